@@ -1,0 +1,1 @@
+"""A rule engine that reasons under uncertainty and shows its work."""

@@ -1,0 +1,50 @@
+"""The error that all bad input raises, and the places that it points at."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """Where something was written: a line of a file, or a row of a sheet."""
+
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+class CredentError(Exception):
+    """Bad input, with its place, its cause and, where there is one, the way out."""
+
+    def __init__(self, cause: str, place: Place | None = None, hint: str | None = None) -> None:
+        super().__init__(cause, place, hint)
+        self.cause, self.place, self.hint = cause, place, hint
+
+    def __str__(self) -> str:
+        text = self.cause if self.place is None else f"{self.place}: {self.cause}"
+        return text if self.hint is None else f"{text}\n  {self.hint}"
+
+    def at(self, place: Place | None) -> CredentError:
+        """The same error, placed here unless it has a place already."""
+        return type(self)(self.cause, self.place or place, self.hint)
+
+
+class UnknownStatement(CredentError, KeyError):
+    """A statement that no rule mentions. It is a KeyError too, as a mapping's users expect."""
+
+
+def nearest(wanted: str, known: Iterable[str]) -> str | None:
+    """What was probably meant, whatever the letter case."""
+    import difflib
+
+    folded = {text.casefold(): text for text in known}
+    matches = difflib.get_close_matches(wanted.casefold(), folded, n=1)
+    return folded[matches[0]] if matches else None
+
+
+def did_you_mean(wanted: str, known: Iterable[str]) -> str | None:
+    match = nearest(wanted, known)
+    return None if match is None else f'did you mean "{match}"?'

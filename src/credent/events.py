@@ -1,0 +1,97 @@
+"""What the core tells a listener, in the order in which it happens.
+
+A `fact` is a `Statement` where it is a belief, and an Experta `Fact` where it is a plain one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from credent.model.rules import Action, Inference, Ruleset
+from credent.model.statements import Statement
+
+
+class FactAsserted(NamedTuple):
+    fact: Any
+    #: None for a plain fact.
+    cf: float | None = None
+    source: str | None = None
+    #: In an update, the certainty that this source told before, or the plain fact modified.
+    replaces: Any = None
+    #: The name of the action rule that did it, unless the host did.
+    action: str | None = None
+
+
+class FactRetracted(NamedTuple):
+    fact: Any
+    cf: float | None = None
+    source: str | None = None
+    action: str | None = None
+
+
+class Firing(NamedTuple):
+    """One contribution that a rule made or withdrew."""
+
+    withdrawn: bool
+    rule: Inference
+    #: The values of the rule's named variables.
+    bindings: Mapping[str, Any]
+    #: Each statement that the premise names, with its certainty now.
+    premises: Sequence[tuple[Statement, float]]
+    conclusion: Statement
+    contribution: float
+    #: The conclusion's certainty on either side of this step.
+    before: float
+    after: float
+
+
+class ActionFired(NamedTuple):
+    rule: Action
+    #: The values of the rule's named variables, and the facts that it names with AS.
+    bindings: Mapping[str, Any]
+
+
+class ActionFailed(NamedTuple):
+    rule: Action
+    bindings: Mapping[str, Any]
+    error: BaseException
+
+
+class Contradiction(NamedTuple):
+    """A statement that is certainly true and certainly false. Each side names rules, or `told`."""
+
+    statement: Statement
+    supporting: tuple[str, ...]
+    opposing: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return (
+            f'"{self.statement}" is contradicted:'
+            f" +1 from {', '.join(self.supporting)}, -1 from {', '.join(self.opposing)}"
+        )
+
+
+class RulesChanged(NamedTuple):
+    """Rules were added to a live engine, or removed. These are the rules from now on."""
+
+    ruleset: Ruleset
+
+
+Event = (
+    FactAsserted
+    | FactRetracted
+    | Firing
+    | ActionFired
+    | ActionFailed
+    | Contradiction
+    | RulesChanged
+)
+
+
+class Listener(Protocol):
+    def record(self, events: Sequence[Event]) -> None:
+        """Keep all of these events before returning, or keep none and raise.
+
+        The core calls this before the deed, which it leaves undone if this raises.
+        """

@@ -1,0 +1,1 @@
+"""Statements, conditions, rules and the ruleset: data without behaviour."""

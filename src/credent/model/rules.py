@@ -1,0 +1,107 @@
+"""Rules, told facts and the ruleset that holds them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from attrs import field, fields, frozen
+
+from credent.errors import Place
+from credent.model.conditions import Condition, Pattern
+
+
+@frozen
+class Inference:
+    """A rule that concludes a statement. A rule with several conclusions is one for each."""
+
+    name: str
+    premise: Condition
+    conclusion: Pattern
+    cf: float = 1.0
+    source: str | None = None
+    salience: int = 0
+    threshold: float | None = None
+    place: Place | None = None
+
+
+@frozen
+class Assert:
+    pattern: Pattern
+    cf: float = 1.0
+    source: str | None = None
+
+
+@frozen
+class Retract:
+    """Withdraws what `source` told or, without one, what every source told."""
+
+    pattern: Pattern
+    source: str | None = None
+
+
+@frozen
+class Call:
+    function: str
+    #: Tokens and variables.
+    arguments: tuple[Any, ...] = ()
+
+
+@frozen
+class Halt:
+    pass
+
+
+@frozen
+class Method:
+    """The body of a `@Rule`, which the decorator wraps."""
+
+    rule: Callable[..., object] = field(eq=id)
+
+
+Effect = Assert | Retract | Call | Halt | Method
+
+
+@frozen
+class Action:
+    """A rule that changes the world."""
+
+    name: str
+    premise: Condition
+    effects: tuple[Effect, ...]
+    salience: int = 0
+    threshold: float | None = None
+    place: Place | None = None
+
+
+class Told(NamedTuple):
+    """A fact as a file gives it. `x is not y` is still spelled so: the vocabulary turns it."""
+
+    #: One sentence, as `tokenize` reads it.
+    sentence: str
+    cf: float = 1.0
+    source: str | None = None
+    place: Place | None = None
+
+
+@frozen
+class Ruleset:
+    """Rules, with the facts and settings that stand beside them. Immutable and picklable."""
+
+    inferences: tuple[Inference, ...] = ()
+    actions: tuple[Action, ...] = ()
+    facts: tuple[Told, ...] = ()
+    threshold: float | None = None
+    #: The words that TERM lines add to the standard scale.
+    terms: tuple[tuple[str, float], ...] = ()
+    #: The weights that SOURCE lines give.
+    sources: tuple[tuple[str, float], ...] = ()
+    #: Rule language that reads as this ruleset, for the trail.
+    text: str = field(default="", repr=False)
+    #: The file's name.
+    name: str = "<rules>"
+    #: What other layers have worked out from this ruleset, so that they do so once.
+    derived: dict[Any, Any] = field(factory=dict, init=False, eq=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ruleset, tuple(getattr(self, each.name) for each in fields(Ruleset) if each.init)

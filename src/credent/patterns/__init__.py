@@ -1,0 +1,1 @@
+"""Facts, beliefs and rules as Python objects: Experta's own, or subclasses of them."""

@@ -1,0 +1,1 @@
+"""Readers turn what users write into the model."""

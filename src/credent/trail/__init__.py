@@ -1,0 +1,1 @@
+"""The audit trail: hash-chained JSON Lines, written through structlog."""
