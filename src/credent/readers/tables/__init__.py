@@ -1,0 +1,1 @@
+"""Knowledge and facts from CSV files and workbooks."""

@@ -1,0 +1,176 @@
+"""CSV and TSV files: the separator, the header, and the rows as a stream."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import StringIO
+from itertools import groupby, islice
+from os import PathLike
+from pathlib import Path
+from typing import TextIO
+
+from attrs import evolve, frozen
+
+from credent.errors import CredentError, Place
+from credent.readers.tables.grid import TOP_ROWS, Grid, Row, check_cell_count, find_header, trimmed
+
+#: The most characters in one line.
+MAX_LINE = 4_000_000
+
+#: In order of preference: a comma is the likeliest to be part of a cell.
+_SEPARATORS = "\t;|,"
+_EXCEL_DIRECTIVE = re.compile(r'"?sep=(.)"?[\t;,]*\s*', re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+ ?%?")
+_SPLIT_DECIMAL = re.compile(r"(?:^|,)[-+−]?0,(?![01](?:,|$))\d+(?:,|$)")
+_END = "\ufffe"
+
+
+@frozen
+class CsvStart:
+    """What the start of a file says about the rest of it."""
+
+    path: Path
+    encoding: str
+    separator: str
+    #: The file's name, titles and header, without any rows.
+    grid: Grid
+    #: The number of lines up to the end of the header.
+    skip_lines: int
+
+    def rows(self) -> Iterator[Row]:
+        """The rows under the header, in bounded memory."""
+        width = len(self.grid.headings)
+        with _opened(self.path, self.encoding) as file:
+            for row, _ in _records(_lines(file, self.grid.name), self.separator, self.grid.name):
+                if row.number > self.skip_lines:
+                    if len(row.cells) > width:
+                        self._check_overrun(row)
+                    yield row.fitted(width)
+
+    def _check_overrun(self, row: Row) -> None:
+        width = len(self.grid.headings)
+        split_decimal = self.separator == "," and _SPLIT_DECIMAL.search(",".join(row.cells))
+        if row.extent > width or split_decimal:
+            raise CredentError(
+                f"this row has {len(row.cells)} cells, and the header has {width}",
+                self.grid.place(row),
+                f"put quotes around any text or number that holds {self.separator!r}",
+            )
+
+
+def read_csv_start(path: str | PathLike[str], *, encoding: str | None = None) -> CsvStart | None:
+    """Finds a file's separator and header from its first lines. None if it holds nothing."""
+    file_path, name, codec = Path(path), str(path), encoding or "utf-8-sig"
+    with _opened(file_path, codec) as file:
+        sample = list(islice(filter(str.strip, _lines(file, name)), 2 * TOP_ROWS))
+        directive = _EXCEL_DIRECTIVE.fullmatch(sample[0]) if sample else None
+        separator = directive[1] if directive else _find_separator(sample)
+        if separator not in _SEPARATORS:
+            raise CredentError(f"{separator!r} cannot separate cells", Place(name, 1))
+        file.seek(0)
+        records = _records(_lines(file, name), separator, name)
+        top = list(islice(records, 1 if directive else 0, TOP_ROWS))
+    if not top:
+        return None
+    rows = [row for row, _ in top]
+    at = find_header(rows)
+    grid = Grid(name, file_path.stem, rows[at], titles=rows[:at])
+    return CsvStart(file_path, codec, separator, grid, skip_lines=top[at][1])
+
+
+def read_csv(path: str | PathLike[str], *, encoding: str | None = None) -> Grid | None:
+    """A whole file. None if it holds nothing."""
+    start = read_csv_start(path, encoding=encoding)
+    if start is None:
+        return None
+    rows: list[Row] = []
+    for row in start.rows():
+        rows.append(row)
+        check_cell_count(len(rows) * len(row.cells), start.grid.name)
+    return evolve(start.grid, rows=rows)
+
+
+def _find_separator(sample: list[str]) -> str:
+    """The separator that splits the longest run of rows, and splits them most evenly."""
+    if len(sample) > 1 and "," not in sample[0] and not any(map(_has_two_cells, sample[1:])):
+        return ";"
+    scores = {separator: _evenness(sample, separator) for separator in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best][0] >= min(2, len(sample)) else ","
+
+
+def _has_two_cells(line: str) -> bool:
+    """False for a line of a single column, even one that holds a decimal comma."""
+    return not _DECIMAL_COMMA.fullmatch(line.strip()) and any(each in line for each in _SEPARATORS)
+
+
+def _evenness(sample: list[str], separator: str) -> tuple[int, int, int]:
+    try:
+        widths = list(map(len, _reader(StringIO("".join(sample), newline=""), separator)))
+    except csv.Error:
+        return 0, 0, 0
+    runs = [len(list(run)) for split, run in groupby(widths, lambda width: width > 1) if split]
+    if not runs:
+        return 0, 0, 0
+    [(width, rows)] = Counter(width for width in widths if width > 1).most_common(1)
+    return max(runs), min(rows, max(runs)), width
+
+
+def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    # Not strict, which would refuse a stray space after a closing quote.
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[Row, int]]:
+    """Each row that holds something, with the number of its last line."""
+    first = 1
+    last = 0
+
+    def counted() -> Iterator[str]:
+        nonlocal last
+        for line in lines:
+            last += 1
+            yield line
+        # An open quote swallows this mark, and so gives itself away.
+        yield _END
+
+    try:
+        for cells in _reader(counted(), separator):
+            if cells and cells[-1].endswith(_END):
+                if first > last:
+                    return
+                raise CredentError("a quote opens here and never closes", Place(name, first))
+            row = Row(first, trimmed(cells))
+            first = last + 1
+            if any(row.cells):
+                yield row, last
+    except csv.Error as error:
+        hint = "look for a quote that never closes"
+        raise CredentError(f"this row cannot be read: {error}", Place(name, first), hint) from None
+
+
+def _lines(file: TextIO, name: str) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+        if len(line) > MAX_LINE:
+            cause = f"this line has more than {MAX_LINE:,} characters, which is the limit"
+            raise CredentError(cause, Place(name, number))
+        if "\0" in line:
+            hint = "if it is UTF-16 text, pass --encoding utf-16-le (encoding=)"
+            raise CredentError("this is not a text file", Place(name, number), hint)
+        yield line.removeprefix("\ufeff")
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            yield file
+    except OSError as error:
+        raise CredentError(f"cannot read it: {error.strerror}", Place(str(path))) from None
+    except (UnicodeError, LookupError) as error:
+        hint = "name its encoding with --encoding (encoding=), such as cp1252 or utf-16"
+        raise CredentError(f"cannot decode it: {error}", Place(str(path)), hint) from None

@@ -1,0 +1,70 @@
+"""Which paths hold tables, and the grids in them."""
+
+from __future__ import annotations
+
+import os
+from os import PathLike
+from pathlib import Path
+
+from credent.errors import CredentError, Place
+from credent.readers.tables.grid import Grid
+
+CSV_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
+WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+
+
+def is_workbook(path: str | PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in WORKBOOK_SUFFIXES
+
+
+def is_table(path: str | PathLike[str]) -> bool:
+    """Whether a path names a CSV file, a workbook or a folder of them."""
+    return _has_table_suffix(Path(path)) or os.path.isdir(path)
+
+
+def read_grids(
+    path: str | PathLike[str], *, encoding: str | None = None, sheet: str | None = None
+) -> list[Grid]:
+    """Every table in a file, a workbook or a folder. There is at least one."""
+    files = _tables_in(Path(path)) if os.path.isdir(path) else [path]
+    grids = [grid for file in files for grid in _read_file(file, encoding, sheet)]
+    if not grids:
+        cause = "it is empty" if files == [path] else "the folder holds no CSV file or workbook"
+        raise CredentError(cause, Place(str(path)))
+    return grids
+
+
+def read_grid(
+    path: str | PathLike[str], *, encoding: str | None = None, sheet: str | None = None
+) -> Grid:
+    """The one table in a file or a workbook."""
+    grid, *others = read_grids(path, encoding=encoding, sheet=sheet)
+    if others:
+        labels = ", ".join(each.label for each in (grid, *others))
+        hint = "choose one with --sheet (sheet=)" if is_workbook(path) else "name one of them"
+        raise CredentError(f"it holds several tables: {labels}", Place(str(path)), hint)
+    return grid
+
+
+def _has_table_suffix(path: Path) -> bool:
+    return path.suffix.lower() in CSV_SUFFIXES or is_workbook(path)
+
+
+def _tables_in(folder: Path) -> list[str | PathLike[str]]:
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise CredentError(f"cannot read it: {error.strerror}", Place(str(folder))) from None
+    # Excel and macOS leave lock and resource files beside the real ones.
+    return [p for p in paths if _has_table_suffix(p) and not p.name.startswith((".", "~$"))]
+
+
+def _read_file(path: str | PathLike[str], encoding: str | None, sheet: str | None) -> list[Grid]:
+    if is_workbook(path):
+        from credent.readers.tables.workbooks import read_workbook
+
+        return read_workbook(path, sheet=sheet)
+    from credent.readers.tables.delimited import read_csv
+
+    grid = read_csv(path, encoding=encoding)
+    return [] if grid is None else [grid]
