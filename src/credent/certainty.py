@@ -38,6 +38,14 @@ def merge(contributions: Sequence[float]) -> float:
     return contributions[0] if len(contributions) == 1 else Tally(contributions).certainty()
 
 
+def merge_apart(contributions: Sequence[float]) -> float:
+    """MB less MD, each merged on its own: the convention that `MEASURES apart` names."""
+    if 1.0 in contributions and -1.0 in contributions:
+        return CONTRADICTED
+    belief = merge([each for each in contributions if each > 0.0])
+    return belief + merge([each for each in contributions if each < 0.0])
+
+
 class Tally:
     """Many contributions, of which one can come or go at a constant cost.
 

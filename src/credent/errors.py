@@ -36,6 +36,19 @@ class UnknownStatement(CredentError, KeyError):
     """A statement that no rule mentions. It is a KeyError too, as a mapping's users expect."""
 
 
+class InvalidFact(CredentError, ValueError, TypeError, KeyError):
+    """A fact that cannot be declared. It is each error that Experta raises for one."""
+
+
+class MissingFact(CredentError, IndexError):
+    """A fact that is not in the engine. It is an IndexError too, as in Experta."""
+
+
+def add_note(error: BaseException, note: str) -> None:
+    """Say where the host's own exception arose, and leave its type and message alone."""
+    error.__notes__ = [*getattr(error, "__notes__", ()), note]
+
+
 def nearest(wanted: str, known: Iterable[str]) -> str | None:
     """What was probably meant, whatever the letter case."""
     import difflib

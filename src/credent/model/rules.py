@@ -96,6 +96,10 @@ class Ruleset:
     terms: tuple[tuple[str, float], ...] = ()
     #: The weights that SOURCE lines give.
     sources: tuple[tuple[str, float], ...] = ()
+    #: Other texts by which a statement may be told, such as its code in a table.
+    aliases: tuple[tuple[str, Pattern], ...] = ()
+    #: How MB and MD make a certainty, where the file says: "textbook", "difference" or "apart".
+    measures: str | None = None
     #: Rule language that reads as this ruleset, for the trail.
     text: str = field(default="", repr=False)
     #: The file's name.
