@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from math import isfinite
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -48,34 +49,61 @@ class Statement(NamedTuple):
         return spell_call(self.kind.__name__, zip(self.fields, self.values))
 
 
-#: A quoted token. It opens only at the start of a token, so `Tim's` is a word.
+#: A quoted token. It opens only at the start of a token, so `Tim's` is a word. No form can hold
+#: its own opening mark, so a line of unclosed quotes is still read in one pass.
 QUOTED = (
     r'"(?:[^"\\]|\\.)*"'
-    r"|[“„][^“”]*[”“]"
-    r"|['‘](?:[^'’]|['’](?=\w))*['’](?!\w)"
+    r"|[“„][^“”„]*[”“]|«[^«»]*»|「[^「」]*」"
+    r"|['‘](?:[^'‘’]|(?<=\w)['’](?=\w))*['’](?!\w)"
 )
 
-_TOKEN = re.compile(rf"\s*(?:({QUOTED})|(\S+))", re.DOTALL)
+#: Text in square brackets, which may hold quoted tokens and pairs of brackets one deep.
+BRACKETED = r'\[(?:(?<![^\s\[])"(?:[^"\\]|\\.)*"|(?<=[^\s\[])"|[^\[\]"]|\[[^\[\]"]*\])*\]'
+
+#: What may end a sentence without being part of it.
+FULL_STOPS = ".,。，،"
+
+#: Marks that word processors leave behind and nobody sees. The joiners are spelling, and stay.
+_UNSEEN = "\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"
+_LINE_BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+
+_INVISIBLE = re.compile(f"[{_UNSEEN}]")
+_LITERAL = re.compile(BRACKETED, re.DOTALL)
+_TOKEN = re.compile(rf"({QUOTED})|(\S+)", re.DOTALL)
 _NUMBER = re.compile(
-    r"[-−]?(?:(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?|(\.[0-9]+)|([1-9](?:\.[0-9]+)?e[-+][0-9]{2}))"
+    r"[-−–]?(?:(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?|(\.[0-9]+)|([1-9](?:\.[0-9]+)?e[-+][0-9]{2,3}))"
 )
 _VARIABLE = re.compile(r"\?(\w+)")
-_BARE = re.compile(r"""[^\s"“„'‘?](?:\S*[^\s.,。，،])?(?<![.,。，،])""")
-_ESCAPE = re.compile(r'\\(["\\n])')
-_FULL_STOPS = ".,。，،"
+_BARE = re.compile(rf"""(?!["“„«「'‘?\[])[^\s{_UNSEEN}]+""")
+_ESCAPE = re.compile(r'\\(["\\n]|u[0-9a-f]{4})')
+_NEEDS_ESCAPE = re.compile(rf'["\\{_LINE_BREAKS}{_UNSEEN}]')
+_ESCAPES = {'"': r"\"", "\\": r"\\", "\n": r"\n"}
+
+
+def tidy(text: str) -> str:
+    """Text in its one Unicode form, without invisible marks."""
+    return text if text.isascii() else normalize("NFC", _INVISIBLE.sub("", text))
+
+
+def trim(sentence: str) -> str:
+    """A sentence without the space around it and the comma or full stop that ends it."""
+    return sentence.strip().rstrip(FULL_STOPS).rstrip()
+
+
+def is_literal(sentence: str) -> bool:
+    """Whether one pair of square brackets holds the whole of a trimmed sentence."""
+    return sentence.startswith("[") and _LITERAL.fullmatch(sentence) is not None
 
 
 def tokenize(text: str) -> tuple[Any, ...]:
     """The tokens of one sentence, in which no word is a keyword."""
-    sentence = normalize("NFC", text).strip().rstrip(_FULL_STOPS).rstrip()
-    if sentence.startswith("[") and sentence.endswith("]"):
-        sentence = sentence[1:-1].rstrip().rstrip(_FULL_STOPS).rstrip()
-    tokens = tuple(
-        unquote(quoted) if quoted else read_word(word) for quoted, word in _TOKEN.findall(sentence)
-    )
-    if not tokens:
+    sentence = trim(tidy(text))
+    if is_literal(sentence):
+        sentence = trim(sentence[1:-1])
+    if not sentence:
         raise CredentError(f"a statement needs a word, and {text!r} has none")
-    return tokens
+    found = _TOKEN.findall(sentence)
+    return tuple([unquote(quoted) if quoted else read_word(word) for quoted, word in found])
 
 
 def read_word(word: str) -> Any:
@@ -83,8 +111,10 @@ def read_word(word: str) -> Any:
     if word[0].isalpha():
         return word
     if number := _NUMBER.fullmatch(word):
-        digits = word.replace("−", "-")
-        return as_token(float(digits)) if number.lastindex else int(digits)
+        digits = word.replace("−", "-").replace("–", "-")
+        if not number.lastindex:
+            return int(digits)
+        return as_token(float(digits)) if isfinite(float(digits)) else word
     if variable := _VARIABLE.fullmatch(word):
         return Variable(variable[1])
     return word
@@ -92,9 +122,21 @@ def read_word(word: str) -> Any:
 
 def unquote(quoted: str) -> Quoted:
     inside = quoted[1:-1]
-    if quoted[0] == '"':
-        inside = _ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else escape[1], inside)
-    return Quoted(inside)
+    return Quoted(_ESCAPE.sub(_unescape, inside) if quoted[0] == '"' else inside)
+
+
+def quote(token: str) -> str:
+    """The text that `unquote` reads as this token. It stays on one line."""
+    return f'"{_NEEDS_ESCAPE.sub(_escape, token)}"'
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    code = escape[1]
+    return chr(int(code[1:], 16)) if code[0] == "u" else "\n" if code == "n" else code
+
+
+def _escape(character: re.Match[str]) -> str:
+    return _ESCAPES.get(character[0]) or f"\\u{ord(character[0]):04x}"
 
 
 def as_token(value: Any) -> Any:
@@ -122,16 +164,18 @@ def without_not(tokens: Sequence[Any]) -> tuple[Any, ...] | None:
 
 def spell(tokens: Iterable[Any]) -> str:
     """The text that `tokenize` reads as these tokens."""
-    return " ".join([t if type(t) is str and t.isalpha() else spell_token(t) for t in tokens])
+    words = [t if type(t) is str and t.isalpha() else spell_token(t) for t in tokens]
+    if words and words[-1][-1] in FULL_STOPS:
+        words[-1] = quote(words[-1])
+    return " ".join(words)
 
 
 def spell_token(token: Any) -> str:
     if not isinstance(token, str):
         return str(token) if isinstance(token, Variable) else repr(token)
-    if _BARE.fullmatch(token) and token[0] != "[" and isinstance(read_word(token), str):
+    if _BARE.fullmatch(token) and isinstance(read_word(token), str):
         return str.__str__(token)
-    escaped = token.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'"{escaped}"'
+    return quote(token)
 
 
 def spell_call(name: str, fields: Iterable[tuple[FieldName, Any]]) -> str:

@@ -1,0 +1,85 @@
+"""Lines that tell a fact."""
+
+from __future__ import annotations
+
+import re
+
+from credent.errors import CredentError, Place
+from credent.model.rules import Told
+from credent.model.statements import FULL_STOPS, Variable, tokenize, trim
+from credent.readers.text.lines import PUNCTUATION, Span, keyword, read_line
+from credent.readers.text.notes import BRACES, PARENTHESES, read_notes
+from credent.readers.text.sentences import USE_BRACKETS, check_no_stray_cf
+from credent.readers.text.settings import Settings
+
+# A plain fact holds nothing that could make it anything else, so it needs no closer look.
+_SYNTAX = re.escape('#"“„«「()[]{};:?=' + "".join(PUNCTUATION))
+_PLAIN = re.compile(rf"\s*(?!AND|OR|(?ai:r|rule)\s*\d)(\w[^{_SYNTAX}]*)(\{{[^{{}}#]*\}})?\s*")
+_RULE_WORDS = frozenset({"if", "then", "cf"})
+
+_NOTE = re.compile(f"{BRACES}|{PARENTHESES}")
+_PART_OF_A_RULE = re.compile(rf"^{keyword('AND|OR|(?ai:then)')}|{keyword('IF|THEN')}")
+_PUNCTUATION = re.compile("[{};]")
+_ENDINGS = FULL_STOPS + ";"
+_REMEMBERED_NOTES = 50_000
+
+
+class FactReader:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._notes: dict[str | None, tuple[float, str | None]] = {None: (1.0, None)}
+
+    def read_plain(self, line: str, place: Place) -> Told | None:
+        """The quick way, for lines like `Mike has an alibi {cf 0.85}`. None for any other."""
+        plain = _PLAIN.fullmatch(line)
+        if plain is None:
+            return None
+        sentence, note = plain.groups()
+        if not _RULE_WORDS.isdisjoint(sentence.lower().replace(",", " ").split()):
+            return None
+        told = self._notes.get(note)
+        if told is None:
+            told = self._read_notes([read_line(note, place)])
+            if len(self._notes) < _REMEMBERED_NOTES:
+                self._notes[note] = told
+        return Told(trim(sentence), told[0], told[1], place)
+
+    def read(self, line: Span) -> Told:
+        sentence, notes = _split(line)
+        _check_sentence(sentence)
+        return Told(trim(sentence.text), *self._read_notes(notes), line.place)
+
+    def _read_notes(self, notes: list[Span]) -> tuple[float, str | None]:
+        note = read_notes(notes, self._settings, ("cf", "source"), "a fact")
+        return note.get("cf", 1.0), note.get("source")
+
+
+def _split(line: Span) -> tuple[Span, list[Span]]:
+    """A fact's sentence, and the notes that end its line."""
+    end = len(line.bare.rstrip(_ENDINGS))
+    notes = []
+    for found in reversed(list(_NOTE.finditer(line.bare, 0, end))):
+        if trim(line.bare[found.end() : end]):
+            break
+        notes.append(line.cut(*found.span()))
+        end = found.start()
+    return line.cut(0, end), notes[::-1]
+
+
+def _check_sentence(sentence: Span) -> None:
+    if stray := _PART_OF_A_RULE.search(sentence.bare):
+        hint = f"a rule reads: R1: IF ... THEN ...; if this is a fact, {USE_BRACKETS}"
+        raise sentence.error(f"{stray[0]} stands outside any rule in {sentence}", hint)
+    if mark := _PUNCTUATION.search(sentence.bare):
+        hint = "a line holds one fact, and ends with its certainty, as in: it rains {cf 0.8}"
+        raise sentence.error(f'"{mark[0]}" is out of place in {sentence}', hint)
+    if not trim(sentence.text):
+        raise sentence.error("there is no sentence on this line")
+    check_no_stray_cf(sentence)
+    try:
+        variables = [token for token in tokenize(sentence.text) if isinstance(token, Variable)]
+    except CredentError as error:
+        raise error.at(sentence.place) from None
+    if variables:
+        hint = "put a value in its place, or begin the line with IF if it is a rule"
+        raise sentence.error(f"a fact cannot hold the variable {variables[0]}", hint)

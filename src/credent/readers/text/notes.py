@@ -1,0 +1,128 @@
+"""What stands in braces after a sentence: `{cf 0.7, source Ann}`, `{probably}` or `(CF = 0,8)`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from credent.certainty import from_measures
+from credent.errors import CredentError, did_you_mean
+from credent.model.statements import Variable, read_word
+from credent.readers.text.lines import Span
+from credent.readers.text.settings import Settings
+from credent.terms import fold_term, read_certainty, read_number, read_threshold
+
+#: The value of each key that a note gives. MB and MD have become a cf.
+Note = dict[str, Any]
+
+BRACES = r"\{[^{}]*\}"
+
+#: A certainty in parentheses, as textbooks print it after a conclusion.
+PARENTHESES = (
+    r"\(\s*(?:(?ai:cf)(?![^\W\d])[^()]*|(?:[-+−–]\s?)?[.,]?\d[\d.,٫]*\s?%?\s*)\)(?![^{(;]*\w)"
+)
+
+# A comma between two digits is a decimal one.
+_ITEM = re.compile(r"(?:[^,;،]|(?<=\d),(?=\d))+")
+_KEY = re.compile(r"([A-Za-z]+)(?![^\W\d])\s*[=:]?")
+_SALIENCE = re.compile(r"[-+]?\d{1,18}")
+
+
+def read_note(note: Span, settings: Settings) -> Note:
+    values: Note = {}
+    try:
+        for key, text in _items(note.cut(1, -1), settings):
+            if key in values:
+                raise CredentError(f"{key} is given twice in {note}")
+            values[key] = _KEYS[key](text, settings)
+        if not values:
+            raise CredentError("the braces are empty", hint="write a certainty, as in {cf 0.8}")
+        return _measures_as_cf(values)
+    except CredentError as error:
+        raise error.at(note.place) from None
+
+
+def read_notes(notes: list[Span], settings: Settings, keys: Collection[str], owner: str) -> Note:
+    """All the notes after one sentence, whose `owner` takes only these keys."""
+    values: Note = {}
+    for note in notes:
+        for key, value in read_note(note, settings).items():
+            if key not in keys:
+                raise note.error(f"{owner} takes no {key}", _WHERE_IT_GOES.get(key))
+            if key in values:
+                raise note.error(f"{key} is given twice")
+            values[key] = value
+    return values
+
+
+def _items(inside: Span, settings: Settings) -> Iterator[tuple[str, str]]:
+    """Each key with the text of its value. A value alone is a certainty."""
+    for found in _ITEM.finditer(inside.bare):
+        item = inside.cut(*found.span())
+        key = _KEY.match(item.bare)
+        if key is None or fold_term(item.text) in settings.scale:
+            if item.text:
+                yield "cf", item.text
+        elif key[1].lower() in _KEYS:
+            if not (value := item.cut(key.end()).text):
+                raise CredentError(f"{key[1]} needs a value")
+            yield key[1].lower(), value
+        elif any(character.isdigit() for character in item.text):
+            hint = did_you_mean(key[1], _KEYS) or f"braces may hold {', '.join(_KEYS)}"
+            raise CredentError(f'"{key[1]}" means nothing in braces', hint=hint)
+        else:
+            yield "cf", item.text
+
+
+def _read_cf(text: str, settings: Settings) -> float | Variable:
+    if text.startswith("?") and isinstance(variable := read_word(text), Variable):
+        return variable
+    return read_certainty(text.replace("٫", "."), settings.scale)
+
+
+def _read_measure(text: str, settings: Settings) -> float:
+    measure = settings.scale.get(fold_term(text), read_number(text))
+    if measure is None or not 0.0 <= measure <= 1.0:
+        raise CredentError(f"MB and MD lie between 0 and 1, and {text} does not")
+    return measure
+
+
+def _read_salience(text: str, settings: Settings) -> int:
+    digits = text.replace("−", "-").replace("–", "-")
+    if not _SALIENCE.fullmatch(digits):
+        raise CredentError(f"a salience is a whole number, and {text} is not")
+    return int(digits)
+
+
+def _measures_as_cf(values: Note) -> Note:
+    if "mb" in values or "md" in values:
+        if "cf" in values:
+            raise CredentError("a cf stands beside MB and MD", hint="give one or the other")
+        mb, md = values.pop("mb", 0.0), values.pop("md", 0.0)
+        if mb == md == 1.0:
+            raise CredentError("MB and MD are both 1, which is a contradiction")
+        values["cf"] = from_measures(mb, md)
+    if isinstance(values.get("cf"), Variable):
+        values[CF_VARIABLE] = values.pop("cf")
+    return values
+
+
+#: The key of `{cf ?c}`, which names a certainty where `{cf 0.8}` gives one.
+CF_VARIABLE = "variable for its cf"
+
+_KEYS: dict[str, Callable[[str, Settings], Any]] = {
+    "cf": _read_cf,
+    "mb": _read_measure,
+    "md": _read_measure,
+    "source": lambda text, settings: settings.source_named(text),
+    "salience": _read_salience,
+    "threshold": lambda text, settings: read_threshold(text),
+}
+
+_WHERE_IT_GOES = {
+    "cf": "a cf follows a fact, a conclusion or ASSERT. To test one, write: s {cf ?c} AND ?c > 0.5",
+    CF_VARIABLE: "only a sentence in a premise can name its certainty",
+    "salience": "it belongs to a whole rule: put it just before THEN",
+    "threshold": "it belongs to a whole rule: put it just before THEN",
+}

@@ -1,0 +1,112 @@
+"""THRESHOLD, TERM and SOURCE lines, which hold for the whole file wherever they stand."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from credent.errors import CredentError, Place, nearest
+from credent.model.statements import QUOTED, trim, unquote
+from credent.readers.text.lines import Span, read_line
+from credent.terms import TERMS, fold_term, read_certainty, read_number, read_threshold
+
+_QUOTED = re.compile(QUOTED)
+_DIGITS = re.compile(r"\d+")
+_NEAR_MISS = 0.8
+
+
+class Settings:
+    """What a file sets, over the terms and sources that files loaded beside it define."""
+
+    def __init__(self, terms: Mapping[str, float], sources: Mapping[str, float]) -> None:
+        self.threshold: float | None = None
+        self.terms: dict[str, float] = {}
+        self.sources: dict[str, float] = {}
+        #: Every term that the file may use.
+        self.scale = {**TERMS, **{fold_term(term): cf for term, cf in terms.items()}}
+        self._known_sources = dict.fromkeys(sources)
+        self._weightless_sources: set[str] = set()
+        self._set: dict[str, tuple[Any, Place]] = {}
+
+    def take_from(self, lines: list[str], name: str) -> None:
+        """Reads the settings among these lines, and leaves those lines blank."""
+        for index, line in enumerate(lines):
+            if opening := SETTING.match(line):
+                setting = read_line(line[opening.end() :], Place(name, index + 1))
+                try:
+                    _READERS[opening[1]](self, setting)
+                except CredentError as error:
+                    raise error.at(setting.place) from None
+                lines[index] = ""
+
+    def source_named(self, text: str) -> str:
+        """A source needs no SOURCE line, but one that nearly has one would lose its weight."""
+        source = read_name(text)
+        if source not in self._known_sources and source not in self._weightless_sources:
+            match = nearest(source, self._known_sources) if self._known_sources else None
+            if match is not None and _is_typo(source, match):
+                hint = f'did you mean "{match}"? If not, add the line: SOURCE {text} = 1'
+                raise CredentError(f'no SOURCE line names "{source}"', hint=hint)
+            self._weightless_sources.add(source)
+        return source
+
+    def _read_threshold(self, setting: Span) -> None:
+        number = trim(setting.text.lstrip("=:"))
+        if not number:
+            raise CredentError("THRESHOLD needs a number", hint="for example: THRESHOLD 0.2")
+        self.threshold = read_threshold(number)
+        self._set_once("the threshold", self.threshold, setting.place)
+
+    def _read_term(self, setting: Span) -> None:
+        name, value = _definition(setting, "TERM fairly sure = 0.7")
+        term = fold_term(name)
+        if read_number(term) is not None:
+            raise CredentError(f'a term is made of words, and "{name}" is a number')
+        self.terms[term] = self.scale[term] = read_certainty(value)
+        self._set_once(f'the term "{term}"', self.terms[term], setting.place)
+
+    def _read_source(self, setting: Span) -> None:
+        source, value = _definition(setting, "SOURCE Ann = 0.8")
+        weight = read_number(value)
+        if weight is None or not 0.0 <= weight <= 1.0:
+            raise CredentError(f"a source's weight lies between 0 and 1, and {value} does not")
+        self.sources[source] = weight
+        self._known_sources[source] = None
+        self._set_once(f'the source "{source}"', weight, setting.place)
+
+    def _set_once(self, what: str, value: object, place: Place) -> None:
+        earlier, first = self._set.setdefault(what, (value, place))
+        if earlier != value:
+            raise CredentError(f"{what} is {value} here, but {earlier} at {first}", hint="keep one")
+
+
+_READERS: dict[str, Callable[[Settings, Span], None]] = {
+    "THRESHOLD": Settings._read_threshold,
+    "TERM": Settings._read_term,
+    "SOURCE": Settings._read_source,
+}
+
+SETTING = re.compile(rf"\s*({'|'.join(_READERS)})(?![^\s=:])")
+
+
+def read_name(text: str) -> str:
+    """The name of a rule, a term or a source: some words, or anything in quotes."""
+    return str(unquote(text)) if _QUOTED.fullmatch(text) else " ".join(text.split())
+
+
+def _definition(setting: Span, example: str) -> tuple[str, str]:
+    equals = setting.bare.rfind("=")
+    name, value = setting.cut(0, equals).text, trim(setting.cut(equals + 1).text)
+    if equals < 0 or not name or not value:
+        cause = f"{example.split()[0]} needs a name, an equals sign and a number"
+        raise CredentError(cause, hint=f"for example: {example}")
+    return read_name(name), value
+
+
+def _is_typo(name: str, known: str) -> bool:
+    from difflib import SequenceMatcher
+
+    if _DIGITS.sub("", name) == _DIGITS.sub("", known):
+        return False
+    return SequenceMatcher(None, name.casefold(), known.casefold()).ratio() >= _NEAR_MISS
