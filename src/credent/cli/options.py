@@ -1,0 +1,132 @@
+"""The arguments and options that commands share, and the loading of what they name."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import click
+
+from credent.errors import CredentError, Place
+from credent.model.rules import Ruleset, Told
+from credent.terms import read_certainty, read_threshold
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+STANDARD_INPUT = "-"
+_STANDARD_INPUT_NAME = "<stdin>"
+
+
+def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> float | None:
+    try:
+        return None if given is None else read_threshold(given)
+    except CredentError as error:
+        raise error.at(Place("--threshold")) from None
+
+
+# The readers check the paths themselves, because they can name the file that was probably meant.
+rules_argument = click.argument("rules", type=click.Path(readable=False, allow_dash=True))
+facts_argument = click.argument("facts", nargs=-1, type=click.Path(readable=False, allow_dash=True))
+fact_option = click.option(
+    "--fact",
+    "told",
+    multiple=True,
+    metavar="SENTENCE=CF",
+    help='Tell a fact, over what the files say: "it rains=0.9" or "it rains=probably".',
+)
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The encoding of the files, if it is not UTF-8."
+)
+threshold_option = click.option(
+    "--threshold",
+    metavar="T",
+    callback=_threshold,
+    help="What a premise must exceed to fire a rule. Default: the file's THRESHOLD, or 0.",
+)
+strict_option = click.option(
+    "--strict/--no-strict", default=True, help="Refuse facts that no rule mentions, or let them in."
+)
+audit_option = click.option("--audit", metavar="LOG", help="Append every step to this trail.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+
+
+def input_options(command: Command) -> Command:
+    """RULES, FACTS..., --fact and --encoding, as `rules`, `facts`, `told` and `encoding`."""
+    return rules_argument(facts_argument(fact_option(encoding_option(command))))
+
+
+class Inputs(NamedTuple):
+    ruleset: Ruleset
+    #: The facts of the files and then of --fact. The ruleset's own are not among them.
+    facts: list[Told]
+
+
+def load_inputs(
+    rules: str,
+    facts: Sequence[str] = (),
+    told: Sequence[str] = (),
+    encoding: str | None = None,
+    **table_options: Any,
+) -> Inputs:
+    """Loads what `input_options` name. A further `.rules` file among the facts joins the rules."""
+    from credent.loading import load, parse
+
+    if [rules, *facts].count(STANDARD_INPUT) > 1:
+        raise CredentError('standard input can be read only once, and "-" is given twice')
+    more_rules = [path for path in facts if path.lower().endswith(".rules")]
+    if rules != STANDARD_INPUT:
+        ruleset = load(rules, *more_rules, encoding=encoding, **table_options)
+    elif more_rules:
+        raise CredentError("rules on standard input cannot be joined with other rule files")
+    else:
+        ruleset = parse(_standard_input(encoding), _STANDARD_INPUT_NAME)
+    gathered: list[Told] = []
+    for path in facts:
+        if path not in more_rules:
+            gathered += _load_facts(path, ruleset, encoding)
+    return Inputs(ruleset, gathered + [read_fact(fact, ruleset) for fact in told])
+
+
+def read_fact(given: str, ruleset: Ruleset, option: str = "--fact") -> Told:
+    """`it rains=0.9`, `it rains {cf 0.9, source Ann}`, or just `it rains`. Errors quote it."""
+    place = Place(f'{option} "{given}"')
+    try:
+        return _read_fact(given.strip(), ruleset)._replace(place=place)
+    except CredentError as error:
+        raise CredentError(error.cause, place, error.hint) from None
+
+
+def _read_fact(given: str, ruleset: Ruleset) -> Told:
+    from credent.readers.text.facts import FactReader
+    from credent.readers.text.lines import read_line
+    from credent.readers.text.settings import Settings
+
+    settings = Settings(dict(ruleset.terms), dict(ruleset.sources))
+    line = read_line(given, Place(given))
+    if line.text != given:
+        raise CredentError("a # would start a comment", hint="put its word in quotes")
+    sentence, equals, _ = line.bare.rpartition("=")
+    if not equals or line.bare.endswith(("}", ")")):
+        return FactReader(settings).read(line)
+    cf = read_certainty(line.cut(len(sentence) + 1).text, settings.scale)
+    fact = FactReader(settings).read(line.cut(0, len(sentence)))
+    if fact.cf != 1.0:
+        raise CredentError("the certainty is given twice")
+    return fact._replace(cf=cf)
+
+
+def _load_facts(path: str, ruleset: Ruleset, encoding: str | None) -> Sequence[Told]:
+    from credent.loading import load_facts, parse_facts
+
+    if path == STANDARD_INPUT:
+        return parse_facts(_standard_input(encoding), ruleset, _STANDARD_INPUT_NAME)
+    return load_facts(path, ruleset, encoding=encoding)
+
+
+def _standard_input(encoding: str | None) -> str:
+    from credent.readers.files import read_stream
+
+    if sys.stdin is None:
+        raise CredentError("standard input is closed")
+    return read_stream(sys.stdin.buffer, _STANDARD_INPUT_NAME, encoding)

@@ -1,0 +1,112 @@
+"""Printing for people and for programs. Users' text stays text, whatever it holds."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cache
+from itertools import islice
+from typing import Any
+from unicodedata import combining, east_asian_width
+
+import click
+
+from credent.errors import CredentError
+
+
+class Exit(IntEnum):
+    DONE = 0
+    CHECK_FAILED = 1
+    BAD_INPUT = 2
+    CONTRADICTION = 3
+    # As a shell reports a program that the signal ended.
+    INTERRUPTED = 130
+    BROKEN_PIPE = 141
+
+
+#: Control characters, the marks that reorder a line, and halves of characters.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_LINES_AT_ONCE = 2000
+
+
+def safe(text: object) -> str:
+    """Text for one line of a terminal, with whatever could steer that shown as an escape."""
+    text = str(text)
+    return text if text.isprintable() else _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def width(text: str) -> int:
+    """How many columns text takes: two for a Chinese character, none for an accent."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def pad(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))
+
+
+def use_colour() -> bool:
+    """Colour is for a terminal, and only if NO_COLOR does not forbid it."""
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
+
+
+def paint(text: str, colour: str | None = None, **style: Any) -> str:
+    """Text that is already `safe`, with click's colour and styles where they are welcome."""
+    return click.style(text, fg=colour, **style) if (colour or style) and use_colour() else text
+
+
+def colour_for(cf: float) -> str | None:
+    return "green" if cf > 0.2 else "red" if cf < -0.2 else None
+
+
+def can_print(characters: str) -> bool:
+    try:
+        characters.encode(sys.stdout.encoding or "utf-8")
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def bar(fraction: float, columns: int = 20) -> str:
+    """A bar for a number from 0 to 1, padded to its full width."""
+    return (_blocks(sys.stdout.encoding)[0] * round(fraction * columns)).ljust(columns)
+
+
+def signed_bar(cf: float, columns: int = 10) -> str:
+    """A bar that grows from an axis: to the left for disbelief, and to the right for belief."""
+    axis = _blocks(sys.stdout.encoding)[1]
+    return bar(max(-cf, 0.0), columns)[::-1] + axis + bar(max(cf, 0.0), columns)
+
+
+@cache
+def _blocks(encoding: str | None) -> str:
+    return "█│" if can_print("█│") else "#|"
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Prints lines that are already `safe`, many to a write."""
+    remaining = iter(lines)
+    while batch := list(islice(remaining, _LINES_AT_ONCE)):
+        click.echo("\n".join(batch))
+
+
+def print_json(data: object) -> None:
+    """One JSON document, in ASCII so that every pipe carries it, and indented for a terminal."""
+    click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None, default=str))
+
+
+def print_error(error: CredentError) -> None:
+    click.echo("\n".join(map(safe, str(error).split("\n"))), err=True)
+
+
+def escape_what_cannot_be_encoded() -> None:
+    """A Chinese statement on a Latin console comes out as escapes, and ends nothing."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
