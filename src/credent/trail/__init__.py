@@ -1,1 +1,6 @@
-"""The audit trail: hash-chained JSON Lines, written through structlog."""
+"""The writer of the audit trail."""
+
+from credent.trail.session_log import SessionLog, begin
+from credent.trail.writer import Trail
+
+__all__ = ["SessionLog", "Trail", "begin"]

@@ -1,0 +1,143 @@
+"""The lines of a trail, and the hash that ties each to the one before."""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime, timezone
+from typing import Any
+
+import orjson
+
+from credent.errors import CredentError, Place
+
+FORMAT = 1
+
+#: What stands for the hash before a file's first record.
+GENESIS = b"0" * 64
+
+#: The most bytes that one record may have.
+LINE_LIMIT = 256 * 2**20
+
+#: A line is its body, then `,"hash":"`, 64 digits and `"}`.
+SEAL_OPENS, SEAL_CLOSES = b',"hash":"', b'"}'
+SEAL_LENGTH = len(SEAL_OPENS) + len(GENESIS) + len(SEAL_CLOSES)
+
+Record = dict[str, Any]
+Key = bytes | str
+
+# JSON lets these stand bare, but they break a line, or steer a terminal, for some readers.
+_STEERING = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def read_key(key: Key | None) -> bytes | None:
+    if key is None:
+        return None
+    if not isinstance(key, (bytes, str)) or not key:
+        raise CredentError("a trail's key is bytes or text, and is not empty")
+    return key.encode() if isinstance(key, str) else key
+
+
+def chain_name(key: bytes | None) -> str:
+    return "sha256" if key is None else "hmac-sha256"
+
+
+def hasher(key: bytes | None) -> Callable[[bytes], bytes]:
+    """The function from the hash before, joined to a line's body, to that line's hash."""
+    if key is None:
+        sha256 = hashlib.sha256
+        return lambda linked: sha256(linked).hexdigest().encode()
+    keyed = hmac.new(key, digestmod="sha256")
+
+    def sign(linked: bytes) -> bytes:
+        signer = keyed.copy()
+        signer.update(linked)
+        return signer.hexdigest().encode()
+
+    return sign
+
+
+def render(record: Mapping[str, Any]) -> bytes:
+    """A record as one line of JSON, not yet numbered or sealed."""
+    try:
+        line = orjson.dumps(record)
+    except orjson.JSONEncodeError:
+        line = orjson.dumps(_without_surrogates(record))
+    if line.isascii():
+        return line
+    return _STEERING.sub(lambda sign: f"\\u{ord(sign[0]):04x}", line.decode()).encode()
+
+
+class Chain:
+    """The end of a chain: the last record's number and hash."""
+
+    def __init__(self, key: bytes | None, seq: int = 0, head: bytes = GENESIS) -> None:
+        self._hash, self.seq, self.head = hasher(key), seq, head
+
+    def seal(self, rendered: Iterable[bytes], session: str) -> Iterator[bytes]:
+        """The finished lines. The chain moves on once the last has been taken."""
+        now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        stamp = f',"timestamp":"{now}","session":"{session}"'.encode()
+        hash_of, seq, head = self._hash, self.seq, self.head
+        for line in rendered:
+            seq += 1
+            body = b'%b,"seq":%d%b' % (line[:-1], seq, stamp)
+            head = hash_of(head + body)
+            yield b'%b,"hash":"%b"}\n' % (body, head)
+        self.seq, self.head = seq, head
+
+
+def parse(line: bytes) -> Record | None:
+    """The record on a line, whether or not its hash is right. None if it holds no record."""
+    try:
+        record = orjson.loads(line)
+        well_formed = (
+            type(record["seq"]) is int
+            and type(record["event"]) is type(record["session"]) is str
+            and type(record["timestamp"]) is type(record["hash"]) is str
+        )
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        return None
+    return record if well_formed else None
+
+
+def is_torn(line: bytes) -> bool:
+    """Whether a write that was cut short could have left this line."""
+    try:
+        orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return line[:1] in b"{\0"
+    return False
+
+
+def describe_torn(lines: Iterable[bytes]) -> Record:
+    """What a `trail.recovered` record says of the torn lines before it."""
+    torn = b"\n".join(lines)
+    return {"torn_bytes": len(torn), "torn_sha256": hashlib.sha256(torn).hexdigest()}
+
+
+def start_of(first: Record) -> bytes:
+    """The hash that a file's first record is tied to."""
+    return str(first.get("previous")).encode() if first["event"] == "trail.continued" else GENESIS
+
+
+def check_format(record: Record, place: Place) -> None:
+    given = record.get("format")
+    if type(given) is int and given > FORMAT:
+        cause = f"this trail has the newer format {given}, and this release knows format {FORMAT}"
+        raise CredentError(cause, place, "upgrade credent")
+
+
+def not_a_trail(path: str) -> CredentError:
+    hint = "a trail is the JSON Lines file that --audit or audit= writes"
+    return CredentError("this file is not a trail", Place(path), hint)
+
+
+def _without_surrogates(part: Any) -> Any:
+    if isinstance(part, str):
+        return part.encode(errors="backslashreplace").decode()
+    if isinstance(part, Mapping):
+        return {_without_surrogates(name): _without_surrogates(v) for name, v in part.items()}
+    return [_without_surrogates(each) for each in part] if isinstance(part, (list, tuple)) else part

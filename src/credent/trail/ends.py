@@ -1,0 +1,85 @@
+"""What a writer must know of a file that it goes on with, read without going through all of it."""
+
+from __future__ import annotations
+
+import mmap
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from credent.errors import CredentError, Place
+from credent.trail import chain
+from credent.trail.chain import Record
+
+_OPENING = b'{"event":"'
+
+
+class Tail(NamedTuple):
+    """The last whole record, if there is one, and the torn lines after it."""
+
+    last: Record | None
+    torn: list[bytes]
+    line_is_open: bool
+
+
+def read_tail(content: mmap.mmap, path: str) -> Tail:
+    torn: list[bytes] = []
+    last = None
+    for line in _lines_backward(content):
+        if last := chain.parse(line):
+            break
+        if not chain.is_torn(line):
+            hint = f"see `credent audit verify {path}`, and write to a new file"
+            raise CredentError("this trail ends in a line that is no record", Place(path), hint)
+        torn.append(line)
+    return Tail(last, torn[::-1], content[-1:] != b"\n")
+
+
+def check_opening(content: mmap.mmap, path: str, key: bytes | None) -> None:
+    """Refuse a file that is no trail, is of a newer format, or is chained with another key."""
+    content.seek(len(BOM_UTF8) if content[:3] == BOM_UTF8 else 0)
+    while line := content.readline():
+        line = line.rstrip(b"\r\n")
+        if first := chain.parse(line):
+            chain.check_format(first, Place(path))
+            _check_key(first, line, path, key)
+            return
+        if not (chain.is_torn(line) and _OPENING.startswith(line[: len(_OPENING)])):
+            raise chain.not_a_trail(path)
+
+
+def holds_ruleset(content: mmap.mmap, digest: str) -> bool:
+    """Whether a whole record names this ruleset, for then the first to do so has its rules."""
+    mention, end = b'"ruleset":"%b"' % digest.encode(), len(content)
+    while (found := content.rfind(mention, 0, end)) >= 0:
+        end = content.rfind(b"\n", 0, found) + 1
+        content.seek(end)
+        record = chain.parse(content.readline())
+        if record is not None and record.get("ruleset") == digest:
+            return True
+    return False
+
+
+def _check_key(first: Record, line: bytes, path: str, key: bytes | None) -> None:
+    linked = chain.start_of(first) + line[: -chain.SEAL_LENGTH]
+    if chain.hasher(key)(linked).decode() == first["hash"]:
+        return
+    keyed = first.get("chain", "sha256") != "sha256"
+    if keyed and key is None:
+        cause, hint = "this trail is chained with a key", "give it: credent.Trail(path, key=...)"
+    elif keyed:
+        cause, hint = "this trail is chained with another key", "give that key, or a new file"
+    elif key is not None:
+        cause, hint = "this trail is chained without a key", "a keyed chain needs a new file"
+    else:
+        cause, hint = "this trail's first record has been changed", "write to a new file"
+    raise CredentError(cause, Place(path), hint)
+
+
+def _lines_backward(content: mmap.mmap) -> Iterator[bytes]:
+    end = len(content)
+    while end > 0:
+        start = content.rfind(b"\n", 0, end) + 1
+        if line := content[start:end].rstrip(b"\r"):
+            yield line.removeprefix(BOM_UTF8)
+        end = start - 1

@@ -1,0 +1,210 @@
+"""A trail's file, to which any number of threads and processes append one chain."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import stat
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from io import FileIO
+from itertools import islice
+
+from credent.errors import CredentError, Place
+from credent.trail import chain, ends
+from credent.trail.chain import Chain, Record
+
+_LINES_A_WRITE = 2048
+_LOCK_POLL_SECONDS = 0.001
+
+_open_files: weakref.WeakSet[ChainedFile] = weakref.WeakSet()
+
+
+@contextmanager
+def locked(descriptor: int) -> Iterator[None]:
+    """Keep other processes, and other openings of this file, from writing."""
+    from filelock import lock_descriptor, unlock_descriptor
+
+    lock_descriptor(descriptor, poll_interval=_LOCK_POLL_SECONDS)
+    try:
+        yield
+    finally:
+        unlock_descriptor(descriptor)
+
+
+class ChainedFile:
+    """The logger that structlog wraps. It takes a batch of lines whole, or not at all."""
+
+    def __init__(self, path: str, key: bytes | None, continues: str | None = None) -> None:
+        self.path, self._key, self._continues = path, key, continues
+        self._absolute_path = os.path.abspath(path)
+        self._mutex = threading.Lock()
+        self._file: FileIO | None = None
+        self._closed = self._unsynced = self._is_new = self._line_is_open = False
+        #: The file's size when `_chain` was its end.
+        self._size = 0
+        self._chain = Chain(key)
+        self._torn: list[bytes] = []
+        self._rulesets: set[str] = set()
+        _open_files.add(self)
+        try:
+            with self._writing():
+                self._is_new = self._size == 0
+                if self._is_new:
+                    self._continuation()
+        except BaseException:
+            self._release()
+            raise
+
+    def append(self, lines: Sequence[bytes], session: str) -> None:
+        if max(map(len, lines)) > chain.LINE_LIMIT - 1024:
+            cause = f"a record of a trail has at most {chain.LINE_LIMIT // 2**20} MiB"
+            raise CredentError(cause, Place(self.path))
+        with self._writing() as file:
+            preface = [chain.render(record) for record in self._preface()]
+            end = self._chain.seq, self._chain.head
+            try:
+                size = self._size + (_write(file, b"\n") if self._line_is_open else 0)
+                sealed = self._chain.seal([*preface, *lines] if preface else lines, session)
+                while chunk := b"".join(islice(sealed, _LINES_A_WRITE)):
+                    size += _write(file, chunk)
+            except BaseException:
+                self._chain = Chain(self._key, *end)
+                with suppress(OSError):  # What stays is then found by its size, as after a kill.
+                    file.truncate(self._size)
+                raise
+            self._size, self._torn, self._line_is_open, self._unsynced = size, [], False, True
+
+    def holds_ruleset(self, digest: str) -> bool:
+        if digest not in self._rulesets:
+            with self._writing() as file:
+                if self._size:
+                    with _mapped(file) as content:
+                        if ends.holds_ruleset(content, digest):
+                            self._rulesets.add(digest)
+        return digest in self._rulesets
+
+    def sync(self) -> None:
+        with self._mutex, _reporting(self.path):
+            if self._unsynced and self._file is not None:
+                os.fsync(self._file.fileno())
+                if self._is_new:
+                    _sync_folder(os.path.dirname(self._absolute_path))
+                self._unsynced = self._is_new = False
+
+    def close(self) -> None:
+        try:
+            self.sync()
+        finally:
+            with self._mutex:
+                self._closed = True
+                self._release()
+
+    @contextmanager
+    def _writing(self) -> Iterator[FileIO]:
+        """The file, locked, with whatever other writers have added taken into account."""
+        with self._mutex, _reporting(self.path):
+            if self._closed:
+                raise CredentError("this trail has been closed", Place(self.path))
+            file = self._file = self._file or FileIO(self._absolute_path, "a+")
+            with locked(file.fileno()):
+                self._catch_up(file)
+                yield file
+
+    def _catch_up(self, file: FileIO) -> None:
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            raise CredentError("a trail is a regular file, and this is not", Place(self.path))
+        if status.st_nlink == 0 or status.st_size < self._size:
+            hint = "to rotate, open credent.Trail(new, continues=old)"
+            raise CredentError("this trail was deleted or cut while open", Place(self.path), hint)
+        if status.st_size == self._size:
+            return
+        with _mapped(file) as content:
+            if self._chain.seq == 0:
+                ends.check_opening(content, self.path, self._key)
+            last, self._torn, self._line_is_open = ends.read_tail(content, self.path)
+        if last is not None:
+            self._chain = Chain(self._key, last["seq"], last["hash"].encode())
+        self._size = status.st_size
+
+    def _preface(self) -> list[Record]:
+        """The records about the file itself that are due before the next batch."""
+        records = []
+        if self._chain.seq == 0 and (continuation := self._continuation()):
+            records.append(continuation)
+            self._chain = Chain(self._key, 0, chain.start_of(continuation))
+        if self._torn:
+            records.append({"event": "trail.recovered", **chain.describe_torn(self._torn)})
+        if records and self._chain.seq == 0:
+            records[0].update(format=chain.FORMAT, chain=chain.chain_name(self._key))
+        return records
+
+    def _continuation(self) -> Record | None:
+        old = self._continues
+        if old is None:
+            return None
+        last = None
+        with _reporting(old, "read"), FileIO(old) as file:
+            if os.path.samefile(old, self._absolute_path):
+                raise CredentError("a trail cannot continue itself", Place(self.path))
+            with locked(file.fileno()):
+                if os.fstat(file.fileno()).st_size:
+                    with _mapped(file) as content:
+                        ends.check_opening(content, old, self._key)
+                        last = ends.read_tail(content, old).last
+        if last is None:
+            raise CredentError("this trail has no record to continue from", Place(old))
+        return {"event": "trail.continued", "file": os.path.basename(old), "previous": last["hash"]}
+
+    def _release(self) -> None:
+        if self._file is not None:
+            self._file.close()
+            self._file = None
+
+    def _leave_parent(self) -> None:
+        # An inherited descriptor shares its lock with the parent, and so would exclude nobody.
+        self._mutex = threading.Lock()
+        self._release()
+        self._size, self._chain = 0, Chain(self._key)
+
+
+def _after_fork() -> None:
+    for file in _open_files:
+        file._leave_parent()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
+
+
+@contextmanager
+def _reporting(path: str, verb: str = "write") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"cannot {verb} the trail: {error.strerror or error}"
+        raise CredentError(cause, Place(path)) from error
+
+
+def _mapped(file: FileIO) -> mmap.mmap:
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _write(file: FileIO, data: bytes) -> int:
+    written = 0
+    while written < len(data):
+        written += os.write(file.fileno(), data[written:])
+    return written
+
+
+def _sync_folder(path: str) -> None:
+    """Make a new file's name last too, where the system lets a folder be synced."""
+    with suppress(OSError):
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

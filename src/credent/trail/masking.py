@@ -1,0 +1,219 @@
+"""A session's events and rules, with pseudonyms in the place of masked values.
+
+A value is hidden where a masked variable or field can hold it, and from then on wherever else it
+turns up. Equal values stay equal and others stay apart, so the session still replays.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Number
+from typing import Any
+
+import attrs
+
+from credent.errors import CredentError, did_you_mean
+from credent.events import (
+    ActionFailed,
+    ActionFired,
+    Contradiction,
+    Event,
+    FactAsserted,
+    FactRetracted,
+    Firing,
+)
+from credent.model.conditions import Arithmetic, Comparison, Pattern, Predicate, patterns_in
+from credent.model.rules import Action, Call, Inference, Method, Ruleset
+from credent.model.statements import FieldName, Statement, Variable, tokenize
+from credent.trail.places import Places, RuleVariable, Slot
+from credent.trail.pseudonyms import Pseudonyms
+from credent.trail.records import fields_of, is_fact, kind_of, text_of
+from credent.trail.rulesets import HostCode
+from credent.trail.values import encode
+
+
+class Masker:
+    def __init__(self, pseudonyms: Pseudonyms, ruleset: Ruleset) -> None:
+        self._pseudonyms = pseudonyms
+        #: What this session has written in the clear, and must go on writing so.
+        self._clear: set[Any] = set()
+        self.follow(ruleset)
+
+    def follow(self, ruleset: Ruleset) -> None:
+        """Take these as the rules from now on."""
+        places = self._places = Places(ruleset)
+        self._ruleset = ruleset
+        self._hidden = places.spread(places.named(self._pseudonyms.names))
+        self._compared = places.spread(v for each in places.comparisons for v in each)
+        self._rehearse(self.ruleset)
+
+    def check_names(self, context: Mapping[str, Any]) -> None:
+        """Refuse a near miss for a variable's name, which would leave its values in the clear."""
+        rules: tuple[Inference | Action, ...] = (*self._ruleset.inferences, *self._ruleset.actions)
+        if any(pattern.kind for rule in rules for pattern in patterns_in(rule.premise)):
+            return  # Classes of facts may have fields that no rule mentions.
+        known = self._places.names | {*map(str, context), "source"}
+        for name in sorted(self._pseudonyms.names - known):
+            if hint := did_you_mean(name, known - self._pseudonyms.names):
+                raise CredentError(f'mask names "{name}", and no rule has that variable', hint=hint)
+
+    def events(self, events: Sequence[Event]) -> list[Event]:
+        self._rehearse(lambda: [self._event(event) for event in events])
+        return [self._event(event) for event in events]
+
+    def records(self, records: Sequence[Mapping[str, Any]]) -> list[Any]:
+        """Records of further kinds: each `statement` in them is masked, and each `context`."""
+        self._rehearse(lambda: self._within(records))
+        return [self._within(record) for record in records]
+
+    def learn_context(self, context: Mapping[str, Any]) -> None:
+        self._rehearse(lambda: self._value(context))
+
+    def context(self, context: Mapping[str, Any]) -> Any:
+        return self._value(context)
+
+    def ruleset(self) -> Ruleset:
+        """The rules without their text, whose comments and facts could say anything."""
+        given = self._ruleset
+        return Ruleset(
+            inferences=tuple(self._node(rule, rule.name) for rule in given.inferences),
+            actions=tuple(self._node(rule, rule.name) for rule in given.actions),
+            threshold=given.threshold,
+            measures=given.measures,
+            sources=tuple((self._source(name), weight) for name, weight in given.sources),
+            name=self._value(given.name),
+        )
+
+    def _rehearse(self, masking: Callable[[], object]) -> None:
+        """Learn all the values to hide in a batch, before any part of it goes out in the clear."""
+        clear, self._clear = self._clear, set()
+        try:
+            masking()
+        finally:
+            self._clear = clear
+
+    def _event(self, event: Event) -> Event:
+        if isinstance(event, Firing):
+            premises = [(self._fact(statement), cf) for statement, cf in event.premises]
+            return event._replace(premises=premises, conclusion=self._fact(event.conclusion))
+        if isinstance(event, FactAsserted) and is_fact(event.replaces):
+            event = event._replace(replaces=self._fact(event.replaces))
+        if isinstance(event, (FactAsserted, FactRetracted)):
+            return event._replace(fact=self._fact(event.fact), source=self._source(event.source))
+        if isinstance(event, Contradiction):
+            return event._replace(statement=self._fact(event.statement))
+        if isinstance(event, ActionFired):
+            return event._replace(bindings=self._bindings(event.bindings))
+        assert isinstance(event, ActionFailed)
+        # An error's message may spell a value in any way, so only its class is kept.
+        error = type(type(event.error).__name__, (Exception,), {"__module__": "builtins"})()
+        return ActionFailed(event.rule, self._bindings(event.bindings), error)
+
+    def _bindings(self, bindings: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            name: self._fact(value) if is_fact(value) else self._value(value, name)
+            for name, value in bindings.items()
+        }
+
+    def _fact(self, fact: Any) -> Statement:
+        kind, fields = kind_of(fact), fields_of(fact)
+        values = self._terms(kind, tuple(fields), tuple(fields.values()))
+        return Statement(values, kind, tuple(fields) if kind else ())
+
+    def _terms(
+        self, kind: type | None, fields: Sequence[FieldName], terms: tuple[Any, ...]
+    ) -> tuple[Any, ...]:
+        owners = [kind] if kind else self._places.shapes_fitting(terms)
+        if not owners:
+            # No rule tells which tokens of this statement are data, so any of them may be.
+            return tuple(map(self._pseudonyms.of, terms))
+        return tuple(
+            self._value(term, field, owners)
+            for field, term in zip(fields or range(len(terms)), terms)
+        )
+
+    def _value(self, value: Any, field: FieldName = "", owners: Sequence[Any] = ()) -> Any:
+        slots = [Slot(owner, field) for owner in owners]
+        is_named = not self._pseudonyms.names.isdisjoint(str(field).split("__"))
+        if isinstance(value, Variable) or value is None:
+            return value
+        if is_named or not self._hidden.isdisjoint(slots):
+            return self._hide(value)
+        if isinstance(value, Mapping):
+            inner = (
+                (self._value(k), self._value(v, f"{field}__{k}", owners)) for k, v in value.items()
+            )
+            return _rebuilt(value, inner)
+        if isinstance(value, (list, tuple, set, frozenset)):
+            parts = enumerate(value)
+            return _rebuilt(value, (self._value(v, f"{field}__{at}", owners) for at, v in parts))
+        if isinstance(value, Number) and not self._compared.isdisjoint(slots):
+            return value
+        return self._elsewhere(value)
+
+    def _hide(self, value: Any) -> str:
+        if isinstance(value, (Mapping, list, tuple, set, frozenset)):
+            for each in value.values() if isinstance(value, Mapping) else value:
+                self._hide(each)
+        return self._pseudonyms.learn(value)
+
+    def _elsewhere(self, value: Any) -> Any:
+        """A value that stands where nothing is masked."""
+        if not isinstance(value, (str, Number)):
+            is_opaque = not {"$opaque", "$bytes"}.isdisjoint(encode(value))
+            return self._pseudonyms.of(value) if is_opaque else value
+        if value not in self._clear and self._pseudonyms.covers(value):
+            return self._pseudonyms.of(value)
+        self._clear.add(value)
+        return value
+
+    def _source(self, source: str | None) -> Any:
+        return self._value(source, "source")
+
+    def _node(self, node: Any, rule: str) -> Any:
+        """A part of a rule."""
+        if isinstance(node, Pattern):
+            return attrs.evolve(node, terms=self._terms(node.kind, node.fields, node.terms))
+        if isinstance(node, Comparison):
+            return self._comparison(node, rule)
+        if isinstance(node, Call):
+            return attrs.evolve(node, arguments=tuple(map(self._value, node.arguments)))
+        if type(node) is tuple:
+            return tuple(self._node(each, rule) for each in node)
+        if not attrs.has(type(node)) or isinstance(node, (Method, Predicate)):
+            return node
+        parts = attrs.asdict(node, recurse=False)
+        parts = {name: self._node(part, rule) for name, part in parts.items()}
+        if "source" in parts:
+            parts["source"] = self._source(parts["source"])
+        return type(node)(**parts)
+
+    def _comparison(self, comparison: Comparison, rule: str) -> Comparison | Predicate:
+        hidden = any(RuleVariable(rule, v.name) in self._hidden for v in comparison.variables)
+
+        def operand(part: Any) -> Any:
+            if isinstance(part, (Arithmetic, Comparison)):
+                return attrs.evolve(part, left=operand(part.left), right=operand(part.right))
+            if isinstance(part, str):
+                return self._hide(part) if hidden else self._elsewhere(part)
+            return self._pseudonyms.of(part) if hidden and isinstance(part, Number) else part
+
+        masked: Comparison = operand(comparison)
+        return Predicate(HostCode(f"{masked} (masked)")) if hidden else masked
+
+    def _within(self, part: Any, name: str = "") -> Any:
+        if name == "statement":
+            return text_of(self._fact(Statement(tokenize(part))))
+        if name == "context":
+            return self._value(part)
+        if isinstance(part, Mapping):
+            return {key: self._within(each, key) for key, each in part.items()}
+        return [self._within(each) for each in part] if isinstance(part, (list, tuple)) else part
+
+
+def _rebuilt(container: Any, content: Any) -> Any:
+    """A container of the same sort, without running the constructor of a host's subclass."""
+    if type(container).__name__ in ("frozendict", "frozenlist"):
+        return type(container)(content)
+    sorts = (sort for sort in (list, tuple, set, frozenset) if isinstance(container, sort))
+    return next(sorts, dict)(content)

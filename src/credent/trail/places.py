@@ -1,0 +1,111 @@
+"""Where in facts and rules the value of a variable can turn up."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from credent.model.conditions import Comparison, Condition, Pattern, parts_of, patterns_in
+from credent.model.rules import Action, Assert, Inference, Retract, Ruleset
+from credent.model.statements import FieldName, Variable, fold
+
+#: A sentence's folded words, with `...` for each variable.
+Shape = tuple[Any, ...]
+
+
+class Slot(NamedTuple):
+    """A position in a sentence, or a field of a class of facts."""
+
+    owner: Shape | type
+    field: FieldName
+
+
+class RuleVariable(NamedTuple):
+    rule: str
+    name: str
+
+
+class Places:
+    """The slots and variables of a ruleset, joined wherever a value passes from one to another."""
+
+    def __init__(self, ruleset: Ruleset) -> None:
+        self._links: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
+        self._shapes: defaultdict[int, set[Shape]] = defaultdict(set)
+        self.comparisons: list[list[RuleVariable]] = []
+        rules: tuple[Inference | Action, ...] = (*ruleset.inferences, *ruleset.actions)
+        for rule in rules:
+            self._add(rule)
+
+    @property
+    def names(self) -> set[str]:
+        return {node.name for node in self._links if isinstance(node, RuleVariable)}
+
+    def named(self, names: frozenset[str]) -> list[Hashable]:
+        """The variables and the fields that have one of these names."""
+        return [node for node in self._links if _name_of(node) in names]
+
+    def spread(self, seeds: Iterable[Hashable]) -> set[Hashable]:
+        """All that may come to hold a value which one of these holds."""
+        reached, waiting = set(), list(seeds)
+        while waiting:
+            node = waiting.pop()
+            if node not in reached:
+                reached.add(node)
+                waiting.extend(self._links.get(node, ()))
+                if isinstance(node, Slot) and isinstance(node.owner, tuple):
+                    waiting.extend(Slot(s, node.field) for s in self.shapes_fitting(node.owner))
+        return reached
+
+    def shapes_fitting(self, tokens: Sequence[Any]) -> list[Shape]:
+        wanted = shape_of(tokens)
+        return [
+            shape
+            for shape in self._shapes.get(len(wanted), ())
+            if all(a is ... or b is ... or a == b for a, b in zip(shape, wanted))
+        ]
+
+    def _add(self, rule: Inference | Action) -> None:
+        for pattern in _patterns_of(rule):
+            owner = pattern.kind or shape_of(pattern.terms)
+            if isinstance(owner, tuple):
+                self._shapes[len(owner)].add(owner)
+            for field, term in zip(pattern.fields or range(len(pattern.terms)), pattern.terms):
+                if isinstance(term, Variable):
+                    self._link(Slot(owner, field), RuleVariable(rule.name, term.name))
+        for comparison in _comparisons_in(rule.premise):
+            compared = [RuleVariable(rule.name, each.name) for each in comparison.variables]
+            self.comparisons.append(compared)
+            if comparison.operator in ("==", "!="):
+                for variable in compared[1:]:
+                    self._link(compared[0], variable)
+
+    def _link(self, one: Hashable, other: Hashable) -> None:
+        self._links[one].add(other)
+        self._links[other].add(one)
+
+
+def shape_of(terms: Sequence[Any]) -> Shape:
+    return tuple(... if isinstance(term, Variable) else fold(term) for term in terms)
+
+
+def _name_of(node: Hashable) -> str:
+    if isinstance(node, RuleVariable):
+        return node.name
+    assert isinstance(node, Slot)
+    return str(node.field).rpartition("__")[2]
+
+
+def _patterns_of(rule: Inference | Action) -> Iterator[Pattern]:
+    yield from patterns_in(rule.premise)
+    if isinstance(rule, Inference):
+        yield rule.conclusion
+    else:
+        yield from (each.pattern for each in rule.effects if isinstance(each, (Assert, Retract)))
+
+
+def _comparisons_in(condition: Condition) -> Iterator[Comparison]:
+    if isinstance(condition, Comparison):
+        yield condition
+    for part in parts_of(condition):
+        yield from _comparisons_in(part)

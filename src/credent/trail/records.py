@@ -1,0 +1,176 @@
+"""Events as the records of format 1."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from credent.events import (
+    ActionFailed,
+    ActionFired,
+    Contradiction,
+    Event,
+    FactAsserted,
+    FactRetracted,
+    Firing,
+)
+from credent.model.statements import FieldName, Statement, read_word, spell_call, spell_token
+from credent.trail.chain import Record
+from credent.trail.values import Opaque, class_name, encode, shown
+
+_WORDS_KEPT = 50_000
+
+
+class _NotText(Exception):
+    """A token that would not read back from its spelling."""
+
+
+class _Words(dict[Any, str]):
+    """The spelling of each word met so far. Numbers are not kept, since 1 == 1.0 == True."""
+
+    def __missing__(self, token: Any) -> str:
+        if isinstance(token, str):
+            if len(self) > _WORDS_KEPT:
+                self.clear()
+            if token.isalnum() and token[0].isalpha():
+                spelled = self[token] = str.__str__(token)
+                return spelled
+            if type(encode(token)) is str:
+                spelled = self[token] = spell_token(token)
+                return spelled
+        elif type(token) in (int, float) and encode(token) is token:
+            read = read_word(repr(token))
+            if type(read) is type(token):
+                return repr(token)
+        raise _NotText
+
+
+def fields_of(fact: Any) -> dict[FieldName, Any]:
+    """The fields of a statement or of a plain fact, by position or name."""
+    if isinstance(fact, Statement):
+        return dict(zip(fact.fields, fact.values) if fact.kind else enumerate(fact.values))
+    return {name: value for name, value in fact.items() if not fact.is_special(name)}
+
+
+def kind_of(fact: Any) -> type | None:
+    return fact.kind if isinstance(fact, Statement) else type(fact)
+
+
+def is_fact(value: Any) -> bool:
+    return isinstance(value, Statement) or hasattr(type(value), "__factid__")
+
+
+def text_of(fact: Any) -> str:
+    kind, fields = kind_of(fact), fields_of(fact)
+    safe = {f: v if isinstance(v, str) else Opaque("", shown(v)) for f, v in fields.items()}
+    if kind is None:
+        return " ".join(map(spell_token, safe.values()))
+    return spell_call(kind.__name__, safe.items())
+
+
+class Recorder:
+    """Turns events into records."""
+
+    def __init__(self) -> None:
+        self._word = _Words().__getitem__
+
+    def records(self, events: Iterable[Event]) -> Iterator[Record]:
+        """A record for each event. Firings and tellings, being most of a trail, are inline."""
+        word, join = self._word, " ".join
+        for event in events:
+            if type(event) is Firing:
+                withdrawn, rule, _, premises, conclusion, contribution, before, after = event
+                try:
+                    grounds = []
+                    for statement, cf in premises:
+                        if type(statement) is not Statement or statement[1]:
+                            raise _NotText
+                        grounds.append({"statement": join(map(word, statement[0])), "cf": cf})
+                    if conclusion[1]:
+                        raise _NotText
+                    concluded = join(map(word, conclusion[0]))
+                    exactly = None
+                except _NotText:
+                    grounds = [{**self.fact(each), "cf": cf} for each, cf in premises]
+                    exactly = self.fact(conclusion)
+                    concluded = exactly.pop("statement")
+                record = {
+                    "event": "rule.withdrawn" if withdrawn else "rule.fired",
+                    "rule": rule.name,
+                    "premises": grounds,
+                    "conclusion": concluded,
+                    "contribution": contribution,
+                    "before": before,
+                    "after": after,
+                }
+                yield record | exactly if exactly else record
+            elif type(event) is FactAsserted:
+                fact, told, source, replaces, action = event
+                try:
+                    if told is None or replaces is not None or action or fact[1]:
+                        raise _NotText
+                    text = join(map(word, fact[0]))
+                except _NotText:
+                    yield self._change(event)
+                else:
+                    yield {
+                        "event": "fact.asserted",
+                        "statement": text,
+                        "cf": told,
+                        "source": source,
+                    }
+            else:
+                yield self._record(event)
+
+    def fact(self, fact: Any) -> Record:
+        """A fact as text and, where that would not read back as the same fact, as data too."""
+        kind = kind_of(fact)
+        if kind is None:
+            try:
+                return {"statement": " ".join(map(self._word, fact.values))}
+            except _NotText:
+                pass
+        record: Record = {"statement": text_of(fact)}
+        if kind is not None:
+            record["kind"] = class_name(kind)
+        fields, values = fields_of(fact), []  # type: dict[FieldName, Any], list[Any]
+        while len(values) in fields:
+            values.append(encode(fields.pop(len(values))))
+        if values or kind is None:
+            record["values"] = values
+        if fields:
+            record["fields"] = encode(fields)
+        return record
+
+    def bindings(self, bindings: Mapping[str, Any]) -> Record:
+        return {
+            name: {"$fact": self.fact(value)["statement"]} if is_fact(value) else encode(value)
+            for name, value in bindings.items()
+        }
+
+    def _change(self, event: FactAsserted | FactRetracted) -> Record:
+        name = "fact.asserted" if isinstance(event, FactAsserted) else "fact.retracted"
+        record = {"event": name, **self.fact(event.fact), "cf": event.cf, "source": event.source}
+        if isinstance(event, FactAsserted) and (old := event.replaces) is not None:
+            record["replaces"] = self.fact(old) if is_fact(old) else old
+        if event.action is not None:
+            record["action"] = event.action
+        return record
+
+    def _record(self, event: Event) -> Record:
+        if isinstance(event, FactRetracted):
+            return self._change(event)
+        if isinstance(event, Contradiction):
+            sides = {"supporting": event.supporting, "opposing": event.opposing}
+            return {"event": "contradiction.found", **self.fact(event.statement), **sides}
+        assert isinstance(event, (ActionFired, ActionFailed))
+        firing = {"rule": event.rule.name, "bindings": self.bindings(event.bindings)}
+        if isinstance(event, ActionFired):
+            return {"event": "action.fired", **firing}
+        return {"event": "action.failed", **firing, "error": _describe(event.error)}
+
+
+def _describe(error: BaseException) -> str:
+    from traceback import format_exception_only
+
+    return "".join(format_exception_only(error)).strip()

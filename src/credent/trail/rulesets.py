@@ -1,0 +1,132 @@
+"""A ruleset as a trail holds it: its text or, where no text says it all, its model as data."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import attrs
+
+from credent.errors import CredentError
+from credent.model import conditions, rules
+from credent.model.rules import Ruleset
+from credent.model.statements import Variable
+from credent.trail import values
+from credent.trail.chain import Record, render
+
+#: The only classes that reading a trail ever builds.
+_MODEL = {
+    name: kind
+    for module in (conditions, rules)
+    for name, kind in vars(module).items()
+    if isinstance(kind, type) and attrs.has(kind)
+}
+
+#: What has no bearing on a conclusion, or is in the trail already.
+_LEFT_OUT = frozenset({"place", "text", "name", "facts", "derived"})
+
+
+class Description(NamedTuple):
+    digest: str
+    #: `text`, `rules` or both.
+    content: Record
+
+
+class HostCode:
+    """Stands for a test or a function of which a trail has only the name."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __call__(self, *arguments: object, **named: object) -> object:
+        raise CredentError(f"{self.__name__} is Python code, which is not in the trail")
+
+
+def describe(ruleset: Ruleset) -> Description:
+    known: Description | None = ruleset.derived.get(Description)
+    if known is None:
+        content: Record = {"text": ruleset.text} if ruleset.text else {}
+        data = as_data(ruleset)
+        if not ruleset.text or data != _data_of_text(ruleset.text):
+            content["rules"] = data
+        known = ruleset.derived[Description] = Description(digest_of(content), content)
+    return known
+
+
+def digest_of(content: Record) -> str:
+    """The SHA-256 of the text, followed by the rules as JSON if they are there."""
+    text = content.get("text", "").encode(errors="backslashreplace")
+    data = render(content["rules"]) if "rules" in content else b""
+    return hashlib.sha256(text + data).hexdigest()
+
+
+def as_data(node: Any) -> Any:
+    kind = type(node)
+    if kind is Variable:
+        return {"$variable": node.name}
+    if isinstance(node, tuple):
+        return [as_data(each) for each in node]
+    if _MODEL.get(kind.__name__) is kind:
+        return {"$": kind.__name__, **{name: as_data(v) for name, v in _stated_fields(node)}}
+    if isinstance(node, type):
+        return {"$class": values.class_name(node)}
+    if callable(node):
+        return {"$python": _name_of(node)}
+    return values.encode(node)
+
+
+def from_data(data: Any, class_named: Callable[[str, bool], type]) -> Any:
+    """The model again. `class_named` gets a class's name, and whether its facts are plain."""
+    if isinstance(data, list):
+        return tuple(from_data(each, class_named) for each in data)
+    if not isinstance(data, dict):
+        return data
+    if "$variable" in data:
+        return Variable(data["$variable"])
+    if "$python" in data:
+        return HostCode(data["$python"])
+    if "$class" in data:
+        return values.Opaque("builtins.type", data["$class"])
+    if "$" not in data:
+        return values.decode(data)
+    fields = {name: from_data(each, class_named) for name, each in data.items() if name != "$"}
+    if "kind" in fields:
+        fields["kind"] = class_named(data["kind"]["$class"], fields.get("plain", False))
+    return _MODEL[data["$"]](**fields)
+
+
+def unchecked_rules(ruleset: Ruleset) -> dict[str, list[str]]:
+    """The inference rules that cannot be run from a trail, each with the tests that it lacks."""
+    lacking = ((rule.name, [*host_code_in(rule.premise)]) for rule in ruleset.inferences)
+    return {name: tests for name, tests in lacking if tests}
+
+
+def host_code_in(condition: conditions.Condition) -> Iterator[str]:
+    if isinstance(condition, conditions.Predicate):
+        yield _name_of(condition.function)
+    elif isinstance(condition, conditions.Pattern):
+        yield from (_name_of(check) for _, check in condition.checks)
+    for part in conditions.parts_of(condition):
+        yield from host_code_in(part)
+
+
+def _name_of(function: object) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _stated_fields(node: Any) -> Iterator[tuple[str, Any]]:
+    for field in attrs.fields(type(node)):
+        value = getattr(node, field.name)
+        left_out = field.name in _LEFT_OUT if type(node) is Ruleset else field.name == "place"
+        if not left_out and (field.default is attrs.NOTHING or value != field.default):
+            yield field.name, value
+
+
+def _data_of_text(text: str) -> Any:
+    from credent.readers.text import parse_text
+
+    try:
+        return as_data(parse_text(text))
+    except CredentError:
+        return None

@@ -1,0 +1,191 @@
+"""One session's part of a trail."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from credent.errors import CredentError
+from credent.events import Event, FactAsserted, FactRetracted, RulesChanged
+from credent.model.rules import Ruleset
+from credent.trail.chain import FORMAT, Record, chain_name
+from credent.trail.detail import decisions
+from credent.trail.records import Recorder
+from credent.trail.rulesets import describe, unchecked_rules
+from credent.trail.values import encode
+from credent.trail.writer import HostLog, Trail
+
+if TYPE_CHECKING:
+    from credent.trail.masking import Masker
+
+Context = Mapping[str, Any]
+
+
+def begin(
+    audit: Any,
+    ruleset: Ruleset,
+    options: Mapping[str, Any],
+    context: Context | None = None,
+) -> SessionLog:
+    """Start a session in a trail, given as a path, a `Trail` or a structlog logger."""
+    if context is not None and not isinstance(context, Mapping):
+        raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
+    out = _destination(audit)
+    log = (SessionLog if out.pseudonyms is None else MaskedLog)(out, is_shared=out is audit)
+    try:
+        log.start(ruleset, options, context or {})
+    except BaseException:
+        log.release()
+        raise
+    return log
+
+
+class SessionLog:
+    """The listener that writes a session's events to a trail."""
+
+    def __init__(self, out: Trail | HostLog, is_shared: bool) -> None:
+        self.id = os.urandom(8).hex()
+        self._out, self._is_shared = out, is_shared
+        self._recorder = Recorder()
+        self._counts: Counter[str] = Counter()
+        self._unchecked: Container[str] = ()
+        self._ended = False
+
+    def start(self, ruleset: Ruleset, options: Mapping[str, Any], context: Context) -> None:
+        self._write([self._opening(options) | {"context": encode(context)} | self._rules(ruleset)])
+
+    def record(self, events: Sequence[Event]) -> None:
+        if len(events) == 1 and isinstance(events[0], RulesChanged):
+            self._change_rules(events[0].ruleset)
+        elif events:
+            self._write(self._records(events))
+
+    def write(self, records: Iterable[Mapping[str, Any]]) -> None:
+        """Add records of further kinds, all or none. Each names its kind under `event`."""
+        if encoded := [encode(record) for record in records]:
+            self._write(encoded)
+
+    def sync(self) -> None:
+        self._out.sync()
+
+    def end(self) -> None:
+        if self._ended:
+            return
+        try:
+            self._write([{"event": "session.ended", "counts": dict(sorted(self._counts.items()))}])
+        finally:
+            self.release()
+
+    def release(self) -> None:
+        self._ended = True
+        if self._is_shared:
+            self._out.sync_soon()
+        else:
+            self._out.close()
+
+    def _records(self, events: Sequence[Event]) -> Iterable[Record]:
+        if self._out.detail == "full":
+            return self._recorder.records(events)
+        return decisions(events, self._recorder, self._unchecked)
+
+    def _opening(self, options: Mapping[str, Any]) -> Record:
+        return {
+            "event": "session.started",
+            "format": FORMAT,
+            "chain": chain_name(self._out.key),
+            "version": _version(),
+            "detail": self._out.detail,
+            "options": encode(options),
+        }
+
+    def _change_rules(self, ruleset: Ruleset) -> None:
+        self._write([{"event": "rules.changed", **self._rules(ruleset)}])
+
+    def _rules(self, ruleset: Ruleset) -> Record:
+        if self._out.detail == "decisions":
+            self._unchecked = unchecked_rules(ruleset)
+        digest, content = describe(ruleset)
+        named = {"ruleset": digest, "name": ruleset.name}
+        return named if self._out.holds_ruleset(digest) else named | content
+
+    def _write(self, records: Iterable[Record]) -> None:
+        if self._ended:
+            raise CredentError("this session has ended", hint="reset the engine to start another")
+        kinds: list[str] = []
+        self._out.write(_noting_kinds(records, kinds), self.id)
+        self._counts.update(kinds)
+
+
+class MaskedLog(SessionLog):
+    """Holds back the rules and the context until the opening facts have shown what to hide."""
+
+    _masker: Masker
+    _waiting: Context | None = None
+
+    def start(self, ruleset: Ruleset, options: Mapping[str, Any], context: Context) -> None:
+        from credent.trail.masking import Masker
+
+        assert self._out.pseudonyms is not None
+        self._masker = Masker(self._out.pseudonyms, ruleset)
+        self._masker.check_names(context)
+        self._masker.learn_context(context)
+        self._write([self._opening(options) | {"masked": sorted(self._out.pseudonyms.names)}])
+        self._waiting = dict(context)
+
+    def write(self, records: Iterable[Mapping[str, Any]]) -> None:
+        masked = self._masker.records(list(records))
+        self._describe()
+        super().write(masked)
+
+    def end(self) -> None:
+        try:
+            self._describe()
+        finally:
+            super().end()
+
+    def _records(self, events: Sequence[Event]) -> Iterable[Record]:
+        masked = self._masker.events(events)
+        if not all(isinstance(event, (FactAsserted, FactRetracted)) for event in events):
+            self._describe()
+        return super()._records(masked)
+
+    def _change_rules(self, ruleset: Ruleset) -> None:
+        self._describe()
+        self._masker.follow(ruleset)
+        super()._change_rules(self._masker.ruleset())
+
+    def _describe(self) -> None:
+        if self._waiting is not None and not self._ended:
+            context = encode(self._masker.context(self._waiting))
+            rules = self._rules(self._masker.ruleset())
+            self._write([{"event": "session.described", "context": context, **rules}])
+            self._waiting = None
+
+
+def _noting_kinds(records: Iterable[Record], kinds: list[str]) -> Iterator[Record]:
+    for record in records:
+        kinds.append(record["event"])
+        yield record
+
+
+def _destination(audit: Any) -> Trail | HostLog:
+    if isinstance(audit, Trail):
+        return audit
+    if isinstance(audit, (str, os.PathLike)):
+        return Trail(audit)
+    if hasattr(audit, "bind") and hasattr(audit, "info"):
+        return HostLog(audit)
+    raise CredentError(f"audit takes a path, a Trail or a structlog logger, and not {audit!r}")
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import PackageNotFoundError, version
+
+    try:
+        return version("credent")
+    except PackageNotFoundError:
+        return "unknown"

@@ -1,0 +1,140 @@
+"""Any value that a fact may hold, to JSON and back. What JSON lacks is `{"$type": ...}`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from math import isfinite
+from typing import Any
+from uuid import UUID
+
+from attrs import frozen
+
+from credent.errors import CredentError
+
+#: How deeply containers may nest. What lies deeper is recorded as opaque.
+DEPTH_LIMIT = 40
+
+#: For each type that is written as text: its tag, and the functions to and from that text.
+_AS_TEXT: dict[type, tuple[str, Callable[[Any], str], Callable[[str], Any]]] = {
+    int: ("$int", hex, lambda text: int(text, 16)),
+    float: ("$float", repr, float),
+    complex: ("$complex", repr, complex),
+    bytes: ("$bytes", bytes.hex, bytes.fromhex),
+    str: (
+        "$str",
+        lambda text: text.encode(errors="surrogatepass").hex(),
+        lambda text: bytes.fromhex(text).decode(errors="surrogatepass"),
+    ),
+    Decimal: ("$decimal", str, Decimal),
+    Fraction: (
+        "$fraction",
+        lambda ratio: f"{ratio.numerator:#x}/{ratio.denominator:#x}",
+        lambda text: Fraction(*(int(part, 16) for part in text.split("/"))),
+    ),
+    UUID: ("$uuid", str, UUID),
+    date: ("$date", date.isoformat, date.fromisoformat),
+    time: ("$time", time.isoformat, time.fromisoformat),
+    datetime: ("$datetime", datetime.isoformat, datetime.fromisoformat),
+    timedelta: (
+        "$microseconds",
+        lambda span: str(span // timedelta(microseconds=1)),
+        lambda text: timedelta(microseconds=int(text)),
+    ),
+}
+_FROM_TEXT = {tag: read for tag, _, read in _AS_TEXT.values()}
+
+
+@frozen(repr=False)
+class Opaque:
+    """Stands for a value of which the trail has only the type and how it printed."""
+
+    kind: str
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def encode(value: Any, depth: int = 0) -> Any:
+    kind = type(value)
+    if _is_json(value):
+        return value
+    if kind in _AS_TEXT:
+        tag, write, _ = _AS_TEXT[kind]
+        return {tag: write(value)}
+    if kind.__module__ == "numpy" and value.dtype.kind in "biufU" and value.ndim == 0:
+        number = value.item()
+        return _opaque(value) if type(number) is kind else encode(number)
+    if kind.__name__ == "Quoted" and isinstance(value, str):
+        return encode(str.__str__(value))
+    return _encode_container(value, depth + 1) if depth < DEPTH_LIMIT else _opaque(value)
+
+
+def decode(encoded: Any) -> Any:
+    """The value, frozen as a fact holds it."""
+    if not isinstance(encoded, (list, dict)):
+        return encoded
+    from experta.utils import freeze
+
+    if isinstance(encoded, list):
+        return freeze([decode(each) for each in encoded])
+    tag = next(iter(encoded), "")
+    if not tag.startswith("$"):
+        return freeze({name: decode(each) for name, each in encoded.items()})
+    content = encoded[tag]
+    if tag in _FROM_TEXT:
+        return _FROM_TEXT[tag](content)
+    if tag == "$opaque":
+        return Opaque(str(content), str(encoded["repr"]))
+    if tag == "$tuple":
+        return tuple(map(decode, content))
+    if tag == "$set":
+        return frozenset(map(decode, content))
+    if tag == "$dict":
+        return freeze({decode(name): decode(each) for name, each in content})
+    raise CredentError(f"{tag} is no kind of value")
+
+
+def class_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def shown(value: Any) -> str:
+    """A value's repr, which is the host's code and may fail."""
+    try:
+        return repr(value)
+    except Exception:
+        return f"<{class_name(type(value))}>"
+
+
+def _is_json(value: Any) -> bool:
+    kind = type(value)
+    if kind is str:
+        return bool(value.isascii() or value.encode(errors="ignore").decode() == value)
+    if kind is int:
+        return bool(-(2**63) <= value < 2**63)
+    return value is None or kind is bool or (kind is float and isfinite(value))
+
+
+def _encode_container(value: Any, depth: int) -> Any:
+    kind = type(value)
+    if kind is tuple:
+        return {"$tuple": [encode(each, depth) for each in value]}
+    if kind is list or kind.__name__ == "frozenlist":
+        return [encode(each, depth) for each in value]
+    if kind in (set, frozenset):
+        return {"$set": sorted((encode(each, depth) for each in value), key=repr)}
+    if not isinstance(value, Mapping):
+        return _opaque(value)
+    if all(type(name) is str and _is_json(name) and name[:1] != "$" for name in value):
+        return {name: encode(each, depth) for name, each in value.items()}
+    return {"$dict": [[encode(name, depth), encode(each, depth)] for name, each in value.items()]}
+
+
+def _opaque(value: Any) -> Any:
+    if isinstance(value, Opaque):
+        return {"$opaque": value.kind, "repr": value.text}
+    return {"$opaque": class_name(type(value)), "repr": shown(value)}

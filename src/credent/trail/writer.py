@@ -1,0 +1,152 @@
+"""Where records go: through structlog to a trail's file, or to the host's own logger."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, Literal
+
+import orjson
+
+from credent.errors import CredentError, did_you_mean
+from credent.trail.chain import Chain, Key, Record, read_key, render
+from credent.trail.file import ChainedFile
+from credent.trail.pseudonyms import Pseudonyms
+
+Path = str | os.PathLike[str]
+
+SYNC_SECONDS = 0.2
+_DETAILS = ("full", "decisions")
+
+
+class Trail:
+    """A trail's file, kept open over many sessions, and the options that it is written with.
+
+    `key` makes the chain an HMAC. `mask` names the variables and fields whose values become
+    pseudonyms. `detail="decisions"` leaves out the steps that replay can rebuild. `continues` is
+    the older file whose chain a new one goes on with.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        key: Key | None = None,
+        mask: str | Iterable[str] = (),
+        detail: Literal["full", "decisions"] = "full",
+        continues: Path | Trail | None = None,
+    ) -> None:
+        if detail not in _DETAILS:
+            cause = f'detail is "full" or "decisions", and not {detail!r}'
+            raise CredentError(cause, hint=did_you_mean(str(detail), _DETAILS))
+        self.path, self.detail, self.key = os.fsdecode(path), detail, read_key(key)
+        self.pseudonyms = Pseudonyms(mask, self.key) if mask else None
+        older = continues.path if isinstance(continues, Trail) else continues
+        self._file = ChainedFile(self.path, self.key, None if older is None else os.fsdecode(older))
+        self._log = _wrap(self._file)
+        self._timer: threading.Timer | None = None
+        self._failure: CredentError | None = None
+        self._close = weakref.finalize(self, self._file.close)
+
+    def __repr__(self) -> str:
+        return f"Trail({self.path!r})"
+
+    def __enter__(self) -> Trail:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def write(self, records: Iterable[Record], session: str) -> None:
+        """Append all of these records, or none."""
+        self._raise_failure()
+        self._log.append(records, session)
+
+    def holds_ruleset(self, digest: str) -> bool:
+        return self._file.holds_ruleset(digest)
+
+    def sync(self) -> None:
+        """Return once all that was written is on the disk."""
+        self._raise_failure()
+        self._file.sync()
+
+    def sync_soon(self) -> None:
+        timer = self._timer
+        if timer is None or not timer.is_alive():
+            timer = self._timer = threading.Timer(SYNC_SECONDS, self._sync_on_timer)
+            timer.daemon = True
+            timer.start()
+
+    def close(self) -> None:
+        if timer := self._timer:
+            timer.cancel()
+        self._close()
+        self._raise_failure()
+
+    def _sync_on_timer(self) -> None:
+        self._timer = None
+        try:
+            self._file.sync()
+        except CredentError as error:
+            self._failure = error
+
+    def _raise_failure(self) -> None:
+        failure, self._failure = self._failure, None
+        if failure is not None:
+            raise failure
+
+
+class HostLog:
+    """The host's own structlog logger, with a chain for the one session that writes to it."""
+
+    detail = "full"
+    key = pseudonyms = None
+
+    def __init__(self, logger: Any) -> None:
+        self._logger, self._chain = logger, Chain(None)
+
+    def write(self, records: Iterable[Record], session: str) -> None:
+        for line in list(self._chain.seal(map(render, records), session)):
+            record = orjson.loads(line)
+            self._logger.info(record.pop("event"), **record)
+
+    def holds_ruleset(self, digest: str) -> bool:
+        return False
+
+    def sync(self) -> None:
+        """The host's logger decides when its records are safe."""
+
+    sync_soon = close = sync
+
+
+def _wrap(file: ChainedFile) -> Any:
+    import structlog
+
+    # Whatever is not given here would come from the host's settings, and could drop records.
+    return structlog.wrap_logger(
+        file,
+        processors=[_render_batch],
+        wrapper_class=_batch_logger(),
+        context_class=dict,
+        cache_logger_on_first_use=False,
+    ).bind()
+
+
+@cache
+def _batch_logger() -> Any:
+    from structlog import BoundLoggerBase
+
+    class BatchLogger(BoundLoggerBase):
+        """Its event is a whole batch, because a batch must reach the file whole."""
+
+        def append(self, records: Iterable[Record], session: str) -> None:
+            self._proxy_to_logger("append", records=records, session=session)
+
+    return BatchLogger
+
+
+def _render_batch(file: object, method: str, batch: Any) -> Any:
+    return {"lines": list(map(render, batch["records"])), "session": batch["session"]}
