@@ -8,7 +8,7 @@ from credent.errors import CredentError, Place
 from credent.model.rules import Told
 from credent.model.statements import FULL_STOPS, Variable, tokenize, trim
 from credent.readers.text.lines import PUNCTUATION, Span, keyword, read_line
-from credent.readers.text.notes import BRACES, PARENTHESES, read_notes
+from credent.readers.text.notes import BRACES, EVIDENCE, PARENTHESES, certainties, read_notes
 from credent.readers.text.sentences import USE_BRACKETS, check_no_stray_cf
 from credent.readers.text.settings import Settings
 
@@ -50,8 +50,8 @@ class FactReader:
         return Told(trim(sentence.text), *self._read_notes(notes), line.place)
 
     def _read_notes(self, notes: list[Span]) -> tuple[float, str | None]:
-        note = read_notes(notes, self._settings, ("cf", "source"), "a fact")
-        return note.get("cf", 1.0), note.get("source")
+        note = read_notes(notes, self._settings, EVIDENCE, "a fact")
+        return sum(certainties(note, self._settings)), note.get("source")
 
 
 def _split(line: Span) -> tuple[Span, list[Span]]:

@@ -13,8 +13,11 @@ from credent.readers.text.lines import Span
 from credent.readers.text.settings import Settings
 from credent.terms import fold_term, read_certainty, read_number, read_threshold
 
-#: The value of each key that a note gives. MB and MD have become a cf.
+#: The value of each key that a note gives.
 Note = dict[str, Any]
+
+#: The keys that say how certain something is, and who says so.
+EVIDENCE = ("cf", "mb", "md", "source")
 
 BRACES = r"\{[^{}]*\}"
 
@@ -29,16 +32,18 @@ _KEY = re.compile(r"([A-Za-z]+)(?![^\W\d])\s*[=:]?")
 _SALIENCE = re.compile(r"[-+]?\d{1,18}")
 
 
-def read_note(note: Span, settings: Settings) -> Note:
+def _read_note(note: Span, settings: Settings) -> Note:
     values: Note = {}
     try:
         for key, text in _items(note.cut(1, -1), settings):
+            value = _KEYS[key](text, settings)
+            key = CF_VARIABLE if isinstance(value, Variable) else key
             if key in values:
                 raise CredentError(f"{key} is given twice in {note}")
-            values[key] = _KEYS[key](text, settings)
+            values[key] = value
         if not values:
             raise CredentError("the braces are empty", hint="write a certainty, as in {cf 0.8}")
-        return _measures_as_cf(values)
+        return values
     except CredentError as error:
         raise error.at(note.place) from None
 
@@ -47,13 +52,27 @@ def read_notes(notes: list[Span], settings: Settings, keys: Collection[str], own
     """All the notes after one sentence, whose `owner` takes only these keys."""
     values: Note = {}
     for note in notes:
-        for key, value in read_note(note, settings).items():
+        for key, value in _read_note(note, settings).items():
             if key not in keys:
                 raise note.error(f"{owner} takes no {key}", _WHERE_IT_GOES.get(key))
             if key in values:
                 raise note.error(f"{key} is given twice")
             values[key] = value
+        if "cf" in values and ("mb" in values or "md" in values):
+            raise note.error("a cf stands beside MB or MD", "give one or the other")
+        if values.get("mb") == values.get("md") == 1.0 and settings.measures != "difference":
+            raise note.error("MB and MD are both 1, which is a contradiction")
     return values
+
+
+def certainties(note: Note, settings: Settings) -> tuple[float, ...]:
+    """The cf that a note gives. Where the file keeps MB and MD apart, they make one each."""
+    if "mb" not in note and "md" not in note:
+        return (note.get("cf", 1.0),)
+    mb, md = note.get("mb", 0.0), note.get("md", 0.0)
+    if settings.measures == "apart" and mb and md:
+        return mb, -md
+    return (mb - md if settings.measures == "difference" else from_measures(mb, md),)
 
 
 def _items(inside: Span, settings: Settings) -> Iterator[tuple[str, str]]:
@@ -93,19 +112,6 @@ def _read_salience(text: str, settings: Settings) -> int:
     if not _SALIENCE.fullmatch(digits):
         raise CredentError(f"a salience is a whole number, and {text} is not")
     return int(digits)
-
-
-def _measures_as_cf(values: Note) -> Note:
-    if "mb" in values or "md" in values:
-        if "cf" in values:
-            raise CredentError("a cf stands beside MB and MD", hint="give one or the other")
-        mb, md = values.pop("mb", 0.0), values.pop("md", 0.0)
-        if mb == md == 1.0:
-            raise CredentError("MB and MD are both 1, which is a contradiction")
-        values["cf"] = from_measures(mb, md)
-    if isinstance(values.get("cf"), Variable):
-        values[CF_VARIABLE] = values.pop("cf")
-    return values
 
 
 #: The key of `{cf ?c}`, which names a certainty where `{cf 0.8}` gives one.

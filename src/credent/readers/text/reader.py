@@ -42,11 +42,13 @@ def parse_text(
         tuple(inferences),
         tuple(actions),
         tuple(facts),
-        settings.threshold,
-        tuple(settings.terms.items()),
-        tuple(settings.sources.items()),
-        text,
-        name,
+        threshold=settings.threshold,
+        terms=tuple(settings.terms.items()),
+        sources=tuple(settings.sources.items()),
+        aliases=tuple(settings.aliases),
+        measures=settings.measures,
+        text=text,
+        name=name,
     )
 
 

@@ -18,7 +18,14 @@ from credent.readers.text.lexer import Lexeme, lex_rule
 from credent.readers.text.limits import MAX_NESTING
 from credent.readers.text.lines import Span
 from credent.readers.text.mistakes import syntax_error
-from credent.readers.text.notes import CF_VARIABLE, PARENTHESES, Note, read_notes
+from credent.readers.text.notes import (
+    CF_VARIABLE,
+    EVIDENCE,
+    PARENTHESES,
+    Note,
+    certainties,
+    read_notes,
+)
 from credent.readers.text.sentences import USE_BRACKETS, Sentence, read_sentence
 from credent.readers.text.settings import Settings
 
@@ -49,7 +56,7 @@ class RuleReader:
         self._options = {}
         condition, *nodes = self._parse(entry).children
         premise = self._condition(condition, 0)
-        outcomes = [self._outcome(node) for node in nodes]
+        outcomes = [outcome for node in nodes for outcome in self._outcomes(node)]
         options = {**self._options, "place": entry.place}
         conclusions = [each for each in outcomes if isinstance(each, Conclusion)]
         effects = tuple(each for each in outcomes if not isinstance(each, Conclusion))
@@ -107,26 +114,25 @@ class RuleReader:
             raise span.error(f"a condition takes no cf, but {span} has one", hint)
         return self._sentence(span)
 
-    def _outcome(self, node: Any) -> Conclusion | Effect:
+    def _outcomes(self, node: Any) -> list[Conclusion | Effect]:
         first, *notes = node.children
         span = self._span(first)
         match node.data:
             case "halt":
                 self._note(notes, _OPTIONS, "HALT")
-                return Halt()
+                return [Halt()]
             case "call":
                 self._note(notes, _OPTIONS, "CALL")
-                return _read_call(span)
+                return [_read_call(span)]
             case "retraction":
                 note = self._note(notes, ("source", *_OPTIONS), "RETRACT")
-                return Retract(self._sentence(span).pattern, note.get("source"))
-        kind, owner = (
-            (Assert, "ASSERT") if node.data == "assertion" else (Conclusion, "a conclusion")
-        )
-        note = self._note(notes, ("cf", "source", *_OPTIONS), owner)
+                return [Retract(self._sentence(span).pattern, note.get("source"))]
+        note = self._note(notes, (*EVIDENCE, *_OPTIONS), "a conclusion")
         pattern, denied = self._sentence(span)
-        cf = note.get("cf", 1.0)
-        return kind(pattern, -cf if denied and cf else cf, note.get("source"))
+        cfs = [-cf if denied and cf else cf for cf in certainties(note, self._settings)]
+        if node.data == "assertion":
+            return [Assert(pattern, sum(cfs), note.get("source"))]
+        return [Conclusion(pattern, cf, note.get("source")) for cf in cfs]
 
     def _premise_note(self, notes: list[Any], keys: tuple[str, ...], owner: str) -> Note:
         ends_premise = bool(notes) and self._lexemes[notes[-1].value + 1].kind == "THEN"

@@ -1,4 +1,4 @@
-"""THRESHOLD, TERM and SOURCE lines, which hold for the whole file wherever they stand."""
+"""Lines like `THRESHOLD 0.2` and `SOURCE Ann = 0.8`, which hold for the whole file wherever they stand."""
 
 from __future__ import annotations
 
@@ -6,10 +6,14 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from credent.errors import CredentError, Place, nearest
-from credent.model.statements import QUOTED, trim, unquote
+from credent.errors import CredentError, Place, did_you_mean, nearest
+from credent.model.conditions import Pattern
+from credent.model.statements import QUOTED, tokenize, trim, unquote
 from credent.readers.text.lines import Span, read_line
 from credent.terms import TERMS, fold_term, read_certainty, read_number, read_threshold
+
+#: The ways in which MB and MD make a certainty. The first is the default.
+MEASURES = ("textbook", "difference", "apart")
 
 _QUOTED = re.compile(QUOTED)
 _DIGITS = re.compile(r"\d+")
@@ -23,6 +27,8 @@ class Settings:
         self.threshold: float | None = None
         self.terms: dict[str, float] = {}
         self.sources: dict[str, float] = {}
+        self.aliases: list[tuple[str, Pattern]] = []
+        self.measures: str | None = None
         #: Every term that the file may use.
         self.scale = {**TERMS, **{fold_term(term): cf for term, cf in terms.items()}}
         self._known_sources = dict.fromkeys(sources)
@@ -52,7 +58,7 @@ class Settings:
         return source
 
     def _read_threshold(self, setting: Span) -> None:
-        number = trim(setting.text.lstrip("=:"))
+        number = _value(setting)
         if not number:
             raise CredentError("THRESHOLD needs a number", hint="for example: THRESHOLD 0.2")
         self.threshold = read_threshold(number)
@@ -75,6 +81,20 @@ class Settings:
         self._known_sources[source] = None
         self._set_once(f'the source "{source}"', weight, setting.place)
 
+    def _read_alias(self, setting: Span) -> None:
+        alias, sentence = _definition(setting, "ALIAS G01 = yellow leaves")
+        pattern = Pattern(tokenize(sentence))
+        if pattern.variables:
+            raise CredentError(f"an alias cannot hold the variable {pattern.variables[0]}")
+        self.aliases.append((alias, pattern))
+
+    def _read_measures(self, setting: Span) -> None:
+        self.measures = _value(setting).lower()
+        if self.measures not in MEASURES:
+            cause = f"MEASURES is one of {', '.join(MEASURES)}, and {setting} is not"
+            raise CredentError(cause, hint=did_you_mean(self.measures, MEASURES))
+        self._set_once("MEASURES", self.measures, setting.place)
+
     def _set_once(self, what: str, value: object, place: Place) -> None:
         earlier, first = self._set.setdefault(what, (value, place))
         if earlier != value:
@@ -85,6 +105,8 @@ _READERS: dict[str, Callable[[Settings, Span], None]] = {
     "THRESHOLD": Settings._read_threshold,
     "TERM": Settings._read_term,
     "SOURCE": Settings._read_source,
+    "ALIAS": Settings._read_alias,
+    "MEASURES": Settings._read_measures,
 }
 
 SETTING = re.compile(rf"\s*({'|'.join(_READERS)})(?![^\s=:])")
@@ -95,11 +117,15 @@ def read_name(text: str) -> str:
     return str(unquote(text)) if _QUOTED.fullmatch(text) else " ".join(text.split())
 
 
+def _value(setting: Span) -> str:
+    return trim(setting.text.lstrip("=:"))
+
+
 def _definition(setting: Span, example: str) -> tuple[str, str]:
-    equals = setting.bare.rfind("=")
+    equals = setting.bare.find("=")
     name, value = setting.cut(0, equals).text, trim(setting.cut(equals + 1).text)
     if equals < 0 or not name or not value:
-        cause = f"{example.split()[0]} needs a name, an equals sign and a number"
+        cause = f"{example.split()[0]} needs a name, an equals sign and a value"
         raise CredentError(cause, hint=f"for example: {example}")
     return read_name(name), value
 

@@ -108,6 +108,10 @@ def _settings(ruleset: Ruleset) -> Iterator[str]:
     for setting, definitions in (("TERM", ruleset.terms), ("SOURCE", ruleset.sources)):
         for name, value in definitions:
             yield f"{setting} {_name(name)} = {_number(value)}"
+    if ruleset.measures is not None:
+        yield f"MEASURES {ruleset.measures}"
+    for alias, pattern in ruleset.aliases:
+        yield f"ALIAS {alias if alias.isalnum() else quote(alias)} = {_pattern(pattern)}"
 
 
 def _whole_rules(ruleset: Ruleset) -> Iterator[tuple[str, list[Rule]]]:
