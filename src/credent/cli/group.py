@@ -64,7 +64,7 @@ class Commands(click.Group):
 
 def _abandon_output() -> None:
     """Python flushes once more as it exits, and would report the same failure again."""
-    if sys.stdout is sys.__stdout__:
+    if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

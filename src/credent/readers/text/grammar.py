@@ -63,7 +63,7 @@ def _parse(kinds: tuple[str, ...], start: str) -> Node:
     from lark import UnexpectedToken
 
     try:
-        return _parser().parse(kinds, start)  # type: ignore[arg-type]
+        return _parser().parse(kinds, start)
     except UnexpectedToken as error:
         at_end = error.token.type == "$END"
         raise Misplaced(len(kinds) if at_end else error.token.value) from None

@@ -20,6 +20,7 @@ _IN_OUTCOMES = re.compile(
     rf"(?P<word>{keyword('|'.join((_CONNECTIVES, *ACTIONS)))}|HALT(?=\.))[:,]?"
     rf"|(?P<NOTE>{BRACES}|{PARENTHESES})|[{{}};]"
 )
+_IN_CALL = re.compile(rf"(?P<NOTE>{BRACES})|[{{}};]")
 _PREFIX = re.compile(rf"([\s(]*)({keyword('(?ai:not)|UNKNOWN|EXISTS|FORALL')})")
 _MARKS = {";": "SEMICOLON", "{": "BRACE", "}": "BRACE"}
 _LEADING = re.compile(r"[\s(]*")
@@ -39,7 +40,9 @@ def lex_rule(lines: list[Span]) -> list[Lexeme]:
     for line in lines:
         done = 0
         while True:
-            found = separators.search(line.bare, done)
+            # The parentheses of `CALL wait(1)` hold no certainty.
+            calling = lexemes and lexemes[-1].kind == "CALL"
+            found = (_IN_CALL if calling else separators).search(line.bare, done)
             between = line.cut(done, found.start() if found else None)
             if between.text:
                 lexemes += _lex_between(between, separators is _IN_PREMISE, lexemes)

@@ -24,6 +24,10 @@ PUNCTUATION = {
     "，": ",",
 }
 
+#: What a word processor puts before each item of a list.
+BULLETS = "•◦▪\uf0b7"
+
+_BULLET = re.compile(rf"^\s*[{BULLETS}]\s+")
 _AS_ASCII = str.maketrans(PUNCTUATION)
 _MARK = re.compile(r"""[#\["“„«「'‘]""")
 _SHIELD = re.compile(
@@ -58,6 +62,8 @@ class Span(NamedTuple):
 
 def split_lines(text: str, name: str) -> list[str]:
     lines = tidy(text).replace("\f", " ").splitlines()
+    if any(bullet in text for bullet in BULLETS):
+        lines = [_BULLET.sub("", line) for line in lines]
     if max(map(len, lines), default=0) > MAX_LINE_LENGTH:
         number = next(n for n, line in enumerate(lines, 1) if len(line) > MAX_LINE_LENGTH)
         cause = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
@@ -66,7 +72,9 @@ def split_lines(text: str, name: str) -> list[str]:
 
 
 def read_line(line: str, place: Place) -> Span:
-    bare = _hide_quoted(line, place) if _MARK.search(line) else line
+    bare = line.replace(HIDDEN, "_")
+    if _MARK.search(bare):
+        bare = _hide_quoted(bare, place)
     if not bare.isascii():
         bare = bare.translate(_AS_ASCII)
     return Span(line, bare, place).cut(0, len(bare))

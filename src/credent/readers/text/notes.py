@@ -8,7 +8,7 @@ from typing import Any
 
 from credent.certainty import from_measures
 from credent.errors import CredentError, did_you_mean
-from credent.model.statements import Variable, read_word
+from credent.model.statements import FULL_STOPS, Variable, read_word
 from credent.readers.text.lines import Span
 from credent.readers.text.settings import Settings
 from credent.terms import fold_term, read_certainty, read_number, read_threshold
@@ -23,7 +23,8 @@ BRACES = r"\{[^{}]*\}"
 
 #: A certainty in parentheses, as textbooks print it after a conclusion.
 PARENTHESES = (
-    r"\(\s*(?:(?ai:cf)(?![^\W\d])[^()]*|(?:[-+−–]\s?)?[.,]?\d[\d.,٫]*\s?%?\s*)\)(?![^{(;]*\w)"
+    r"(?:\(\s*(?ai:cf)(?![^\W\d])[^()]*\)"
+    rf"|\(\s*(?:[-+−–]\s?)?[.,]?\d[\d.,٫]*(?:\s?%)?\s*\)(?=\s*(?:$|[;{{({FULL_STOPS}])))"
 )
 
 # A comma between two digits is a decimal one.

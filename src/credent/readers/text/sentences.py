@@ -15,6 +15,7 @@ USE_BRACKETS = "put the sentence in [square brackets] to keep it as it is"
 _STRAY_CF = re.compile(
     r"(?<!\S)(?:(?ai:cf)\s*[=:]\s*[-+−–]?[.,]?\d|(?ai:cf)\s+[-+−–]?[01]?[.,]\d)\S*$"
 )
+_BRACKETED_CF = re.compile(r"\s\[(?ai:cf)[\s=:][^\]\"]*\d\]\.?$")
 _BROKEN_VARIABLE = re.compile(r"\(*[?？؟]\w")
 
 
@@ -40,6 +41,6 @@ def read_sentence(span: Span) -> Sentence:
 
 def check_no_stray_cf(span: Span) -> None:
     """`it rains CF = 0.8` would pass for a longer sentence, with a certainty of 1."""
-    if _STRAY_CF.search(span.bare[-40:]):
+    if _STRAY_CF.search(span.bare[-40:]) or _BRACKETED_CF.search(span.text[-40:]):
         hint = f"write it as in {{cf 0.8}}, or {USE_BRACKETS}"
         raise span.error(f"the certainty in {span} needs braces", hint)

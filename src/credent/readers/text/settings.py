@@ -1,4 +1,4 @@
-"""Lines like `THRESHOLD 0.2` and `SOURCE Ann = 0.8`, which hold for the whole file wherever they stand."""
+"""Lines like `THRESHOLD 0.2`, which hold for the whole file wherever they stand."""
 
 from __future__ import annotations
 

@@ -34,17 +34,17 @@ from credent.model.rules import (
     Told,
 )
 from credent.model.statements import (
+    FULL_STOPS,
     Quoted,
     is_literal,
     quote,
-    spell,
     spell_token,
     tokenize,
     trim,
     without_not,
 )
 from credent.readers.text.lexer import ACTIONS
-from credent.readers.text.lines import PUNCTUATION
+from credent.readers.text.lines import BULLETS, PUNCTUATION, keyword
 from credent.readers.text.reader import unused_name
 from credent.readers.text.settings import SETTING
 
@@ -54,8 +54,9 @@ _ANY_CASE = frozenset({"if", "then", "and", "or", "cf"})
 _CAPITALS = frozenset({*ACTIONS, "ELSE", "UNKNOWN", "EXISTS", "FORALL"})
 _WORDS = re.compile(r"[^\s.,]+")
 _QUOTED_WORD = re.compile(r'"(?:[^"\\]|\\.)*"')
-_SYNTAX = re.compile(rf"""[#(){{}};:<>=≠≤≥{"".join(PUNCTUATION)}]|,["“„«「'‘]""")
+_SYNTAX = re.compile(rf"""[#(){{}};:<>=≠≤≥{BULLETS}{"".join(PUNCTUATION)}]|,["“„«「'‘]""")
 _UNSAFE_WORD = re.compile(r'[\["\]]|^\(*[?？؟]\w')
+_NOT = re.compile(keyword("(?ai:not)"))
 _LABEL = re.compile(r"(?ai:r|rule) ?\d[\w.]*")
 _PLAIN_NAME = re.compile(r"\w[\w.-]*(?: [\w.-]+)*(?<!\.)")
 _PLAIN_OPERAND = re.compile(r"[^\W\d]\w*")
@@ -182,32 +183,36 @@ def _pattern(pattern: Pattern) -> str:
 
 def _sentence(tokens: Sequence[Any], may_deny: bool = False) -> str:
     """A sentence, with quotes or brackets wherever it would otherwise read as something else."""
-    denied = without_not(tokens) is not None
-    if denied and may_deny:
-        # Brackets would keep the `not` literal, so each troublesome word gets quotes instead.
-        return " ".join(
-            _word(token, _is_syntax(spell([token]), at)) for at, token in enumerate(tokens)
-        )
-    text = " ".join([_word(token) for token in tokens[:-1]] + [_word(tokens[-1], last=True)])
-    return f"[{text}]" if denied or _is_syntax(text) else text
+    words = [_word(token) for token in tokens]
+    if words[-1][-1] in FULL_STOPS:
+        words[-1] = quote(tokens[-1])
+    text = " ".join(words)
+    if without_not(tokens) is None:
+        return f"[{text}]" if _holds_syntax(text) or _opens_syntax(text) else text
+    if not may_deny:
+        return f"[{text}]"
+    # Brackets would keep the `not` literal, so each troublesome word gets quotes instead.
+    if isinstance(tokens[0], str) and _opens_syntax(text):
+        words[0] = quote(tokens[0])
+    return " ".join(quote(t) if _holds_syntax(word) else word for t, word in zip(tokens, words))
 
 
-def _word(token: Any, quoted: bool = False, last: bool = False) -> str:
-    if isinstance(token, str) and (quoted or type(token) is Quoted or _UNSAFE_WORD.search(token)):
+def _word(token: Any) -> str:
+    if type(token) is Quoted or (isinstance(token, str) and _UNSAFE_WORD.search(token)):
         return quote(token)
-    return spell([token]) if last else spell_token(token)
+    return spell_token(token)
 
 
-def _is_syntax(text: str, position: int = 0) -> bool:
-    """Whether this text, from the word at `position` of a sentence, holds more than plain words."""
+def _holds_syntax(text: str) -> bool:
     text = _QUOTED_WORD.sub("_", text)
     words = _WORDS.findall(text)
-    if _SYNTAX.search(text) or any(w in _CAPITALS or w.lower() in _ANY_CASE for w in words):
-        return True
-    opening = (
-        not words or words[0].lower() == "not" or SETTING.match(text) or _LABEL.fullmatch(text)
+    return any(w in _CAPITALS or w.lower() in _ANY_CASE for w in words) or bool(
+        _SYNTAX.search(text)
     )
-    return position == 0 and bool(opening)
+
+
+def _opens_syntax(text: str) -> bool:
+    return bool(_NOT.match(text) or SETTING.match(text) or _LABEL.fullmatch(text))
 
 
 def _operand(operand: Any, least: int = 0) -> str:
@@ -217,7 +222,8 @@ def _operand(operand: Any, least: int = 0) -> str:
         text = f"{left} {operand.operator} {right}"
         return f"({text})" if level < least else text
     if isinstance(operand, str):
-        return _word(operand, not _PLAIN_OPERAND.fullmatch(operand) or _is_syntax(operand))
+        plain = _PLAIN_OPERAND.fullmatch(operand) and not _holds_syntax(operand)
+        return _word(operand) if plain and not _opens_syntax(operand) else quote(operand)
     return spell_token(operand)
 
 
@@ -231,11 +237,8 @@ def _note(**values: Any) -> str:
 
 
 def _name(name: str) -> str:
-    return name if _PLAIN_NAME.fullmatch(name) and not _starts_syntax(name) else quote(name)
-
-
-def _starts_syntax(name: str) -> bool:
-    return bool(SETTING.match(name)) or "if" in name.lower().split()
+    plain = _PLAIN_NAME.fullmatch(name) and not (_holds_syntax(name) or SETTING.match(name))
+    return name if plain else quote(name)
 
 
 def _number(number: object) -> str:
