@@ -110,10 +110,7 @@ def _read_fact(given: str, ruleset: Ruleset) -> Told:
     if not equals or line.bare.endswith(("}", ")")):
         return FactReader(settings).read(line)
     cf = read_certainty(line.cut(len(sentence) + 1).text, settings.scale)
-    fact = FactReader(settings).read(line.cut(0, len(sentence)))
-    if fact.cf != 1.0:
-        raise CredentError("the certainty is given twice")
-    return fact._replace(cf=cf)
+    return FactReader(settings).read(read_line(f"{given[: len(sentence)]} {{cf {cf}}}", line.place))
 
 
 def _load_facts(path: str, ruleset: Ruleset, encoding: str | None) -> Sequence[Told]:

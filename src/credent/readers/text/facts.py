@@ -14,7 +14,13 @@ from credent.readers.text.settings import Settings
 
 # A plain fact holds nothing that could make it anything else, so it needs no closer look.
 _SYNTAX = re.escape('#"“„«「()[]{};:?=' + "".join(PUNCTUATION))
-_PLAIN = re.compile(rf"\s*(?!AND|OR|(?ai:r|rule)\s*\d)(\w[^{_SYNTAX}]*)(\{{[^{{}}#]*\}})?\s*")
+_PLAIN = re.compile(
+    rf"""\s* (?! (?:AND|OR)\b | (?ai:r|rule)\s*\d[\w.]*\s*$ )
+    (?P<sentence> (?: \w | "[^"\\]*"\s ) [^{_SYNTAX}]* )
+    (?: \{{cf\ (?P<fraction> -?0?\.\d+ )\}} \s*
+      | (?P<note> \{{[^{{}}\#]*\}} | \(CF\ [^()\#]*\) ) \s* )?""",
+    re.VERBOSE,
+)
 _RULE_WORDS = frozenset({"if", "then", "cf"})
 
 _NOTE = re.compile(f"{BRACES}|{PARENTHESES}")
@@ -34,9 +40,11 @@ class FactReader:
         plain = _PLAIN.fullmatch(line)
         if plain is None:
             return None
-        sentence, note = plain.groups()
+        sentence, fraction, note = plain.groups()
         if not _RULE_WORDS.isdisjoint(sentence.lower().replace(",", " ").split()):
             return None
+        if fraction:
+            return Told(trim(sentence), float(fraction) or 0.0, None, place)
         told = self._notes.get(note)
         if told is None:
             told = self._read_notes([read_line(note, place)])
