@@ -65,9 +65,11 @@ FULL_STOPS = ".,。，،"
 
 #: Marks that word processors leave behind and nobody sees. The joiners are spelling, and stay.
 _UNSEEN = "\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"
+_NO_BREAK_SPACES = "\u00a0\u2007\u202f"
 _LINE_BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 
 _INVISIBLE = re.compile(f"[{_UNSEEN}]")
+_NO_BREAK_SPACE = re.compile(f"[{_NO_BREAK_SPACES}]")
 _LITERAL = re.compile(BRACKETED, re.DOTALL)
 _TOKEN = re.compile(rf"({QUOTED})|(\S+)", re.DOTALL)
 _NUMBER = re.compile(
@@ -76,13 +78,15 @@ _NUMBER = re.compile(
 _VARIABLE = re.compile(r"\?(\w+)")
 _BARE = re.compile(rf"""(?!["“„«「'‘?\[])[^\s{_UNSEEN}]+""")
 _ESCAPE = re.compile(r'\\(["\\n]|u[0-9a-f]{4})')
-_NEEDS_ESCAPE = re.compile(rf'["\\{_LINE_BREAKS}{_UNSEEN}]')
+_NEEDS_ESCAPE = re.compile(rf'["\\{_LINE_BREAKS}{_NO_BREAK_SPACES}{_UNSEEN}]')
 _ESCAPES = {'"': r"\"", "\\": r"\\", "\n": r"\n"}
 
 
 def tidy(text: str) -> str:
-    """Text in its one Unicode form, without invisible marks."""
-    return text if text.isascii() else normalize("NFC", _INVISIBLE.sub("", text))
+    """Text in its one Unicode form, with ordinary spaces and without invisible marks."""
+    if text.isascii():
+        return text
+    return normalize("NFC", _NO_BREAK_SPACE.sub(" ", _INVISIBLE.sub("", text)))
 
 
 def trim(sentence: str) -> str:

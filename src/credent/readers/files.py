@@ -77,7 +77,9 @@ def _decode(content: bytearray, name: str, encoding: str | None) -> str:
         hint = "some common ones are utf-8, utf-16, cp1252, cp1256 and gb18030"
         raise CredentError(f'"{encoding}" is not a text encoding', hint=hint) from None
     if "\0" in text:
-        raise _not_text(content, Place(name), encoding)
+        place = Place(name, text.count("\n", 0, text.index("\0")) + 1)
+        cause = "the file holds a NUL byte, so it is damaged, binary or UTF-16"
+        raise CredentError(cause, place, _NAME_THE_ENCODING.format("utf-16"))
     return text.removeprefix("\ufeff")
 
 

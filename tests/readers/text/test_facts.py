@@ -21,6 +21,7 @@ from credent.readers.text import parse_text
         ("it rains {no}", ("it", "rains"), -1),
         ("it rains {mb 0.5}", ("it", "rains"), 0.5),
         ("“Mary Ann” came {maybe}", ("Mary Ann", "came"), 0.4),
+        ('"Mary\u00a0Ann" came (CF = 0.4)', ("Mary Ann", "came"), 0.4),
         ("nausea and vomiting", ("nausea", "and", "vomiting"), 1),
         ("or gate fails", ("or", "gate", "fails"), 1),
         ("Bo asks if it hurts", ("Bo", "asks", "if", "it", "hurts"), 1),

@@ -24,7 +24,7 @@ from credent.readers.text.writing import spell_condition, spell_rule, spell_rule
 
 AWKWARD = [
     *("and", "OR", "If", "then", "is", "not", "NOT", "UNKNOWN", "HALT", "CALL", "ELSE", "TERM"),
-    *("cf", "0.5", "R1", "Rule", "1", "?x", "a", "发", "•", "\u200b", "\u2028", "\0"),
+    *("cf", "0.5", "R1", "Rule", "1", "?x", "a", "发", "•", "\u200b", "\xa0", "\u2028", "\0"),
     *" \n\t()[]{}\"'“”‘’«;:,.#=<>-\\（；，。",
 ]
 TEXTS = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=3).map("".join)

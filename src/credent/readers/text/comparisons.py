@@ -47,6 +47,8 @@ def read_comparison(span: Span) -> Comparison | And:
         raise _unreadable(span, lexemes[misplaced.position :]) from None
     parts = [_build(child, lexemes) for child in tree.children]
     links = [Comparison(*link) for link in zip(parts[1::2], parts[::2], parts[2::2])]
+    if not all(link.variables for link in links):
+        raise span.error(f"each link of {span} needs a variable", "join comparisons with AND")
     return links[0] if len(links) == 1 else And(tuple(links))
 
 

@@ -65,7 +65,7 @@ def read_entries(lines: list[str], name: str, facts: FactReader) -> Iterator[Rul
             after_blank = after_blank or not text.strip()
             continue
         indent = _indent(text)
-        if rule is not None and not rule.lines and re.match(_IF, line.bare):
+        if rule is not None and not rule.lines:
             rule.add(line)
         elif opened := _open_rule(line, indent, lines, number):
             if rule is not None:
@@ -94,7 +94,7 @@ def _open_rule(line: Span, indent: int, lines: list[str], number: int) -> RuleEn
         rule = RuleEntry(_label(line, opening), [], line.place, indent)
         rule.add(line.cut(opening.end()))
         return rule
-    if (label := _LABEL_ALONE.fullmatch(line.bare)) and _if_follows(lines, number):
+    if (label := _LABEL_ALONE.fullmatch(line.bare)) and _if_follows(line.place, lines, number):
         return RuleEntry(_label(line, label), [], line.place, indent)
     return None
 
@@ -106,10 +106,9 @@ def _label(line: Span, found: re.Match[str]) -> str | None:
     return read_name(text.replace(":", " ").rstrip(".") if found.lastgroup == "numbered" else text)
 
 
-def _if_follows(lines: list[str], number: int) -> bool:
-    following = (lines[index].strip() for index in range(number, len(lines)))
-    line = next((line for line in following if line and not line.startswith("#")), "")
-    return re.match(rf"{_IF}|(?ai:if)[\[（]", line) is not None
+def _if_follows(label: Place, lines: list[str], number: int) -> bool:
+    later = (read_line(lines[at], Place(label.file, at + 1)) for at in range(number, len(lines)))
+    return re.match(_IF, next((line.bare for line in later if line.text), "")) is not None
 
 
 def _check_semicolon(rule: RuleEntry, line: Span, set_apart: bool) -> None:
