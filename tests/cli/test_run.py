@@ -1,0 +1,234 @@
+"""`credent run`, as a person and a program use it. The figures are the textbook's."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from pytest import approx
+
+from credent.cli import main
+
+RULESETS = Path(__file__).parents[2] / "rulesets"
+COURTROOM, FOOTBALL, CAR_THEFT, ALIBI = (
+    (str(RULESETS / f"{name}.rules"), str(RULESETS / f"{name}.facts"))
+    for name in ("courtroom", "football", "car_theft", "alibi")
+)
+
+
+def run(*arguments, stdin=None):
+    return CliRunner().invoke(main, ["run", *arguments], input=stdin, catch_exceptions=False)
+
+
+def answer(*arguments, stdin=None):
+    done = run(*arguments, "--json", stdin=stdin)
+    assert done.exit_code == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def conclusions(*arguments, stdin=None):
+    found = answer(*arguments, stdin=stdin)["conclusions"]
+    return {each["statement"]: round(each["cf"], 6) for each in found}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(name, text, encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return str(tmp_path / name)
+
+    return save
+
+
+def test_the_judge_cannot_convict():
+    verdict = {"statement": "the accused is guilty", "cf": approx(5 / 96), "term": "unknown"}
+    assert answer(*COURTROOM) == {"conclusions": [verdict], "contradictions": [], "actions": []}
+
+
+def test_the_trace_shows_the_textbooks_arithmetic():
+    lines = [line.strip() for line in run(*COURTROOM, "--trace").stdout.splitlines()]
+    assert lines[:9] == [
+        "R1  the accused left prints on the weapon (0.9)",
+        "contributes 0.9 × 0.75 = 0.675",
+        "the accused is guilty: 0.675",
+        "R2  the accused has a motive (0.5)",
+        "contributes 0.5 × 0.6 = 0.3",
+        "the accused is guilty: 0.675 + 0.3 × (1 - 0.675) = 0.7725",
+        "R3  the accused has an alibi (0.95)",
+        "contributes 0.95 × -0.8 = -0.76",
+        "the accused is guilty: (0.7725 - 0.76) / (1 - 0.76) = 0.052083",
+    ]
+
+
+def test_the_trace_shows_the_weight_of_a_source():
+    rules = "SOURCE Ann = 0.5\nIF a THEN b {cf 0.8, source Ann}\na {cf 0.5}"
+    assert "0.5 × 0.8 × 0.5 (Ann) = 0.2" in run("-", "--trace", stdin=rules).stdout
+
+
+def test_football_fires_in_the_textbooks_order():
+    steps = answer(*FOOTBALL, "--trace")["trace"]
+    assert [step["rule"] for step in steps] == ["R2", "R4", "R5", "R3", "R1"]
+    assert steps[-1]["after"] == approx(0.869895, abs=1e-6)
+
+
+def test_the_table_is_ranked_with_terms_and_bars():
+    assert run(*FOOTBALL).stdout.splitlines() == [
+        "I am in a bad mood   0.966550  almost certainly                │██████████",
+        "it looks cloudy      0.902800  almost certainly                │█████████",
+        "I should not play    0.869895  almost certainly                │█████████",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "mike", "john"),
+    [
+        ((), 0.1375, 0.642857),
+        (("--threshold", "0.2"), 0.1375, 0.7),
+        (("--fact", "Mike has an alibi=0"), 0.724, 0.642857),
+        (("--fact", "Mike has an alibi = 50%"), 0.54, 0.642857),
+        (("--fact", "Mike has an alibi {cf 0.5}"), 0.54, 0.642857),
+    ],
+)
+def test_one_set_of_rules_judges_both_suspects(options, mike, john):
+    found = conclusions(*CAR_THEFT, *options)
+    assert (found["Mike is guilty"], found["John is guilty"]) == (mike, john)
+
+
+def test_a_fact_without_a_certainty_is_certain():
+    assert conclusions(FOOTBALL[0], "--fact", "rain is forecast")["it looks cloudy"] == 0.7
+
+
+def test_actions_overturn_the_verdict_in_order_of_salience():
+    first_facts = (
+        "Vera left prints on the safe (.9)\nVera has a motive (.4)\nVera has an alibi (.9)"
+    )
+    # 0.63 and 0.2 make 0.704, against 0.72. Later, 0.63 and 0.45 stand alone.
+    assert conclusions(ALIBI[0], "-", stdin=first_facts)["Vera is guilty"] == round(-2 / 37, 6)
+    assert conclusions(*ALIBI)["Vera is guilty"] == 0.7965
+    assert answer(*ALIBI)["actions"] == [
+        {"rule": rule, "bindings": {"who": "Vera"}} for rule in ("discredit", "reassess", "charge")
+    ]
+
+
+def test_the_trace_shows_what_actions_change_and_withdraw():
+    trace = run(*ALIBI, "--trace").stdout
+    assert "discredit  acts for ?who = Vera\n    retracts Vera has an alibi (0.9)\n" in trace
+    assert "R3  withdraws -0.72\n    Vera is guilty: from -0.054054 to 0.704\n" in trace
+    assert "    updates Vera has a motive from 0.4 to 0.9\n" in trace
+
+
+def test_the_trail_holds_the_steps(tmp_path):
+    run(*COURTROOM, "--audit", str(tmp_path / "trail.jsonl"))
+    records = map(json.loads, (tmp_path / "trail.jsonl").read_bytes().splitlines())
+    steps = [each["after"] for each in records if each["event"] == "rule.fired"]
+    assert steps == approx([0.675, 0.7725, 5 / 96])
+
+
+def test_a_contradiction_is_reported_with_exit_status_3():
+    rules = "IF a THEN b\nIF a THEN b {cf -1}\na"
+    for_people, for_programs = run("-", stdin=rules), run("-", "--json", stdin=rules)
+    assert (for_people.exit_code, for_programs.exit_code) == (3, 3)
+    assert '"b" is contradicted: +1 from R1, -1 from R2' in for_people.stdout
+    assert json.loads(for_programs.stdout)["contradictions"] == [
+        {"statement": "b", "supporting": ["R1"], "opposing": ["R2"]}
+    ]
+
+
+CALLING = 'IF ?who came THEN CALL greet(?who, 2)\n"Mary Ann" came'
+
+
+def test_calls_are_listed_when_they_are_skipped():
+    assert 'greet("Mary Ann", 2)' in run("-", "--skip-calls", stdin=CALLING).stdout
+    calls = answer("-", "--skip-calls", stdin=CALLING)["calls"]
+    assert calls == [{"function": "greet", "arguments": ["Mary Ann", 2]}]
+
+
+def test_a_call_that_is_not_skipped_is_an_error_that_names_the_option():
+    done = run("-", stdin=CALLING)
+    assert done.exit_code == 2
+    assert "greet" in done.stderr and "--skip-calls" in done.stderr
+
+
+def test_a_term_scale_serves_the_facts_beside_it(save):
+    scale = save("scale.rules", "TERM yakin = 0.8")
+    for facts in (["-"], ["--fact", "rain is forecast=yakin"]):
+        found = conclusions(FOOTBALL[0], scale, *facts, stdin="rain is forecast {yakin}")
+        assert found["it looks cloudy"] == 0.56
+
+
+def test_an_encoding_can_be_named(save):
+    rules = save("gb.rules", "IF 发烧 THEN 感冒 {cf 0.8}\r\n发烧\r\n", "gb18030")
+    assert "--encoding" in run(rules).stderr
+    assert conclusions(rules, "--encoding", "gb18030") == {"感冒": 0.8}
+
+
+def test_a_stray_fact_is_let_in_on_request():
+    assert conclusions(FOOTBALL[0], "--fact", "pigs fly", "--no-strict") == {}
+    assert run(FOOTBALL[0]).stdout == "No rule reached a conclusion.\n"
+
+
+@pytest.mark.parametrize(
+    ("rules", "facts", "options", "said"),
+    [
+        ("IF a AND THEN b", "", (), ["x.rules:1: "]),
+        ("\nIF a THEN b {cf 85}", "", (), ["x.rules:2: ", "0.85"]),
+        ("IF a THEN b", "a {cf NaN}", (), ["x.facts:1: ", "NaN"]),
+        ("IF a THEN ?who is b", "", (), ["x.rules:1: ", "?who"]),
+        ("R1: IF a THEN b\nR1: IF a THEN c", "", (), ["x.rules:2: ", "R1"]),
+        ("IF a THEN b\nIF b THEN a", "", (), ["x.rules:", "loop"]),
+        ("IF ?x has an alibi THEN b", "\nBo has a alibi", (), ["x.facts:2: ", '"Bo has an alibi"']),
+        ("IF a THEN b", "a {cf 0.5}\na {cf 0.6}", (), ["x.facts:2: "]),
+        ("IF a THEN b", "", ("--fact", "a=85"), ['--fact "a=85": ']),
+        ("IF a THEN b", "", ("--fact", "a="), ['--fact "a=": ']),
+        ("IF a THEN b", "", ("--fact", "=0.5"), ['--fact "=0.5": ']),
+        ("IF a THEN b", "", ("--fact", "a {cf 1}=0.5"), ["given twice"]),
+        ("IF a THEN b", "", ("--fact", "a #1=0.5"), ["comment"]),
+        ("IF it rains THEN b", "", ("--fact", "it rans=1"), ['"it rans=1": ', '"it rains"']),
+        ("IF a THEN b", "", ("--threshold", "nan"), ["--threshold: "]),
+        ("IF a THEN b", "", ("missing.facts",), ["missing.facts: there is no such file"]),
+        ("IF a THEN b", "", ("-", "-"), ["only once"]),
+    ],
+)
+def test_bad_input_exits_2_with_its_place_and_prints_no_result(save, rules, facts, options, said):
+    done = run(save("x.rules", rules), save("x.facts", facts), *options)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert [part for part in said if part not in done.stderr] == []
+
+
+@pytest.mark.parametrize("options", [("--trace",), ("--json",), ("--fact", "\x1b]0;x\x07")])
+def test_escapes_in_a_statement_never_reach_the_terminal(options):
+    done = run("-", *options, stdin='IF ?x came THEN ?x left\n"\x1b]0;x\x07\x9b" came')
+    assert "]0;x" in done.output
+    assert not {"\x1b", "\x07", "\x9b"} & set(done.output)
+
+
+def as_process(*arguments, **environment):
+    command = [sys.executable, "-m", "credent", "run", *arguments]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, check=True)
+
+
+def test_the_output_is_the_same_under_any_hash_seed():
+    arguments = (*ALIBI, "--trace", "--fact", "Al owes money", "--fact", "Bo owes money")
+    assert len({as_process(*arguments, PYTHONHASHSEED=seed).stdout for seed in "012"}) == 1
+
+
+def test_a_console_without_unicode_gets_plain_bars_and_escapes(save):
+    printed = as_process(save("x.rules", "IF a THEN 雨 (0.5)\na"), PYTHONIOENCODING="cp1252").stdout
+    assert printed.split() == [rb"\u96e8", b"0.500000", b"maybe", b"|#####"]
+
+
+def test_a_reader_that_leaves_early_causes_no_noise(save):
+    facts = "".join(f"p{n} came\n" for n in range(5000))
+    rules = save("x.rules", f"IF ?x came THEN ?x left\n{facts}")
+    command = [sys.executable, "-m", "credent", "run", rules, "--trace"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_a_later_file_overrides_an_earlier_one(save):
+    later = save("later.facts", "Mike has an alibi {cf 0.5}")
+    assert conclusions(*CAR_THEFT, later)["Mike is guilty"] == 0.54
