@@ -1,1 +1,75 @@
 """A rule engine that reasons under uncertainty and shows its work."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from credent.consultation import Result as Result
+from credent.consultation import consult as consult
+from credent.errors import CredentError as CredentError
+from credent.knowledge_engine import KnowledgeEngine
+from credent.loading import load as load
+from credent.loading import load_facts as load_facts
+from credent.loading import parse as parse
+from credent.model.rules import Ruleset as Ruleset
+from credent.patterns.elements import (
+    AND,
+    AS,
+    BETWEEN,
+    CALL,
+    CONTAINS,
+    EQ,
+    EXISTS,
+    FORALL,
+    GE,
+    GT,
+    ILIKE,
+    IS,
+    IS_NOT,
+    LE,
+    LIKE,
+    LT,
+    MATCH,
+    NE,
+    NOT,
+    OR,
+    REGEX,
+    TEST,
+    TRUTH,
+    Field,
+    L,
+    P,
+    W,
+)
+from credent.patterns.elements import UNKNOWN as UNKNOWN
+from credent.patterns.facts import Belief, Fact, InitialFact
+from credent.patterns.rules import DefFacts, Infer, Rule
+from credent.patterns.watching import unwatch, watch
+from credent.terms import term_for as term_for
+
+if TYPE_CHECKING:
+    from credent.trail import Trail as Trail
+
+__version__ = "0.1.0"
+
+# A star import brings only Experta's names and these two, so it overwrites no `load` or `score`.
+__all__ = [
+    "AND", "AS", "BETWEEN", "CALL", "CONTAINS", "EQ", "EXISTS", "FORALL", "GE", "GT", "ILIKE", "IS",
+    "IS_NOT", "LE", "LIKE", "LT", "MATCH", "NE", "NOT", "OR", "REGEX", "TEST", "TRUTH", "Belief",
+    "DefFacts", "Fact", "Field", "Infer", "InitialFact", "KnowledgeEngine", "L", "P", "Rule", "W",
+    "unwatch", "watch",
+]  # fmt: skip
+
+#: Names whose modules, and the libraries under them, are imported on first use.
+_LAZY = {
+    "Trail": "trail",
+    "explain": "explanation",
+    "posterior": "bayes",
+    "resume": "review",
+    "score": "batch",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'credent' has no attribute {name!r}")
+    return globals().setdefault(name, getattr(import_module(f"credent.{_LAZY[name]}"), name))

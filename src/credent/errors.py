@@ -40,6 +40,10 @@ class InvalidFact(CredentError, ValueError, TypeError, KeyError):
     """A fact that cannot be declared. It is each error that Experta raises for one."""
 
 
+class InvalidRule(CredentError, TypeError):
+    """A rule in Python that cannot work. It is a TypeError too, as in Experta."""
+
+
 class MissingFact(CredentError, IndexError):
     """A fact that is not in the engine. It is an IndexError too, as in Experta."""
 

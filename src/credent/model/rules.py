@@ -107,5 +107,9 @@ class Ruleset:
     #: What other layers have worked out from this ruleset, so that they do so once.
     derived: dict[Any, Any] = field(factory=dict, init=False, eq=False, repr=False)
 
+    @property
+    def rules(self) -> tuple[Inference | Action, ...]:
+        return (*self.inferences, *self.actions)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Ruleset, tuple(getattr(self, each.name) for each in fields(Ruleset) if each.init)

@@ -1,0 +1,162 @@
+"""Code for inference rules: find the bindings that a change affects, then weigh each one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence, Set
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from credent.compiler.guards import can_fail, guard_code
+from credent.compiler.joins import Step, surroundings, ways_to_bind
+from credent.compiler.logic import AllOf, AnyOf, Atom, Guard, Node, Quantifier, conjuncts
+from credent.compiler.source import Function, Source, generator, key_of, row_of
+from credent.model.statements import Statement, Variable
+
+if TYPE_CHECKING:
+    from credent.compiler.derivations import Derivation
+
+
+def search(rule: Derivation, changed: Atom | None) -> Function | None:
+    """`search(keys, tables)` gives the bindings. None where the keys are the bindings already."""
+    if changed and changed.variables == rule.variables:
+        return None
+    writer = _Writer(rule, Source("search", "keys, tables"))
+    around = dict(surroundings(rule.premise)) if changed else {}
+    parts = list(around.get(changed, conjuncts(rule.premise)))  # type: ignore[arg-type]
+    known = set(changed.variables if changed else ())
+    ways = ways_to_bind(set(rule.variables), [part for part in parts if part is not changed], known)
+    first = [f"for {writer.target(changed.variables)} in keys"] if changed else []
+    writer.source.line(f"return {writer.joined(rule.variables, ways, first)}")
+    return writer.source.function()
+
+
+def evaluator(rule: Derivation) -> Function:
+    """Gives the contribution of each binding that fires, and the bindings that no longer do."""
+    source = Source("evaluate", "bindings, tables, least, fired, faults")
+    writer = _Writer(rule, source)
+    source.given(factor=rule.factor)
+    source.line("found, lost = {}, []")
+    fallible = can_fail(rule.premise)
+    if fallible:
+        source.line("def fail(error):\n    faults[binding] = error")
+    with source.block("for binding in bindings"):
+        if fallible:
+            source.line("faults.pop(binding, None)")
+        if rule.variables:
+            source.line(f"{writer.key(rule.variables)} = binding")
+        writer.weigh(rule.premise, "premise", set(rule.variables))
+        source.line("if premise > least:\n    found[binding] = premise * factor")
+        source.line("elif binding in fired:\n    lost.append(binding)")
+    source.line("return found, lost")
+    return source.function()
+
+
+def concluder(rule: Derivation) -> Function:
+    source = Source("conclusions", "bindings")
+    writer = _Writer(rule, source)
+    terms = [writer.term(term) for term in rule.key_terms]
+    key = key_of(terms)
+    if rule.conclusion.kind:
+        source.given(Statement=Statement, kind=rule.conclusion.kind, fields=rule.conclusion.fields)
+        key = f"Statement({row_of(terms)}, kind, fields)"
+    source.line(f"return [{key} for {writer.target(rule.variables)} in bindings]")
+    return source.function()
+
+
+class _Writer:
+    def __init__(self, rule: Derivation, source: Source) -> None:
+        self.rule, self.source = rule, source
+
+    def term(self, term: Any) -> str:
+        if isinstance(term, Variable):
+            return self.source.name("v", term)
+        return self.source.constant("token", term)
+
+    def key(self, variables: Iterable[Variable]) -> str:
+        return key_of(map(self.term, variables))
+
+    def target(self, variables: Sequence[Variable], known: Set[Variable] = frozenset()) -> str:
+        names = ["_" if variable in known else self.term(variable) for variable in variables]
+        return ", ".join(names) or "_"
+
+    def joined(
+        self, result: Sequence[Variable], ways: list[list[Step]], first: Sequence[str] = ()
+    ) -> str:
+        """An iterable of the keys of `result` that the ways find."""
+        found = []
+        for way in ways:
+            clauses = [*first, *map(self._clause, way)]
+            if not clauses or clauses[0].startswith("if"):
+                clauses.insert(0, "for _ in (None,)")
+            found.append(generator(self.key(result), clauses))
+        if len(found) == 1:
+            return found[0]
+        self.source.given(chain=chain)
+        return f"chain({', '.join(found)})"
+
+    def weigh(self, node: Node, into: str, known: Set[Variable]) -> None:
+        """Write code that leaves the node's strength in `into`, exactly if it exceeds `least`."""
+        if isinstance(node, Atom):
+            key = self.key(node.variables)
+            if node.sign:
+                get = self.source.hoisted("certainty", f"{self._table(node)}.cf.get")
+                self.source.line(f"{into} = {'-' * (node.sign < 0)}{get}({key}, 0.0)")
+            else:
+                evidence = self.source.hoisted("evidence", f"{self._table(node)}.cf")
+                self.source.line(f"{into} = 1.0 if {key} in {evidence} else -1.0")
+        elif isinstance(node, Guard):
+            test = guard_code(self.source, node, known, self.rule.rule, self.rule.premise)
+            self.source.line(f"{into} = 1.0 if {test} else -1.0")
+        elif isinstance(node, Quantifier):
+            self._quantify(node, into, known)
+        else:
+            self._fold(node, into, known)
+
+    def _fold(self, node: AllOf | AnyOf, into: str, known: Set[Variable]) -> None:
+        both = isinstance(node, AllOf)
+        if not node.parts:
+            self.source.line(f"{into} = {1.0 if both else -1.0}")
+            return
+        # What may raise comes last, so that it only ever sees values from statements that hold.
+        first, *others = sorted(node.parts, key=can_fail)
+        self.weigh(first, into, known)
+        part = self.source.name("part", into)
+        for other in others:
+            with self.source.block(f"if {into} > least" if both else f"if {into} < 1.0"):
+                self.weigh(other, part, known)
+                self.source.line(f"if {part} {'<' if both else '>'} {into}:\n    {into} = {part}")
+
+    def _quantify(self, node: Quantifier, into: str, known: Set[Variable]) -> None:
+        line, match = self.source.line, self.source.name("part", into)
+        own = sorted(node.own, key=lambda variable: variable.name)
+        matches = self.joined(own, ways_to_bind(node.own, node.parts, known)) if own else "(None,)"
+        line(f"{into} = {-1.0 if node.kind == 'some' else 1.0}")
+        with self.source.block(f"for {self.target(own)} in {matches}"):
+            self._fold(AllOf(node.parts), match, known | node.own)
+            if node.kind == "some":
+                line(f"if {match} > {into}:\n    {into} = {match}")
+                line(f"if {into} == 1.0:\n    break")
+            elif node.must is None:
+                line(f"if {match} > least:\n    {into} = -1.0\n    break")
+            else:
+                with self.source.block(f"if {match} > least"):
+                    self.weigh(node.must, match, known | node.own)
+                    line(f"if {match} < {into}:\n    {into} = {match}")
+                line(f"if {into} <= least:\n    break")
+
+    def _clause(self, step: Step) -> str:
+        atom = step.node
+        assert isinstance(atom, Atom)
+        variables, table = atom.variables, self._table(atom)
+        columns = tuple(at for at, variable in enumerate(variables) if variable in step.known)
+        if len(columns) == len(variables):
+            return f"if {self.source.hoisted('had', f'{table}.had')}({self.key(variables)})"
+        target = self.target(variables, step.known)
+        if not columns:
+            return f"for {target} in {self.source.hoisted('every', f'{table}.keys')}()"
+        index = self.source.hoisted("index", f"{table}.index({columns})")
+        return f"for {target} in {index}.get({self.key(variables[at] for at in columns)}, ())"
+
+    def _table(self, atom: Atom) -> str:
+        table = self.rule.reads[atom]
+        return f"tables[{self.source.constant('table', table, (table,))}]"

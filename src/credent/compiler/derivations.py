@@ -1,0 +1,188 @@
+"""Inference rules, ready to run: which tables each one reads, and what it writes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+from typing import Any
+
+from attrs import evolve
+
+from credent.compiler import derivation_code as code
+from credent.compiler.logic import (
+    AllOf,
+    AnyOf,
+    Atom,
+    Node,
+    Quantifier,
+    any_of,
+    atoms,
+    bound_by,
+    check_bound,
+    conjuncts,
+    free,
+    rewritten,
+    scoped,
+)
+from credent.compiler.shapes import FIRST_SHAPE, LOOSE, PLAIN, picker
+from credent.compiler.sieve import Item, Sieve, canonical, fields_of, row_maker
+from credent.compiler.source import Function
+from credent.compiler.vocabulary import Vocabulary
+from credent.model.conditions import Pattern
+from credent.model.rules import Inference
+from credent.model.statements import Statement, Variable
+
+
+class View:
+    """The statements that fit a pattern with literals, fields or checks, keyed by its variables."""
+
+    def __init__(self, table: int, pattern: Pattern, rule: str) -> None:
+        self.table, self.pattern, self.rule = table, pattern, rule
+
+    @cached_property
+    def _row(self) -> Function:
+        return row_maker(self.pattern)
+
+    def key(self, statement: Statement, item: Item) -> tuple[Any, ...] | None:
+        """The values of the variables, if the statement fits."""
+        row = self._row(None, None, item)
+        if row is None or not statement.kind:
+            return row and row[2:]  # type: ignore[no-any-return]
+        named = fields_of(self.pattern)
+        rest = tuple(
+            pair for pair in zip(statement.fields, statement.values) if pair[0] not in named
+        )
+        return (*row[2:], rest)
+
+
+class Tables:
+    """Numbers the tables that rules read: the shapes first, and then the views of them."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.views: dict[Pattern, View] = {}
+        self.sieve: Sieve[View] = Sieve()
+        #: The shapes that have views.
+        self.viewed: set[int] = set()
+        self.first_view = FIRST_SHAPE + len(vocabulary.shapes)
+
+    def table_of(self, pattern: Pattern, rule: str) -> int:
+        source = PLAIN if pattern.plain else LOOSE
+        if pattern.kind is None:
+            shape = self.vocabulary.shape_of(pattern)
+            source = shape.number
+            if not (pattern.checks or pattern.certainty) and (
+                len(pattern.variables) == len(shape.places)
+            ):
+                return source
+        pattern = canonical(self.vocabulary.respelled(pattern))
+        if pattern not in self.views:
+            self.views[pattern] = View(self.first_view + len(self.views), pattern, rule)
+            self.sieve.add(pattern, self.views[pattern])
+            self.viewed.add(source)
+        return self.views[pattern].table
+
+
+class Derivation:
+    """One inference rule, whose code is made lazily. A binding is the key of its variables."""
+
+    #: Its place in the order of firing, the number of its stage, and the depth of its conclusion.
+    order = stage = depth = 0
+
+    def __init__(
+        self, rule: Inference, premise: Node, factor: float, tables: Tables, target: int = LOOSE
+    ) -> None:
+        self.rule, self.factor, self.target = rule, factor, target
+        self.premise = _prepared(premise)
+        check_bound(self.premise, rule.conclusion.terms)
+        self.conclusion = tables.vocabulary.respelled(rule.conclusion)
+        self.key_terms = self.conclusion.terms
+        if self.conclusion.kind is None:
+            shape = tables.vocabulary.shape_of(rule.conclusion)
+            self.target = shape.number
+            self.key_terms = tuple(self.conclusion.terms[at] for at in shape.places)
+        bound = bound_by(self.premise)
+        self.variables = tuple(variable for variable in free(self.premise) if variable in bound)
+        #: Each binding is the key of the statement that it concludes.
+        self.direct = not self.conclusion.kind and (
+            len(self.key_terms) == len(bound) and set(self.key_terms) == bound
+        )
+        if self.direct:
+            self.variables = self.key_terms
+        self.reads = {a: tables.table_of(a.pattern, rule.name) for a in atoms(self.premise)}
+        #: The tables without which it cannot fire.
+        self.required = [self.reads[p] for p in conjuncts(self.premise) if isinstance(p, Atom)]
+        self.unprompted = not _needs_evidence(self.premise)
+        self._searches: dict[Atom | None, Function | None] = {}
+
+    @cached_property
+    def evaluate(self) -> Function:
+        return code.evaluator(self)
+
+    @cached_property
+    def conclusions(self) -> Callable[[Collection[Any]], Collection[Any]]:
+        """The key of the statement that each binding concludes."""
+        return _same if self.direct else code.concluder(self)
+
+    def bindings(self, changed: Atom | None, keys: Iterable[Any], tables: Any) -> Iterable[Any]:
+        """All that may be affected by these keys of an atom's table; without an atom, by any."""
+        if changed not in self._searches:
+            self._searches[changed] = code.search(self, changed)
+        search = self._searches[changed]
+        return keys if search is None else search(keys, tables)
+
+    def bindings_for(self, key: Any, tables: Any) -> Iterable[Any]:
+        """All that may conclude the statement with this key, and perhaps some others."""
+        if self.direct:
+            return (key,)
+        values = key.values if self.conclusion.kind else key if len(self.key_terms) != 1 else (key,)
+        known = dict(zip(self.key_terms, values))
+        variables = self.conclusion.variables
+        if not known.keys() >= set(variables):
+            return ()
+        return self.bindings(self._goal, (picker(variables)(known),), tables)
+
+    def values(self, binding: Any) -> dict[Variable, Any]:
+        return dict(zip(self.variables, (binding,) if len(self.variables) == 1 else binding))
+
+    @cached_property
+    def _goal(self) -> Atom:
+        return Atom(self.conclusion)
+
+
+def _same(keys: Collection[Any]) -> Collection[Any]:
+    return keys
+
+
+def _prepared(premise: Node) -> Node:
+    """Unnamed fields count as variables, except that an OR's branch counts once, at its best."""
+    if not any(atom.pattern.kind or _anonymous(atom) for atom in atoms(premise)):
+        return scoped(premise)
+    rests: dict[int, Variable] = {}
+
+    def with_rest(node: Node) -> Node:
+        if isinstance(node, Atom) and node.pattern.kind:
+            rest = rests.setdefault(id(node.pattern), Variable(f"#rest{len(rests)}"))
+            return evolve(node, rest=rest)
+        return node
+
+    def at_best(node: Node) -> Node:
+        return any_of(map(_hiding, node.parts)) if isinstance(node, AnyOf) else node
+
+    return rewritten(scoped(rewritten(premise, with_rest)), at_best)
+
+
+def _needs_evidence(node: Node) -> bool:
+    if isinstance(node, (AllOf, AnyOf)):
+        return (any if isinstance(node, AllOf) else all)(map(_needs_evidence, node.parts))
+    return isinstance(node, Atom)
+
+
+def _hiding(branch: Node) -> Node:
+    parts = conjuncts(branch)
+    own = frozenset(v for part in parts if isinstance(part, Atom) for v in _anonymous(part))
+    return Quantifier("some", parts, own=own, binds=True) if own else branch
+
+
+def _anonymous(atom: Atom) -> list[Variable]:
+    return [variable for variable in atom.variables if variable.anonymous]

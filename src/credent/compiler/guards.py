@@ -1,0 +1,142 @@
+"""Code for comparisons and TESTs, and the errors that they give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from numbers import Number
+from typing import Any
+
+from credent.compiler.logic import Atom, Guard, Node, atoms, walk
+from credent.compiler.source import Function, Source
+from credent.errors import CredentError, add_note
+from credent.model.conditions import Arithmetic, Comparison, Pattern
+from credent.model.rules import Action, Inference
+from credent.model.statements import Variable, as_token, spell_token
+
+_EQUALITIES = {"==": "==", "!=": "!="}
+_OPERATORS = _EQUALITIES | {sign: sign for sign in ("<", "<=", ">", ">=", "+", "-", "*", "/")}
+
+
+def can_fail(node: Node) -> bool:
+    """Whether it may raise, and so must wait for the conditions that stand before it."""
+    return any(isinstance(each, Guard) and not _is_equality(each) for each in walk(node))
+
+
+def guard_code(
+    source: Source, guard: Guard, known: Set[Variable], rule: Inference | Action, premise: Node
+) -> str:
+    """An expression for the guard. One that raises counts as false, and calls `fail(error)`."""
+    if isinstance(guard.test, Comparison) and _is_equality(guard):
+        text = _expression(source, guard.test)
+        return f"not {text}" if guard.negated else text
+    about = [atom for atom in atoms(premise) if not set(guard.variables).isdisjoint(atom.variables)]
+    beside = (variable for atom in about for variable in atom.variables if variable in known)
+    shown = tuple(dict.fromkeys((*guard.variables, *beside)))
+    test = source.constant("test", _guarded(guard, shown, rule, about), (guard, shown))
+    return f"{test}({', '.join(['fail', *(source.name('v', v) for v in shown)])})"
+
+
+def spell_bindings(bindings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in bindings.items())
+
+
+def blame(error: BaseException, where: str, rule: str, bindings: Mapping[str, Any]) -> None:
+    values = f", with {spell_bindings(bindings)}" if bindings else ""
+    add_note(error, f"in {where} of the rule {rule}{values}")
+
+
+def _is_equality(guard: Guard) -> bool:
+    test = guard.test
+    if not isinstance(test, Comparison) or test.operator not in _EQUALITIES:
+        return False
+    return not isinstance(test.left, Arithmetic) and not isinstance(test.right, Arithmetic)
+
+
+def _guarded(
+    guard: Guard, shown: Sequence[Variable], rule: Inference | Action, about: Sequence[Atom]
+) -> Function:
+    def failure(error: Exception, *values: Any) -> Exception:
+        known = dict(zip(shown, values))
+        if isinstance(guard.test, Comparison):
+            return _impossible(guard.test, known, error, rule, about)
+        bindings = {v.name.partition("#")[0]: known[v] for v in shown if not v.anonymous}
+        blame(error, "a TEST", rule.name, bindings)
+        return error
+
+    names = [f"v{at}" for at in range(len(shown))]
+    source = Source("test", ", ".join(["fail", *names]))
+    source.given(failure=failure)
+    for variable in shown:
+        source.name("v", variable)
+    with source.block("try"):
+        source.line(f"return {'not ' if guard.negated else ''}{_test(source, guard)}")
+    with source.block("except Exception as error"):
+        source.line(f"fail(failure({', '.join(['error', *names])}))\nreturn False")
+    return source.function()
+
+
+def _test(source: Source, guard: Guard) -> str:
+    if isinstance(guard.test, Comparison):
+        return _expression(source, guard.test)
+    function = guard.test.function
+    values = [source.name("v", v) if v else "None" for _, v in guard.arguments]
+    names = [name for name, _ in guard.arguments]
+    source.given(predicate=function)
+    if takes_in_order(function, names):
+        return f"bool(predicate({', '.join(values)}))"
+    pairs = (f"{source.constant('name', name)}: {value}" for name, value in zip(names, values))
+    return f"bool(predicate(**{{{', '.join(pairs)}}}))"
+
+
+def takes_in_order(function: Callable[..., object], names: Iterable[str], skip: int = 0) -> bool:
+    """Whether these are the function's first parameters, so that it needs no keywords."""
+    if type(function) is not type(takes_in_order):
+        return False
+    wanted, code = tuple(names), function.__code__
+    return code.co_varnames[: code.co_argcount][skip : skip + len(wanted)] == wanted
+
+
+def _expression(source: Source, operand: Any, numeric: bool = False) -> str:
+    if isinstance(operand, (Comparison, Arithmetic)):
+        numeric = operand.operator not in _EQUALITIES
+        left, right = (_expression(source, side, numeric) for side in (operand.left, operand.right))
+        text = f"{left} {_OPERATORS[operand.operator]} {right}"
+        if isinstance(operand, Comparison):
+            return text
+        source.given(tidy=_tidy)
+        return f"tidy({text})"
+    if not isinstance(operand, Variable):
+        name = source.constant("literal", as_token(operand))
+        numeric = numeric and not isinstance(operand, Number)
+    else:
+        name = source.name("v", operand)
+    if not numeric:
+        return name
+    source.given(refuse=_refuse)
+    return f"(refuse({name}) if type({name}) is str else {name})"
+
+
+def _tidy(number: Any) -> Any:
+    """Drop binary rounding, so that 0.1 + 0.2 is 0.3 as the rule's author means it."""
+    return float(f"{number:.15g}") if type(number) is float else number
+
+
+def _refuse(word: str) -> None:
+    raise TypeError(f"{spell_token(word)} is not a number")
+
+
+def _impossible(
+    test: Comparison,
+    known: Mapping[Variable, Any],
+    error: Exception,
+    rule: Inference | Action,
+    about: Sequence[Atom],
+) -> CredentError:
+    culprits = {v for v in test.variables if not isinstance(known[v], Number)} or set(known)
+    facts = [
+        f'"{Pattern(tuple(known.get(t, t) for t in p.terms), p.kind, p.fields)}"'
+        for p in (atom.pattern for atom in about)
+        if culprits.intersection(p.variables)
+    ]
+    cause = f"{rule.name} cannot compare {test} for {' and '.join(dict.fromkeys(facts))}: {error}"
+    return CredentError(cause, rule.place)

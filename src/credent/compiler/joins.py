@@ -1,0 +1,104 @@
+"""Join plans: in which order to loop over patterns, so that each loop can use an index."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from typing import NamedTuple
+
+from credent.compiler.guards import can_fail
+from credent.compiler.logic import (
+    AllOf,
+    AnyOf,
+    Atom,
+    Node,
+    Quantifier,
+    bound_by,
+    check_branches,
+    children,
+    conjuncts,
+    free,
+)
+from credent.model.statements import Variable
+
+
+class Step(NamedTuple):
+    """A loop over an atom, or a test of any other node, with the variables known by then."""
+
+    node: Node
+    known: frozenset[Variable]
+
+
+def ways_to_bind(
+    wanted: Set[Variable], parts: Sequence[Node], known: Set[Variable]
+) -> list[list[Step]]:
+    """Joins that between them find all values of `wanted` for which the parts might hold.
+
+    An OR is multiplied out only where it must bind a variable.
+    """
+    ways: list[list[Step]] = []
+    unfinished: list[tuple[list[Step], list[Node], frozenset[Variable]]]
+    unfinished = [([], list(parts), frozenset(known))]
+    while unfinished:
+        steps, left, bound = unfinished.pop()
+        if wanted <= bound:
+            ways.append(steps)
+            continue
+        filters = [p for p in left if isinstance(p, Atom) and bound.issuperset(p.variables)]
+        binders = [p for p in left if bound_by(p) - bound and bound_by(p) & (wanted | bound)]
+        chosen = _most_selective(binders, bound, bound_by)
+        steps = steps + [Step(atom, bound) for atom in filters]
+        left = [part for part in left if part is not chosen and part not in filters]
+        if isinstance(chosen, Atom):
+            unfinished.append(([*steps, Step(chosen, bound)], left, bound | bound_by(chosen)))
+        elif isinstance(chosen, AnyOf):
+            unfinished += [(steps, [*conjuncts(p), *left], bound) for p in reversed(chosen.parts)]
+        else:
+            unfinished.append((steps, [*children(chosen), *left], bound))
+        check_branches(len(ways) + len(unfinished))
+    return ways
+
+
+def join_order(
+    parts: Sequence[Node], known: Set[Variable], binds: Callable[[Node], set[Variable]]
+) -> list[Step]:
+    """A loop for every atom, and each test as early as its variables and its safety allow."""
+    steps: list[Step] = []
+    left, bound = list(parts), frozenset(known)
+    needs = {part: set(free(part)) for part in parts if not isinstance(part, Atom)}
+    patient = {part for part in needs if can_fail(part)}
+    while left:
+        ready = (p for p in left if p in needs and needs[p] <= bound)
+        test = next((p for p in ready if p is left[0] or p not in patient), None)
+        chosen = test or _most_selective([p for p in left if p not in needs], bound, binds)
+        steps.append(Step(chosen, bound))
+        left.remove(chosen)
+        bound |= binds(chosen)
+    return steps
+
+
+def surroundings(
+    node: Node, around: tuple[Node, ...] = ()
+) -> Iterator[tuple[Atom, Iterable[Node]]]:
+    """Each atom, with the conditions that must hold for it to matter."""
+    if isinstance(node, Atom):
+        yield node, around
+    elif isinstance(node, AnyOf):
+        for part in node.parts:
+            yield from surroundings(part, around)
+    elif isinstance(node, (AllOf, Quantifier)):
+        # A part among its own surroundings is harmless: once it is bound, it binds nothing new.
+        inside = (*(part for part in node.parts if bound_by(part)), *around)
+        for part in children(node):
+            yield from surroundings(part, inside)
+
+
+def _most_selective(
+    binders: Sequence[Node], bound: Set[Variable], binds: Callable[[Node], set[Variable]]
+) -> Node:
+    """One that only checks; else one that joins on the most variables; else the first."""
+
+    def cost(node: Node) -> tuple[bool, int, bool]:
+        variables = binds(node)
+        return not variables <= bound, -len(variables & bound), not isinstance(node, Atom)
+
+    return min(binders, key=cost)

@@ -1,0 +1,220 @@
+"""Code for action rules: indexed joins that give their matches lazily, the newest facts first.
+
+A row is `(id, element, *values)`, and a match is `(recency, rank, ids, branch, values)`, which
+sorts as the agenda does.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Sequence, Set
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from credent.compiler.guards import guard_code, takes_in_order
+from credent.compiler.joins import Step, join_order, surroundings
+from credent.compiler.logic import AllOf, Atom, Guard, Node, Quantifier, atoms, children
+from credent.compiler.sieve import kind_of
+from credent.compiler.source import Function, Source, Template, generator, key_of, row_of
+from credent.errors import InvalidRule
+from credent.model.rules import Method
+from credent.model.statements import Variable
+
+if TYPE_CHECKING:
+    from credent.compiler.productions import Alpha, Branch
+
+
+class IndexOf(NamedTuple):
+    """A constant that each engine fills in: its rows of an alpha, by id or by these columns."""
+
+    alpha: Alpha
+    columns: tuple[int, ...] = ()
+
+
+#: A constant that each engine fills in: where to report a guard that raised.
+FAIL = object()
+
+_NOTHING = MappingProxyType[int, Any]({})
+
+
+def seed(branch: Branch, atom: Atom) -> Template:
+    """The matches in which the row's fact is the newest, and `atom` the first that it fills."""
+    writer = _Writer(branch, "matches", "row")
+    steps = seed_order(branch, atom)
+    newest, clauses = writer.id(atom), [writer.given_row(atom)]
+    for step in steps:
+        clause = writer.clause(step, newest_first=True)
+        if isinstance(step.node, Atom):
+            later = branch.atoms.index(step.node) > branch.atoms.index(atom)
+            clause += f" if {writer.id(step.node)} {'<=' if later else '<'} {newest}"
+        clauses.append(clause)
+    return writer.returning(generator(writer.match(newest=atom), clauses))
+
+
+def seed_order(branch: Branch, atom: Atom) -> list[Step]:
+    return join_order([p for p in branch.parts if p is not atom], set(names_of(atom)), _binds)
+
+
+def wake(branch: Branch, atom: Atom) -> Template:
+    """The tuples that a quantifier blocks now, and may not once the row has come or gone."""
+    writer = _Writer(branch, "blocked", "row")
+    at, blocker = next((at, p) for at, p in enumerate(branch.parts) if atom in atoms(p))
+    if isinstance(blocker, Quantifier) and blocker.kind == "none" and atom in blocker.parts:
+        inside = [part for part in blocker.parts if part is not atom]
+    else:
+        # A row that is only coming cannot link to itself, so atoms of its kind narrow nothing.
+        links = dict(surroundings(blocker))[atom]
+        inside = [each for each in links if isinstance(each, Atom) and not _alike(each, atom)]
+        inside.append(Quantifier("none", (blocker,)))
+    before = [part for part in branch.parts[:at] if isinstance(part, (Atom, Guard))]
+    after = [part for part in branch.parts[at:] if isinstance(part, Atom)]
+    steps = join_order([*before, *inside, *after], set(names_of(atom)), _binds)
+    clauses = [writer.given_row(atom), *map(writer.clause, steps)]
+    return writer.returning(generator(writer.match(), clauses))
+
+
+def wakes_on_arrival(node: Node, positive: bool = True) -> Iterator[tuple[Atom, bool]]:
+    """For each atom in a quantifier, whether its coming can help the rule; else its going can."""
+    if isinstance(node, Atom):
+        yield node, positive
+    for child in children(node):
+        flips = isinstance(node, Quantifier) and node.kind != "some" and child is not node.must
+        yield from wakes_on_arrival(child, positive != flips)
+
+
+def holds(branch: Branch, with_guards: bool) -> Template:
+    writer = _Writer(branch, "holds", "ids, values")
+    writer.source.line(f"{row_of(map(writer.id, branch.atoms))} = ids")
+    tests = [f"{writer.id(atom)} in {writer.index(atom)}" for atom in branch.atoms]
+    others = [p for p in branch.parts if not isinstance(p, Atom if with_guards else (Atom, Guard))]
+    if others and branch.variables:
+        writer.source.line(f"{writer.values()} = values")
+    tests += [writer.test(part, set(branch.variables)) for part in others]
+    return writer.returning(generator(tests[0], [f"and {test}" for test in tests[1:]]))
+
+
+def caller(branch: Branch, method: Method) -> Function:
+    source = Source("call", "engine, values")
+    function = method.rule._wrapped  # type: ignore[attr-defined]
+    parameters = list(inspect.signature(function).parameters.values())
+    places = {v.name: at for at, v in enumerate(branch.variables) if not v.anonymous}
+    places = {name: at for name, at in places.items() if not name.startswith("__")}
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters):
+        places = {each.name: places[each.name] for each in parameters if each.name in places}
+    source.given(action=function)
+    if takes_in_order(function, places, skip=1):
+        arguments = [f"values[{at}]" for at in places.values()]
+    else:
+        pairs = (f"{source.constant('name', name)}: values[{at}]" for name, at in places.items())
+        arguments = [f"**{{{', '.join(pairs)}}}"]
+    named = (p for p in parameters[1:] if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY))
+    unbound = [p.name for p in named if p.default is p.empty and p.name not in places]
+    if unbound and not hasattr(function, "__wrapped__"):
+        cause = f"the rule {branch.action.name} takes {unbound[0]!r}, which no pattern binds"
+        source.given(InvalidRule=InvalidRule, cause=cause, place=branch.action.place)
+        source.line("raise InvalidRule(cause, place)")
+    else:
+        source.line(f"action({', '.join(['engine', *arguments])})")
+    return source.function()
+
+
+def names_of(atom: Atom) -> tuple[Variable, ...]:
+    alias = atom.pattern.alias
+    return (*atom.variables, Variable(alias)) if alias else atom.variables
+
+
+def _binds(node: Node) -> set[Variable]:
+    return set(names_of(node)) if isinstance(node, Atom) else set()
+
+
+def _alike(one: Atom, other: Atom) -> bool:
+    return kind_of(one.pattern) == kind_of(other.pattern)
+
+
+class _Writer:
+    def __init__(self, branch: Branch, name: str, parameters: str) -> None:
+        self.branch, self.source = branch, Source(name, parameters)
+
+    def returning(self, expression: str) -> Template:
+        self.source.line(f"return {expression}")
+        return self.source.template()
+
+    def id(self, atom: Atom) -> str:
+        return self.source.name("id", atom)
+
+    def values(self) -> str:
+        return row_of(self.source.name("v", variable) for variable in self.branch.variables)
+
+    def index(self, atom: Atom, columns: tuple[int, ...] = ()) -> str:
+        wanted = IndexOf(self.branch.alphas[atom], columns)
+        return self.source.constant("index" if columns else "rows", wanted, wanted)
+
+    def given_row(self, atom: Atom) -> str:
+        return f"for {self._target(atom, frozenset())} in (row,)"
+
+    def match(self, newest: Atom | None = None) -> str:
+        matched = self.branch.atoms
+        ids = [self.id(atom) for atom in matched]
+        if len({kind_of(atom.pattern) for atom in matched}) < len(matched):
+            recency = f"sorted({{{', '.join(ids)}}}, reverse=True)"
+        elif len(ids) == 1 or (newest and len(ids) == 2):
+            recency = f"[{', '.join(ids if newest is not matched[-1] else ids[::-1])}]"
+        else:
+            recency = f"sorted({row_of(ids)}, reverse=True)"
+        self.source.given(rank=self.branch.rank, branch=self.branch)
+        return row_of([recency, "rank", row_of(ids), "branch", self.values()])
+
+    def clause(self, step: Step, newest_first: bool = False) -> str:
+        atom = step.node
+        if not isinstance(atom, Atom):
+            return f"if {self.test(atom, step.known)}"
+        index, key = self._lookup(atom, step.known)
+        if key:
+            self.source.given(nothing=_NOTHING)
+        rows = f"{index}.get({key}, nothing).values()" if key else f"{index}.values()"
+        # The copy lets a join pause while actions change the memory.
+        rows = f"[*{rows}][::-1]" if newest_first else f"reversed({rows})"
+        return f"for {self._target(atom, step.known)} in {rows}"
+
+    def test(self, node: Node, known: Set[Variable]) -> str:
+        if isinstance(node, Guard):
+            premise = AllOf(tuple(self.branch.parts))
+            text = guard_code(self.source, node, known, self.branch.action, premise)
+            if "fail" in text:
+                self.source.given(fail=FAIL)
+            return text
+        if isinstance(node, Quantifier):
+            parts = node.parts if node.must is None else (*node.parts, _failing(node.must))
+            found = self._any(parts, known - node.own)
+            return found if node.kind == "some" else f"not {found}"
+        tests = [self.test(part, known) for part in children(node)]
+        word, empty = (" and ", "True") if isinstance(node, AllOf) else (" or ", "False")
+        return f"({word.join(tests) or empty})"
+
+    def _any(self, parts: Sequence[Node], known: Set[Variable]) -> str:
+        if not any(isinstance(part, Atom) for part in parts):
+            return self.test(AllOf(tuple(parts)), known)
+        if isinstance(parts[0], Atom) and len(parts) == 1:
+            index, key = self._lookup(parts[0], known)
+            return f"{key} in {index}" if key else index
+        clauses = [self.clause(step) for step in join_order(parts, known, _binds)]
+        if clauses[0].startswith("if"):
+            clauses.insert(0, "for _ in (None,)")
+        return f"any{generator('True', clauses)}"
+
+    def _lookup(self, atom: Atom, known: Set[Variable]) -> tuple[str, str | None]:
+        joined = {at: v for at, v in enumerate(atom.variables, 2) if v in known}
+        key = key_of(self.source.name("v", variable) for variable in joined.values())
+        return self.index(atom, tuple(joined)), key if joined else None
+
+    def _target(self, atom: Atom, known: Set[Variable]) -> str:
+        alias = atom.pattern.alias and Variable(atom.pattern.alias)
+        names = (
+            self.source.name("v", v) if v and v not in known else "_"
+            for v in (alias, *atom.variables)
+        )
+        return ", ".join([self.id(atom), *names])
+
+
+def _failing(node: Node) -> Node:
+    return Quantifier("none", (node,))

@@ -1,0 +1,185 @@
+"""Action rules, ready to match: one branch for each way through their ORs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from credent.compiler import production_code as code
+from credent.compiler.logic import (
+    AllOf,
+    AnyOf,
+    Atom,
+    Guard,
+    Node,
+    Quantifier,
+    all_of,
+    atoms,
+    bound_by,
+    branches,
+    check_bound,
+    conjuncts,
+    free,
+    normalize,
+    scoped,
+    walk,
+)
+from credent.compiler.sieve import canonical, row_maker
+from credent.compiler.source import Function, Template
+from credent.compiler.vocabulary import Vocabulary
+from credent.model.conditions import Pattern, Predicate
+from credent.model.rules import Action, Assert, Call, Inference, Method, Retract
+from credent.model.statements import Variable
+from credent.patterns.facts import InitialFact
+
+_position = count()
+_START = Pattern((), InitialFact, plain=True)
+
+
+class Alpha:
+    """A pattern that has a memory of its own, shared by all the rules that spell it."""
+
+    def __init__(self, pattern: Pattern, sign: int, threshold: float | None, rule: str) -> None:
+        self.pattern, self.sign, self.threshold = pattern, sign, threshold
+        #: The first rule that uses it, to be named if one of its predicates raises.
+        self.rule = rule
+
+    @cached_property
+    def row(self) -> Function:
+        return row_maker(self.pattern)
+
+
+class Alphas:
+    def __init__(self) -> None:
+        self._known: dict[tuple[Any, ...], Alpha] = {}
+
+    def of(self, atom: Atom, action: Action, vocabulary: Vocabulary) -> Alpha:
+        pattern = canonical(vocabulary.respelled(atom.pattern))
+        key = pattern, atom.sign, action.threshold if atom.sign else None
+        alpha = self._known.get(key)
+        if alpha is None:
+            alpha = self._known[key] = Alpha(*key, action.name)
+        return alpha
+
+
+class Branch:
+    """A conjunction. A match of it is the ids of its facts, and the values of its variables."""
+
+    def __init__(self, action: Action, parts: Sequence[Node], alphas: dict[Atom, Alpha]) -> None:
+        self.action, self.parts, self.alphas = action, parts, alphas
+        self.salience = action.salience
+        #: Breaks ties: the earlier in the source, the higher.
+        self.rank = -next(_position)
+        self.atoms = [part for part in parts if isinstance(part, Atom)]
+        names = (v for atom in self.atoms for v in code.names_of(atom))
+        self.variables = tuple(dict.fromkeys(names))
+        #: A TEST may read the program's own state, so it runs when Experta would run it.
+        self.eager = any(_is_predicate(each) for part in parts for each in walk(part))
+        #: The values that are beliefs, which the matcher holds as statements.
+        self.beliefs = [
+            self.variables.index(Variable(atom.pattern.alias))
+            for atom in self.atoms
+            if atom.pattern.alias and not atom.pattern.plain
+        ]
+        self._templates: dict[Atom, Template] = {}
+
+    @cached_property
+    def holds(self) -> Template:
+        """`holds(ids, values)`: its facts live, and its quantifiers hold."""
+        return code.holds(self, with_guards=False)
+
+    @cached_property
+    def admits(self) -> Template:
+        """The same for a match that is woken, whose guards have yet to be tried."""
+        return code.holds(self, with_guards=True)
+
+    @cached_property
+    def call(self) -> Function | None:
+        """`call(engine, values)` runs a `@Rule` method."""
+        effect = self.action.effects[0] if self.action.effects else None
+        return code.caller(self, effect) if isinstance(effect, Method) else None
+
+    def search(self, atom: Atom) -> Template:
+        """`search(row)`: the matches that a fact completes or, inside a quantifier, may wake."""
+        if atom not in self._templates:
+            self._templates[atom] = (code.seed if atom in self.atoms else code.wake)(self, atom)
+        return self._templates[atom]
+
+    def bindings(self, values: Sequence[Any]) -> dict[str, Any]:
+        return {v.name: value for v, value in zip(self.variables, values) if not v.anonymous}
+
+
+class Production:
+    """An action rule's branches, and the inference rules that stand for its ORs over beliefs."""
+
+    def __init__(self, action: Action, alphas: Alphas, vocabulary: Vocabulary) -> None:
+        self.action = action
+        self.helpers: list[tuple[Inference, Node]] = []
+        self.branches: list[Branch] = []
+        self.spelling = spelling(action, vocabulary)
+        self._python = any(isinstance(effect, Method) for effect in action.effects)
+        for parts in branches(normalize(action.premise), whole=_is_one_branch):
+            premise = scoped(AllOf(tuple(self._helped(part, parts) for part in parts)))
+            if not self._python:
+                check_bound(premise, _terms_used(action))
+            parts = self._started(conjuncts(premise))
+            found = {a: alphas.of(a, action, vocabulary) for a in atoms(AllOf(parts))}
+            self.branches.append(Branch(action, parts, found))
+
+    def _helped(self, part: Node, parts: Sequence[Node]) -> Node:
+        """An OR over beliefs becomes a statement that is concluded while the OR holds."""
+        if not isinstance(part, AnyOf) or not any(map(_has_atom, part.parts)):
+            return part
+        lacking = set(free(scoped(part))) - bound_by(part)
+        premise = all_of([*(p for p in parts if p is not part and bound_by(p) & lacking), part])
+        variables = tuple(v for v in free(premise) if v in bound_by(premise) and not v.anonymous)
+        pattern = Pattern(variables, type("Either", (), {}), tuple(range(len(variables))))
+        name, threshold, place = self.action.name, self.action.threshold, self.action.place
+        helper = Inference(name, self.action.premise, pattern, threshold=threshold, place=place)
+        self.helpers.append((helper, premise))
+        return Atom(pattern, 0)
+
+    def _started(self, parts: tuple[Node, ...]) -> tuple[Node, ...]:
+        """Add the initial fact where Experta does, since it counts in the agenda's order."""
+        first = next((part for part in parts if not isinstance(part, Guard)), None)
+        inside = (each for part in parts for each in walk(part))
+        like_experta = self._python and (
+            not isinstance(first, Atom)
+            or any(isinstance(each, Quantifier) and each.kind != "none" for each in inside)
+        )
+        if like_experta or not any(isinstance(part, Atom) for part in parts):
+            return (Atom(_START, 0), *parts)
+        return parts
+
+
+def spelling(action: Action, vocabulary: Vocabulary) -> list[Pattern]:
+    """Its sentences as this vocabulary spells them, on which its memories depend."""
+    patterns = (atom.pattern for atom in atoms(normalize(action.premise)))
+    return [vocabulary.respelled(pattern) for pattern in patterns if pattern.kind is None]
+
+
+def _is_one_branch(node: AnyOf) -> bool:
+    patterns = [atom.pattern for atom in atoms(node)]
+    if not patterns:
+        return not any(map(_is_predicate, walk(node)))
+    return not any(pattern.plain or pattern.alias for pattern in patterns)
+
+
+def _is_predicate(node: Node) -> bool:
+    return isinstance(node, Guard) and isinstance(node.test, Predicate)
+
+
+def _has_atom(node: Node) -> bool:
+    if isinstance(node, (AllOf, AnyOf)):
+        return any(map(_has_atom, node.parts))
+    return isinstance(node, Atom)
+
+
+def _terms_used(action: Action) -> Iterator[Any]:
+    for effect in action.effects:
+        if isinstance(effect, (Assert, Retract)):
+            yield from effect.pattern.terms
+        elif isinstance(effect, Call):
+            yield from effect.arguments

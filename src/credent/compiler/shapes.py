@@ -1,0 +1,89 @@
+"""Shapes: the groups of sentences that unify. Each has one dictionary, keyed by its data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
+from typing import Any
+
+from credent.compiler.graphs import components, overlaps
+from credent.model.statements import Statement, Variable, as_token, fold
+
+Tokens = Sequence[Any]
+
+#: Where a statement is kept: its shape's number, and its key there.
+Location = tuple[int, Any]
+
+#: Shapes whose keys are whole statements: beliefs that no sentence describes, the plain facts that
+#: inference rules read, and the helpers that stand for an OR in an action rule.
+LOOSE, PLAIN, HIDDEN = range(3)
+FIRST_SHAPE = 3
+
+_DATA = Variable("#data")
+
+
+class Shape:
+    """The words that a group of sentences shares, and the places that hold data."""
+
+    __slots__ = ("_narrow", "key", "number", "places", "words")
+
+    def __init__(self, number: int, sentences: Sequence[Tokens]) -> None:
+        self.number = number
+        self.words = tuple(
+            _DATA if any(isinstance(term, Variable) for term in column) else as_token(column[0])
+            for column in zip(*sentences)
+        )
+        self.places = tuple(at for at, word in enumerate(self.words) if word is _DATA)
+        self.key = picker(self.places)
+        self._narrow: dict[tuple[int, ...], set[Any]] = {}
+        for sentence in sentences if self.places else ():
+            spelled = tuple(at for at in self.places if not isinstance(sentence[at], Variable))
+            self._narrow.setdefault(spelled, set()).add(tuple(sentence[at] for at in spelled))
+        if () in self._narrow:
+            self._narrow.clear()
+
+    def admits(self, tokens: Tokens) -> bool:
+        """Whether tokens that have this shape's words fit one of its sentences, too."""
+        return not self._narrow or any(
+            tuple(tokens[at] for at in spelled) in data for spelled, data in self._narrow.items()
+        )
+
+    def statement(self, key: Any) -> Statement:
+        tokens = list(self.words)
+        if len(self.places) == 1:
+            tokens[self.places[0]] = key
+        else:
+            for at, token in zip(self.places, key):
+                tokens[at] = token
+        return Statement(tuple(tokens))
+
+    def respelled(self, sentence: Tokens) -> tuple[Any, ...]:
+        """One of its sentences, with the shared words in the one spelling that results use."""
+        return tuple(as_token(t) if w is _DATA else w for w, t in zip(self.words, sentence))
+
+
+def picker(positions: Sequence[Any]) -> Callable[[Any], Any]:
+    """Takes a key out of a row: one value bare, and any other number as a tuple."""
+    return itemgetter(*positions) if positions else _no_key
+
+
+def unifying_groups(sentences: Iterable[tuple[Any, ...]]) -> Iterator[list[tuple[Any, ...]]]:
+    by_length: dict[int, list[tuple[Any, ...]]] = {}
+    for sentence in sentences:
+        by_length.setdefault(len(sentence), []).append(sentence)
+    for alike in by_length.values():
+        words = [
+            {at: fold(term) for at, term in enumerate(sentence) if not isinstance(term, Variable)}
+            for sentence in alike
+        ]
+        links: dict[int, list[int]] = {position: [] for position in range(len(alike))}
+        for left, right in overlaps(words, words):
+            for position in left + right:
+                links[position].append(left[0])
+                links[left[0]].append(position)
+        for group in components(links):
+            yield [alike[position] for position in sorted(group)]
+
+
+def _no_key(row: Any) -> tuple[()]:
+    return ()

@@ -1,0 +1,134 @@
+"""Matching one fact against many patterns: literals by hashing, the rest by generated code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+from credent.compiler.logic import renamed
+from credent.compiler.shapes import picker
+from credent.compiler.source import Function, Source, row_of
+from credent.model.conditions import Pattern
+from credent.model.statements import FieldName, Statement, Variable
+from credent.patterns.facts import defaulted_fields, freeze
+
+Target = TypeVar("Target")
+
+#: What a pattern is matched against: a plain fact, or a belief's fields and its certainty.
+Item = Mapping[FieldName, Any]
+
+#: A way to pick the fields that some patterns have literals for, and those patterns by literal.
+Mesh = tuple[Callable[[Item], Any], Mapping[Any, Sequence[Target]]]
+
+_CERTAINTY = "#cf"
+
+
+class Sieve(Generic[Target]):
+    """Finds the patterns whose class, fields and literals an item has."""
+
+    def __init__(self) -> None:
+        self._groups: dict[Hashable, dict[tuple[Any, ...], dict[Any, list[Target]]]] = {}
+        self._meshes: dict[tuple[Hashable, tuple[FieldName, ...]], list[Mesh[Target]]] = {}
+
+    def __contains__(self, kind: Hashable) -> bool:
+        return kind in self._groups
+
+    def add(self, pattern: Pattern, target: Target) -> None:
+        optional = defaulted_fields(pattern.kind) if pattern.plain else {}
+        needed = frozenset(path(field)[0] for field in fields_of(pattern)).difference(optional)
+        hashed = literals_of(pattern, but=optional)
+        group = self._groups.setdefault(kind_of(pattern), {}).setdefault(
+            (needed, tuple(hashed)), {}
+        )
+        group.setdefault(picker(tuple(hashed))(hashed), []).append(target)
+
+    def meshes(self, kind: Hashable, fields: tuple[FieldName, ...]) -> list[Mesh[Target]]:
+        meshes = self._meshes.get((kind, fields))
+        if meshes is None:
+            meshes = self._meshes[kind, fields] = [
+                (picker(hashed), targets)
+                for (needed, hashed), targets in self._groups.get(kind, {}).items()
+                if needed.issubset(fields)
+            ]
+        return meshes
+
+    def sift(self, statement: Statement, item: Item) -> list[Target]:
+        meshes = self.meshes(
+            statement.kind or len(statement.values), statement.fields or tuple(item)
+        )
+        return [target for pick, targets in meshes for target in targets.get(pick(item), ())]
+
+
+def kind_of(pattern: Pattern) -> Hashable:
+    """What sets a pattern apart before any field is looked at: its class, or its length."""
+    return pattern.kind or len(pattern.terms)
+
+
+def item_of(statement: Statement, cf: float) -> Item:
+    item = dict(zip(statement.fields or range(len(statement.values)), statement.values))
+    item[_CERTAINTY] = cf
+    return item
+
+
+def fields_of(pattern: Pattern) -> Sequence[FieldName]:
+    return pattern.fields if pattern.kind else range(len(pattern.terms))
+
+
+def literals_of(pattern: Pattern, but: Mapping[FieldName, Any]) -> dict[FieldName, Any]:
+    """The literals that can be looked up: those of fields that are not nested."""
+    literals: dict[FieldName, Any] = {}
+    for field, term in zip(fields_of(pattern), pattern.terms):
+        if not isinstance(term, Variable) and len(path(field)) == 1 and field not in but:
+            literals.setdefault(field, term)
+    return literals
+
+
+def path(field: FieldName) -> tuple[FieldName, ...]:
+    """The steps into a nested value that `address__lines__0` stands for."""
+    if isinstance(field, int) or field.startswith("__") or field.endswith("__"):
+        return (field,)
+    return tuple(int(step) if step.isdecimal() else step for step in field.split("__"))
+
+
+def canonical(pattern: Pattern) -> Pattern:
+    """The same for all patterns that differ only in their names, so that they share a memory."""
+    names = {variable: Variable(f"#{at}") for at, variable in enumerate(pattern.variables)}
+    new = renamed(pattern, names)
+    return Pattern(new.terms, new.kind, new.fields, new.certainty, new.checks, None, new.plain)
+
+
+def row_maker(pattern: Pattern) -> Function:
+    """`row(id, element, item)`: `(id, element, *values)` if an item that was sifted matches."""
+    source = Source("row", "id, element, item")
+    optional = defaulted_fields(pattern.kind) if pattern.plain else {}
+    sifted = literals_of(pattern, but=optional)
+    pairs = list(zip(fields_of(pattern), pattern.terms))
+    if pattern.certainty:
+        pairs.append((_CERTAINTY, pattern.certainty))
+    bound: set[Variable] = set()
+    for field, term in pairs:
+        if field in sifted and sifted[field] is term:
+            continue
+        value = _value(source, path(field), path(field)[0] in optional)
+        if isinstance(term, Variable) and term not in bound:
+            bound.add(term)
+            source.line(f"{source.name('v', term)} = {value}")
+        else:
+            literal = not isinstance(term, Variable)
+            wanted = source.constant("literal", term) if literal else source.name("v", term)
+            source.line(f"if not {wanted} == {value}:\n    return None")
+    for variable, check in pattern.checks:
+        call = f"{source.constant('check', check)}({source.name('v', variable)})"
+        source.line(f"if not {call}:\n    return None")
+    values = [source.name("v", variable) for variable in pattern.variables]
+    source.line(f"return {row_of(['id', 'element', *values])}")
+    return source.function()
+
+
+def _value(source: Source, steps: Sequence[FieldName], defaulted: bool) -> str:
+    value = "item" + "".join(f"[{source.constant('field', step, (step,))}]" for step in steps)
+    if len(steps) == 1 and not defaulted:
+        return value
+    source.given(freeze=freeze)
+    source.line(f"try:\n    value = {value}\nexcept (LookupError, TypeError):\n    return None")
+    return "freeze(value)"

@@ -1,0 +1,99 @@
+"""The facts of a file, checked against each other and against the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from credent.compiler.program import Program
+from credent.compiler.shapes import LOOSE
+from credent.compiler.vocabulary import sentences_of
+from credent.errors import CredentError, Place
+from credent.model.rules import Told
+from credent.model.statements import Quoted, Statement, tokenize
+from credent.terms import read_certainty
+
+#: A statement's shape and key, its certainty or None to withdraw it, and the source.
+Entry = tuple[int, Any, float | None, str | None]
+
+
+def entries_of(program: Program, facts: Iterable[Told], strict: bool) -> list[Entry]:
+    vocabulary = program.vocabulary
+    entries: list[Entry] = []
+    file: _File | None = None
+    for fact in facts:
+        if not isinstance(fact, Told):
+            hint = 'give a mapping such as {"it rains": 0.8}'
+            raise CredentError(f"{fact!r} is not a fact with a certainty", hint=hint)
+        sentence, cf, source, place = fact
+        try:
+            shape, key, sign = vocabulary.read(sentence)
+            if shape == LOOSE and strict:
+                raise vocabulary.stray(key)
+            entries.append((shape, key, read_certainty(cf, program.terms) * sign or 0.0, source))
+            if place is not None:
+                if file is None or file.name != place.file:
+                    file = _File(place.file)
+                file.check(entries[-1], fact)
+        except CredentError as error:
+            raise error.at(place) from None
+    return entries
+
+
+def own_entries(program: Program, strict: bool) -> list[Entry]:
+    """Those of the facts that stand beside the rules."""
+    cache, key = program.ruleset.derived, (own_entries, strict)
+    if key not in cache:
+        cache[key] = entries_of(program, program.ruleset.facts, strict)
+    return cache[key]  # type: ignore[no-any-return]
+
+
+def check_spelling(program: Program) -> None:
+    """Refuse a file whose rules and facts give one name in two letter cases."""
+    files: dict[str, _File] = {}
+
+    def note(tokens: Iterable[Any], place: Place | None) -> None:
+        if place is not None:
+            files.setdefault(place.file, _File(place.file)).note_spelling(tokens, place)
+
+    for rule, sentence in sentences_of(program.ruleset):
+        places = program.vocabulary.shape_of(sentence).places
+        note((sentence.terms[at] for at in places), rule.place if rule else None)
+    for fact, (_, key, _, _) in zip(program.ruleset.facts, own_entries(program, False)):
+        note(_unquoted_data(key, fact.sentence), fact.place)
+
+
+class _File:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._told: dict[tuple[int, Any, str | None], tuple[float | None, Told]] = {}
+        self._spellings: dict[str, tuple[str, Place]] = {}
+
+    def check(self, entry: Entry, fact: Told) -> None:
+        shape, key, cf, source = entry
+        earlier_cf, earlier = self._told.setdefault((shape, key, source), (cf, fact))
+        if earlier_cf != cf:
+            cause = f'"{fact.sentence}" is {fact.cf:g} here, and {earlier.cf:g} at {earlier.place}'
+            raise CredentError(cause, hint="keep one, or name a source for each")
+        assert fact.place is not None
+        self.note_spelling(_unquoted_data(key, fact.sentence), fact.place)
+
+    def note_spelling(self, tokens: Iterable[Any], place: Place) -> None:
+        for token in tokens:
+            if type(token) is str:
+                first, there = self._spellings.setdefault(token.casefold(), (token, place))
+                if first != token:
+                    cause = f'"{token}" differs only in letter case from "{first}" at {there}'
+                    raise CredentError(
+                        cause, place, "spell them alike, or quote one if they differ"
+                    )
+
+
+def _unquoted_data(key: Any, sentence: str) -> Iterable[Any]:
+    if isinstance(key, Statement):
+        return ()
+    data = key if isinstance(key, tuple) else (key,)
+    if sentence.isascii() and '"' not in sentence and "'" not in sentence:
+        return data
+    quoted = [token for token in tokenize(sentence) if isinstance(token, Quoted)]
+    return [token for token in data if token not in quoted]

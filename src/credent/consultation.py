@@ -1,0 +1,186 @@
+"""One case, from facts to conclusions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
+from functools import cached_property
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any
+
+from credent.compiler.program import Program, compiled
+from credent.compiler.told import own_entries
+from credent.core.beliefs import Case
+from credent.core.options import FIRING_LIMIT, Options, threshold_in_force
+from credent.core.running import run
+from credent.core.session import Facts, Session
+from credent.events import ActionFired, Contradiction, Listener
+from credent.model.rules import Ruleset
+from credent.recording import Recorder
+from credent.terms import read_threshold, term_for
+
+#: Certainties that agree to this many places rank as equal, so that rounding never orders them.
+_RANKED_PLACES = 12
+
+#: How many conclusions a notebook shows.
+_SHOWN = 100
+
+
+class Result(Mapping[str, float]):
+    """The conclusions and their certainties, the most certain first.
+
+    Looking up answers for any statement that the rules speak of, with 0.0 where nothing is known.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def __getitem__(self, statement: str) -> float:
+        return self.session.certainty(statement)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ranked)
+
+    def __len__(self) -> int:
+        return self.session.beliefs.count_conclusions()
+
+    def __contains__(self, statement: object) -> bool:
+        if not isinstance(statement, str):
+            return False
+        shape, key, _ = self.session.read(statement)
+        return str(self.session.program.vocabulary.statement(shape, key)) in self._ranked
+
+    def __repr__(self) -> str:
+        return f"Result({self._ranked!r})"
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        cells = ((escape(text), cf, term_for(cf)) for text, cf in islice(self.items(), _SHOWN))
+        rows = "".join(f"<tr><td>{s}</td><td>{cf:+.3f}</td><td>{t}</td></tr>" for s, cf, t in cells)
+        more = f"<caption>the first {_SHOWN} of {len(self):,}</caption>" * (len(self) > _SHOWN)
+        return f"<table>{more}<tr><th>conclusion</th><th>cf</th><th>term</th></tr>{rows}</table>"
+
+    def items(self) -> ItemsView[str, float]:
+        return self._ranked.items()
+
+    def values(self) -> ValuesView[float]:
+        return self._ranked.values()
+
+    @property
+    def contradictions(self) -> list[Contradiction]:
+        return self.session.beliefs.contradictions()
+
+    @property
+    def actions(self) -> list[ActionFired]:
+        """The action rules that fired, in order."""
+        return list(self.session.actions or ())
+
+    @cached_property
+    def _ranked(self) -> dict[str, float]:
+        statement = self.session.program.vocabulary.statement
+        return _ranked({str(statement(*at)): cf for at, cf in self.session.beliefs.conclusions()})
+
+
+class _CaseResult(Result):
+    """Answers from the straight-line function. It builds a session only if someone asks why."""
+
+    def __init__(self, program: Program, told: list[float], threshold: float) -> None:
+        self._program, self._told, self._threshold = program, told, threshold
+        self._case = case = Case(program, told, threshold)
+        self._slots, self._certainties = program.vocabulary.slots, case.certainties
+
+    @cached_property
+    def session(self) -> Session:  # type: ignore[override]
+        session = Session(self._program, Options(self._threshold))
+        session.apply(
+            [(shape, (), cf, None) for shape, cf in enumerate(self._told) if cf is not _UNTOLD]
+        )
+        return session
+
+    def __getitem__(self, statement: str) -> float:
+        try:
+            return self._certainties[self._slots[statement]] or 0.0
+        except KeyError:
+            return self.session.certainty(statement)
+
+    def __len__(self) -> int:
+        return len(self._ranked)
+
+    @property
+    def contradictions(self) -> list[Contradiction]:
+        return super().contradictions if self._case.is_contradicted() else []
+
+    @property
+    def actions(self) -> list[ActionFired]:
+        return []
+
+    @cached_property
+    def _ranked(self) -> dict[str, float]:
+        texts = self._program.vocabulary.slot_texts
+        return _ranked({texts[shape]: cf for (shape, _), cf in self._case.conclusions()})
+
+
+#: A zero that can be told, by its identity, from one that was told.
+_UNTOLD = float("0")
+
+
+def consult(
+    rules: Ruleset,
+    facts: Facts | None = None,
+    *,
+    threshold: float | None = None,
+    strict: bool = True,
+    audit: Any = None,
+    functions: Mapping[str, Callable[..., object]] | None = None,
+    context: Mapping[str, Any] | None = None,
+    listener: Listener | None = None,
+    firing_limit: int = FIRING_LIMIT,
+) -> Result:
+    """What a fresh engine concludes after `reset`, these facts and `run`."""
+    program = compiled(rules)
+    if audit is None and listener is None and type(facts) is dict and program.straight:
+        if threshold is not None:
+            threshold = read_threshold(threshold)
+        if told := _slotted(program, facts, strict):
+            return _CaseResult(program, told, threshold_in_force(rules, threshold))
+    options = Options(threshold, strict, functions, firing_limit).checked()
+    recorder = Recorder.wanted(audit, listener, rules, options, context)
+    session = Session(program, options, recorder)
+    session.actions = []
+    try:
+        session.start()
+        session.tell_all({} if facts is None else facts)
+        run(session, SimpleNamespace(running=True))
+        if recorder:
+            recorder.begin()
+    finally:
+        if recorder:
+            recorder.end()
+    return Result(session)
+
+
+def _slotted(program: Program, facts: dict[Any, Any], strict: bool) -> list[float] | None:
+    """A certainty for each sentence, or None if any fact needs a closer reading."""
+    told, slots = [_UNTOLD] * program.tables.first_view, program.vocabulary.slots
+    for shape, key, own, source in own_entries(program, strict) if program.ruleset.facts else ():
+        if key or own is None or source is not None:
+            return None
+        told[shape] = own
+    try:
+        for sentence, cf in facts.items():
+            if type(cf) is not float:
+                if type(cf) is not int or abs(cf) > 1:
+                    return None
+                cf = float(cf)
+            if not -1.0 <= cf <= 1.0:
+                return None
+            told[slots[sentence]] = cf
+    except KeyError:
+        return None
+    return told
+
+
+def _ranked(conclusions: dict[str, float]) -> dict[str, float]:
+    by_text = sorted(conclusions.items())
+    return dict(sorted(by_text, key=lambda item: -round(item[1], _RANKED_PLACES)))

@@ -1,0 +1,44 @@
+"""The order of firing: salience, then the newest facts, then position in the source."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable
+from heapq import heappush
+from typing import Any
+
+#: `(recency, rank, ids, owner, payload)`. A match is owned by its branch and carries its values. A
+#: cursor stands for matches not yet found, and its recency is a bound on theirs.
+Entry = tuple[list[Any], int, tuple[int, ...], Any, Any]
+
+
+class Agenda:
+    """One ascending list for each salience. A new entry nearly always belongs at the end of its."""
+
+    __slots__ = ("levels", "saliences")
+
+    def __init__(self) -> None:
+        self.levels: dict[Any, list[Entry]] = {}
+        #: A heap of `(-salience, level)` for the levels that hold entries.
+        self.saliences: list[tuple[Any, list[Entry]]] = []
+
+    def __len__(self) -> int:
+        return sum(len(level) for _, level in self.saliences)
+
+    def push(self, salience: Any, entry: Entry) -> None:
+        """A match that is there already stays one match, so no record of firings is needed."""
+        level = self.levels.get(salience)
+        if not level:
+            if level is None:
+                level = self.levels[salience] = []
+            heappush(self.saliences, (-salience, level))
+            level.append(entry)
+        elif entry > level[-1]:
+            level.append(entry)
+        elif level[at := bisect_left(level, entry)] != entry:
+            level.insert(at, entry)
+
+    def keep(self, alive: Callable[[Entry], object]) -> None:
+        for _, level in self.saliences:
+            level[:] = filter(alive, level)
+        self.saliences[:] = sorted(each for each in self.saliences if each[1])

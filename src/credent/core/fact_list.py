@@ -1,0 +1,89 @@
+"""`engine.facts`: the plain facts and, once someone looks, the beliefs as objects."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from credent.compiler.shapes import HIDDEN, PLAIN
+from credent.core.network import Watch
+from credent.model.statements import Statement
+from credent.patterns.facts import belief_of
+from credent.patterns.stock import experta
+
+if TYPE_CHECKING:
+    from credent.core.session import Session
+
+
+class FactList(experta.factlist.FactList):
+    """Experta's list. Its `declare` and `retract` go through the engine."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._belief_ids: dict[Statement, int] = {}
+        self._watch: Watch | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (
+            experta.factlist.FactList,
+            (),
+            {"last_index": self.last_index},
+            None,
+            iter(self.items()),
+        )
+
+    def copy(self) -> Any:
+        import copy
+
+        return copy.copy(self)
+
+    def declare(self, fact: Any) -> Any:
+        return self._session.declare(fact)
+
+    def retract(self, idx_or_fact: Any) -> Any:
+        self._session.retract(idx_or_fact)
+        return idx_or_fact if isinstance(idx_or_fact, int) else idx_or_fact.__factid__
+
+    def take_id(self) -> int:
+        self.last_index += 1
+        return self.last_index - 1  # type: ignore[no-any-return]
+
+    def numbered(self, statement: Statement, belief: Any) -> Any:
+        """Give a belief the id that its statement has while it stands."""
+        if statement not in self._belief_ids:
+            self._belief_ids[statement] = self.take_id()
+        belief.__factid__ = self._belief_ids[statement]
+        return belief
+
+    def note_told(self, shape: int, key: Any, stands: bool) -> None:
+        """A told 0 is listed, though it is no evidence and so no news to the network."""
+        if self._watch:
+            self._watch.note(shape, (key,))
+        elif not stands and self._belief_ids:
+            self._belief_ids.pop(self._session.program.vocabulary.statement(shape, key), None)
+
+    def forget_beliefs(self) -> None:
+        """The rules have changed, so the next look starts from nothing."""
+        self._watch = None
+        for id in self._belief_ids.values():
+            self.pop(id, None)
+
+    def refresh(self) -> None:
+        """Bring the beliefs up to date."""
+        beliefs = self._session.beliefs
+        if self._watch is None:
+            if not beliefs.program.derivations and not any(beliefs.all_told()):
+                return
+            self._watch = Watch()
+            for shape, key, _, _ in beliefs.all_told():
+                self._watch.note(shape, (key,))
+            beliefs.watch(self._watch)
+        tables = beliefs.network.tables
+        for shape, key in self._watch.take():
+            if shape not in (PLAIN, HIDDEN):
+                statement = beliefs.program.vocabulary.statement(shape, key)
+                if key in tables[shape].cf or beliefs.told(shape, key):
+                    belief = belief_of(statement, beliefs.certainty(shape, key))
+                    self[self.numbered(statement, belief).__factid__] = belief
+                else:
+                    self.pop(self._belief_ids.pop(statement, None), None)

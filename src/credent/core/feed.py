@@ -1,0 +1,127 @@
+"""Tells the matcher the net changes among beliefs, just before an action is chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from credent.certainty import TOLERANCE
+from credent.compiler.guards import blame
+from credent.compiler.productions import Alpha
+from credent.compiler.shapes import HIDDEN, Location
+from credent.compiler.sieve import item_of
+from credent.core.beliefs import Beliefs
+from credent.core.matcher import Matcher, Memory, Row
+from credent.core.network import Watch
+from credent.core.provenance import premises, support
+from credent.model.statements import Statement
+
+#: A smaller change of certainty is rounding, and no news.
+_NOISE = 1e-12
+
+
+class _Seen(NamedTuple):
+    cf: float
+    rows: dict[Alpha, Row]
+
+
+class Feed:
+    def __init__(self, beliefs: Beliefs, matcher: Matcher, next_id: Callable[[], int]) -> None:
+        self._beliefs, self._matcher, self._next_id = beliefs, matcher, next_id
+        self.watch = Watch(beliefs.program.matched_shapes)
+        beliefs.watch(self.watch)
+        self.seen: dict[Statement, _Seen] = {}
+        self._told: dict[Location, None] = {}
+        self._recheck = False
+
+    def note_told(self, shape: int, key: Any, stands: bool) -> None:
+        self._told.pop((shape, key), None)
+        if stands:
+            self._told[shape, key] = None
+
+    def inherit(self, earlier: Feed) -> list[tuple[int, list[tuple[Memory, Row]]]]:
+        """Keep the ids that beliefs had before the rules changed, and give their rows by id."""
+        by_id: dict[int, list[tuple[Memory, Row]]] = {}
+        for statement, (cf, rows) in earlier.seen.items():
+            kept = {a: row for a, row in rows.items() if a in self._beliefs.program.uses}
+            if kept:
+                self.seen[statement] = _Seen(cf, kept)
+            for alpha, row in kept.items():
+                by_id.setdefault(row[0], []).append((self._matcher.memories[alpha], row))
+                shape, key = self._beliefs.program.vocabulary.locate(statement)
+                helper = statement.kind is not None and not issubclass(statement.kind, dict)
+                self.watch.note(HIDDEN if helper else shape, (key,))
+        self._recheck = True
+        return list(by_id.items())
+
+    def sync(self) -> None:
+        self._beliefs.settle()
+        if not self.watch.changed:
+            self._told.clear()
+            return
+        leaving: list[list[tuple[Memory, Row]]] = []
+        memories, last_order, id = self._matcher.memories, None, -1
+        for order, helper, statement, cf in self._net_changes():
+            old = self.seen.pop(statement).rows if statement in self.seen else {}
+            fitting = {} if cf is None else dict(self._fitting(statement, cf))
+            kept = {a: row for a, row in old.items() if fitting.get(a) == row[1:]}
+            coming = [alpha for alpha in fitting if alpha not in kept]
+            # An OR is as recent as the belief that made it hold.
+            shares = helper and order == last_order
+            if coming and not (shares and all(id not in memories[a].rows for a in coming)):
+                last_order, id = order, self._next_id()
+            new = {alpha: (id, *fitting[alpha]) for alpha in coming}
+            if cf is not None:
+                self.seen[statement] = _Seen(cf, kept | new)
+            self._matcher.add([(memories[alpha], row) for alpha, row in new.items()])
+            leaving.append([(memories[a], row) for a, row in old.items() if a not in kept])
+        # Departures come last, so that a quantifier that holds throughout is never seen to fail.
+        for rows in filter(None, leaving):
+            self._matcher.remove(rows)
+
+    def _net_changes(self) -> list[tuple[Any, bool, Statement, float | None]]:
+        """Oldest first: the told in the order of telling, then the concluded by depth and text."""
+        network, program = self._beliefs.network, self._beliefs.program
+        told_at = {location: at for at, location in enumerate(self._told)}
+        orders: dict[Statement, tuple[Any, ...]] = {}
+        changed = []
+        for shape, key in self.watch.take():
+            statement, cf = (
+                program.vocabulary.statement(shape, key),
+                network.tables[shape].cf.get(key),
+            )
+            seen = self.seen.get(statement)
+            if seen and cf is not None and abs(seen.cf - cf) < _NOISE and not self._recheck:
+                continue
+            if seen or cf is not None:
+                changed.append((shape == HIDDEN, statement, cf))
+                if (shape, key) in told_at:
+                    orders[statement] = (0, told_at[shape, key], "")
+                else:
+                    rules = program.concluded.get(shape)
+                    orders[statement] = (1, rules[0].depth if rules else 0, str(statement))
+        self._told, self._recheck = {}, False
+
+        def order_of(helper: bool, statement: Statement) -> tuple[Any, ...]:
+            if not helper:
+                return orders[statement]
+            under = (premises(network, r, b) for r, b, _ in support(network, HIDDEN, statement))
+            causes = [orders[each] for some in under for each, _ in some if each in orders]
+            return max(causes, default=orders[statement])
+
+        changes = [(order_of(helper, each), helper, each, cf) for helper, each, cf in changed]
+        return sorted(changes, key=lambda change: (change[0], change[1], orders[change[2]]))
+
+    def _fitting(self, statement: Statement, cf: float) -> Iterator[tuple[Alpha, Row]]:
+        """The alphas that a belief fits, each with its row but for the id."""
+        item = item_of(statement, cf or 0.0)
+        for alpha in self._beliefs.program.sieve.sift(statement, item):
+            threshold = self._beliefs.threshold if alpha.threshold is None else alpha.threshold
+            if alpha.sign and cf * alpha.sign <= threshold + TOLERANCE:
+                continue
+            try:
+                if row := alpha.row(None, statement, item):
+                    yield alpha, row[1:]
+            except Exception as error:
+                blame(error, "a predicate", alpha.rule, {"fact": str(statement)})
+                self._matcher.errors.append(error)

@@ -1,0 +1,159 @@
+"""Working memory: the plain facts, each of which is present or absent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from credent.compiler.guards import blame
+from credent.compiler.productions import Alpha
+from credent.compiler.shapes import PLAIN, picker
+from credent.compiler.sieve import Mesh
+from credent.core.beliefs import Beliefs
+from credent.core.matcher import Matcher, Memory, Row
+from credent.errors import InvalidFact, MissingFact
+from credent.model.statements import in_field_order
+from credent.patterns.facts import ATOMIC, Belief, check_fact, class_of, field_names, statement_of
+from credent.patterns.stock import experta
+
+_FACTS = experta.watchers.FACTS
+_put = dict.__setitem__
+
+
+class Layout:
+    """What is the same for all facts of one class that give the same fields in the same order."""
+
+    __slots__ = ("belief", "content", "counts", "inferred", "meshes", "validated")
+
+    content: Any
+    #: How many facts have each content. Layouts that differ only in order share it.
+    counts: dict[Any, int]
+    meshes: Sequence[Mesh[Alpha]]
+    belief: bool
+    validated: bool
+    #: Inference rules read facts of this class.
+    inferred: bool
+
+
+#: A fact that has been checked and matched: id, fact, layout, content, and its rows.
+Admission = tuple[int, Any, Layout, Any, list[tuple[Memory, Row]]]
+
+
+class WorkingMemory:
+    """`admit` does all that can fail, so that `insert` cannot leave a fact half declared."""
+
+    def __init__(self, facts: Any, matcher: Matcher, beliefs: Beliefs) -> None:
+        #: Experta's list of facts, which also counts the ids.
+        self.facts = facts
+        self.matcher, self._beliefs = matcher, beliefs
+        self.admitted: dict[int, Admission] = {}
+        self._layouts: dict[tuple[Any, ...], Layout] = {}
+        self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
+
+    def layout(self, fact: Any) -> Layout:
+        try:
+            return self._layouts[(type(fact), *fact)]
+        except (KeyError, TypeError):
+            check_fact(fact)
+        program, kind, names = self.matcher.program, class_of(fact), field_names(fact)
+        layout = self._layouts[(type(fact), *fact)] = Layout()
+        layout.content = picker(in_field_order(names))
+        layout.counts = self._counts.setdefault((kind, frozenset(names)), {})
+        layout.meshes = program.sieve.meshes(kind, (*fact, "__factid__"))
+        layout.belief = isinstance(fact, Belief)
+        layout.validated = bool(fact.__fields__) or type(fact).validate is not Belief.validate
+        layout.inferred = kind in program.tables.sieve
+        return layout
+
+    def admit(
+        self, fact: Any, layout: Layout, id: int, but: Admission | None = None
+    ) -> Admission | None:
+        """None if an equal fact is present, other than the one that is about to make way."""
+        if layout.validated or not ATOMIC.issuperset(map(type, fact.values())):
+            check_fact(fact)
+        content = layout.content(fact)
+        if (
+            content in layout.counts
+            and not self.facts.duplication
+            and not (but and but[2].counts is layout.counts and but[3] == content)
+        ):
+            return None
+        rows = []
+        for pick, alphas in layout.meshes:
+            for alpha in alphas.get(pick(fact), ()):
+                try:
+                    row = alpha.row(id, fact, fact)
+                except Exception as error:
+                    blame(error, "a predicate", alpha.rule, {"fact": fact})
+                    raise
+                if row is not None:
+                    rows.append((self.matcher.memories[alpha], row))
+        return id, fact, layout, content, rows
+
+    def admit_all(self, facts: Iterable[Any]) -> list[Admission | None]:
+        admissions: list[Admission | None] = []
+        next_id, seen = self.facts.last_index, set()
+        for fact in facts:
+            admission = self.admit(fact, layout := self.layout(fact), next_id)
+            identity = admission and (id(layout.counts), admission[3])
+            if admission is None or (identity in seen and not self.facts.duplication):
+                admissions.append(None)
+            else:
+                admissions.append(admission)
+                seen.add(identity)
+                next_id += 1
+        return admissions
+
+    def readmit(self, earlier: WorkingMemory) -> list[Admission]:
+        """The facts from before the rules changed, under their old ids."""
+        admissions = (self.admit(a[1], self.layout(a[1]), a[0]) for a in earlier.admitted.values())
+        return [admission for admission in admissions if admission]
+
+    def restore(
+        self, admissions: list[Admission], beliefs: list[tuple[int, list[tuple[Memory, Row]]]]
+    ) -> None:
+        """Insert readmitted facts and the rows of beliefs, in the order of their ids."""
+        next_id = self.facts.last_index
+        oldest_first: list[Any] = [*admissions, *beliefs]
+        for each in sorted(oldest_first, key=lambda each: each[0]):
+            if len(each) == 2:
+                self.matcher.add(each[1])
+            else:
+                self.insert(each)
+        self.facts.last_index = next_id
+
+    def insert(self, admission: Admission) -> None:
+        id, fact, layout, content, rows = admission
+        facts, counts = self.facts, layout.counts
+        _put(fact, "__factid__", id)
+        facts[id], facts.last_index, self.admitted[id] = fact, id + 1, admission
+        counts[content] = counts.get(content, 0) + 1
+        if rows:
+            self.matcher.add(rows)
+        if layout.inferred:
+            self._beliefs.tell(PLAIN, statement_of(fact), 1.0)
+        if _FACTS.level:
+            _FACTS.info(" ==> %s: %r", fact, fact)
+
+    def find(self, fact_or_id: Any) -> Admission:
+        by_id = isinstance(fact_or_id, int)
+        if not by_id and not isinstance(fact_or_id, experta.Fact):
+            raise InvalidFact(f"{fact_or_id!r} is neither a fact nor the id of one")
+        admission = self.admitted.get(fact_or_id if by_id else fact_or_id.get("__factid__"))
+        # A fact from before a reset has an id that may be another's by now.
+        if admission and (by_id or admission[1] is fact_or_id or admission[1] == fact_or_id):
+            return admission
+        raise MissingFact("Fact not found.")
+
+    def remove(self, admission: Admission) -> None:
+        id, fact, layout, content, rows = admission
+        del self.admitted[id]
+        self.facts.pop(id, None)
+        if copies := layout.counts.pop(content) - 1:
+            layout.counts[content] = copies
+        elif layout.inferred:
+            self._beliefs.tell(PLAIN, statement_of(fact), None)
+        if rows:
+            self.matcher.remove(rows)
+        if _FACTS.level:
+            _FACTS.info(" <== %s: %r", fact, fact)

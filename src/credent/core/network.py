@@ -1,0 +1,238 @@
+"""Belief maintenance: carries changes through the inference rules, a set at a time.
+
+Loading 100,000 facts and revising one are the same code with a different set of changed keys.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from heapq import heappop, heappush
+from itertools import chain, islice
+from typing import Any
+
+from credent.certainty import TOLERANCE
+from credent.compiler.derivations import Derivation, View
+from credent.compiler.guards import blame
+from credent.compiler.logic import Atom
+from credent.compiler.program import Program
+from credent.compiler.shapes import Location
+from credent.compiler.sieve import item_of
+from credent.core import recursion
+from credent.core.relation import Changes, Relations
+from credent.errors import CredentError
+
+#: The most contributions that one rule may make at a time.
+MAX_FIRINGS = 10_000_000
+
+_CHUNK = 1_000_000
+
+#: For each rule that must look again, the keys that changed under each of its atoms.
+Work = dict[Derivation, dict[Atom | None, list[Collection[Any]]]]
+
+
+class Watch:
+    """Collects the keys that change in some shapes or, without any named, in all."""
+
+    def __init__(self, shapes: Collection[int] | None = None) -> None:
+        self.shapes = shapes
+        self.changed: dict[int, dict[Any, None]] = {}
+
+    def note(self, shape: int, keys: Iterable[Any]) -> None:
+        if self.shapes is None or shape in self.shapes:
+            self.changed.setdefault(shape, {}).update(dict.fromkeys(keys))
+
+    def note_all(self, network: Network) -> None:
+        for table, relation in network.tables.items():
+            if table < network.program.tables.first_view:
+                self.note(table, relation.keys())
+
+    def take(self) -> list[Location]:
+        changed, self.changed = self.changed, {}
+        return [(shape, key) for shape, keys in changed.items() for key in keys]
+
+
+class Network:
+    def __init__(
+        self, program: Program, threshold: float, watches: Sequence[Watch], narrated: bool
+    ) -> None:
+        self.program, self.threshold, self._watches = program, threshold, watches
+        self.tables = Relations()
+        #: The contribution of each binding that fires.
+        self.fired: defaultdict[Derivation, dict[Any, float]] = defaultdict(dict)
+        #: What each changed contribution was before, in the order of change.
+        self.journal: dict[tuple[Derivation, Any], float | None] | None = {} if narrated else None
+        #: Errors that last while their cause does: by rule, view or stage, then by binding or key.
+        self.faults: dict[Any, dict[Any, Exception]] = {}
+        #: The tables that may hold a contradiction.
+        self.contested: dict[int, None] = {}
+        #: For a statement, its key and certainty in each view that shows it; and the way back.
+        self.images: dict[Location, dict[int, tuple[Any, float]]] = {}
+        self.origins: dict[Location, Location] = {}
+        #: The recursive stage that is settling, and the keys that it must revisit in order.
+        self.recurring: int | None = None
+        self.backlog: dict[Location, None] = {}
+        self._work: dict[int, Work] = {}
+        self._queue: list[int] = []
+        self._started: set[Derivation] = set()
+        self._bereaved: list[int] = []
+        for rule in program.unprompted:
+            self.wake(rule, None, ())
+
+    def settle(self) -> None:
+        stages = self.program.stages
+        while self._queue:
+            number = heappop(self._queue)
+            if stages[number].recursive:
+                recursion.settle(self, number)
+            else:
+                self.fire(number)
+            self._work.pop(number, None)
+        while self._bereaved:
+            self.tables[self._bereaved.pop()].bury()
+
+    def fire(self, stage: int) -> bool:
+        """One round of the stage's rules that have news. False if none had."""
+        work = self._work.get(stage)
+        if not work:
+            return False
+        self._work[stage] = {}
+        outcomes = [(rule, *self._evaluate(rule, news)) for rule, news in work.items()]
+        for rule, found, lost in outcomes:
+            self._revise(rule, found, lost)
+        for target in dict.fromkeys([rule.target for rule in work]):
+            self.publish(target)
+        return True
+
+    def restart(self, stage: int) -> None:
+        """Withdraw all that a stage concluded, and have its rules look at everything again."""
+        rules = self.program.stages[stage].rules
+        for rule in rules:
+            self._revise(rule, {}, list(self.fired[rule]))
+            self.faults.pop(rule, None)
+        for target in dict.fromkeys([rule.target for rule in rules]):
+            self.publish(target)
+        self.backlog.clear()
+        self._started.difference_update(rules)
+        self._work[stage] = {rule: {} for rule in rules if rule.factor}
+
+    def publish(self, table: int) -> None:
+        """Merge a table's new evidence, and pass the news to all that read it."""
+        relation = self.tables[table]
+        born, revised, moved = changes = relation.commit(self.program.merge)
+        if relation.dead:
+            self._bereaved.append(table)
+        for rule, atom in self.program.readers.get(table, ()):
+            if born:
+                self.wake(rule, atom, born)
+            if rule.stage == self.recurring:
+                self.backlog.update(dict.fromkeys([(table, key) for key in revised]))
+            elif moved:
+                self.wake(rule, atom, moved)
+        if table < self.program.tables.first_view:
+            if relation.contradicted:
+                self.contested[table] = None
+            for watch in self._watches:
+                watch.note(table, chain(born, moved))
+            if table in self.program.tables.viewed:
+                self._show(table, changes)
+
+    def wake(self, rule: Derivation, atom: Atom | None, keys: Collection[Any]) -> None:
+        work = self._work.get(rule.stage)
+        if work is None:
+            work = self._work[rule.stage] = {}
+            heappush(self._queue, rule.stage)
+        if rule not in work:
+            work[rule] = {atom: [keys]}
+        else:
+            work[rule].setdefault(atom, []).append(keys)
+
+    def least(self, rule: Derivation) -> float:
+        own = rule.rule.threshold
+        return (self.threshold if own is None else own) + TOLERANCE
+
+    def _evaluate(
+        self, rule: Derivation, news: Mapping[Atom | None, list[Collection[Any]]]
+    ) -> tuple[dict[Any, float], list[Any]]:
+        tables = self.tables
+        if rule in self._started:
+            bindings = chain.from_iterable(
+                [rule.bindings(atom, keys, tables) for atom, each in news.items() for keys in each]
+            )
+        else:
+            self._started.add(rule)
+            if not all(tables[table].cf for table in rule.required):
+                return {}, []
+            bindings = chain(rule.bindings(None, (), tables))
+        faults = self.faults.pop(rule, {})
+        given = tables, self.least(rule), self.fired[rule], faults
+        found, lost = rule.evaluate(islice(bindings, _CHUNK), *given)
+        for first in bindings:
+            more_found, more_lost = rule.evaluate(chain((first,), islice(bindings, _CHUNK)), *given)
+            found.update(more_found)
+            lost += more_lost
+            _check_size(rule, len(found))
+        if faults:
+            self.faults[rule] = faults
+        return found, lost
+
+    def _revise(self, rule: Derivation, found: dict[Any, float], lost: Iterable[Any]) -> None:
+        fired, relation = self.fired[rule], self.tables[rule.target]
+        old = {binding: fired.pop(binding) for binding in dict.fromkeys(lost)} if lost else {}
+        if fired:
+            # In a recursion even an unchanged firing matters: it may have closed a loop.
+            for binding in [*filter(fired.__contains__, found)]:
+                if fired[binding] != found[binding] or self.recurring is not None:
+                    old[binding] = fired[binding]
+                else:
+                    del found[binding]
+        if self.journal is not None:
+            for binding in old | found:
+                self.journal[rule, binding] = self.journal.pop((rule, binding), old.get(binding))
+        if old:
+            relation.withdraw(rule.conclusions(old), old.values())
+        if found:
+            fired.update(found)
+            _check_size(rule, len(fired))
+            relation.contribute(rule.conclusions(found), found.values())
+
+    def _show(self, shape: int, changes: Changes) -> None:
+        touched: dict[int, None] = {}
+        for key in chain(changes.born, changes.revised):
+            old = self.images.pop((shape, key), {})
+            for table, (image, cf) in old.items():
+                self.tables[table].withdraw((image,), (cf,))
+                del self.origins[table, image]
+            new = self._images_of(shape, key)
+            for table, (image, cf) in new.items():
+                self.tables[table].contribute((image,), (cf,))
+                self.origins[table, image] = shape, key
+            if new:
+                self.images[shape, key] = new
+            touched.update(dict.fromkeys(old | new))
+        for table in touched:
+            self.publish(table)
+
+    def _images_of(self, shape: int, key: Any) -> dict[int, tuple[Any, float]]:
+        self.faults.pop((shape, key), None)
+        cf, images = self.tables[shape].cf.get(key), {}
+        if cf is not None:
+            statement = self.program.vocabulary.statement(shape, key)
+            item = item_of(statement, cf or 0.0)
+            view: View
+            for view in self.program.tables.sieve.sift(statement, item):
+                try:
+                    values = view.key(statement, item)
+                except Exception as error:
+                    blame(error, "a predicate", view.rule, {"fact": str(statement)})
+                    self.faults[shape, key] = {view: error}
+                    continue
+                if values is not None:
+                    images[view.table] = values[0] if len(values) == 1 else values, cf
+        return images
+
+
+def _check_size(rule: Derivation, firings: int) -> None:
+    if firings > MAX_FIRINGS:
+        cause = f"{rule.rule.name} fires more than {MAX_FIRINGS:,} times"
+        raise CredentError(cause, rule.rule.place, "do its sentences share a variable?")

@@ -1,0 +1,117 @@
+"""Settles rules that recur, and finds statements that feed themselves.
+
+New statements spread in waves, and cannot close a loop. A statement whose evidence is touched a
+second time waits in a backlog, which is worked off in the order of dependence between statements.
+So each is weighed a few times at most, and a loop shows as an order that cannot be made.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from credent.compiler.derivations import Derivation
+from credent.compiler.logic import conjuncts
+from credent.compiler.shapes import Location
+from credent.errors import CredentError
+
+if TYPE_CHECKING:
+    from credent.core.network import Network
+
+_SHOWN = 12
+
+
+def settle(network: Network, stage: int) -> None:
+    network.recurring = stage
+    looped_before = network.faults.pop(stage, None)
+    # Where evidence against can cut off a path, the order of events would decide which.
+    afresh = looped_before or not network.program.stages[stage].monotone
+    if afresh or _spread(network, stage):
+        # A loop may rest on firings that were about to go, so only a fresh start can be trusted.
+        network.restart(stage)
+        if error := _spread(network, stage):
+            network.restart(stage)
+            network.faults[stage] = {None: error}
+    network.recurring = None
+
+
+def _spread(network: Network, stage: int) -> CredentError | None:
+    """Run the stage to its end, or until it meets a loop."""
+    _waves(network, stage)
+    while network.backlog:
+        order, links = _dependence(network, stage)
+        try:
+            order.prepare()
+        except CycleError as error:
+            return _loop_error(network, error.args[1], links)
+        while layer := order.get_ready():
+            for table, key in filter(network.backlog.__contains__, layer):
+                del network.backlog[table, key]
+                for rule, atom in network.program.readers[table]:
+                    if rule.stage == stage:
+                        network.wake(rule, atom, (key,))
+            _waves(network, stage)
+            order.done(*layer)
+    return None
+
+
+def _waves(network: Network, stage: int) -> None:
+    while network.fire(stage):
+        pass
+
+
+def _dependence(
+    network: Network, stage: int
+) -> tuple[TopologicalSorter[Location], dict[tuple[Location, Location], Derivation]]:
+    """All that rests on the backlog, and the rule behind each link."""
+    order: TopologicalSorter[Location] = TopologicalSorter()
+    links: dict[tuple[Location, Location], Derivation] = {}
+    reached = list(network.backlog)
+    seen = set(reached)
+    for premise in reached:
+        order.add(premise)
+        for rule, conclusion in _dependants(network, stage, premise):
+            order.add(conclusion, premise)
+            links[premise, conclusion] = rule
+            if conclusion not in seen:
+                seen.add(conclusion)
+                reached.append(conclusion)
+    return order, links
+
+
+def _dependants(
+    network: Network, stage: int, premise: Location
+) -> Iterator[tuple[Derivation, Location]]:
+    table, key = premise
+    for rule, atom in network.program.readers.get(table, ()):
+        if rule.stage != stage:
+            continue
+        optional = atom.sign and atom not in conjuncts(rule.premise)
+        if optional and network.tables[table].cf.get(key, 0.0) <= network.least(rule):
+            continue
+        fired = filter(
+            network.fired[rule].__contains__, rule.bindings(atom, (key,), network.tables)
+        )
+        for conclusion in rule.conclusions(list(fired)):
+            yield rule, (rule.target, conclusion)
+            for view, (image, _) in network.images.get((rule.target, conclusion), {}).items():
+                yield rule, (view, image)
+
+
+def _loop_error(
+    network: Network, loop: list[Location], links: dict[tuple[Location, Location], Derivation]
+) -> CredentError:
+    def text(location: Location) -> str:
+        return f'"{network.program.vocabulary.statement(*network.origins.get(location, location))}"'
+
+    steps = [(text(a), links[a, b].rule, text(b)) for a, b in pairwise(loop)]
+    start = min(range(len(steps)), key=lambda at: steps[at][0])
+    steps = steps[start:] + steps[:start]
+    shown = [f"{rule.name} concludes {then} from {given}" for given, rule, then in steps[:_SHOWN]]
+    if len(steps) > _SHOWN:
+        shown.append(f"so on for {len(steps) - _SHOWN} more steps")
+    cause = f"these firings form a loop: {', and '.join(shown)}"
+    hint = "a statement may not be evidence for itself: withdraw a fact under the loop"
+    return CredentError(cause, steps[0][1].place, hint)

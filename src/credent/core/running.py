@@ -1,0 +1,139 @@
+"""Fires action rules, one at a time, each on settled beliefs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from math import inf
+from typing import Any, Protocol
+
+from credent.compiler.guards import blame
+from credent.compiler.productions import Branch
+from credent.compiler.shapes import Location
+from credent.core.agenda import Entry
+from credent.core.session import Session
+from credent.errors import CredentError, did_you_mean
+from credent.events import ActionFailed, ActionFired
+from credent.model.conditions import Pattern
+from credent.model.rules import Action, Assert, Call, Halt, Retract
+from credent.model.statements import Variable, as_token
+from credent.patterns.facts import belief_of
+
+#: How many firings before the limit are counted, to name the rules in the loop.
+_LAST_FIRINGS = 1000
+
+
+class Host(Protocol):
+    """What an action gets as `self`. It halts a run by clearing `running`."""
+
+    running: bool
+
+
+def run(session: Session, host: Host, steps: float = inf) -> None:
+    limit = session.options.firing_limit
+    suspects: Counter[str] = Counter()
+    count, counted_from = 0, limit - _LAST_FIRINGS
+    while count < steps and host.running and (match := next_match(session)):
+        if count >= counted_from:
+            suspects[match[3].action.name] += 1
+            if count >= limit:
+                session.memory.matcher.agenda.push(match[3].salience, match)
+                raise _endless(match[3].action, limit, suspects)
+        count += 1
+        fire(session, host, match[3], match[4])
+    session.beliefs.settle()
+
+
+def next_match(session: Session) -> Entry | None:
+    if session.feed is not None:
+        session.feed.sync()
+    elif session.beliefs.unsettled:
+        session.beliefs.settle()
+    if session.detour is not None:
+        return session.detour()
+    return session.memory.matcher.next() if session.program.branches else None
+
+
+def pass_over(session: Session) -> ActionFired | None:
+    """Take the next activation off the agenda without running it."""
+    match = next_match(session)
+    if match is None:
+        return None
+    return ActionFired(match[3].action, match[3].bindings(arguments(session, match[3], match[4])))
+
+
+def arguments(session: Session, branch: Branch, values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A match's values, with an object for each belief that the rule names."""
+    filled = list(values)
+    for at in branch.beliefs:
+        cf = session.beliefs.certainty(*session.program.vocabulary.locate(values[at]))
+        filled[at] = session.facts.numbered(values[at], belief_of(values[at], cf))
+    return tuple(filled)
+
+
+def fire(session: Session, host: Host, branch: Branch, values: tuple[Any, ...]) -> None:
+    action = branch.action
+    if branch.beliefs:
+        values = arguments(session, branch, values)
+    if session.listener is not None or session.actions is not None:
+        _announce(session, branch, values)
+    outer, session.acting = session.acting, action.name
+    try:
+        if branch.call is None:
+            _perform(session, host, action, branch.bindings(values))
+        else:
+            branch.call(host, values)
+    except Exception as error:
+        blame(error, "the action", action.name, branch.bindings(values))
+        if session.listener is not None:
+            session.listener.record([ActionFailed(action, branch.bindings(values), error)])
+        raise
+    finally:
+        session.acting = outer
+
+
+def _announce(session: Session, branch: Branch, values: tuple[Any, ...]) -> None:
+    event = ActionFired(branch.action, branch.bindings(values))
+    if session.listener is not None:
+        session.listener.record([event])
+    if session.actions is not None:
+        session.actions.append(event)
+
+
+def _perform(session: Session, host: Host, action: Action, bindings: Mapping[str, Any]) -> None:
+    def value(term: Any) -> Any:
+        return bindings[term.name] if isinstance(term, Variable) else as_token(term)
+
+    def location(sentence: Pattern) -> Location:
+        shape = session.program.vocabulary.shape_of(sentence)
+        return shape.number, shape.key([value(term) for term in sentence.terms])
+
+    # Looked up first, so that a missing function leaves no action half done.
+    calls = [effect.function for effect in action.effects if isinstance(effect, Call)]
+    functions = {name: _function(session, action, name) for name in calls}
+    for effect in action.effects:
+        if isinstance(effect, Assert):
+            session.apply([(*location(effect.pattern), effect.cf, effect.source)])
+        elif isinstance(effect, Retract):
+            session.apply(session.withdrawals(*location(effect.pattern), effect.source))
+        elif isinstance(effect, Call):
+            functions[effect.function](*map(value, effect.arguments))
+        elif isinstance(effect, Halt):
+            host.running = False
+
+
+def _function(session: Session, action: Action, name: str) -> Callable[..., object]:
+    functions = session.options.functions
+    try:
+        return ({} if functions is None else functions)[name]
+    except KeyError:
+        hint = did_you_mean(name, functions or ())
+        hint = hint or "pass it in functions=, or run the command with --skip-calls"
+        cause = f'{action.name} calls "{name}", and no such function was given'
+        raise CredentError(cause, action.place, hint) from None
+
+
+def _endless(action: Action, limit: int, suspects: Counter[str]) -> CredentError:
+    names = ", ".join(name for name, _ in suspects.most_common(10))
+    cause = f"the run passed its limit of {limit:,} firings, in a loop of {names}"
+    return CredentError(cause, action.place, "raise firing_limit= if it is meant to be that long")

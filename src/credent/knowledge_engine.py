@@ -1,0 +1,330 @@
+"""The public engine: Experta's methods and Credent's, over one session at a time.
+
+Programs put attributes of their own on an engine, under any name. So it keeps all its state in
+`_credent`, and none of its methods relies on a name that Experta's engine does not have.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from math import inf
+from typing import Any, TypeVar
+
+from credent.compiler.told import entries_of
+from credent.core.activations import Activations, DepthStrategy
+from credent.core.options import FIRING_LIMIT, Options
+from credent.core.running import run
+from credent.core.session import Facts, Session
+from credent.errors import CredentError
+from credent.events import Listener
+from credent.model.rules import Ruleset
+from credent.patterns.facts import Belief, InitialFact, check_fact, modified
+from credent.patterns.rules import DefFacts, Infer, members, rebound
+from credent.patterns.stock import experta
+from credent.recording import Recorder
+from credent.rulebook import Rulebook
+
+Engine = TypeVar("Engine", bound="KnowledgeEngine")
+
+_UNSAID: Any = object()
+
+
+class State:
+    """An engine's rules and options, and the session since its last reset."""
+
+    def __init__(
+        self,
+        engine: KnowledgeEngine,
+        rulebook: Rulebook,
+        options: Options,
+        audit: Any,
+        listener: Listener | None,
+        context: Mapping[str, Any] | None,
+    ) -> None:
+        self.engine, self.rulebook, self.options = engine, rulebook, options
+        self.audit, self.listener, self.context = audit, listener, context
+        self.recorder: Recorder | None = None
+        self.was_reset = False
+        self.renew()
+        if self.recorder:
+            self.recorder.options["reset"] = False
+
+    def renew(self) -> None:
+        """End the session, and begin one without any facts."""
+        self.end()
+        program = self.rulebook.program
+        given = program.ruleset, self.options, self.context
+        self.recorder = Recorder.wanted(self.audit, self.listener, *given)
+        self.session = Session(program, self.options, self.recorder)
+        self.agenda = Activations(self.session, lambda: self.engine.strategy)
+
+    def end(self) -> None:
+        recorder, self.recorder = self.recorder, None
+        if recorder is not None:
+            try:
+                if recorder.log is not None and self.session.beliefs.unsettled:
+                    self.session.beliefs.propagate()
+            finally:
+                recorder.end()
+
+    def change_rules(self, rulebook: Rulebook) -> None:
+        self.session.change_rules(rulebook.program)
+        self.rulebook = rulebook
+
+
+class _Facts:
+    """`engine.facts`, with the beliefs brought up to date. An engine's own attribute hides it."""
+
+    def __get__(self, engine: KnowledgeEngine | None, owner: type | None = None) -> Any:
+        if engine is None:
+            return self
+        facts = engine._credent.session.facts
+        facts.refresh()
+        return facts
+
+
+class _Matcher(experta.abstract.Matcher):
+    """Experta's interface to matching, which here has happened by the time that it is asked for."""
+
+    def changes(self, adding: Any = None, deleting: Any = None) -> tuple[list[Any], list[Any]]:
+        state = self.engine._credent
+        changes: tuple[list[Any], list[Any]] = state.agenda.changes()
+        return changes if self.engine.running else ([], [])
+
+    def reset(self) -> None:
+        """`KnowledgeEngine.reset` begins with an empty memory, so nothing is left to do."""
+
+
+class KnowledgeEngine(experta.KnowledgeEngine):
+    """Experta's engine, with certainties. Its rules are a ruleset's and those of its class."""
+
+    __matcher__ = _Matcher
+    __strategy__ = DepthStrategy
+
+    facts = _Facts()
+
+    def __init__(
+        self,
+        rules: Ruleset | None = None,
+        *,
+        threshold: float | None = None,
+        strict: bool = True,
+        audit: Any = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
+        context: Mapping[str, Any] | None = None,
+        listener: Listener | None = None,
+        firing_limit: int = FIRING_LIMIT,
+    ) -> None:
+        if self.__matcher__ not in (_Matcher, experta.KnowledgeEngine.__matcher__):
+            raise TypeError("__matcher__ cannot be replaced: certainties need Credent's own")
+        if not _is_subclass(self.__strategy__, experta.abstract.Strategy):
+            raise TypeError("__strategy__ must be a subclass of Strategy")
+        options = Options(threshold, strict, functions, firing_limit).checked()
+        earlier = self.__dict__.pop("_credent", None)
+        if earlier is not None:
+            earlier.end()
+        self.__dict__.pop("facts", None)
+        rulebook = Rulebook.of(type(self), rules, _python_rules(self))
+        self.running = False
+        self.matcher, self.strategy = _Matcher(self), self.__strategy__()
+        self._credent = State(self, rulebook, options, audit, listener, context)
+
+    # Certainties
+
+    def tell(
+        self,
+        what: str | Belief | Facts,
+        /,
+        cf: float | str = _UNSAID,
+        *,
+        source: Any = None,
+        **parameters: Any,
+    ) -> None:
+        """Tell a sentence or a `Belief` with its certainty, or a mapping of many.
+
+        A source's word replaces its earlier one. `parameters` fill the sentence's variables.
+        """
+        session = self._credent.session
+        if isinstance(what, str):
+            if source is not None and "?source" in what:
+                parameters["source"], source = source, None
+            session.apply((session.entry(what, 1.0 if cf is _UNSAID else cf, source, parameters),))
+        elif isinstance(what, Belief):
+            cf, source = what.cf if cf is _UNSAID else cf, source or what.get("source")
+            session.apply((session.entry(what, cf, source, parameters),))
+        elif cf is not _UNSAID or parameters:
+            raise CredentError(f"tell takes a sentence or a Belief with a certainty, not {what!r}")
+        else:
+            session.tell_all(what, source)
+
+    def forget(self, what: str | Belief, /, *, source: Any = None, **parameters: Any) -> None:
+        """Withdraw what a source told of a statement or, without one, what any source did."""
+        if isinstance(what, Belief):
+            source = source or what.get("source")
+        elif source is not None and "?source" in str(what):
+            parameters["source"], source = source, None
+        self._credent.session.forget(what, source, parameters)
+
+    def certainty(self, what: str | Belief, /, **parameters: Any) -> float:
+        """The statement's certainty now, from all that was told and concluded."""
+        return self._credent.session.certainty(what, parameters)
+
+    def add_rules(self, *rules: Ruleset | str, **named: Any) -> None:
+        """Add rulesets or rule text, and by name any `Rule` or `Infer`, to this engine alone."""
+        state = self._credent
+        rulebook = state.rulebook.plus(rules, {n: _original(rule) for n, rule in named.items()})
+        facts = rulebook.text.facts[len(state.rulebook.text.facts) :]
+        entries = entries_of(rulebook.program, facts, state.options.strict)
+        state.change_rules(rulebook)
+        state.session.apply(entries)
+
+    def remove_rules(self, *names: str) -> None:
+        """Remove rules by name, and with them their conclusions and activations."""
+        self._credent.change_rules(self._credent.rulebook.minus(names))
+
+    def close(self) -> None:
+        """End the session in the trail."""
+        self._credent.end()
+
+    def __enter__(self: Engine) -> Engine:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._credent.end()
+
+    # Experta's methods
+
+    def reset(self, **kwargs: Any) -> None:
+        """Begin a session with the ruleset's facts and the DefFacts, which get the arguments."""
+        state = self._credent
+        state.renew()
+        state.was_reset = True
+        self.__dict__.pop("facts", None)
+        if state.recorder:
+            state.recorder.begin()
+        sources = [each(**_accepted(each, kwargs)) for each in self.get_deffacts()]
+        state.session.declare_all([fact for source in sources for fact in source])
+        state.session.tell_own_facts()
+        self.running = False
+
+    def declare(self, *facts: Any) -> Any:
+        """Declare facts and tell beliefs. Gives the last, or None if it was present already."""
+        state = self._credent
+        if self.running and len(facts) == 1:
+            return state.session.declare(facts[0])
+        if not state.was_reset and not state.session.facts:
+            experta.watchers.ENGINE.warning("Declaring fact before reset()")
+        session = state.session
+        last = session.declare(facts[0]) if len(facts) == 1 else session.declare_all(facts)
+        if not self.running:
+            session.memory.matcher.catch_up()
+        return last
+
+    def retract(self, idx_or_declared_fact: Any) -> None:
+        self._credent.session.retract(idx_or_declared_fact)
+
+    def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
+        """Replace a fact by a changed copy. If the copy is refused, the fact stays."""
+        own, session = type(self), self._credent.session
+        hooked = own.declare is not _DECLARE or own.retract is not _RETRACT
+        if hooked and not isinstance(declared_fact, Belief):
+            # A subclass that overrides these two sees a modification through them, as in Experta.
+            check_fact(new := modified(declared_fact, modifiers))
+            self.retract(declared_fact)
+            return self.declare(new)
+        new = session.modify(declared_fact, modifiers)
+        if not self.running:
+            session.memory.matcher.catch_up()
+        return new
+
+    def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
+        return self.declare(modified(template_fact, modifiers))
+
+    def run(self, steps: float = inf) -> None:
+        """Settle the beliefs, and fire action rules until none is left, one halts, or `steps`."""
+        state = self._credent
+        if state.session.program.branches:
+            state.agenda.prepare_run()
+        self.running = True
+        try:
+            run(state.session, self, steps)
+        finally:
+            self.running = False
+            if state.recorder is not None:
+                state.recorder.sync()
+
+    @property
+    def agenda(self) -> Any:
+        return self._credent.agenda
+
+    @agenda.setter
+    def agenda(self, agenda: Any) -> None:
+        if "_credent" in vars(self) and isinstance(agenda, experta.agenda.Agenda):
+            self._credent.agenda.activations = agenda.activations
+
+    def get_activations(self) -> tuple[list[Any], list[Any]]:
+        return _Matcher(self).changes()
+
+    def get_rules(self) -> list[Any]:
+        """The `@Rule` methods, by name."""
+        state = vars(self).get("_credent")
+        rules = state.rulebook.python if state else members(self, experta.Rule)
+        return [_bound(rules[n], self) for n in sorted(rules) if isinstance(rules[n], experta.Rule)]
+
+    def get_deffacts(self) -> list[Any]:
+        found = members(self, experta.DefFacts)
+        return sorted((_bound(found[name], self) for name in sorted(found)), key=lambda d: d.order)
+
+    @DefFacts(order=-1)
+    def _declare_initial_fact(self) -> Iterator[Any]:
+        yield InitialFact()
+
+
+_DECLARE, _RETRACT = KnowledgeEngine.declare, KnowledgeEngine.retract
+
+
+def session_of(engine: KnowledgeEngine) -> Session:
+    return engine._credent.session
+
+
+def _python_rules(engine: KnowledgeEngine) -> dict[str, Any]:
+    found = {n: _original(rule) for n, rule in members(engine, (experta.Rule, Infer)).items()}
+    if type(engine).get_rules is KnowledgeEngine.get_rules:
+        return found
+    names = {id(rule): name for name, rule in found.items()}
+    rules = {name: rule for name, rule in found.items() if isinstance(rule, Infer)}
+    for number, rule in enumerate(map(_original, engine.get_rules())):
+        name = names.get(id(rule)) or getattr(rule, "__name__", "rule")
+        rules[f"{name} {number}" if name in rules else name] = rule
+    return rules
+
+
+def _original(rule: Any) -> Any:
+    if not isinstance(rule, (experta.Rule, Infer)):
+        raise CredentError(f"{rule!r} is neither a Rule nor an Infer")
+    return vars(rule).get("_original", rule)
+
+
+def _bound(method: Any, engine: KnowledgeEngine) -> Any:
+    bound = rebound(method, engine)
+    bound.ke = engine
+    return bound
+
+
+def _accepted(deffacts: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    names = _parameters(deffacts._wrapped) if arguments else None
+    return arguments if names is None else {n: v for n, v in arguments.items() if n in names}
+
+
+@lru_cache(maxsize=256)
+def _parameters(function: Callable[..., object]) -> frozenset[str] | None:
+    """None for a function that takes any."""
+    parameters = inspect.signature(function).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return None if takes_any else frozenset(parameters)
+
+
+def _is_subclass(candidate: Any, base: type) -> bool:
+    return isinstance(candidate, type) and issubclass(candidate, base)

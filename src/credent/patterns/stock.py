@@ -1,0 +1,31 @@
+"""Imports Experta for all other modules, and leaves the process as it found it.
+
+Experta pins frozendict 1.2, which reads `collections.Mapping`, gone since Python 3.10. It also
+calls `logging.basicConfig()`, which does nothing while the root logger has a handler.
+"""
+
+import collections
+import collections.abc
+import logging
+
+_had_mapping = hasattr(collections, "Mapping")
+_placeholder = logging.NullHandler()
+vars(collections).setdefault("Mapping", collections.abc.Mapping)
+logging.root.addHandler(_placeholder)
+try:
+    # `import experta` alone would hide an ImportError.
+    import experta.engine
+    import experta.operator
+    import experta.shortcuts
+finally:
+    logging.root.removeHandler(_placeholder)
+    if not _had_mapping:
+        vars(collections).pop("Mapping", None)
+
+if not hasattr(experta, "KnowledgeEngine"):
+    # The program imported Experta too early, and the package swallowed the error.
+    import importlib
+
+    importlib.reload(experta)
+
+__all__ = ["experta"]

@@ -1,0 +1,229 @@
+"""Reads `@Rule` and `Infer`, with Experta's patterns inside them, into the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, product
+from typing import Any, NamedTuple
+
+from credent.errors import CredentError, InvalidRule, Place
+from credent.model.conditions import (
+    And,
+    Comparison,
+    Condition,
+    Exists,
+    ForAll,
+    Not,
+    Or,
+    Pattern,
+    Predicate,
+    Unknown,
+    patterns_in,
+)
+from credent.model.rules import Action, Inference, Method
+from credent.model.statements import FieldName, Variable, as_token, tokenize, without_not
+from credent.patterns.elements import UNKNOWN
+from credent.patterns.facts import (
+    Belief,
+    class_of,
+    field_names,
+    freeze,
+    is_sentence,
+    statement_of,
+)
+from credent.patterns.rules import Infer, rebound
+from credent.patterns.stock import experta
+
+_fc = experta.fieldconstraint
+_Check = Callable[[Any], object]
+
+
+def read_rule(name: str, rule: Any) -> list[Inference | Action]:
+    """The model of one attribute of an engine's class."""
+    code = getattr(getattr(rule, "_wrapped", None), "__code__", None)
+    place = Place(code.co_filename, code.co_firstlineno) if code else getattr(rule, "place", None)
+    try:
+        if isinstance(rule, Infer):
+            return list(_inferences(name, rule))
+        if rule._wrapped is None:
+            return []
+        premise, effect = _Reader().all_of(rule), Method(rebound(rule, None))
+        threshold = getattr(rule, "threshold", None)
+        return [Action(name, premise, (effect,), rule.salience, threshold, place)]
+    except CredentError as error:
+        raise InvalidRule(f"{name}: {error.cause}", place, error.hint) from None
+
+
+def _inferences(name: str, rule: Infer) -> Iterator[Inference]:
+    premise = _Reader().all_of(rule.conditions)
+    if any(pattern.alias for pattern in patterns_in(premise)):
+        raise CredentError("AS names a fact for an action, and Infer has none")
+    for then in rule.then if type(rule.then) in (list, tuple) else [rule.then]:
+        conclusion, sign = _conclusion(then)
+        cf = rule.cf * sign
+        yield Inference(
+            name, premise, conclusion, cf, rule.source, rule.salience, rule.threshold, rule.place
+        )
+
+
+def _conclusion(then: Any) -> tuple[Pattern, int]:
+    if isinstance(then, str):
+        return _sentence(then)
+    if not isinstance(then, Belief):
+        raise CredentError(f"then= takes a Belief or a sentence, not {then!r}")
+    if "cf" in then or "source" in then:
+        raise CredentError("a conclusion has no cf or source of its own", hint="give them to Infer")
+    statement = statement_of(then)
+    for value in statement.values:
+        if isinstance(value, _fc.FieldConstraint) and not _is_variable(value):
+            raise CredentError(f"a conclusion holds values and MATCH variables, not {value!r}")
+    terms = tuple(Variable(v.__bind__) if _is_variable(v) else v for v in statement.values)
+    return Pattern(terms, statement.kind, statement.fields), 1
+
+
+def _sentence(text: str) -> tuple[Pattern, int]:
+    tokens = tokenize(text)
+    turned = without_not(tokens)
+    return Pattern(turned or tokens), -1 if turned else 1
+
+
+class _Demands(NamedTuple):
+    """One way for a field to satisfy its constraint."""
+
+    literals: tuple[Any, ...] = ()
+    names: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    checks: tuple[_Check, ...] = ()
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._serial = count(1)
+
+    def all_of(self, elements: Iterable[Any]) -> Condition:
+        parts = tuple(map(self.condition, elements))
+        return parts[0] if len(parts) == 1 else And(parts)
+
+    def condition(self, element: Any) -> Condition:
+        if isinstance(element, experta.Fact):
+            return self._fact(element)
+        if isinstance(element, str):
+            pattern, sign = _sentence(element)
+            return pattern if sign > 0 else Not(pattern)
+        if isinstance(element, (experta.AND, experta.Rule)):
+            return self.all_of(element)
+        if isinstance(element, experta.OR):
+            return Or(tuple(map(self.condition, element)))
+        if isinstance(element, experta.NOT):
+            return Not(self.all_of(element))
+        if isinstance(element, experta.EXISTS):
+            return Exists(self.all_of(element))
+        if isinstance(element, experta.FORALL) and element:
+            return ForAll(self.condition(element[0]), self.all_of(element[1:]))
+        if isinstance(element, experta.TEST) and element and callable(element[0]):
+            return Predicate(element[0])
+        if isinstance(element, UNKNOWN) and isinstance(inside := self.all_of(element), Pattern):
+            return Unknown(inside)
+        hint = "@Rule needs parentheses: @Rule()" if callable(element) else None
+        raise CredentError(f"{element!r} is not a pattern or a condition", hint=hint)
+
+    def _fact(self, fact: Any) -> Condition:
+        names = field_names(fact)
+        if isinstance(fact, Belief) and "source" in fact:
+            raise CredentError("a pattern matches a belief whoever told it, so it has no source")
+        if is_sentence(fact):
+            names = tuple(sorted(names))
+        if isinstance(fact, Belief) and "cf" in fact:
+            names = (*names, "cf")
+        choices = product(*(_ways(fact[name]) for name in names))
+        ways = [self._pattern(fact, dict(zip(names, choice))) for choice in choices]
+        return ways[0] if len(ways) == 1 else Or(tuple(ways))
+
+    def _pattern(self, fact: Any, demands: dict[FieldName, _Demands]) -> Condition:
+        belief, sentence = isinstance(fact, Belief), is_sentence(fact)
+        pairs: list[tuple[FieldName, Any]] = []
+        checks: list[tuple[Variable, _Check]] = []
+        tests: list[Condition] = []
+        certainty = None
+        for field, demand in demands.items():
+            terms = [*demand.literals, *map(Variable, demand.names)]
+            is_cf = belief and field == "cf"
+            if not demand.names and (demand.checks or demand.excluded or is_cf or not terms):
+                terms.append(Variable(f"#{next(self._serial)}"))
+            value = terms[-1]
+            checks += [(value, check) for check in demand.checks]
+            tests += [Comparison("!=", value, Variable(name)) for name in demand.excluded]
+            if is_cf or sentence:
+                checks += [(value, _equals(each)) for each in demand.literals if each is not value]
+                tests += [Comparison("==", value, Variable(name)) for name in demand.names[:-1]]
+                terms = [value if isinstance(value, Variable) else as_token(value)]
+            if is_cf:
+                certainty = value
+            else:
+                pairs += [(field, term) for term in terms]
+        pattern = Pattern(
+            terms=tuple(term for _, term in pairs),
+            kind=None if sentence else class_of(fact),
+            fields=() if sentence else tuple(field for field, _ in pairs),
+            certainty=certainty,
+            checks=tuple(checks),
+            alias=fact.__bind__,
+            plain=not belief,
+        )
+        return And((pattern, *tests)) if tests else pattern
+
+
+def _ways(constraint: Any, negated: bool = False) -> list[_Demands]:
+    """The ways for a field to satisfy a constraint. No value satisfies two of them."""
+    if not isinstance(constraint, _fc.FieldConstraint):
+        constraint = _fc.L(constraint)
+    if isinstance(constraint, _fc.NOTFC):
+        return _ways(constraint[0], not negated)
+    if isinstance(constraint, (_fc.ANDFC, _fc.ORFC)):
+        parts = [_ways(part, negated) for part in constraint]
+        if isinstance(constraint, _fc.ANDFC) != negated:
+            return _together(parts)
+        return _either(parts, [_ways(part, not negated) for part in constraint])
+    names = (constraint.__bind__,) if constraint.__bind__ else ()
+    if isinstance(constraint, _fc.W):
+        if not negated:
+            return [_Demands(names=names)]
+        return [_Demands(excluded=names) if names else _Demands(checks=(lambda value: False,))]
+    if isinstance(constraint, _fc.L) and not negated:
+        return [_Demands((freeze(constraint.value),), names)]
+    check = _equals(freeze(constraint.value)) if isinstance(constraint, _fc.L) else constraint.match
+    return [_Demands(names=names, checks=((lambda value: not check(value)) if negated else check,))]
+
+
+def _together(parts: Iterable[list[_Demands]]) -> list[_Demands]:
+    return [_Demands(*(sum(each, ()) for each in zip(*choice))) for choice in product(*parts)]
+
+
+def _either(parts: list[list[_Demands]], opposites: list[list[_Demands]]) -> list[_Demands]:
+    ways = [way for part in parts for way in part]
+    if len({way.names for way in ways}) == 1 and not any(way.excluded for way in ways):
+        return [_Demands(names=ways[0].names, checks=(_any_of(ways),))]
+    # An alternative counts only where those before it failed, and then they bind nothing.
+    failed = [[_unbinding(way) for way in opposite] for opposite in opposites]
+    return [way for at, part in enumerate(parts) for way in _together([*failed[:at], part])]
+
+
+def _unbinding(way: _Demands) -> _Demands:
+    return way._replace(names=()) if way.literals or way.checks else way
+
+
+def _any_of(ways: list[_Demands]) -> _Check:
+    if all(len(way.literals) == 1 and not way.checks for way in ways):
+        return tuple(way.literals[0] for way in ways).__contains__
+    return lambda value: any(
+        all(value == literal for literal in way.literals) and all(c(value) for c in way.checks)
+        for way in ways
+    )
+
+
+def _equals(literal: Any) -> _Check:
+    return lambda value: literal == value
+
+
+def _is_variable(value: Any) -> bool:
+    return isinstance(value, _fc.W) and value.__bind__ is not None

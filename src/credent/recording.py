@@ -1,0 +1,58 @@
+"""Joins a session's events to the trail and to the host's own listener."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from credent.core.options import Options, threshold_in_force
+from credent.events import Event, Listener
+from credent.model.rules import Ruleset
+
+if TYPE_CHECKING:
+    from credent.trail import SessionLog
+
+
+class Recorder:
+    """The trail's session begins with the first event, unless `begin` is called sooner."""
+
+    def __init__(
+        self,
+        audit: Any,
+        listener: Listener | None,
+        ruleset: Ruleset,
+        options: Options,
+        context: Mapping[str, Any] | None,
+    ) -> None:
+        self.audit, self._listener = audit, listener
+        self._ruleset, self._context = ruleset, context
+        threshold = threshold_in_force(ruleset, options.threshold)
+        #: What the trail is told of the session's options.
+        self.options: dict[str, Any] = {"threshold": threshold, "strict": options.strict}
+        self.log: SessionLog | None = None
+
+    @classmethod
+    def wanted(cls, audit: Any, listener: Listener | None, *rest: Any) -> Recorder | None:
+        """None where nobody listens, so that no events are made."""
+        return None if audit is None and listener is None else cls(audit, listener, *rest)
+
+    def begin(self) -> None:
+        if self.log is None and self.audit is not None:
+            from credent.trail import begin
+
+            self.log = begin(self.audit, self._ruleset, self.options, self._context)
+
+    def record(self, events: Sequence[Event]) -> None:
+        self.begin()
+        if self.log is not None:
+            self.log.record(events)
+        if self._listener is not None:
+            self._listener.record(events)
+
+    def sync(self) -> None:
+        if self.log is not None:
+            self.log.sync()
+
+    def end(self) -> None:
+        if self.log is not None:
+            self.log.end()

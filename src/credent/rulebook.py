@@ -1,0 +1,87 @@
+"""All the rules of an engine, from text and from its class, as one program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from attrs import evolve
+
+from credent.compiler.program import Program, compiled
+from credent.errors import CredentError, did_you_mean
+from credent.loading import parse
+from credent.model.rules import Action, Inference, Ruleset
+from credent.readers.combining import combined, with_text
+from credent.readers.python import read_rule
+
+_NO_RULES = Ruleset()
+
+#: Where a class keeps the last program that was compiled for it.
+_CACHE = "_credent_program"
+
+
+class Rulebook:
+    program: Program
+
+    def __init__(self, text: Ruleset, python: Mapping[str, Any], previous: Rulebook | None = None):
+        self.text, self.python = text, dict(python)
+        known = previous._models if previous else {}
+        self._models: dict[tuple[str, int], list[Inference | Action]] = {
+            (name, id(rule)): known.get((name, id(rule))) or read_rule(name, rule)
+            for name, rule in _in_source_order(python)
+        }
+        rules = [rule for models in self._models.values() for rule in models]
+        for rule in text.rules if python else ():
+            if rule.name in python:
+                raise CredentError(f'"{rule.name}" names a rule in Python too', rule.place)
+        if rules or previous:
+            inferences = (*text.inferences, *(r for r in rules if isinstance(r, Inference)))
+            actions = (*text.actions, *(r for r in rules if isinstance(r, Action)))
+            whole = evolve(text, inferences=inferences, actions=actions)
+            self.program = Program(whole, previous.program if previous else None)
+        else:
+            self.program = compiled(text)
+
+    @classmethod
+    def of(cls, owner: type, text: Ruleset | None, python: Mapping[str, Any]) -> Rulebook:
+        """The rulebook for an engine. The next engine of its class gets it without compiling."""
+        text = _NO_RULES if text is None else compiled(text).ruleset
+        if not python:
+            return cls(text, python)
+        last: Rulebook | None = vars(owner).get(_CACHE)
+        if last is None or last.text is not text or _identities(last.python) != _identities(python):
+            last = cls(text, python)
+            setattr(owner, _CACHE, last)
+        return last
+
+    def plus(self, texts: Iterable[Ruleset | str], python: Mapping[str, Any]) -> Rulebook:
+        for name in python.keys() & self.python.keys():
+            raise CredentError(f'there is a rule named "{name}" already')
+        parts = [parse(each) if isinstance(each, str) else compiled(each).ruleset for each in texts]
+        return Rulebook(combined([self.text, *parts]), {**self.python, **python}, self)
+
+    def minus(self, names: Iterable[str]) -> Rulebook:
+        gone, whole = dict.fromkeys(names), self.program.ruleset
+        known = {rule.name for rule in whole.rules}
+        for name in gone:
+            if name not in known:
+                raise CredentError(
+                    f'no rule is named "{name}"', hint=did_you_mean(str(name), known)
+                )
+        inferences = tuple(rule for rule in self.text.inferences if rule.name not in gone)
+        actions = tuple(rule for rule in self.text.actions if rule.name not in gone)
+        text = with_text(evolve(self.text, inferences=inferences, actions=actions))
+        return Rulebook(text, {n: rule for n, rule in self.python.items() if n not in gone}, self)
+
+
+def _identities(rules: Mapping[str, Any]) -> list[tuple[str, int]]:
+    return [(name, id(rule)) for name, rule in rules.items()]
+
+
+def _in_source_order(rules: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """Each rule once. Experta's own carry no number, and stay in the order of their classes."""
+    once = {id(rule): (name, rule) for name, rule in reversed(list(rules.items()))}
+    ordered = [(name, rule) for name, rule in rules.items() if once[id(rule)][0] == name]
+    if all(hasattr(rule, "_serial") for _, rule in ordered):
+        ordered.sort(key=lambda each: each[1]._serial)
+    return ordered
