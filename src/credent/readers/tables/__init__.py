@@ -1,1 +1,57 @@
-"""Knowledge and facts from CSV files and workbooks."""
+"""Knowledge and facts from CSV files, workbooks and JSON.
+
+`files` gives each table as a `grid`. `columns` and `layouts` find what one table holds, and the
+`survey` what they hold together. Rows and `matrices` become `entries` over a `glossary`, `linking`
+makes rules of them, and `knowledge` a ruleset. All of that is imported only when a table is read.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from credent.model.rules import Ruleset, Told
+from credent.readers.tables.files import is_table
+from credent.terms import TERMS
+
+__all__ = ["holds_facts", "is_table", "read_facts", "read_knowledge"]
+
+
+def read_knowledge(
+    *paths: str | PathLike[str],
+    encoding: str | None = None,
+    terms: Mapping[str, float] | None = None,
+    sources: Mapping[str, float] | None = None,
+    **options: Any,
+) -> Ruleset:
+    """The rules in some CSV files, workbooks and folders, which may refer to each other.
+
+    `terms` and `sources` are those of the rule files loaded beside them. The options are the
+    fields of `TableOptions`.
+    """
+    from credent.readers.tables.knowledge import read_tables
+    from credent.readers.tables.options import read_options
+
+    return read_tables(paths, encoding, terms or {}, sources or {}, read_options(options))
+
+
+def holds_facts(path: str | PathLike[str]) -> bool:
+    """Whether `read_facts` is the reader for a path."""
+    return _is_json(path) or is_table(path)
+
+
+def read_facts(
+    path: str | PathLike[str], *, terms: Mapping[str, float] = TERMS, encoding: str | None = None
+) -> list[Told]:
+    """The facts in a CSV file, a workbook or a JSON file. `terms` adds to the standard scale."""
+    from credent.readers.tables.facts import read_table_facts
+    from credent.readers.tables.json_facts import read_json_facts
+
+    read = read_json_facts if _is_json(path) else read_table_facts
+    return read(path, {**TERMS, **terms}, encoding)
+
+
+def _is_json(path: str | PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".json"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from attrs import frozen
@@ -68,6 +69,14 @@ class Grid:
     ) -> CredentError:
         """An error that names a cell by sheet, row and column."""
         return CredentError(f"{self.column_name(column)}: {cause}", self.place(row), hint)
+
+    @contextmanager
+    def blaming(self, row: Row | int, column: int) -> Iterator[None]:
+        """Names this cell in any error that is raised meanwhile."""
+        try:
+            yield
+        except CredentError as error:
+            raise self.error(row, column, error.cause, error.hint) from None
 
 
 def column_letters(column: int) -> str:

@@ -1,0 +1,107 @@
+"""The role of each column of a table, from its heading, its cells and the user's options."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from attrs import frozen
+
+from credent.readers.tables.cells import is_blank, is_code, is_degree, is_number, is_value, key_of
+from credent.readers.tables.grid import Grid
+from credent.readers.tables.headings import Heading, Role, read_heading
+from credent.readers.tables.options import TableOptions
+
+#: The role that each option gives to the column that it names.
+NAMED_ROLES = {
+    "if_column": Role.IF,
+    "then_column": Role.THEN,
+    "cf_column": Role.CF,
+    "mb_column": Role.MB,
+    "md_column": Role.MD,
+    "rule_column": Role.RULE,
+    "expert_column": Role.EXPERT,
+}
+
+WEIGHT_ROLES = (Role.CF, Role.VALUE, Role.MB, Role.MD)
+
+
+@frozen(eq=False)
+class Column:
+    index: int
+    title: str
+    heading: Heading
+    role: Role
+    #: Its cells from the top down, without the blank ones.
+    cells: tuple[str, ...]
+    #: An option gave it its role.
+    named: bool = False
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        return _mostly(self.cells, test)
+
+    @property
+    def says_code(self) -> bool:
+        return bool(self.heading.roles & {Role.CODE, Role.NUMBER})
+
+    @property
+    def holds_codes(self) -> bool:
+        return bool(self.cells) and all(map(is_code, self.cells))
+
+    @property
+    def holds_degrees(self) -> bool:
+        return self.mostly(is_value) and any(map(is_degree, set(self.cells)))
+
+    @property
+    def is_unique(self) -> bool:
+        return len(set(map(key_of, self.cells))) == len(self.cells)
+
+
+def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
+    """Every column that has a heading or holds anything."""
+    named = {
+        key_of(title): role
+        for name, role in NAMED_ROLES.items()
+        if (title := getattr(options, name))
+    }
+    columns = []
+    for index, title in enumerate(grid.headings):
+        cells = tuple([cell for row in grid.rows if not is_blank(cell := row.cells[index])])
+        if title or cells:
+            heading = read_heading(title)
+            chosen = named.get(key_of(title))
+            role = chosen or _role(title, heading, cells)
+            columns.append(Column(index, title, heading, role, cells, chosen is not None))
+    return columns
+
+
+def _role(title: str, heading: Heading, cells: tuple[str, ...]) -> Role:
+    """The heading's role, unless the cells show that its words mean something else."""
+    role = heading.role
+    if not title:
+        return Role.NUMBER if _counts_up(cells) else Role.OTHER
+    is_key = Role.CODE in heading.roles or Role.NUMBER in heading.roles
+    if role in WEIGHT_ROLES or (is_key and role is not Role.OTHER):
+        return role
+    if _mostly(cells, _is_in_range) or not cells:
+        if role is Role.EXPERT and any(map(is_degree, cells)):
+            return Role.CF
+        # In a matrix, `problem breathing` and `Gejala 2` are names.
+        if heading.foreign or (heading.numbered and cells and role is not Role.NUMBER):
+            return Role.OTHER
+    return role
+
+
+def _is_in_range(cell: str) -> bool:
+    return is_degree(cell) or cell in ("0", "1", "-1") or (is_value(cell) and not cell.isdigit())
+
+
+def _mostly(cells: tuple[str, ...], test: Callable[[str], object]) -> bool:
+    """Whether at least half of the cells pass, so that one bad cell changes no column's role."""
+    passes = {cell: bool(test(cell)) for cell in set(cells)}
+    return bool(cells) and 2 * sum(map(passes.__getitem__, cells)) >= len(cells)
+
+
+def _counts_up(cells: tuple[str, ...]) -> bool:
+    if len(cells) < 2 or not all(map(is_number, cells)):
+        return False
+    return any(cells == tuple(map(str, range(first, first + len(cells)))) for first in (0, 1))

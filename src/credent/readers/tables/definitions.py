@@ -1,0 +1,75 @@
+"""Fills the glossary from the tables that give codes their names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from credent.readers.tables.cells import is_blank, is_value
+from credent.readers.tables.columns import Column
+from credent.readers.tables.glossary import Glossary, Item
+from credent.readers.tables.headings import Role
+from credent.readers.tables.layouts import Layout, Subject, Table
+from credent.readers.tables.premises import listed_codes
+
+#: Where a list has no column of names, what serves as one.
+_STAND_INS = (Role.NAME, Role.QUESTION, Role.FACT, Role.DESCRIPTION, Role.OTHER)
+
+
+def read_glossary(tables: Sequence[Table]) -> Glossary:
+    """Lists come first, and among them those that are named after what they list."""
+    glossary = Glossary()
+    lists = [table for table in tables if table.layout is Layout.LIST and len(table.subjects) == 1]
+    for table in sorted(lists, key=lambda table: (not table.topic, not table.subjects[0].name)):
+        _read_list(table, glossary)
+    beside_rules = [each for each in tables if each.layout in (Layout.RULES, Layout.RULE_PARTS)]
+    for table in sorted(beside_rules, key=lambda table: not table.topic):
+        for subject in table.subjects:
+            if subject.code and subject.name:
+                _define_rows(table, subject, _other_codes(table, subject), glossary)
+                if table.topic is subject.kind and subject.code.is_unique:
+                    glossary.lists.setdefault(subject.kind, table.grid.name)
+    return glossary
+
+
+def _read_list(table: Table, glossary: Glossary) -> None:
+    kind, code, name = subject = table.subjects[0]
+    is_named_for_it = table.topic is kind
+    if name is None and (is_named_for_it or (kind not in glossary.lists and subject.key.is_unique)):
+        name = _stand_in(table, subject.key)
+    if name is None or not (code or is_named_for_it or table.having(Role.CODE)):
+        return
+    keys = table.having(Role.CODE, Role.NUMBER)
+    if code is None and keys and (is_named_for_it or keys[0].role is Role.CODE):
+        code = keys[0] if keys[0].is_unique else None
+    subject = Subject(kind, code, name)
+    _define_rows(table, subject, _other_codes(table, subject), glossary)
+    if code:
+        glossary.lists.setdefault(kind, table.grid.name)
+
+
+def _stand_in(table: Table, code: Column) -> Column | None:
+    columns = (column for role in _STAND_INS for column in table.having(role))
+    return next((c for c in columns if c is not code and c.cells and not c.mostly(is_value)), None)
+
+
+def _other_codes(table: Table, subject: Subject) -> list[Column]:
+    """A database's `id` beside `kode_gejala`: other tables may refer to either."""
+    roles = (subject.kind, Role.CODE) if table.topic is subject.kind else (subject.kind,)
+    return [c for c in table.columns if c.role in roles and c.says_code and c is not subject.code]
+
+
+def _define_rows(table: Table, subject: Subject, others: list[Column], glossary: Glossary) -> None:
+    grid = table.grid
+    for row in grid.rows:
+        code, name = (
+            "" if column is None or is_blank(row.cells[column.index]) else row.cells[column.index]
+            for column in (subject.code, subject.name)
+        )
+        if not name or (subject.code and not code):
+            continue
+        with grid.blaming(row, subject.key.index):
+            codes = listed_codes(code)
+            names = [name] if len(codes) == 1 else name.split(";" if ";" in name else ",")
+            for each_code, each_name in zip(codes, names) if len(codes) == len(names) else ():
+                item = Item(subject.kind, each_code, each_name.strip(), grid.place(row))
+                glossary.define(item, [row.cells[column.index] for column in others])

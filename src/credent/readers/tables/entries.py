@@ -1,0 +1,197 @@
+"""The rows of a long table, or of one with a rule for each row, as entries."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from credent.errors import Place
+from credent.model.conditions import And, Condition, Pattern
+from credent.readers.tables.cells import DENIALS, is_blank, is_mark, is_number, key_of
+from credent.readers.tables.columns import Column
+from credent.readers.tables.glossary import Glossary
+from credent.readers.tables.grid import Row
+from credent.readers.tables.headings import Role
+from credent.readers.tables.layouts import IF_THEN, Subject, Table, only_one
+from credent.readers.tables.options import TableOptions, option
+from credent.readers.tables.premises import PremiseReader, joined, listed_codes
+from credent.readers.tables.weights import Rating, WeightReader
+
+_SWITCHED_OFF = frozenset({*DENIALS, "0", "inactive", "disabled", "nonaktif", "tidak aktif"})
+_THEN = re.compile(r"\A(?:THEN|MAKA)\s+")
+
+
+class Entry(NamedTuple):
+    """A rule, or as much of one as a row gives. Its statements are the glossary's stand-ins."""
+
+    place: Place
+    code: str
+    premise: Condition | None
+    conclusion: Pattern | None
+    ratings: tuple[Rating, ...]
+    #: The column in which its weight is missing, if its table has weights.
+    weight_column: str | None = None
+
+
+class EntryReader:
+    """Reads one table. Every table's conclusions are read before any premise, which may use them."""
+
+    def __init__(
+        self, table: Table, glossary: Glossary, weights: WeightReader, options: TableOptions
+    ) -> None:
+        self._table, self._grid, self._glossary = table, table.grid, glossary
+        self._weights, self._options = weights, options
+        _check_columns(table)
+        if not weights.columns and options.default_cf is None:
+            _check_no_unread_weights(table)
+        self._rows = list(self._rows_with_rules())
+        self._conclusions = [self._read_conclusions(row) for row in self._rows]
+
+    def entries(self) -> Iterator[Entry]:
+        listing = self._options.conditions is not None
+        readers = [
+            PremiseReader(self._glossary, subject.kind, subject.key, listing)
+            for subject in self._table.premises
+        ]
+        columns, rule_code = self._weights.columns, self._table.rule_code
+        weight_column = self._grid.column_name(columns[0].index) if columns else None
+        for row, conclusions in zip(self._rows, self._conclusions):
+            code = row.cells[rule_code.index] if rule_code else ""
+            premise, ratings = self._read_premise(row, readers), tuple(self._weights.read(row))
+            for conclusion in conclusions:
+                yield Entry(
+                    self._grid.place(row), code, premise, conclusion, ratings, weight_column
+                )
+
+    def _rows_with_rules(self) -> Iterator[Row]:
+        """The rows that are switched on, with the cells filled in that mean "as above"."""
+        table = self._table
+        groups = [subject.columns for subject in table.subjects] if len(table.premises) < 2 else []
+        rows = self._grid.rows
+        for columns in (*groups, [table.rule_code] if table.rule_code else []):
+            rows = _filled_down(rows, columns)
+        switches = [column for column in table.having(Role.ACTIVE) if not column.heading.foreign]
+        for row, typed, below in zip(rows, self._grid.rows, [*self._grid.rows[1:], None]):
+            is_off = any(row.cells[each.index].casefold() in _SWITCHED_OFF for each in switches)
+            if not is_off and not self._only_names_something(typed, below):
+                yield row
+
+    def _only_names_something(self, row: Row, below: Row | None) -> bool:
+        """Whether a row gives a code its name, or heads the rows below it, and is no rule."""
+        subjects = self._table.subjects
+        named = [subject for subject in subjects if _cell(row, subject)]
+        if len(subjects) < 2 or len(named) != 1 or self._weights.read(row):
+            return False
+        if below is not None and not _cell(below, named[0]):
+            return True
+        defines = all(row.cells[column.index] for column in named[0].columns)
+        return len(named[0].columns) == 2 and defines and bool(self._weights.columns)
+
+    def _read_conclusions(self, row: Row) -> Sequence[Pattern | None]:
+        subject = self._table.conclusion
+        if subject is None:
+            return [None]
+        column, text = self._needed(row, subject, "conclusion")
+        whole = IF_THEN.fullmatch(text)
+        text = whole[2] if whole and self._is_whole(subject) else _THEN.sub("", text)
+        # A disease may share a symptom's name, but what a question leads to may be that symptom.
+        by_any_name = any(each.kind is Role.QUESTION for each in self._table.premises)
+        with self._grid.blaming(row, column.index):
+            texts = [text] if self._glossary.knows(subject.kind, text) else listed_codes(text)
+            return [self._glossary.mention(subject.kind, t, by_any_name=by_any_name) for t in texts]
+
+    def _read_premise(self, row: Row, readers: list[PremiseReader]) -> Condition | None:
+        subjects = self._table.premises
+        given = [
+            (subject, reader) for subject, reader in zip(subjects, readers) if _cell(row, subject)
+        ]
+        parts = []
+        for subject, reader in given or zip(subjects[:1], readers):
+            column, text = self._needed(row, subject, "condition")
+            if self._is_whole(subject):
+                whole = IF_THEN.fullmatch(text)
+                if whole is None:
+                    raise self._grid.error(row, column.index, f'"{text}" is not IF ... THEN ...')
+                text = f"IF {whole[1]}"
+            with self._grid.blaming(row, column.index):
+                parts.append(reader.read(text))
+        return joined(And, parts) if parts else None
+
+    def _is_whole(self, subject: Subject) -> bool:
+        """Whether one cell holds both the premise and the conclusion."""
+        return sum(each.key is subject.key for each in self._table.subjects) > 1
+
+    def _needed(self, row: Row, subject: Subject, what: str) -> tuple[Column, str]:
+        cell = _cell(row, subject)
+        if cell is None:
+            raise self._grid.error(row, subject.key.index, f"the rule has no {what}")
+        return cell
+
+
+def _cell(row: Row, subject: Subject) -> tuple[Column, str] | None:
+    """The code in a row or, without one, the name."""
+    cells = ((column, row.cells[column.index]) for column in subject.columns)
+    return next(((column, text) for column, text in cells if not is_blank(text)), None)
+
+
+def _filled_down(rows: Sequence[Row], columns: Sequence[Column]) -> Sequence[Row]:
+    """Fills blank cells from above, if these columns name each thing only on its first row."""
+    values = [tuple(row.cells[column.index] for column in columns) for row in rows]
+    given = [tuple(map(key_of, value)) for value in values if any(value)]
+    blanks = len(rows) - len(given)
+    # A cell that was just forgotten must not take its neighbour's value.
+    is_habit = blanks > 1 and 3 * blanks >= len(rows) and all(map(tuple.__ne__, given, given[1:]))
+    if not is_habit or not any(values[0]):
+        return rows
+    filled = []
+    for row, value in zip(rows, values):
+        if any(value):
+            above = dict(zip((column.index for column in columns), value))
+        filled.append(Row(row.number, tuple(above.get(at, c) for at, c in enumerate(row.cells))))
+    return filled
+
+
+def _check_columns(table: Table) -> None:
+    """Refuses the columns that would change what a row means, if they were left out."""
+    taken = [column for subject in table.subjects for column in subject.columns]
+    for subjects, name in ((table.premises, "if_column"), (table.subjects[-1:], "then_column")):
+        for subject in subjects[:1]:
+            rivals = [c for c in table.having(subject.key.role) if c.cells and c not in taken]
+            rivals = [
+                c
+                for c in rivals
+                if c.says_code == subject.key.says_code and _differs(table, c, subject.key)
+            ]
+            only_one(table, [subject.key, *rivals], f"the {subject.kind.value}", name)
+    for column in table.columns:
+        words = set(map(key_of, column.cells))
+        is_operator = words <= {"and", "or", "dan", "atau"} and words & {"or", "atau"}
+        is_answer = column.role in (Role.ANSWER, Role.CONDITION) and column.mostly(is_mark)
+        if column not in taken and (is_operator or (is_answer and words & DENIALS)):
+            raise table.error(
+                f"{table.grid.column_name(column.index)} changes what the conditions mean",
+                "write each rule's conditions in one cell, with AND, OR and NOT",
+            )
+
+
+def _differs(table: Table, first: Column, second: Column) -> bool:
+    """Whether two columns name different things, and not the same things in two ways."""
+    pairs = {(row.cells[first.index], row.cells[second.index]) for row in table.grid.rows}
+    return first.title == second.title or not len(pairs) == len(dict(pairs)) == len(
+        {b for _, b in pairs}
+    )
+
+
+def _check_no_unread_weights(table: Table) -> None:
+    taken = [column for subject in table.subjects for column in subject.columns]
+    for column in table.columns:
+        is_unknown = column.role is Role.OTHER and not column.says_code
+        if column not in taken and (
+            column.holds_degrees or (is_unknown and column.mostly(is_number))
+        ):
+            raise table.error(
+                f"no heading means a cf, but {table.grid.column_name(column.index)} holds numbers",
+                f"if they are the weights, pass {option('cf_column', repr(column.title))}; "
+                f"if not, {option('default_cf', '1')}",
+            )

@@ -1,0 +1,185 @@
+"""A matrix: conditions one way, conclusions the other, and a weight where they meet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from credent.errors import CredentError
+from credent.model.conditions import Pattern
+from credent.readers.tables.cells import CROSSES, DENIALS, TICKS, is_blank, is_value
+from credent.readers.tables.columns import Column
+from credent.readers.tables.entries import Entry
+from credent.readers.tables.glossary import Glossary, Item
+from credent.readers.tables.grid import Row
+from credent.readers.tables.headings import Role
+from credent.readers.tables.layouts import Layout, Subject, Table
+from credent.readers.tables.options import TableOptions, option
+from credent.readers.tables.weights import Rating, read_weight
+from credent.terms import fold_term, read_number
+
+_ACROSS = {Role.QUESTION: Role.SYMPTOM, Role.SYMPTOM: Role.DISEASE, Role.DISEASE: Role.SYMPTOM}
+_DOWN = {"conditions": Role.SYMPTOM, "conclusions": Role.DISEASE}
+
+
+def could_be_matrix(table: Table, terms: Mapping[str, float]) -> bool:
+    unsorted = table.layout in (Layout.LIST, Layout.OTHER) and len(table.subjects) < 2
+    return unsorted and any(column.cells for column in _value_columns(table, terms))
+
+
+def has_known_headings(table: Table, glossary: Glossary) -> bool:
+    """Whether another table speaks of what this one has across its top."""
+    titles = [column.title for column in table.value_columns() if not column.title.isdigit()]
+    return any(glossary.knows(kind, title) for kind in _ACROSS for title in titles)
+
+
+def read_matrix(
+    table: Table, glossary: Glossary, options: TableOptions, terms: Mapping[str, float]
+) -> Iterator[Entry]:
+    grid, columns = table.grid, _value_columns(table, terms)
+    down = _names_down(table, columns, glossary, options)
+    across = _kind_across(down.kind, columns, glossary)
+    tops = _read_top(table, columns, across, glossary)
+    ticks = _ticks(columns)
+    for row, side in _read_side(table, down, columns, glossary):
+        place = grid.place(row)
+        for column, top in zip(columns, tops):
+            cell = row.cells[column.index]
+            if is_blank(cell) or (ticks is not None and cell.casefold() not in ticks):
+                continue
+            ratings: tuple[Rating, ...] = ()
+            if ticks is None:
+                with grid.blaming(row, column.index):
+                    ratings = (Rating(read_weight(cell, "", terms), place),)
+            if not ratings or ratings[0].cf:
+                is_concluded = down.kind is Role.DISEASE or across is Role.QUESTION
+                premise, conclusion = (top, side) if is_concluded else (side, top)
+                yield Entry(place, "", premise, conclusion, ratings)
+
+
+def _value_columns(table: Table, terms: Mapping[str, float]) -> list[Column]:
+    """Also the columns that are mostly in a scale's words, or hold a weight among bad cells."""
+    plain = table.value_columns()
+    first = plain[0].index if plain else 0
+    return [
+        column
+        for column in table.columns
+        if column in plain
+        or (column.role is Role.OTHER and column.mostly(lambda cell: fold_term(cell) in terms))
+        or (column.role is Role.OTHER and column.index > first and any(map(is_value, column.cells)))
+    ]
+
+
+def _names_down(
+    table: Table, values: Sequence[Column], glossary: Glossary, options: TableOptions
+) -> Subject:
+    """The columns that name the rows, and the kind of statement that they hold."""
+    headed = table.subjects[0] if table.subjects else None
+    subject = headed or _unheaded(table, values)
+    kind = _DOWN.get(options.rows or "") or _kind_down(headed, subject.key, values, glossary)
+    if kind is None:
+        raise table.error(
+            "this looks like a matrix, but its direction is unclear: "
+            f"{table.grid.column_name(subject.key.index)} could hold conditions or conclusions",
+            f'head that column "symptom" or "disease", or pass {option("rows")}',
+        )
+    return subject._replace(kind=kind)
+
+
+def _unheaded(table: Table, values: Sequence[Column]) -> Subject:
+    before = [c for c in table.columns if c.index < values[0].index and c.cells]
+    codes = [c for c in before if c.role is Role.CODE or (c.holds_codes and not c.mostly(is_value))]
+    names = [c for c in before if c not in codes and not c.mostly(is_value)]
+    if len(names) > 1 or not (codes or names):
+        raise unknown_layout(table)
+    return Subject(Role.OTHER, next(iter(codes), None), next(iter(names), None))
+
+
+def unknown_layout(table: Table) -> CredentError:
+    titles = ", ".join(f'"{column.title}"' for column in table.columns[:8])
+    return table.error(
+        f"the headings {titles} do not say where the conditions and the conclusions are",
+        f"name them with {option('if_column')} and {option('then_column')}. "
+        "Linked tables are loaded together, as a folder or a workbook",
+    )
+
+
+def _kind_down(
+    headed: Subject | None, names: Column, values: Sequence[Column], glossary: Glossary
+) -> Role | None:
+    # The name of a file is no evidence: `symptoms.csv` may have the symptoms either way.
+    if headed and any(column.role not in (Role.CODE, Role.NAME) for column in headed.columns):
+        return headed.kind
+    fitting = [
+        kind
+        for kind in _DOWN.values()
+        if any(glossary.knows(_ACROSS[kind], c.title) for c in values if not c.title.isdigit())
+        or (kind in glossary.lists and _all_known(names, kind, glossary))
+    ]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _all_known(names: Column, kind: Role, glossary: Glossary) -> bool:
+    return all(glossary.knows(kind, cell) for cell in names.cells)
+
+
+def _kind_across(down: Role, columns: Sequence[Column], glossary: Glossary) -> Role:
+    """Usually the other of symptom and disease, but a matrix may join questions to either."""
+    for kind in (_ACROSS[down], *_ACROSS):
+        if kind is not down and all(glossary.knows(kind, column.title) for column in columns):
+            return kind
+    return _ACROSS[down]
+
+
+def _read_top(
+    table: Table, columns: Sequence[Column], kind: Role, glossary: Glossary
+) -> list[Pattern]:
+    grid = table.grid
+    tops: dict[Pattern, Column] = {}
+    for column in table.columns:
+        if column.heading.roles & {Role.MB, Role.MD} and (
+            column in columns or column.heading.numbered
+        ):
+            hint = "give each rule a row, with a column for MB and one for MD"
+            raise grid.error(grid.header, column.index, "a matrix holds one cf for each rule", hint)
+    for column in columns:
+        with grid.blaming(grid.header, column.index):
+            if not column.title:
+                raise CredentError("these weights have no heading")
+            first = tops.setdefault(glossary.mention(kind, column.title, by_any_name=False), column)
+            if first is not column:
+                raise CredentError(f"this repeats {grid.column_name(first.index)}")
+    return list(tops)
+
+
+def _read_side(
+    table: Table, down: Subject, columns: Sequence[Column], glossary: Glossary
+) -> Iterator[tuple[Row, Pattern]]:
+    grid = table.grid
+    seen: dict[Pattern, Row] = {}
+    for row in grid.rows:
+        texts = [row.cells[column.index] for column in down.columns if row.cells[column.index]]
+        if not texts and all(is_blank(row.cells[column.index]) for column in columns):
+            continue
+        with grid.blaming(row, down.key.index):
+            if not texts:
+                raise CredentError("these weights have no name")
+            if len(texts) == 2:
+                glossary.define(Item(down.kind, texts[0], texts[1], grid.place(row)))
+            side = glossary.mention(down.kind, texts[0], by_any_name=False)
+            if seen.setdefault(side, row) is not row:
+                raise CredentError(
+                    f'"{texts[-1]}" is also in row {seen[side].number}, and a matrix has it once',
+                    hint="if the rows are cases, `credent learn` makes rules from them, "
+                    f"and {option('rule_table')} leaves them out",
+                )
+        yield row, side
+
+
+def _ticks(columns: Sequence[Column]) -> set[str] | None:
+    """The marks that stand for a rule, or None if the matrix holds weights."""
+    marks = {cell.casefold() for column in columns for cell in set(column.cells)}
+    numbers = {mark: read_number(mark) for mark in marks - TICKS - CROSSES - DENIALS}
+    if not set(numbers.values()) <= {0.0, 1.0}:
+        return None
+    ticks = (marks & TICKS) | {mark for mark, number in numbers.items() if number}
+    return ticks or marks & CROSSES

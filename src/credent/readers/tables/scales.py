@@ -1,0 +1,53 @@
+"""The small tables beside the rules: words for certainties, and how far each expert is trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from credent.errors import CredentError
+from credent.readers.tables.cells import is_blank, is_number, key_of
+from credent.readers.tables.headings import Role
+from credent.readers.tables.layouts import Layout, Table
+from credent.readers.tables.weights import read_weight
+from credent.terms import TERMS, fold_term
+
+
+def read_terms(tables: Sequence[Table]) -> dict[str, float]:
+    terms: dict[str, float] = {}
+    for table in tables:
+        columns = table.scale_columns() if table.layout is Layout.SCALE else None
+        for row in table.grid.rows if columns else ():
+            word, number = (row.cells[column.index] for column in columns or ())
+            # A scale of ranges, such as `0.4 to 0.6`, is for reading results.
+            if columns and key_of(word) and not is_number(word) and is_number(number):
+                with table.grid.blaming(row, columns[1].index):
+                    cf = read_weight(number, columns[1].title, TERMS)
+                    if terms.setdefault(fold_term(word), cf) != cf:
+                        raise CredentError(f'"{word}" already stands for {terms[fold_term(word)]}')
+    return terms
+
+
+def read_trust(tables: Sequence[Table], sources: Mapping[str, float]) -> dict[str, float]:
+    """Each expert's weight by code and by name, from SOURCE lines or else from a table."""
+    given = {key_of(name): weight for name, weight in sources.items()}
+    trust = dict(given)
+    for table in tables:
+        if table.layout is Layout.EXPERTS:
+            for names, listed in _experts(table):
+                weight = next((given[name] for name in names if name in given), listed)
+                trust.update(dict.fromkeys(names, weight))
+    return trust
+
+
+def _experts(table: Table) -> Iterator[tuple[list[str], float]]:
+    names = [c for c in table.columns if c.role in (Role.EXPERT, Role.CODE, Role.NAME)]
+    weights = table.having(Role.CF, Role.VALUE)[:1]
+    for row in table.grid.rows:
+        weight = 1.0
+        for column in weights:
+            if not is_blank(cell := row.cells[column.index]):
+                with table.grid.blaming(row, column.index):
+                    weight = read_weight(cell, column.title, TERMS)
+                    if weight < 0:
+                        raise CredentError(f"an expert's weight is at least 0, and {cell} is not")
+        yield list(filter(None, (key_of(row.cells[column.index]) for column in names))), weight

@@ -1,0 +1,147 @@
+"""Finds, among all the tables that were given, those that hold rules and those that hold weights."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from credent.errors import CredentError, did_you_mean
+from credent.model.conditions import Condition
+from credent.readers.tables.cells import is_blank, key_of
+from credent.readers.tables.definitions import read_glossary
+from credent.readers.tables.entries import Entry, EntryReader
+from credent.readers.tables.headings import Role
+from credent.readers.tables.layouts import Layout, Table
+from credent.readers.tables.linking import Beside
+from credent.readers.tables.matrices import (
+    could_be_matrix,
+    has_known_headings,
+    read_matrix,
+    unknown_layout,
+)
+from credent.readers.tables.options import TableOptions, option
+from credent.readers.tables.weights import Rating, WeightReader
+
+
+class Survey:
+    def __init__(
+        self, tables: Sequence[Table], options: TableOptions, terms: Mapping[str, float]
+    ) -> None:
+        self._tables, self._options, self._terms = tables, options, terms
+        self._chosen = _chosen(tables, options.rule_table)
+        self.glossary = read_glossary(tables)
+        self._matrices: list[Table] = []
+        self.entries = self._read_rows()
+        self.entries += self._read_matrices()
+        if not any(entry.premise for entry in self.entries):
+            raise self._no_rules()
+        self._check_nothing_is_missed()
+
+    def weights_beside(self) -> Beside:
+        """The weights of the tables that hold no rules, for the rules that have none."""
+        if all(entry.ratings for entry in self.entries):
+            return Beside({}, None)
+        ratings: dict[Condition, list[Rating]] = defaultdict(list)
+        holders = []
+        for table in self._tables:
+            is_spare = table.layout in (Layout.LIST, Layout.OTHER)
+            if is_spare and table.has_weights and table.layout is Layout.LIST:
+                self._read_listed_weights(table, ratings)
+            if is_spare and table not in self._matrices and _holds_weights(table):
+                holders.append(table.grid.name)
+        listed = next((each[0].place.file for each in ratings.values() if each), None)
+        return Beside(ratings, listed or next(iter(holders), None))
+
+    def _read_rows(self) -> list[Entry]:
+        rules = [table for table in self._chosen if table.layout is Layout.RULES]
+        if any(table.has_weights for table in rules):
+            rules = [table for table in rules if not _is_annotated_list(table)]
+        parts = [table for table in self._tables if table.layout is Layout.RULE_PARTS]
+        readers = [
+            EntryReader(table, self.glossary, self._weights(table), self._options)
+            for table in (*rules, *parts)
+            if table.subjects or rules or len(parts) > 1
+        ]
+        return [entry for reader in readers for entry in reader.entries()]
+
+    def _read_matrices(self) -> list[Entry]:
+        """A list with a column of numbers is no matrix, where other tables hold the rules."""
+        possible = [table for table in self._chosen if could_be_matrix(table, self._terms)]
+        known = [table for table in possible if has_known_headings(table, self.glossary)]
+        headed = [table for table in possible if table.subjects]
+        self._matrices = known if known or self.entries else headed or possible
+        return [
+            entry
+            for table in self._matrices
+            for entry in read_matrix(table, self.glossary, self._options, self._terms)
+        ]
+
+    def _read_listed_weights(self, table: Table, ratings: dict[Condition, list[Rating]]) -> None:
+        subject, weights = table.subjects[0], self._weights(table)
+        if self._are_matrix_columns(table, weights):
+            return
+        for row in table.grid.rows:
+            if not is_blank(text := row.cells[subject.key.index]):
+                with table.grid.blaming(row, subject.key.index):
+                    statement = self.glossary.mention(subject.kind, text, by_any_name=False)
+                ratings[statement] += weights.read(row)
+
+    def _are_matrix_columns(self, table: Table, weights: WeightReader) -> bool:
+        return table in self._matrices and set(weights.columns) <= set(table.value_columns())
+
+    def _weights(self, table: Table) -> WeightReader:
+        return WeightReader(table, self._options, self._terms)
+
+    def _check_nothing_is_missed(self) -> None:
+        """A table that was not understood, but joins symptoms to diseases, holds rules."""
+        for table in self._chosen:
+            unread = table.layout in (Layout.OTHER, Layout.LIST) and table not in self._matrices
+            if unread and _holds_weights(table) and self._mentions_both_sides(table):
+                error = unknown_layout(table)
+                hint = f"{error.hint}. To leave it out, choose others with {option('rule_table')}"
+                raise CredentError(error.cause, error.place, hint)
+
+    def _mentions_both_sides(self, table: Table) -> bool:
+        columns = [c for c in table.columns if not c.mostly(str.isdigit)]
+        symptoms, diseases = (
+            {c for c in columns if c.mostly(lambda cell: self.glossary.knows(kind, cell))}  # noqa: B023
+            for kind in (Role.SYMPTOM, Role.DISEASE)
+        )
+        return bool(symptoms and diseases) and len(symptoms | diseases) > 1
+
+    def _no_rules(self) -> CredentError:
+        for table in self._chosen:
+            if table.layout is Layout.RULES or table in self._matrices:
+                return table.error("there is no rule under this header")
+        table = max(self._chosen, key=lambda table: (_holds_weights(table), len(table.columns)))
+        if table.layout is Layout.RECORDS:
+            hint = (
+                "`credent learn` makes rules from cases. If they are rules, "
+                f"name their columns with {option('if_column')} and {option('then_column')}"
+            )
+            return table.error("this looks like a table of cases or facts, not of rules", hint)
+        return unknown_layout(table)
+
+
+def _chosen(tables: Sequence[Table], names: str | None) -> Sequence[Table]:
+    if not names:
+        return tables
+    labels = {key_of(table.grid.label): table.grid.label for table in tables}
+    wanted = [key_of(names)] if key_of(names) in labels else map(key_of, names.split(","))
+    keys = {key if key in labels else key.rpartition(".")[0] or key for key in wanted}
+    for missing in sorted(keys - labels.keys()):
+        hint = did_you_mean(missing, labels.values()) or f"there are {', '.join(labels.values())}"
+        raise CredentError(f'there is no table "{missing}"', hint=hint)
+    return [table for table in tables if key_of(table.grid.label) in keys]
+
+
+def _is_annotated_list(table: Table) -> bool:
+    """A list of diseases that describes their symptoms in passing, or the reverse."""
+    listed = [subject for subject in table.subjects if subject.kind is table.topic]
+    in_prose = not any(each.code for each in table.subjects if each not in listed)
+    is_list = any(subject.code and subject.name and subject.code.is_unique for subject in listed)
+    return is_list and in_prose and not table.has_weights and table.topic is not Role.QUESTION
+
+
+def _holds_weights(table: Table) -> bool:
+    return table.has_weights or any(column.holds_degrees for column in table.columns)

@@ -1,0 +1,170 @@
+"""The weights in a row: a cf, an MB and an MD, or a cf from each of several experts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from credent.certainty import from_measures
+from credent.errors import CredentError, Place
+from credent.readers.tables.cells import is_blank, is_number, is_value, key_of
+from credent.readers.tables.columns import Column
+from credent.readers.tables.grid import Row
+from credent.readers.tables.headings import Role
+from credent.readers.tables.layouts import Table, only_one
+from credent.readers.tables.options import TableOptions, option
+from credent.terms import read_certainty, read_number
+
+#: A cf that was worked out from MB and MD is often cut to two places.
+_ROUNDING = 0.01 - 1e-9
+
+
+class Rating(NamedTuple):
+    """One weight for one rule."""
+
+    cf: float
+    place: Place
+    expert: str = ""
+    #: MB and MD, where the cf comes from them.
+    measures: tuple[float, float] | None = None
+
+
+class WeightReader:
+    """Reads the weights of one table."""
+
+    def __init__(self, table: Table, options: TableOptions, terms: Mapping[str, float]) -> None:
+        self._grid, self._options, self._terms = table.grid, options, terms
+        self._mb = only_one(table, _filled(table, Role.MB), "the MB", "mb_column")
+        self._md = only_one(table, _filled(table, Role.MD), "the MD", "md_column")
+        self._cfs = _cf_columns(table, beside_measures=bool(self._mb or self._md))
+        if any(column.named for column in self._cfs):
+            self._mb = self._md = None
+        elif options.measures and (self._mb or self._md):
+            self._cfs = []
+        experts = table.having(Role.EXPERT)
+        self._expert = max(experts, key=lambda column: column.says_code, default=None)
+        self.columns = [*self._cfs, *filter(None, (self._mb, self._md))]
+
+    def read(self, row: Row) -> list[Rating]:
+        """The ratings in a row. There are none if its weights are blank."""
+        place = self._grid.place(row)
+        expert = row.cells[self._expert.index] if self._expert else ""
+        given = [(column, cf) for column in self._cfs if (cf := self._cf(row, column)) is not None]
+        if len(self._cfs) > 1:
+            return [Rating(cf, place, column.title) for column, cf in given]
+        mb, md = self._measure(row, self._mb), self._measure(row, self._md)
+        measures = None if mb is None and md is None else (mb or 0.0, md or 0.0)
+        for column, cf in given:
+            if measures:
+                self._check_agreement(row, column, cf, *measures)
+            return [Rating(cf, place, expert)]
+        return (
+            [Rating(self._from_measures(row, *measures), place, expert, measures)]
+            if measures
+            else []
+        )
+
+    def _cf(self, row: Row, column: Column) -> float | None:
+        cell = row.cells[column.index]
+        if is_blank(cell):
+            return None
+        with self._grid.blaming(row, column.index):
+            return read_weight(cell, column.title, self._terms)
+
+    def _measure(self, row: Row, column: Column | None) -> float | None:
+        measure = None if column is None else self._cf(row, column)
+        if column and measure is not None and measure < 0:
+            cause = f"MB and MD lie between 0 and 1, and {row.cells[column.index]} does not"
+            raise self._grid.error(row, column.index, cause)
+        return measure
+
+    def _from_measures(self, row: Row, mb: float, md: float) -> float:
+        convention = self._options.measures
+        if convention is None and md:
+            raise CredentError(
+                "MB and MD make a certainty in three ways, whose answers differ",
+                self._grid.place(row),
+                f"choose with {option('measures')}: (MB - MD) / (1 - min(MB, MD)), MB - MD for "
+                "each row, or the MBs and the MDs merged apart and then subtracted",
+            )
+        if convention == "textbook" and mb == md == 1:
+            raise CredentError(
+                "MB and MD are both 1, which is a contradiction", self._grid.place(row)
+            )
+        return from_measures(mb, md) if convention == "textbook" else mb - md
+
+    def _check_agreement(self, row: Row, column: Column, cf: float, mb: float, md: float) -> None:
+        difference, textbook = mb - md, from_measures(mb, md)
+        if min(abs(cf - difference), abs(cf - textbook)) > _ROUNDING:
+            raise self._grid.error(
+                row,
+                column.index,
+                f"the cf {cf:g} disagrees with MB {mb:g} and MD {md:g}, which give "
+                f"{difference:.6g}, or {textbook:.6g} by the textbook's formula",
+                f"correct it, or trust the cf with {option('cf_column', repr(column.title))}, "
+                f"or MB and MD with {option('measures')}",
+            )
+
+
+def read_weight(cell: str, title: str, terms: Mapping[str, float]) -> float:
+    """A cell as a certainty. Under a heading with `%` in it, 80 is 80%."""
+    in_percent = "%" in title and "%" not in cell and read_number(cell) is not None
+    return read_certainty(f"{cell}%" if in_percent else cell, terms)
+
+
+def average(ratings: Sequence[Rating], sources: Mapping[str, float], apart: bool) -> list[float]:
+    """The cf of a rule or, where they are merged `apart`, its MB and its negated MD."""
+    by_expert: dict[str, Rating] = {}
+    for rating in ratings:
+        first = by_expert.setdefault(key_of(rating.expert), rating)
+        if abs(first.cf - rating.cf) > 1e-9 or (apart and _sides(first) != _sides(rating)):
+            raise CredentError(
+                f"this rule has the weight {rating.cf:g} here, but {first.cf:g} at {first.place}",
+                rating.place,
+                f"keep one, say who gave each with {option('expert_column')}, "
+                f"or choose one table with {option('rule_table')}",
+            )
+    trust = [sources.get(expert, 1.0) for expert in by_expert]
+    values = [_sides(rating) if apart else (rating.cf,) for rating in by_expert.values()]
+    total = sum(trust) or 1.0
+    means = (sum(map(float.__mul__, map(float, trust), side)) / total for side in zip(*values))
+    # 0.8 - 0.2 should be written out as 0.6.
+    return [values[0][0]] if _is_as_typed(ratings, apart) else [round(m, 12) + 0.0 for m in means]
+
+
+def _is_as_typed(ratings: Sequence[Rating], apart: bool) -> bool:
+    return len(ratings) == 1 and not (apart or ratings[0].measures or ratings[0].expert)
+
+
+def _sides(rating: Rating) -> tuple[float, ...]:
+    mb, md = rating.measures or (max(rating.cf, 0.0), max(-rating.cf, 0.0))
+    return mb, -md
+
+
+def _filled(table: Table, *roles: Role) -> list[Column]:
+    return [column for column in table.having(*roles) if column.cells]
+
+
+def _cf_columns(table: Table, beside_measures: bool) -> list[Column]:
+    """The one column of certainty factors, or one for each expert."""
+    columns = _filled(table, Role.CF)
+    if not beside_measures and not any(not column.says_code for column in columns):
+        columns = _filled(table, Role.VALUE) or columns
+    experts = [c for c in columns if Role.EXPERT in c.heading.roles and not c.says_code]
+    if len(experts) > 1 and all(c.heading.numbered or c.heading.foreign for c in experts):
+        columns = [column for column in columns if column not in experts and not column.says_code]
+        if not columns:
+            return experts
+    preferences = (
+        lambda column: not column.says_code,
+        lambda column: column.mostly(is_value),
+        lambda column: column.mostly(is_number),
+        lambda column: Role.THEN not in column.heading.roles,
+        lambda column: Role.EXPERT in column.heading.roles,
+    )
+    for preferred in preferences:
+        columns = list(filter(preferred, columns)) or columns
+    if beside_measures:
+        columns = [column for column in columns if not column.says_code]
+    column = only_one(table, columns, "the cf", "cf_column")
+    return [column] if column else []
