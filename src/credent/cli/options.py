@@ -102,7 +102,7 @@ def _read_fact(given: str, ruleset: Ruleset) -> Told:
     from credent.readers.text.lines import read_line
     from credent.readers.text.settings import Settings
 
-    settings = Settings(dict(ruleset.terms), dict(ruleset.sources))
+    settings = Settings(dict(ruleset.terms), dict(ruleset.sources), ruleset.measures)
     line = read_line(given, Place(given))
     if line.text != given:
         raise CredentError("a # would start a comment", hint="put its word in quotes")

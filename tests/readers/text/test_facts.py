@@ -70,3 +70,8 @@ def test_a_file_may_use_the_terms_of_one_beside_it():
 def test_a_source_needs_no_line_of_its_own(source):
     text = f"SOURCE Ann = 0.8\nSOURCE sensor1 = 0.5\na {{source {source}}}"
     assert parse_text(text).facts[0].source == source
+
+
+def test_a_file_follows_the_convention_for_mb_and_md_of_one_beside_it():
+    ruleset = parse_text("a {mb 0.75, md 0.25}", measures="difference")
+    assert (ruleset.facts[0].cf, ruleset.measures) == (0.5, None)

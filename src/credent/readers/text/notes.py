@@ -61,7 +61,7 @@ def read_notes(notes: list[Span], settings: Settings, keys: Collection[str], own
             values[key] = value
         if "cf" in values and ("mb" in values or "md" in values):
             raise note.error("a cf stands beside MB or MD", "give one or the other")
-        if values.get("mb") == values.get("md") == 1.0 and settings.measures != "difference":
+        if values.get("mb") == values.get("md") == 1.0 and settings.convention != "difference":
             raise note.error("MB and MD are both 1, which is a contradiction")
     return values
 
@@ -71,9 +71,9 @@ def certainties(note: Note, settings: Settings) -> tuple[float, ...]:
     if "mb" not in note and "md" not in note:
         return (note.get("cf", 1.0),)
     mb, md = note.get("mb", 0.0), note.get("md", 0.0)
-    if settings.measures == "apart" and mb and md:
+    if settings.convention == "apart" and mb and md:
         return mb, -md
-    return (mb - md if settings.measures == "difference" else from_measures(mb, md),)
+    return (mb - md if settings.convention == "difference" else from_measures(mb, md),)
 
 
 def _items(inside: Span, settings: Settings) -> Iterator[tuple[str, str]]:

@@ -19,16 +19,17 @@ def parse_text(
     *,
     terms: Mapping[str, float] | None = None,
     sources: Mapping[str, float] | None = None,
+    measures: str | None = None,
 ) -> Ruleset:
     """The rules, facts and settings in some text, which messages call `name`.
 
-    `terms` and `sources` are those of the files loaded beside it. The text may use them, but the
-    ruleset holds only its own.
+    `terms`, `sources` and `measures` are those of the files loaded beside it. The text may use
+    them, but the ruleset holds only its own.
     """
     if not isinstance(text, str):
         raise CredentError(f"rules are read from text, not from {type(text).__name__}")
     lines = split_lines(text, name)
-    settings = Settings(terms or {}, sources or {})
+    settings = Settings(terms or {}, sources or {}, measures)
     settings.take_from(lines, name)
     facts: list[Told] = []
     entries: list[RuleEntry] = []

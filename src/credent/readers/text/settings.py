@@ -21,14 +21,18 @@ _NEAR_MISS = 0.8
 
 
 class Settings:
-    """What a file sets, over the terms and sources that files loaded beside it define."""
+    """What a file sets, over what the files loaded beside it have set."""
 
-    def __init__(self, terms: Mapping[str, float], sources: Mapping[str, float]) -> None:
+    def __init__(
+        self, terms: Mapping[str, float], sources: Mapping[str, float], measures: str | None
+    ) -> None:
         self.threshold: float | None = None
         self.terms: dict[str, float] = {}
         self.sources: dict[str, float] = {}
         self.aliases: list[tuple[str, Pattern]] = []
         self.measures: str | None = None
+        #: The convention for MB and MD that is in force.
+        self.convention = measures
         #: Every term that the file may use.
         self.scale = {**TERMS, **{fold_term(term): cf for term, cf in terms.items()}}
         self._known_sources = dict.fromkeys(sources)
@@ -89,7 +93,7 @@ class Settings:
         self.aliases.append((alias, pattern))
 
     def _read_measures(self, setting: Span) -> None:
-        self.measures = _value(setting).lower()
+        self.measures = self.convention = _value(setting).lower()
         if self.measures not in MEASURES:
             cause = f"MEASURES is one of {', '.join(MEASURES)}, and {setting} is not"
             raise CredentError(cause, hint=did_you_mean(self.measures, MEASURES))
