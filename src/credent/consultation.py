@@ -156,7 +156,7 @@ def consult(
             recorder.begin()
     finally:
         if recorder:
-            recorder.end()
+            recorder.end(session)
     return Result(session)
 
 

@@ -72,6 +72,10 @@ class Contradiction(NamedTuple):
         )
 
 
+class AgendaUpdated(NamedTuple):
+    """The action rules have learnt of the net changes among beliefs since the last such event."""
+
+
 class RulesChanged(NamedTuple):
     """Rules were added to a live engine, or removed. These are the rules from now on."""
 
@@ -85,6 +89,7 @@ Event = (
     | ActionFired
     | ActionFailed
     | Contradiction
+    | AgendaUpdated
     | RulesChanged
 )
 

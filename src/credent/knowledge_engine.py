@@ -63,11 +63,7 @@ class State:
     def end(self) -> None:
         recorder, self.recorder = self.recorder, None
         if recorder is not None:
-            try:
-                if recorder.log is not None and self.session.beliefs.unsettled:
-                    self.session.beliefs.propagate()
-            finally:
-                recorder.end()
+            recorder.end(self.session)
 
     def change_rules(self, rulebook: Rulebook) -> None:
         self.session.change_rules(rulebook.program)

@@ -67,7 +67,8 @@ def parse_facts(text: str, ruleset: Ruleset, name: str = "<facts>") -> Sequence[
 def _parse_beside(text: str, name: str, others: Sequence[Ruleset]) -> Ruleset:
     terms = {term: cf for other in others for term, cf in other.terms}
     sources = {source: weight for other in others for source, weight in other.sources}
-    return parse_text(text, name, terms=terms, sources=sources)
+    measures = next((other.measures for other in others if other.measures), None)
+    return parse_text(text, name, terms=terms, sources=sources, measures=measures)
 
 
 def _is_table(path: Path) -> bool:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from credent.core.options import Options, threshold_in_force
-from credent.events import Event, Listener
+from credent.core.options import Options
+from credent.core.session import Session
+from credent.events import AgendaUpdated, Event, Listener
 from credent.model.rules import Ruleset
 
 if TYPE_CHECKING:
@@ -26,9 +27,8 @@ class Recorder:
     ) -> None:
         self.audit, self._listener = audit, listener
         self._ruleset, self._context = ruleset, context
-        threshold = threshold_in_force(ruleset, options.threshold)
         #: What the trail is told of the session's options.
-        self.options: dict[str, Any] = {"threshold": threshold, "strict": options.strict}
+        self.options: dict[str, Any] = {"threshold": options.threshold, "strict": options.strict}
         self.log: SessionLog | None = None
 
     @classmethod
@@ -44,6 +44,10 @@ class Recorder:
 
     def record(self, events: Sequence[Event]) -> None:
         self.begin()
+        if type(events[0]) is AgendaUpdated:
+            if self.log is not None:
+                self.log.note_agenda_update()
+            return
         if self.log is not None:
             self.log.record(events)
         if self._listener is not None:
@@ -53,6 +57,11 @@ class Recorder:
         if self.log is not None:
             self.log.sync()
 
-    def end(self) -> None:
+    def end(self, session: Session) -> None:
+        """The trail gets the consequences of the last changes, even if nobody asked for them."""
         if self.log is not None:
-            self.log.end()
+            try:
+                if session.beliefs.unsettled:
+                    session.beliefs.propagate()
+            finally:
+                self.log.end()

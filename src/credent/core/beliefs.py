@@ -8,8 +8,9 @@ from typing import Any
 from credent.certainty import CONTRADICTED, TOLERANCE
 from credent.compiler.program import Program
 from credent.compiler.shapes import HIDDEN, LOOSE, Location
-from credent.core.network import Network, Watch
+from credent.core.network import Network
 from credent.core.provenance import narrate, support
+from credent.core.watch import Watch
 from credent.events import Contradiction, Event, Listener
 
 #: Certainties by source, shape and key. None stands for one that is to be withdrawn.
@@ -78,6 +79,11 @@ class Beliefs:
         }
         return {source: cf for source, cf in told.items() if cf is not None} if told else told
 
+    def stands(self, shape: int, key: Any) -> bool:
+        """Whether a statement is told, or had evidence when beliefs last settled."""
+        believed = self._network is not None and key in self._network.tables[shape].cf
+        return believed or bool(self.told(shape, key))
+
     def all_told(self) -> Iterator[tuple[int, Any, float, str | None]]:
         for source in dict.fromkeys((*self._settled, *self._pending)):
             settled, pending = self._settled.get(source, {}), self._pending.get(source, {})
@@ -127,7 +133,7 @@ class Beliefs:
         self.watches.append(watch)
         self.unsettled = True
         if self._network:
-            watch.note_all(self._network)
+            self._network.report_all(watch)
 
     def settle(self) -> None:
         if not self.unsettled:
@@ -139,6 +145,15 @@ class Beliefs:
             self._case, self.unsettled = Case(self.program, told, self.threshold), False
         else:
             self._settle_network()
+
+    def record(self, events: Sequence[Event]) -> None:
+        """Tell the listener: first of any settling that it could not be told of at the time."""
+        if self.listener is not None:
+            if self._unrecorded:
+                self.listener.record(self._unrecorded)
+                self._unrecorded = []
+            if events:
+                self.listener.record(events)
 
     def _takes_the_straight_line(self) -> bool:
         if self._network or self._case or self.listener or self.watches:
@@ -165,7 +180,7 @@ class Beliefs:
             self._start_over(network)
             raise
         if self.listener is not None:
-            self._record(network, self.listener)
+            self._narrate(network)
         return network
 
     def _apply_pending(self, network: Network) -> None:
@@ -195,21 +210,23 @@ class Beliefs:
     def _start_over(self, network: Network) -> None:
         """A settling was cut short, so the next one derives everything from what was told."""
         told = list(self.all_told())
-        self._settled, self._pending, self._network = {}, {}, None
+        self._settled, self._pending = {}, {}
+        self._network = Network(self.program, self.threshold, self.watches, False)
+        if network.journal is not None:
+            fired = ((r, b, cf) for r, each in network.fired.items() for b, cf in each.items())
+            self._network.journal = {(r, b): cf for r, b, cf in fired} | network.journal
         for entry in told:
             self.tell(*entry)
         for watch in self.watches:
-            watch.note_all(network)
+            network.report_all(watch)
 
-    def _record(self, network: Network, listener: Listener) -> None:
+    def _narrate(self, network: Network) -> None:
         contradicted = self._contradicted(network)
         fresh = [location for location in contradicted if location not in self._reported]
         self._reported = dict.fromkeys(contradicted)
         self._unrecorded += narrate(network)
         self._unrecorded += self._sides(network, fresh)
-        if self._unrecorded:
-            listener.record(self._unrecorded)
-            self._unrecorded = []
+        self.record(())
 
     def _concluded(self) -> dict[int, Any]:
         network = self.network

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from credent.compiler.shapes import HIDDEN, PLAIN
-from credent.core.network import Watch
+from credent.core.watch import Watch
 from credent.model.statements import Statement
 from credent.patterns.facts import belief_of
 from credent.patterns.stock import experta
@@ -59,8 +59,14 @@ class FactList(experta.factlist.FactList):
         """A told 0 is listed, though it is no evidence and so no news to the network."""
         if self._watch:
             self._watch.note(shape, (key,))
-        elif not stands and self._belief_ids:
-            self._belief_ids.pop(self._session.program.vocabulary.statement(shape, key), None)
+        if not stands and self._belief_ids:
+            statement = self._session.program.vocabulary.statement(shape, key)
+            if self._belief_ids.get(statement) not in self:
+                self._belief_ids.pop(statement, None)
+
+    def _matters(self, shape: int, key: Any) -> bool:
+        statement = self._session.program.vocabulary.statement(shape, key)
+        return statement in self._belief_ids or self._session.beliefs.stands(shape, key)
 
     def forget_beliefs(self) -> None:
         """The rules have changed, so the next look starts from nothing."""
@@ -74,15 +80,15 @@ class FactList(experta.factlist.FactList):
         if self._watch is None:
             if not beliefs.program.derivations and not any(beliefs.all_told()):
                 return
-            self._watch = Watch()
+            self._watch = Watch(self._matters)
             for shape, key, _, _ in beliefs.all_told():
                 self._watch.note(shape, (key,))
             beliefs.watch(self._watch)
-        tables = beliefs.network.tables
+        beliefs.settle()
         for shape, key in self._watch.take():
             if shape not in (PLAIN, HIDDEN):
                 statement = beliefs.program.vocabulary.statement(shape, key)
-                if key in tables[shape].cf or beliefs.told(shape, key):
+                if beliefs.stands(shape, key):
                     belief = belief_of(statement, beliefs.certainty(shape, key))
                     self[self.numbered(statement, belief).__factid__] = belief
                 else:

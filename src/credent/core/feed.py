@@ -12,8 +12,9 @@ from credent.compiler.shapes import HIDDEN, Location
 from credent.compiler.sieve import item_of
 from credent.core.beliefs import Beliefs
 from credent.core.matcher import Matcher, Memory, Row
-from credent.core.network import Watch
 from credent.core.provenance import premises, support
+from credent.core.watch import Watch
+from credent.events import AgendaUpdated
 from credent.model.statements import Statement
 
 #: A smaller change of certainty is rounding, and no news.
@@ -28,7 +29,7 @@ class _Seen(NamedTuple):
 class Feed:
     def __init__(self, beliefs: Beliefs, matcher: Matcher, next_id: Callable[[], int]) -> None:
         self._beliefs, self._matcher, self._next_id = beliefs, matcher, next_id
-        self.watch = Watch(beliefs.program.matched_shapes)
+        self.watch = Watch(self._matters, beliefs.program.matched_shapes)
         beliefs.watch(self.watch)
         self.seen: dict[Statement, _Seen] = {}
         self._told: dict[Location, None] = {}
@@ -61,7 +62,10 @@ class Feed:
             return
         leaving: list[list[tuple[Memory, Row]]] = []
         memories, last_order, id = self._matcher.memories, None, -1
-        for order, helper, statement, cf in self._net_changes():
+        changes = self._net_changes()
+        if changes:
+            self._beliefs.record([AgendaUpdated()])
+        for order, helper, statement, cf in changes:
             old = self.seen.pop(statement).rows if statement in self.seen else {}
             fitting = {} if cf is None else dict(self._fitting(statement, cf))
             kept = {a: row for a, row in old.items() if fitting.get(a) == row[1:]}
@@ -78,6 +82,10 @@ class Feed:
         # Departures come last, so that a quantifier that holds throughout is never seen to fail.
         for rows in filter(None, leaving):
             self._matcher.remove(rows)
+
+    def _matters(self, shape: int, key: Any) -> bool:
+        statement = self._beliefs.program.vocabulary.statement(shape, key)
+        return statement in self.seen or self._beliefs.stands(shape, key)
 
     def _net_changes(self) -> list[tuple[Any, bool, Statement, float | None]]:
         """Oldest first: the told in the order of telling, then the concluded by depth and text."""

@@ -20,6 +20,7 @@ from credent.compiler.shapes import Location
 from credent.compiler.sieve import item_of
 from credent.core import recursion
 from credent.core.relation import Changes, Relations
+from credent.core.watch import Watch
 from credent.errors import CredentError
 
 #: The most contributions that one rule may make at a time.
@@ -29,27 +30,6 @@ _CHUNK = 1_000_000
 
 #: For each rule that must look again, the keys that changed under each of its atoms.
 Work = dict[Derivation, dict[Atom | None, list[Collection[Any]]]]
-
-
-class Watch:
-    """Collects the keys that change in some shapes or, without any named, in all."""
-
-    def __init__(self, shapes: Collection[int] | None = None) -> None:
-        self.shapes = shapes
-        self.changed: dict[int, dict[Any, None]] = {}
-
-    def note(self, shape: int, keys: Iterable[Any]) -> None:
-        if self.shapes is None or shape in self.shapes:
-            self.changed.setdefault(shape, {}).update(dict.fromkeys(keys))
-
-    def note_all(self, network: Network) -> None:
-        for table, relation in network.tables.items():
-            if table < network.program.tables.first_view:
-                self.note(table, relation.keys())
-
-    def take(self) -> list[Location]:
-        changed, self.changed = self.changed, {}
-        return [(shape, key) for shape, keys in changed.items() for key in keys]
 
 
 class Network:
@@ -146,6 +126,11 @@ class Network:
             work[rule] = {atom: [keys]}
         else:
             work[rule].setdefault(atom, []).append(keys)
+
+    def report_all(self, watch: Watch) -> None:
+        for table, relation in self.tables.items():
+            if table < self.program.tables.first_view:
+                watch.note(table, relation.keys())
 
     def least(self, rule: Derivation) -> float:
         own = rule.rule.threshold

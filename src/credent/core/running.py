@@ -37,10 +37,10 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
         if count >= counted_from:
             suspects[match[3].action.name] += 1
             if count >= limit:
-                session.memory.matcher.agenda.push(match[3].salience, match)
+                _put_back(session, match)
                 raise _endless(match[3].action, limit, suspects)
         count += 1
-        fire(session, host, match[3], match[4])
+        fire(session, host, match)
     session.beliefs.settle()
 
 
@@ -54,14 +54,6 @@ def next_match(session: Session) -> Entry | None:
     return session.memory.matcher.next() if session.program.branches else None
 
 
-def pass_over(session: Session) -> ActionFired | None:
-    """Take the next activation off the agenda without running it."""
-    match = next_match(session)
-    if match is None:
-        return None
-    return ActionFired(match[3].action, match[3].bindings(arguments(session, match[3], match[4])))
-
-
 def arguments(session: Session, branch: Branch, values: tuple[Any, ...]) -> tuple[Any, ...]:
     """A match's values, with an object for each belief that the rule names."""
     filled = list(values)
@@ -71,12 +63,13 @@ def arguments(session: Session, branch: Branch, values: tuple[Any, ...]) -> tupl
     return tuple(filled)
 
 
-def fire(session: Session, host: Host, branch: Branch, values: tuple[Any, ...]) -> None:
+def fire(session: Session, host: Host, match: Entry) -> None:
+    _, _, _, branch, values = match
     action = branch.action
     if branch.beliefs:
         values = arguments(session, branch, values)
     if session.listener is not None or session.actions is not None:
-        _announce(session, branch, values)
+        _announce(session, match, values)
     outer, session.acting = session.acting, action.name
     try:
         if branch.call is None:
@@ -86,18 +79,26 @@ def fire(session: Session, host: Host, branch: Branch, values: tuple[Any, ...]) 
     except Exception as error:
         blame(error, "the action", action.name, branch.bindings(values))
         if session.listener is not None:
-            session.listener.record([ActionFailed(action, branch.bindings(values), error)])
+            session.beliefs.record([ActionFailed(action, branch.bindings(values), error)])
         raise
     finally:
         session.acting = outer
 
 
-def _announce(session: Session, branch: Branch, values: tuple[Any, ...]) -> None:
-    event = ActionFired(branch.action, branch.bindings(values))
+def _announce(session: Session, match: Entry, values: tuple[Any, ...]) -> None:
+    event = ActionFired(match[3].action, match[3].bindings(values))
     if session.listener is not None:
-        session.listener.record([event])
+        try:
+            session.beliefs.record([event])
+        except BaseException:
+            _put_back(session, match)
+            raise
     if session.actions is not None:
         session.actions.append(event)
+
+
+def _put_back(session: Session, match: Entry) -> None:
+    session.memory.matcher.agenda.push(match[3].salience, match)
 
 
 def _perform(session: Session, host: Host, action: Action, bindings: Mapping[str, Any]) -> None:

@@ -67,12 +67,6 @@ class Session:
         if self.program.ruleset.facts:
             self.apply(own_entries(self.program, self.options.strict))
 
-    def listen(self, listener: Listener | None) -> None:
-        """Record what happens from now on."""
-        network = self.beliefs.network
-        self.listener = self.beliefs.listener = listener
-        network.journal = None if listener is None else {}
-
     # Beliefs
 
     def read(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Reading:
@@ -130,8 +124,8 @@ class Session:
 
     def apply(self, entries: Sequence[Entry]) -> None:
         """Tell checked certainties. One that is None is withdrawn."""
-        if self.listener is not None and entries:
-            self.listener.record(self._events_for(entries))
+        if self.listener is not None:
+            self.beliefs.record(self._events_for(entries))
         self._apply_recorded(entries)
 
     # Facts as objects
@@ -155,7 +149,7 @@ class Session:
         new = [admission for admission in admissions if admission]
         if self.listener is not None:
             plain = (a[1] for a in new if a[0] or not isinstance(a[1], InitialFact))
-            self._record(
+            self.beliefs.record(
                 [*(FactAsserted(f, action=self.acting) for f in plain), *self._events_for(entries)]
             )
         for admission in new:
@@ -175,7 +169,7 @@ class Session:
             return
         admission = self.memory.find(fact)
         if self.listener is not None:
-            self._record([FactRetracted(admission[1], action=self.acting)])
+            self.beliefs.record([FactRetracted(admission[1], action=self.acting)])
         self.memory.remove(admission)
 
     def modify(self, fact: Any, changes: Mapping[str, Any]) -> Any:
@@ -187,7 +181,9 @@ class Session:
         admission = memory.admit(new, memory.layout(new), memory.facts.last_index, but=old)
         if self.listener is not None:
             update = FactAsserted(new, replaces=old[1], action=self.acting)
-            self._record([update if admission else FactRetracted(old[1], action=self.acting)])
+            self.beliefs.record(
+                [update if admission else FactRetracted(old[1], action=self.acting)]
+            )
         memory.remove(old)
         if admission is None:
             return None
@@ -208,7 +204,7 @@ class Session:
         beliefs = Beliefs(program, threshold, self.listener)
         memory = WorkingMemory(self.facts, Matcher(program), beliefs)
         admissions = memory.readmit(self.memory)
-        self._record([RulesChanged(program.ruleset)])
+        self.beliefs.record([RulesChanged(program.ruleset)])
         kept = set(self.program.branches).intersection(program.branches)
         waiting = [match for match in self.memory.matcher.drain() if match[3] in kept]
         earlier_feed, self._observers = self.feed, [self.facts]
@@ -250,10 +246,6 @@ class Session:
     def _check_stray(self, statement: Any) -> None:
         if self.options.strict and not statement.kind and not self.beliefs.told(LOOSE, statement):
             raise self.program.vocabulary.stray(statement)
-
-    def _record(self, events: Sequence[Event]) -> None:
-        if self.listener is not None and events:
-            self.listener.record(events)
 
     def _events_for(self, entries: Sequence[Entry]) -> list[Event]:
         events: list[Event] = []
