@@ -47,6 +47,7 @@ from credent.patterns.watching import unwatch, watch
 from credent.terms import term_for as term_for
 
 if TYPE_CHECKING:
+    from credent.explanation.proving import explain as explain
     from credent.trail import Trail as Trail
 
 __version__ = "0.1.0"
@@ -62,7 +63,7 @@ __all__ = [
 #: Names whose modules, and the libraries under them, are imported on first use.
 _LAZY = {
     "Trail": "trail",
-    "explain": "explanation",
+    "explain": "explanation.proving",
     "posterior": "bayes",
     "resume": "review",
     "score": "batch",

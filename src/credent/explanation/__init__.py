@@ -1,0 +1,1 @@
+"""Proofs, what-ifs, backward chaining and tools for rule authors. They read and never change."""

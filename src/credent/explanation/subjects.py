@@ -1,0 +1,58 @@
+"""What can be explained: a result or an engine, which is read and never changed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from credent.compiler.shapes import LOOSE
+from credent.compiler.vocabulary import Reading
+from credent.consultation import Result
+from credent.core.beliefs import Beliefs
+from credent.core.session import Session
+from credent.errors import CredentError
+from credent.knowledge_engine import KnowledgeEngine, session_of
+
+Subject = Result | KnowledgeEngine
+
+
+def session_in(subject: Subject) -> Session:
+    if isinstance(subject, Result):
+        return subject.session
+    if isinstance(subject, KnowledgeEngine):
+        return session_of(subject)
+    cause = f"a result or an engine is needed, not {type(subject).__name__}"
+    raise CredentError(cause, hint="credent.consult(rules, facts) gives a result")
+
+
+def read_goal(session: Session, what: Any, parameters: Mapping[str, Any] | None = None) -> Reading:
+    """Where a statement is kept. One that was not told and that no rule mentions is refused."""
+    shape, key, sign = session.read(what, parameters)
+    if shape == LOOSE and not key.kind and not session.beliefs.told(shape, key):
+        raise session.program.vocabulary.stray(key)
+    return shape, key, sign
+
+
+def readable(session: Session) -> Beliefs:
+    """The session's beliefs, or a copy where settling them would write to its trail."""
+    beliefs = session.beliefs
+    return copied(beliefs) if beliefs.unsettled and beliefs.listener is not None else beliefs
+
+
+def copied(beliefs: Beliefs) -> Beliefs:
+    """Beliefs that were told the same, and that nobody listens to."""
+    copy = Beliefs(beliefs.program, beliefs.threshold, None)
+    for entry in beliefs.all_told():
+        copy.tell(*entry)
+    return copy
+
+
+def worded(session: Session, reading: Reading) -> str:
+    """A statement as results spell it, with its `is not` if it was asked for so."""
+    shape, key, sign = reading
+    statement = session.program.vocabulary.statement(shape, key)
+    if sign > 0:
+        return str(statement)
+    tokens = statement.values
+    after = 1 + next(at for at, t in enumerate(tokens) if at and str(t).lower() == "is")
+    return str(statement._replace(values=(*tokens[:after], "not", *tokens[after:])))

@@ -1,0 +1,174 @@
+"""A proof as a tree that reads aloud."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from math import isclose
+from typing import TYPE_CHECKING, NamedTuple
+
+from credent.errors import Place
+from credent.readers.tables import is_table
+from credent.terms import term_for
+
+if TYPE_CHECKING:
+    from credent.explanation.proofs import Contribution, Finding, Miss, Obstacle, Proof, Step
+
+#: A statement deeper than this starts a tree of its own, so that indentation stays bounded.
+MAX_DEPTH = 8
+
+_QUANTIFIERS = {"some": "EXISTS", "none": "NOT EXISTS", "every": "FORALL"}
+
+
+class _Row(NamedTuple):
+    text: str
+    #: The conditions whose statements are explained beneath it.
+    conditions: Iterable[Finding] = ()
+
+
+def lines(proof: Proof) -> Iterator[str]:
+    goal = proof.goal
+    if proof.statement != goal.statement:
+        yield f"{verdict(proof.statement, proof.cf)}, the opposite of"
+    yield from _Printer(proof).lines()
+
+
+def verdict(statement: str, cf: float) -> str:
+    return f"{statement}: {term_for(cf)} ({figure(cf)})"
+
+
+def figure(cf: float, sign: str = "") -> str:
+    """Two places, or more where two would make it look certain or unknown."""
+    places = next((n for n in range(2, 7) if abs(round(cf, n)) not in (0.0, 1.0)), 2)
+    return f"{round(cf, places) or 0.0:{sign}.{places}f}"
+
+
+class _Printer:
+    def __init__(self, proof: Proof) -> None:
+        self._steps = proof.steps
+        self._waiting = deque([proof.goal])
+        #: Where each statement that has been met is explained.
+        self._shown = {proof.goal.statement: "above"}
+
+    def lines(self) -> Iterator[str]:
+        while self._waiting:
+            yield from self._step(self._waiting.popleft(), "", "", 1)
+            yield from [""] if self._waiting else []
+
+    def _step(self, step: Step, branch: str, indent: str, depth: int) -> Iterator[str]:
+        self._shown[step.statement] = "above"
+        yield branch + _heading(step)
+        rows = list(_rows(step))
+        for row, (to_row, under_row) in zip(rows, _branches(indent, len(rows))):
+            yield to_row + row.text
+            named = (each.text for part in row.conditions for each in part.statements())
+            below = [self._steps[text] for text in dict.fromkeys(named) if text in self._steps]
+            for each, (to_step, under_step) in zip(below, _branches(under_row, len(below))):
+                if each.statement not in self._shown and depth >= MAX_DEPTH:
+                    self._shown[each.statement] = "below"
+                    self._waiting.append(each)
+                if each.statement in self._shown:
+                    yield f"{to_step}{_heading(each)}, see {self._shown[each.statement]}"
+                else:
+                    yield from self._step(each, to_step, under_step, depth + 1)
+
+
+def _branches(indent: str, count: int) -> list[tuple[str, str]]:
+    return [(f"{indent}├─ ", f"{indent}│  ")] * (count - 1) + [(f"{indent}└─ ", f"{indent}   ")]
+
+
+def _heading(step: Step) -> str:
+    if step.contradicted:
+        return f"{step.statement}: contradicted (+1 meets -1, so it counts as 0)"
+    return verdict(step.statement, step.cf)
+
+
+def _rows(step: Step) -> Iterator[_Row]:
+    for each in step.contributions:
+        yield _Row(_contribution(each), [each.premise] if each.premise else [])
+    if step.shares:
+        shares = (f"{source or 'the rest'} {figure(cf, '+')}" for source, cf in step.shares)
+        yield _Row(f"by source: {', '.join(shares)}")
+    if step.retracted_by:
+        yield _Row(f"retracted by the action {step.retracted_by}")
+    for miss in step.did_not_fire:
+        yield _Row(_miss(miss), [obstacle.condition for obstacle in miss.obstacles])
+    if not (step.contributions or step.did_not_fire or step.retracted_by):
+        yield _Row("it was not told, and no inference rule concludes it")
+
+
+def _contribution(each: Contribution) -> str:
+    amount = figure(each.contribution, "+")
+    weight = "" if each.weight == 1.0 else f" × {each.weight:g}"
+    if each.premise is None:
+        tellers = filter(None, (each.source, each.action and f"the action {each.action}"))
+        told = " by ".join(filter(None, ("told", " through ".join(tellers))))
+        return f"{amount}  {told}" + (f"  {each.cf:g}{weight}" if weight else "")
+    premise = _condition(each.premise)
+    if each.premise.kind != "statement":
+        premise += f" → {figure(each.premise.strength)}"
+    source = "" if each.source is None else f" (source {each.source})"
+    return f"{amount}  {each.rule}  {premise} × {each.cf:g}{weight}{source}{_row_of(each.place)}"
+
+
+def _row_of(place: Place | None) -> str:
+    """A rule file names its rules. A table's are found by their row."""
+    if place is None or not (place.file.endswith("]") or is_table(place.file)):
+        return ""
+    return f"  [{place}]"
+
+
+def _condition(finding: Finding) -> str:
+    if finding.kind == "statement":
+        return f"{finding.text} ({_standing(finding)})"
+    if finding.kind == "test":
+        return finding.text if finding.strength > 0 else f"{finding.text} (false)"
+    if finding.kind in _QUANTIFIERS:
+        decided = "".join(f": {_condition(part)}" for part in finding.parts)
+        return f"{_QUANTIFIERS[finding.kind]}({finding.text}{decided})"
+    parts = [
+        f"({_condition(part)})" if part.kind in ("and", "or") else _condition(part)
+        for part in finding.parts
+    ]
+    if finding.kind in ("and", "or"):
+        return f" {finding.kind.upper()} ".join(parts) or "always"
+    return f"{finding.kind.upper()} {parts[0]}"
+
+
+def _standing(statement: Finding) -> str:
+    if statement.basis == "nothing":
+        return f"retracted by the action {statement.action}" if statement.action else "no evidence"
+    if statement.basis == "concluded":
+        return figure(statement.strength)
+    if statement.basis == "told":
+        by = f" by the action {statement.action}" if statement.action else ""
+        return f"{figure(statement.strength)}, told{by}"
+    return str(statement.basis)
+
+
+def _miss(miss: Miss) -> str:
+    reasons = dict.fromkeys(_obstacle(obstacle, miss.threshold) for obstacle in miss.obstacles)
+    more = "; and so on for other values" if miss.more else ""
+    return f"did not fire: {miss.rule}, {'; '.join(reasons)}{more}{_row_of(miss.place)}"
+
+
+def _obstacle(obstacle: Obstacle, threshold: float) -> str:
+    reason, condition = obstacle
+    if reason == "weightless":
+        return "its cf or its source's weight is 0"
+    if reason == "false":
+        text = condition.text if condition.kind == "test" else _condition(condition)
+        return f"{text} does not hold"
+    statement = next(condition.statements())
+    named, standing = f'"{statement.text}"', _standing(statement)
+    negation = "NOT " if condition.kind == "not" else ""
+    if reason == "unknown":
+        return f"nothing is known about {named}" + (f" ({standing})" if statement.action else "")
+    if reason == "against":
+        return f"the evidence is against {negation}{named} ({standing})"
+    if reason == "threshold":
+        relation = "only equals" if isclose(condition.strength, threshold) else "is below"
+        return f"{negation}{named} ({standing}) {relation} the threshold {threshold:g}"
+    if reason == "known":
+        return f"{named} is not unknown ({standing})"
+    return f"{named} is contradicted"
