@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import hmac
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, timezone
 from typing import Any
@@ -25,6 +26,8 @@ LINE_LIMIT = 256 * 2**20
 SEAL_OPENS, SEAL_CLOSES = b',"hash":"', b'"}'
 SEAL_LENGTH = len(SEAL_OPENS) + len(GENESIS) + len(SEAL_CLOSES)
 
+_OPENING = b'{"event":"'
+
 Record = dict[str, Any]
 Key = bytes | str
 
@@ -33,11 +36,13 @@ _STEERING = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def read_key(key: Key | None) -> bytes | None:
+    """A key without the byte-order mark and line end that an editor adds to a key file."""
     if key is None:
         return None
-    if not isinstance(key, (bytes, str)) or not key:
+    given = key.encode(errors="surrogatepass") if isinstance(key, str) else key
+    if not isinstance(given, bytes) or not (bare := given.removeprefix(BOM_UTF8).rstrip(b"\r\n")):
         raise CredentError("a trail's key is bytes or text, and is not empty")
-    return key.encode() if isinstance(key, str) else key
+    return bare
 
 
 def chain_name(key: bytes | None) -> str:
@@ -70,6 +75,12 @@ def render(record: Mapping[str, Any]) -> bytes:
     return _STEERING.sub(lambda sign: f"\\u{ord(sign[0]):04x}", line.decode()).encode()
 
 
+def timestamp(moment: datetime) -> str:
+    """A moment in UTC, spelled so that later ones sort later."""
+    utc = moment.astimezone(timezone.utc).replace(tzinfo=None)
+    return utc.isoformat(timespec="microseconds") + "Z"
+
+
 class Chain:
     """The end of a chain: the last record's number and hash."""
 
@@ -78,7 +89,7 @@ class Chain:
 
     def seal(self, rendered: Iterable[bytes], session: str) -> Iterator[bytes]:
         """The finished lines. The chain moves on once the last has been taken."""
-        now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        now = timestamp(datetime.now(timezone.utc))
         stamp = f',"timestamp":"{now}","session":"{session}"'.encode()
         hash_of, seq, head = self._hash, self.seq, self.head
         for line in rendered:
@@ -110,6 +121,20 @@ def is_torn(line: bytes) -> bool:
     except orjson.JSONDecodeError:
         return line[:1] in b"{\0"
     return False
+
+
+def could_open_a_trail(line: bytes) -> bool:
+    """Whether this may be what is left of a file's first record."""
+    return is_torn(line) and _OPENING.startswith(line[: len(_OPENING)])
+
+
+def key_mismatch(first: Record, key: bytes | None) -> str | None:
+    """Why a key does not fit a file whose first record has the wrong hash, if the key is why."""
+    if first.get("chain") == "hmac-sha256":
+        if key is None:
+            return "this trail is chained with a key, and none was given"
+        return "this trail is chained with another key, or its first record has been changed"
+    return None if key is None else "this trail is not chained with a key, yet one was given"
 
 
 def describe_torn(lines: Iterable[bytes]) -> Record:

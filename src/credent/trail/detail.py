@@ -7,26 +7,24 @@ from itertools import groupby
 
 from credent.events import Event, Firing
 from credent.trail.chain import Record
-from credent.trail.records import Recorder
+from credent.trail.records import Scribe
 
 _OUTCOMES_A_RECORD = 1000
 
 
-def decisions(
-    events: Sequence[Event], recorder: Recorder, kept: Container[str]
-) -> Iterator[Record]:
+def decisions(events: Sequence[Event], scribe: Scribe, kept: Container[str]) -> Iterator[Record]:
     """The records for these events, with firings only of the `kept` rules."""
     outcomes = {}
     for is_firing, run in groupby(events, lambda event: isinstance(event, Firing)):
         if not is_firing:
-            yield from recorder.records(run)
+            yield from scribe.records(run)
             continue
         for firing in run:
             assert isinstance(firing, Firing)
             outcomes[firing.conclusion] = firing.after
             if firing.rule.name in kept:
-                yield from recorder.records([firing])
-        reached = [{**recorder.fact(statement), "cf": cf} for statement, cf in outcomes.items()]
+                yield from scribe.records([firing])
+        reached = [{**scribe.fact(statement), "cf": cf} for statement, cf in outcomes.items()]
         for at in range(0, len(reached), _OUTCOMES_A_RECORD):
             some = reached[at : at + _OUTCOMES_A_RECORD]
             yield {"event": "conclusions.reached", "conclusions": some}

@@ -11,8 +11,6 @@ from credent.errors import CredentError, Place
 from credent.trail import chain
 from credent.trail.chain import Record
 
-_OPENING = b'{"event":"'
-
 
 class Tail(NamedTuple):
     """The last whole record, if there is one, and the torn lines after it."""
@@ -44,7 +42,7 @@ def check_opening(content: mmap.mmap, path: str, key: bytes | None) -> None:
             chain.check_format(first, Place(path))
             _check_key(first, line, path, key)
             return
-        if not (chain.is_torn(line) and _OPENING.startswith(line[: len(_OPENING)])):
+        if not chain.could_open_a_trail(line):
             raise chain.not_a_trail(path)
 
 
@@ -64,15 +62,8 @@ def _check_key(first: Record, line: bytes, path: str, key: bytes | None) -> None
     linked = chain.start_of(first) + line[: -chain.SEAL_LENGTH]
     if chain.hasher(key)(linked).decode() == first["hash"]:
         return
-    keyed = first.get("chain", "sha256") != "sha256"
-    if keyed and key is None:
-        cause, hint = "this trail is chained with a key", "give it: credent.Trail(path, key=...)"
-    elif keyed:
-        cause, hint = "this trail is chained with another key", "give that key, or a new file"
-    elif key is not None:
-        cause, hint = "this trail is chained without a key", "a keyed chain needs a new file"
-    else:
-        cause, hint = "this trail's first record has been changed", "write to a new file"
+    cause = chain.key_mismatch(first, key) or "this trail's first record has been changed"
+    hint = "open it as it was written, with credent.Trail(path, key=...), or use a new file"
     raise CredentError(cause, Place(path), hint)
 
 

@@ -23,11 +23,11 @@ from credent.events import (
     Firing,
 )
 from credent.model.conditions import Arithmetic, Comparison, Pattern, Predicate, patterns_in
-from credent.model.rules import Action, Call, Inference, Method, Ruleset
+from credent.model.rules import Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
 from credent.trail.places import Places, RuleVariable, Slot
 from credent.trail.pseudonyms import Pseudonyms
-from credent.trail.records import fields_of, is_fact, kind_of, text_of
+from credent.trail.records import as_statement, is_fact, text_of
 from credent.trail.rulesets import HostCode
 from credent.trail.values import encode
 
@@ -49,7 +49,7 @@ class Masker:
 
     def check_names(self, context: Mapping[str, Any]) -> None:
         """Refuse a near miss for a variable's name, which would leave its values in the clear."""
-        rules: tuple[Inference | Action, ...] = (*self._ruleset.inferences, *self._ruleset.actions)
+        rules = self._ruleset.rules
         if any(pattern.kind for rule in rules for pattern in patterns_in(rule.premise)):
             return  # Classes of facts may have fields that no rule mentions.
         known = self._places.names | {*map(str, context), "source"}
@@ -80,6 +80,9 @@ class Masker:
             actions=tuple(self._node(rule, rule.name) for rule in given.actions),
             threshold=given.threshold,
             measures=given.measures,
+            priors=self._node(given.priors, ""),
+            conditionals=self._node(given.conditionals, ""),
+            attributes=self._node(given.attributes, ""),
             sources=tuple((self._source(name), weight) for name, weight in given.sources),
             name=self._value(given.name),
         )
@@ -103,28 +106,33 @@ class Masker:
         if isinstance(event, Contradiction):
             return event._replace(statement=self._fact(event.statement))
         if isinstance(event, ActionFired):
-            return event._replace(bindings=self._bindings(event.bindings))
+            return event._replace(bindings=self._bindings(event))
         assert isinstance(event, ActionFailed)
         # An error's message may spell a value in any way, so only its class is kept.
         error = type(type(event.error).__name__, (Exception,), {"__module__": "builtins"})()
-        return ActionFailed(event.rule, self._bindings(event.bindings), error)
+        return ActionFailed(event.rule, self._bindings(event), error)
 
-    def _bindings(self, bindings: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            name: self._fact(value) if is_fact(value) else self._value(value, name)
-            for name, value in bindings.items()
-        }
+    def _bindings(self, event: ActionFired | ActionFailed) -> dict[str, Any]:
+        bound = event.bindings.items()
+        return {name: self._bound(RuleVariable(event.rule.name, name), v) for name, v in bound}
+
+    def _bound(self, variable: RuleVariable, value: Any) -> Any:
+        if is_fact(value):
+            return self._fact(value)
+        if variable in self._hidden and value is not None:
+            return self._hide(value)
+        is_compared = isinstance(value, Number) and variable in self._compared
+        return value if is_compared else self._value(value, variable.name)
 
     def _fact(self, fact: Any) -> Statement:
-        kind, fields = kind_of(fact), fields_of(fact)
-        values = self._terms(kind, tuple(fields), tuple(fields.values()))
-        return Statement(values, kind, tuple(fields) if kind else ())
+        values, kind, fields = as_statement(fact)
+        return Statement(self._terms(kind, fields, values), kind, fields)
 
     def _terms(
         self, kind: type | None, fields: Sequence[FieldName], terms: tuple[Any, ...]
     ) -> tuple[Any, ...]:
         owners = [kind] if kind else self._places.shapes_fitting(terms)
-        if not owners:
+        if not owners and not self._ruleset.is_bayesian:
             # No rule tells which tokens of this statement are data, so any of them may be.
             return tuple(map(self._pseudonyms.of, terms))
         return tuple(

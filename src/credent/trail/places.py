@@ -33,8 +33,7 @@ class Places:
         self._links: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
         self._shapes: defaultdict[int, set[Shape]] = defaultdict(set)
         self.comparisons: list[list[RuleVariable]] = []
-        rules: tuple[Inference | Action, ...] = (*ruleset.inferences, *ruleset.actions)
-        for rule in rules:
+        for rule in ruleset.rules:
             self._add(rule)
 
     @property

@@ -14,7 +14,17 @@ from credent.events import (
     FactRetracted,
     Firing,
 )
-from credent.model.statements import FieldName, Statement, read_word, spell_call, spell_token
+from credent.model.statements import (
+    FULL_STOPS,
+    FieldName,
+    Statement,
+    Variable,
+    read_word,
+    spell,
+    spell_call,
+    spell_token,
+)
+from credent.patterns.facts import class_of, defaulted_fields, field_names, freeze, statement_of
 from credent.trail.chain import Record
 from credent.trail.values import Opaque, class_name, encode, shown
 
@@ -35,7 +45,7 @@ class _Words(dict[Any, str]):
             if token.isalnum() and token[0].isalpha():
                 spelled = self[token] = str.__str__(token)
                 return spelled
-            if type(encode(token)) is str:
+            if type(encode(token)) is str and not token.endswith(tuple(FULL_STOPS)):
                 spelled = self[token] = spell_token(token)
                 return spelled
         elif type(token) in (int, float) and encode(token) is token:
@@ -49,26 +59,43 @@ def fields_of(fact: Any) -> dict[FieldName, Any]:
     """The fields of a statement or of a plain fact, by position or name."""
     if isinstance(fact, Statement):
         return dict(zip(fact.fields, fact.values) if fact.kind else enumerate(fact.values))
-    return {name: value for name, value in fact.items() if not fact.is_special(name)}
+    return {name: freeze(fact[name]) for name in (*field_names(fact), *_defaulted(fact))}
+
+
+def _defaulted(fact: Any) -> list[FieldName]:
+    return [name for name in defaulted_fields(type(fact)) if name not in fact]
 
 
 def kind_of(fact: Any) -> type | None:
-    return fact.kind if isinstance(fact, Statement) else type(fact)
+    return fact.kind if isinstance(fact, Statement) else class_of(fact)
 
 
 def is_fact(value: Any) -> bool:
     return isinstance(value, Statement) or hasattr(type(value), "__factid__")
 
 
+def as_statement(fact: Any) -> Statement:
+    return fact if isinstance(fact, Statement) else statement_of(fact)
+
+
 def text_of(fact: Any) -> str:
     kind, fields = kind_of(fact), fields_of(fact)
-    safe = {f: v if isinstance(v, str) else Opaque("", shown(v)) for f, v in fields.items()}
+    safe = {
+        f: v if isinstance(v, (str, Variable)) else Opaque("", shown(v)) for f, v in fields.items()
+    }
     if kind is None:
-        return " ".join(map(spell_token, safe.values()))
+        return spell(safe.values())
     return spell_call(kind.__name__, safe.items())
 
 
-class Recorder:
+def bindings_of(bindings: Mapping[str, Any]) -> Record:
+    return {
+        name: {"$fact": text_of(as_statement(value))} if is_fact(value) else encode(value)
+        for name, value in bindings.items()
+    }
+
+
+class Scribe:
     """Turns events into records."""
 
     def __init__(self) -> None:
@@ -133,20 +160,17 @@ class Recorder:
         record: Record = {"statement": text_of(fact)}
         if kind is not None:
             record["kind"] = class_name(kind)
-        fields, values = fields_of(fact), []  # type: dict[FieldName, Any], list[Any]
+        fields = fields_of(fact)
+        values: list[Any] = []
         while len(values) in fields:
             values.append(encode(fields.pop(len(values))))
         if values or kind is None:
             record["values"] = values
         if fields:
             record["fields"] = encode(fields)
+        if not isinstance(fact, Statement) and (defaulted := _defaulted(fact)):
+            record["defaulted"] = defaulted
         return record
-
-    def bindings(self, bindings: Mapping[str, Any]) -> Record:
-        return {
-            name: {"$fact": self.fact(value)["statement"]} if is_fact(value) else encode(value)
-            for name, value in bindings.items()
-        }
 
     def _change(self, event: FactAsserted | FactRetracted) -> Record:
         name = "fact.asserted" if isinstance(event, FactAsserted) else "fact.retracted"
@@ -164,7 +188,7 @@ class Recorder:
             sides = {"supporting": event.supporting, "opposing": event.opposing}
             return {"event": "contradiction.found", **self.fact(event.statement), **sides}
         assert isinstance(event, (ActionFired, ActionFailed))
-        firing = {"rule": event.rule.name, "bindings": self.bindings(event.bindings)}
+        firing = {"rule": event.rule.name, "bindings": bindings_of(event.bindings)}
         if isinstance(event, ActionFired):
             return {"event": "action.fired", **firing}
         return {"event": "action.failed", **firing, "error": _describe(event.error)}

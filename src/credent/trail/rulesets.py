@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import attrs
 
 from credent.errors import CredentError
-from credent.model import conditions, rules
+from credent.model import conditions, probabilities, rules
 from credent.model.rules import Ruleset
-from credent.model.statements import Variable
+from credent.readers.text import parse_text
 from credent.trail import values
 from credent.trail.chain import Record, render
 
 #: The only classes that reading a trail ever builds.
 _MODEL = {
     name: kind
-    for module in (conditions, rules)
+    for module in (conditions, probabilities, rules)
     for name, kind in vars(module).items()
-    if isinstance(kind, type) and attrs.has(kind)
+    if isinstance(kind, type) and attrs.has(kind) and kind.__module__ == module.__name__
 }
 
 #: What has no bearing on a conclusion, or is in the trail already.
@@ -61,18 +61,17 @@ def digest_of(content: Record) -> str:
     return hashlib.sha256(text + data).hexdigest()
 
 
-def as_data(node: Any) -> Any:
+def as_data(node: Any, class_name: Callable[[type], str] = values.class_name) -> Any:
     kind = type(node)
-    if kind is Variable:
-        return {"$variable": node.name}
-    if isinstance(node, tuple):
-        return [as_data(each) for each in node]
-    if _MODEL.get(kind.__name__) is kind:
-        return {"$": kind.__name__, **{name: as_data(v) for name, v in _stated_fields(node)}}
     if isinstance(node, type):
-        return {"$class": values.class_name(node)}
-    if callable(node):
+        return {"$class": class_name(node)}
+    if callable(node):  # First, because a `@Rule` is a tuple too.
         return {"$python": _name_of(node)}
+    if isinstance(node, tuple):
+        return [as_data(each, class_name) for each in node]
+    if _MODEL.get(kind.__name__) is kind:
+        stated = {name: as_data(value, class_name) for name, value in _stated_fields(node)}
+        return {"$": kind.__name__, **stated}
     return values.encode(node)
 
 
@@ -82,8 +81,6 @@ def from_data(data: Any, class_named: Callable[[str, bool], type]) -> Any:
         return tuple(from_data(each, class_named) for each in data)
     if not isinstance(data, dict):
         return data
-    if "$variable" in data:
-        return Variable(data["$variable"])
     if "$python" in data:
         return HostCode(data["$python"])
     if "$class" in data:
@@ -97,8 +94,8 @@ def from_data(data: Any, class_named: Callable[[str, bool], type]) -> Any:
 
 
 def unchecked_rules(ruleset: Ruleset) -> dict[str, list[str]]:
-    """The inference rules that cannot be run from a trail, each with the tests that it lacks."""
-    lacking = ((rule.name, [*host_code_in(rule.premise)]) for rule in ruleset.inferences)
+    """The rules that cannot be matched from a trail, each with the tests that it lacks."""
+    lacking = ((rule.name, [*host_code_in(rule.premise)]) for rule in ruleset.rules)
     return {name: tests for name, tests in lacking if tests}
 
 
@@ -124,8 +121,6 @@ def _stated_fields(node: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _data_of_text(text: str) -> Any:
-    from credent.readers.text import parse_text
-
     try:
         return as_data(parse_text(text))
     except CredentError:

@@ -9,11 +9,11 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from credent.errors import CredentError
-from credent.events import Event, FactAsserted, FactRetracted, RulesChanged
+from credent.events import ActionFired, Event, FactAsserted, FactRetracted, RulesChanged
 from credent.model.rules import Ruleset
 from credent.trail.chain import FORMAT, Record, chain_name
 from credent.trail.detail import decisions
-from credent.trail.records import Recorder
+from credent.trail.records import Scribe
 from credent.trail.rulesets import describe, unchecked_rules
 from credent.trail.values import encode
 from credent.trail.writer import HostLog, Trail
@@ -29,12 +29,13 @@ def begin(
     ruleset: Ruleset,
     options: Mapping[str, Any],
     context: Context | None = None,
+    resumes: Record | None = None,
 ) -> SessionLog:
     """Start a session in a trail, given as a path, a `Trail` or a structlog logger."""
     if context is not None and not isinstance(context, Mapping):
         raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
     out = _destination(audit)
-    log = (SessionLog if out.pseudonyms is None else MaskedLog)(out, is_shared=out is audit)
+    log = (SessionLog if out.pseudonyms is None else MaskedLog)(out, out is audit, resumes)
     try:
         log.start(ruleset, options, context or {})
     except BaseException:
@@ -46,35 +47,44 @@ def begin(
 class SessionLog:
     """The listener that writes a session's events to a trail."""
 
-    def __init__(self, out: Trail | HostLog, is_shared: bool) -> None:
+    def __init__(self, out: Trail | HostLog, is_shared: bool, resumes: Record | None) -> None:
         self.id = os.urandom(8).hex()
-        self._out, self._is_shared = out, is_shared
-        self._recorder = Recorder()
+        self._out, self._is_shared, self._resumes = out, is_shared, resumes
+        self._scribe = Scribe()
         self._counts: Counter[str] = Counter()
         self._unchecked: Container[str] = ()
-        self._ended = False
+        self._ended = self._agenda_updated = False
 
     def start(self, ruleset: Ruleset, options: Mapping[str, Any], context: Context) -> None:
         self._write([self._opening(options) | {"context": encode(context)} | self._rules(ruleset)])
 
     def record(self, events: Sequence[Event]) -> None:
+        if events and not isinstance(events[0], ActionFired):  # An action implies the update.
+            self._record_agenda_update()
         if len(events) == 1 and isinstance(events[0], RulesChanged):
             self._change_rules(events[0].ruleset)
         elif events:
             self._write(self._records(events))
+            self._agenda_updated = False
 
     def write(self, records: Iterable[Mapping[str, Any]]) -> None:
         """Add records of further kinds, all or none. Each names its kind under `event`."""
         if encoded := [encode(record) for record in records]:
             self._write(encoded)
 
+    def note_agenda_update(self) -> None:
+        """The agenda has learnt of changed beliefs, which decides what may fire again."""
+        self._agenda_updated = True
+
     def sync(self) -> None:
+        self._record_agenda_update()
         self._out.sync()
 
     def end(self) -> None:
         if self._ended:
             return
         try:
+            self._record_agenda_update()
             self._write([{"event": "session.ended", "counts": dict(sorted(self._counts.items()))}])
         finally:
             self.release()
@@ -86,10 +96,15 @@ class SessionLog:
         else:
             self._out.close()
 
+    def _record_agenda_update(self) -> None:
+        if self._agenda_updated:
+            self._write([{"event": "agenda.updated"}])
+            self._agenda_updated = False
+
     def _records(self, events: Sequence[Event]) -> Iterable[Record]:
         if self._out.detail == "full":
-            return self._recorder.records(events)
-        return decisions(events, self._recorder, self._unchecked)
+            return self._scribe.records(events)
+        return decisions(events, self._scribe, self._unchecked)
 
     def _opening(self, options: Mapping[str, Any]) -> Record:
         return {
@@ -99,6 +114,7 @@ class SessionLog:
             "version": _version(),
             "detail": self._out.detail,
             "options": encode(options),
+            **({"resumes": self._resumes} if self._resumes else {}),
         }
 
     def _change_rules(self, ruleset: Ruleset) -> None:

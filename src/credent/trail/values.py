@@ -6,13 +6,17 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from math import isfinite
+from functools import partial
+from math import isfinite, nan
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
 from attrs import frozen
 
 from credent.errors import CredentError
+from credent.model.statements import Quoted, Variable
+from credent.patterns.facts import freeze
 
 #: How deeply containers may nest. What lies deeper is recorded as opaque.
 DEPTH_LIMIT = 40
@@ -20,7 +24,9 @@ DEPTH_LIMIT = 40
 #: For each type that is written as text: its tag, and the functions to and from that text.
 _AS_TEXT: dict[type, tuple[str, Callable[[Any], str], Callable[[str], Any]]] = {
     int: ("$int", hex, lambda text: int(text, 16)),
-    float: ("$float", repr, float),
+    # Always the one NaN, which then at least is itself.
+    float: ("$float", repr, lambda text: nan if text == "nan" else float(text)),
+    Variable: ("$variable", attrgetter("name"), Variable),
     complex: ("$complex", repr, complex),
     bytes: ("$bytes", bytes.hex, bytes.fromhex),
     str: (
@@ -46,6 +52,14 @@ _AS_TEXT: dict[type, tuple[str, Callable[[Any], str], Callable[[str], Any]]] = {
 }
 _FROM_TEXT = {tag: read for tag, _, read in _AS_TEXT.values()}
 
+#: An enumeration of words, or a named tuple, matches a pattern as the plain value under it does.
+_PLAINLY: dict[type, Callable[[Any], Any]] = {
+    str: str.__str__,
+    int: int.__int__,
+    float: float.__float__,
+    tuple: tuple,
+}
+
 
 @frozen(repr=False)
 class Opaque:
@@ -68,38 +82,44 @@ def encode(value: Any, depth: int = 0) -> Any:
     if kind.__module__ == "numpy" and value.dtype.kind in "biufU" and value.ndim == 0:
         number = value.item()
         return _opaque(value) if type(number) is kind else encode(number)
-    if kind.__name__ == "Quoted" and isinstance(value, str):
+    if kind is Quoted:
         return encode(str.__str__(value))
     return _encode_container(value, depth + 1) if depth < DEPTH_LIMIT else _opaque(value)
 
 
-def decode(encoded: Any) -> Any:
-    """The value, frozen as a fact holds it."""
+def stand_in(opaque: Mapping[str, Any]) -> Any:
+    if "equals" in opaque:
+        return decode(opaque["equals"])
+    return Opaque(str(opaque["$opaque"]), str(opaque["repr"]))
+
+
+def decode(encoded: Any, opaque: Callable[[Mapping[str, Any]], Any] = stand_in) -> Any:
+    """The value, frozen as a fact holds it. `opaque` gives what stands for an opaque one."""
     if not isinstance(encoded, (list, dict)):
         return encoded
-    from experta.utils import freeze
-
+    inner = partial(decode, opaque=opaque)
     if isinstance(encoded, list):
-        return freeze([decode(each) for each in encoded])
+        return freeze(list(map(inner, encoded)))
     tag = next(iter(encoded), "")
     if not tag.startswith("$"):
-        return freeze({name: decode(each) for name, each in encoded.items()})
+        return freeze({name: inner(each) for name, each in encoded.items()})
     content = encoded[tag]
     if tag in _FROM_TEXT:
         return _FROM_TEXT[tag](content)
     if tag == "$opaque":
-        return Opaque(str(content), str(encoded["repr"]))
+        return opaque(encoded)
     if tag == "$tuple":
-        return tuple(map(decode, content))
+        return tuple(map(inner, content))
     if tag == "$set":
-        return frozenset(map(decode, content))
+        return frozenset(map(inner, content))
     if tag == "$dict":
-        return freeze({decode(name): decode(each) for name, each in content})
+        return freeze({inner(name): inner(each) for name, each in content})
     raise CredentError(f"{tag} is no kind of value")
 
 
 def class_name(kind: type) -> str:
-    return f"{kind.__module__}.{kind.__qualname__}"
+    module = "credent" if kind.__module__.startswith("credent.") else kind.__module__
+    return f"{module}.{kind.__qualname__}"
 
 
 def shown(value: Any) -> str:
@@ -128,13 +148,17 @@ def _encode_container(value: Any, depth: int) -> Any:
     if kind in (set, frozenset):
         return {"$set": sorted((encode(each, depth) for each in value), key=repr)}
     if not isinstance(value, Mapping):
-        return _opaque(value)
+        return _opaque(value, depth)
     if all(type(name) is str and _is_json(name) and name[:1] != "$" for name in value):
         return {name: encode(each, depth) for name, each in value.items()}
     return {"$dict": [[encode(name, depth), encode(each, depth)] for name, each in value.items()]}
 
 
-def _opaque(value: Any) -> Any:
+def _opaque(value: Any, depth: int = DEPTH_LIMIT) -> Any:
     if isinstance(value, Opaque):
         return {"$opaque": value.kind, "repr": value.text}
-    return {"$opaque": class_name(type(value)), "repr": shown(value)}
+    opaque = {"$opaque": class_name(type(value)), "repr": shown(value)}
+    for base, plainly in _PLAINLY.items():
+        if isinstance(value, base) and type(value) is not base and depth < DEPTH_LIMIT:
+            opaque["equals"] = encode(plainly(value), depth)
+    return opaque

@@ -1,0 +1,91 @@
+"""Recorded actions: taking each off the agenda without running it, and following its effects."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import takewhile
+from typing import Any
+
+from credent.compiler.told import Entry
+from credent.core.running import next_match
+from credent.core.session import Session
+from credent.events import ActionFired
+from credent.model.rules import Assert, Effect, Halt, Retract
+from credent.model.statements import Variable, as_token
+from credent.review.ledger import close
+from credent.trail.chain import Record
+from credent.trail.records import bindings_of
+
+
+def take_off_agenda(session: Session, record: Record) -> ActionFired | None:
+    """The recorded activation, if it waits. It is the first, unless the host chose the order."""
+    passed = []
+    try:
+        while match := next_match(session):
+            branch, values = match[3], match[4]
+            if branch.action.name == record["rule"]:
+                bindings = branch.bindings(values)
+                if _agree(bindings_of(bindings), record["bindings"]):
+                    return ActionFired(branch.action, bindings)
+            passed.append(match)
+        return None
+    finally:
+        for match in reversed(passed):
+            session.memory.matcher.agenda.push(match[3].salience, match)
+
+
+class Effects:
+    """What is left of an action's ASSERTs and RETRACTs, as its records go by."""
+
+    def __init__(self, session: Session, fired: ActionFired) -> None:
+        self._session, self._bindings, self.rule = session, fired.bindings, fired.rule.name
+        self._left = [effect for effect in fired.rule.effects if not isinstance(effect, Halt)]
+        #: It calls none of the host's code, so it can do nothing but what its rule says.
+        self.foreseeable = all(map(_is_declarative, self._left))
+
+    def account_for(self, entry: Entry) -> bool:
+        """Whether this change is one that is left. Those before it are then past."""
+        for at, effect in enumerate(self._left):
+            if isinstance(effect, Assert) and self._entries(effect) == [entry]:
+                del self._left[: at + 1]
+                return True
+            if isinstance(effect, Retract) and entry in self._entries(effect):
+                del self._left[:at]  # It stays, since it may withdraw several sources.
+                return True
+        return False
+
+    def lacks_an_assertion(self) -> bool:
+        return self.foreseeable and any(isinstance(effect, Assert) for effect in self._left)
+
+    def finish(self) -> None:
+        """Make the changes that a kill cut off, up to any call: that may or may not have run."""
+        session = self._session
+        session.acting = self.rule
+        try:
+            for effect in takewhile(_is_declarative, self._left):
+                session.apply(self._entries(effect))
+        finally:
+            session.acting = None
+
+    def _entries(self, effect: Any) -> list[Entry]:
+        shape = self._session.program.vocabulary.shape_of(effect.pattern)
+        key = shape.key([_value(term, self._bindings) for term in effect.pattern.terms])
+        if isinstance(effect, Assert):
+            return [(shape.number, key, effect.cf, effect.source)]
+        return self._session.withdrawals(shape.number, key, effect.source)
+
+
+def _agree(bindings: Record, recorded: Record) -> bool:
+    """A variable may hold a certainty, whose last digits depend on the order of merging."""
+    return bindings.keys() == recorded.keys() and all(
+        value == other or (type(value) is type(other) is float and close(value, other))
+        for value, other in ((bindings[name], recorded[name]) for name in bindings)
+    )
+
+
+def _is_declarative(effect: Effect) -> bool:
+    return isinstance(effect, (Assert, Retract))
+
+
+def _value(term: Any, bindings: Mapping[str, Any]) -> Any:
+    return bindings[term.name] if isinstance(term, Variable) else as_token(term)

@@ -1,0 +1,159 @@
+"""A session as the report's page wants it: each statement's steps, and what else happened."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+from attrs import Factory, define
+
+from credent.model.rules import Ruleset
+from credent.model.statements import Statement
+from credent.review.ledger import Ledger
+from credent.review.restoring import Facts
+from credent.review.story import Entry
+from credent.review.wording import figure
+from credent.terms import term_for
+from credent.trail.chain import Record
+
+_HEADINGS = {
+    "contradiction.found": "contradictions",
+    "action.fired": "actions",
+    "action.failed": "actions",
+}
+_UNTOLD = ("session.", "agenda.", "conclusions.")
+
+#: Where a step says whether it still stands. The page's script names the other columns.
+_STANDS = 4
+
+
+@define
+class _Story:
+    """One statement's part."""
+
+    number: int
+    text: str
+    cf: float = 0.0
+    steps: list[list[Any]] = Factory(list)
+    concluded: bool = False
+    supports: bool = False
+
+
+class Chronicle:
+    def __init__(self, ruleset: Ruleset, facts: Facts) -> None:
+        self._facts, self._ledger = facts, Ledger(ruleset)
+        self._stories: dict[Statement, _Story] = {}
+        self._told: dict[object, list[Any]] = {}
+        self._fired: defaultdict[object, dict[object, list[list[Any]]]] = defaultdict(dict)
+        #: For a statement that was just changed or lost support, what has followed from the cause.
+        self._consequences: dict[int, list[str]] = {}
+        self._was_settling = False
+        self._lists: dict[str, list[Any]] = {
+            name: [] for name in ("contradictions", "changes", "actions", "others")
+        }
+
+    def add(self, entry: Entry) -> None:
+        event = entry.record["event"]
+        is_step = event in ("rule.fired", "rule.withdrawn")
+        if self._was_settling and not is_step:
+            self._consequences.clear()
+        self._was_settling = is_step
+        if is_step:
+            self._step(entry)
+        elif event in ("fact.asserted", "fact.retracted"):
+            self._change(entry)
+        elif not event.startswith(_UNTOLD):
+            self.mention(entry, _HEADINGS.get(event, "others"))
+
+    def mention(self, entry: Entry, heading: str = "others") -> None:
+        self._lists[heading].append([entry.line, str(entry)])
+
+    def change_rules(self, ruleset: Ruleset, line: int) -> None:
+        self._ledger.start_over(ruleset)
+        for same in self._fired.values():
+            for step in (step for steps in same.values() for step in steps):
+                step[_STANDS] = 0
+        self._fired.clear()
+        for statement, story in self._stories.items():
+            if story.concluded:
+                after = self._ledger.certainty(statement)
+                self._take(story, line, "the rules changed", after - story.cf, after, stands=False)
+
+    def as_data(self) -> Record:
+        stories = self._stories.values()
+        ranked = sorted((s for s in stories if s.concluded), key=lambda s: (-s.cf, s.text))
+        return {
+            "statements": [[s.text, _short(s.cf), term_for(s.cf), s.steps] for s in stories],
+            "verdicts": [story.number for story in ranked if not story.supports],
+            "grounds": [story.number for story in ranked if story.supports],
+            **self._lists,
+        }
+
+    def _change(self, entry: Entry) -> None:
+        line, record = entry
+        asserted, source = record["event"] == "fact.asserted", record["source"]
+        old = record.get("replaces") if asserted else record
+        affected = old if isinstance(old, dict) else record
+        if old is not None:
+            followed = self._consequences[self._story(affected)[1].number] = []
+            self._lists["changes"].append([line, str(entry), followed])
+        verb = "declared" if record["cf"] is None else "told"
+        how = "".join(f" by {who}" for who in (source, record.get("action")) if who)
+        if old is not None:
+            self._tell(affected, line, f"{'replaced' if asserted else 'retracted'}{how}", None)
+        if asserted:
+            self._tell(record, line, verb + how, 1.0 if record["cf"] is None else record["cf"])
+
+    def _tell(self, fact: Record, line: int, what: str, cf: float | None) -> None:
+        (statement, story), source = self._story(fact), fact.get("source")
+        old = self._ledger.tell(statement, source, cf)
+        if earlier := self._told.pop((statement, source), None):
+            earlier[_STANDS] = 0
+        change = self._ledger.weighed(-(old or 0.0) if cf is None else cf, source)
+        step = self._take(story, line, what, change, self._ledger.certainty(statement), bool(cf))
+        if cf is not None:
+            self._told[statement, source] = step
+
+    def _step(self, entry: Entry) -> None:
+        line, record = entry
+        statement, story = self._story(record, "conclusion")
+        premises = [self._story(each)[1] for each in record["premises"]]
+        numbers = tuple(premise.number for premise in premises)
+        rule, amount, after = str(record["rule"]), record["contribution"], record["after"]
+        same, story.concluded = self._fired[story.number, rule, amount], True
+        causes = (self._consequences[n] for n in numbers if n in self._consequences)
+        if (followed := next(causes, None)) is not None:
+            followed.append(str(entry).partition(", because ")[0])
+            self._consequences.setdefault(story.number, followed)
+        if record["event"] == "rule.fired":
+            self._ledger.add(statement, amount)
+            same.setdefault(numbers, []).append(self._take(story, line, rule, amount, after, True))
+            story.steps[-1].append(numbers)
+            for premise in premises:
+                premise.supports = True
+            return
+        self._ledger.remove(statement, amount)
+        self._take(story, line, f"{rule} withdrawn", -amount, after, stands=False)
+        if same:
+            # A quantifier's premises are its matches now, which need not be those that it fired on.
+            grounds = numbers if numbers in same else next(iter(same))
+            same[grounds].pop()[_STANDS] = 0
+            if not same[grounds]:
+                del same[grounds]
+
+    def _take(
+        self, story: _Story, line: int, what: str, change: float, after: float, stands: bool
+    ) -> list[Any]:
+        story.steps.append([line, what, _short(change), _short(after), int(stands)])
+        story.cf = after
+        return story.steps[-1]
+
+    def _story(self, record: Record, under: str = "statement") -> tuple[Statement, _Story]:
+        statement = self._facts.statement(record, under)
+        if statement not in self._stories:
+            self._stories[statement] = _Story(len(self._stories), str(record[under]))
+        return statement, self._stories[statement]
+
+
+def _short(cf: float) -> float:
+    return float(figure(cf))

@@ -1,0 +1,279 @@
+"""Takes a session through its recorded history, and notes wherever the two part.
+
+Replay follows with stand-ins for the host's classes and rules, and resume with the real ones.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from credent.core.session import Session
+from credent.errors import CredentError
+from credent.events import Contradiction, Event, Firing
+from credent.model.statements import Statement
+from credent.patterns.facts import InitialFact
+from credent.review.actions import Effects, take_off_agenda
+from credent.review.findings import Findings
+from credent.review.ledger import Ledger, close
+from credent.review.reading import MALFORMED
+from credent.review.restoring import Facts
+from credent.review.settling import Step, compare
+from credent.review.story import Entry
+from credent.terms import read_certainty
+from credent.trail.chain import Record
+
+#: The records that one settling writes.
+SETTLING = frozenset({"rule.fired", "rule.withdrawn", "conclusions.reached", "contradiction.found"})
+_FRAMING = ("session.", "rules.changed")
+
+
+class Heard(list[Event]):
+    """The listener of a session that is being followed."""
+
+    def record(self, events: Sequence[Event]) -> None:
+        self += (event for event in events if isinstance(event, (Firing, Contradiction)))
+
+
+class Follower:
+    def __init__(
+        self, session: Session, heard: Heard, opening: Record, facts: Facts, findings: Findings
+    ) -> None:
+        self.session, self._heard, self.facts, self._findings = session, heard, facts, findings
+        #: The rules that cannot be matched here, with what each lacks.
+        self.unchecked: Mapping[str, Sequence[str]] = {}
+        #: Is given each settling's first line, and the steps that were derived for it.
+        self.on_settled: Callable[[int, list[Step]], object] | None = None
+        #: The action that is under way.
+        self.effects: Effects | None = None
+        self._has_steps = opening.get("detail", "full") == "full"
+        self._ledger = Ledger(session.program.ruleset)
+        self._settling: list[Entry] = []
+        self._counts: Counter[str] = Counter()
+        self._plain: dict[Statement, list[Any]] = {}
+        self._trusted: dict[tuple[Statement, float], list[str]] = {}
+        self._handlers: dict[str, Callable[[int, Record], None]] = {
+            "fact.asserted": self._change,
+            "fact.retracted": self._change,
+            "action.fired": self._action,
+            "action.failed": self._failure,
+            "agenda.updated": self._agenda,
+            "session.ended": self._end,
+        }
+        # Every fact in the trail was let in, whether or not an equal one was present.
+        session.facts.duplication = True
+        if opening["options"].get("reset", True):
+            self._declare(InitialFact(), Statement((), InitialFact))
+
+    def follow(self, entry: Entry) -> bool:
+        """False for a kind of record that is not the core's."""
+        line, record = entry
+        event = record["event"]
+        if event == "session.started":
+            self._counts.clear()
+        elif event in SETTLING:
+            self._settling.append(entry)
+        elif handler := self._handlers.get(event):
+            try:
+                if self._settling:
+                    self.settle(line)
+                handler(line, record)
+            except (CredentError, *MALFORMED) as error:
+                self._findings.refuse(line, error)
+        self._counts[event] += 1
+        return event in self._handlers or event in SETTLING or event.startswith(_FRAMING)
+
+    def settle(self, line: int) -> None:
+        """Settle, and expect the trail to have every step before this line."""
+        for missing in self._settle(line)[:1]:
+            step = Step.derived(missing) if isinstance(missing, Firing) else missing
+            self._findings.differ(line, f"a step is missing before this line: {step}")
+
+    def stop(self, line: int) -> list[Event]:
+        """The history ends here. Gives the steps of a last settling that a kill cut off."""
+        return self._settle(line) if self._settling else []
+
+    def change_rules(self, line: int, change: Callable[[], object]) -> None:
+        if self._settling:
+            self.settle(line)
+        for (statement, _), sources in self._trusted.items():
+            for source in sources:
+                self.session.apply([(*self._locate(statement), None, source)])
+        self._trusted.clear()
+        change()
+        self._ledger.start_over(self.session.program.ruleset)
+
+    # Facts
+
+    def _change(self, line: int, record: Record) -> None:
+        asserted, statement = record["event"] == "fact.asserted", self.facts.statement(record)
+        if record["cf"] is None:
+            self._change_plain_fact(record, statement, asserted)
+        else:
+            cf = read_certainty(record["cf"]) if asserted else None
+            entry = (*self._locate(statement), cf, record["source"])
+            self._check_effect(line, record, entry)
+            old = self._ledger.tell(statement, record["source"], cf)
+            if old != (said := record.get("replaces") if asserted else record["cf"]):
+                self._findings.differ(line, f"{statement} had been told as {old}, and not {said}")
+            self.session.apply([entry])
+        if "action" not in record:
+            self._end_action(line)
+
+    def _change_plain_fact(self, record: Record, statement: Statement, asserted: bool) -> None:
+        if not asserted:
+            self._retract(statement)
+            return
+        if "replaces" in record:
+            self._retract(self.facts.statement(record["replaces"]))
+        self._declare(self.facts.plain_fact(record), statement)
+        if "action" not in record:
+            self.session.memory.matcher.catch_up()
+
+    def _declare(self, fact: Any, statement: Statement) -> None:
+        self._plain.setdefault(statement, []).append(self.session.declare(fact))
+
+    def _retract(self, statement: Statement) -> None:
+        if not self._plain.get(statement):
+            raise CredentError(f"{statement} was not there to be retracted")
+        self.session.retract(self._plain[statement].pop(0))
+        if not self._plain[statement]:
+            del self._plain[statement]
+
+    def _locate(self, statement: Statement) -> tuple[int, Any]:
+        return self.session.program.vocabulary.locate(statement)
+
+    # Actions
+
+    def _action(self, line: int, record: Record) -> None:
+        self._end_action(line)
+        self._agenda(line, record)
+        rule = record["rule"]
+        if rule in self.unchecked:
+            self._leave_unchecked(line, rule)
+        elif fired := take_off_agenda(self.session, record):
+            self.effects = Effects(self.session, fired)
+        elif self.facts.met_opaque:
+            self._findings.leave_unchecked(line, f"{rule}, which may rest on an opaque value")
+        else:
+            self._findings.differ(line, f"{rule} had no match with these bindings that could fire")
+
+    def _failure(self, line: int, record: Record) -> None:
+        self.effects = None
+
+    def _agenda(self, line: int, record: Record) -> None:
+        self._end_action(line)
+        self.settle(line)
+        if self.session.feed is not None:
+            self.session.feed.sync()
+
+    def _check_effect(self, line: int, record: Record, entry: Any) -> None:
+        effects = self.effects
+        if effects is None or record.get("action") != effects.rule:
+            return
+        if not effects.account_for(entry) and effects.foreseeable:
+            self._findings.differ(line, f"{effects.rule} does not make this change")
+
+    def _end_action(self, line: int) -> None:
+        effects, self.effects = self.effects, None
+        if effects and effects.lacks_an_assertion():
+            self._findings.differ(line, f"an ASSERT of {effects.rule} is missing before this line")
+
+    def _end(self, line: int, record: Record) -> None:
+        self.effects = None
+        self.settle(line)
+        if record["counts"] != self._counts:
+            self._findings.differ(line, "these are not the counts of this session's records")
+
+    # Settling
+
+    def _settle(self, line: int) -> list[Event]:
+        entries, self._settling = self._settling, []
+        steps = self._read_steps(entries)
+        if not self.session.beliefs.unsettled and not entries:
+            return []
+        tables = self.session.beliefs.propagate().tables
+        heard, self._heard[:] = list(self._heard), []
+        derived = [Step.derived(event) for event in heard if isinstance(event, Firing)]
+        reached: set[Statement] = set()
+        contradicted: set[Statement] = set()
+        for at, record in entries:
+            if record["event"] == "conclusions.reached":
+                with self._findings.guarding(at):
+                    reached.update(self._check_outcomes(at, record, tables))
+            elif record["event"] == "contradiction.found":
+                with self._findings.guarding(at):
+                    contradicted.add(self._check_contradiction(at, record, tables))
+        wrong, missing = compare(steps, derived, reached)
+        for step, instead in wrong:
+            found = f"but replay finds that {instead}" if instead else "but not in replay"
+            self._findings.differ(step.line, f"in the trail {step}, {found}")
+        if self.on_settled:
+            self.on_settled(entries[0].line if entries else line, derived)
+        lacking = {id(step.event) for step in missing}
+        return [
+            event
+            for event in heard
+            if id(event) in lacking
+            or (isinstance(event, Contradiction) and event.statement not in contradicted)
+        ]
+
+    def _read_steps(self, entries: list[Entry]) -> list[Step]:
+        """The recorded steps that are to be derived. The others are taken on trust."""
+        steps = []
+        for entry in entries:
+            if entry.record["event"].startswith("rule."):
+                try:
+                    step = Step.recorded(entry, self.facts)
+                    if self._has_steps:
+                        self._check_arithmetic(step, entry.record)
+                    if step.rule in self.unchecked:
+                        self._trust(step)
+                    else:
+                        steps.append(step)
+                except (CredentError, *MALFORMED) as error:
+                    self._findings.refuse(entry.line, error)
+        return steps
+
+    def _check_arithmetic(self, step: Step, record: Record) -> None:
+        ledger, conclusion = self._ledger, step.conclusion
+        before = ledger.certainty(conclusion)
+        if not step.withdrawn:
+            ledger.add(conclusion, step.contribution)
+        elif not ledger.remove(conclusion, step.contribution):
+            raise CredentError(f"{conclusion} has no contribution of {step.contribution}")
+        after = ledger.certainty(conclusion)
+        if not (close(before, record["before"]) and close(after, record["after"])):
+            said = f"from {record['before']:.12g} to {record['after']:.12g}"
+            found = f"from {before:.12g} to {after:.12g}"
+            self._findings.differ(step.line, f"{conclusion} goes {found}, and not {said}")
+
+    def _trust(self, step: Step) -> None:
+        """A contribution that cannot be derived is told instead, so that what follows it can be."""
+        self._leave_unchecked(step.line, step.rule)
+        sources = self._trusted.setdefault((step.conclusion, step.contribution), [])
+        location = self._locate(step.conclusion)
+        if step.withdrawn:
+            self.session.apply([(*location, None, sources.pop())])
+        else:
+            sources.append(f"\0{len(sources)} of {step.contribution!r}")
+            self.session.apply([(*location, read_certainty(step.contribution), sources[-1])])
+
+    def _leave_unchecked(self, line: int, rule: str) -> None:
+        tests = ", ".join(dict.fromkeys(self.unchecked[rule]))
+        self._findings.leave_unchecked(line, f"{rule}, whose test is not in the trail: {tests}")
+
+    def _check_outcomes(self, line: int, record: Record, tables: Any) -> list[Statement]:
+        statements = [self.facts.statement(each) for each in record["conclusions"]]
+        for statement, each in zip(statements, record["conclusions"]):
+            shape, key = self._locate(statement)
+            if not close(cf := tables[shape].cf.get(key, 0.0), each["cf"]):
+                self._findings.differ(line, f"{statement} is {cf:.12g}, and not {each['cf']:.12g}")
+        return statements
+
+    def _check_contradiction(self, line: int, record: Record, tables: Any) -> Statement:
+        shape, key = self._locate(statement := self.facts.statement(record))
+        if key not in tables[shape].contradicted:
+            self._findings.differ(line, f"{statement} is not contradicted")
+        return statement

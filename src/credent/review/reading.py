@@ -1,0 +1,176 @@
+"""The one pass over a trail's file, which yields its records and checks their chain."""
+
+from __future__ import annotations
+
+import os
+import stat
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import BinaryIO, NamedTuple
+
+from credent.errors import CredentError, Place
+from credent.readers.files import reading
+from credent.trail import chain
+from credent.trail.chain import Key, Record
+from credent.trail.file import locked
+from credent.trail.writer import Path
+
+#: Is told the fraction of the work that is done.
+Progress = Callable[[float], object]
+
+#: What a record raises when its fields are not those of its kind.
+MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+LINES_A_REPORT = 8192
+
+#: A file with no record among so many opening lines is no trail, and more are no torn write.
+_STRAY_LINES = 16
+
+
+class Finding(NamedTuple):
+    """Something that a reviewer should know, and the line that it is about."""
+
+    place: Place
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.text}"
+
+
+class Reader:
+    """Goes on past a fault, so that a damaged trail can still be read."""
+
+    def __init__(self, path: Path, key: Key | None = None, progress: Progress | None = None):
+        self.path, self.key = os.fsdecode(path), chain.read_key(key)
+        self._progress = progress
+        #: The first thing that is wrong.
+        self.fault: Finding | None = None
+        #: The fault is only that the last line is torn, or only that the key was not given.
+        self.ends_torn = self.lacks_key = False
+        self.notices: list[Finding] = []
+        self.records = self.sessions = self.lines = 0
+        self.head = ""
+        self._unended: dict[str, int] = {}
+        self._stray: list[bytes] = []
+        self._stray_line = 0
+
+    def __iter__(self) -> Iterator[tuple[int, int, Record]]:
+        """Each record, after the number of its line and that line's offset in the file."""
+        with reading(self.path), open(self.path, "rb") as file:
+            yield from self._scan(file, _settled_size(file))
+        self._finish()
+
+    def place(self, line: int) -> Place:
+        return Place(self.path, line)
+
+    def _scan(self, file: BinaryIO, size: float) -> Iterator[tuple[int, int, Record]]:
+        hash_of, parse, stray = chain.hasher(self.key), chain.parse, self._stray
+        number = end = seq = 0
+        for raw in iter(partial(file.readline, chain.LINE_LIMIT), b""):
+            if end >= size:
+                break
+            number, offset, end = number + 1, end, end + len(raw)
+            if not number % LINES_A_REPORT and self._progress:
+                self._progress(end / size)
+            line = raw.rstrip(b"\r\n") if offset else self._opening_line(raw)
+            record = parse(line)
+            if record is None:
+                self._note_stray(line, number)
+                continue
+            previous = self.head.encode() if self.records else chain.start_of(record)
+            hashed = hash_of(previous + line[: -chain.SEAL_LENGTH])
+            if stray:
+                self._account_for_stray(record)
+            if record["event"].startswith(("session.", "trail.")):
+                self._note(record, number)
+            if record["seq"] != seq + 1 or not line.endswith(b',"hash":"%b"}' % hashed):
+                self._note_break(record, number, seq + 1)
+            seq, self.head = record["seq"], record["hash"]
+            self.records += 1
+            yield number, offset, record
+        self.lines = number
+
+    def _opening_line(self, raw: bytes) -> bytes:
+        if raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            hint = "a trail is UTF-8: copy the file itself, not its text"
+            raise CredentError("this file is UTF-16, and so not a trail", Place(self.path), hint)
+        return raw.removeprefix(BOM_UTF8).rstrip(b"\r\n")
+
+    def _note(self, record: Record, line: int) -> None:
+        chain.check_format(record, self.place(line))
+        event = record["event"]
+        if event == "session.started":
+            self.sessions += 1
+            self._unended[record["session"]] = line
+        elif event == "session.ended":
+            self._unended.pop(record["session"], None)
+        elif event == "trail.continued":
+            text = f"the chain goes on from {record.get('file')}, at {record.get('previous')}"
+            self.notices.append(Finding(self.place(line), text))
+
+    def _note_stray(self, line: bytes, number: int) -> None:
+        if not line:
+            return
+        if not self._stray:
+            self._stray_line = number
+        if len(self._stray) < _STRAY_LINES:
+            self._stray.append(line)
+        elif not self.records:
+            raise chain.not_a_trail(self.path)
+
+    def _account_for_stray(self, record: Record) -> None:
+        """Lines that are no records are in order only if the next writer recorded them as torn."""
+        if record["event"] == "trail.continued" and not self.records:
+            return
+        torn = chain.describe_torn(self._stray).items()
+        if record["event"] == "trail.recovered" and all(record.get(k) == v for k, v in torn):
+            text = "a torn line, left by a writer that was stopped; the next one recovered it"
+            self.notices.append(Finding(self.place(self._stray_line), text))
+        else:
+            self._fail(self._stray_line, "this line is not a record: it was changed or inserted")
+        self._stray.clear()
+
+    def _note_break(self, record: Record, line: int, due: int) -> None:
+        seq = record["seq"]
+        if seq > due:
+            self._fail(line, f"record {seq} stands where {due} is due: one was removed or moved")
+        elif seq < due:
+            self._fail(line, f"record {seq} stands where {due} is due: it was inserted or moved")
+        elif not self.records and (mismatch := chain.key_mismatch(record, self.key)):
+            self.lacks_key = self.key is None and self.fault is None
+            self._fail(line, mismatch)
+        else:
+            self._fail(line, "the hash is wrong: this record, or the one before it, was changed")
+
+    def _finish(self) -> None:
+        if not self.records and not all(map(chain.could_open_a_trail, self._stray)):
+            raise chain.not_a_trail(self.path)
+        if self._stray and all(map(chain.is_torn, self._stray)):
+            self.ends_torn = self.fault is None
+            text = "the last line is torn: a write was cut short, and no writer has come since"
+            self._fail(self._stray_line, text)
+        elif self._stray:
+            self._fail(self._stray_line, "this line is not a record: it was changed or added")
+        for session, line in self._unended.items():
+            self.notices.append(Finding(self.place(line), f"session {session} never ended"))
+
+    def _fail(self, line: int, text: str) -> None:
+        self.fault = self.fault or Finding(self.place(line), text)
+
+    def require_records(self) -> None:
+        if not self.records and self.fault is None:
+            raise CredentError("this file is empty, and so not a trail yet", Place(self.path))
+
+
+def share(progress: Progress | None, start: float, end: float) -> Progress | None:
+    """The progress of one stretch of a longer job."""
+    return progress and (lambda fraction: progress(start + fraction * (end - start)))
+
+
+def _settled_size(file: BinaryIO) -> float:
+    """Where the last finished write ends, so that one under way is not taken for a torn line."""
+    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        return float("inf")
+    with locked(file.fileno()):
+        return os.fstat(file.fileno()).st_size

@@ -1,0 +1,96 @@
+"""Would it be decided so again?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from credent.compiler.program import compiled
+from credent.model.rules import Ruleset
+from credent.review.archive import Archive, RecordedSession
+from credent.review.checks import check
+from credent.review.findings import Findings
+from credent.review.reading import Finding, Progress, Reader, share
+from credent.review.rerunning import Library, Rerun
+from credent.review.revising import Change, Revision
+from credent.trail.chain import Key
+from credent.trail.writer import Path
+
+
+@frozen
+class Replay:
+    """It is true if the chain is whole, nothing differs, and new rules would change nothing."""
+
+    sessions: int
+    #: How many records were gone through and not left unchecked.
+    checked: int
+    differences: tuple[Finding, ...]
+    #: What had to be taken on trust, with the number of its records.
+    unchecked: Mapping[str, int]
+    changes: tuple[Change, ...]
+    #: The first break in the chain.
+    fault: Finding | None
+    notices: tuple[Finding, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not (self.fault or self.differences or self.changes)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def replay(
+    path: Path,
+    *,
+    rules: Ruleset | None = None,
+    session: str | None = None,
+    key: Key | None = None,
+    progress: Progress | None = None,
+) -> Replay:
+    """Derive every certainty again. With `rules`, also list the conclusions that they change."""
+    if rules is not None:
+        compiled(rules)
+    reader = Reader(path, key, share(progress, 0.0, 0.1))
+    with Archive(reader, progress=share(progress, 0.1, 1.0)) as archive:
+        reader.require_records()
+        replayer = _Replayer(archive, rules)
+        for each in archive.chosen(session):
+            with replayer.findings.guarding(each.lines[0]):
+                replayer.replay(each)
+    findings, fault = replayer.findings, reader.fault
+    notices = (*reader.notices, *findings.notices)
+    if fault and (reader.ends_torn or reader.lacks_key):
+        notices, fault = (fault, *notices), None
+    return Replay(
+        sessions=len(archive.sessions) if session is None else 1,
+        checked=replayer.followed.count(1) - sum(findings.unchecked.values()),
+        differences=findings.differences,
+        unchecked=findings.unchecked,
+        changes=tuple(replayer.changes),
+        fault=fault,
+        notices=notices,
+    )
+
+
+class _Replayer:
+    def __init__(self, archive: Archive, new_rules: Ruleset | None) -> None:
+        self._library, self._new_rules = Library(archive), new_rules
+        self.findings = Findings(archive.reader.path)
+        self.changes: list[Change] = []
+        #: A 1 for each line that has been gone through.
+        self.followed = bytearray(archive.reader.lines + 1)
+
+    def replay(self, session: RecordedSession) -> None:
+        rerun = Rerun(self._library, session, self.findings)
+        revision = self._new_rules and Revision(self._new_rules, rerun, self._library.facts)
+        for entry, is_core in rerun.entries():
+            self.followed[entry.line] = 1
+            if not is_core:
+                check(entry, rerun)
+            if revision:
+                with self.findings.guarding(entry.line):
+                    revision.follow(entry)
+        if revision:
+            self.changes += revision.changes(f"session {session.id}")

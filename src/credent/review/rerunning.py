@@ -1,0 +1,107 @@
+"""Runs recorded sessions again, on the recorded rules and with none of the host's code."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from credent.compiler.program import Program, compiled
+from credent.consultation import Result, consult
+from credent.core.options import Options
+from credent.core.session import Session
+from credent.errors import CredentError
+from credent.events import Listener
+from credent.model.rules import Ruleset
+from credent.review.archive import Archive, RecordedSession
+from credent.review.findings import Findings
+from credent.review.following import Follower, Heard
+from credent.review.restoring import Facts, keeping_actions, recorded_ruleset, runnable
+from credent.review.settling import Step
+from credent.review.story import Entry
+from credent.trail.chain import Record
+from credent.trail.rulesets import unchecked_rules
+
+
+class Rules(NamedTuple):
+    recorded: Ruleset
+    runnable: Ruleset
+    #: The rules that cannot be matched from the trail, each with the tests that it lacks.
+    unchecked: dict[str, list[str]]
+
+
+class Library:
+    """The rulesets of a trail, each read once, and the classes that they share."""
+
+    def __init__(self, archive: Archive) -> None:
+        self.archive, self.facts = archive, Facts()
+        self._known: dict[str, Rules] = {}
+
+    def rules_of(self, record: Record) -> Rules:
+        digest = record["ruleset"]
+        if digest not in self._known:
+            recorded = recorded_ruleset(self.archive.rules_of(record), self.facts)
+            self._known[digest] = Rules(recorded, runnable(recorded), unchecked_rules(recorded))
+        return self._known[digest]
+
+
+class Rerun:
+    """One session, run again as its history is gone through."""
+
+    def __init__(self, library: Library, session: RecordedSession, findings: Findings) -> None:
+        self._library, self._recorded, self.findings = library, session, findings
+        self.line, self.opening = library.archive.opening(session)
+        if self.opening["event"] != "session.started":
+            raise CredentError("its session has no start in this file")
+        if "resumes" in self.opening:
+            raise CredentError("the session that it resumes is not in this file")
+        # A masked session may have been killed before its rules were due.
+        self.rules = library.rules_of(self.opening) if "ruleset" in self.opening else _NO_RULES
+        self.options = options_of(self.opening)._replace(strict=False)
+        library.facts.met_opaque = False
+        self.session = Session(compiled(self.rules.runnable), self.options, heard := Heard())
+        self._follower = Follower(self.session, heard, self.opening, library.facts, findings)
+        self._follower.unchecked = self.rules.unchecked
+
+    def entries(
+        self, on_settled: Callable[[int, list[Step]], object] | None = None
+    ) -> Iterator[tuple[Entry, bool]]:
+        """Each entry once it has been followed, and whether it is of one of the core's kinds."""
+        self._follower.on_settled = on_settled
+        for entry in self._library.archive.history(self._recorded):
+            self.line, is_core = entry.line, self._follower.follow(entry)
+            if entry.record["event"] == "rules.changed":
+                with self.findings.guarding(entry.line):
+                    self._change_rules(entry)
+            yield entry, is_core
+        with self.findings.guarding(self.line):
+            if self._follower.stop(self.line):
+                self.findings.notice(self.line, "this session breaks off before its last steps")
+
+    def _change_rules(self, entry: Entry) -> None:
+        rules, old = self._library.rules_of(entry.record), self.session.program
+        program = Program(keeping_actions(rules.runnable, old.ruleset), old)
+        self._follower.change_rules(entry.line, lambda: self.session.change_rules(program))
+        self.rules, self._follower.unchecked = rules, rules.unchecked
+
+
+_NO_RULES = Rules(Ruleset(), Ruleset(), {})
+
+
+def options_of(opening: Record) -> Options:
+    given = opening["options"]
+    return Options(given.get("threshold"), given.get("strict", True)).checked()
+
+
+def consult_case(
+    ruleset: Ruleset, case: Record, options: Options, listener: Listener | None = None
+) -> Result:
+    """A scored row, consulted again. A CALL reaches nothing."""
+    return consult(
+        ruleset,
+        {fact["statement"]: fact["cf"] for fact in case["facts"]},
+        threshold=options.threshold,
+        strict=False,
+        functions=defaultdict(lambda: lambda *arguments: None),
+        listener=listener,
+    )

@@ -1,0 +1,119 @@
+"""Facts and rules again, from their records. Nothing that a trail names is imported or run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import attrs
+
+from credent.errors import CredentError
+from credent.model.conditions import And, Condition, Pattern, Predicate
+from credent.model.rules import Ruleset
+from credent.model.statements import FieldName, Statement, in_field_order, tokenize
+from credent.patterns.facts import Belief, Fact, InitialFact
+from credent.readers.text import parse_text
+from credent.trail import values
+from credent.trail.chain import Record
+from credent.trail.rulesets import as_data, digest_of, from_data, unchecked_rules
+
+OWN_CLASSES = {values.class_name(kind): kind for kind in (Fact, InitialFact, Belief)}
+
+_tokens = lru_cache(maxsize=2**14)(tokenize)
+
+
+class StandIn:
+    """Marks a class that has only the name of one of the host's."""
+
+
+class Facts:
+    """Reads facts, with an empty class of the same name for each of the host's."""
+
+    def __init__(self) -> None:
+        self._classes: dict[str, type] = dict(OWN_CLASSES)
+        self.met_opaque = False
+
+    def class_named(self, name: str, plain: bool) -> type:
+        if name not in self._classes:
+            module, _, bare = name.rpartition(".")
+            bases = (Fact if plain else Belief, StandIn)
+            self._classes[name] = type(bare, bases, {"__module__": module})
+        return self._classes[name]
+
+    def opaque(self, encoded: Mapping[str, Any]) -> Any:
+        self.met_opaque = True
+        return values.stand_in(encoded)
+
+    def statement(self, record: Record, under: str = "statement") -> Statement:
+        if "kind" not in record:
+            if "values" not in record:
+                return Statement(_tokens(record[under]))
+            return Statement(tuple(self._fields(record).values()))
+        fields = self._fields(record)
+        names = in_field_order(fields)
+        kind = self.class_named(record["kind"], record.get("cf", 1) is None)
+        return Statement(tuple(fields[name] for name in names), kind, names)
+
+    def plain_fact(self, record: Record) -> Any:
+        """The class's own `__init__` had its say when the fact was first made."""
+        fact: Any = dict.__new__(self.class_named(record["kind"], True))
+        dict.update(fact, self._fields(record))
+        return fact
+
+    def _fields(self, record: Record) -> dict[FieldName, Any]:
+        positional = enumerate(values.decode(record.get("values", []), self.opaque))
+        return {**dict(positional), **values.decode(record.get("fields", {}), self.opaque)}
+
+
+def recorded_ruleset(record: Record, facts: Facts) -> Ruleset:
+    """The rules in a record, with stand-ins for any Python code among them."""
+    if digest_of(record) != record["ruleset"]:
+        raise CredentError("the rules in this record are not those that its hash names")
+    stated = text_ruleset(record)
+    if "rules" not in record:
+        return stated
+    whole: Ruleset = from_data(record["rules"], facts.class_named)
+    return attrs.evolve(whole, facts=stated.facts, name=stated.name)
+
+
+def text_ruleset(record: Record) -> Ruleset:
+    return parse_text(record.get("text", ""), str(record["name"]))
+
+
+class _Never(Fact):
+    """No fact is of this class."""
+
+
+def runnable(ruleset: Ruleset) -> Ruleset:
+    """The rules that need Python code are stilled. They stay, for the sentences that they spell."""
+    unchecked = unchecked_rules(ruleset)
+
+    def stilled(rule: Any) -> Any:
+        if rule.name not in unchecked:
+            return rule
+        never = Pattern((), _Never, plain=True)
+        return attrs.evolve(rule, premise=And((never, _without_host_code(rule.premise))))
+
+    inferences, actions = map(stilled, ruleset.inferences), map(stilled, ruleset.actions)
+    return attrs.evolve(ruleset, inferences=tuple(inferences), actions=tuple(actions))
+
+
+def keeping_actions(new: Ruleset, old: Ruleset) -> Ruleset:
+    """The new rules with the old objects for unchanged actions, which so keep their activations."""
+    known = {repr(as_data(action)): action for action in old.actions}
+    return attrs.evolve(new, actions=tuple(known.get(repr(as_data(a)), a) for a in new.actions))
+
+
+def _without_host_code(condition: Condition) -> Condition:
+    if isinstance(condition, Predicate):
+        return And(())
+    if isinstance(condition, Pattern):
+        return attrs.evolve(condition, checks=())
+    inner: dict[str, Any] = {}
+    for name, part in attrs.asdict(condition, recurse=False).items():
+        if name == "parts":
+            inner[name] = tuple(map(_without_host_code, part))
+        elif isinstance(part, Condition):
+            inner[name] = _without_host_code(part)
+    return attrs.evolve(condition, **inner)

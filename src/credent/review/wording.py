@@ -1,0 +1,132 @@
+"""Each kind of record as a line of plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from credent.review.reading import MALFORMED
+from credent.trail.chain import Record, render
+
+_COMMON_FIELDS = ("event", "seq", "timestamp", "session", "hash")
+
+
+def in_words(record: Record) -> str:
+    try:
+        return _WORDINGS[record["event"]](record)
+    except MALFORMED:
+        rest = {name: value for name, value in record.items() if name not in _COMMON_FIELDS}
+        return f"{record['event']} {_json(rest)}"
+
+
+def figure(cf: float) -> str:
+    """Six places, but never a 1 for what falls short of certain."""
+    text = f"{cf:.6g}" if abs(cf) < 1e-4 else f"{round(cf, 6):g}"
+    return text if abs(cf) == 1 or text.lstrip("-") != "1" else repr(cf)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def pairs(named: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {_value(value)}" for name, value in named.items())
+
+
+def _value(value: Any) -> str:
+    return str(value["$fact"]) if isinstance(value, dict) and "$fact" in value else _json(value)
+
+
+def _json(value: Any) -> str:
+    try:
+        return render(value).decode()
+    except (TypeError, RecursionError):
+        return "(nested too deeply)"
+
+
+def _listed(beliefs: Iterable[Record], under: str = "cf") -> str:
+    return ", ".join([f"{each['statement']} ({figure(each[under])})" for each in beliefs])
+
+
+def _started(record: Record) -> str:
+    notes = [_described(record)] if "ruleset" in record else []
+    if "resumes" in record:
+        notes.append(f"resuming {record['resumes']['session']}")
+    if (threshold := record["options"].get("threshold")) is not None:
+        notes.append(f"threshold {threshold}")
+    if "masked" in record:
+        notes.append(f"masking {', '.join(record['masked'])}")
+    return f"started: {'; '.join(notes)}"
+
+
+def _described(record: Record) -> str:
+    rules = f"rules {record['name']} ({record['ruleset'][:12]})"
+    return f"{rules}; {pairs(record['context'])}" if record.get("context") else rules
+
+
+def _ended(record: Record) -> str:
+    counts = (f"{n} {kind}" for kind, n in record["counts"].items() if kind != "session.started")
+    return f"ended: {', '.join(counts) or 'nothing happened'}"
+
+
+def _change(record: Record) -> str:
+    cf, old = record["cf"], record.get("replaces")
+    if record["event"] == "fact.retracted":
+        verb = "retracted"
+    else:
+        verb = "updated" if old is not None else "declared" if cf is None else "told"
+    notes = [] if cf is None else [figure(cf)]
+    if old is not None:
+        notes.append(f"was {old['statement'] if isinstance(old, dict) else figure(old)}")
+    if record["source"] is not None:
+        notes.append(f"source {record['source']}")
+    text = f"{verb} {record['statement']}" + (f" ({', '.join(notes)})" if notes else "")
+    return f"{record['action']} {text}" if "action" in record else text
+
+
+def _firing(record: Record) -> str:
+    before, after = figure(record["before"]), figure(record["after"])
+    amount = figure(record["contribution"])
+    step = f"{record['conclusion']}: {before} -> {after}"
+    if record["event"] == "rule.withdrawn":
+        return f"{record['rule']} withdrew {amount} from {step}"
+    grounds = f", because {_listed(record['premises'])}" if record["premises"] else ""
+    return f"{record['rule']} added {amount} to {step}{grounds}"
+
+
+def _action(record: Record) -> str:
+    text = f"{record['rule']} {'failed' if 'error' in record else 'fired'}"
+    if record["bindings"]:
+        text += f" with {pairs(record['bindings'])}"
+    return f"{text}: {record['error']}" if "error" in record else text
+
+
+def _contradiction(record: Record) -> str:
+    supporting, opposing = ", ".join(record["supporting"]), ", ".join(record["opposing"])
+    return f"contradicted: {record['statement']} (+1 from {supporting}, -1 from {opposing})"
+
+
+def _case(record: Record) -> str:
+    ids = f" ({pairs(record['context'])})" if record.get("context") else ""
+    given, reached = _listed(record["facts"]), _listed(record["conclusions"])
+    return f"row {record['row']}{ids}: told {given or 'nothing'}; concluded {reached or 'nothing'}"
+
+
+_WORDINGS: dict[str, Callable[[Record], str]] = {
+    "session.started": _started,
+    "session.described": _described,
+    "session.ended": _ended,
+    "rules.changed": lambda record: f"changed to {_described(record)}",
+    "fact.asserted": _change,
+    "fact.retracted": _change,
+    "rule.fired": _firing,
+    "rule.withdrawn": _firing,
+    "conclusions.reached": lambda record: f"concluded {_listed(record['conclusions'])}",
+    "agenda.updated": lambda record: "the agenda took in these changes",
+    "action.fired": _action,
+    "action.failed": _action,
+    "contradiction.found": _contradiction,
+    "case.scored": _case,
+    "trail.recovered": lambda record: f"recovered a torn line of {record['torn_bytes']} bytes",
+    "trail.continued": lambda record: f"continued {record['file']} from {record['previous']}",
+}

@@ -1,0 +1,226 @@
+import errno
+import multiprocessing
+import os
+import random
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+
+import pytest
+from trails import THEFT, consult, records_in, rewrite
+
+import credent
+from credent import CredentError, Trail
+from credent.review import replay, verify
+
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "trail.jsonl"
+
+
+def in_child(job, *arguments):
+    child = multiprocessing.get_context("fork").Process(target=job, args=arguments)
+    child.start()
+    return child
+
+
+def write_in_threads(audit, process):
+    def write(thread):
+        for case in range(10):
+            consult(audit, {f"p{process}t{thread}c{case} left prints": 1})
+
+    threads = [threading.Thread(target=write, args=(n,)) for n in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
+@needs_fork
+@pytest.mark.parametrize("opened_before_the_fork", [False, True])
+def test_four_processes_of_four_threads_leave_one_whole_chain(log, opened_before_the_fork):
+    audit = Trail(log) if opened_before_the_fork else log
+    for child in [in_child(write_in_threads, audit, process) for process in range(4)]:
+        child.join()
+    found = verify(log)
+    assert (found.ok, found.sessions, found.notices) == (True, 160, ())
+    assert Counter(record["conclusion"] for record in records_in(log, "rule.fired")) == Counter(
+        f"p{p}t{t}c{c} is guilty" for p in range(4) for t in range(4) for c in range(10)
+    )
+
+
+def tell_until_killed(log, life, receipts):
+    write = os.write
+
+    def write_slowly(descriptor, data):
+        # A kill seldom lands inside one system call, so each is made short.
+        time.sleep(0.0003)
+        return write(descriptor, data[:150])
+
+    os.write = write_slowly
+    engine = credent.KnowledgeEngine(credent.parse(THEFT), audit=log)
+    engine.reset()
+    for number in range(10**6):
+        engine.tell("?who left prints", 0.5, who=f"l{life}n{number}")
+        write(receipts, f"l{life}n{number} left prints\n".encode())
+        engine.certainty(f"l{life}n{number} is guilty")
+
+
+@needs_fork
+def test_fifty_kills_lose_no_call_that_had_returned(log, tmp_path):
+    consult(log)
+    rng = random.Random(4)
+    with open(tmp_path / "returned", "ab") as receipts:
+        for life in range(50):
+            size = log.stat().st_size + rng.randrange(1, 3000)
+            child = in_child(tell_until_killed, log, life, receipts.fileno())
+            while log.stat().st_size < size and child.is_alive():
+                time.sleep(0.001)
+            child.kill()
+            child.join()
+    consult(log)
+    found = verify(log)
+    assert found.ok
+    assert any("torn" in notice.text for notice in found.notices)
+    told = {entry.record.get("statement") for entry in credent.review.show(log)}
+    returned = set((tmp_path / "returned").read_text().splitlines())
+    assert returned and returned <= told
+    assert replay(log).differences == ()
+
+
+def test_a_trail_cut_at_any_byte_is_recovered_by_the_next_writer(log):
+    consult(log, {"Zoë left prints": 1}, "IF ?who left prints THEN ?who is guilty")
+    whole = log.read_bytes()
+    for cut in [*range(1, 20), *range(20, len(whole), 13), len(whole) - 2, len(whole) - 1]:
+        log.write_bytes(whole[:cut])
+        consult(log, {"Bo left prints": 1}, "IF ?who left prints THEN ?who is guilty")
+        assert log.read_bytes().startswith(whole[:cut])
+        assert verify(log).ok, cut
+        assert replay(log).ok, cut
+
+
+def test_a_recovery_that_is_itself_torn_is_recovered(log):
+    consult(log)
+    log.write_bytes(log.read_bytes()[:-30] + b'\n{"event":"trail.reco')
+    consult(log)
+    found = verify(log)
+    assert found.ok
+    assert ["torn" in found.notices[0].text, "never ended" in found.notices[1].text] == [True, True]
+
+
+def test_a_full_disk_raises_before_the_deed_and_leaves_no_part_of_a_record(log, monkeypatch):
+    called = []
+    rules = credent.parse(THEFT + "warn: IF ?who is guilty THEN CALL notify(?who)")
+    engine = credent.KnowledgeEngine(rules, audit=log, functions={"notify": called.append})
+    engine.reset()
+    engine.tell("John left prints")
+    engine.certainty("John is guilty")
+    before, write = log.read_bytes(), os.write
+
+    def fill_up(descriptor, data):
+        write(descriptor, data[:40])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as disk:
+        disk.setattr(os, "write", fill_up)
+        for deed in (engine.run, lambda: engine.tell("John has an alibi")):
+            with pytest.raises(CredentError, match="No space left"):
+                deed()
+    assert (called, log.read_bytes()) == ([], before)
+    assert engine.certainty("John is guilty") == 0.7
+    engine.run()
+    assert called == ["John"]
+    assert verify(log).ok
+
+
+@pytest.mark.parametrize("path", ["missing/trail.jsonl", "."])
+def test_an_unwritable_path_is_refused(tmp_path, path):
+    with pytest.raises(CredentError, match="cannot write the trail"):
+        consult(tmp_path / path)
+
+
+@pytest.mark.parametrize(
+    "content", [b"IF a THEN b\n", b"notes", b'{"event": "login"}\n', b'{\n"a": 1}', b"\0\1\2"]
+)
+def test_a_file_that_is_no_trail_is_never_appended_to(log, content):
+    log.write_bytes(content)
+    with pytest.raises(CredentError, match="not a trail"):
+        consult(log)
+    assert log.read_bytes() == content
+
+
+def test_a_trail_of_a_newer_format_is_never_appended_to(log):
+    consult(log)
+    first, *rest = records_in(log)
+    rewrite(log, [first | {"format": 2}, *rest])
+    before = log.read_bytes()
+    for deed in (consult, verify, replay, credent.resume):
+        with pytest.raises(CredentError, match="newer format 2"):
+            deed(log)
+    assert log.read_bytes() == before
+
+
+@pytest.mark.parametrize(("first", "second"), [(None, "k"), ("k", None), ("k", "other")])
+def test_a_writer_with_another_key_is_refused(log, first, second):
+    with Trail(log, key=first) as trail:
+        consult(trail)
+    with pytest.raises(CredentError, match="key"):
+        Trail(log, key=second)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
+@pytest.mark.parametrize("mishap", [os.remove, lambda path: os.truncate(path, 0)])
+def test_records_never_vanish_into_a_file_that_was_deleted_or_cut(log, mishap):
+    with Trail(log) as trail:
+        consult(trail)
+        mishap(log)
+        with pytest.raises(CredentError, match="deleted or cut"):
+            consult(trail)
+
+
+def test_a_closed_trail_takes_no_more(log):
+    with Trail(log) as trail:
+        consult(trail)
+    with pytest.raises(CredentError, match="closed"):
+        consult(trail)
+
+
+@pytest.fixture
+def synced(log, monkeypatch):
+    """The trail's size at each sync of it."""
+    sizes = []
+
+    def note(descriptor):
+        if os.path.samestat(os.fstat(descriptor), log.stat()):
+            sizes.append(log.stat().st_size)
+
+    monkeypatch.setattr(os, "fsync", note)
+    return sizes
+
+
+def test_a_consultation_syncs_once_when_all_is_written(log, synced):
+    consult(log)
+    assert synced == [log.stat().st_size]
+
+
+def test_an_open_trail_syncs_on_its_timer(log, synced):
+    with Trail(log) as trail:
+        consult(trail)
+        for _ in range(1000):
+            if synced:
+                break
+            time.sleep(0.01)
+        assert synced == [log.stat().st_size]
+
+
+def test_a_process_that_never_closes_its_trail_loses_nothing(log):
+    script = "import credent, sys; credent.consult(credent.parse('IF a THEN b'), {'a': 1},"
+    script += " audit=credent.Trail(sys.argv[1]))"
+    done = subprocess.run([sys.executable, "-c", script, log], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert records_in(log)[-1]["event"] == "session.ended"

@@ -1,0 +1,123 @@
+import re
+
+import pytest
+from pytest import approx
+from trails import JOHN, JOHNS_GUILT, THEFT, consult, records_in
+
+import credent
+from credent import AS, MATCH, Belief, CredentError, Fact, Infer, Rule, Trail
+from credent.review import replay
+from credent.trail import begin
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "trail.jsonl"
+
+
+def masked(log, *given, mask="who", key="k", **options):
+    with Trail(log, mask=mask, key=key) as trail:
+        consult(trail, *given, **options)
+    return log.read_text(encoding="utf-8")
+
+
+def test_a_name_becomes_one_pseudonym_and_the_session_still_replays(log):
+    text = masked(log)
+    (pseudonym,) = set(re.findall(r"anon_\w+", text))
+    verdict = records_in(log, "rule.fired")[-1]
+    assert (verdict["conclusion"], verdict["after"]) == (
+        f"{pseudonym} is guilty",
+        approx(JOHNS_GUILT),
+    )
+    assert "John" not in text
+    assert (replay(log, key="k").ok, replay(log, key="k").unchecked) == (True, {})
+
+
+def test_a_pseudonym_depends_on_the_key_alone(tmp_path):
+    one, same, other, keyless = (
+        set(re.findall(r"anon_\w+", masked(tmp_path / str(at), key=key)))
+        for at, key in enumerate(["k", "k", "j", None])
+    )
+    assert one == same
+    assert len(one | other | keyless) == 3
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "# John did it",
+        "John has a motive",
+        "IF John is guilty THEN the case is closed",
+        "IF it rains THEN John has a motive",
+        "IF John confessed THEN the case is closed",
+        "IF ?x is guilty THEN ?x needs a lawyer\nIF ?y needs a lawyer THEN ASSERT ?y is held",
+        "IF ?who left prints THEN CALL tell(John, ?who)",
+        "SOURCE John = 0.5\nIF ?who left prints THEN ?who is guilty {cf 0.5, source John}",
+    ],
+)
+def test_a_name_is_nowhere_in_the_rules_either(log, more):
+    text = masked(log, JOHN, f"{THEFT}\n{more}", functions={"tell": max}, context={"of": "John"})
+    assert "John" not in text
+    assert (replay(log, key="k").ok, replay(log, key="k").unchecked) == (True, {})
+
+
+def test_a_name_in_a_rule_is_masked_though_nothing_is_told_of_it(log):
+    assert "Tim" not in masked(log, JOHN, THEFT + "IF Tim is guilty AND ?who ran THEN ?who lied")
+
+
+def test_comparisons_on_masked_values_are_unchecked_and_others_are_checked(log):
+    rules = """
+    old: IF the age is ?age AND ?age >= 4711 THEN there is risk {cf 0.5}
+    hot: IF the heat is ?t AND ?t > 38 THEN there is risk {cf 0.5}
+    """
+    text = masked(log, {"the age is 987654321": 1, "the heat is 39": 1}, rules, mask="age")
+    assert not re.search(r"\b(987654321|4711)\b", text)
+    found = replay(log, key="k")
+    assert found.ok
+    assert [(what[:4], count) for what, count in found.unchecked.items()] == [("old,", 1)]
+
+
+def test_a_statement_that_fits_no_rule_is_masked_whole(log):
+    assert "Zed" not in masked(log, {"Zed has a hat": 1}, strict=False)
+
+
+class Ill(Belief):
+    pass
+
+
+class Clinic(credent.KnowledgeEngine):
+    ill = Infer(Fact(patient__name=MATCH.person), then=Ill(who=MATCH.person), cf=0.9)
+
+    @Rule(AS.finding << Ill(who=MATCH.anyone))
+    def write_letter(self, anyone, finding):
+        self.declare(Fact(letter=f"Dear {anyone.upper()},", to=[anyone]))
+        raise ValueError(f"no address for {anyone[:4]}")
+
+
+def test_a_field_is_masked_at_any_depth_and_wherever_its_value_goes(log):
+    with Trail(log, mask=["name", "ssn"]) as trail, Clinic(audit=trail) as clinic:
+        clinic.reset()
+        clinic.declare(Fact(patient={"name": "Mary Ann", "ward": "East"}, ssn=123456789))
+        clinic.declare(Fact(billed=123456789, raw=b"Mary Ann", error=KeyError("Mary Ann")))
+        with pytest.raises(ValueError, match="no address"):
+            clinic.run()
+    text = log.read_text(encoding="utf-8")
+    assert not re.search(f"mary|123456789|{b'Mary'.hex()}", text, re.IGNORECASE)
+    assert "East" in text
+    assert records_in(log, "action.failed")[0]["error"] == "ValueError"
+    assert (replay(log).ok, replay(log).unchecked) == (True, {})
+
+
+def test_records_of_further_kinds_are_masked(log):
+    with Trail(log, mask=["who", "id"]) as trail:
+        session = begin(trail, credent.parse(THEFT), {})
+        facts = [{"statement": "John left prints", "cf": 1}]
+        session.write([{"event": "case.scored", "context": {"id": "X-17"}, "facts": facts}])
+        session.end()
+    assert not re.search("John|X-17", log.read_text())
+
+
+def test_a_mistyped_name_is_refused_before_anything_can_leak(log):
+    with pytest.raises(CredentError, match='did you mean "who"'):
+        masked(log, mask="whom")
+    assert log.read_bytes() == b""
