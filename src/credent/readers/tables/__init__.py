@@ -16,7 +16,7 @@ from credent.model.rules import Ruleset, Told
 from credent.readers.tables.files import is_table
 from credent.terms import TERMS
 
-__all__ = ["holds_facts", "is_table", "read_facts", "read_knowledge"]
+__all__ = ["is_table", "read_facts", "read_knowledge"]
 
 
 def read_knowledge(
@@ -37,11 +37,6 @@ def read_knowledge(
     return read_tables(paths, encoding, terms or {}, sources or {}, read_options(options))
 
 
-def holds_facts(path: str | PathLike[str]) -> bool:
-    """Whether `read_facts` is the reader for a path."""
-    return _is_json(path) or is_table(path)
-
-
 def read_facts(
     path: str | PathLike[str], *, terms: Mapping[str, float] = TERMS, encoding: str | None = None
 ) -> list[Told]:
@@ -49,9 +44,5 @@ def read_facts(
     from credent.readers.tables.facts import read_table_facts
     from credent.readers.tables.json_facts import read_json_facts
 
-    read = read_json_facts if _is_json(path) else read_table_facts
+    read = read_json_facts if Path(path).suffix.lower() == ".json" else read_table_facts
     return read(path, {**TERMS, **terms}, encoding)
-
-
-def _is_json(path: str | PathLike[str]) -> bool:
-    return Path(path).suffix.lower() == ".json"

@@ -47,6 +47,12 @@ def is_value(text: str) -> bool:
     return is_number(text) or is_mark(text) or fold_term(text) in TERMS
 
 
+def is_in_range(text: str) -> bool:
+    """Whether a cell could be a weight as it stands."""
+    number = read_number(text)
+    return is_value(text) if number is None else abs(number) <= 1
+
+
 def is_degree(text: str) -> bool:
     """Whether a cell is a degree of belief, as no count and no code can be."""
     number = TERMS.get(fold_term(text), read_number(text))

@@ -6,7 +6,15 @@ from collections.abc import Callable
 
 from attrs import frozen
 
-from credent.readers.tables.cells import is_blank, is_code, is_degree, is_number, is_value, key_of
+from credent.readers.tables.cells import (
+    is_blank,
+    is_code,
+    is_degree,
+    is_in_range,
+    is_number,
+    is_value,
+    key_of,
+)
 from credent.readers.tables.grid import Grid
 from credent.readers.tables.headings import Heading, Role, read_heading
 from credent.readers.tables.options import TableOptions
@@ -69,12 +77,12 @@ def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
         if title or cells:
             heading = read_heading(title)
             chosen = named.get(key_of(title))
-            role = chosen or _role(title, heading, cells)
+            role = chosen or _role(title, heading, cells, len(grid.rows))
             columns.append(Column(index, title, heading, role, cells, chosen is not None))
     return columns
 
 
-def _role(title: str, heading: Heading, cells: tuple[str, ...]) -> Role:
+def _role(title: str, heading: Heading, cells: tuple[str, ...], rows: int) -> Role:
     """The heading's role, unless the cells show that its words mean something else."""
     role = heading.role
     if not title:
@@ -82,17 +90,15 @@ def _role(title: str, heading: Heading, cells: tuple[str, ...]) -> Role:
     is_key = Role.CODE in heading.roles or Role.NUMBER in heading.roles
     if role in WEIGHT_ROLES or (is_key and role is not Role.OTHER):
         return role
-    if _mostly(cells, _is_in_range) or not cells:
+    # A column of ticks has gaps, and one of things called X and Y has none.
+    letters = len(cells) == rows and all(len(cell) == 1 and cell.isalpha() for cell in cells)
+    if not cells or (_mostly(cells, is_in_range) and not letters):
         if role is Role.EXPERT and any(map(is_degree, cells)):
             return Role.CF
         # In a matrix, `problem breathing` and `Gejala 2` are names.
         if heading.foreign or (heading.numbered and cells and role is not Role.NUMBER):
             return Role.OTHER
     return role
-
-
-def _is_in_range(cell: str) -> bool:
-    return is_degree(cell) or cell in ("0", "1", "-1") or (is_value(cell) and not cell.isdigit())
 
 
 def _mostly(cells: tuple[str, ...], test: Callable[[str], object]) -> bool:

@@ -16,6 +16,7 @@ from typing import TextIO
 from attrs import evolve, frozen
 
 from credent.errors import CredentError, Place
+from credent.readers.files import read_text, reading
 from credent.readers.tables.grid import TOP_ROWS, Grid, Row, check_cell_count, find_header, trimmed
 
 #: The most characters in one line.
@@ -25,7 +26,7 @@ MAX_LINE = 4_000_000
 _SEPARATORS = "\t;|,"
 _EXCEL_DIRECTIVE = re.compile(r'"?sep=(.)"?[\t;,]*\s*', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+ ?%?")
-_SPLIT_DECIMAL = re.compile(r"(?:^|,)[-+−]?0,(?![01](?:,|$))\d+(?:,|$)")
+_SPLIT_DECIMAL = re.compile(r"(?<![^,])[-+−]?0,(?=(\d+)(?:,|$))")
 _END = "\ufffe"
 
 
@@ -41,20 +42,23 @@ class CsvStart:
     #: The number of lines up to the end of the header.
     skip_lines: int
 
-    def rows(self) -> Iterator[Row]:
-        """The rows under the header, in bounded memory."""
+    def rows(self, *, keep_empty: bool = False) -> Iterator[Row]:
+        """The rows under the header, in bounded memory. `keep_empty` keeps those like `,,,`."""
         width = len(self.grid.headings)
+        usual = None
         with _opened(self.path, self.encoding) as file:
             for row, _ in _records(_lines(file, self.grid.name), self.separator, self.grid.name):
-                if row.number > self.skip_lines:
+                if row.number > self.skip_lines and (keep_empty or any(row.cells)):
+                    usual = usual or len(row.cells)
                     if len(row.cells) > width:
-                        self._check_overrun(row)
+                        self._check_overrun(row, is_usual=len(row.cells) == usual)
                     yield row.fitted(width)
 
-    def _check_overrun(self, row: Row) -> None:
+    def _check_overrun(self, row: Row, is_usual: bool) -> None:
+        """A row may end in empty cells, unless a decimal comma has pushed them out."""
         width = len(self.grid.headings)
-        split_decimal = self.separator == "," and _SPLIT_DECIMAL.search(",".join(row.cells))
-        if row.extent > width or split_decimal:
+        decimals = set(_SPLIT_DECIMAL.findall(",".join(row.cells)) if self.separator == "," else ())
+        if row.extent > width or (decimals - {"0", "1"} if is_usual else decimals):
             raise CredentError(
                 f"this row has {len(row.cells)} cells, and the header has {width}",
                 self.grid.place(row),
@@ -73,7 +77,8 @@ def read_csv_start(path: str | PathLike[str], *, encoding: str | None = None) ->
             raise CredentError(f"{separator!r} cannot separate cells", Place(name, 1))
         file.seek(0)
         records = _records(_lines(file, name), separator, name)
-        top = list(islice(records, 1 if directive else 0, TOP_ROWS))
+        filled = (record for record in records if any(record[0].cells))
+        top = list(islice(filled, 1 if directive else 0, TOP_ROWS))
     if not top:
         return None
     rows = [row for row, _ in top]
@@ -84,6 +89,7 @@ def read_csv_start(path: str | PathLike[str], *, encoding: str | None = None) ->
 
 def read_csv(path: str | PathLike[str], *, encoding: str | None = None) -> Grid | None:
     """A whole file. None if it holds nothing."""
+    read_text(path, encoding)  # Refuses too large a file, and finds the line of a bad byte.
     start = read_csv_start(path, encoding=encoding)
     if start is None:
         return None
@@ -126,7 +132,7 @@ def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 
 def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[Row, int]]:
-    """Each row that holds something, with the number of its last line."""
+    """Each row, with the number of its last line."""
     first = 1
     last = 0
 
@@ -146,7 +152,7 @@ def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[
                 raise CredentError("a quote opens here and never closes", Place(name, first))
             row = Row(first, trimmed(cells))
             first = last + 1
-            if any(row.cells):
+            if cells:
                 yield row, last
     except csv.Error as error:
         hint = "look for a quote that never closes"
@@ -167,10 +173,8 @@ def _lines(file: TextIO, name: str) -> Iterator[str]:
 @contextmanager
 def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
     try:
-        with path.open(encoding=encoding, newline="") as file:
+        with reading(path), path.open(encoding=encoding, newline="") as file:
             yield file
-    except OSError as error:
-        raise CredentError(f"cannot read it: {error.strerror}", Place(str(path))) from None
     except (UnicodeError, LookupError) as error:
         hint = "name its encoding with --encoding (encoding=), such as cp1252 or utf-16"
         raise CredentError(f"cannot decode it: {error}", Place(str(path)), hint) from None

@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 
 
 class EntryReader:
-    """Reads one table. Every table's conclusions are read before any premise, which may use them."""
+    """Reads a table's conclusions at once, so that any table's premises may then use them."""
 
     def __init__(
         self, table: Table, glossary: Glossary, weights: WeightReader, options: TableOptions

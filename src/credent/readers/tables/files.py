@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from credent.errors import CredentError, Place
+from credent.readers.files import reading
 from credent.readers.tables.grid import Grid
 
 CSV_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
@@ -51,10 +52,8 @@ def _has_table_suffix(path: Path) -> bool:
 
 
 def _tables_in(folder: Path) -> list[str | PathLike[str]]:
-    try:
-        paths = sorted(folder.iterdir())
-    except OSError as error:
-        raise CredentError(f"cannot read it: {error.strerror}", Place(str(folder))) from None
+    with reading(folder):
+        paths = sorted(filter(Path.is_file, folder.iterdir()))
     # Excel and macOS leave lock and resource files beside the real ones.
     return [p for p in paths if _has_table_suffix(p) and not p.name.startswith((".", "~$"))]
 

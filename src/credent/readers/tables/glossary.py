@@ -44,8 +44,12 @@ class Glossary:
         if statement is not None:
             self._check_same_name(self._items[statement], item)
             return
-        statement = self._twin(code, name) or self._add(item)
-        self._names[item.kind].setdefault(name, []).append(statement)
+        if namesakes and not self._items[namesakes[0]].code:
+            statement = namesakes[0]
+            self._items[statement] = item
+        else:
+            statement = self._twin(code, name) or self._add(item)
+            self._names[item.kind].setdefault(name, []).append(statement)
         for each in filter(None, (code, *map(key_of, other_codes))):
             self._codes[item.kind].setdefault(each, statement)
 
@@ -129,7 +133,7 @@ class Glossary:
         for text in filter(None, (item.code, item.name)):
             tokenize(text)  # Refuses a name without a word while its cell is known.
         statement = Pattern((len(self._items),))
-        self._items[statement] = item._replace(name=" ".join(item.name.split()))
+        self._items[statement] = item
         return statement
 
     def _twin(self, code: str, name: str) -> Pattern | None:
@@ -162,8 +166,8 @@ def _literal(name: str) -> tuple[Any, ...]:
 
 
 def _spelled(text: str) -> str:
-    tokens = tokenize(text)
-    return spell(_literal(text)) if any(isinstance(t, Variable) for t in tokens) else text
+    has_variable = any(isinstance(token, Variable) for token in tokenize(text))
+    return spell(_literal(text)) if has_variable else " ".join(text.split())
 
 
 def _folded(name: str) -> tuple[Any, ...]:

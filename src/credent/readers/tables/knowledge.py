@@ -25,7 +25,7 @@ from credent.readers.tables.linking import Rule, link
 from credent.readers.tables.options import TableOptions, option
 from credent.readers.tables.scales import read_terms, read_trust
 from credent.readers.tables.survey import Survey
-from credent.readers.tables.tidying import side_by_side, tidied
+from credent.readers.tables.tidying import tables_in
 from credent.readers.tables.weights import average
 from credent.readers.text.reader import unused_name
 from credent.readers.text.writing import spell_ruleset
@@ -43,7 +43,7 @@ def read_tables(
     options: TableOptions,
 ) -> Ruleset:
     grids = [grid for path in paths for grid in read_grids(path, encoding=encoding)]
-    tables = [Table(part, options) for grid in grids for part in side_by_side(tidied(grid))]
+    tables = [Table(part, options) for grid in grids for part in tables_in(grid)]
     _check_named_columns(tables, options)
     own_terms = read_terms(tables)
     scale = {**TERMS, **{fold_term(term): cf for term, cf in terms.items()}, **own_terms}
@@ -64,7 +64,15 @@ def read_tables(
         measures=measures,
         name=os.fspath(paths[0]),
     )
-    return evolve(ruleset, text=spell_ruleset(ruleset))
+    return evolve(ruleset, text=_with_places(spell_ruleset(ruleset), rules))
+
+
+def _with_places(text: str, rules: Sequence[Rule]) -> str:
+    """The text, whose last lines are the rules, with each one's sheet and row in a comment."""
+    lines = text.removesuffix("\n").split("\n")
+    for at, (file, row) in enumerate((rule.place for rule in rules), len(lines) - len(rules)):
+        lines[at] += f"  # {' '.join(os.path.basename(file).split())}:{row}"
+    return "\n".join(lines) + "\n"
 
 
 def _inferences(

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from credent.errors import CredentError
-from credent.readers.tables.cells import is_number, is_value, key_of
+from credent.readers.tables.cells import is_in_range, is_number, is_value, key_of
 from credent.readers.tables.columns import WEIGHT_ROLES, Column, read_columns
 from credent.readers.tables.grid import Grid
 from credent.readers.tables.headings import Role, read_heading
@@ -63,7 +63,7 @@ class Table:
         self.columns = read_columns(grid, options)
         self.label = read_heading(grid.label).roles
         #: The kind of statement that the table is named after.
-        self.topic = _topic(self.label)
+        self.topic = _topic(self.label, self.columns)
         self.premises: list[Subject] = []
         self.conclusion: Subject | None = None
         self._find_subjects()
@@ -152,7 +152,9 @@ class Table:
         if any(map(_LIST_OF_CONDITIONS.search, name.cells)):
             return None
         for column in self.having(Role.CODE):
-            if abs(column.index - name.index) == 1 and not column.mostly(_RULE_CODE.fullmatch):
+            counts_rows = column.is_unique and column.mostly(is_number)
+            is_for_rules = counts_rows or column.mostly(_RULE_CODE.fullmatch)
+            if abs(column.index - name.index) == 1 and not is_for_rules:
                 cells = ((row.cells[column.index], row.cells[name.index]) for row in self.grid.rows)
                 pairs = {(key_of(code), key_of(text)) for code, text in cells}
                 if len(pairs) == len(dict(pairs)) == len({text for _, text in pairs}):
@@ -165,8 +167,9 @@ class Table:
         if own:
             return max(own, key=lambda column: (column.says_code, not column.mostly(is_number)))
         plain = [column for column in self.having(Role.CODE, Role.NUMBER) if column not in taken]
-        numbers_rules = Role.RULE in self.label and bool(self.subjects)
         for column in plain:
+            is_id = column.role is Role.CODE and len(self.subjects) > 1
+            numbers_rules = is_id or (Role.RULE in self.label and bool(self.subjects))
             if column.mostly(_RULE_CODE.fullmatch) or (numbers_rules and column.is_unique):
                 return column
         return None
@@ -223,9 +226,11 @@ def _is_name(column: Column) -> bool:
     return bool(column.heading.foreign) and not technical and not column.named
 
 
-def _topic(label: frozenset[Role]) -> Role | None:
+def _topic(label: frozenset[Role], columns: Sequence[Column]) -> Role | None:
+    """A matrix has none: `symptoms.csv` may have its symptoms down the side or across the top."""
     kinds = [kind for kind in KINDS if kind in label]
-    return kinds[0] if len(kinds) == 1 and Role.RULE not in label else None
+    is_matrix = sum(c.role is Role.OTHER and c.mostly(is_in_range) for c in columns) > 1
+    return kinds[0] if len(kinds) == 1 and Role.RULE not in label and not is_matrix else None
 
 
 def only_one(table: Table, columns: Sequence[Column], what: str, name: str) -> Column | None:

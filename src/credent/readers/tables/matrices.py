@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from credent.errors import CredentError
 from credent.model.conditions import Pattern
-from credent.readers.tables.cells import CROSSES, DENIALS, TICKS, is_blank, is_value
+from credent.readers.tables.cells import CROSSES, DENIALS, TICKS, is_blank, is_number, is_value
 from credent.readers.tables.columns import Column
 from credent.readers.tables.entries import Entry
 from credent.readers.tables.glossary import Glossary, Item
@@ -49,7 +49,7 @@ def read_matrix(
             ratings: tuple[Rating, ...] = ()
             if ticks is None:
                 with grid.blaming(row, column.index):
-                    ratings = (Rating(read_weight(cell, "", terms), place),)
+                    ratings = (Rating(read_weight(cell, "", terms), place, column=column.title),)
             if not ratings or ratings[0].cf:
                 is_concluded = down.kind is Role.DISEASE or across is Role.QUESTION
                 premise, conclusion = (top, side) if is_concluded else (side, top)
@@ -57,16 +57,19 @@ def read_matrix(
 
 
 def _value_columns(table: Table, terms: Mapping[str, float]) -> list[Column]:
-    """Also the columns that are mostly in a scale's words, or hold a weight among bad cells."""
-    plain = table.value_columns()
-    first = plain[0].index if plain else 0
-    return [
-        column
-        for column in table.columns
-        if column in plain
-        or (column.role is Role.OTHER and column.mostly(lambda cell: fold_term(cell) in terms))
-        or (column.role is Role.OTHER and column.index > first and any(map(is_value, column.cells)))
-    ]
+    """The columns of weights, even those in which every cell is bad."""
+    plain = set(table.value_columns())
+    unknown = {column for column in table.columns if column.role is Role.OTHER}
+    plain |= {column for column in unknown if column.mostly(lambda cell: fold_term(cell) in terms)}
+    unknown -= {column for subject in table.subjects for column in subject.columns}
+    first = min((column.index for column in plain if column.cells), default=None)
+
+    def holds_notes(column: Column) -> bool:
+        if first is None or (column.index < first and 2 * len(column.cells) > len(table.grid.rows)):
+            return True
+        return not any(map(is_value, column.cells)) and any(c.count(" ") > 1 for c in column.cells)
+
+    return [c for c in table.columns if c in plain or (c in unknown and not holds_notes(c))]
 
 
 def _names_down(
@@ -87,8 +90,10 @@ def _names_down(
 
 def _unheaded(table: Table, values: Sequence[Column]) -> Subject:
     before = [c for c in table.columns if c.index < values[0].index and c.cells]
-    codes = [c for c in before if c.role is Role.CODE or (c.holds_codes and not c.mostly(is_value))]
-    names = [c for c in before if c not in codes and not c.mostly(is_value)]
+    codes = [
+        c for c in before if c.role is Role.CODE or (c.holds_codes and not c.mostly(is_number))
+    ]
+    names = [c for c in before if c not in codes and not c.mostly(is_number)]
     if len(names) > 1 or not (codes or names):
         raise unknown_layout(table)
     return Subject(Role.OTHER, next(iter(codes), None), next(iter(names), None))
@@ -106,8 +111,7 @@ def unknown_layout(table: Table) -> CredentError:
 def _kind_down(
     headed: Subject | None, names: Column, values: Sequence[Column], glossary: Glossary
 ) -> Role | None:
-    # The name of a file is no evidence: `symptoms.csv` may have the symptoms either way.
-    if headed and any(column.role not in (Role.CODE, Role.NAME) for column in headed.columns):
+    if headed:
         return headed.kind
     fitting = [
         kind

@@ -8,10 +8,11 @@ from typing import Any
 from attrs import fields_dict, frozen
 
 from credent.errors import CredentError, did_you_mean
+from credent.readers.text.settings import MEASURES
 from credent.terms import read_certainty
 
 CHOICES: Mapping[str, Sequence[str]] = {
-    "measures": ("textbook", "difference", "apart"),
+    "measures": MEASURES,
     "rows": ("conditions", "conclusions"),
     "conditions": ("together", "separate"),
 }

@@ -27,7 +27,7 @@ _OPERATOR = re.compile(f";|{_OR.pattern}|{_AND.pattern}")
 _NOT = re.compile(r"NOT(?![^\s(])")
 _IF = re.compile(r"\A(?:IF|JIKA)\s")
 _PARENTHESIS = re.compile(r"[()]")
-_WEIGHT_INSIDE = re.compile(r"\d\s?[(:=]\s?-?[01][.,]\d+\)?$")
+_WEIGHT_INSIDE = re.compile(r"\b(\w+) ?[(:=] ?-?[01][.,]\d+\)?(?=$|[;,]| AND | OR )")
 
 # Between codes nothing is part of a name, so there are more ways to list them.
 _BETWEEN_CODES = re.compile(r"[\s,;&+\[\]'\"]+")
@@ -66,6 +66,10 @@ class PremiseReader:
         return self._read[text]
 
     def _premise(self, text: str) -> Condition:
+        weighted = _WEIGHT_INSIDE.findall(text)
+        if len(weighted) > 1 or any(map(is_code, weighted)):
+            hint = "give each condition a row, with its weight in a column"
+            raise CredentError(f'"{text}" has a weight inside it', hint=hint)
         codes = self._between_codes(text)
         if codes is None and not self._has_operators:
             return self._names(text)
@@ -131,10 +135,6 @@ class PremiseReader:
             self._glossary.knows(self._kind, piece) for piece in pieces
         )
         names = pieces if pieces and (listed or self._has_commas) else [text]
-        for name in filter(_WEIGHT_INSIDE.search, names):
-            if is_code(re.split(r"[\s(:=]", name)[0]):
-                hint = "give each condition a row, with its weight in a column"
-                raise CredentError(f'"{name}" has a weight inside it', hint=hint)
         return joined(And, [self._glossary.mention(self._kind, name) for name in names])
 
 

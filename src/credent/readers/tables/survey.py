@@ -1,4 +1,4 @@
-"""Finds, among all the tables that were given, those that hold rules and those that hold weights."""
+"""Finds, among all the tables given, those that hold rules and those that hold weights."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Undoes what is done to a table for the eye: headers of two rows, footers, tables side by side."""
+"""Undoes what is done for the eye: headers of two rows, footers, several tables in one."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from itertools import groupby
 
 from attrs import evolve
 
-from credent.readers.tables.cells import is_number
+from credent.readers.tables.cells import is_degree, is_number
 from credent.readers.tables.grid import Grid, Row
 from credent.readers.tables.headings import Role, read_heading
 
@@ -24,11 +24,21 @@ _SUBJECTS = {Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.IF, Role.THEN, Role
 def tidied(grid: Grid) -> Grid:
     """The table under one header, without totals, remarks and repeats of the header."""
     rows = [row for row in grid.rows if row.cells != grid.headings and not _is_aside(row)]
-    return evolve(grid, header=_whole_header(grid), rows=rows)
+    header = grid.header
+    if grid.titles and grid.titles[-1].filled > 1:
+        header = _stacked(grid.titles[-1], header)
+    elif rows and _continues(header, rows[0]):
+        header = _stacked(header, rows.pop(0))
+    return evolve(grid, header=header, rows=rows)
 
 
-def side_by_side(grid: Grid) -> list[Grid]:
-    """The tables that empty columns divide a sheet into. Each keeps its column letters."""
+def tables_in(grid: Grid) -> list[Grid]:
+    """The separate tables in one file or sheet. Each keeps its column letters."""
+    return [tier for part in _side_by_side(tidied(grid)) for tier in _tiers(part)]
+
+
+def _side_by_side(grid: Grid) -> list[Grid]:
+    """The tables that empty columns divide a sheet into."""
     blocks = list(_blocks(grid))
     if not 1 < len(blocks) <= _MOST_TABLES:
         return [grid]
@@ -47,13 +57,41 @@ def _is_aside(row: Row) -> bool:
     return not others and _REMARK.match(first) is not None
 
 
-def _whole_header(grid: Grid) -> Row:
-    """A heading that is missing stands in the row above, where a header has two."""
-    if not grid.titles or grid.titles[-1].filled < 2:
-        return grid.header
-    above = grid.titles[-1].fitted(len(grid.headings))
-    cells = tuple(own or upper for own, upper in zip(grid.headings, above.cells))
-    return Row(grid.header.number, cells)
+def _continues(header: Row, row: Row) -> bool:
+    """Whether a row is the lower half of a header, with names under a heading that spans them."""
+    first = next(at for at, cell in enumerate(header.cells) if cell)
+    adds = any(
+        cell for heading, cell in zip(header.cells[first:], row.cells[first:]) if not heading
+    )
+    return (
+        adds
+        and row.cells[first] in ("", header.cells[first])
+        and not any(map(is_degree, row.cells))
+    )
+
+
+def _stacked(upper: Row, lower: Row) -> Row:
+    above = upper.fitted(len(lower.cells)).cells
+    return Row(lower.number, tuple(own or other for own, other in zip(lower.cells, above)))
+
+
+def _tiers(grid: Grid) -> list[Grid]:
+    """Questions, symptoms and diseases in one table, with a cf for each step, are two tables."""
+    headings = list(enumerate(map(read_heading, grid.headings)))
+
+    def having(*roles: Role) -> list[int]:
+        return [at for at, heading in headings if heading.role in roles]
+
+    questions, symptoms, diseases, cfs = map(
+        having, (Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.CF)
+    )
+    if not (questions and symptoms and diseases and len(cfs) == 2):
+        return [grid]
+    for first, second in (cfs, cfs[::-1]):
+        if Role.QUESTION in headings[first][1].roles or Role.DISEASE in headings[second][1].roles:
+            tiers = ([*questions, *symptoms, first], [*symptoms, *diseases, second])
+            return [_only(grid, columns) for columns in tiers]
+    return [grid]
 
 
 def _blocks(grid: Grid) -> Iterator[Sequence[int]]:
@@ -64,11 +102,11 @@ def _blocks(grid: Grid) -> Iterator[Sequence[int]]:
     return (list(columns) for used, columns in runs if used)
 
 
-def _only(grid: Grid, block: Sequence[int]) -> Grid:
-    start, stop = block[0], block[-1] + 1
+def _only(grid: Grid, columns: Sequence[int]) -> Grid:
+    kept = set(columns)
 
     def cut(row: Row) -> Row:
-        return Row(row.number, ("",) * start + row.cells[start:stop])
+        return Row(row.number, tuple(c if at in kept else "" for at, c in enumerate(row.cells)))
 
     rows = [part for part in map(cut, grid.rows) if part.filled]
     return evolve(grid, header=cut(grid.header), rows=rows)

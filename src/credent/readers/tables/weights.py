@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from math import fsum
+from operator import mul
 from typing import NamedTuple
 
 from credent.certainty import from_measures
@@ -27,6 +29,8 @@ class Rating(NamedTuple):
     expert: str = ""
     #: MB and MD, where the cf comes from them.
     measures: tuple[float, float] | None = None
+    #: The heading above it, where its row holds many rules.
+    column: str = ""
 
 
 class WeightReader:
@@ -91,7 +95,7 @@ class WeightReader:
             raise CredentError(
                 "MB and MD are both 1, which is a contradiction", self._grid.place(row)
             )
-        return from_measures(mb, md) if convention == "textbook" else mb - md
+        return _plain(from_measures(mb, md) if convention == "textbook" else mb - md)
 
     def _check_agreement(self, row: Row, column: Column, cf: float, mb: float, md: float) -> None:
         difference, textbook = mb - md, from_measures(mb, md)
@@ -118,22 +122,27 @@ def average(ratings: Sequence[Rating], sources: Mapping[str, float], apart: bool
     for rating in ratings:
         first = by_expert.setdefault(key_of(rating.expert), rating)
         if abs(first.cf - rating.cf) > 1e-9 or (apart and _sides(first) != _sides(rating)):
+            rule = f'the rule under "{rating.column}"' if rating.column else "this rule"
             raise CredentError(
-                f"this rule has the weight {rating.cf:g} here, but {first.cf:g} at {first.place}",
+                f"{rule} has the weight {rating.cf:g} here, but {first.cf:g} at {first.place}",
                 rating.place,
                 f"keep one, say who gave each with {option('expert_column')}, "
                 f"or choose one table with {option('rule_table')}",
             )
     trust = [sources.get(expert, 1.0) for expert in by_expert]
     values = [_sides(rating) if apart else (rating.cf,) for rating in by_expert.values()]
-    total = sum(trust) or 1.0
-    means = (sum(map(float.__mul__, map(float, trust), side)) / total for side in zip(*values))
-    # 0.8 - 0.2 should be written out as 0.6.
-    return [values[0][0]] if _is_as_typed(ratings, apart) else [round(m, 12) + 0.0 for m in means]
+    return [_mean(side, trust) for side in zip(*values)]
 
 
-def _is_as_typed(ratings: Sequence[Rating], apart: bool) -> bool:
-    return len(ratings) == 1 and not (apart or ratings[0].measures or ratings[0].expert)
+def _mean(values: Sequence[float], trust: Sequence[float]) -> float:
+    if not any(trust):
+        return 0.0
+    return _plain(fsum(map(mul, values, trust)) / fsum(trust)) if len(values) > 1 else values[0]
+
+
+def _plain(cf: float) -> float:
+    """0.6 for 0.8 - 0.2, so that it is written out as people would."""
+    return float(f"{cf:.13g}") if 1e-13 < abs(cf) < 1 - 1e-12 else float(round(cf))
 
 
 def _sides(rating: Rating) -> tuple[float, ...]:

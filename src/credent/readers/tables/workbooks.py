@@ -10,6 +10,7 @@ from os import PathLike
 from typing import IO, TYPE_CHECKING, Any
 
 from credent.errors import CredentError, Place, did_you_mean
+from credent.readers.files import reading
 from credent.readers.tables.grid import Grid, Row, check_cell_count, find_header, trimmed
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def read_workbook(path: str | PathLike[str], *, sheet: str | None = None) -> lis
     from python_calamine import CalamineWorkbook
 
     name = str(path)
-    with _refusing_damage(name), open(path, "rb") as file:
+    with reading(path), open(path, "rb") as file, _refusing_damage(name):
         _inspect(file, name)
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
@@ -51,8 +52,6 @@ def _refusing_damage(name: str) -> Iterator[None]:
         raise CredentError("the workbook has a password", Place(name), hint) from None
     # A panic in calamine is no Exception, and zipfile raises a dozen kinds.
     except BaseException as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise CredentError(f"cannot read it: {error.strerror}", Place(name)) from None
         hint = "open it in a spreadsheet program, and save it as .xlsx or .csv"
         raise CredentError(f"cannot read it as a workbook: {error}", Place(name), hint) from None
 
@@ -60,7 +59,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
 def _inspect(file: IO[bytes], name: str) -> None:
     """Refuses what calamine would take gigabytes to read, or would read wrongly."""
     too_large = CredentError(
-        f"the workbook unpacks to more than {MAX_UNPACKED // 2**20} MB, which is the limit",
+        f"the workbook unpacks to more than {MAX_UNPACKED // 2**20} MiB, which is the limit",
         Place(name),
         "save the table as CSV",
     )

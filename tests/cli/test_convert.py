@@ -1,0 +1,71 @@
+"""`credent convert`, and tables wherever a command takes rules."""
+
+import json
+
+import click
+import pytest
+from click.testing import CliRunner
+from pytest import approx
+from tables import CASES, save
+
+from credent.cli import main
+from credent.cli.group import COMMANDS
+
+FACTS = CASES / "plant.facts"
+
+
+def credent(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def conclusions(*arguments):
+    done = credent("run", *arguments, "--json")
+    assert done.exit_code == 0, done.stderr
+    return {each["statement"]: each["cf"] for each in json.loads(done.stdout)["conclusions"]}
+
+
+def test_converted_rules_give_the_tables_answers_and_keep_its_codes(tmp_path):
+    rules = tmp_path / "plants.rules"
+    assert credent("convert", CASES / "linked", "-o", rules).stdout.startswith("Wrote 5 rules")
+    assert conclusions(rules, FACTS) == approx({"root rot": 0.61, "thirst": 0.5136})
+    assert conclusions(rules, "--fact", "G02=0.5") == approx({"root rot": 0.4})
+
+
+def test_without_an_output_the_rules_are_printed_with_their_rows():
+    printed = credent("convert", CASES / "mb_md_only.csv", "--measures", "difference").stdout
+    assert "R2: IF soft stem THEN root rot {cf 0.8}  # mb_md_only.csv:3\n" in printed
+
+
+def test_a_refused_table_leaves_the_output_as_it_was(tmp_path):
+    rules = tmp_path / "old.rules"
+    rules.write_text("old")
+    done = credent("convert", CASES / "mb_md_only.csv", "-o", rules)
+    assert (done.exit_code, rules.read_text()) == (2, "old")
+    assert "--measures" in done.stderr
+
+
+def test_a_table_is_never_overwritten_with_rules(tmp_path):
+    table = save(tmp_path, kb="if,then / a,x") / "kb.csv"
+    assert credent("convert", table, "-o", table).exit_code == 2
+    assert table.read_text() == "if,then\na,x\n"
+
+
+def test_run_takes_a_table_with_options_and_facts_from_tables_and_json(tmp_path):
+    save(tmp_path, one="statement,cf / yellow leaves,0.8")
+    (tmp_path / "two.json").write_text('{"soft stem": "50%"}')
+    files = (CASES / "mb_md_only.csv", tmp_path / "one.csv", tmp_path / "two.json")
+    assert conclusions(*files, "--measures", "apart") == approx({"root rot": 0.6})
+
+
+def test_a_table_option_without_a_table_is_refused_and_not_ignored(tmp_path):
+    (tmp_path / "a.rules").write_text("IF a THEN x {mb 0.8, md 0.2}")
+    assert "MEASURES apart" in credent("run", tmp_path / "a.rules", "--measures", "apart").stderr
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_that_takes_rules_takes_the_table_options_once(name):
+    command = main.get_command(click.Context(main), name)
+    for each in getattr(command, "commands", {name: command}).values():
+        flags = [flag for parameter in getattr(each, "params", ()) for flag in parameter.opts]
+        assert len(flags) == len(set(flags))
+        assert ("--cf-column" in flags) == bool({"rules", "--rules", "tables"} & set(flags))
