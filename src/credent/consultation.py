@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
 from functools import cached_property
 from itertools import islice
 from types import SimpleNamespace
@@ -32,8 +32,11 @@ class Result(Mapping[str, float]):
     Looking up answers for any statement that the rules speak of, with 0.0 where nothing is known.
     """
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    #: The facts as the host gave them, where action rules may have changed them since.
+    given: Facts | None = None
+
+    def __init__(self, session: Session, given: Facts | None = None) -> None:
+        self.session, self.given = session, given
 
     def __getitem__(self, statement: str) -> float:
         return self.session.certainty(statement)
@@ -76,10 +79,15 @@ class Result(Mapping[str, float]):
         """The action rules that fired, in order."""
         return list(self.session.actions or ())
 
+    @property
+    def measures(self) -> str | None:
+        """The convention by which MB and MD made certainties, or None if the rules have neither."""
+        return self.session.program.ruleset.measures
+
     @cached_property
     def _ranked(self) -> dict[str, float]:
         statement = self.session.program.vocabulary.statement
-        return _ranked({str(statement(*at)): cf for at, cf in self.session.beliefs.conclusions()})
+        return ranked({str(statement(*at)): cf for at, cf in self.session.beliefs.conclusions()})
 
 
 class _CaseResult(Result):
@@ -118,7 +126,7 @@ class _CaseResult(Result):
     @cached_property
     def _ranked(self) -> dict[str, float]:
         texts = self._program.vocabulary.slot_texts
-        return _ranked({texts[shape]: cf for (shape, _), cf in self._case.conclusions()})
+        return ranked({texts[shape]: cf for (shape, _), cf in self._case.conclusions()})
 
 
 #: A zero that can be told, by its identity, from one that was told.
@@ -148,16 +156,24 @@ def consult(
     recorder = Recorder.wanted(audit, listener, rules, options, context)
     session = Session(program, options, recorder)
     session.actions = []
+    facts = {} if facts is None else facts
+    given = _copied(facts) if program.branches else None
     try:
         session.start()
-        session.tell_all({} if facts is None else facts)
+        session.tell_all(facts if given is None else given)
         run(session, SimpleNamespace(running=True))
         if recorder:
             recorder.begin()
     finally:
         if recorder:
             recorder.end(session)
-    return Result(session)
+    return Result(session, given)
+
+
+def _copied(facts: Facts) -> Facts:
+    if isinstance(facts, (str, bytes)) or not isinstance(facts, Iterable):
+        return facts
+    return dict(facts) if isinstance(facts, Mapping) else list(facts)
 
 
 def _slotted(program: Program, facts: dict[Any, Any], strict: bool) -> list[float] | None:
@@ -181,6 +197,6 @@ def _slotted(program: Program, facts: dict[Any, Any], strict: bool) -> list[floa
     return told
 
 
-def _ranked(conclusions: dict[str, float]) -> dict[str, float]:
+def ranked(conclusions: Mapping[str, float]) -> dict[str, float]:
     by_text = sorted(conclusions.items())
     return dict(sorted(by_text, key=lambda item: -round(item[1], _RANKED_PLACES)))
