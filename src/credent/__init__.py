@@ -47,7 +47,17 @@ from credent.patterns.watching import unwatch, watch
 from credent.terms import term_for as term_for
 
 if TYPE_CHECKING:
+    from credent.bayes import posterior as posterior
+    from credent.bayes.learning import learn as learn
+    from credent.certainty import certainty_factor as certainty_factor
+    from credent.certainty import measure_of_belief as measure_of_belief
+    from credent.certainty import measure_of_disbelief as measure_of_disbelief
+    from credent.explanation.interviews import Interview as Interview
     from credent.explanation.proving import explain as explain
+    from credent.explanation.scenarios import what_if as what_if
+    from credent.explanation.sensitivity import influence as influence
+    from credent.explanation.sensitivity import reach as reach
+    from credent.review.interviews import resume_interview as resume_interview
     from credent.trail import Trail as Trail
 
 __version__ = "0.1.0"
@@ -63,7 +73,16 @@ __all__ = [
 #: Names whose modules, and the libraries under them, are imported on first use.
 _LAZY = {
     "Trail": "trail",
+    "certainty_factor": "certainty",
     "explain": "explanation.proving",
+    "what_if": "explanation.scenarios",
+    "influence": "explanation.sensitivity",
+    "reach": "explanation.sensitivity",
+    "Interview": "explanation.interviews",
+    "resume_interview": "review.interviews",
+    "learn": "bayes.learning",
+    "measure_of_belief": "certainty",
+    "measure_of_disbelief": "certainty",
     "posterior": "bayes",
     "resume": "review",
     "score": "batch",

@@ -1,0 +1,159 @@
+"""`credent ask`: a consultation that asks for the facts that it needs."""
+
+from __future__ import annotations
+
+import io
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from credent.cli import options
+from credent.cli.terminal import Exit, paint, print_json, print_lines, safe
+from credent.errors import CredentError
+from credent.terms import fold_term, term_for
+
+if TYPE_CHECKING:
+    from credent.explanation.interviews import Interview, Question
+
+MAX_ANSWER = 100_000
+
+_HELP = (
+    "Answer with a number from -1 to 1, a term such as probably, or yes, no or unknown.",
+    "You can also say why, undo, help or quit.",
+)
+_HELP_WITH_VALUES = 'Give a value, such as 39, or several with certainties: Mike=0.8; "Mary Ann".'
+
+
+@click.command("ask", short_help="Work back from a goal, asking for the facts that it needs.")
+@options.input_options
+@click.option(
+    "--goal", metavar="SENTENCE", help="What to decide. Default: the rules' final conclusions."
+)
+@options.threshold_option
+@options.strict_option
+@options.audit_option
+@click.option(
+    "--resume/--fresh",
+    default=True,
+    help="Go on with a like consultation that LOG holds unfinished (the default), or start over.",
+)
+@options.json_option
+def command(
+    rules: str,
+    facts: tuple[str, ...],
+    told: tuple[str, ...],
+    encoding: str | None,
+    resume: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Work back from a goal through RULES, and ask only for facts that can still change it.
+
+    Answers come from the terminal or a pipe, one a line. What FACTS tell is not asked. The end
+    of input or Ctrl-C gives what is known so far. CALLs are never made.
+
+    \b
+    Examples:
+      credent ask rulesets/football.rules
+      credent ask rulesets/car_theft.rules --goal "Mike is guilty" --audit trail.jsonl
+    """
+    if options.STANDARD_INPUT in (rules, *facts):
+        raise CredentError('standard input carries the answers, so "-" cannot name a file')
+    ruleset, given = options.load_inputs(rules, facts, told, encoding)
+    if resume and settings["audit"] is not None:
+        from credent.review.interviews import resume_interview
+
+        interview = resume_interview(ruleset, given, **settings)
+    else:
+        from credent.explanation.interviews import Interview
+
+        interview = Interview(ruleset, given, **settings)
+    with interview, suppress(KeyboardInterrupt, EOFError):
+        _Dialogue(interview, aside=as_json).hold()
+    _report(interview, as_json)
+
+
+class _Dialogue:
+    def __init__(self, interview: Interview, aside: bool) -> None:
+        """`aside` keeps the dialogue off standard output."""
+        self._interview, self._aside = interview, aside
+        self._typed = sys.stdin is not None and sys.stdin.isatty()
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            encoding = sys.stdin.encoding if self._typed else "utf-8-sig"
+            sys.stdin.reconfigure(encoding=encoding, errors="replace")
+
+    def hold(self) -> None:
+        if answers := self._interview.answers:
+            self._say("Resuming with these answers (--fresh starts over):")
+            self._say(*(f"  {statement} = {cf:g}" for statement, cf in answers.items()))
+        if self._typed and self._interview.question:
+            self._say(*_HELP)
+        while question := self._interview.question:
+            reply = self._ask(question)
+            if fold_term(reply) == "quit":
+                return
+            try:
+                self._obey(reply, question)
+            except CredentError as error:
+                self._say(*(f"  {line.strip()}" for line in str(error).split("\n")))
+
+    def _obey(self, reply: str, question: Question) -> None:
+        word = fold_term(reply)
+        if word in ("why", "why?"):
+            self._say(*([f"  {link}" for link in question.why()] or ["  it is the goal itself"]))
+        elif word == "undo":
+            self._interview.undo()
+        elif word in ("help", "?"):
+            self._say(_HELP_WITH_VALUES if question.variables else _HELP[0], _HELP[1])
+        elif "\ufffd" in reply:
+            raise CredentError("this answer has bytes that are not text", hint="send it as UTF-8")
+        elif word:
+            self._interview.answer(reply)
+
+    def _ask(self, question: Question) -> str:
+        wanted = " and ".join(f"?{name}" for name in question.variables)
+        prompt = f"{question}: what is {wanted}?" if wanted else f"{question}?"
+        line = ""
+        try:
+            click.echo(f"{safe(prompt)} ", nl=False, err=self._aside)
+            line = sys.stdin.readline(MAX_ANSWER + 1) if sys.stdin else ""
+        finally:
+            # A terminal has shown the answer and ended the line. Anything else has done neither.
+            if not (self._typed and line.endswith("\n")):
+                self._say("" if self._typed or len(line) > MAX_ANSWER else line.strip())
+        if len(line) > MAX_ANSWER:
+            raise CredentError(f"an answer is longer than {MAX_ANSWER:,} characters")
+        if not line:
+            raise EOFError
+        return line.strip()
+
+    def _say(self, *lines: str) -> None:
+        click.echo("\n".join(map(safe, lines)), err=self._aside)
+
+
+def _report(interview: Interview, as_json: bool) -> None:
+    conclusions, contradictions = interview.conclusions, interview.result.contradictions
+    finished = interview.question is None
+    if as_json:
+        print_json(
+            {
+                "conclusions": [
+                    {"statement": statement, "cf": cf, "term": term_for(cf)}
+                    for statement, cf in conclusions.items()
+                ],
+                "contradictions": [
+                    each._asdict() | {"statement": str(each.statement)} for each in contradictions
+                ],
+                "answers": [{"statement": s, "cf": cf} for s, cf in interview.answers.items()],
+                "finished": finished,
+            }
+        )
+    else:
+        verdicts = [f"{safe(s)}: {term_for(cf)} ({cf:.6f})" for s, cf in conclusions.items()]
+        print_lines([""] if finished else ["", "Stopped early. On what is known so far:"])
+        print_lines([paint(v, bold=True) for v in verdicts] or ["No rule reached a conclusion."])
+        print_lines(map(safe, contradictions))
+    if contradictions:
+        raise click.exceptions.Exit(Exit.CONTRADICTION)

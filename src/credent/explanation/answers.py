@@ -1,0 +1,89 @@
+"""Reads an answer: a certainty or, for a sentence with variables, their values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from credent.errors import CredentError
+from credent.explanation.goals import Goal
+from credent.model.statements import QUOTED, Quoted, Variable, as_token, read_word, tokenize
+from credent.terms import fold_term, read_certainty
+
+#: Stands for each variable when no value is known. That statement is told as 0, which is no
+#: evidence, so that a trail shows the question.
+NO_VALUE = "?"
+
+_SHORT = {"y": "yes", "n": "no"}
+_NO_VALUES = frozenset({"unknown", "none", "nobody"})
+_ITEM = re.compile(rf"(?:(?<![^\s;,])(?:{QUOTED})|[^;,]|,(?=\d))+")
+_CERTAINTY = re.compile(r"""=([^="”»」'’]*)$""")
+_DECIMAL_COMMA = re.compile(r"[-−–]?\d+,\d{1,2}")
+
+
+def read_answer(goal: Goal, answer: Any, terms: Mapping[str, float]) -> dict[Goal, float]:
+    """The statements that an answer tells, with their certainties."""
+    if goal.is_ground:
+        return {goal: _certainty(answer, terms)}
+    told: dict[Goal, float] = {}
+    for values, given in _listed(answer):
+        statement, cf = _filled(goal, values), _certainty(given, terms)
+        if told.setdefault(statement, cf) != cf:
+            raise CredentError(f'"{statement}" is given with two certainties')
+    return told or {_filled(goal, (NO_VALUE,) * len(variables_of(goal))): 0.0}
+
+
+def variables_of(goal: Goal) -> tuple[Variable, ...]:
+    return tuple(dict.fromkeys(term for term in goal.wording if isinstance(term, Variable)))
+
+
+def _certainty(given: Any, terms: Mapping[str, float]) -> float:
+    if isinstance(given, str) and fold_term(given) not in terms:
+        given = _SHORT.get(fold_term(given), given.strip())
+    return 0.0 if given is None else read_certainty(given, terms)
+
+
+def _listed(answer: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    if isinstance(answer, Mapping):
+        for values, cf in answer.items():
+            yield values if isinstance(values, tuple) else (values,), cf
+    elif isinstance(answer, str):
+        yield from _typed(answer)
+    elif answer is not None:
+        yield answer if isinstance(answer, tuple) else (answer,), 1.0
+
+
+def _typed(text: str) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    if fold_term(text) in _NO_VALUES:
+        return
+    items = [item for item in _ITEM.findall(text) if item.strip()]
+    if not items or fold_term(text) in (*_SHORT, *_SHORT.values()):
+        hint = "give one, or `unknown`; if that word is the value, put it in quotes"
+        raise CredentError(f'a value is needed, not "{text.strip()}"', hint=hint)
+    for item in items:
+        values, *cf = _CERTAINTY.split(item)
+        yield tuple(map(_value, tokenize(values))), cf[0] if cf else 1.0
+
+
+def _value(token: Any) -> Any:
+    if type(token) is Quoted or not isinstance(token, str) or "," not in token:
+        return token
+    if not _DECIMAL_COMMA.fullmatch(token):
+        hint = "write a number without separators, and put a space after a comma between values"
+        raise CredentError(f'"{token}" can be read in more than one way', hint=hint)
+    return read_word(token.replace(",", "."))
+
+
+def _filled(goal: Goal, values: tuple[Any, ...]) -> Goal:
+    variables = variables_of(goal)
+    if len(values) != len(variables):
+        wanted = " and ".join(f"one value for {variable}" for variable in variables)
+        hint = 'quote a value of several words, and add a certainty with "=", as in 39=0.8'
+        raise CredentError(f'"{goal}" takes {wanted}', hint=hint)
+    for value in values:
+        if isinstance(value, (Variable, bool)) or type(value).__hash__ is None or value != value:
+            raise CredentError(f"{value} cannot be a value", hint="give a word or a number")
+    known = dict(zip(variables, map(as_token, values)))
+    terms = tuple(known[t] if isinstance(t, Variable) else t for t in goal.wording)
+    return Goal(goal.shape, terms, wording=terms)
