@@ -7,6 +7,8 @@ from typing import Any
 
 from attrs import Factory, define
 
+from credent.compiler.program import compiled
+from credent.compiler.shapes import HIDDEN
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
 from credent.review.ledger import Ledger
@@ -36,12 +38,13 @@ class _Story:
     cf: float = 0.0
     steps: list[list[Any]] = Factory(list)
     concluded: bool = False
+    #: Inference rules draw on it, so it is no last verdict.
     supports: bool = False
 
 
 class Chronicle:
     def __init__(self, ruleset: Ruleset, facts: Facts) -> None:
-        self._facts, self._ledger = facts, Ledger(ruleset)
+        self._facts, self._ledger, self._program = facts, Ledger(ruleset), compiled(ruleset)
         self._stories: dict[Statement, _Story] = {}
         self._told: dict[object, list[Any]] = {}
         self._fired: defaultdict[object, dict[object, list[list[Any]]]] = defaultdict(dict)
@@ -49,7 +52,7 @@ class Chronicle:
         self._consequences: dict[int, list[str]] = {}
         self._was_settling = False
         self._lists: dict[str, list[Any]] = {
-            name: [] for name in ("contradictions", "changes", "actions", "others")
+            name: [] for name in ("contradictions", "changes", "actions", "others", "facts")
         }
 
     def add(self, entry: Entry) -> None:
@@ -66,10 +69,11 @@ class Chronicle:
             self.mention(entry, _HEADINGS.get(event, "others"))
 
     def mention(self, entry: Entry, heading: str = "others") -> None:
-        self._lists[heading].append([entry.line, str(entry)])
+        self._lists[heading].append([entry.line, str(entry), []])
 
     def change_rules(self, ruleset: Ruleset, line: int) -> None:
         self._ledger.start_over(ruleset)
+        self._program = compiled(ruleset)
         for same in self._fired.values():
             for step in (step for steps in same.values() for step in steps):
                 step[_STANDS] = 0
@@ -82,10 +86,12 @@ class Chronicle:
     def as_data(self) -> Record:
         stories = self._stories.values()
         ranked = sorted((s for s in stories if s.concluded), key=lambda s: (-s.cf, s.text))
+        verdicts = [story.number for story in ranked if not story.supports]
+        grounds = [story.number for story in ranked if story.supports]
         return {
             "statements": [[s.text, _short(s.cf), term_for(s.cf), s.steps] for s in stories],
-            "verdicts": [story.number for story in ranked if not story.supports],
-            "grounds": [story.number for story in ranked if story.supports],
+            "verdicts": verdicts or grounds,
+            "grounds": grounds if verdicts else [],
             **self._lists,
         }
 
@@ -97,6 +103,10 @@ class Chronicle:
         if old is not None:
             followed = self._consequences[self._story(affected)[1].number] = []
             self._lists["changes"].append([line, str(entry), followed])
+        if "action" in record and self._lists["actions"]:
+            self._lists["actions"][-1][2].append(str(entry))
+        elif old is None:
+            self.mention(entry, "facts")
         verb = "declared" if record["cf"] is None else "told"
         how = "".join(f" by {who}" for who in (source, record.get("action")) if who)
         if old is not None:
@@ -151,8 +161,14 @@ class Chronicle:
     def _story(self, record: Record, under: str = "statement") -> tuple[Statement, _Story]:
         statement = self._facts.statement(record, under)
         if statement not in self._stories:
-            self._stories[statement] = _Story(len(self._stories), str(record[under]))
+            story = self._stories[statement] = _Story(len(self._stories), str(record[under]))
+            story.supports = self._is_read_by_rules(statement)
         return statement, self._stories[statement]
+
+    def _is_read_by_rules(self, statement: Statement) -> bool:
+        shape, _ = self._program.vocabulary.locate(statement)
+        readers = () if statement.kind else self._program.readers.get(shape, ())
+        return any(rule.target != HIDDEN for rule, _ in readers)
 
 
 def _short(cf: float) -> float:

@@ -79,7 +79,7 @@ class Reader:
                 self._note_stray(line, number)
                 continue
             previous = self.head.encode() if self.records else chain.start_of(record)
-            hashed = hash_of(previous + line[: -chain.SEAL_LENGTH])
+            hashed = hash_of(previous, line[: -chain.SEAL_LENGTH])
             if stray:
                 self._account_for_stray(record)
             if record["event"].startswith(("session.", "trail.")):

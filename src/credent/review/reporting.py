@@ -23,7 +23,7 @@ from credent.review.archive import Archive, RecordedSession
 from credent.review.chronicle import Chronicle
 from credent.review.findings import Findings
 from credent.review.reading import MALFORMED, Progress, Reader, share
-from credent.review.rerunning import Library, Rerun, consult_case, options_of
+from credent.review.rerunning import NO_RULES, Library, Rerun, Rules, consult_case, options_of
 from credent.review.story import Entry
 from credent.review.verification import Verification, outcome, read_head
 from credent.review.wording import pairs
@@ -72,7 +72,7 @@ class _Gatherer:
     def parts(self, session: RecordedSession) -> list[Record]:
         """A section for the session, or one for each row that it scored."""
         opening = naming = self._archive.opening(session).record
-        chronicle = Chronicle(self._ruleset(opening), self._library.facts)
+        chronicle = Chronicle(self._rules(opening).runnable, self._library.facts)
         rows = []
         for entry in self._with_steps(session, opening):
             try:
@@ -80,7 +80,7 @@ class _Gatherer:
                     rows.append(self._row(entry, opening))
                     continue
                 if entry.record["event"] == "rules.changed":
-                    chronicle.change_rules(self._ruleset(naming := entry.record), entry.line)
+                    chronicle.change_rules(self._rules(naming := entry.record).runnable, entry.line)
                 chronicle.add(entry)
             except (CredentError, *MALFORMED):
                 chronicle.mention(entry)
@@ -130,11 +130,11 @@ class _Gatherer:
     def _rebuilt(self, line: int, events: Iterable[Any]) -> Iterator[Entry]:
         return (Entry(line, record) for record in self._scribe.records(events))
 
-    def _ruleset(self, naming: Record) -> Ruleset:
+    def _rules(self, naming: Record) -> Rules:
         try:
-            return self._library.rules_of(naming).recorded
+            return self._library.rules_of(naming)
         except (CredentError, *MALFORMED):
-            return Ruleset()
+            return NO_RULES
 
     def _section(self, title: str, about: str, naming: Record, chronicle: Chronicle) -> Record:
         digest = str(naming.get("ruleset"))
@@ -142,7 +142,7 @@ class _Gatherer:
             text = self._archive.rulesets.get(digest, {}).get("text", "")
             self.rules[digest] = str(text)
             with suppress(CredentError, *MALFORMED):
-                self.rules[digest] = _spelled(self._ruleset(naming), text)
+                self.rules[digest] = _spelled(self._rules(naming).recorded, text)
         return {"title": title, "about": about, "rules": digest, **chronicle.as_data()}
 
 

@@ -41,7 +41,8 @@ class Library:
         digest = record["ruleset"]
         if digest not in self._known:
             recorded = recorded_ruleset(self.archive.rules_of(record), self.facts)
-            self._known[digest] = Rules(recorded, runnable(recorded), unchecked_rules(recorded))
+            program = compiled(runnable(recorded))
+            self._known[digest] = Rules(recorded, program.ruleset, unchecked_rules(recorded))
         return self._known[digest]
 
 
@@ -56,7 +57,7 @@ class Rerun:
         if "resumes" in self.opening:
             raise CredentError("the session that it resumes is not in this file")
         # A masked session may have been killed before its rules were due.
-        self.rules = library.rules_of(self.opening) if "ruleset" in self.opening else _NO_RULES
+        self.rules = library.rules_of(self.opening) if "ruleset" in self.opening else NO_RULES
         self.options = options_of(self.opening)._replace(strict=False)
         library.facts.met_opaque = False
         self.session = Session(compiled(self.rules.runnable), self.options, heard := Heard())
@@ -85,7 +86,7 @@ class Rerun:
         self.rules, self._follower.unchecked = rules, rules.unchecked
 
 
-_NO_RULES = Rules(Ruleset(), Ruleset(), {})
+NO_RULES = Rules(Ruleset(), Ruleset(), {})
 
 
 def options_of(opening: Record) -> Options:

@@ -5,9 +5,13 @@ from __future__ import annotations
 import hashlib
 import hmac
 import re
+from binascii import hexlify
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timezone
+from itertools import accumulate, count
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -22,11 +26,12 @@ GENESIS = b"0" * 64
 #: The most bytes that one record may have.
 LINE_LIMIT = 256 * 2**20
 
-#: A line is its body, then `,"hash":"`, 64 digits and `"}`.
-SEAL_OPENS, SEAL_CLOSES = b',"hash":"', b'"}'
-SEAL_LENGTH = len(SEAL_OPENS) + len(GENESIS) + len(SEAL_CLOSES)
+#: A line is its body, and then this much for its hash.
+SEAL_LENGTH = len(b',"hash":"%b"}' % GENESIS)
 
 _OPENING = b'{"event":"'
+
+_unclosed = itemgetter(slice(-1))
 
 Record = dict[str, Any]
 Key = bytes | str
@@ -49,23 +54,23 @@ def chain_name(key: bytes | None) -> str:
     return "sha256" if key is None else "hmac-sha256"
 
 
-def hasher(key: bytes | None) -> Callable[[bytes], bytes]:
-    """The function from the hash before, joined to a line's body, to that line's hash."""
+def hasher(key: bytes | None) -> Callable[[bytes, bytes], bytes]:
+    """The function from the hash before, and a line's body, to that line's hash."""
     if key is None:
         sha256 = hashlib.sha256
-        return lambda linked: sha256(linked).hexdigest().encode()
+        return lambda previous, body: hexlify(sha256(previous + body).digest())
     keyed = hmac.new(key, digestmod="sha256")
 
-    def sign(linked: bytes) -> bytes:
+    def sign(previous: bytes, body: bytes) -> bytes:
         signer = keyed.copy()
-        signer.update(linked)
-        return signer.hexdigest().encode()
+        signer.update(previous + body)
+        return hexlify(signer.digest())
 
     return sign
 
 
 def render(record: Mapping[str, Any]) -> bytes:
-    """A record as one line of JSON, not yet numbered or sealed."""
+    """A record as one line of JSON."""
     try:
         line = orjson.dumps(record)
     except orjson.JSONEncodeError:
@@ -73,6 +78,15 @@ def render(record: Mapping[str, Any]) -> bytes:
     if line.isascii():
         return line
     return _STEERING.sub(lambda sign: f"\\u{ord(sign[0]):04x}", line.decode()).encode()
+
+
+def render_open(records: Sequence[Mapping[str, Any]]) -> list[bytes]:
+    """Many records without their closing braces, for `seal` to finish."""
+    with suppress(orjson.JSONEncodeError):
+        lines = list(map(_unclosed, map(orjson.dumps, records)))
+        if all(map(bytes.isascii, lines)):
+            return lines
+    return list(map(_unclosed, map(render, records)))
 
 
 def timestamp(moment: datetime) -> str:
@@ -87,17 +101,14 @@ class Chain:
     def __init__(self, key: bytes | None, seq: int = 0, head: bytes = GENESIS) -> None:
         self._hash, self.seq, self.head = hasher(key), seq, head
 
-    def seal(self, rendered: Iterable[bytes], session: str) -> Iterator[bytes]:
-        """The finished lines. The chain moves on once the last has been taken."""
-        now = timestamp(datetime.now(timezone.utc))
-        stamp = f',"timestamp":"{now}","session":"{session}"'.encode()
-        hash_of, seq, head = self._hash, self.seq, self.head
-        for line in rendered:
-            seq += 1
-            body = b'%b,"seq":%d%b' % (line[:-1], seq, stamp)
-            head = hash_of(head + body)
-            yield b'%b,"hash":"%b"}\n' % (body, head)
-        self.seq, self.head = seq, head
+    def seal(self, rendered: Sequence[bytes], session: str) -> bytes:
+        """The finished lines, after which the chain now ends."""
+        stamp = f'"timestamp":"{timestamp(datetime.now(timezone.utc))}","session":"{session}"'
+        numbered = (b'%b,"seq":%d,' + stamp.encode()).__mod__
+        bodies = list(map(numbered, zip(rendered, count(self.seq + 1))))
+        heads = list(accumulate(bodies, self._hash, initial=self.head))
+        self.seq, self.head = self.seq + len(bodies), heads[-1]
+        return b"".join(map(b'%b,"hash":"%b"}\n'.__mod__, zip(bodies, heads[1:])))
 
 
 def parse(line: bytes) -> Record | None:

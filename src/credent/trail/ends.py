@@ -59,8 +59,8 @@ def holds_ruleset(content: mmap.mmap, digest: str) -> bool:
 
 
 def _check_key(first: Record, line: bytes, path: str, key: bytes | None) -> None:
-    linked = chain.start_of(first) + line[: -chain.SEAL_LENGTH]
-    if chain.hasher(key)(linked).decode() == first["hash"]:
+    hashed = chain.hasher(key)(chain.start_of(first), line[: -chain.SEAL_LENGTH])
+    if hashed.decode() == first["hash"]:
         return
     cause = chain.key_mismatch(first, key) or "this trail's first record has been changed"
     hint = "open it as it was written, with credent.Trail(path, key=...), or use a new file"

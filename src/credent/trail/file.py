@@ -10,13 +10,12 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from io import FileIO
-from itertools import islice
 
 from credent.errors import CredentError, Place
 from credent.trail import chain, ends
 from credent.trail.chain import Chain, Record
 
-_LINES_A_WRITE = 2048
+_LINES_A_WRITE = 256
 _LOCK_POLL_SECONDS = 0.001
 
 _open_files: weakref.WeakSet[ChainedFile] = weakref.WeakSet()
@@ -63,13 +62,12 @@ class ChainedFile:
             cause = f"a record of a trail has at most {chain.LINE_LIMIT // 2**20} MiB"
             raise CredentError(cause, Place(self.path))
         with self._writing() as file:
-            preface = [chain.render(record) for record in self._preface()]
+            lines = [*chain.render_open(self._preface()), *lines]
             end = self._chain.seq, self._chain.head
             try:
                 size = self._size + (_write(file, b"\n") if self._line_is_open else 0)
-                sealed = self._chain.seal([*preface, *lines] if preface else lines, session)
-                while chunk := b"".join(islice(sealed, _LINES_A_WRITE)):
-                    size += _write(file, chunk)
+                for at in range(0, len(lines), _LINES_A_WRITE):
+                    size += _write(file, self._chain.seal(lines[at : at + _LINES_A_WRITE], session))
             except BaseException:
                 self._chain = Chain(self._key, *end)
                 with suppress(OSError):  # What stays is then found by its size, as after a kill.
@@ -94,13 +92,17 @@ class ChainedFile:
                     _sync_folder(os.path.dirname(self._absolute_path))
                 self._unsynced = self._is_new = False
 
-    def close(self) -> None:
+    def rest(self) -> None:
+        """Sync, and let go of the file until it is next written to."""
         try:
             self.sync()
         finally:
             with self._mutex:
-                self._closed = True
                 self._release()
+
+    def close(self) -> None:
+        self._closed = True
+        self.rest()
 
     @contextmanager
     def _writing(self) -> Iterator[FileIO]:
@@ -163,12 +165,13 @@ class ChainedFile:
         if self._file is not None:
             self._file.close()
             self._file = None
+        self._size, self._chain, self._torn, self._line_is_open = 0, Chain(self._key), [], False
+        self._rulesets.clear()
 
     def _leave_parent(self) -> None:
         # An inherited descriptor shares its lock with the parent, and so would exclude nobody.
         self._mutex = threading.Lock()
         self._release()
-        self._size, self._chain = 0, Chain(self._key)
 
 
 def _after_fork() -> None:

@@ -102,50 +102,11 @@ class Scribe:
         self._word = _Words().__getitem__
 
     def records(self, events: Iterable[Event]) -> Iterator[Record]:
-        """A record for each event. Firings and tellings, being most of a trail, are inline."""
-        word, join = self._word, " ".join
         for event in events:
             if type(event) is Firing:
-                withdrawn, rule, _, premises, conclusion, contribution, before, after = event
-                try:
-                    grounds = []
-                    for statement, cf in premises:
-                        if type(statement) is not Statement or statement[1]:
-                            raise _NotText
-                        grounds.append({"statement": join(map(word, statement[0])), "cf": cf})
-                    if conclusion[1]:
-                        raise _NotText
-                    concluded = join(map(word, conclusion[0]))
-                    exactly = None
-                except _NotText:
-                    grounds = [{**self.fact(each), "cf": cf} for each, cf in premises]
-                    exactly = self.fact(conclusion)
-                    concluded = exactly.pop("statement")
-                record = {
-                    "event": "rule.withdrawn" if withdrawn else "rule.fired",
-                    "rule": rule.name,
-                    "premises": grounds,
-                    "conclusion": concluded,
-                    "contribution": contribution,
-                    "before": before,
-                    "after": after,
-                }
-                yield record | exactly if exactly else record
+                yield self._firing(event)
             elif type(event) is FactAsserted:
-                fact, told, source, replaces, action = event
-                try:
-                    if told is None or replaces is not None or action or fact[1]:
-                        raise _NotText
-                    text = join(map(word, fact[0]))
-                except _NotText:
-                    yield self._change(event)
-                else:
-                    yield {
-                        "event": "fact.asserted",
-                        "statement": text,
-                        "cf": told,
-                        "source": source,
-                    }
+                yield self._assertion(event)
             else:
                 yield self._record(event)
 
@@ -171,6 +132,44 @@ class Scribe:
         if not isinstance(fact, Statement) and (defaulted := _defaulted(fact)):
             record["defaulted"] = defaulted
         return record
+
+    # Nearly every record is one of these two, about sentences, so that case is written out.
+
+    def _firing(self, event: Firing) -> Record:
+        withdrawn, rule, _, premises, conclusion, contribution, before, after = event
+        grounds, exactly = [], None
+        try:
+            for (values, kind, _fields), cf in premises:
+                if kind:
+                    raise _NotText
+                grounds.append({"statement": " ".join(map(self._word, values)), "cf": cf})
+            if conclusion.kind:
+                raise _NotText
+            concluded = " ".join(map(self._word, conclusion.values))
+        except _NotText:
+            grounds = [{**self.fact(premise), "cf": cf} for premise, cf in premises]
+            exactly = self.fact(conclusion)
+            concluded = exactly.pop("statement")
+        record = {
+            "event": "rule.withdrawn" if withdrawn else "rule.fired",
+            "rule": rule.name,
+            "premises": grounds,
+            "conclusion": concluded,
+            "contribution": contribution,
+            "before": before,
+            "after": after,
+        }
+        return record | exactly if exactly else record
+
+    def _assertion(self, event: FactAsserted) -> Record:
+        fact, cf, source, replaces, action = event
+        if cf is None or fact.kind or replaces is not None or action is not None:
+            return self._change(event)
+        try:
+            text = " ".join(map(self._word, fact.values))
+        except _NotText:
+            return self._change(event)
+        return {"event": "fact.asserted", "statement": text, "cf": cf, "source": source}
 
     def _change(self, event: FactAsserted | FactRetracted) -> Record:
         name = "fact.asserted" if isinstance(event, FactAsserted) else "fact.retracted"

@@ -6,6 +6,8 @@ import os
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from credent.errors import CredentError
@@ -16,12 +18,14 @@ from credent.trail.detail import decisions
 from credent.trail.records import Scribe
 from credent.trail.rulesets import describe, unchecked_rules
 from credent.trail.values import encode
-from credent.trail.writer import HostLog, Trail
+from credent.trail.writer import Chunks, HostLog, Trail
 
 if TYPE_CHECKING:
     from credent.trail.masking import Masker
 
 Context = Mapping[str, Any]
+
+_RECORDS_A_CHUNK = 128
 
 
 def begin(
@@ -131,7 +135,7 @@ class SessionLog:
         if self._ended:
             raise CredentError("this session has ended", hint="reset the engine to start another")
         kinds: list[str] = []
-        self._out.write(_noting_kinds(records, kinds), self.id)
+        self._out.write(_chunks(iter(records), kinds), self.id)
         self._counts.update(kinds)
 
 
@@ -181,10 +185,10 @@ class MaskedLog(SessionLog):
             self._waiting = None
 
 
-def _noting_kinds(records: Iterable[Record], kinds: list[str]) -> Iterator[Record]:
-    for record in records:
-        kinds.append(record["event"])
-        yield record
+def _chunks(records: Iterator[Record], kinds: list[str]) -> Chunks:
+    while chunk := list(islice(records, _RECORDS_A_CHUNK)):
+        kinds += map(itemgetter("event"), chunk)
+        yield chunk
 
 
 def _destination(audit: Any) -> Trail | HostLog:

@@ -7,16 +7,20 @@ import threading
 import weakref
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from typing import Any, Literal
 
 import orjson
 
 from credent.errors import CredentError, did_you_mean
-from credent.trail.chain import Chain, Key, Record, read_key, render
+from credent.trail.chain import Chain, Key, Record, read_key, render_open
 from credent.trail.file import ChainedFile
 from credent.trail.pseudonyms import Pseudonyms
 
 Path = str | os.PathLike[str]
+
+#: A batch of records in short lists, so that few are in memory as dictionaries at once.
+Chunks = Iterable[list[Record]]
 
 SYNC_SECONDS = 0.2
 _DETAILS = ("full", "decisions")
@@ -49,7 +53,8 @@ class Trail:
         self._log = _wrap(self._file)
         self._timer: threading.Timer | None = None
         self._failure: CredentError | None = None
-        self._close = weakref.finalize(self, self._file.close)
+        # Not `close`: this also runs at exit, when the host's own handlers may still write.
+        weakref.finalize(self, self._file.rest)
 
     def __repr__(self) -> str:
         return f"Trail({self.path!r})"
@@ -60,7 +65,7 @@ class Trail:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def write(self, records: Iterable[Record], session: str) -> None:
+    def write(self, records: Chunks, session: str) -> None:
         """Append all of these records, or none."""
         self._raise_failure()
         self._log.append(records, session)
@@ -83,7 +88,7 @@ class Trail:
     def close(self) -> None:
         if timer := self._timer:
             timer.cancel()
-        self._close()
+        self._file.close()
         self._raise_failure()
 
     def _sync_on_timer(self) -> None:
@@ -108,8 +113,8 @@ class HostLog:
     def __init__(self, logger: Any) -> None:
         self._logger, self._chain = logger, Chain(None)
 
-    def write(self, records: Iterable[Record], session: str) -> None:
-        for line in list(self._chain.seal(map(render, records), session)):
+    def write(self, records: Chunks, session: str) -> None:
+        for line in self._chain.seal(_rendered(records), session).splitlines():
             record = orjson.loads(line)
             self._logger.info(record.pop("event"), **record)
 
@@ -142,11 +147,15 @@ def _batch_logger() -> Any:
     class BatchLogger(BoundLoggerBase):
         """Its event is a whole batch, because a batch must reach the file whole."""
 
-        def append(self, records: Iterable[Record], session: str) -> None:
+        def append(self, records: Chunks, session: str) -> None:
             self._proxy_to_logger("append", records=records, session=session)
 
     return BatchLogger
 
 
 def _render_batch(file: object, method: str, batch: Any) -> Any:
-    return {"lines": list(map(render, batch["records"])), "session": batch["session"]}
+    return {"lines": _rendered(batch["records"]), "session": batch["session"]}
+
+
+def _rendered(records: Chunks) -> list[bytes]:
+    return list(chain.from_iterable(map(render_open, records)))

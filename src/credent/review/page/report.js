@@ -3,9 +3,10 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 50;
-const SESSIONS_A_PAGE = 10;
+const SHORT_PAGE = 10;
 const LABELLED_STEPS = 12;
 const PRINTED_DEPTH = 6;
+const PRINTED_PARTS = 1000;
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -136,7 +137,7 @@ function verdict(session, index) {
 function happening([line, words, consequences]) {
   const item = (each) => html("li", { class: "aside" }, text(each));
   return html("li", {}, text(words), " ", aside(`line ${line}`),
-    consequences?.length && paged(html("ul"), consequences, item, 10));
+    consequences?.length && paged(html("ul"), consequences, item, SHORT_PAGE));
 }
 
 const HAPPENINGS = [
@@ -144,19 +145,20 @@ const HAPPENINGS = [
   ["changes", "Retracted and updated"],
   ["actions", "Actions"],
   ["others", "Other records"],
+  ["facts", "Facts that were given"],
 ];
 
 function sessionSection({ session, verdicts, grounds, happenings }) {
   const section = html("section", { class: "session" },
     html("h2", {}, text(session.title)),
     html("p", { class: "aside" }, text(session.about)));
-  const add = (title, items, list, build) =>
+  const add = (title, items, list, build, size) =>
     items.length && section.append(
-      html("h3", {}, `${title} (${count(items.length)})`), paged(list, items, build));
+      html("h3", {}, `${title} (${count(items.length)})`), paged(list, items, build, size));
   add("Verdicts", verdicts, html("div"), (index) => verdict(session, index));
   add("Conclusions on the way", grounds, html("div"), (index) => verdict(session, index));
   HAPPENINGS.forEach(([, title], at) =>
-    add(title, happenings[at], html("ul", { class: "plain" }), happening));
+    add(title, happenings[at], html("ul", { class: "plain" }), happening, SHORT_PAGE));
   if (data.rules[session.rules]) {
     section.append(unfolding("rules", ["Rules"], () => html("pre", {}, data.rules[session.rules])));
   }
@@ -192,7 +194,7 @@ function showSessions() {
     : !views.length ? `Nothing mentions “${wanted}”.`
     : `Found for “${wanted}”. Conclusions: ${count(found)}. Sessions: ${count(views.length)}.`;
   document.getElementById("sessions")
-    .replaceChildren(paged(html("div"), views, sessionSection, SESSIONS_A_PAGE));
+    .replaceChildren(paged(html("div"), views, sessionSection, SHORT_PAGE));
 }
 
 let typing;
@@ -204,8 +206,9 @@ search.addEventListener("input", () => {
 // Paper cannot be unfolded, so the verdicts that are listed go on it open.
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
-  for (let depth = 0; depth < PRINTED_DEPTH && openedForPrint.length < 20 * PAGE; depth++) {
-    for (const details of document.querySelectorAll(":is(.verdict, .premise):not([open])")) {
+  for (let depth = 0; depth < PRINTED_DEPTH; depth++) {
+    const folded = document.querySelectorAll(":is(.verdict, .premise):not([open])");
+    for (const details of [...folded].slice(0, PRINTED_PARTS - openedForPrint.length)) {
       details.build();
       details.open = true;
       openedForPrint.push(details);
