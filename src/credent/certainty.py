@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from math import expm1, log1p, nextafter
+from numbers import Real
+
+from credent.errors import CredentError
 
 #: A premise must exceed its threshold by this much, so that rounding fires no rule.
 TOLERANCE = 1e-9
@@ -86,6 +89,32 @@ class Tally:
         else:
             weight = times * int(-log1p(-abs(contribution)) * _LOG_UNIT)
             self._weight += weight if contribution > 0.0 else -weight
+
+
+def measure_of_belief(prior: float, posterior: float) -> float:
+    """MB: how much of the doubt about a hypothesis the evidence removes."""
+    _check_fractions("a probability", prior, posterior)
+    return 1.0 if prior == 1.0 else (max(posterior, prior) - prior) / (1.0 - prior)
+
+
+def measure_of_disbelief(prior: float, posterior: float) -> float:
+    """MD: how much of the belief in a hypothesis the evidence removes."""
+    _check_fractions("a probability", prior, posterior)
+    return 1.0 if prior == 0.0 else (prior - min(posterior, prior)) / prior
+
+
+def certainty_factor(mb: float, md: float) -> float:
+    """(MB - MD) / (1 - min(MB, MD))."""
+    _check_fractions("a measure", mb, md)
+    if mb == md == 1.0:
+        raise CredentError("MB and MD are both 1, which is a contradiction")
+    return from_measures(mb, md)
+
+
+def _check_fractions(kind: str, *numbers: float) -> None:
+    for number in numbers:
+        if not (isinstance(number, Real) and 0.0 <= number <= 1.0):
+            raise CredentError(f"{kind} lies between 0 and 1, and {number!r} does not")
 
 
 def from_measures(mb: float, md: float) -> float:

@@ -6,13 +6,15 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from credent.compiler.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
-from credent.errors import CredentError
+from credent.errors import CredentError, Place
 from credent.model.rules import Ruleset, Told
 from credent.readers.combining import combined
 from credent.readers.files import read_text
-from credent.readers.text import parse_text
+from credent.readers.text import parse_settings, parse_text
+from credent.readers.text.settings import MEASURES
 
 Path = str | os.PathLike[str]
 
@@ -22,18 +24,25 @@ _TEXT_SUFFIXES = (".rules", ".facts")
 def load(*paths: Path, encoding: str | None = None, **table_options: Any) -> Ruleset:
     """The rules of one or more files, which may be text, tables or workbooks.
 
-    A file may use the terms and sources of the files before it.
+    A file may use the terms, sources and MEASURES of any text file beside it.
     """
     if not paths:
         raise CredentError("load needs the path of a rule file")
+    texts = {os.fspath(path): read_text(path, encoding) for path in paths if not _is_table(path)}
+    settings = [parse_settings(text, name) for name, text in texts.items() if len(paths) > 1]
+    tables = [path for path in paths if _is_table(path)]
+    options = {name: value for name, value in table_options.items() if value is not None}
+    if options and not tables:
+        hint = "a rule file has its own settings, such as the line: MEASURES apart"
+        raise CredentError(f'no table is loaded, so "{min(options)}" has no use', hint=hint)
     parts: list[Ruleset] = []
     for path in paths:
-        if _is_table(path):
-            from credent.readers.tables import read_knowledge
-
-            parts.append(read_knowledge(path, encoding=encoding, **table_options))
-        else:
-            parts.append(_parse_beside(read_text(path, encoding), os.fspath(path), parts))
+        if (name := os.fspath(path)) in texts:
+            parts.append(_parse_beside(texts[name], name, [*settings, *parts]))
+        elif tables:
+            # Tables refer to each other, so all are read at the place of the first.
+            parts.append(_read_tables(tables, settings, encoding, options))
+            tables = []
     return _checked(combined(parts))
 
 
@@ -58,17 +67,33 @@ def parse_facts(text: str, ruleset: Ruleset, name: str = "<facts>") -> Sequence[
     for rule in parsed.rules:
         hint = "a file with rules is named *.rules, or comes first"
         raise CredentError(f"{rule.name} is a rule, and facts were expected", rule.place, hint)
-    if parsed.threshold is not None or parsed.sources or parsed.aliases or parsed.measures:
+    if parsed.is_bayesian:
+        raise CredentError("facts were expected, and these are probabilities", Place(name))
+    other_measures = parsed.measures not in (None, ruleset.measures or MEASURES[0])
+    if parsed.threshold is not None or parsed.sources or parsed.aliases or other_measures:
         cause = f"{name} holds settings that belong with the rules"
         raise CredentError(cause, hint="move them there, or name this file *.rules")
     return parsed.facts
 
 
 def _parse_beside(text: str, name: str, others: Sequence[Ruleset]) -> Ruleset:
-    terms = {term: cf for other in others for term, cf in other.terms}
-    sources = {source: weight for other in others for source, weight in other.sources}
-    measures = next((other.measures for other in others if other.measures), None)
-    return parse_text(text, name, terms=terms, sources=sources, measures=measures)
+    return parse_text(text, name, **_settings_of(others))
+
+
+def _settings_of(others: Sequence[Ruleset]) -> dict[str, Any]:
+    return {
+        "terms": {term: cf for other in others for term, cf in other.terms},
+        "sources": {source: weight for other in others for source, weight in other.sources},
+        "measures": next((other.measures for other in others if other.measures), None),
+    }
+
+
+def _read_tables(
+    paths: Sequence[Path], others: Sequence[Ruleset], encoding: str | None, options: dict[str, Any]
+) -> Ruleset:
+    from credent.readers.tables import read_knowledge
+
+    return read_knowledge(*paths, encoding=encoding, **{**_settings_of(others), **options})
 
 
 def _is_table(path: Path) -> bool:
@@ -82,5 +107,8 @@ def _is_table(path: Path) -> bool:
 
 
 def _checked(ruleset: Ruleset) -> Ruleset:
-    check_spelling(compiled(ruleset))
+    if ruleset.is_bayesian:
+        bayes_model(ruleset)
+    else:
+        check_spelling(compiled(ruleset))
     return ruleset

@@ -17,7 +17,7 @@ from credent.compiler.source import Function
 from credent.compiler.stages import stages
 from credent.compiler.straight import Floats, is_straight, straight_line
 from credent.compiler.vocabulary import Vocabulary
-from credent.errors import CredentError
+from credent.errors import CredentError, Place
 from credent.model.rules import Action, Inference, Ruleset
 from credent.terms import TERMS
 
@@ -37,6 +37,10 @@ class Uses:
 class Program:
     def __init__(self, ruleset: Ruleset, previous: Program | None = None) -> None:
         """Action rules that `previous` had too keep their branches, and so their place."""
+        if ruleset.is_bayesian:
+            cause = "these rules hold probabilities, and not certainties"
+            hint = "weigh evidence with `credent bayes`, or with credent.posterior in Python"
+            raise CredentError(cause, Place(ruleset.name), hint)
         self.ruleset = ruleset
         self.terms = {**TERMS, **dict(ruleset.terms)}
         self.weights: dict[str | None, float] = dict(ruleset.sources)

@@ -9,6 +9,7 @@ from attrs import field, fields, frozen
 
 from credent.errors import Place
 from credent.model.conditions import Condition, Pattern
+from credent.model.probabilities import Attribute, Conditional, Prior
 
 
 @frozen
@@ -98,8 +99,12 @@ class Ruleset:
     sources: tuple[tuple[str, float], ...] = ()
     #: Other texts by which a statement may be told, such as its code in a table.
     aliases: tuple[tuple[str, Pattern], ...] = ()
-    #: How MB and MD make a certainty, where the file says: "textbook", "difference" or "apart".
+    #: How MB and MD make a certainty, where there are any: "textbook", "difference" or "apart".
     measures: str | None = None
+    #: A ruleset that loads has either these three or rules and facts.
+    priors: tuple[Prior, ...] = ()
+    conditionals: tuple[Conditional, ...] = ()
+    attributes: tuple[Attribute, ...] = ()
     #: Rule language that reads as this ruleset, for the trail.
     text: str = field(default="", repr=False)
     #: The file's name.
@@ -110,6 +115,11 @@ class Ruleset:
     @property
     def rules(self) -> tuple[Inference | Action, ...]:
         return (*self.inferences, *self.actions)
+
+    @property
+    def is_bayesian(self) -> bool:
+        """Whether it holds probabilities, and not certainties."""
+        return bool(self.priors or self.conditionals or self.attributes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ruleset, tuple(getattr(self, each.name) for each in fields(Ruleset) if each.init)

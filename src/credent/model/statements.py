@@ -166,6 +166,14 @@ def without_not(tokens: Sequence[Any]) -> tuple[Any, ...] | None:
     return None
 
 
+def with_not(tokens: Sequence[Any]) -> tuple[Any, ...] | None:
+    """`x is not y` for `x is y`, and None for a sentence that `not` cannot deny."""
+    for at in range(1, len(tokens) - 1):
+        if type(tokens[at]) is str and tokens[at].lower() == "is":
+            return (*tokens[: at + 1], "not", *tokens[at + 1 :])
+    return None
+
+
 def spell(tokens: Iterable[Any]) -> str:
     """The text that `tokenize` reads as these tokens."""
     words = [t if type(t) is str and t.isalpha() else spell_token(t) for t in tokens]

@@ -30,7 +30,7 @@ def combined(parts: Sequence[Ruleset]) -> Ruleset:
         whole[name] = tuple(_agreed(whole[name]).items())
     given = [(n, getattr(part, n)) for n in ("threshold", "measures") for part in parts]
     whole.update(_agreed(pair for pair in given if pair[1] is not None))
-    main = next((part for part in parts if part.rules), parts[0])
+    main = next((part for part in parts if part.rules or part.priors), parts[0])
     return with_text(Ruleset(**whole, name=main.name))
 
 

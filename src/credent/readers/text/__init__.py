@@ -4,6 +4,6 @@ Text becomes `lines`, and lines become `entries`: facts and rules. The `lexer` c
 keywords, sentences and notes, the `grammar` finds its structure, and `rules` builds the model.
 """
 
-from credent.readers.text.reader import parse_text
+from credent.readers.text.reader import parse_settings, parse_text
 
-__all__ = ["parse_text"]
+__all__ = ["parse_settings", "parse_text"]

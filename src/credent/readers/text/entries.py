@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from attrs import define
 
 from credent.errors import Place
+from credent.model.probabilities import Prior
 from credent.model.rules import Told
 from credent.readers.text.facts import FactReader
 from credent.readers.text.lexer import ACTIONS
@@ -51,8 +52,10 @@ class RuleEntry:
         )
 
 
-def read_entries(lines: list[str], name: str, facts: FactReader) -> Iterator[RuleEntry | Told]:
-    """The facts and the rules of a file, in order."""
+def read_entries(
+    lines: list[str], name: str, facts: FactReader
+) -> Iterator[RuleEntry | Told | Prior]:
+    """The facts, the priors and the rules of a file, in order."""
     rule: RuleEntry | None = None
     after_blank = False
     for number, text in enumerate(lines, 1):
@@ -79,7 +82,7 @@ def read_entries(lines: list[str], name: str, facts: FactReader) -> Iterator[Rul
                 yield rule
                 _check_fact_under_rule(line, not after_blank and indent > rule.indent)
             rule = None
-            yield facts.read(line)
+            yield facts.read_prior(line) or facts.read(line)
         after_blank = False
     if rule is not None:
         yield rule

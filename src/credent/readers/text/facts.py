@@ -1,15 +1,17 @@
-"""Lines that tell a fact."""
+"""Lines that tell a fact, or give a hypothesis its prior."""
 
 from __future__ import annotations
 
 import re
 
 from credent.errors import CredentError, Place
+from credent.model.conditions import Not
+from credent.model.probabilities import Prior
 from credent.model.rules import Told
 from credent.model.statements import FULL_STOPS, Variable, tokenize, trim
 from credent.readers.text.lines import PUNCTUATION, Span, keyword, read_line
 from credent.readers.text.notes import BRACES, EVIDENCE, PARENTHESES, certainties, read_notes
-from credent.readers.text.sentences import USE_BRACKETS, check_no_stray_cf
+from credent.readers.text.sentences import USE_BRACKETS, check_no_stray_cf, read_sentence
 from credent.readers.text.settings import Settings
 
 # A plain fact holds nothing that could make it anything else, so it needs no closer look.
@@ -25,6 +27,8 @@ _RULE_WORDS = frozenset({"if", "then", "cf"})
 
 _NOTE = re.compile(f"{BRACES}|{PARENTHESES}")
 _PART_OF_A_RULE = re.compile(rf"^{keyword('AND|OR|(?ai:then)')}|{keyword('IF|THEN')}")
+_PRIOR = re.compile(r"\bprior(?![^\W\d])", re.IGNORECASE)
+_NOT = re.compile(keyword("NOT"))
 _PUNCTUATION = re.compile("[{};]")
 _ENDINGS = FULL_STOPS + ";"
 _REMEMBERED_NOTES = 50_000
@@ -47,6 +51,8 @@ class FactReader:
             return Told(trim(sentence), float(fraction) or 0.0, None, place)
         told = self._notes.get(note)
         if told is None:
+            if _PRIOR.search(note):
+                return None
             told = self._read_notes([read_line(note, place)])
             if len(self._notes) < _REMEMBERED_NOTES:
                 self._notes[note] = told
@@ -56,6 +62,19 @@ class FactReader:
         sentence, notes = _split(line)
         _check_sentence(sentence)
         return Told(trim(sentence.text), *self._read_notes(notes), line.place)
+
+    def read_prior(self, line: Span) -> Prior | None:
+        """None for a line that gives no prior."""
+        if not _PRIOR.search(line.bare):
+            return None
+        sentence, notes = _split(line)
+        note = read_notes(notes, self._settings, (*EVIDENCE, "prior"), "a fact")
+        if "prior" not in note:
+            return None
+        _check_sentence(sentence)
+        denial = _NOT.match(sentence.bare)
+        pattern, denied = read_sentence(sentence.cut(denial.end()) if denial else sentence)
+        return Prior(Not(pattern) if denied != bool(denial) else pattern, note["prior"], line.place)
 
     def _read_notes(self, notes: list[Span]) -> tuple[float, str | None]:
         note = read_notes(notes, self._settings, EVIDENCE, "a fact")

@@ -11,7 +11,7 @@ from credent.errors import CredentError, did_you_mean
 from credent.model.statements import FULL_STOPS, Variable, read_word
 from credent.readers.text.lines import Span
 from credent.readers.text.settings import Settings
-from credent.terms import fold_term, read_certainty, read_number, read_threshold
+from credent.terms import TERMS, fold_term, read_certainty, read_number, read_threshold
 
 #: The value of each key that a note gives.
 Note = dict[str, Any]
@@ -29,7 +29,7 @@ PARENTHESES = (
 
 # A comma between two digits is a decimal one.
 _ITEM = re.compile(r"(?:[^,;،]|(?<=\d),(?=\d))+")
-_KEY = re.compile(r"([A-Za-z]+)(?![^\W\d])\s*[=:]?")
+_KEY = re.compile(r"(?ai:with\s+)?([A-Za-z]+)(?![^\W\d])\s*[=:]?")
 _SALIENCE = re.compile(r"[-+]?\d{1,18}")
 
 
@@ -61,6 +61,9 @@ def read_notes(notes: list[Span], settings: Settings, keys: Collection[str], own
             values[key] = value
         if "cf" in values and ("mb" in values or "md" in values):
             raise note.error("a cf stands beside MB or MD", "give one or the other")
+        if len(values) > 1 and ("prior" in values or "probability" in values):
+            cause = f"a probability stands alone, but here are {' and '.join(values)}"
+            raise note.error(cause, "a file holds certainties or probabilities, never both")
         if values.get("mb") == values.get("md") == 1.0 and settings.convention != "difference":
             raise note.error("MB and MD are both 1, which is a contradiction")
     return values
@@ -71,9 +74,10 @@ def certainties(note: Note, settings: Settings) -> tuple[float, ...]:
     if "mb" not in note and "md" not in note:
         return (note.get("cf", 1.0),)
     mb, md = note.get("mb", 0.0), note.get("md", 0.0)
-    if settings.convention == "apart" and mb and md:
+    convention = settings.use_convention()
+    if convention == "apart" and mb and md:
         return mb, -md
-    return (mb - md if settings.convention == "difference" else from_measures(mb, md),)
+    return (mb - md if convention == "difference" else from_measures(mb, md),)
 
 
 def _items(inside: Span, settings: Settings) -> Iterator[tuple[str, str]]:
@@ -108,6 +112,20 @@ def _read_measure(text: str, settings: Settings) -> float:
     return measure
 
 
+def _read_probability(text: str, settings: Settings) -> float:
+    """A number, a fraction like 2/9, or a word from a TERM line. `probably` is a certainty."""
+    term = fold_term(text)
+    above, slash, below = term.replace("٫", ".").partition("/")
+    number, divisor = read_number(above), read_number(below) if slash else 1.0
+    if term in settings.scale and term not in TERMS:
+        number, divisor = settings.scale[term], 1.0
+    if number is None or not divisor:
+        raise CredentError(f'"{text}" is not a probability', hint="write 0.25, 25% or 1/4")
+    if not 0.0 <= number / divisor <= 1.0:
+        raise CredentError(f"a probability lies between 0 and 1, and {text} does not")
+    return number / divisor or 0.0
+
+
 def _read_salience(text: str, settings: Settings) -> int:
     digits = text.replace("−", "-").replace("–", "-")
     if not _SALIENCE.fullmatch(digits):
@@ -122,6 +140,8 @@ _KEYS: dict[str, Callable[[str, Settings], Any]] = {
     "cf": _read_cf,
     "mb": _read_measure,
     "md": _read_measure,
+    "prior": _read_probability,
+    "probability": _read_probability,
     "source": lambda text, settings: settings.source_named(text),
     "salience": _read_salience,
     "threshold": lambda text, settings: read_threshold(text),
@@ -130,6 +150,8 @@ _KEYS: dict[str, Callable[[str, Settings], Any]] = {
 _WHERE_IT_GOES = {
     "cf": "a cf follows a fact, a conclusion or ASSERT. To test one, write: s {cf ?c} AND ?c > 0.5",
     CF_VARIABLE: "only a sentence in a premise can name its certainty",
+    "prior": "a prior follows a hypothesis on a line of its own: Joko is angry {prior 0.2}",
+    "probability": "a probability follows a conclusion, and a hypothesis has a prior: {prior 0.2}",
     "salience": "it belongs to a whole rule: put it just before THEN",
     "threshold": "it belongs to a whole rule: put it just before THEN",
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from credent.errors import CredentError, Place
+from credent.model.probabilities import Conditional, Prior
 from credent.model.rules import Action, Inference, Ruleset, Told
 from credent.readers.text.entries import RuleEntry, read_entries
 from credent.readers.text.facts import FactReader
@@ -32,38 +33,40 @@ def parse_text(
     settings = Settings(terms or {}, sources or {}, measures)
     settings.take_from(lines, name)
     facts: list[Told] = []
+    priors: list[Prior] = []
     entries: list[RuleEntry] = []
     for entry in read_entries(lines, name, FactReader(settings)):
-        if isinstance(entry, RuleEntry):
-            entries.append(entry)
-        else:
+        if isinstance(entry, Told):
             facts.append(entry)
-    inferences, actions = _read_rules(entries, settings)
+        elif isinstance(entry, Prior):
+            priors.append(entry)
+        else:
+            entries.append(entry)
+    reader = RuleReader(settings)
+    rules = [rule for each in zip(entries, _names(entries)) for rule in reader.read(*each)]
     return Ruleset(
-        tuple(inferences),
-        tuple(actions),
+        tuple(rule for rule in rules if isinstance(rule, Inference)),
+        tuple(rule for rule in rules if isinstance(rule, Action)),
         tuple(facts),
         threshold=settings.threshold,
         terms=tuple(settings.terms.items()),
         sources=tuple(settings.sources.items()),
         aliases=tuple(settings.aliases),
         measures=settings.measures,
+        priors=tuple(priors),
+        conditionals=tuple(rule for rule in rules if isinstance(rule, Conditional)),
+        attributes=tuple(settings.attributes),
         text=text,
         name=name,
     )
 
 
-def _read_rules(
-    entries: list[RuleEntry], settings: Settings
-) -> tuple[list[Inference], list[Action]]:
-    reader = RuleReader(settings)
-    inferences: list[Inference] = []
-    actions: list[Action] = []
-    for entry, name in zip(entries, _names(entries)):
-        concluding, acting = reader.read(entry, name)
-        inferences += concluding
-        actions += acting
-    return inferences, actions
+def parse_settings(text: str, name: str) -> Ruleset:
+    """Only what a text sets for the files beside it: its terms, sources and MEASURES."""
+    settings = Settings({}, {}, None)
+    settings.take_from(split_lines(text, name), name)
+    terms, sources = tuple(settings.terms.items()), tuple(settings.sources.items())
+    return Ruleset(terms=terms, sources=sources, measures=settings.measures)
 
 
 def _names(entries: list[RuleEntry]) -> list[str]:

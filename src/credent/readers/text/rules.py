@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from credent.model.conditions import And, Condition, Not, Or, Pattern, Unknown
+from credent.model.probabilities import Conditional
 from credent.model.rules import Action, Assert, Call, Effect, Halt, Inference, Retract
 from credent.model.statements import trim
 from credent.readers.text.comparisons import is_comparison, read_comparison
@@ -42,6 +43,13 @@ class Conclusion(NamedTuple):
     source: str | None
 
 
+class Chance(NamedTuple):
+    """A conclusion with a probability."""
+
+    conclusion: Pattern | Not
+    probability: float
+
+
 class RuleReader:
     """Reads the rules of one file, one at a time."""
 
@@ -51,19 +59,23 @@ class RuleReader:
         self._lexemes: list[Lexeme] = []
         self._options: Note = {}
 
-    def read(self, entry: RuleEntry, name: str) -> tuple[list[Inference], list[Action]]:
-        """An inference for each conclusion, and one action rule for all the actions."""
+    def read(self, entry: RuleEntry, name: str) -> list[Inference | Conditional | Action]:
+        """A rule for each conclusion, and one action rule for all the actions."""
         self._options = {}
         condition, *nodes = self._parse(entry).children
         premise = self._condition(condition, 0)
         outcomes = [outcome for node in nodes for outcome in self._outcomes(node)]
         options = {**self._options, "place": entry.place}
         conclusions = [each for each in outcomes if isinstance(each, Conclusion)]
-        effects = tuple(each for each in outcomes if not isinstance(each, Conclusion))
-        return (
-            [Inference(name, premise, *conclusion, **options) for conclusion in conclusions],
-            [Action(name, premise, effects, **options)] if effects else [],
-        )
+        chances = [each for each in outcomes if isinstance(each, Chance)]
+        effects = tuple(each for each in outcomes if not isinstance(each, (Conclusion, Chance)))
+        if chances and self._options:
+            raise entry.lines[0].error(f"a rule with a probability takes no {min(self._options)}")
+        return [
+            *(Inference(name, premise, *conclusion, **options) for conclusion in conclusions),
+            *(Conditional(name, premise, *chance, entry.place) for chance in chances),
+            *([Action(name, premise, effects, **options)] if effects else []),
+        ]
 
     def _parse(self, entry: RuleEntry) -> Any:
         if not entry.has_then:
@@ -114,7 +126,7 @@ class RuleReader:
             raise span.error(f"a condition takes no cf, but {span} has one", hint)
         return self._sentence(span)
 
-    def _outcomes(self, node: Any) -> list[Conclusion | Effect]:
+    def _outcomes(self, node: Any) -> list[Conclusion | Chance | Effect]:
         first, *notes = node.children
         span = self._span(first)
         match node.data:
@@ -127,8 +139,12 @@ class RuleReader:
             case "retraction":
                 note = self._note(notes, ("source", *_OPTIONS), "RETRACT")
                 return [Retract(self._sentence(span).pattern, note.get("source"))]
-        note = self._note(notes, (*EVIDENCE, *_OPTIONS), "a conclusion")
+        note = self._note(notes, (*EVIDENCE, "probability", *_OPTIONS), "a conclusion")
         pattern, denied = self._sentence(span)
+        if "probability" in note:
+            if node.data == "assertion":
+                raise span.error("ASSERT takes no probability")
+            return [Chance(Not(pattern) if denied else pattern, note["probability"])]
         cfs = [-cf if denied and cf else cf for cf in certainties(note, self._settings)]
         if node.data == "assertion":
             return [Assert(pattern, sum(cfs), note.get("source"))]

@@ -8,6 +8,7 @@ from typing import Any
 
 from credent.errors import CredentError, Place, did_you_mean, nearest
 from credent.model.conditions import Pattern
+from credent.model.probabilities import Attribute
 from credent.model.statements import QUOTED, tokenize, trim, unquote
 from credent.readers.text.lines import Span, read_line
 from credent.terms import TERMS, fold_term, read_certainty, read_number, read_threshold
@@ -30,6 +31,7 @@ class Settings:
         self.terms: dict[str, float] = {}
         self.sources: dict[str, float] = {}
         self.aliases: list[tuple[str, Pattern]] = []
+        self.attributes: list[Attribute] = []
         self.measures: str | None = None
         #: The convention for MB and MD that is in force.
         self.convention = measures
@@ -49,6 +51,12 @@ class Settings:
                 except CredentError as error:
                     raise error.at(setting.place) from None
                 lines[index] = ""
+
+    def use_convention(self) -> str:
+        """How MB and MD make a certainty here. If no file says, the ruleset names the default."""
+        if self.convention is None:
+            self.measures = self.convention = MEASURES[0]
+        return self.convention
 
     def source_named(self, text: str) -> str:
         """A source needs no SOURCE line, but one that nearly has one would lose its weight."""
@@ -92,6 +100,11 @@ class Settings:
             raise CredentError(f"an alias cannot hold the variable {pattern.variables[0]}")
         self.aliases.append((alias, pattern))
 
+    def _read_attribute(self, setting: Span) -> None:
+        if not _value(setting):
+            raise CredentError("ATTRIBUTE needs a name", hint="for example: ATTRIBUTE income")
+        self.attributes.append(Attribute(Pattern(tokenize(_value(setting))), setting.place))
+
     def _read_measures(self, setting: Span) -> None:
         self.measures = self.convention = _value(setting).lower()
         if self.measures not in MEASURES:
@@ -110,6 +123,7 @@ _READERS: dict[str, Callable[[Settings, Span], None]] = {
     "TERM": Settings._read_term,
     "SOURCE": Settings._read_source,
     "ALIAS": Settings._read_alias,
+    "ATTRIBUTE": Settings._read_attribute,
     "MEASURES": Settings._read_measures,
 }
 

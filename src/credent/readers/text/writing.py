@@ -22,6 +22,7 @@ from credent.model.conditions import (
     Pattern,
     Unknown,
 )
+from credent.model.probabilities import Conditional, Prior
 from credent.model.rules import (
     Action,
     Assert,
@@ -41,6 +42,7 @@ from credent.model.statements import (
     spell_token,
     tokenize,
     trim,
+    with_not,
     without_not,
 )
 from credent.readers.text.lexer import ACTIONS
@@ -48,7 +50,7 @@ from credent.readers.text.lines import BULLETS, PUNCTUATION, keyword
 from credent.readers.text.reader import unused_name
 from credent.readers.text.settings import SETTING
 
-Rule = Inference | Action
+Rule = Inference | Conditional | Action
 
 _ANY_CASE = frozenset({"if", "then", "and", "or", "cf"})
 _CAPITALS = frozenset({*ACTIONS, "ELSE", "UNKNOWN", "EXISTS", "FORALL"})
@@ -66,7 +68,8 @@ _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 def spell_ruleset(ruleset: Ruleset) -> str:
     """The text of a file: settings, rules and facts."""
     rules = [_spell_named(name, parts) for name, parts in _whole_rules(ruleset)]
-    sections = (list(_settings(ruleset)), rules, [spell_fact(fact) for fact in ruleset.facts])
+    priors, facts = [*map(_spell_prior, ruleset.priors)], [*map(spell_fact, ruleset.facts)]
+    sections = (list(_settings(ruleset)), priors, rules, facts)
     return "\n".join("\n".join(lines) + "\n" for lines in sections if lines)
 
 
@@ -103,6 +106,17 @@ def spell_condition(condition: Condition) -> str:
     return str(condition)
 
 
+def _spell_prior(prior: Prior) -> str:
+    return _affirmed_or_denied(prior.hypothesis) + _note(prior=prior.probability)
+
+
+def _affirmed_or_denied(said: Pattern | Not) -> str:
+    """A denial as `x is not y` where it can be, because NOT cannot stand after THEN."""
+    denied = said.part if isinstance(said, Not) else None
+    denial = with_not(denied.terms) if isinstance(denied, Pattern) else None
+    return _sentence(denial, may_deny=True) if denial else spell_condition(said)
+
+
 def _settings(ruleset: Ruleset) -> Iterator[str]:
     if ruleset.threshold is not None:
         yield f"THRESHOLD {_number(ruleset.threshold)}"
@@ -111,6 +125,8 @@ def _settings(ruleset: Ruleset) -> Iterator[str]:
             yield f"{setting} {_name(name)} = {_number(value)}"
     if ruleset.measures is not None:
         yield f"MEASURES {ruleset.measures}"
+    for attribute in ruleset.attributes:
+        yield f"ATTRIBUTE {_pattern(attribute.subject)}"
     for alias, pattern in ruleset.aliases:
         yield f"ALIAS {alias if alias.isalnum() else quote(alias)} = {_pattern(pattern)}"
 
@@ -137,16 +153,21 @@ def _interleaved(ruleset: Ruleset) -> Iterator[Rule]:
         done = reached
         yield inference
     yield from ruleset.actions[done:]
+    yield from ruleset.conditionals
 
 
 def _one_rule(first: Rule, second: Rule) -> bool:
+    if isinstance(first, Conditional) or isinstance(second, Conditional):
+        return first.premise == second.premise
     same_options = (first.salience, first.threshold) == (second.salience, second.threshold)
     return isinstance(first, Inference) and same_options and first.premise == second.premise
 
 
 def _spell_named(name: str, parts: Sequence[Rule]) -> str:
     rule = parts[0]
-    options = _note(threshold=rule.threshold, salience=rule.salience or None)
+    options = ""
+    if not isinstance(rule, Conditional):
+        options = _note(threshold=rule.threshold, salience=rule.salience or None)
     outcomes = "; ".join(outcome for part in parts for outcome in _outcomes(part))
     return f"{_name(name)}: IF {spell_condition(rule.premise)}{options} THEN {outcomes}"
 
@@ -154,6 +175,8 @@ def _spell_named(name: str, parts: Sequence[Rule]) -> str:
 def _outcomes(rule: Rule) -> Iterable[str]:
     if isinstance(rule, Action):
         return map(_effect, rule.effects)
+    if isinstance(rule, Conditional):
+        return [_affirmed_or_denied(rule.conclusion) + _note(probability=rule.probability)]
     return [_pattern(rule.conclusion) + _note(cf=rule.cf, source=rule.source)]
 
 
