@@ -89,7 +89,17 @@ _LAZY = {
 }
 
 
+#: What `from experta import watchers` and the like find.
+_EXPERTA_MODULES = {
+    "abstract", "activation", "agenda", "conditionalelement", "deffacts", "engine", "fact",
+    "factlist", "fieldconstraint", "matchers", "operator", "pattern", "rule", "shortcuts",
+    "strategies", "utils", "watchers",
+}  # fmt: skip
+
+
 def __getattr__(name: str) -> Any:
+    if name in _EXPERTA_MODULES:
+        return import_module(f"experta.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'credent' has no attribute {name!r}")
     return globals().setdefault(name, getattr(import_module(f"credent.{_LAZY[name]}"), name))

@@ -1,0 +1,1 @@
+"""Rules from a table of examples."""
