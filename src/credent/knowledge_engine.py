@@ -13,7 +13,7 @@ from math import inf
 from typing import Any, TypeVar
 
 from credent.compiler.told import entries_of
-from credent.core.activations import Activations, DepthStrategy
+from credent.core.activations import Activations
 from credent.core.options import FIRING_LIMIT, Options
 from credent.core.running import run
 from credent.core.session import Facts, Session
@@ -29,6 +29,7 @@ from credent.rulebook import Rulebook
 Engine = TypeVar("Engine", bound="KnowledgeEngine")
 
 _UNSAID: Any = object()
+_FactList = experta.factlist.FactList
 
 
 class State:
@@ -76,18 +77,43 @@ class _Facts:
     def __get__(self, engine: KnowledgeEngine | None, owner: type | None = None) -> Any:
         if engine is None:
             return self
+        if "facts" in vars(engine):
+            return vars(engine)["facts"]
         facts = engine._credent.session.facts
         facts.refresh()
         return facts
+
+    def __set__(self, engine: KnowledgeEngine, facts: Any) -> None:
+        engine.__dict__.pop("facts", None)
+        if isinstance(facts, _FactList) and "_credent" in vars(engine):
+            engine.facts.become(facts)
+        else:
+            engine.__dict__["facts"] = facts
+
+
+class _MatcherSlot:
+    """`engine.matcher`. Assigning a new one is how Experta's programs pick up new rules."""
+
+    def __set__(self, engine: KnowledgeEngine, matcher: Any) -> None:
+        engine.__dict__["matcher"] = matcher if type(matcher) is _Matcher else _Matcher(engine)
 
 
 class _Matcher(experta.abstract.Matcher):
     """Experta's interface to matching, which here has happened by the time that it is asked for."""
 
+    def __init__(self, engine: KnowledgeEngine) -> None:
+        super().__init__(engine)
+        self.build_network()
+
+    def build_network(self) -> None:
+        """Read the rules afresh: Experta's programs do this after `setattr` on a live engine."""
+        state = vars(self.engine).get("_credent")
+        if state is not None:
+            earlier = state.rulebook
+            state.change_rules(Rulebook(earlier.text, _python_rules(self.engine), earlier))
+
     def changes(self, adding: Any = None, deleting: Any = None) -> tuple[list[Any], list[Any]]:
-        state = self.engine._credent
-        changes: tuple[list[Any], list[Any]] = state.agenda.changes()
-        return changes if self.engine.running else ([], [])
+        return KnowledgeEngine.get_activations(self.engine)
 
     def reset(self) -> None:
         """`KnowledgeEngine.reset` begins with an empty memory, so nothing is left to do."""
@@ -97,9 +123,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):
     """Experta's engine, with certainties. Its rules are a ruleset's and those of its class."""
 
     __matcher__ = _Matcher
-    __strategy__ = DepthStrategy
 
-    facts = _Facts()
+    facts, matcher = _Facts(), _MatcherSlot()
 
     def __init__(
         self,
@@ -204,6 +229,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         state.session.declare_all([fact for source in sources for fact in source])
         state.session.tell_own_facts()
         self.running = False
+        if state.session.program.branches:
+            state.agenda.keep_up()
 
     def declare(self, *facts: Any) -> Any:
         """Declare facts and tell beliefs. Gives the last, or None if it was present already."""
@@ -216,10 +243,15 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         last = session.declare(facts[0]) if len(facts) == 1 else session.declare_all(facts)
         if not self.running:
             session.memory.matcher.catch_up()
+            if session.detour is not None:
+                state.agenda.keep_up()
         return last
 
     def retract(self, idx_or_declared_fact: Any) -> None:
-        self._credent.session.retract(idx_or_declared_fact)
+        session = self._credent.session
+        session.retract(idx_or_declared_fact)
+        if session.detour is not None and not self.running:
+            self._credent.agenda.keep_up()
 
     def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
         """Replace a fact by a changed copy. If the copy is refused, the fact stays."""
@@ -233,6 +265,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         new = session.modify(declared_fact, modifiers)
         if not self.running:
             session.memory.matcher.catch_up()
+            if session.detour is not None:
+                self._credent.agenda.keep_up()
         return new
 
     def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
@@ -261,7 +295,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):
             self._credent.agenda.activations = agenda.activations
 
     def get_activations(self) -> tuple[list[Any], list[Any]]:
-        return _Matcher(self).changes()
+        """What came and went during a run. Between runs the agenda has had them already."""
+        return self._credent.agenda.changes() if self.running else ([], [])
 
     def get_rules(self) -> list[Any]:
         """The `@Rule` methods, by name."""

@@ -240,8 +240,9 @@ class _Scope:
         if isinstance(test, Predicate):
             return evolve(node, arguments=tuple(self._arguments(test.function).items()))
         from_field = any(variable.anonymous for variable in test.variables)
-        if from_field and not self.eventually.keys() >= set(test.variables):
-            # `~MATCH.x` excludes nothing where no pattern binds x.
+        seen = self.so_far if test.operator == "!=" else self.eventually
+        if from_field and not seen.keys() >= set(test.variables):
+            # `~MATCH.x` excludes nothing until a pattern has bound x.
             return AllOf(())
         return evolve(node, test=_renamed_operands(test, self.eventually))
 

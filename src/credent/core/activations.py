@@ -1,12 +1,12 @@
 """The agenda as Experta shows it, for programs that list it, edit it or order it themselves.
 
-Looking at it turns the waiting matches into `Activation` objects. While any of those is left, the
-run takes its matches from this list.
+Looking at it turns the waiting matches into `Activation` objects, which the engine's strategy puts
+in order. While any of those is left, the run takes its matches from this list.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from logging import DEBUG, INFO
 from typing import Any
 
@@ -18,14 +18,7 @@ from credent.patterns.facts import belief_of
 from credent.patterns.stock import experta
 
 _watchers = experta.watchers
-
-
-class DepthStrategy(experta.strategies.DepthStrategy):
-    """Experta's default order, which the agenda keeps by itself."""
-
-    def update_agenda(self, agenda: Any, added: Any, removed: Any) -> None:
-        if not isinstance(agenda, Activations):
-            super().update_agenda(agenda, added, removed)
+_Depth = experta.strategies.DepthStrategy
 
 
 class TextRule:
@@ -38,46 +31,80 @@ class TextRule:
         return f"<rule {self.__name__}>"
 
 
+class Activation(experta.activation.Activation):
+    """A match as an object. Of two with one key, the rule that was defined first is the greater."""
+
+    def __init__(self, session: Session, match: Entry) -> None:
+        recency, rank, ids, branch, values = match
+        effect, name = branch.action.effects[0], branch.action.name
+        rule = effect.rule if isinstance(effect, Method) else TextRule(name, branch.salience)
+        rows = zip(session.memory.matcher.partners[branch], ids)
+        facts = [_as_fact(session, by_id[id][1], id) for by_id, id in rows]
+        super().__init__(rule, facts, branch.bindings(arguments(session, branch, values)))
+        self.key: Any = branch.salience, recency
+        self.match, self.identity = match, (rank, ids)
+
+    def __lt__(self, other: Activation) -> bool:
+        return (self.key, self.identity) < (other.key, other.identity)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
+
+
 class Activations(experta.agenda.Agenda):
     def __init__(self, session: Session, strategy: Callable[[], Any]) -> None:
         self._session, self._strategy = session, strategy
-        self._listed: list[Any] = []
-        #: The one activation that stands for each match; an earlier one for it is void.
-        self._current: dict[tuple[int, tuple[int, ...]], Any] = {}
-        self._reported: dict[int, Any] = {}
+        self._listed: list[Activation] = []
+        #: The activation that stands for each match, until the strategy hears that it has gone.
+        self._current: dict[tuple[int, tuple[int, ...]], Activation] = {}
+        #: Those that `changes` gave to a program, for it to pass on to the strategy.
+        self._handed_out: list[Activation] = []
+        self._checked: tuple[Any, ...] = ()
         self._updating = False
         self._firings = 0
 
     @property
-    def activations(self) -> list[Any]:
+    def activations(self) -> list[Activation]:
         """All that wait, the next to fire last."""
         if not self._updating:
-            self._update(thorough=True)
+            self._list(*self._changes(thorough=True))
         return self._listed
 
     @activations.setter
-    def activations(self, activations: list[Any]) -> None:
+    def activations(self, activations: list[Activation]) -> None:
         if not self._updating:
-            self._update(thorough=False)
-        self._listed = activations
+            self._list(*self._changes(thorough=False))
+        self._listed, self._handed_out = activations, []
 
-    def get_next(self) -> Any:
-        self._update(thorough=False)
+    def get_next(self) -> Activation | None:
+        self._list_the_forgotten()
+        hears = self._hears_removals()
+        self._list(*self._changes(thorough=hears))
+        if errors := self._session.memory.matcher.errors:
+            raise errors.pop(0)
         while self._listed:
             activation = self._listed.pop()
-            if self._stands(activation):
-                match = getattr(activation, "match", None)
-                self._current.pop(match and (match[1], match[2]), None)  # type: ignore[arg-type]
-                return activation
-        self._current.clear()
+            if self._current.get(activation.identity) is activation:
+                if not hears:
+                    del self._current[activation.identity]
+                if not self._failed([activation]):
+                    return activation
         return None
 
-    def changes(self) -> tuple[list[Any], list[Any]]:
-        """The activations that came and went since the last call."""
-        before, now = self._reported, {id(each): each for each in self.activations}
-        self._reported = now
-        gone = [each for at, each in before.items() if at not in now and not self._holds(each)]
-        return [each for at, each in now.items() if at not in before], gone
+    def changes(self) -> tuple[list[Activation], list[Activation]]:
+        """The activations that came and went, which a hand-written loop gives to the strategy."""
+        self._list_the_forgotten()
+        self._handed_out, removed = self._changes(thorough=True)
+        self._unlist(removed)
+        return [*self._handed_out], removed
+
+    def keep_up(self) -> None:
+        """Tell a strategy or a watcher of a change between runs at once, as Experta does."""
+        if self._is_steered():
+            self._list(*self._changes(self._hears_removals(), beliefs=False))
 
     def prepare_run(self) -> None:
         self._firings = 0
@@ -97,90 +124,85 @@ class Activations(experta.agenda.Agenda):
         if _watchers.worth("RULES", "INFO"):
             name = activation.rule.__name__
             _watchers.RULES.info("FIRE %s %s: %s", self._firings, name, _facts(activation))
-        return activation.match  # type: ignore[no-any-return]
+        return activation.match
 
     def _is_steered(self) -> bool:
-        levels = _watchers.RULES.level, _watchers.ACTIVATIONS.level
-        watched = any(0 < level <= INFO for level in levels) or 0 < _watchers.AGENDA.level <= DEBUG
-        return watched or self._is_custom()
-
-    def _is_custom(self) -> bool:
-        return type(self._strategy()) not in (DepthStrategy, experta.strategies.DepthStrategy)
-
-    def _update(self, thorough: bool) -> None:
-        session = self._session
-        if session.feed is not None:
-            session.feed.sync()
-        matcher = session.memory.matcher
-        added = [self._activation(match) for match in reversed(matcher.drain())]
-        if matcher.errors and not thorough:
-            self._list(added, [])
-            matcher.next()
-        thorough = thorough or self._is_steered()
-        self._list(
-            added, [each for each in self._listed if not self._stands(each)] if thorough else []
+        return (
+            type(self._strategy()) is not _Depth
+            or 0 < _watchers.RULES.level <= INFO
+            or 0 < _watchers.ACTIVATIONS.level <= INFO
+            or 0 < _watchers.AGENDA.level <= DEBUG
         )
 
-    def _list(self, added: list[Any], removed: list[Any]) -> None:
-        self._session.detour = self._next_match
-        gone = set(map(id, removed))
-        self._updating = True
-        try:
-            if self._is_custom():
-                added.sort(key=lambda each: each.match[0])
+    def _hears_removals(self) -> bool:
+        """A strategy that only supplies keys is spared the search for activations that went."""
+        kind = type(self._strategy())
+        own = (kind.update_agenda, kind._update_agenda)
+        watched = 0 < _watchers.ACTIVATIONS.level <= INFO
+        return watched or own != (_Depth.update_agenda, _Depth._update_agenda)
+
+    def _changes(
+        self, thorough: bool, beliefs: bool = True
+    ) -> tuple[list[Activation], list[Activation]]:
+        session, current = self._session, self._current
+        session.detour = self._next_match
+        if beliefs and session.feed is not None:
+            session.feed.sync()
+        added = [Activation(session, match) for match in sorted(session.memory.matcher.drain())]
+        removed = [current.pop(each.identity) for each in added if each.identity in current]
+        if thorough and self._checked != (state := self._state_of_memory()):
+            self._checked = state
+            removed += [current.pop(each.identity) for each in self._failed(current.values())]
+        current.update((each.identity, each) for each in added)
+        return added, removed
+
+    def _state_of_memory(self) -> tuple[Any, ...]:
+        """Differs after any change: an arrival takes an id, and a departure leaves fewer rows."""
+        matcher = self._session.memory.matcher
+        rows = sum(len(memory.rows) for memory in matcher.memories.values())
+        return matcher, self._session.facts.last_index, rows
+
+    def _failed(self, activations: Iterable[Activation]) -> list[Activation]:
+        matcher = self._session.memory.matcher
+
+        def holds(match: Entry) -> object:
+            _, _, ids, branch, values = match
+            known = branch in matcher.holds or branch in matcher.program.branches
+            return known and matcher.holds[branch](ids, values)
+
+        return [each for each in activations if not holds(each.match)]
+
+    def _list(self, added: list[Activation], removed: list[Activation]) -> None:
+        if added or removed:
+            self._updating = True
+            try:
                 self._strategy().update_agenda(self, added, removed)
-            elif added or removed:
-                _log_changes(added, removed)
-                self._listed += added
-                self._listed.sort(key=lambda each: (each.match[3].salience, *each.match[:3]))
-        finally:
-            self._updating = False
-        if gone:
-            # Experta's own strategy can miss an activation that ties with others.
+            finally:
+                self._updating = False
+            self._unlist(removed)
+
+    def _unlist(self, removed: list[Activation]) -> None:
+        if gone := set(map(id, removed)):
             self._listed[:] = [each for each in self._listed if id(each) not in gone]
 
-    def _activation(self, match: Entry) -> Any:
-        session = self._session
-        recency, rank, ids, branch, values = match
-        effect = branch.action.effects[0]
-        rule = (
-            effect.rule
-            if isinstance(effect, Method)
-            else TextRule(branch.action.name, branch.salience)
-        )
-        facts = []
-        for rows, id in zip(session.memory.matcher.partners[branch], ids):
-            fact = rows[id][1]
-            if not isinstance(fact, dict):
-                cf = session.beliefs.certainty(*session.program.vocabulary.locate(fact))
-                fact = belief_of(fact._replace(kind=_shown_kind(fact.kind)), cf)
-                fact.__factid__ = id
-            facts.append(fact)
-        context = branch.bindings(arguments(session, branch, values))
-        activation = self._current[rank, ids] = experta.activation.Activation(rule, facts, context)
-        activation.key, activation.match = (branch.salience, recency), match
-        return activation
-
-    def _stands(self, activation: Any) -> bool:
-        _, rank, ids, _, _ = activation.match
-        return self._current.get((rank, ids)) is activation and self._holds(activation)
-
-    def _holds(self, activation: Any) -> bool:
-        _, _, ids, branch, values = activation.match
-        matcher = self._session.memory.matcher
-        return branch in matcher.program.branches and bool(matcher.holds[branch](ids, values))
+    def _list_the_forgotten(self) -> None:
+        """A program that only looks at `get_activations()` loses none of them."""
+        handed_out, self._handed_out = self._handed_out, []
+        if handed_out and not self._hears_removals():
+            listed = set(map(id, self._listed))
+            self._list([each for each in handed_out if id(each) not in listed], [])
 
 
-def _shown_kind(kind: type | None) -> type | None:
-    return kind if kind and issubclass(kind, dict) else None
+def _as_fact(session: Session, element: Any, id: int) -> Any:
+    """The matcher holds a plain fact as itself, and a belief as its statement."""
+    if isinstance(element, dict):
+        return element
+    cf = session.beliefs.certainty(*session.program.vocabulary.locate(element))
+    shown = element.kind if element.kind and issubclass(element.kind, dict) else None
+    belief = belief_of(element._replace(kind=shown), cf)
+    belief.__factid__ = id
+    return belief
 
 
-def _facts(activation: Any) -> str:
+def _facts(activation: Activation) -> str:
     return ", ".join(map(str, sorted(activation.facts, key=lambda fact: fact.__factid__)))
-
-
-def _log_changes(added: list[Any], removed: list[Any]) -> None:
-    if _watchers.worth("ACTIVATIONS", "INFO"):
-        for arrow, activations in (("<==", removed), ("==>", added)):
-            for each in activations:
-                _watchers.ACTIVATIONS.info(" %s %r: %s", arrow, each.rule.__name__, _facts(each))

@@ -44,6 +44,14 @@ class FactList(experta.factlist.FactList):
         self._session.retract(idx_or_fact)
         return idx_or_fact if isinstance(idx_or_fact, int) else idx_or_fact.__factid__
 
+    def become(self, other: Any) -> None:
+        """Hold the facts of another list, which a program has assigned to `engine.facts`."""
+        if other is not self:
+            for id in list(self._session.memory.admitted):
+                self._session.retract(id)
+            self.duplication = other.duplication
+            self._session.declare_all([fact.copy() for fact in other.values()])
+
     def take_id(self) -> int:
         self.last_index += 1
         return self.last_index - 1  # type: ignore[no-any-return]

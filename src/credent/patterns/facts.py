@@ -50,8 +50,14 @@ class Fact(Operable, experta.Fact):
         """Where Experta keeps the defaults that it has handed out."""
         return {}
 
+    def __eq__(self, other: object) -> bool:
+        return class_of(self) is class_of(other) and dict.__eq__(self, other)
+
     def __ne__(self, other: object) -> bool:
-        return not self == other
+        # A fact inside another is frozen into a mapping, which must not differ from the fact.
+        return not self == other if isinstance(other, experta.Fact) else dict.__ne__(self, other)
+
+    __hash__ = experta.Fact.__hash__
 
 
 class InitialFact(Fact, experta.InitialFact):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import count, product
 from typing import Any, NamedTuple
+
+from attrs import evolve
 
 from credent.errors import CredentError, InvalidRule, Place
 from credent.model.conditions import (
@@ -38,6 +41,10 @@ _fc = experta.fieldconstraint
 _Check = Callable[[Any], object]
 
 
+class EarlyNegation(InvalidRule, RuntimeError):
+    """`~MATCH.x` in a rule's first pattern, before x is bound. A RuntimeError, as in Experta."""
+
+
 def read_rule(name: str, rule: Any) -> list[Inference | Action]:
     """The model of one attribute of an engine's class."""
     code = getattr(getattr(rule, "_wrapped", None), "__code__", None)
@@ -48,10 +55,34 @@ def read_rule(name: str, rule: Any) -> list[Inference | Action]:
         if rule._wrapped is None:
             return []
         premise, effect = _Reader().all_of(rule), Method(rebound(rule, None))
+        premise = _refusing_early_negation(premise, name, place)
         threshold = getattr(rule, "threshold", None)
         return [Action(name, premise, (effect,), rule.salience, threshold, place)]
     except CredentError as error:
         raise InvalidRule(f"{name}: {error.cause}", place, error.hint) from None
+
+
+def _refusing_early_negation(premise: Condition, rule: str, place: Place | None) -> Condition:
+    """Working programs hold such rules, so the error waits for a fact that fits the pattern."""
+    if not isinstance(premise, And) or len(premise.parts) < 2:
+        return premise
+    first, *others = premise.parts
+    pattern, *tests = first.parts if isinstance(first, And) else (None,)
+    if not isinstance(pattern, Pattern):
+        return premise
+    later = {variable for other in others for p in patterns_in(other) for variable in p.variables}
+    later.difference_update(pattern.variables)
+    for test in tests:
+        if isinstance(test, Comparison) and test.operator == "!=" and test.right in later:
+            cause = f"{rule}: ~MATCH.{test.right.name} stands before the pattern that binds it"
+            check = test.left, partial(_refuse, cause, place)
+            refusing = evolve(pattern, checks=(*pattern.checks, check))
+            return And((refusing, *first.parts[1:], *others))  # type: ignore[union-attr]
+    return premise
+
+
+def _refuse(cause: str, place: Place | None, value: Any) -> None:
+    raise EarlyNegation(cause, place, "swap the two patterns")
 
 
 def _inferences(name: str, rule: Infer) -> Iterator[Inference]:
@@ -99,9 +130,15 @@ class _Demands(NamedTuple):
 class _Reader:
     def __init__(self) -> None:
         self._serial = count(1)
+        #: The patterns that AS names in the enclosing conjunctions, the first for each name.
+        self._named: dict[str, Any] = {}
 
-    def all_of(self, elements: Iterable[Any]) -> Condition:
+    def all_of(self, elements: Sequence[Any]) -> Condition:
+        outer = self._named
+        facts = (each for each in reversed(elements) if isinstance(each, experta.Fact))
+        self._named = {fact.__bind__: fact for fact in facts if fact.__bind__} | outer
         parts = tuple(map(self.condition, elements))
+        self._named = outer
         return parts[0] if len(parts) == 1 else And(parts)
 
     def condition(self, element: Any) -> Condition:
@@ -146,6 +183,7 @@ class _Reader:
         tests: list[Condition] = []
         certainty = None
         for field, demand in demands.items():
+            demand = demand._replace(names=self._apart(demand.names, tests))
             terms = [*demand.literals, *map(Variable, demand.names)]
             is_cf = belief and field == "cf"
             if not demand.names and (demand.checks or demand.excluded or is_cf or not terms):
@@ -161,16 +199,28 @@ class _Reader:
                 certainty = value
             else:
                 pairs += [(field, term) for term in terms]
+        alias = fact.__bind__
+        if self._named.get(alias, fact) is not fact:
+            (alias,) = self._apart((alias,), tests)
         pattern = Pattern(
             terms=tuple(term for _, term in pairs),
             kind=None if sentence else class_of(fact),
             fields=() if sentence else tuple(field for field, _ in pairs),
             certainty=certainty,
             checks=tuple(checks),
-            alias=fact.__bind__,
+            alias=alias,
             plain=not belief,
         )
         return And((pattern, *tests)) if tests else pattern
+
+    def _apart(self, names: tuple[str, ...], tests: list[Condition]) -> tuple[str, ...]:
+        """Replace each name that AS binds by a fresh one, and test the two for equality.
+
+        An index would miss them: a fact inside another equals the fact, but hashes differently.
+        """
+        fresh = {name: f"#{next(self._serial)}" for name in names if name in self._named}
+        tests += [Comparison("==", Variable(new), Variable(name)) for name, new in fresh.items()]
+        return tuple(fresh.get(name, name) for name in names)
 
 
 def _ways(constraint: Any, negated: bool = False) -> list[_Demands]:
