@@ -1,0 +1,137 @@
+"""A table of examples, a column at a time, with each distinct text held once."""
+
+from __future__ import annotations
+
+import csv
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, compress, count, islice
+from typing import Any, NamedTuple
+
+from credent.bayes.cells import cell_text
+from credent.errors import CredentError, Place
+from credent.readers.tables.delimited import CsvStart, read_csv_start
+from credent.readers.tables.files import is_workbook, read_grid
+from credent.readers.tables.grid import Grid, Row, trimmed
+
+#: Below this size a file is read sooner than PyArrow is imported.
+ARROW_BYTES = 4 * 2**20
+
+#: Few enough that their cells are still in the processor's cache when each column's turn comes.
+_ROWS_AT_ONCE = 500
+
+
+class Column(NamedTuple):
+    heading: str
+    #: In the order of their first rows. Two may differ only in the spaces that were trimmed.
+    texts: Sequence[str]
+    #: For each row, the position of its text.
+    codes: Sequence[int]
+
+    def only(self, rows: Iterable[object]) -> Column:
+        """Without the rows that are marked false, and the texts that only those hold."""
+        coder = _Coder()
+        coder.add(compress(self.codes, rows))
+        return Column(self.heading, [self.texts[code] for code in coder.known], coder.codes)
+
+
+class Examples(NamedTuple):
+    #: The table's name and header.
+    grid: Grid
+    columns: list[Column]
+    #: The rows again, as text, to place a fault. A frame has none.
+    rows: Callable[[], Iterable[Row]] = tuple
+
+    @property
+    def place(self) -> Place:
+        return Place(self.grid.name, self.grid.header.number or None)
+
+    def error(self, column: int, text: str, cause: str, hint: str) -> CredentError:
+        """An error that names the first cell of a column with this text."""
+        for row in self.rows():
+            if row.cells[column] == text:
+                return self.grid.error(row, column, cause, hint)
+        return CredentError(f"{self.grid.column_name(column)}: {cause}", self.place, hint)
+
+
+def read_examples(table: Any, encoding: str | None, sheet: str | None) -> Examples:
+    if not isinstance(table, (str, os.PathLike)):
+        return _from_frame(table)
+    if is_workbook(table) or os.path.isdir(table):
+        grid = read_grid(table, encoding=encoding, sheet=sheet)
+        return Examples(grid, _coded(grid, (row.cells for row in grid.rows)), lambda: grid.rows)
+    start = read_csv_start(table, encoding=encoding)
+    if start is None:
+        raise CredentError("it is empty", Place(os.fspath(table)))
+    # The quick readers give up on anything irregular, and the careful one copes or names it.
+    careful = (row.cells for row in start.rows())
+    columns = _read_by_arrow(start) or _read_regular(start) or _coded(start.grid, careful)
+    return Examples(start.grid, columns, start.rows)
+
+
+class _Coder:
+    def __init__(self) -> None:
+        self.known: dict[Any, int] = defaultdict(count().__next__)
+        self.codes: list[int] = []
+
+    def add(self, cells: Iterable[Any]) -> None:
+        self.codes += map(self.known.__getitem__, cells)
+
+
+def _coded(grid: Grid, rows: Iterator[Sequence[str]]) -> list[Column]:
+    coders = [_Coder() for _ in grid.headings]
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        if set(map(len, some)) != {len(coders)}:
+            raise csv.Error("the rows differ in width")
+        cells = list(chain.from_iterable(some))
+        for at, coder in enumerate(coders):
+            coder.add(cells[at :: len(coders)])
+    return [Column(h, trimmed(each.known), each.codes) for h, each in zip(grid.headings, coders)]
+
+
+def _read_regular(start: CsvStart) -> list[Column] | None:
+    try:
+        with start.path.open(encoding=start.encoding, newline="") as file:
+            lines = islice(file, start.skip_lines, None)
+            rows = csv.reader(lines, delimiter=start.separator, skipinitialspace=True, strict=True)
+            columns = _coded(start.grid, filter(None, rows))
+    except (csv.Error, UnicodeError, OSError):
+        return None
+    return None if any("\0" in "".join(column.texts) for column in columns) else columns
+
+
+def _read_by_arrow(start: CsvStart) -> list[Column] | None:
+    if start.encoding != "utf-8-sig" or start.path.stat().st_size < ARROW_BYTES:
+        return None
+    try:
+        from credent.bayes.learning.arrow import read_columns
+    except ImportError:
+        return None
+    found = read_columns(start)
+    return found and [Column(h, trimmed(t), c) for h, (t, c) in zip(start.grid.headings, found)]
+
+
+def _from_frame(table: Any) -> Examples:
+    try:
+        import narwhals
+
+        frame = narwhals.from_native(table, eager_only=True)
+        columns = [_from_series(frame.get_column(name)) for name in frame.columns]
+    except ImportError:
+        hint = 'pip install "credent[frames]", or give the path of a CSV file'
+        raise CredentError("learning from a data frame needs an extra", hint=hint) from None
+    except (TypeError, ValueError) as error:
+        cause = f"cannot learn from this {type(table).__name__}: {str(error).splitlines()[0]}"
+        hint = "give a path, or a pandas, Polars or PyArrow frame of numbers and text"
+        raise CredentError(cause, hint=hint) from None
+    header = Row(0, tuple(column.heading for column in columns))
+    return Examples(Grid("<frame>", "frame", header), columns)
+
+
+def _from_series(series: Any) -> Column:
+    cells, coder = series.to_list(), _Coder()
+    if series.null_count():
+        cells = [None if null else cell for cell, null in zip(cells, series.is_null().to_list())]
+    coder.add(cells)
+    return Column(str(series.name).strip(), list(map(cell_text, coder.known)), coder.codes)

@@ -1,0 +1,40 @@
+"""Where a command puts the rules that it has made."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+import click
+
+from credent.cli.terminal import print_lines, safe
+from credent.errors import CredentError, Place
+from credent.output import written_whole
+from credent.readers.tables import is_table
+
+
+def _file_or_none(context: click.Context, option: click.Parameter, given: str | None) -> str | None:
+    if given is not None and is_table(given):
+        cause = "a rule file under this name would be taken for a table"
+        raise CredentError(cause, Place(given), "name it like plants.rules")
+    return None if given == "-" else given
+
+
+output_option = click.option(
+    "-o",
+    "--output",
+    metavar="RULES",
+    callback=_file_or_none,
+    help="The file to write. Default: print the rules.",
+)
+
+
+def write_rules(text: str, output: str | None, inputs: Iterable[str]) -> None:
+    """To a file, whole or not at all, or else to standard output."""
+    if output is None:
+        print_lines(map(safe, text.splitlines()))
+        return
+    if os.path.isfile(output) and any(os.path.samefile(output, each) for each in inputs):
+        raise CredentError("this is an input, and would be overwritten", Place(output), "change -o")
+    with written_whole(output) as scratch, open(scratch, "w", encoding="utf-8") as file:
+        file.write(text)
