@@ -52,7 +52,12 @@ if TYPE_CHECKING:
     from credent.certainty import certainty_factor as certainty_factor
     from credent.certainty import measure_of_belief as measure_of_belief
     from credent.certainty import measure_of_disbelief as measure_of_disbelief
+    from credent.explanation.cases import load_cases as load_cases
+    from credent.explanation.cases import parse_cases as parse_cases
+    from credent.explanation.cases import run_cases as run_cases
+    from credent.explanation.graphs import graph as graph
     from credent.explanation.interviews import Interview as Interview
+    from credent.explanation.lint import check as check
     from credent.explanation.proving import explain as explain
     from credent.explanation.scenarios import what_if as what_if
     from credent.explanation.sensitivity import influence as influence
@@ -78,6 +83,11 @@ _LAZY = {
     "what_if": "explanation.scenarios",
     "influence": "explanation.sensitivity",
     "reach": "explanation.sensitivity",
+    "check": "explanation.lint",
+    "load_cases": "explanation.cases",
+    "parse_cases": "explanation.cases",
+    "run_cases": "explanation.cases",
+    "graph": "explanation.graphs",
     "Interview": "explanation.interviews",
     "resume_interview": "review.interviews",
     "learn": "bayes.learning",

@@ -1,0 +1,51 @@
+"""`credent check`: faults in rules that load."""
+
+from __future__ import annotations
+
+import click
+
+from credent.cli import options
+from credent.cli.terminal import Exit, print_json, print_lines, safe
+
+
+@click.command("check", short_help="Find near-miss wordings, dead rules and double counting.")
+@options.rules_argument
+@options.facts_argument
+@options.encoding_option
+@options.threshold_option
+@click.option(
+    "--ignore", multiple=True, metavar="KIND", help="Leave out a kind of finding, such as subsumed."
+)
+@options.json_option
+def command(
+    rules: str,
+    facts: tuple[str, ...],
+    encoding: str | None,
+    threshold: float | None,
+    ignore: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Find faults in RULES, and any of the FACTS that they do not mention.
+
+    It prints nothing if there are none, and otherwise exits with 1. The kinds of finding are
+    near-miss, never-fires, below-threshold, duplicate, same-premise, subsumed, contradiction and
+    stray-fact.
+
+    \b
+    Example:
+      credent check rulesets/car_theft.rules --threshold 0.2
+    """
+    from attrs import evolve
+
+    from credent.explanation.lint import check
+
+    ruleset, given = options.load_inputs(rules, facts, (), encoding)
+    if given:
+        ruleset = evolve(ruleset, facts=(*ruleset.facts, *given))
+    findings = check(ruleset, threshold=threshold, ignore=ignore)
+    if as_json:
+        print_json({"findings": [finding.as_data() for finding in findings]})
+    else:
+        print_lines(safe(line) for finding in findings for line in finding.lines())
+    if findings:
+        raise click.exceptions.Exit(Exit.CHECK_FAILED)

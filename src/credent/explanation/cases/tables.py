@@ -1,0 +1,50 @@
+"""Cases as a table: a row for each, under a header of sentences."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from credent.compiler.program import Program
+from credent.compiler.told import entries_of
+from credent.errors import CredentError
+from credent.explanation.cases.expectations import Case, expectation
+from credent.model.rules import Told
+from credent.readers.tables.files import read_grid
+from credent.readers.tables.grid import Grid, Row
+from credent.terms import read_certainty
+
+_EXPECT = re.compile(r"(?ai:expect)[\s:]+")
+_NAMES = ("case", "name", "id")
+_NOTES = ("note", "notes", "comment")
+
+
+def read_table_cases(
+    path: str | os.PathLike[str], program: Program, encoding: str | None
+) -> list[Case]:
+    grid = read_grid(path, encoding=encoding)
+    if not (grid.rows and any(map(_EXPECT.match, grid.headings))):
+        hint = "give each case a row, and head a column like: EXPECT the accused is guilty"
+        raise CredentError("the table holds no expectations", grid.place(grid.header), hint)
+    return [_case(grid, row, program) for row in grid.rows]
+
+
+def _case(grid: Grid, row: Row, program: Program) -> Case:
+    """An empty cell tells nothing, and expects nothing."""
+    place, names, facts, expectations = grid.place(row), [], [], []
+    for column, (heading, cell) in enumerate(zip(grid.headings, row.cells)):
+        if not cell or heading.casefold() in _NOTES:
+            continue
+        with grid.blaming(row, column):
+            if heading.casefold() in _NAMES:
+                names.append(cell)
+            elif keyword := _EXPECT.match(heading):
+                expectations.append(expectation(heading[keyword.end() :], cell, place, program))
+            else:
+                facts.append(Told(heading, read_certainty(cell, program.terms), None, place))
+    entries_of(program, facts, strict=True)
+    if not expectations:
+        hint = "fill one of its EXPECT cells"
+        raise CredentError("this case expects nothing, so it could never fail", place, hint)
+    name = " ".join(names) or f"row {row.number}"
+    return Case(name, tuple(facts), tuple(expectations), None, place)

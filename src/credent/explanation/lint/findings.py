@@ -1,0 +1,65 @@
+"""What `check` reports."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Any, NamedTuple
+
+from credent.errors import Place
+from credent.model.rules import Action, Inference
+
+Rule = Inference | Action
+
+
+class Kind(str, Enum):
+    NEAR_MISS = "near-miss"
+    NEVER_FIRES = "never-fires"
+    BELOW_THRESHOLD = "below-threshold"
+    DUPLICATE = "duplicate"
+    SAME_PREMISE = "same-premise"
+    SUBSUMED = "subsumed"
+    CONTRADICTION = "contradiction"
+    STRAY_FACT = "stray-fact"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    message: str
+    place: Place | None
+    #: The name of the rule at that place, and then of any other that is involved.
+    rules: tuple[str, ...]
+    hint: str | None = None
+
+    def lines(self) -> list[str]:
+        where = "" if self.place is None else f"{self.place}: "
+        return [f"{where}{self.kind}: {self.message}", *([f"  {self.hint}"] if self.hint else [])]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def as_data(self) -> dict[str, Any]:
+        file, line = self.place or (None, None)
+        return {
+            "kind": self.kind.value,
+            "file": file,
+            "line": line,
+            "rules": list(self.rules),
+            "message": self.message,
+            "hint": self.hint,
+        }
+
+
+def finding(kind: Kind, message: str, hint: str, rule: Rule, *others: Rule) -> Finding:
+    return Finding(kind, message, rule.place, tuple(r.name for r in (rule, *others)), hint)
+
+
+def cite(rule: Rule, beside: Rule) -> str:
+    """A rule's name and place, for a message that stands at the place of another."""
+    if rule.place is None:
+        return rule.name
+    if beside.place and beside.place.file == rule.place.file and rule.place.line:
+        return f"{rule.name} (line {rule.place.line})"
+    return f"{rule.name} ({rule.place})"
