@@ -225,6 +225,25 @@ def test_scored_rows_replay_and_meet_new_rules(log):
     assert [change.new for change in found.changes] == [0.1, 0.1]
 
 
+ANGER = """
+Joko is angry {prior 0.2}
+IF Joko is angry THEN Joko leaves {probability 0.75}
+IF NOT Joko is angry THEN Joko leaves {probability 0.2}
+"""
+
+
+def test_observations_replay_and_meet_new_rules(log):
+    credent.posterior(credent.parse(ANGER), {"Joko leaves": True}, audit=log)
+    assert (replay(log).ok, replay(log).unchecked) == (True, {})
+    assert "observed Joko leaves: Joko is angry (0.483871)" in audit("show", log).output
+    change = replay(log, rules=credent.parse(ANGER.replace("0.75", "0.8"))).changes[0]
+    assert change[1:] == ("Joko is angry", approx(0.15 / 0.31), approx(0.5))
+    records = records_in(log)
+    records[1]["posteriors"][0]["p"] = 0.7
+    rewrite(log, records)
+    assert not replay(log).ok
+
+
 def test_records_with_any_fields_under_a_valid_chain_raise_nothing_unexpected(log):
     hold_court(log)
     run_ruleset("alibi", log)

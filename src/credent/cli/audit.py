@@ -15,6 +15,7 @@ from credent.cli.audit_printing import (
 )
 from credent.cli.options import encoding_option, json_option
 from credent.cli.progress import progress_bar
+from credent.cli.table_options import given_table_options, table_options
 from credent.cli.terminal import Exit, print_lines, safe
 from credent.errors import CredentError, Place
 from credent.readers.files import reading
@@ -115,6 +116,7 @@ def show(log: str, as_json: bool, **wanted: Any) -> None:
     help="List the conclusions that these rules would change.",
 )
 @encoding_option
+@table_options
 @session_option
 @key_option
 @json_option
@@ -135,7 +137,7 @@ def replay(
     from credent.loading import load
     from credent.review import replaying
 
-    rules = load(*new_rules, encoding=encoding) if new_rules else None
+    rules = load(*new_rules, encoding=encoding, **given_table_options()) if new_rules else None
     with progress_bar("Replaying") as progress:
         found = replaying.replay(log, rules=rules, session=session, key=key, progress=progress)
     print_replay(found, rules is not None, as_json)

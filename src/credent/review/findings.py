@@ -17,6 +17,7 @@ class Findings:
         self._path = path
         self._differences: dict[int, Finding] = {}
         self._unchecked: dict[int, str] = {}
+        self._said: set[str] = set()
         self.notices: dict[Finding, None] = {}
 
     @property
@@ -35,6 +36,12 @@ class Findings:
 
     def notice(self, line: int, text: str) -> None:
         self.notices[Finding(Place(self._path, line), text)] = None
+
+    def notice_once(self, line: int, text: str) -> None:
+        """For what would be said of many lines."""
+        if text not in self._said:
+            self._said.add(text)
+            self.notice(line, text)
 
     @contextmanager
     def guarding(self, line: int) -> Iterator[None]:

@@ -11,7 +11,7 @@ from credent.errors import CredentError
 from credent.explanation.interviews import Interview
 from credent.model.rules import Ruleset
 from credent.review.archive import Archive, RecordedSession
-from credent.review.reading import MALFORMED, Reader
+from credent.review.reading import Reader
 from credent.trail import Trail
 from credent.trail.rulesets import describe
 from credent.trail.values import encode
@@ -30,37 +30,36 @@ def resume_interview(
     if isinstance(facts, Iterable) and not isinstance(facts, (Mapping, str)):
         facts = list(facts)
     rehearsal = Interview(rules, facts, **options)
-    told, ended = _left_by_last(audit, rules, rehearsal.context, options.get("threshold"))
-    unfinished = rehearsal.take_over(told) and (rehearsal.question is not None or not ended)
+    answers, ended = _left_by_last(audit, rules, rehearsal, options.get("threshold"))
+    rehearsal.take_over(answers)
     interview = Interview(rules, facts, audit=audit, **options)
-    if unfinished:
-        interview.take_over(told)
+    if rehearsal.question is not None or not ended:
+        interview.take_over(answers)
     return interview
 
 
 def _left_by_last(
-    audit: Path | Trail, rules: Ruleset, context: Mapping[str, Any], threshold: float | None
-) -> tuple[_Told, bool]:
-    """The facts that stood at the end of the last such session, and whether it was closed."""
+    audit: Path | Trail, rules: Ruleset, like: Interview, threshold: float | None
+) -> tuple[dict[str, float], bool]:
+    """The answers that stood at the end of the last such session, and whether it was closed."""
     reader = Reader(audit.path, audit.key) if isinstance(audit, Trail) else Reader(audit)
     if not os.path.isfile(reader.path):
         return {}, True
-    wanted = describe(rules).digest, encode(context), threshold
+    wanted, given = (describe(rules).digest, encode(like.context), threshold), like.given
     with Archive(reader) as archive:
-        try:
-            for session in reversed(archive.sessions.values()):
-                opening = archive.opening(session).record
-                if "masked" not in opening and wanted == _identity(opening):
-                    _require_intact(reader)
-                    return _standing(archive, session), session.ended
-        except MALFORMED:
-            _require_intact(reader)
-            raise
+        for session in reversed(archive.sessions.values()):
+            opening = archive.opening(session).record
+            if "masked" not in opening and _identity(opening) == wanted:
+                _require_intact(reader)
+                told = _standing(archive, session)
+                if given.items() <= told.items():
+                    return {v[0]: cf for v, cf in told.items() if v not in given}, session.ended
     return {}, True
 
 
 def _identity(opening: Mapping[str, Any]) -> tuple[Any, ...]:
-    threshold = opening.get("options", {}).get("threshold")
+    options = opening.get("options")
+    threshold = options.get("threshold") if isinstance(options, dict) else None
     return opening.get("ruleset"), opening.get("context"), threshold
 
 

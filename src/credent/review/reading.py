@@ -6,6 +6,7 @@ import os
 import stat
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
@@ -57,16 +58,26 @@ class Reader:
 
     def __iter__(self) -> Iterator[tuple[int, int, Record]]:
         """Each record, after the number of its line and that line's offset in the file."""
-        with reading(self.path), open(self.path, "rb") as file:
-            yield from self._scan(file, _settled_size(file))
-        self._finish()
+        return self._read((), "")
+
+    def skim(self, head: str | None) -> Iterator[tuple[int, int, Record]]:
+        """The same, but a sound record of a fact or a step is only hashed, unless it is `head`."""
+        return self._read((b'{"event":"rule.', b'{"event":"fact.'), head or "")
 
     def place(self, line: int) -> Place:
         return Place(self.path, line)
 
-    def _scan(self, file: BinaryIO, size: float) -> Iterator[tuple[int, int, Record]]:
-        hash_of, parse, stray = chain.hasher(self.key), chain.parse, self._stray
+    def _read(self, skipped: tuple[bytes, ...], head: str) -> Iterator[tuple[int, int, Record]]:
+        with reading(self.path), open(self.path, "rb") as file:
+            yield from self._scan(file, _settled_size(file), skipped, head.encode())
+        self._finish()
+
+    def _scan(
+        self, file: BinaryIO, size: float, skipped: tuple[bytes, ...], wanted: bytes
+    ) -> Iterator[tuple[int, int, Record]]:
+        hash_of, stray, seal = chain.hasher(self.key), self._stray, -chain.SEAL_LENGTH
         number = end = seq = 0
+        head = b""
         for raw in iter(partial(file.readline, chain.LINE_LIMIT), b""):
             if end >= size:
                 break
@@ -74,22 +85,28 @@ class Reader:
             if not number % LINES_A_REPORT and self._progress:
                 self._progress(end / size)
             line = raw.rstrip(b"\r\n") if offset else self._opening_line(raw)
-            record = parse(line)
+            hashed = hash_of(head, line[:seal])
+            is_sound = line[seal:] == chain.SEAL % hashed
+            if is_sound and line.startswith(skipped) and hashed != wanted and not stray:
+                seq, head = seq + 1, hashed
+                self.records += 1
+                continue
+            record = chain.parse(line)
             if record is None:
                 self._note_stray(line, number)
                 continue
-            previous = self.head.encode() if self.records else chain.start_of(record)
-            hashed = hash_of(previous, line[: -chain.SEAL_LENGTH])
+            if not self.records:
+                is_sound = line[seal:] == chain.SEAL % hash_of(chain.start_of(record), line[:seal])
             if stray:
                 self._account_for_stray(record)
             if record["event"].startswith(("session.", "trail.")):
                 self._note(record, number)
-            if record["seq"] != seq + 1 or not line.endswith(b',"hash":"%b"}' % hashed):
+            if record["seq"] != seq + 1 or not is_sound:
                 self._note_break(record, number, seq + 1)
-            seq, self.head = record["seq"], record["hash"]
+            seq, head, self.head = record["seq"], record["hash"].encode(), record["hash"]
             self.records += 1
             yield number, offset, record
-        self.lines = number
+        self.lines, self.head = number, head.decode()
 
     def _opening_line(self, raw: bytes) -> bytes:
         if raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
@@ -172,5 +189,6 @@ def _settled_size(file: BinaryIO) -> float:
     """Where the last finished write ends, so that one under way is not taken for a torn line."""
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         return float("inf")
-    with locked(file.fileno()):
+    with suppress(OSError), locked(file.fileno()):  # Some file systems lock only for writers.
         return os.fstat(file.fileno()).st_size
+    return os.fstat(file.fileno()).st_size

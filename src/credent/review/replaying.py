@@ -9,7 +9,6 @@ from attrs import frozen
 from credent.compiler.program import compiled
 from credent.model.rules import Ruleset
 from credent.review.archive import Archive, RecordedSession
-from credent.review.checks import check
 from credent.review.findings import Findings
 from credent.review.reading import Finding, Progress, Reader, share
 from credent.review.rerunning import Library, Rerun
@@ -50,8 +49,8 @@ def replay(
     progress: Progress | None = None,
 ) -> Replay:
     """Derive every certainty again. With `rules`, also list the conclusions that they change."""
-    if rules is not None:
-        compiled(rules)
+    if rules is not None and not getattr(rules, "is_bayesian", False):
+        compiled(rules)  # Refuses what is no ruleset before any work is done.
     reader = Reader(path, key, share(progress, 0.0, 0.1))
     with Archive(reader, progress=share(progress, 0.1, 1.0)) as archive:
         reader.require_records()
@@ -84,13 +83,20 @@ class _Replayer:
 
     def replay(self, session: RecordedSession) -> None:
         rerun = Rerun(self._library, session, self.findings)
-        revision = self._new_rules and Revision(self._new_rules, rerun, self._library.facts)
-        for entry, is_core in rerun.entries():
+        revision = self._revision_of(rerun)
+        for entry in rerun.entries():
             self.followed[entry.line] = 1
-            if not is_core:
-                check(entry, rerun)
             if revision:
                 with self.findings.guarding(entry.line):
                     revision.follow(entry)
         if revision:
             self.changes += revision.changes(f"session {session.id}")
+
+    def _revision_of(self, rerun: Rerun) -> Revision | None:
+        if self._new_rules is None:
+            return None
+        if self._new_rules.is_bayesian != rerun.rules.recorded.is_bayesian:
+            text = "the new rules do not apply here: probabilities and certainties do not mix"
+            self.findings.notice_once(rerun.line, text)
+            return None
+        return Revision(self._new_rules, rerun, self._library.facts)

@@ -20,10 +20,11 @@ from credent.output import written_whole
 from credent.readers.text import parse_text
 from credent.readers.text.writing import spell_rule
 from credent.review.archive import Archive, RecordedSession
+from credent.review.cases import Cases
 from credent.review.chronicle import Chronicle
 from credent.review.findings import Findings
 from credent.review.reading import MALFORMED, Progress, Reader, share
-from credent.review.rerunning import NO_RULES, Library, Rerun, Rules, consult_case, options_of
+from credent.review.rerunning import NO_RULES, Library, Rerun, Rules, options_of
 from credent.review.story import Entry
 from credent.review.verification import Verification, outcome, read_head
 from credent.review.wording import pairs
@@ -104,7 +105,7 @@ class _Gatherer:
             for rebuilt in self._rebuilt(line, events):
                 chronicle.add(rebuilt)
 
-        consult_case(ruleset, case, options_of(opening), SimpleNamespace(record=record))
+        Cases(ruleset, options_of(opening)).score(case, SimpleNamespace(record=record))
         ids = pairs(case.get("context") or {})
         about = " · ".join(filter(None, [ids, f"session {case['session']}", "rebuilt by replay"]))
         return self._section(f"Row {case['row']}", about, opening, chronicle)
@@ -119,7 +120,7 @@ class _Gatherer:
             yield from self._archive.history(session)
             return
         due: list[Entry] = []
-        for entry, _ in rerun.entries(
+        for entry in rerun.entries(
             lambda line, steps: due.extend(self._rebuilt(line, (step.event for step in steps)))
         ):
             yield from due

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from credent.compiler.program import Program, compiled
-from credent.consultation import Result, consult
 from credent.core.options import Options
 from credent.core.session import Session
 from credent.errors import CredentError
-from credent.events import Listener
 from credent.model.rules import Ruleset
 from credent.review.archive import Archive, RecordedSession
+from credent.review.cases import KINDS, Cases, disagreements, recorded_answer
 from credent.review.findings import Findings
 from credent.review.following import Follower, Heard
 from credent.review.restoring import Facts, keeping_actions, recorded_ruleset, runnable
@@ -29,6 +27,10 @@ class Rules(NamedTuple):
     #: The rules that cannot be matched from the trail, each with the tests that it lacks.
     unchecked: dict[str, list[str]]
 
+    @property
+    def for_cases(self) -> Ruleset:
+        return self.recorded if self.recorded.is_bayesian else self.runnable
+
 
 class Library:
     """The rulesets of a trail, each read once, and the classes that they share."""
@@ -41,7 +43,7 @@ class Library:
         digest = record["ruleset"]
         if digest not in self._known:
             recorded = recorded_ruleset(self.archive.rules_of(record), self.facts)
-            program = compiled(runnable(recorded))
+            program = compiled(Ruleset() if recorded.is_bayesian else runnable(recorded))
             self._known[digest] = Rules(recorded, program.ruleset, unchecked_rules(recorded))
         return self._known[digest]
 
@@ -59,6 +61,7 @@ class Rerun:
         # A masked session may have been killed before its rules were due.
         self.rules = library.rules_of(self.opening) if "ruleset" in self.opening else NO_RULES
         self.options = options_of(self.opening)._replace(strict=False)
+        self._cases = Cases(self.rules.for_cases, self.options)
         library.facts.met_opaque = False
         self.session = Session(compiled(self.rules.runnable), self.options, heard := Heard())
         self._follower = Follower(self.session, heard, self.opening, library.facts, findings)
@@ -66,18 +69,34 @@ class Rerun:
 
     def entries(
         self, on_settled: Callable[[int, list[Step]], object] | None = None
-    ) -> Iterator[tuple[Entry, bool]]:
-        """Each entry once it has been followed, and whether it is of one of the core's kinds."""
+    ) -> Iterator[Entry]:
+        """Each entry of the history, once it has been followed."""
         self._follower.on_settled = on_settled
         for entry in self._library.archive.history(self._recorded):
-            self.line, is_core = entry.line, self._follower.follow(entry)
-            if entry.record["event"] == "rules.changed":
+            self.line = entry.line
+            if not self._follower.follow(entry):
+                with self.findings.guarding(entry.line):
+                    self._check_case(entry)
+            elif entry.record["event"] == "rules.changed":
                 with self.findings.guarding(entry.line):
                     self._change_rules(entry)
-            yield entry, is_core
+            yield entry
         with self.findings.guarding(self.line):
             if self._follower.stop(self.line):
                 self.findings.notice(self.line, "this session breaks off before its last steps")
+
+    def _check_case(self, entry: Entry) -> None:
+        line, record = entry
+        if record["event"] not in KINDS:
+            what = f"the kind {record['event']}, which this release cannot replay"
+            self.findings.leave_unchecked(line, what)
+        elif "masked" in self.opening:
+            what = f"the kind {record['event']}, which needs the text that masking left out"
+            self.findings.leave_unchecked(line, what)
+        else:
+            answers = self._cases.answer(record), recorded_answer(record)
+            for statement, found, said in disagreements(*answers):
+                self.findings.differ(line, f"{statement} is {found:.12g}, and not {said:.12g}")
 
     def _change_rules(self, entry: Entry) -> None:
         rules, old = self._library.rules_of(entry.record), self.session.program
@@ -92,17 +111,3 @@ NO_RULES = Rules(Ruleset(), Ruleset(), {})
 def options_of(opening: Record) -> Options:
     given = opening["options"]
     return Options(given.get("threshold"), given.get("strict", True)).checked()
-
-
-def consult_case(
-    ruleset: Ruleset, case: Record, options: Options, listener: Listener | None = None
-) -> Result:
-    """A scored row, consulted again. A CALL reaches nothing."""
-    return consult(
-        ruleset,
-        {fact["statement"]: fact["cf"] for fact in case["facts"]},
-        threshold=options.threshold,
-        strict=False,
-        functions=defaultdict(lambda: lambda *arguments: None),
-        listener=listener,
-    )

@@ -11,8 +11,9 @@ from credent.compiler.told import own_entries
 from credent.core.session import Session
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
+from credent.review.cases import KINDS, Cases, disagreements, recorded_answer
 from credent.review.ledger import close
-from credent.review.rerunning import Rerun, consult_case
+from credent.review.rerunning import Rerun
 from credent.review.restoring import Facts
 from credent.review.story import Entry
 from credent.terms import read_certainty
@@ -32,52 +33,49 @@ class Revision:
 
     def __init__(self, rules: Ruleset, rerun: Rerun, facts: Facts) -> None:
         self._rules, self._rerun, self._facts = rules, rerun, facts
-        self._session = Session(compiled(rules), rerun.options)
+        self._session = Session(compiled(Ruleset() if rules.is_bayesian else rules), rerun.options)
         self._session.tell_own_facts()
         old = rerun.session.program
         self._own = {
             (old.vocabulary.statement(shape, key), cf, source)
             for shape, key, cf, source in own_entries(old, False)
         }
-        self._row_changes: list[Change] | None = None
+        self._cases = Cases(rules, rerun.options)
+        #: By row. Observations have none, so only the last of them counts.
+        self._case_changes: dict[object, list[tuple[str, float, float]]] = {}
 
     def follow(self, entry: Entry) -> None:
         record = entry.record
-        if record["event"] == "case.scored":
-            self._rescore(entry)
+        if record["event"] in KINDS:
+            answers = recorded_answer(record), self._cases.answer(record)
+            self._case_changes[record.get("row")] = disagreements(*answers)
         elif record["event"] in ("fact.asserted", "fact.retracted") and record["cf"] is not None:
             cf = read_certainty(record["cf"]) if record["event"] == "fact.asserted" else None
-            told = self._facts.statement(record), cf, record["source"]
-            if told in self._own:
-                self._own.remove(told)
-            else:
-                location = self._session.program.vocabulary.locate(told[0])
-                self._session.apply([(*location, cf, record["source"])])
-                if location[0] == LOOSE:
-                    self._notice(
-                        entry.line, "the new rules do not mention every fact that was told"
-                    )
+            self._tell(self._facts.statement(record), cf, record["source"])
 
-    def changes(self, case: str) -> list[Change]:
+    def changes(self, session: str) -> Iterator[Change]:
         rerun = self._rerun
-        if self._row_changes is not None:
-            return self._row_changes
-        if as_data(self._rules.actions) != as_data(rerun.rules.recorded.actions):
-            self._notice(1, "the action rules differ; the recorded actions' effects were applied")
         if "masked" in rerun.opening:
-            self._notice(1, "a name in the new rules does not match its pseudonym in the trail")
-        return list(_changes(case, rerun.session, self._session))
+            self._notice("a name in the new rules does not match its pseudonym in the trail")
+        for row, found in self._case_changes.items():
+            case = session if row is None else f"{session}, row {row}"
+            yield from (Change(case, *change) for change in found)
+        if not self._case_changes:
+            if as_data(self._rules.actions) != as_data(rerun.rules.recorded.actions):
+                self._notice("the action rules differ, but the recorded effects were applied")
+            yield from _changes(session, rerun.session, self._session)
 
-    def _rescore(self, entry: Entry) -> None:
-        rerun, record = self._rerun, entry.record
-        old = consult_case(rerun.rules.runnable, record, rerun.options).session
-        new = consult_case(self._rules, record, rerun.options).session
-        self._row_changes = self._row_changes or []
-        self._row_changes += _changes(f"session {record['session']}, row {record['row']}", old, new)
+    def _tell(self, statement: Statement, cf: float | None, source: str | None) -> None:
+        if (statement, cf, source) in self._own:
+            self._own.remove((statement, cf, source))
+            return
+        shape, key = self._session.program.vocabulary.locate(statement)
+        self._session.apply([(shape, key, cf, source)])
+        if shape == LOOSE:
+            self._notice("the new rules do not mention every fact that was told, such as this")
 
-    def _notice(self, line: int, text: str) -> None:
-        if all(notice.text != text for notice in self._rerun.findings.notices):
-            self._rerun.findings.notice(line, text)
+    def _notice(self, text: str) -> None:
+        self._rerun.findings.notice_once(self._rerun.line, text)
 
 
 def _changes(case: str, old: Session, new: Session) -> Iterator[Change]:

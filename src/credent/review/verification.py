@@ -84,7 +84,7 @@ def outcome(reader: Reader, head: str | None = None, head_line: int | None = Non
 
 def _verify_file(reader: Reader, head: str | None) -> Verification:
     head_line = None
-    for line, _, _ in reader:
+    for line, _, _ in reader.skim(head):
         if reader.fault:
             break
         if reader.head == head:

@@ -106,10 +106,19 @@ def _contradiction(record: Record) -> str:
     return f"contradicted: {record['statement']} (+1 from {supporting}, -1 from {opposing})"
 
 
-def _case(record: Record) -> str:
+def _row(record: Record) -> str:
     ids = f" ({pairs(record['context'])})" if record.get("context") else ""
+    return f"row {record['row']}{ids}"
+
+
+def _scored(record: Record) -> str:
     given, reached = _listed(record["facts"]), _listed(record["conclusions"])
-    return f"row {record['row']}{ids}: told {given or 'nothing'}; concluded {reached or 'nothing'}"
+    return f"{_row(record)}: told {given or 'nothing'}; concluded {reached or 'nothing'}"
+
+
+def _observed(evidence: Iterable[Record], record: Record) -> str:
+    seen = (each["statement"] + ("" if each["present"] else " (absent)") for each in evidence)
+    return f"observed {', '.join(seen) or 'nothing'}: {_listed(record['posteriors'], 'p')}"
 
 
 _WORDINGS: dict[str, Callable[[Record], str]] = {
@@ -126,7 +135,9 @@ _WORDINGS: dict[str, Callable[[Record], str]] = {
     "action.fired": _action,
     "action.failed": _action,
     "contradiction.found": _contradiction,
-    "case.scored": _case,
+    "case.scored": _scored,
+    "case.weighed": lambda record: f"{_row(record)}: {_observed(record['evidence'], record)}",
+    "evidence.observed": lambda record: _observed([record], record),
     "trail.recovered": lambda record: f"recovered a torn line of {record['torn_bytes']} bytes",
     "trail.continued": lambda record: f"continued {record['file']} from {record['previous']}",
 }

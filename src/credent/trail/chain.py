@@ -26,8 +26,9 @@ GENESIS = b"0" * 64
 #: The most bytes that one record may have.
 LINE_LIMIT = 256 * 2**20
 
-#: A line is its body, and then this much for its hash.
-SEAL_LENGTH = len(b',"hash":"%b"}' % GENESIS)
+#: A line is its body, and then this.
+SEAL = b',"hash":"%b"}'
+SEAL_LENGTH = len(SEAL % GENESIS)
 
 _OPENING = b'{"event":"'
 
@@ -108,7 +109,7 @@ class Chain:
         bodies = list(map(numbered, zip(rendered, count(self.seq + 1))))
         heads = list(accumulate(bodies, self._hash, initial=self.head))
         self.seq, self.head = self.seq + len(bodies), heads[-1]
-        return b"".join(map(b'%b,"hash":"%b"}\n'.__mod__, zip(bodies, heads[1:])))
+        return b"".join(map((b"%b" + SEAL + b"\n").__mod__, zip(bodies, heads[1:])))
 
 
 def parse(line: bytes) -> Record | None:
