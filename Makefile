@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: $(VENV)/.has-credent
 	@for exercise in courtroom football car_theft; do \
@@ -18,6 +18,12 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: export PYTHONPATH := benchmarks/race:tests
+bench: $(VENV)/.has-test
+	@for script in benchmarks/race/race.py benchmarks/*.py; do \
+		echo; echo "== $$script"; $(BIN)/python $$script || failed=1; \
+	done; exit $${failed:-0}
 
 $(VENV)/.has-credent: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
