@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 from credent.errors import Place
 from credent.model.conditions import And, Condition, Pattern
-from credent.readers.tables.cells import DENIALS, is_blank, is_mark, is_number, key_of
+from credent.readers.tables.cells import DENIALS, is_blank, key_of
 from credent.readers.tables.columns import Column
+from credent.readers.tables.doubts import check_no_unread_weights, check_spare_columns
 from credent.readers.tables.glossary import Glossary
 from credent.readers.tables.grid import Row
 from credent.readers.tables.headings import Role
-from credent.readers.tables.layouts import IF_THEN, Subject, Table, only_one
-from credent.readers.tables.options import TableOptions, option
+from credent.readers.tables.layouts import IF_THEN, Subject, Table
+from credent.readers.tables.options import TableOptions
 from credent.readers.tables.premises import PremiseReader, joined, listed_codes
 from credent.readers.tables.weights import Rating, WeightReader
 
-_SWITCHED_OFF = frozenset({*DENIALS, "0", "inactive", "disabled", "nonaktif", "tidak aktif"})
+_INACTIVE = frozenset({"inactive", "disabled", "nonaktif", "tidak aktif"})
 _THEN = re.compile(r"\A(?:THEN|MAKA)\s+")
 
 
@@ -42,9 +43,11 @@ class EntryReader:
     ) -> None:
         self._table, self._grid, self._glossary = table, table.grid, glossary
         self._weights, self._options = weights, options
-        _check_columns(table)
+        check_spare_columns(table)
         if not weights.columns and options.default_cf is None:
-            _check_no_unread_weights(table)
+            check_no_unread_weights(table)
+        #: One cell holds both the premise and the conclusion.
+        self._is_whole = len({subject.key for subject in table.subjects}) < len(table.subjects)
         self._rows = list(self._rows_with_rules())
         self._conclusions = [self._read_conclusions(row) for row in self._rows]
 
@@ -73,17 +76,17 @@ class EntryReader:
             rows = _filled_down(rows, columns)
         switches = [column for column in table.having(Role.ACTIVE) if not column.heading.foreign]
         for row, typed, below in zip(rows, self._grid.rows, [*self._grid.rows[1:], None]):
-            is_off = any(row.cells[each.index].casefold() in _SWITCHED_OFF for each in switches)
-            if not is_off and not self._only_names_something(typed, below):
+            is_off = any(_is_off(switch, row.cells[switch.index]) for switch in switches)
+            if not is_off and not self._is_no_rule(typed, below):
                 yield row
 
-    def _only_names_something(self, row: Row, below: Row | None) -> bool:
-        """Whether a row gives a code its name, or heads the rows below it, and is no rule."""
+    def _is_no_rule(self, row: Row, below: Row | None) -> bool:
+        """Whether a row only holds a note, gives a code its name, or heads the rows below it."""
         subjects = self._table.subjects
         named = [subject for subject in subjects if _cell(row, subject)]
-        if len(subjects) < 2 or len(named) != 1 or self._weights.read(row):
+        if len(subjects) < 2 or len(named) > 1 or self._weights.read(row):
             return False
-        if below is not None and not _cell(below, named[0]):
+        if not named or (below is not None and not _cell(below, named[0])):
             return True
         defines = all(row.cells[column.index] for column in named[0].columns)
         return len(named[0].columns) == 2 and defines and bool(self._weights.columns)
@@ -94,7 +97,7 @@ class EntryReader:
             return [None]
         column, text = self._needed(row, subject, "conclusion")
         whole = IF_THEN.fullmatch(text)
-        text = whole[2] if whole and self._is_whole(subject) else _THEN.sub("", text)
+        text = whole[2] if whole and self._is_whole else _THEN.sub("", text)
         # A disease may share a symptom's name, but what a question leads to may be that symptom.
         by_any_name = any(each.kind is Role.QUESTION for each in self._table.premises)
         with self._grid.blaming(row, column.index):
@@ -109,7 +112,7 @@ class EntryReader:
         parts = []
         for subject, reader in given or zip(subjects[:1], readers):
             column, text = self._needed(row, subject, "condition")
-            if self._is_whole(subject):
+            if self._is_whole:
                 whole = IF_THEN.fullmatch(text)
                 if whole is None:
                     raise self._grid.error(row, column.index, f'"{text}" is not IF ... THEN ...')
@@ -117,10 +120,6 @@ class EntryReader:
             with self._grid.blaming(row, column.index):
                 parts.append(reader.read(text))
         return joined(And, parts) if parts else None
-
-    def _is_whole(self, subject: Subject) -> bool:
-        """Whether one cell holds both the premise and the conclusion."""
-        return sum(each.key is subject.key for each in self._table.subjects) > 1
 
     def _needed(self, row: Row, subject: Subject, what: str) -> tuple[Column, str]:
         cell = _cell(row, subject)
@@ -133,6 +132,12 @@ def _cell(row: Row, subject: Subject) -> tuple[Column, str] | None:
     """The code in a row or, without one, the name."""
     cells = ((column, row.cells[column.index]) for column in subject.columns)
     return next(((column, text) for column, text in cells if not is_blank(text)), None)
+
+
+def _is_off(switch: Column, cell: str) -> bool:
+    """A status of 0 may mean anything, but 0 under `active` does not."""
+    is_no = cell.casefold() in {*DENIALS, "0"} and key_of(switch.title) != "status"
+    return is_no or cell.casefold() in _INACTIVE
 
 
 def _filled_down(rows: Sequence[Row], columns: Sequence[Column]) -> Sequence[Row]:
@@ -150,48 +155,3 @@ def _filled_down(rows: Sequence[Row], columns: Sequence[Column]) -> Sequence[Row
             above = dict(zip((column.index for column in columns), value))
         filled.append(Row(row.number, tuple(above.get(at, c) for at, c in enumerate(row.cells))))
     return filled
-
-
-def _check_columns(table: Table) -> None:
-    """Refuses the columns that would change what a row means, if they were left out."""
-    taken = [column for subject in table.subjects for column in subject.columns]
-    for subjects, name in ((table.premises, "if_column"), (table.subjects[-1:], "then_column")):
-        for subject in subjects[:1]:
-            rivals = [c for c in table.having(subject.key.role) if c.cells and c not in taken]
-            rivals = [
-                c
-                for c in rivals
-                if c.says_code == subject.key.says_code and _differs(table, c, subject.key)
-            ]
-            only_one(table, [subject.key, *rivals], f"the {subject.kind.value}", name)
-    for column in table.columns:
-        words = set(map(key_of, column.cells))
-        is_operator = words <= {"and", "or", "dan", "atau"} and words & {"or", "atau"}
-        is_answer = column.role in (Role.ANSWER, Role.CONDITION) and column.mostly(is_mark)
-        if column not in taken and (is_operator or (is_answer and words & DENIALS)):
-            raise table.error(
-                f"{table.grid.column_name(column.index)} changes what the conditions mean",
-                "write each rule's conditions in one cell, with AND, OR and NOT",
-            )
-
-
-def _differs(table: Table, first: Column, second: Column) -> bool:
-    """Whether two columns name different things, and not the same things in two ways."""
-    pairs = {(row.cells[first.index], row.cells[second.index]) for row in table.grid.rows}
-    return first.title == second.title or not len(pairs) == len(dict(pairs)) == len(
-        {b for _, b in pairs}
-    )
-
-
-def _check_no_unread_weights(table: Table) -> None:
-    taken = [column for subject in table.subjects for column in subject.columns]
-    for column in table.columns:
-        is_unknown = column.role is Role.OTHER and not column.says_code
-        if column not in taken and (
-            column.holds_degrees or (is_unknown and column.mostly(is_number))
-        ):
-            raise table.error(
-                f"no heading means a cf, but {table.grid.column_name(column.index)} holds numbers",
-                f"if they are the weights, pass {option('cf_column', repr(column.title))}; "
-                f"if not, {option('default_cf', '1')}",
-            )

@@ -58,7 +58,7 @@ class _FactReader:
     def _names_the_parts(self, row: Row) -> bool:
         """Whether a row is a header such as `statement, cf`."""
         headings = [read_heading(cell) for cell in row.cells]
-        roles = {each.role for each in headings if not (each.foreign or each.numbered)}
+        roles = {each.role for each in headings if not each.is_qualified}
         is_title = row.filled < self._grid.header.filled
         return (
             not is_title

@@ -66,4 +66,6 @@ def _read_file(path: str | PathLike[str], encoding: str | None, sheet: str | Non
     from credent.readers.tables.delimited import read_csv
 
     grid = read_csv(path, encoding=encoding)
-    return [] if grid is None else [grid]
+    if grid is None:
+        raise CredentError("it is empty", Place(str(path)))
+    return [grid]

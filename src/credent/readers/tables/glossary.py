@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
@@ -13,6 +14,8 @@ from credent.model.statements import Quoted, Variable, fold, spell, tokenize, tr
 from credent.readers.tables.cells import is_code, is_number, key_of
 from credent.readers.tables.headings import Role
 from credent.readers.tables.layouts import KINDS
+
+_SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 
 
 class Item(NamedTuple):
@@ -131,6 +134,8 @@ class Glossary:
 
     def _add(self, item: Item) -> Pattern:
         for text in filter(None, (item.code, item.name)):
+            if _SPREADSHEET_ERROR.fullmatch(text):
+                raise CredentError(f"{text} is a spreadsheet's error, and no code or name")
             tokenize(text)  # Refuses a name without a word while its cell is known.
         statement = Pattern((len(self._items),))
         self._items[statement] = item

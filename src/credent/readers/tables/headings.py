@@ -83,6 +83,11 @@ class Heading(NamedTuple):
     numbered: bool
 
     @property
+    def is_qualified(self) -> bool:
+        """Whether it says more than its known words do."""
+        return bool(self.foreign) or self.numbered
+
+    @property
     def role(self) -> Role:
         if Role.MB in self.roles and Role.MD in self.roles:
             return Role.CF

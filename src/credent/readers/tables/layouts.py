@@ -67,6 +67,9 @@ class Table:
         self.premises: list[Subject] = []
         self.conclusion: Subject | None = None
         self._find_subjects()
+        taken = {column for subject in self.subjects for column in subject.columns}
+        #: The columns that name no statement.
+        self.spare = [column for column in self.columns if column not in taken]
         self.rule_code = self._find_rule_code()
         self.layout = self._find_layout()
 
@@ -82,7 +85,14 @@ class Table:
 
     @property
     def has_weights(self) -> bool:
-        return any(column.cells for column in self.columns if column.role in WEIGHT_ROLES)
+        """Even an empty column counts, since weights that were lost must not become 1."""
+        return any(column.role in WEIGHT_ROLES for column in self.columns)
+
+    def go_together(self, first: Column, second: Column) -> bool:
+        """Whether two columns name the same things in two ways."""
+        rows = self.grid.rows
+        pairs = {(key_of(row.cells[first.index]), key_of(row.cells[second.index])) for row in rows}
+        return len(pairs) == len(dict(pairs)) == len({other for _, other in pairs})
 
     def error(self, cause: str, hint: str | None = None) -> CredentError:
         return CredentError(cause, self.grid.place(self.grid.header), hint)
@@ -154,19 +164,17 @@ class Table:
         for column in self.having(Role.CODE):
             counts_rows = column.is_unique and column.mostly(is_number)
             is_for_rules = counts_rows or column.mostly(_RULE_CODE.fullmatch)
-            if abs(column.index - name.index) == 1 and not is_for_rules:
-                cells = ((row.cells[column.index], row.cells[name.index]) for row in self.grid.rows)
-                pairs = {(key_of(code), key_of(text)) for code, text in cells}
-                if len(pairs) == len(dict(pairs)) == len({text for _, text in pairs}):
-                    return column
+            is_next = abs(column.index - name.index) == 1
+            if is_next and not is_for_rules and self.go_together(column, name):
+                return column
         return None
 
     def _find_rule_code(self) -> Column | None:
-        taken = [column for subject in self.subjects for column in subject.columns]
-        own = [column for column in self.having(Role.RULE) if column not in taken]
+        spare = set(self.spare)
+        own = [column for column in self.having(Role.RULE) if column in spare]
         if own:
             return max(own, key=lambda column: (column.says_code, not column.mostly(is_number)))
-        plain = [column for column in self.having(Role.CODE, Role.NUMBER) if column not in taken]
+        plain = [column for column in self.having(Role.CODE, Role.NUMBER) if column in spare]
         for column in plain:
             is_id = column.role is Role.CODE and len(self.subjects) > 1
             numbers_rules = is_id or (Role.RULE in self.label and bool(self.subjects))
@@ -206,12 +214,10 @@ class Table:
 
     def value_columns(self) -> list[Column]:
         """The columns that could be those of a matrix, with a statement for a heading."""
-        taken = [column for subject in self.subjects for column in subject.columns]
         return [
             column
-            for column in self.columns
-            if column not in taken
-            and (column.role is Role.OTHER or (column.role in WEIGHT_ROLES and _is_name(column)))
+            for column in self.spare
+            if (column.role is Role.OTHER or (column.role in WEIGHT_ROLES and _is_name(column)))
             and (column.mostly(is_value) or not column.cells)
         ]
 

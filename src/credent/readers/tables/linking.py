@@ -80,7 +80,9 @@ def _conjoined(rules: Sequence[Rule], options: TableOptions) -> Iterator[Rule]:
         else:
             rows = (first, *others)
             premise = joined(And, [part for row in rows for part in _conditions(row)])
-            yield first._replace(premise=premise, ratings=sum((row.ratings for row in rows), ()))
+            yield first._replace(
+                premise=premise, ratings=tuple(rating for row in rows for rating in row.ratings)
+            )
 
 
 def _tables_weighted_by_row(groups: Iterable[Sequence[Rule]]) -> set[str]:
@@ -126,19 +128,18 @@ def _weighted(rules: Sequence[Rule], beside: Beside, options: TableOptions) -> I
     rated = {(rule.premise, rule.conclusion) for rule in rules if rule.ratings}
     rules_for = Counter(rule.conclusion for rule in rules)
     table = next((rule.ratings[0].place.file for rule in rules if rule.ratings), beside.table)
-    default = 1.0 if options.default_cf is None and table is None else options.default_cf
     for rule in rules:
-        if rule.ratings:
-            yield rule
-        elif (rule.premise, rule.conclusion) not in rated:
-            ratings = beside.by_statement.get(rule.premise)
+        if not rule.ratings and (rule.premise, rule.conclusion) in rated:
+            continue
+        ratings: Sequence[Rating] = rule.ratings
+        if not ratings and not rule.weight_column:
+            ratings = beside.by_statement.get(rule.premise, ())
             if not ratings and rules_for[rule.conclusion] == 1:
-                ratings = beside.by_statement.get(rule.conclusion)
-            if rule.weight_column or not ratings:
-                if default is None:
-                    raise _no_weight(rule, beside, table)
-                ratings = [Rating(default, rule.place)]
-            yield rule._replace(ratings=tuple(ratings))
+                ratings = beside.by_statement.get(rule.conclusion, ())
+        if not ratings and options.default_cf is None and (table or rule.weight_column):
+            raise _no_weight(rule, beside, table)
+        default = Rating(1.0 if options.default_cf is None else options.default_cf, rule.place)
+        yield rule._replace(ratings=tuple(ratings or [default]))
 
 
 def _no_weight(rule: Rule, beside: Beside, table: str | None) -> CredentError:

@@ -59,9 +59,8 @@ def read_matrix(
 def _value_columns(table: Table, terms: Mapping[str, float]) -> list[Column]:
     """The columns of weights, even those in which every cell is bad."""
     plain = set(table.value_columns())
-    unknown = {column for column in table.columns if column.role is Role.OTHER}
+    unknown = {column for column in table.spare if column.role is Role.OTHER}
     plain |= {column for column in unknown if column.mostly(lambda cell: fold_term(cell) in terms)}
-    unknown -= {column for subject in table.subjects for column in subject.columns}
     first = min((column.index for column in plain if column.cells), default=None)
 
     def holds_notes(column: Column) -> bool:
@@ -139,10 +138,8 @@ def _read_top(
 ) -> list[Pattern]:
     grid = table.grid
     tops: dict[Pattern, Column] = {}
-    for column in table.columns:
-        if column.heading.roles & {Role.MB, Role.MD} and (
-            column in columns or column.heading.numbered
-        ):
+    for column in table.spare:
+        if column.heading.roles & {Role.MB, Role.MD} and column.heading.is_qualified:
             hint = "give each rule a row, with a column for MB and one for MD"
             raise grid.error(grid.header, column.index, "a matrix holds one cf for each rule", hint)
     for column in columns:

@@ -30,7 +30,7 @@ _PARENTHESIS = re.compile(r"[()]")
 _WEIGHT_INSIDE = re.compile(r"\b(\w+) ?[(:=] ?-?[01][.,]\d+\)?(?=$|[;,]| AND | OR )")
 
 # Between codes nothing is part of a name, so there are more ways to list them.
-_BETWEEN_CODES = re.compile(r"[\s,;&+\[\]'\"]+")
+_BETWEEN_CODES = re.compile(r"(?:[\s,;&\[\]'\"]|(?<![Ee])\+)+")
 _CODE_TOKEN = re.compile(r"[^\s,;&+()|\[\]'\"]+|[,;&+()|]")
 _KEYWORDS = frozenset({"and", "dan", "or", "atau", "not", "if", "jika", "(", ")", ";", "|"})
 

@@ -44,8 +44,8 @@ class Survey:
         ratings: dict[Condition, list[Rating]] = defaultdict(list)
         holders = []
         for table in self._tables:
-            is_spare = table.layout in (Layout.LIST, Layout.OTHER)
-            if is_spare and table.has_weights and table.layout is Layout.LIST:
+            is_spare = table.layout in (Layout.LIST, Layout.OTHER, Layout.RULE_PARTS)
+            if table.layout is Layout.LIST and table.has_weights:
                 self._read_listed_weights(table, ratings)
             if is_spare and table not in self._matrices and _holds_weights(table):
                 holders.append(table.grid.name)

@@ -17,12 +17,14 @@ _REMARK = re.compile(
     r"#|\*|(?:source|sumber|notes?|catatan|keterangan|ket|nb)\s*:|(?:generated|exported) ",
     re.IGNORECASE,
 )
+_TITLE_ROWS = 5
 _MOST_TABLES = 12
 _SUBJECTS = {Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.IF, Role.THEN, Role.CONDITION}
 
 
 def tidied(grid: Grid) -> Grid:
     """The table under one header, without totals, remarks and repeats of the header."""
+    grid = _under_the_best_header(grid)
     rows = [row for row in grid.rows if row.cells != grid.headings and not _is_aside(row)]
     header = grid.header
     if grid.titles and grid.titles[-1].filled > 1:
@@ -48,6 +50,22 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     uneven = len({len(part.rows) for part, _ in named}) > 1
     repeated = sum(map(len, subjects)) > len(set().union(*subjects))
     return parts if uneven or repeated else [grid]
+
+
+def _under_the_best_header(grid: Grid) -> Grid:
+    """A title may be as wide as the table, but its words are not those of headings."""
+
+    def plain_headings(row: Row) -> int:
+        headings = [read_heading(cell) for cell in row.cells if cell]
+        known = sum(each.role is not Role.OTHER and not each.is_qualified for each in headings)
+        return known if known > 1 and not any(map(is_degree, row.cells)) else 0
+
+    top = [grid.header, *grid.rows[:_TITLE_ROWS]]
+    best = max(top, key=plain_headings)
+    if best is grid.header or best.filled < grid.header.filled or _continues(grid.header, best):
+        return grid
+    at = top.index(best)
+    return evolve(grid, header=best, rows=grid.rows[at:], titles=[*grid.titles, *top[:at]])
 
 
 def _is_aside(row: Row) -> bool:

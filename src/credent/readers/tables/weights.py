@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import fsum
 from operator import mul
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from credent.errors import CredentError, Place
 from credent.readers.tables.cells import is_blank, is_number, is_value, key_of
 from credent.readers.tables.columns import Column
 from credent.readers.tables.grid import Row
-from credent.readers.tables.headings import Role
+from credent.readers.tables.headings import Heading, Role
 from credent.readers.tables.layouts import Table, only_one
 from credent.readers.tables.options import TableOptions, option
 from credent.terms import read_certainty, read_number
@@ -38,12 +38,13 @@ class WeightReader:
 
     def __init__(self, table: Table, options: TableOptions, terms: Mapping[str, float]) -> None:
         self._grid, self._options, self._terms = table.grid, options, terms
-        self._mb = only_one(table, _filled(table, Role.MB), "the MB", "mb_column")
-        self._md = only_one(table, _filled(table, Role.MD), "the MD", "md_column")
-        self._cfs = _cf_columns(table, beside_measures=bool(self._mb or self._md))
+        self._mb = only_one(table, table.having(Role.MB), "the MB", "mb_column")
+        self._md = only_one(table, table.having(Role.MD), "the MD", "md_column")
+        has_measures = any(column.cells for column in (self._mb, self._md) if column)
+        self._cfs = _cf_columns(table, has_measures)
         if any(column.named for column in self._cfs):
             self._mb = self._md = None
-        elif options.measures and (self._mb or self._md):
+        elif options.measures and has_measures:
             self._cfs = []
         experts = table.having(Role.EXPERT)
         self._expert = max(experts, key=lambda column: column.says_code, default=None)
@@ -56,17 +57,27 @@ class WeightReader:
         given = [(column, cf) for column in self._cfs if (cf := self._cf(row, column)) is not None]
         if len(self._cfs) > 1:
             return [Rating(cf, place, column.title) for column, cf in given]
-        mb, md = self._measure(row, self._mb), self._measure(row, self._md)
-        measures = None if mb is None and md is None else (mb or 0.0, md or 0.0)
-        for column, cf in given:
+        measures = self._measures(row)
+        if given:
+            [(column, cf)] = given
             if measures:
                 self._check_agreement(row, column, cf, *measures)
             return [Rating(cf, place, expert)]
-        return (
-            [Rating(self._from_measures(row, *measures), place, expert, measures)]
-            if measures
-            else []
-        )
+        if measures:
+            return [Rating(self._from_measures(row, *measures), place, expert, measures)]
+        return []
+
+    def _measures(self, row: Row) -> tuple[float, float] | None:
+        mb, md = self._measure(row, self._mb), self._measure(row, self._md)
+        if mb is None and md is None:
+            return None
+        if self._mb and mb is None and self._usually_has_both():
+            raise self._grid.error(row, self._mb.index, "the MB is missing", "write 0 if it is 0")
+        return mb or 0.0, md or 0.0
+
+    def _usually_has_both(self) -> bool:
+        given = sum(len(column.cells) for column in (self._mb, self._md) if column)
+        return 2 * given >= 3 * len(self._grid.rows)
 
     def _cf(self, row: Row, column: Column) -> float | None:
         cell = row.cells[column.index]
@@ -150,30 +161,34 @@ def _sides(rating: Rating) -> tuple[float, ...]:
     return mb, -md
 
 
-def _filled(table: Table, *roles: Role) -> list[Column]:
-    return [column for column in table.having(*roles) if column.cells]
+#: Of several columns that could hold the cf, what marks the right one, strongest mark first.
+_PREFERENCES: Sequence[Callable[[Column], object]] = (
+    lambda column: column.cells,
+    lambda column: not column.says_code,
+    lambda column: column.role is Role.CF,
+    lambda column: column.mostly(is_value),
+    lambda column: column.mostly(is_number),
+    lambda column: Role.THEN not in column.heading.roles,
+    lambda column: Role.EXPERT in column.heading.roles,
+    lambda column: not column.heading.numbered,
+)
 
 
-def _cf_columns(table: Table, beside_measures: bool) -> list[Column]:
+def _cf_columns(table: Table, has_measures: bool) -> list[Column]:
     """The one column of certainty factors, or one for each expert."""
-    columns = _filled(table, Role.CF)
-    if not beside_measures and not any(not column.says_code for column in columns):
-        columns = _filled(table, Role.VALUE) or columns
-    experts = [c for c in columns if Role.EXPERT in c.heading.roles and not c.says_code]
-    if len(experts) > 1 and all(c.heading.numbered or c.heading.foreign for c in experts):
-        columns = [column for column in columns if column not in experts and not column.says_code]
-        if not columns:
-            return experts
-    preferences = (
-        lambda column: not column.says_code,
-        lambda column: column.mostly(is_value),
-        lambda column: column.mostly(is_number),
-        lambda column: Role.THEN not in column.heading.roles,
-        lambda column: Role.EXPERT in column.heading.roles,
-    )
-    for preferred in preferences:
+    columns = [column for column in table.spare if column.role in (Role.CF, Role.VALUE)]
+    if named := [column for column in columns if column.named]:
+        columns = named
+    elif has_measures:
+        columns = [c for c in columns if c.role is Role.CF and not c.says_code]
+    for preferred in _PREFERENCES:
         columns = list(filter(preferred, columns)) or columns
-    if beside_measures:
-        columns = [column for column in columns if not column.says_code]
+    if all(Role.EXPERT in c.heading.roles and _names_one_expert(c.heading) for c in columns):
+        return columns
     column = only_one(table, columns, "the cf", "cf_column")
     return [column] if column else []
+
+
+def _names_one_expert(heading: Heading) -> bool:
+    """`pakar 2` and `expert Ann` do, but `cf_pakar_baru` may be a revision."""
+    return heading.numbered or (bool(heading.foreign) and heading.roles == {Role.EXPERT})
