@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from credent.explanation.testimony import Testimony
 from credent.model.rules import Action, Inference, Ruleset
 from credent.model.statements import Variable, tokenize
 from credent.readers.text.writing import spell_rule
+from credent.terms import read_certainty
 
 
 class Link(NamedTuple):
@@ -86,12 +88,18 @@ class Interview:
     ) -> None:
         blank = Session(compiled(rules), Options(threshold, strict).checked())
         self._goal, self._aims = goal, read_aims(blank, goal)
-        self._program, scenario = blank.program, Scenario.opening(blank, facts or {})
+        self._program, scenario = (
+            blank.program,
+            Scenario.opening(blank, {} if facts is None else facts),
+        )
         self._testimony = Testimony(scenario, self._aims)
         self._prospects = Prospects(self._testimony)
         self.question = self._next_question()
+        if not isinstance(context, (Mapping, type(None))):
+            raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
+        about = {"goals": [str(aim) for aim in self._aims], "given": len(scenario.told)}
         #: What a trail knows this interview by.
-        self.context = {**(context or {}), "interview": [str(aim) for aim in self._aims]}
+        self.context = {**(context or {}), "interview": about}
         self._minutes = Minutes(scenario, audit, self.context)
 
     def answer(self, answer: Any) -> None:
@@ -114,22 +122,24 @@ class Interview:
         self._prospects.revise(self._testimony.take_back())
         self.question = self._next_question()
 
-    def take_over(self, told: Mapping[tuple[str, str | None], float]) -> bool:
-        """Answer from the facts, by statement and source, that an earlier interview was left with.
-
-        False if they are not what this one was given and then would have asked for.
-        """
+    def take_over(self, answers: Mapping[str, float]) -> None:
+        """Give again the `answers` of an earlier interview with the same rules, facts and goal."""
         vocabulary = self._program.vocabulary
-        left = {(*vocabulary.read(text)[:2], source): cf for (text, source), cf in told.items()}
-        if any(left.pop(voice, None) != cf for voice, cf in self._testimony.scenario.told.items()):
-            return False
-        facts = [(Goal.at(voice[:2], vocabulary), cf) for voice, cf in reversed(left.items())]
-        while facts and self.question and (goal := self.question._goal).covers(facts[-1][0]):
-            answer = []
-            while facts and goal.covers(facts[-1][0]):
-                answer.append(facts.pop())
-            self._take(goal, dict(answer))
-        return not facts
+        left = deque((Goal.at(vocabulary.read(s)[:2], vocabulary), cf) for s, cf in answers.items())
+        while left:
+            answer = {}
+            while left and self.question and self.question._goal.covers(left[0][0]):
+                statement, cf = left.popleft()
+                answer[statement] = read_certainty(cf, self._program.terms)
+            if not (answer and self.question):
+                raise CredentError(f'"{left[0][0]}" does not answer what this interview asks next')
+            self._take(self.question._goal, answer)
+
+    @property
+    def given(self) -> dict[tuple[str, str | None], float]:
+        """What was told before the first question, by statement and source."""
+        statement, told = self._program.vocabulary.statement, self._testimony.scenario.told
+        return {(str(statement(*voice[:2])), voice[2]): cf for voice, cf in told.items()}
 
     @property
     def answers(self) -> dict[str, float]:

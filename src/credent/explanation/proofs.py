@@ -85,6 +85,8 @@ class Step(NamedTuple):
     shares: tuple[tuple[str | None, float], ...] = ()
     #: The action rule that withdrew what was told.
     retracted_by: str | None = None
+    #: For a statement that is not told, the action rules that would tell it.
+    told_if_fired: tuple[str, ...] = ()
 
 
 @frozen

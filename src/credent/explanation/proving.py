@@ -14,6 +14,7 @@ from credent.core.session import Session
 from credent.explanation.findings import Examiner, bindings
 from credent.explanation.goals import Goal, Known
 from credent.explanation.proofs import Basis, Contribution, Finding, Miss, Obstacle, Proof, Step
+from credent.explanation.routes import Routes
 from credent.explanation.subjects import Subject, read_goal, readable, session_in, worded
 from credent.patterns.facts import Belief
 
@@ -40,7 +41,8 @@ def explain(
 class _Prover:
     def __init__(self, session: Session) -> None:
         self._program, self._beliefs = session.program, readable(session)
-        self._network, self._authors = self._beliefs.network, getattr(session, "authors", {})
+        self._network, self._authors = self._beliefs.network, session.authors
+        self._routes = Routes.of(self._program)
         self._standings: dict[Location, Finding] = {}
         self._supports: dict[Location, list[Support]] = {}
         #: The statements that were met and have more to say than fits on their line.
@@ -69,6 +71,7 @@ class _Prover:
         misses = [self._miss(*each) for each in self._rules_for(location) if each[0] not in fired]
         # What the evidence stopped comes before what only lacks evidence.
         misses.sort(key=lambda miss: all(each.reason == "unknown" for each in miss.obstacles))
+        told = self._beliefs.told(*location)
         return Step(
             standing.text,
             standing.strength,
@@ -76,7 +79,8 @@ class _Prover:
             contributions,
             tuple(misses),
             self._shares(contributions),
-            None if self._beliefs.told(*location) else standing.action,
+            None if told else standing.action,
+            () if told or standing.action else self._tellers(location),
         )
 
     def _standing(self, location: Location) -> Finding:
@@ -85,20 +89,22 @@ class _Prover:
             firings = self._supports[location] = support(self._network, *location)
             told = self._beliefs.told(*location)
             cf = self._network.tables[location[0]].cf.get(location[1])
-            if firings or told.keys() - {None} or any(self._rules_for(location)):
+            if firings or told.keys() - {None} or self._rules_for(location):
                 self._explicable[text] = location
             basis = _basis(location, cf, bool(firings))
             action = self._authors.get((*location, None))
             self._standings[location] = Finding("statement", cf or 0.0, text, (), basis, action)
         return self._standings[location]
 
-    def _rules_for(self, location: Location) -> Iterator[tuple[Derivation, Known]]:
-        rules = self._program.concluded.get(location[0], ())
+    def _rules_for(self, location: Location) -> list[tuple[Derivation, Known]]:
         goal = Goal.at(location, self._program.vocabulary)
-        for rule in rules:
-            known = goal.meet(rule.conclusion)
-            if known is not None and set(rule.conclusion.fields) == set(goal.fields):
-                yield rule, known
+        rules = self._routes.concluding(goal)
+        return [each for each in rules if set(each[0].conclusion.fields) == set(goal.fields)]
+
+    def _tellers(self, location: Location) -> tuple[str, ...]:
+        goal = Goal.at(location, self._program.vocabulary)
+        deeds = self._routes.changing(goal, only_asserting=True)
+        return tuple(dict.fromkeys(deed.rule.name for deed, _ in deeds))
 
     def _told(self, location: Location) -> Iterator[Contribution]:
         for source, cf in self._beliefs.told(*location).items():

@@ -11,6 +11,7 @@ from credent.explanation.catalogue import Catalogue
 from credent.explanation.goals import Goal
 from credent.explanation.routes import Routes
 from credent.explanation.scenarios import Scenario
+from credent.model.conditions import Pattern
 from credent.model.statements import Variable
 
 
@@ -67,7 +68,7 @@ class Testimony:
 
     def lacks(self, goal: Goal) -> bool:
         """Whether the goal is a fact, which rules cannot supply, and has not been answered."""
-        if not all(self._needs_its_like(rule) for rule, _ in self._routes.concluding(goal)):
+        if any(self._supplies(rule, goal) for rule, _ in self._routes.concluding(goal)):
             return False
         if goal in self._goals and self._routes.changing(goal, only_asserting=True):
             return False
@@ -76,13 +77,15 @@ class Testimony:
         if goal.is_ground:
             return not self.was_told(goal)
         # One given temperature is the temperature, but one given suspect need not be the only one.
-        return isinstance(goal.terms[0], Variable) or not self._given.fitting(goal)
+        return _is_about_anyone(goal) or not self._given.fitting(goal)
 
-    def _needs_its_like(self, rule: Derivation) -> bool:
-        """Whether it only extends what is told of its conclusion, as a transitive rule does."""
-        return self._program.stages[rule.stage].recursive and any(
-            goal.shape == rule.target and goal.meet(rule.conclusion) is not None
-            for goal in self._routes.wanted(rule, {})
+    def _supplies(self, rule: Derivation, goal: Goal) -> bool:
+        """Not if it speaks of one subject among many, or only extends what is told."""
+        if _is_about_anyone(goal) and not _is_about_anyone(rule.conclusion):
+            return False
+        return not self._program.stages[rule.stage].recursive or not any(
+            each.shape == rule.target and each.meet(rule.conclusion) is not None
+            for each in self._routes.wanted(rule, {})
         )
 
     def _settle(self) -> None:
@@ -91,3 +94,7 @@ class Testimony:
             self.so_far().run(self._watch)
         for location in self._watch.take():
             self._seen.add(Goal.at(location, self._vocabulary))
+
+
+def _is_about_anyone(sentence: Goal | Pattern) -> bool:
+    return isinstance(sentence.terms[0], Variable)

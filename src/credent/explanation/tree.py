@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from math import isclose
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -93,7 +94,9 @@ def _rows(step: Step) -> Iterator[_Row]:
         yield _Row(f"retracted by the action {step.retracted_by}")
     for miss in step.did_not_fire:
         yield _Row(_miss(miss), [obstacle.condition for obstacle in miss.obstacles])
-    if not (step.contributions or step.did_not_fire or step.retracted_by):
+    for action in step.told_if_fired:
+        yield _Row(f"the action {action} has not told it")
+    if not (step.contributions or step.did_not_fire or step.retracted_by or step.told_if_fired):
         yield _Row("it was not told, and no inference rule concludes it")
 
 
@@ -113,9 +116,12 @@ def _contribution(each: Contribution) -> str:
 
 def _row_of(place: Place | None) -> str:
     """A rule file names its rules. A table's are found by their row."""
-    if place is None or not (place.file.endswith("]") or is_table(place.file)):
-        return ""
-    return f"  [{place}]"
+    return f"  [{place}]" if place and _is_sheet(place.file) else ""
+
+
+@lru_cache
+def _is_sheet(file: str) -> bool:
+    return file.endswith("]") or is_table(file)
 
 
 def _condition(finding: Finding) -> str:

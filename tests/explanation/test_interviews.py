@@ -1,0 +1,247 @@
+"""Backward chaining: what is asked, what is not, and the certainty that it comes to."""
+
+import pytest
+import reference
+from explained import RULESETS, questions, random_case, random_case_with_actions, shipped
+from pytest import approx
+
+import credent
+from credent import CredentError, Interview
+
+FOOTBALL = {"I believe it will rain": 0.95, "rain is forecast": 0.85}
+FEVER = "IF heat is ?t AND ?t >= 38.5 AND it aches THEN fever {cf 0.8}"
+GOAL = "Ann shows z"
+
+
+def load(name):
+    return credent.load(RULESETS / f"{name}.rules")
+
+
+def facts_of(name):
+    told = credent.load_facts(RULESETS / f"{name}.facts", load(name))
+    return {fact.sentence: fact.cf for fact in told}
+
+
+def test_football_takes_two_questions():
+    interview = Interview(load("football"))
+    assert questions(interview, FOOTBALL) == list(FOOTBALL)
+    assert interview.conclusions == approx({"I should not play": 0.869895})
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_asking_reaches_the_certainty_that_telling_all_the_facts_does(seed):
+    rules, facts, threshold = random_case(seed)
+    ruleset = credent.parse(reference.as_text(rules))
+    expected = reference.evaluate(rules, facts, threshold)
+    for goal in ("Ann shows e", "Ann shows g", GOAL):
+        interview = Interview(ruleset, goal=goal, threshold=threshold)
+        asked = questions(interview, facts)
+        assert len(asked) == len(set(asked))
+        assert interview.conclusions[goal] == approx(expected.get(goal, 0), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_goal_with_a_variable_is_decided_for_everyone(seed):
+    rules, facts, threshold = random_case(seed)
+    ruleset = credent.parse(reference.as_text(rules))
+    interview = Interview(ruleset, goal="?who shows z", threshold=threshold)
+    questions(interview, facts)
+    expected = reference.evaluate(rules, facts, threshold)
+    for goal in ("Ann shows z", "Bo shows z", "Cy shows z"):
+        assert interview.conclusions.get(goal, 0) == approx(expected.get(goal, 0), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_it_asks_for_what_action_rules_need_and_makes_no_call(seed):
+    text, facts = random_case_with_actions(seed)
+    interview = Interview(credent.parse(text), goal=GOAL)
+    questions(interview, facts)
+    told = credent.consult(credent.parse(text), facts, functions={"note": lambda who: None})
+    assert interview.conclusions[GOAL] == approx(told[GOAL])
+
+
+@pytest.mark.parametrize(
+    ("name", "goal"),
+    [("car_theft", "Mike is guilty"), ("alibi", "Vera is guilty"), ("alibi", "Vera is charged")],
+)
+def test_the_shipped_cases_come_out_as_when_they_are_told(name, goal):
+    interview = Interview(load(name), goal=goal)
+    asked = questions(interview, facts_of(name))
+    assert interview.conclusions == approx({goal: shipped(name)[goal]})
+    assert not any("John" in question or question == goal for question in asked)
+
+
+@pytest.mark.parametrize(
+    ("text", "facts", "asked"),
+    [
+        ("IF a AND b AND c THEN g", {"a": 1, "b": -1}, "a b"),
+        ("IF a AND b THEN g", {}, "a"),
+        ("THRESHOLD 0.2\nIF a AND b THEN g", {"a": 0.2}, "a"),
+        ("IF NOT a AND b THEN g", {"a": 0.5}, "a"),
+        ("IF UNKNOWN a AND b THEN g", {"a": 0.5}, "a"),
+        ("IF UNKNOWN a AND b THEN g", {}, "a b"),
+        ("IF b THEN g {cf 0.9}\nIF a AND b THEN g {cf 0.5}", {"b": -1}, "b"),
+        ("IF a OR b THEN g", {"a": 1}, "a"),
+        ("IF a OR b THEN g", {"a": 0.9}, "a b"),
+        ("IF a AND (b OR c) THEN g", {"a": 0.3, "b": 0.5}, "a b"),
+        ("IF a THEN g\nIF b THEN g {cf -0.9}", {"a": 1}, "a"),
+        ("IF a THEN g\nIF b THEN g {cf -1}", {"a": 1}, "a b"),
+        ("MEASURES apart\nIF a THEN g\nIF b THEN g {cf -0.9}", {"a": 1}, "a b"),
+        ("IF a THEN g {cf 0.3}\nIF b THEN g {cf -0.8}\nIF c THEN g {cf 0.5}", {}, "b c a"),
+        ("IF a THEN g {cf 0}\nIF b THEN other", {}, ""),
+        ("IF a THEN x {cf 0.4}\nIF x {threshold 0.5} THEN g", {}, ""),
+        ("IF a THEN x\nIF b THEN x {cf 0.5}\nIF UNKNOWN x THEN g", {"a": 0.1}, "a"),
+        ("IF b OR c THEN x\nIF x AND b THEN g", {"b": -1}, "b"),
+        (
+            "IF b THEN x {cf 0.8}\nIF c THEN x {cf 0.5}\nIF a AND x THEN g",
+            {"a": 0.3, "b": 1},
+            "a b",
+        ),
+        ("IF a AND b THEN g\na {cf 0.5}", {}, "b"),
+        ("IF a {cf ?c} AND ?c < 0 AND b THEN g", {"a": 0.5}, "a"),
+        ("IF a {cf ?c} AND ?c < 0 AND b THEN g", {"a": -0.5, "b": 1}, "a b"),
+    ],
+)
+def test_it_asks_only_for_facts_that_can_still_change_the_goal(text, facts, asked):
+    interview = Interview(credent.parse(text), goal="g")
+    assert questions(interview, facts) == asked.split()
+    assert interview.conclusions["g"] == credent.consult(credent.parse(text), facts)["g"]
+
+
+def test_a_transitive_rule_asks_for_the_links_that_it_extends():
+    rules = credent.parse("IF ?a is above ?b AND ?b is above ?c THEN ?a is above ?c {cf 0.5}")
+    interview = Interview(rules, goal="A is above D")
+    questions(interview, {"A is above B": 1, "B is above C": 1, "C is above D": 1})
+    assert interview.conclusions["A is above D"] == approx(0.25 + 0.25 * 0.75)
+
+
+def test_a_rule_about_one_subject_leaves_the_others_to_be_asked():
+    rules = credent.parse("IF a THEN Bo is here\nIF ?who is here THEN busy {cf 0.5}")
+    interview = Interview(rules)
+    assert questions(interview, {"Al is here": 1, "a": 1}) == ["?who is here", "a"]
+    assert interview.conclusions == {"busy": 0.75}
+
+
+def test_a_value_that_rules_conclude_is_not_asked():
+    rules = credent.parse("IF a THEN risk is 3\nIF risk is ?r AND ?r > 2 THEN alarm")
+    assert questions(Interview(rules), {"a": 1}) == ["a"]
+
+
+def test_a_chain_2000_deep_needs_no_recursion():
+    rules = credent.parse("".join(f"IF s{n} THEN s{n + 1}\n" for n in range(2000)))
+    interview = Interview(rules)
+    assert len(interview.question.why()) == 2000
+    interview.answer("probably")
+    assert interview.conclusions == {"s2000": 0.6}
+
+
+@pytest.mark.parametrize(
+    ("answer", "cf"),
+    [(0.3, 0.3), ("0,3", 0.3), ("80%", 0.8), ("Yes", 1), ("n", -1), (False, -1), ("yakin", 0.7)],
+)
+def test_a_certainty_may_be_a_number_or_a_term(answer, cf):
+    interview = Interview(credent.parse("TERM yakin = 0.7\nIF a THEN b"))
+    interview.answer(answer)
+    assert interview.answers == {"a": cf}
+
+
+@pytest.mark.parametrize(
+    ("answer", "told"),
+    [
+        (39, {"39": 1}),
+        ("38,5", {"38.5": 1}),
+        ("39 = probably", {"39": 0.6}),
+        ("Bo=0,5, Cy; Di=no", {"Bo": 0.5, "Cy": 1, "Di": -1}),
+        ('"Ann; Bo=1"=0.5', {'"Ann; Bo=1"': 0.5}),
+        ({"Mary Ann": 0.5}, {'"Mary Ann"': 0.5}),
+        ("unknown", {'"?"': 0}),
+    ],
+)
+def test_a_sentence_with_a_variable_takes_values(answer, told):
+    interview = Interview(credent.parse("IF it is ?x THEN b"))
+    interview.answer(answer)
+    assert interview.answers == {f"it is {value}": cf for value, cf in told.items()}
+    assert interview.question is None
+
+
+@pytest.mark.parametrize(("heat", "asked"), [(37, []), (39, ["it aches"]), ("unknown", [])])
+def test_a_comparison_decides_whether_the_rest_is_asked(heat, asked):
+    interview = Interview(credent.parse(FEVER))
+    assert (interview.question.statement, interview.question.variables) == ("heat is ?t", ("t",))
+    interview.answer(heat)
+    assert questions(interview, {}) == asked
+
+
+@pytest.mark.parametrize(
+    "answer", ["hot", "39 degrees", "yes", "1,000", "39=2", "39=1; 39=0.5", "?t", ";", [39], True]
+)
+def test_a_bad_answer_changes_nothing(answer):
+    interview = Interview(credent.parse(FEVER))
+    with pytest.raises(CredentError):
+        interview.answer(answer)
+    assert interview.answers == {}
+    assert questions(interview, {"heat is 39": 1, "it aches": 1}) == ["heat is ?t", "it aches"]
+    assert interview.conclusions == {"fever": 0.8}
+
+
+def test_an_answer_that_closes_a_loop_is_refused():
+    rules = credent.parse("IF ?a is lit AND ?a touches ?b THEN ?b is lit {cf 0.9}")
+    interview = Interview(rules, {"A is lit": 1, "B is lit": 0.5}, goal="B is lit")
+    assert interview.question.statement == "?a touches B"
+    with pytest.raises(CredentError, match="loop"):
+        interview.answer("B")
+    interview.answer("A")
+    assert interview.answers == {"A touches B": 1}
+
+
+def test_a_new_interview_takes_over_the_answers_of_an_earlier_one():
+    earlier, later = (Interview(load("alibi"), goal="Vera is guilty") for _ in "ab")
+    for answer in (0.9, {"Otto": 1, "Mary Ann": 0.5}, 0.8):
+        earlier.answer(answer)
+    later.take_over(earlier.answers)
+    assert (later.answers, later.question) == (earlier.answers, earlier.question)
+    with pytest.raises(CredentError, match="does not answer what this interview asks next"):
+        later.take_over({"Vera is at large": 1})
+
+
+def test_a_given_value_is_not_asked_for_again():
+    assert questions(Interview(credent.parse(FEVER), {"heat is 39": 1}), {}) == ["it aches"]
+
+
+def test_why_gives_the_chain_from_the_question_up_to_the_goal():
+    chain = Interview(load("football")).question.why()
+    assert [(link.needed, link.rule.name, link.goal) for link in chain] == [
+        ("I believe it will rain", "R2", "it looks cloudy"),
+        ("it looks cloudy", "R1", "I should not play"),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_undo_leaves_no_trace_of_an_answer(seed):
+    rules, facts, _ = random_case(seed)
+    interview, twin = (Interview(credent.parse(reference.as_text(rules)), goal=GOAL) for _ in "ab")
+    for _ in questions(interview, dict.fromkeys(facts, 0.6)):
+        interview.undo()
+    assert questions(interview, facts) == questions(twin, facts)
+    assert interview.conclusions == twin.conclusions
+
+
+def test_there_is_nothing_to_undo_at_the_start_or_to_answer_at_the_end():
+    interview = Interview(load("football"))
+    with pytest.raises(CredentError, match="no answer to take back"):
+        interview.undo()
+    questions(interview, FOOTBALL)
+    with pytest.raises(CredentError, match="no question left"):
+        interview.answer(1)
+
+
+def test_a_goal_may_say_is_not():
+    interview = Interview(load("car_theft"), goal="John is not guilty")
+    questions(interview, facts_of("car_theft"))
+    assert interview.conclusions == approx({"John is not guilty": -0.642857}, abs=1e-6)
+
+
+@pytest.mark.parametrize("goal", ["Mike is gilty", "?who is gilty"])
+def test_an_unknown_goal_gets_the_nearest_match(goal):
+    with pytest.raises(CredentError, match=r"did you mean .* is guilty"):
+        Interview(load("car_theft"), goal=goal)
