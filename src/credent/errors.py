@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
+
+_DIGITS = re.compile(r"\d+")
+_NEAR_MISS = 0.8
 
 
 class Place(NamedTuple):
@@ -60,6 +64,15 @@ def nearest(wanted: str, known: Iterable[str]) -> str | None:
     folded = {text.casefold(): text for text in known}
     matches = difflib.get_close_matches(wanted.casefold(), folded, n=1)
     return folded[matches[0]] if matches else None
+
+
+def is_typo(name: str, known: str) -> bool:
+    """Whether two names are nearly one. Those that differ only in their digits are a series."""
+    from difflib import SequenceMatcher
+
+    if _DIGITS.sub("", name) == _DIGITS.sub("", known):
+        return False
+    return SequenceMatcher(None, name.casefold(), known.casefold()).ratio() >= _NEAR_MISS
 
 
 def did_you_mean(wanted: str, known: Iterable[str]) -> str | None:

@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+
+from attrs import frozen
 
 from credent.bayes.cells import NO_NUMBER, cell_text, words_of
 from credent.bayes.weighing import read_presence
 from credent.compiler.evidence import Key, Observation, Question, key_of
 from credent.compiler.hypotheses import BayesModel
-from credent.errors import UnknownStatement, nearest
+from credent.errors import UnknownStatement, is_typo, nearest
 from credent.model.statements import spell
 
-#: How like some evidence a heading must be to be taken for a slip, and not for a column of ids.
-_NEAR_MISS = 0.8
 
-
-class ColumnReader(NamedTuple):
+@frozen
+class ColumnReader:
     """Turns a cell into an observation, or into None where it is unknown."""
 
     read: Callable[[str], Observation | None]
@@ -59,8 +58,6 @@ def _read_value(model: BayesModel, heading: str, subject: Key, cell: str) -> Obs
 
 
 def _refuse_near_miss(model: BayesModel, heading: str) -> None:
-    from difflib import SequenceMatcher
-
     match = nearest(heading, [*map(str, model.evidence.values()), *map(spell, model.subjects)])
-    if match and SequenceMatcher(None, heading.casefold(), match.casefold()).ratio() >= _NEAR_MISS:
+    if match and is_typo(heading, match):
         raise UnknownStatement(f'no rule mentions "{heading}"', hint=f'did you mean "{match}"?')

@@ -124,7 +124,7 @@ class BayesModel:
     def observation(self, key: Key, present: bool) -> Observation | None:
         # That an age is not 35 does not put it outside 31..40.
         evidence = self.evidence.get(key) or (self._binned(key) if present else None)
-        return evidence and Observation(evidence, present)
+        return None if evidence is None else Observation(evidence, present)
 
     def _binned(self, key: Key) -> Evidence | None:
         for subject, value in splits_of(key):
@@ -226,7 +226,7 @@ def _check_kind(ruleset: Ruleset) -> None:
     if not ruleset.is_bayesian:
         hint = "certainty factors are for `credent run`, or credent.consult in Python"
         raise CredentError(f"{ruleset.name} holds no probabilities", hint=hint)
-    first = (*ruleset.priors, *ruleset.conditionals, *ruleset.attributes)[0].place
+    first = (ruleset.priors or ruleset.conditionals or ruleset.attributes)[0].place
     mixed = f"but {first} deals in probabilities"
     for rule in ruleset.rules:
         cause = f"{rule.name} has no probability, so it deals in certainties, {mixed}"

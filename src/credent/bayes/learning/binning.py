@@ -10,6 +10,7 @@ from itertools import count, pairwise
 from math import isfinite
 
 from credent.bayes.cells import NO_NUMBER
+from credent.compiler.evidence import GROUPED
 from credent.model.statements import as_token
 from credent.terms import read_number
 
@@ -20,7 +21,6 @@ _GLANCE = 1000
 _SLACK = 0.002
 
 _CODE = re.compile(r"0\d+|\d{16,}")
-_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 
 
 def read_numbers(texts: Sequence[str]) -> list[float | None] | None:
@@ -39,7 +39,7 @@ def is_missing(text: str) -> bool:
 def ambiguous_number(texts: Sequence[str]) -> str | None:
     """A text like 1,234, unless others show that commas are decimal and points are not."""
     with_comma = [text for text in texts if "," in text]
-    if all(map(_GROUPED.fullmatch, with_comma)) or any("." in text.strip(".") for text in texts):
+    if all(map(GROUPED.fullmatch, with_comma)) or any("." in text.strip(".") for text in texts):
         return next(iter(with_comma), None)
     return None
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise, repeat
 from math import inf
+from operator import and_, ge, gt
 from typing import TYPE_CHECKING, NamedTuple
 
 from credent.bayes.learning.estimates import Counts, Scores
+from credent.bayes.learning.examples import gatherer
 from credent.bayes.learning.features import Feature
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ class Passes:
         return sorted(range(len(values)), key=values.__getitem__)
 
     def take(self, items: Sequence[int], positions: Sequence[int]) -> Sequence[int]:
-        return list(map(items.__getitem__, positions))
+        return gatherer(positions)(items)
 
     def count(self, values: Sequence[int], size: int) -> list[int]:
         """How often each value below `size` occurs."""
@@ -34,13 +36,25 @@ class Passes:
 
     def hits(self, scores: Scores, columns: Sequence[Sequence[int]], truth: int) -> int:
         """In how many rows `truth` is the first of the classes with the highest score."""
-        may_contradict = any(inf in row for table in scores.tables for row in table)
-        totals: list[Iterable[float]] = []
-        for number, start in enumerate(scores.start):
-            looked_up = (map(t[number].__getitem__, c) for t, c in zip(scores.tables, columns))
-            total = map(sum, zip(*looked_up), repeat(start))
-            totals.append((t if t == t else 0.0 for t in total) if may_contradict else total)
-        return sum(row.index(max(row)) == truth and row[truth] > -inf for row in zip(*totals))
+        totals = _totals(scores, columns)
+        own = totals[truth]
+        wins = map(gt, own, repeat(-inf))
+        for rival, total in enumerate(totals):
+            if rival != truth:
+                wins = map(and_, wins, map(gt if rival < truth else ge, own, total))
+        return sum(wins)
+
+
+def _totals(scores: Scores, columns: Sequence[Sequence[int]]) -> list[list[float]]:
+    """For each class, its score in each row."""
+    gatherers, totals = list(map(gatherer, columns)), []
+    for number, start in enumerate(scores.start):
+        tables = [table[number] for table in scores.tables]
+        rows = zip(*(gather(table) for gather, table in zip(gatherers, tables)))
+        total: list[float] = list(map(sum, rows, repeat(start)))
+        may_contradict = any(inf in table for table in tables)
+        totals.append([t if t == t else 0.0 for t in total] if may_contradict else total)
+    return totals
 
 
 class Hand(NamedTuple):

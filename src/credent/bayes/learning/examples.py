@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import csv
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, count, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from credent.bayes.cells import cell_text
@@ -18,13 +20,20 @@ from credent.readers.tables.grid import Grid, Row, trimmed
 #: Below this size a file is read sooner than PyArrow is imported.
 ARROW_BYTES = 4 * 2**20
 
+#: The part of its rows in which a column of ids differs, allowing for gaps and slips.
+NEARLY_ALL = 0.9
+
+_SURELY_NO_CATEGORIES = 20_000
+
 #: Few enough that their cells are still in the processor's cache when each column's turn comes.
 _ROWS_AT_ONCE = 500
+
+_BARE = re.compile("[!-~]*")
 
 
 class Column(NamedTuple):
     heading: str
-    #: In the order of their first rows. Two may differ only in the spaces that were trimmed.
+    #: In the order of their first rows. A text may stand twice, as where spaces were trimmed.
     texts: Sequence[str]
     #: For each row, the position of its text.
     codes: Sequence[int]
@@ -32,8 +41,9 @@ class Column(NamedTuple):
     def only(self, rows: Iterable[object]) -> Column:
         """Without the rows that are marked false, and the texts that only those hold."""
         coder = _Coder()
-        coder.add(compress(self.codes, rows))
-        return Column(self.heading, [self.texts[code] for code in coder.known], coder.codes)
+        coder.add(list(compress(self.codes, rows)))
+        kept, codes = coder.finish()
+        return Column(self.heading, gatherer(kept)(self.texts), codes)
 
 
 class Examples(NamedTuple):
@@ -70,13 +80,30 @@ def read_examples(table: Any, encoding: str | None, sheet: str | None) -> Exampl
     return Examples(start.grid, columns, start.rows)
 
 
-class _Coder:
-    def __init__(self) -> None:
-        self.known: dict[Any, int] = defaultdict(count().__next__)
-        self.codes: list[int] = []
+def gatherer(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
+    """Looks up all these keys in one call, which is the quickest way that Python has."""
+    return itemgetter(*keys) if len(keys) > 1 else lambda items: [items[key] for key in keys]
 
-    def add(self, cells: Iterable[Any]) -> None:
-        self.codes += map(self.known.__getitem__, cells)
+
+class _Coder:
+    """Numbers the distinct cells of a column, until it is plain that they hardly ever recur."""
+
+    def __init__(self) -> None:
+        self._known: dict[Any, int] = defaultdict(count().__next__)
+        self._codes: list[int] = []
+        self._later: list[Any] = []
+
+    def add(self, cells: Sequence[Any]) -> None:
+        if len(self._known) > max(_SURELY_NO_CATEGORIES, NEARLY_ALL * len(self._codes)):
+            self._later += cells
+        else:
+            self._codes += gatherer(cells)(self._known)
+
+    def finish(self) -> tuple[list[Any], list[int]]:
+        """The cells, and each row's position among them."""
+        cells = [*self._known, *self._later]
+        self._codes += range(len(self._known), len(cells))
+        return cells, self._codes
 
 
 def _coded(grid: Grid, rows: Iterator[Sequence[str]]) -> list[Column]:
@@ -87,7 +114,7 @@ def _coded(grid: Grid, rows: Iterator[Sequence[str]]) -> list[Column]:
         cells = list(chain.from_iterable(some))
         for at, coder in enumerate(coders):
             coder.add(cells[at :: len(coders)])
-    return [Column(h, trimmed(each.known), each.codes) for h, each in zip(grid.headings, coders)]
+    return _columns(grid, [coder.finish() for coder in coders])
 
 
 def _read_regular(start: CsvStart) -> list[Column] | None:
@@ -108,8 +135,15 @@ def _read_by_arrow(start: CsvStart) -> list[Column] | None:
         from credent.bayes.learning.arrow import read_columns
     except ImportError:
         return None
-    found = read_columns(start)
-    return found and [Column(h, trimmed(t), c) for h, (t, c) in zip(start.grid.headings, found)]
+    return _columns(start.grid, read_columns(start) or ())
+
+
+def _columns(grid: Grid, coded: Iterable[tuple[list[str], Sequence[int]]]) -> list[Column]:
+    # One search spares a million ids or numbers a look each.
+    return [
+        Column(heading, texts if _BARE.fullmatch("".join(texts)) else trimmed(texts), codes)
+        for heading, (texts, codes) in zip(grid.headings, coded)
+    ]
 
 
 def _from_frame(table: Any) -> Examples:
@@ -134,4 +168,5 @@ def _from_series(series: Any) -> Column:
     if series.null_count():
         cells = [None if null else cell for cell, null in zip(cells, series.is_null().to_list())]
     coder.add(cells)
-    return Column(str(series.name).strip(), list(map(cell_text, coder.known)), coder.codes)
+    distinct, codes = coder.finish()
+    return Column(str(series.name).strip(), list(map(cell_text, distinct)), codes)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from credent.bayes.cells import words_of
 from credent.bayes.learning import binning
-from credent.bayes.learning.examples import Column, Examples
+from credent.bayes.learning.examples import NEARLY_ALL, Column, Examples
 from credent.compiler.evidence import Key, key_of
 from credent.errors import CredentError, did_you_mean
 from credent.model.statements import as_token, spell
@@ -24,7 +24,6 @@ MAX_LEVELS = 12
 #: In fewer rows than this, a column may well differ in each and still be no id.
 _ROWS_TO_TELL_IDS = 8
 
-_NEARLY_ALL = 0.9
 _SAMPLE_ROWS = 50_000
 _ID_HEADING = re.compile(
     r"(?i:r?id|uuid|key|no\.?|nr\.?|nomor|#|row|index|unnamed: 0|id[ _].*|.*[ _]id)|.*[a-z]I[Dd]"
@@ -121,7 +120,7 @@ class Survey:
             raise _Useless("it is empty")
         if at not in self._categories:
             rows = len(column.codes)
-            all_differ = len(column.texts) >= _NEARLY_ALL * rows
+            all_differ = len(column.texts) >= NEARLY_ALL * rows
             if all_differ and (_ID_HEADING.fullmatch(column.heading) or _counts_rows(column)):
                 raise _Useless("it holds row ids")
             if (numbers := self._numbers(at, column)) is not None:
@@ -140,7 +139,7 @@ class Survey:
         unread = [text for text, number in zip(column.texts, numbers) if number is None]
         words = [text for text in unread if not binning.is_missing(text)]
         way_out = "or name the column with --category (categories=)"
-        if words and len(numbers) - len(unread) > max(MAX_LEVELS, _NEARLY_ALL * len(numbers) - 1):
+        if words and len(numbers) - len(unread) > max(MAX_LEVELS, NEARLY_ALL * len(numbers) - 1):
             cause = f'"{words[0]}" is not a number, as the others are'
             raise self._examples.error(at, words[0], cause, f"correct or empty the cell, {way_out}")
         if words:

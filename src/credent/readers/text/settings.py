@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from credent.errors import CredentError, Place, did_you_mean, nearest
+from credent.errors import CredentError, Place, did_you_mean, is_typo, nearest
 from credent.model.conditions import Pattern
 from credent.model.probabilities import Attribute
 from credent.model.statements import QUOTED, tokenize, trim, unquote
@@ -17,8 +17,6 @@ from credent.terms import TERMS, fold_term, read_certainty, read_number, read_th
 MEASURES = ("textbook", "difference", "apart")
 
 _QUOTED = re.compile(QUOTED)
-_DIGITS = re.compile(r"\d+")
-_NEAR_MISS = 0.8
 
 
 class Settings:
@@ -63,7 +61,7 @@ class Settings:
         source = read_name(text)
         if source not in self._known_sources and source not in self._weightless_sources:
             match = nearest(source, self._known_sources) if self._known_sources else None
-            if match is not None and _is_typo(source, match):
+            if match is not None and is_typo(source, match):
                 hint = f'did you mean "{match}"? If not, add the line: SOURCE {text} = 1'
                 raise CredentError(f'no SOURCE line names "{source}"', hint=hint)
             self._weightless_sources.add(source)
@@ -146,11 +144,3 @@ def _definition(setting: Span, example: str) -> tuple[str, str]:
         cause = f"{example.split()[0]} needs a name, an equals sign and a value"
         raise CredentError(cause, hint=f"for example: {example}")
     return read_name(name), value
-
-
-def _is_typo(name: str, known: str) -> bool:
-    from difflib import SequenceMatcher
-
-    if _DIGITS.sub("", name) == _DIGITS.sub("", known):
-        return False
-    return SequenceMatcher(None, name.casefold(), known.casefold()).ratio() >= _NEAR_MISS
