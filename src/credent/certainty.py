@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from math import expm1, log1p, nextafter
 from numbers import Real
 
@@ -65,6 +66,9 @@ class Tally:
 
     def __len__(self) -> int:
         return self._size
+
+    def copy(self) -> Tally:
+        return copy(self)
 
     def append(self, contribution: float) -> None:
         self._count(contribution, 1)

@@ -35,8 +35,6 @@ class Firing(NamedTuple):
 
     withdrawn: bool
     rule: Inference
-    #: The values of the rule's named variables.
-    bindings: Mapping[str, Any]
     #: Each statement that the premise names, with its certainty now.
     premises: Sequence[tuple[Statement, float]]
     conclusion: Statement

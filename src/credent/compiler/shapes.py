@@ -20,12 +20,13 @@ LOOSE, PLAIN, HIDDEN = range(3)
 FIRST_SHAPE = 3
 
 _DATA = Variable("#data")
+_new = tuple.__new__
 
 
 class Shape:
     """The words that a group of sentences shares, and the places that hold data."""
 
-    __slots__ = ("_narrow", "key", "number", "places", "words")
+    __slots__ = ("_narrow", "_tokens", "key", "number", "places", "words")
 
     def __init__(self, number: int, sentences: Sequence[Tokens]) -> None:
         self.number = number
@@ -35,6 +36,12 @@ class Shape:
         )
         self.places = tuple(at for at, word in enumerate(self.words) if word is _DATA)
         self.key = picker(self.places)
+        size = len(self.places)
+        order = [
+            self.places.index(at) if w is _DATA else size + at for at, w in enumerate(self.words)
+        ]
+        # From the key and the words to the tokens. A slice keeps a lone token in a tuple.
+        self._tokens = itemgetter(*order) if len(order) > 1 else itemgetter(slice(1))
         self._narrow: dict[tuple[int, ...], set[Any]] = {}
         for sentence in sentences if self.places else ():
             spelled = tuple(at for at in self.places if not isinstance(sentence[at], Variable))
@@ -49,13 +56,8 @@ class Shape:
         )
 
     def statement(self, key: Any) -> Statement:
-        tokens = list(self.words)
-        if len(self.places) == 1:
-            tokens[self.places[0]] = key
-        else:
-            for at, token in zip(self.places, key):
-                tokens[at] = token
-        return Statement(tuple(tokens))
+        row = (key, *self.words) if len(self.places) == 1 else key + self.words
+        return _new(Statement, (self._tokens(row), None, ()))
 
     def respelled(self, sentence: Tokens) -> tuple[Any, ...]:
         """One of its sentences, with the shared words in the one spelling that results use."""

@@ -70,6 +70,9 @@ class Vocabulary:
     def statement(self, shape: int, key: Any) -> Statement:
         return key if shape < FIRST_SHAPE else self.shapes[shape].statement(key)
 
+    def statements(self, shape: int, keys: Iterable[Any]) -> Iterable[Statement]:
+        return keys if shape < FIRST_SHAPE else map(self.shapes[shape].statement, keys)
+
     def read(self, text: str, parameters: Mapping[str, Any] | None = None) -> Reading:
         """Where a sentence's statement is kept. One that fits no rule is LOOSE."""
         if not parameters:

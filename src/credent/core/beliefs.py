@@ -8,8 +8,9 @@ from typing import Any
 from credent.certainty import CONTRADICTED, TOLERANCE
 from credent.compiler.program import Program
 from credent.compiler.shapes import HIDDEN, LOOSE, Location
+from credent.core.narration import narrate
 from credent.core.network import Network
-from credent.core.provenance import narrate, support
+from credent.core.provenance import support
 from credent.core.watch import Watch
 from credent.events import Contradiction, Event, Listener
 
@@ -213,8 +214,7 @@ class Beliefs:
         self._settled, self._pending = {}, {}
         self._network = Network(self.program, self.threshold, self.watches, False)
         if network.journal is not None:
-            fired = ((r, b, cf) for r, each in network.fired.items() for b, cf in each.items())
-            self._network.journal = {(r, b): cf for r, b, cf in fired} | network.journal
+            self._network.journal = [*network.journal, *network.fired.items()]
         for entry in told:
             self.tell(*entry)
         for watch in self.watches:

@@ -113,7 +113,9 @@ class Feed:
         def order_of(helper: bool, statement: Statement) -> tuple[Any, ...]:
             if not helper:
                 return orders[statement]
-            under = (premises(network, r, b) for r, b, _ in support(network, HIDDEN, statement))
+            under = (
+                next(premises(network, r, [b])) for r, b, _ in support(network, HIDDEN, statement)
+            )
             causes = [orders[each] for some in under for each, _ in some if each in orders]
             return max(causes, default=orders[statement])
 

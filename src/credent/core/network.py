@@ -32,6 +32,10 @@ _CHUNK = 1_000_000
 Work = dict[Derivation, dict[Atom | None, list[Collection[Any]]]]
 
 
+#: Each change to a rule's firings in turn, with what their contributions were before it.
+Journal = list[tuple[Derivation, Mapping[Any, float | None]]]
+
+
 class Network:
     def __init__(
         self, program: Program, threshold: float, watches: Sequence[Watch], narrated: bool
@@ -40,8 +44,7 @@ class Network:
         self.tables = Relations()
         #: The contribution of each binding that fires.
         self.fired: defaultdict[Derivation, dict[Any, float]] = defaultdict(dict)
-        #: What each changed contribution was before, in the order of change.
-        self.journal: dict[tuple[Derivation, Any], float | None] | None = {} if narrated else None
+        self.journal: Journal | None = [] if narrated else None
         #: Errors that last while their cause does: by rule, view or stage, then by binding or key.
         self.faults: dict[Any, dict[Any, Exception]] = {}
         #: The tables that may hold a contradiction.
@@ -171,9 +174,8 @@ class Network:
                     old[binding] = fired[binding]
                 else:
                     del found[binding]
-        if self.journal is not None:
-            for binding in old | found:
-                self.journal[rule, binding] = self.journal.pop((rule, binding), old.get(binding))
+        if self.journal is not None and (old or found):
+            self.journal.append((rule, dict.fromkeys(found) | old))
         if old:
             relation.withdraw(rule.conclusions(old), old.values())
         if found:

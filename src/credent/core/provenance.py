@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from credent.compiler.derivations import Derivation
 from credent.compiler.logic import Atom, Node, Quantifier, children
-from credent.compiler.shapes import HIDDEN, Location, picker
+from credent.compiler.shapes import Location, picker
 from credent.core.network import Network
-from credent.events import Firing
 from credent.model.statements import Statement, Variable, in_field_order
+
+Grounds = Sequence[tuple[Statement, float]]
 
 
 class Support(NamedTuple):
@@ -51,59 +53,38 @@ def matches(
         yield values, network.origins.get((table, key), (table, key))
 
 
-def premises(network: Network, rule: Derivation, binding: Any) -> list[tuple[Statement, float]]:
-    """Each statement that the premise names, with its certainty. One without evidence has 0."""
-    known, found = rule.values(binding), {}
-    for atom in _named(rule.premise):
+def premises(network: Network, rule: Derivation, bindings: Collection[Any]) -> Iterator[Grounds]:
+    """For each binding, the statements that the premise names. One without evidence has 0."""
+    named = list(_named(rule.premise))
+    bound, first_view = set(rule.variables), network.program.tables.first_view
+    if named and all(rule.reads[a] < first_view and bound.issuperset(a.variables) for a in named):
+        return zip(*(_column(network, rule, atom, bindings) for atom in named))
+    return (_searched(network, rule, named, rule.values(binding)) for binding in bindings)
+
+
+def _column(
+    network: Network, rule: Derivation, atom: Atom, bindings: Collection[Any]
+) -> Iterator[tuple[Statement, float]]:
+    """Where a binding spells out the statement of an atom, there is nothing to search for."""
+    shape, keys = rule.reads[atom], bindings
+    if atom.variables != rule.variables:
+        keys = [*map(picker([rule.variables.index(v) for v in atom.variables]), bindings)]
+    certainties = map(network.tables[shape].cf.get, keys, repeat(0.0))
+    return zip(network.program.vocabulary.statements(shape, keys), certainties)
+
+
+def _searched(
+    network: Network, rule: Derivation, named: list[Atom], known: Mapping[Variable, Any]
+) -> Grounds:
+    found = {}
+    for atom in named:
         located = [location for _, location in matches(network, rule, atom, known)]
         for shape, key in located:
             statement = network.program.vocabulary.statement(shape, key)
             found[statement] = network.tables[shape].cf[key] or 0.0
         if not located:
             found[_filled(network, atom, known)] = 0.0
-    return list(found.items())
-
-
-def narrate(network: Network) -> list[Firing]:
-    """The net changes of a settling, as steps in the textbook's order. It empties the journal."""
-    assert network.journal is not None
-    journal, network.journal = network.journal, {}
-    program, steps = network.program, []
-    evidence: dict[Location, Any] = {}
-    for (rule, binding), old in journal.items():
-        new = network.fired[rule].get(binding)
-        if new != old and rule.target != HIDDEN:
-            (key,) = rule.conclusions((binding,))
-            before = evidence.get((rule.target, key))
-            if before is None:
-                before = evidence[rule.target, key] = network.tables[rule.target].evidence(key)
-            if new is not None:
-                before.remove(new)
-            if old is not None:
-                before.append(old)
-            stage = program.stages[rule.stage]
-            order = stage.rules[0].order if stage.recursive else rule.order
-            steps.append((order, rule, binding, key, old, new, before))
-    steps.sort(key=lambda step: step[0])
-
-    def merged(contributions: Any) -> float:
-        many = type(contributions) is not list
-        return (contributions.certainty() if many else program.merge(contributions)) or 0.0
-
-    firings = []
-    for _, rule, binding, key, old, new, so_far in steps:
-        named = {v.name: value for v, value in rule.values(binding).items() if not v.anonymous}
-        about = premises(network, rule, binding), program.vocabulary.statement(rule.target, key)
-        for withdrawn, contribution in ((True, old), (False, new)):
-            if contribution is not None:
-                before = merged(so_far)
-                (so_far.remove if withdrawn else so_far.append)(contribution)
-                firings.append(
-                    Firing(
-                        withdrawn, rule.rule, named, *about, contribution, before, merged(so_far)
-                    )
-                )
-    return firings
+    return tuple(found.items())
 
 
 def _named(node: Node) -> Iterator[Atom]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from copy import copy
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -126,7 +125,7 @@ class Relation:
     def evidence(self, key: Any) -> Any:
         """A copy of the statement's contributions, as a list or a tally."""
         if key in self._several:
-            return copy(self._several[key])
+            return self._several[key].copy()
         return [self.cf[key]] if key in self.cf else []
 
 

@@ -5,13 +5,13 @@ Each change is checked first, then recorded, and only then made. So one that fai
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from credent.compiler.program import Program
-from credent.compiler.shapes import LOOSE, PLAIN
+from credent.compiler.shapes import LOOSE, PLAIN, Location
 from credent.compiler.told import Entry, entries_of, own_entries
 from credent.compiler.vocabulary import Reading
 from credent.core import agenda
@@ -31,6 +31,9 @@ Facts = Mapping[Any, Any] | Iterable[Told]
 
 _DEFAULTS = Options()
 
+#: Explanations name the action behind this many retractions. A long-lived engine must not grow.
+_RETRACTIONS_KEPT = 10_000
+
 
 class Session:
     def __init__(
@@ -41,6 +44,9 @@ class Session:
         self.beliefs = Beliefs(program, self.threshold, listener)
         #: The name of the action rule that is firing.
         self.acting: str | None = None
+        #: The action, if it was one, that last changed what a source told of a statement.
+        self.authors: dict[tuple[int, Any, str | None], str] = {}
+        self._retracted: deque[tuple[int, Any, str | None]] = deque()
         #: Where a list is put here, the actions that fire are added to it.
         self.actions: list[ActionFired] | None = None
         #: Where the next match comes from, while the program keeps the agenda in its own hands.
@@ -104,7 +110,7 @@ class Session:
             raise CredentError(f"facts are a mapping of sentences to certainties, not {facts!r}")
         if not isinstance(facts, Mapping):
             self.apply(entries_of(self.program, facts, self.options.strict))
-        elif self.listener or self.feed or self._observers or source is not None:
+        elif self.listener or self._observers or self.authors or self.acting or source is not None:
             self.apply([self.entry(what, cf, source) for what, cf in facts.items()])
         else:
             self.beliefs.tell_all(self._by_shape(facts), None)
@@ -195,8 +201,12 @@ class Session:
     def change_rules(self, program: Program) -> None:
         """Go on with other rules. Activations of those that stay are kept, fired or not."""
         vocabulary = self.program.vocabulary
+
+        def moved(shape: int, key: Any) -> Location:
+            return program.vocabulary.locate(vocabulary.statement(shape, key))
+
         told = [
-            (*program.vocabulary.locate(vocabulary.statement(shape, key)), cf, source)
+            (*moved(shape, key), cf, source)
             for shape, key, cf, source in self.beliefs.all_told()
             if shape != PLAIN
         ]
@@ -216,7 +226,10 @@ class Session:
         )
         self.feed = self._new_feed()
         self.facts.forget_beliefs()
+        acting, self.acting = self.acting, None
+        authors = {(*moved(shape, key), by): a for (shape, key, by), a in self.authors.items()}
         self._apply_recorded(told)
+        self.acting, self.authors = acting, authors
         inherited = self.feed.inherit(earlier_feed) if self.feed and earlier_feed else []
         memory.restore(admissions, inherited)
         fresh = [match for match in memory.matcher.drain() if match[3] not in kept]
@@ -265,6 +278,19 @@ class Session:
             self.beliefs.tell(shape, key, cf, source)
             for observer in self._observers:
                 observer.note_told(shape, key, cf is not None)
+            if self.acting is not None:
+                self._credit(self.acting, (shape, key, source), cf)
+            elif self.authors:
+                self.authors.pop((shape, key, source), None)
+
+    def _credit(self, action: str, word: tuple[int, Any, str | None], cf: float | None) -> None:
+        self.authors[word] = action
+        if cf is None:
+            self._retracted.append(word)
+        if len(self._retracted) > _RETRACTIONS_KEPT:
+            shape, key, source = oldest = self._retracted.popleft()
+            if source not in self.beliefs.told(shape, key):
+                self.authors.pop(oldest, None)
 
     def _told_of(self, belief: Any) -> tuple[int, Any, dict[str | None, float]]:
         shape, key = self.program.vocabulary.locate(statement := statement_of(belief))

@@ -136,7 +136,7 @@ class Scribe:
     # Nearly every record is one of these two, about sentences, so that case is written out.
 
     def _firing(self, event: Firing) -> Record:
-        withdrawn, rule, _, premises, conclusion, contribution, before, after = event
+        withdrawn, rule, premises, conclusion, contribution, before, after = event
         grounds, exactly = [], None
         try:
             for (values, kind, _fields), cf in premises:
