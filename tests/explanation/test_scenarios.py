@@ -143,6 +143,11 @@ def test_reach_gives_the_smallest_change_to_a_hundredth():
     assert nearest[:4] == ("Mike has an alibi", None, 0.85, 0.38)
 
 
+def test_a_goal_that_is_a_fact_is_reached_by_telling_it():
+    (lever,) = credent.reach(credent.consult(credent.parse("IF a THEN b")), "a", 0.5)
+    assert (lever.statement, lever.instead) == ("a", 0.5)
+
+
 def test_reach_names_facts_that_nobody_told():
     rules = credent.parse("IF ?w saw ?who AND ?w is sober THEN ?who is guilty {cf 0.8}")
     (lever,) = credent.reach(credent.consult(rules, {"Bo is sober": 1}), "Al is guilty", 0.6)

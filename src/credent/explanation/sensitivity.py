@@ -115,7 +115,7 @@ class _Trials:
 
     def untold(self) -> Iterator[Voice]:
         """The facts that a rule under the goal reads, but that nobody told or concludes."""
-        spoken = {voice[:2] for voice in self.told} | {self._location}
+        spoken = {voice[:2] for voice in self.told}
         for goal in self._walk(self._one_short):
             if goal.is_ground and goal.shape != PLAIN and not self._routes.concluding(goal):
                 location = goal.location(self._vocabulary)
