@@ -115,7 +115,7 @@ def test_a_torn_line_fails_until_a_writer_recovers_it_and_cannot_then_be_changed
     [
         lambda content: content.replace(b"\n", b"\r\n"),
         lambda content: b"\xef\xbb\xbf" + content,
-        lambda content: content + b"\n\n",
+        lambda content: content + b"\n \n",
         bytes.rstrip,
     ],
     ids=["crlf", "bom", "blank lines", "no last line end"],
@@ -134,6 +134,18 @@ def test_a_file_that_is_no_trail_is_said_to_be_none(log, command, content):
     log.write_bytes(content)
     done = audit(command, log)
     assert (done.exit_code, "not a trail" in done.output) == (2, True)
+
+
+def test_an_edited_last_record_cannot_be_passed_off_as_torn(log):
+    log.write_bytes(log.read_bytes().rstrip() + b",")
+    assert "not a record" in verify(log).fault.text
+    with pytest.raises(CredentError, match="ends in a line that is no record"):
+        consult(log)
+
+
+def test_a_trail_that_a_tool_reformatted_fails_and_says_so(log):
+    log.write_text("\n".join(map(json.dumps, records_in(log))))
+    assert "reformatted" in verify(log).fault.text
 
 
 def test_a_mistyped_head_is_refused(log):

@@ -102,7 +102,7 @@ class Reader:
             if record["event"].startswith(("session.", "trail.")):
                 self._note(record, number)
             if record["seq"] != seq + 1 or not is_sound:
-                self._note_break(record, number, seq + 1)
+                self._note_break(record, line, number, seq + 1)
             seq, head, self.head = record["seq"], record["hash"].encode(), record["hash"]
             self.records += 1
             yield number, offset, record
@@ -127,7 +127,7 @@ class Reader:
             self.notices.append(Finding(self.place(line), text))
 
     def _note_stray(self, line: bytes, number: int) -> None:
-        if not line:
+        if not line.strip():
             return
         if not self._stray:
             self._stray_line = number
@@ -148,12 +148,14 @@ class Reader:
             self._fail(self._stray_line, "this line is not a record: it was changed or inserted")
         self._stray.clear()
 
-    def _note_break(self, record: Record, line: int, due: int) -> None:
+    def _note_break(self, record: Record, text: bytes, line: int, due: int) -> None:
         seq = record["seq"]
         if seq > due:
             self._fail(line, f"record {seq} stands where {due} is due: one was removed or moved")
         elif seq < due:
             self._fail(line, f"record {seq} stands where {due} is due: it was inserted or moved")
+        elif _is_reformatted(record, text):
+            self._fail(line, "the hash is wrong: this record was changed, or only reformatted")
         elif not self.records and (mismatch := chain.key_mismatch(record, self.key)):
             self.lacks_key = self.key is None and self.fault is None
             self._fail(line, mismatch)
@@ -183,6 +185,13 @@ class Reader:
 def share(progress: Progress | None, start: float, end: float) -> Progress | None:
     """The progress of one stretch of a longer job."""
     return progress and (lambda fraction: progress(start + fraction * (end - start)))
+
+
+def _is_reformatted(record: Record, line: bytes) -> bool:
+    try:
+        return chain.render(record) != line or list(record)[-1] != "hash"
+    except MALFORMED:
+        return True
 
 
 def _settled_size(file: BinaryIO) -> float:

@@ -32,6 +32,8 @@ SEAL_LENGTH = len(SEAL % GENESIS)
 
 _OPENING = b'{"event":"'
 
+_PAST_ITS_END = re.compile(rb'"session":"\w+","hash":"\w{64}"\}[^\0]')
+
 _unclosed = itemgetter(slice(-1))
 
 Record = dict[str, Any]
@@ -131,7 +133,7 @@ def is_torn(line: bytes) -> bool:
     try:
         orjson.loads(line)
     except orjson.JSONDecodeError:
-        return line[:1] in b"{\0"
+        return line[:1] in b"{\0" and not _PAST_ITS_END.search(line)
     return False
 
 
@@ -168,7 +170,7 @@ def check_format(record: Record, place: Place) -> None:
 
 
 def not_a_trail(path: str) -> CredentError:
-    hint = "a trail is the JSON Lines file that --audit or audit= writes"
+    hint = "a trail is the JSON Lines file that --audit or audit= writes, byte for byte"
     return CredentError("this file is not a trail", Place(path), hint)
 
 

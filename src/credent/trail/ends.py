@@ -42,7 +42,7 @@ def check_opening(content: mmap.mmap, path: str, key: bytes | None) -> None:
             chain.check_format(first, Place(path))
             _check_key(first, line, path, key)
             return
-        if not chain.could_open_a_trail(line):
+        if line.strip() and not chain.could_open_a_trail(line):
             raise chain.not_a_trail(path)
 
 
@@ -71,6 +71,6 @@ def _lines_backward(content: mmap.mmap) -> Iterator[bytes]:
     end = len(content)
     while end > 0:
         start = content.rfind(b"\n", 0, end) + 1
-        if line := content[start:end].rstrip(b"\r"):
+        if (line := content[start:end].rstrip(b"\r")).strip():
             yield line.removeprefix(BOM_UTF8)
         end = start - 1

@@ -41,7 +41,10 @@ class Masker:
 
     def follow(self, ruleset: Ruleset) -> None:
         """Take these as the rules from now on."""
-        places = self._places = Places(ruleset)
+        if Places not in ruleset.derived:
+            ruleset.derived[Places] = Places(ruleset)
+        places: Places = ruleset.derived[Places]
+        self._places = places
         self._ruleset = ruleset
         self._hidden = places.spread(places.named(self._pseudonyms.names))
         self._compared = places.spread(v for each in places.comparisons for v in each)

@@ -31,7 +31,9 @@ class Places:
 
     def __init__(self, ruleset: Ruleset) -> None:
         self._links: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
-        self._shapes: defaultdict[int, set[Shape]] = defaultdict(set)
+        #: By length, and then by the positions that hold words.
+        self._shapes: defaultdict[int, dict[tuple[int, ...], set[Shape]]] = defaultdict(dict)
+        self._indexes: dict[Hashable, dict[Shape, list[Shape]]] = {}
         self.comparisons: list[list[RuleVariable]] = []
         for rule in ruleset.rules:
             self._add(rule)
@@ -57,18 +59,22 @@ class Places:
         return reached
 
     def shapes_fitting(self, tokens: Sequence[Any]) -> list[Shape]:
-        wanted = shape_of(tokens)
-        return [
-            shape
-            for shape in self._shapes.get(len(wanted), ())
-            if all(a is ... or b is ... or a == b for a, b in zip(shape, wanted))
-        ]
+        """The sentences that have the same word wherever both they and these tokens have one."""
+        wanted, found = shape_of(tokens), []
+        for worded, shapes in self._shapes.get(len(wanted), {}).items():
+            shared = tuple([at for at in worded if wanted[at] is not ...])
+            index = self._indexes.get((len(wanted), worded, shared))
+            if index is None:
+                index = self._indexes[len(wanted), worded, shared] = _indexed(shapes, shared)
+            found += index.get(tuple([wanted[at] for at in shared]), ())
+        return found
 
     def _add(self, rule: Inference | Action) -> None:
         for pattern in _patterns_of(rule):
             owner = pattern.kind or shape_of(pattern.terms)
             if isinstance(owner, tuple):
-                self._shapes[len(owner)].add(owner)
+                worded = tuple(at for at, term in enumerate(owner) if term is not ...)
+                self._shapes[len(owner)].setdefault(worded, set()).add(owner)
             for field, term in zip(pattern.fields or range(len(pattern.terms)), pattern.terms):
                 if isinstance(term, Variable):
                     self._link(Slot(owner, field), RuleVariable(rule.name, term.name))
@@ -86,6 +92,13 @@ class Places:
 
 def shape_of(terms: Sequence[Any]) -> Shape:
     return tuple(... if isinstance(term, Variable) else fold(term) for term in terms)
+
+
+def _indexed(shapes: Iterable[Shape], positions: tuple[int, ...]) -> dict[Shape, list[Shape]]:
+    index: dict[Shape, list[Shape]] = {}
+    for shape in shapes:
+        index.setdefault(tuple([shape[at] for at in positions]), []).append(shape)
+    return index
 
 
 def _name_of(node: Hashable) -> str:
