@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 #: Whether each option says that its evidence is present.
 _OBSERVING = {"--observe": True, "--absent": False}
+_TAKING_A_VALUE = (*_OBSERVING, "--audit", "--encoding")
 
 #: A hypothesis longer than this pushes its own row out of line, and not the whole table.
 _WIDEST_COLUMN = 60
@@ -25,12 +27,30 @@ class _Observing(click.Command):
     """Keeps --observe and --absent in the order typed, which click forgets between two options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = list(_with_an_option_each(args))
         order = self.make_parser(ctx).parse_args(list(args))[2]
         remaining = super().parse_args(ctx, args)
         given = {flag: iter(ctx.params.pop(flag.lstrip("-"), None) or ()) for flag in _OBSERVING}
         flags = [each.opts[0] for each in order if each.opts[0] in _OBSERVING]
         ctx.params["observations"] = [(next(given[flag]), _OBSERVING[flag]) for flag in flags]
         return remaining
+
+
+def _with_an_option_each(args: list[str]) -> Iterator[str]:
+    """Once RULES has been named, `--observe a b` is `--observe a --observe b`."""
+    option, has_rules = None, False
+    for previous, argument in pairwise(["", *args]):
+        if argument.startswith("--") or argument == "-h":
+            option = argument
+        elif previous not in _TAKING_A_VALUE:
+            if has_rules and option in _OBSERVING and not _is_rule_file(argument):
+                yield option
+            has_rules = True
+        yield argument
+
+
+def _is_rule_file(name: str) -> bool:
+    return name.lower().endswith(".rules")
 
 
 @click.command("bayes", cls=_Observing, short_help="Weigh evidence by Bayes' rule.")
@@ -61,8 +81,8 @@ def command(
     from credent.bayes import posterior
 
     for path in more:
-        if not path.lower().endswith(".rules"):
-            hint = "put each sentence in quotes, after an --observe or --absent of its own"
+        if not _is_rule_file(path):
+            hint = "put each sentence in quotes, after --observe or --absent"
             raise CredentError(f'"{path}" is not a .rules file', hint=hint)
     ruleset, _ = options.load_inputs(rules, more, encoding=encoding)
     result = posterior(ruleset, observations, audit=audit)

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 #: With fewer cells than this, the passes are over before NumPy would be imported.
 ARRAY_CELLS = 1_000_000
 
+#: Up to here, a search of bytes for each value is quicker than one pass with a Counter.
+_FEW_VALUES = 16
+
 
 class Passes:
     """The loops over every row. They are left to `map` and `zip`, which run them in C."""
@@ -32,6 +35,8 @@ class Passes:
 
     def count(self, values: Sequence[int], size: int) -> list[int]:
         """How often each value below `size` occurs."""
+        if size < _FEW_VALUES:
+            return list(map(bytes(values).count, range(size)))
         return list(map(Counter(values).__getitem__, range(size)))
 
     def hits(self, scores: Scores, columns: Sequence[Sequence[int]], truth: int) -> int:

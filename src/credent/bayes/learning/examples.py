@@ -7,7 +7,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, compress, count, islice
+from itertools import chain, compress, count, islice, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -70,13 +70,14 @@ def read_examples(table: Any, encoding: str | None, sheet: str | None) -> Exampl
         return _from_frame(table)
     if is_workbook(table) or os.path.isdir(table):
         grid = read_grid(table, encoding=encoding, sheet=sheet)
-        return Examples(grid, _coded(grid, (row.cells for row in grid.rows)), lambda: grid.rows)
+        return Examples(grid, _read_carefully(grid, grid.rows), lambda: grid.rows)
     start = read_csv_start(table, encoding=encoding)
     if start is None:
         raise CredentError("it is empty", Place(os.fspath(table)))
     # The quick readers give up on anything irregular, and the careful one copes or names it.
-    careful = (row.cells for row in start.rows())
-    columns = _read_by_arrow(start) or _read_regular(start) or _coded(start.grid, careful)
+    columns = (
+        _read_by_arrow(start) or _read_regular(start) or _read_carefully(start.grid, start.rows())
+    )
     return Examples(start.grid, columns, start.rows)
 
 
@@ -106,26 +107,45 @@ class _Coder:
         return cells, self._codes
 
 
-def _coded(grid: Grid, rows: Iterator[Sequence[str]]) -> list[Column]:
+def _coded(grid: Grid, batches: Iterable[list[str]]) -> list[Column]:
+    """A batch is the cells of some rows, one row after another."""
     coders = [_Coder() for _ in grid.headings]
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        if set(map(len, some)) != {len(coders)}:
-            raise csv.Error("the rows differ in width")
-        cells = list(chain.from_iterable(some))
+    for cells in batches:
         for at, coder in enumerate(coders):
             coder.add(cells[at :: len(coders)])
     return _columns(grid, [coder.finish() for coder in coders])
 
 
+def _batches(rows: Iterator[Sequence[str]], width: int) -> Iterator[list[str]]:
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        if set(map(len, some)) != {width}:
+            raise csv.Error("the rows differ in width")
+        yield list(chain.from_iterable(some))
+
+
+def _read_carefully(grid: Grid, rows: Iterable[Row]) -> list[Column]:
+    return _coded(grid, _batches((row.cells for row in rows), len(grid.headings)))
+
+
 def _read_regular(start: CsvStart) -> list[Column] | None:
     try:
-        with start.path.open(encoding=start.encoding, newline="") as file:
+        with start.path.open(encoding=start.encoding) as file:
             lines = islice(file, start.skip_lines, None)
-            rows = csv.reader(lines, delimiter=start.separator, skipinitialspace=True, strict=True)
-            columns = _coded(start.grid, filter(None, rows))
+            columns = _coded(start.grid, _split(lines, start.separator, len(start.grid.headings)))
     except (csv.Error, UnicodeError, OSError):
         return None
     return None if any("\0" in "".join(column.texts) for column in columns) else columns
+
+
+def _split(lines: Iterator[str], separator: str, width: int) -> Iterator[list[str]]:
+    """Until a quote or a line of another width turns up, `str.split` beats the csv module."""
+    while some := list(islice(lines, _ROWS_AT_ONCE)):
+        text = "".join(some)
+        if '"' in text or set(map(str.count, some, repeat(separator))) != {width - 1}:
+            break
+        yield text.removesuffix("\n").replace("\n", separator).split(separator)
+    rows = csv.reader(chain(some, lines), delimiter=separator, skipinitialspace=True, strict=True)
+    yield from _batches(filter(None, rows), width)
 
 
 def _read_by_arrow(start: CsvStart) -> list[Column] | None:

@@ -17,6 +17,7 @@ from credent.model.statements import as_token, spell
 
 MAX_VALUES = 10_000
 MAX_CLASSES = 1_000
+MAX_TEXT = 1_000
 
 #: Whole numbers that recur, such as grades or months, each keep a rule if they are this few.
 MAX_LEVELS = 12
@@ -129,6 +130,8 @@ class Survey:
                 raise _Useless("it differs in nearly every row, as ids do")
         if len(column.texts) > MAX_VALUES:
             raise _Useless(f"it has more than {MAX_VALUES:,} values")
+        if max(map(len, column.texts)) > MAX_TEXT:
+            raise _Useless(f"it has a text of more than {MAX_TEXT:,} characters")
         return _as_categories(column)
 
     def _numbers(self, at: int, column: Column) -> list[float | None] | None:
