@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from credent.cli import options
+from credent.cli.run import conclusions_as_data, contradictions_as_data
 from credent.cli.terminal import Exit, paint, print_json, print_lines, safe
 from credent.errors import CredentError
 from credent.terms import fold_term, term_for
@@ -134,18 +135,13 @@ class _Dialogue:
 
 
 def _report(interview: Interview, as_json: bool) -> None:
-    conclusions, contradictions = interview.conclusions, interview.result.contradictions
-    finished = interview.question is None
+    conclusions, result = interview.conclusions, interview.result
+    finished, contradictions = interview.question is None, result.contradictions
     if as_json:
         print_json(
             {
-                "conclusions": [
-                    {"statement": statement, "cf": cf, "term": term_for(cf)}
-                    for statement, cf in conclusions.items()
-                ],
-                "contradictions": [
-                    each._asdict() | {"statement": str(each.statement)} for each in contradictions
-                ],
+                "conclusions": conclusions_as_data(conclusions),
+                "contradictions": contradictions_as_data(result),
                 "answers": [{"statement": s, "cf": cf} for s, cf in interview.answers.items()],
                 "finished": finished,
             }

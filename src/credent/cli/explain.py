@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from credent.cli import options
-from credent.cli.terminal import Exit, can_print, pad, paint, print_json, print_lines, safe, width
+from credent.cli.run import contradictions_as_data
+from credent.cli.terminal import (
+    WIDEST_COLUMN,
+    Exit,
+    can_print,
+    pad,
+    paint,
+    print_json,
+    print_lines,
+    safe,
+    width,
+)
 from credent.errors import CredentError, Place
 from credent.model.rules import Ruleset
 from credent.terms import TERMS, read_certainty, term_for
@@ -20,9 +31,6 @@ if TYPE_CHECKING:
     from credent.explanation.sensitivity import Lever
 
 _IN_ASCII = {"├": "|", "└": "`", "│": "|", "─": "-", "×": "x", "→": "->"}
-
-#: A statement longer than this pushes its own row out of line, and not the whole table.
-_WIDEST_COLUMN = 60
 
 
 @click.command("explain", short_help="Show how a conclusion was reached, and what would change it.")
@@ -141,9 +149,8 @@ class _Report:
             self._add_reach(reach(result, goal, target), proof.cf, target)
 
     def add_contradictions(self, result: Result) -> None:
-        found = result.contradictions
-        self.data["contradictions"] = [c._asdict() | {"statement": str(c.statement)} for c in found]
-        if found:
+        self.data["contradictions"] = contradictions_as_data(result)
+        if found := result.contradictions:
             self.lines += ["", paint("Contradictions", bold=True), *(f"  {safe(c)}" for c in found)]
 
     def _add_influence(self, levers: Sequence[Lever]) -> None:
@@ -171,7 +178,7 @@ class _Report:
     ) -> None:
         """The first column is text. The others are figures, unless they have no heading."""
         table = [headings, *([safe(cell) for cell in row] for row in rows)]
-        widths = [min(max(map(width, column)), _WIDEST_COLUMN) for column in zip(*table)]
+        widths = [min(max(map(width, column)), WIDEST_COLUMN) for column in zip(*table)]
         heading, *body = (
             "  ".join(
                 cell.rjust(columns) if at and headings[at] else pad(cell, columns)

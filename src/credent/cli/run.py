@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +11,7 @@ import click
 from credent.cli import options
 from credent.cli.steps import CollectedTrace, PrintedTrace, action_as_data, spell_bindings
 from credent.cli.terminal import (
+    WIDEST_COLUMN,
     Exit,
     colour_for,
     pad,
@@ -28,8 +29,6 @@ from credent.terms import term_for
 if TYPE_CHECKING:
     from credent.consultation import Result
 
-#: A statement longer than this pushes its own row out of line, and not the whole table.
-_WIDEST_COLUMN = 60
 _TERM_COLUMN = len("almost certainly not")
 
 
@@ -99,15 +98,18 @@ def _stand_ins(ruleset: Ruleset, calls: list[SkippedCall]) -> dict[str, Callable
     return {e.function: partial(note, e.function) for e in effects if isinstance(e, Call)}
 
 
+def conclusions_as_data(conclusions: Mapping[str, float]) -> list[dict[str, Any]]:
+    return [{"statement": text, "cf": cf, "term": term_for(cf)} for text, cf in conclusions.items()]
+
+
+def contradictions_as_data(result: Result) -> list[dict[str, Any]]:
+    return [{**each._asdict(), "statement": str(each.statement)} for each in result.contradictions]
+
+
 def _as_data(result: Result) -> dict[str, Any]:
     return {
-        "conclusions": [
-            {"statement": statement, "cf": cf, "term": term_for(cf)}
-            for statement, cf in result.items()
-        ],
-        "contradictions": [
-            {**each._asdict(), "statement": str(each.statement)} for each in result.contradictions
-        ],
+        "conclusions": conclusions_as_data(result),
+        "contradictions": contradictions_as_data(result),
         "actions": [action_as_data(action) for action in result.actions],
     }
 
@@ -134,5 +136,5 @@ def _table(result: Result) -> Iterator[str]:
         return f"{cf or 0.0:9.6f}  {term_for(cf):<{_TERM_COLUMN}}  {drawn}"
 
     rows = [(safe(statement), cf) for statement, cf in result.items()]
-    columns = min(max(width(statement) for statement, _ in rows), _WIDEST_COLUMN)
+    columns = min(max(width(statement) for statement, _ in rows), WIDEST_COLUMN)
     return (f"{pad(statement, columns)}  {verdict(cf)}" for statement, cf in rows)

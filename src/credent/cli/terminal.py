@@ -34,6 +34,9 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 _LINES_AT_ONCE = 2000
 
+#: A statement longer than this pushes its own row out of line, and not the whole table.
+WIDEST_COLUMN = 60
+
 
 def safe(text: object) -> str:
     """Text for one line of a terminal, with whatever could steer that shown as an escape."""

@@ -92,7 +92,8 @@ class _Prover:
             if firings or told.keys() - {None} or self._rules_for(location):
                 self._explicable[text] = location
             basis = _basis(location, cf, bool(firings))
-            action = self._authors.get((*location, None))
+            # A told 0 is no evidence, but nobody retracted it.
+            action = None if cf is None and told else self._authors.get((*location, None))
             self._standings[location] = Finding("statement", cf or 0.0, text, (), basis, action)
         return self._standings[location]
 
