@@ -1,0 +1,43 @@
+"""Many cases at once: a row for each case, and a column for each sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from credent.batch.extras import require
+from credent.batch.settings import Settings
+from credent.model.rules import Ruleset
+
+__all__ = ["score"]
+
+Frame = TypeVar("Frame")
+
+
+def score(
+    rules: Ruleset,
+    frame: Frame,
+    *,
+    threshold: float | None = None,
+    top: int | None = None,
+    ids: str | Iterable[str] = (),
+    contradictions: bool = False,
+    strict: bool = True,
+    audit: Any = None,
+    functions: Mapping[str, Callable[..., object]] | None = None,
+) -> Frame:
+    """What `consult` concludes for each row, as a frame of the same kind.
+
+    The frame is pandas', Polars', PyArrow's or Dask's. The columns that no rule reads pass
+    through, as do those named in `ids`, and a column for each conclusion follows them. `top` puts
+    each row's most certain conclusions there instead.
+
+    A contradicted statement counts as 0 and gives a warning. With `contradictions`, a last column
+    names those of each row.
+    """
+    require("frames", "credent.score")
+    from credent.batch.frames import score_frame
+
+    named = (ids,) if isinstance(ids, str) or not isinstance(ids, Iterable) else tuple(ids)
+    settings = Settings(threshold, strict, top, named, contradictions, functions)
+    return score_frame(rules, frame, settings.checked(), audit)  # type: ignore[no-any-return]

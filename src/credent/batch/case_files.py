@@ -1,0 +1,128 @@
+"""Files of cases, read a batch at a time: CSV, workbooks and Parquet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
+
+from credent.batch.cells import Batch, Origin
+from credent.batch.csv_blocks import Block, IrregularFrom, blocks
+from credent.errors import CredentError, Place
+from credent.readers.files import reading
+from credent.readers.tables.delimited import CsvStart, read_csv_start
+from credent.readers.tables.files import is_workbook, read_grid
+from credent.readers.tables.grid import Grid, Row, column_letters
+
+PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
+
+#: About how many cells are read at once.
+_CELLS = 2**19
+
+
+class CaseFile(NamedTuple):
+    origin: Origin
+    schema: pa.Schema
+    #: Each batch, with the fraction of the file that is read. Its argument says whether a row of
+    #: empty cells is a case.
+    batches: Callable[[bool], Iterator[tuple[Batch, float]]]
+
+    def contents(self, heading: str) -> Iterable[str | None]:
+        return {cell: None for batch, _ in self.batches(False) for cell in batch.distinct(heading)}
+
+
+def open_cases(path: str, encoding: str | None, sheet: str | None) -> CaseFile:
+    with reading(path):
+        open(path, "rb").close()
+    if is_workbook(path):
+        grid = read_grid(path, encoding=encoding, sheet=sheet)
+        return _text_table(grid, partial(_sheet_blocks, grid))
+    if sheet is not None:
+        raise CredentError("this is no workbook, so it has no sheets", Place(path))
+    if Path(path).suffix.lower() in PARQUET_SUFFIXES:
+        with _parquet(path) as file:
+            return CaseFile(Origin(path), file.schema_arrow, partial(_parquet_batches, path))
+    if not Path(path).is_file():
+        cause = "the cases are read more than once, so they cannot come from a pipe"
+        raise CredentError(cause, Place(path), "save them to a file")
+    start = read_csv_start(path, encoding=encoding)
+    if start is None:
+        raise CredentError("it is empty", Place(path))
+    return _text_table(start.grid, partial(_csv_blocks, start))
+
+
+def _text_table(grid: Grid, read: Callable[[], Iterator[Block]]) -> CaseFile:
+    """A column without a heading is named by its letter or, if it starts empty, left out."""
+    origin = Origin(grid.name, Grid(grid.name, grid.label, grid.header))
+    spare = [at for at, heading in enumerate(grid.headings) if not heading]
+    for first in islice(read(), 1 if spare else 0):
+        spare = [at for at in spare if first.table[at].null_count == len(first.table)]
+    kept = [at for at in range(len(grid.headings)) if at not in spare]
+    headings = [grid.headings[at] or f"column {column_letters(at)}" for at in kept]
+
+    def batches(keep_empty: bool) -> Iterator[tuple[Batch, float]]:
+        for table, numbers, done in read():
+            for at in (at for at in spare if table[at].null_count < len(table)):
+                row = int(numbers[pc.index(table[at].is_valid(), True).as_py()])
+                raise grid.error(row, at, "this cell has no heading")
+            if not keep_empty and all(column.null_count for column in table.columns):
+                filled = reduce(pc.or_, (column.is_valid() for column in table.columns))
+                table, numbers = table.filter(filled), numbers[filled.to_numpy()]
+            yield Batch(table.select(kept).rename_columns(headings), origin, numbers), done
+
+    return CaseFile(origin, pa.schema((heading, pa.string()) for heading in headings), batches)
+
+
+def _csv_blocks(start: CsvStart) -> Iterator[Block]:
+    try:
+        yield from blocks(start)
+    except IrregularFrom as irregular:
+        line = irregular.line
+        with reading(start.path), start.path.open("rb") as file:
+            lines = sum(part.count(b"\n") for part in iter(partial(file.read, 2**20), b""))
+        rows = dropwhile(lambda row: row.number < line, start.rows(keep_empty=True))
+        yield from _blocks_of(rows, start.grid.headings, lines)
+
+
+def _sheet_blocks(grid: Grid) -> Iterator[Block]:
+    """The empty rows between its cases are put back."""
+    filled = {row.number: row for row in grid.rows}
+    empty = ("",) * len(grid.headings)
+    numbers = range(min(filled, default=1), max(filled, default=0) + 1)
+    rows = (filled.get(number) or Row(number, empty) for number in numbers)
+    return _blocks_of(rows, grid.headings, numbers.stop)
+
+
+def _blocks_of(rows: Iterator[Row], headings: Sequence[str], last_row: int) -> Iterator[Block]:
+    for first in rows:
+        numbers, cells = zip(*chain([first], islice(rows, _CELLS // 4 // len(headings))))
+        columns = [pa.array([cell or None for cell in each], pa.string()) for each in zip(*cells)]
+        done = numbers[-1] / max(last_row, numbers[-1])
+        yield Block(pa.table(columns, list(headings)), np.array(numbers), done)
+
+
+def _parquet_batches(path: str, keep_empty: bool) -> Iterator[tuple[Batch, float]]:
+    read = 0
+    with _parquet(path) as file:
+        rows = max(_CELLS // max(len(file.schema_arrow), 1), 1)
+        for part in file.iter_batches(rows, use_threads=False):
+            numbers = np.arange(read, read := read + len(part)) + 1
+            yield Batch(pa.table(part), Origin(path), numbers), read / file.metadata.num_rows
+
+
+@contextmanager
+def _parquet(path: str) -> Iterator[parquet.ParquetFile]:
+    # An open file, because PyArrow would take a name such as s3://... for an address.
+    with reading(path), open(path, "rb") as stream:
+        try:
+            yield parquet.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
+        except (pa.ArrowException, UnicodeError) as error:
+            raise CredentError(f"cannot read it as Parquet: {error}", Place(path)) from None

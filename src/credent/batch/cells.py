@@ -1,0 +1,164 @@
+"""Some rows of a table of cases, and the reading of their cells a column at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import narwhals as nw
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from attrs import evolve, frozen
+from numpy.typing import NDArray
+
+from credent.batch.arrays import Floats
+from credent.errors import CredentError, Place
+from credent.readers.tables.cells import is_blank
+from credent.readers.tables.grid import Grid
+from credent.terms import read_certainty
+
+Meaning = TypeVar("Meaning")
+
+#: How pandas and R write an empty cell.
+_MISSING = frozenset({"nan", "NaN", "NA", "<NA>", "NaT"})
+
+
+class Origin(NamedTuple):
+    """Where a table comes from, so that errors can point into it."""
+
+    name: str
+    #: The header of a CSV file or a sheet, whose rows have numbers and whose columns letters.
+    grid: Grid | None = None
+
+    def place(self, row: int | None = None) -> Place:
+        """A row, or else the header."""
+        if self.grid is not None:
+            return self.grid.place(self.grid.header if row is None else row)
+        return Place(self.name if row is None else f"{self.name}, row {row}")
+
+    def error(self, row: int | None, heading: str, error: CredentError) -> CredentError:
+        column = f'column "{heading}"'
+        if self.grid is not None and heading in self.grid.headings:
+            column = self.grid.column_name(self.grid.headings.index(heading))
+        return CredentError(f"{column}: {error.cause}", self.place(row), error.hint)
+
+
+@frozen
+class Answers(Generic[Meaning]):
+    """A column, of which each distinct cell was read once."""
+
+    #: None stands for an empty cell.
+    meanings: Sequence[Meaning | None]
+    #: For each row, the position of its meaning.
+    codes: NDArray[np.integer[Any]]
+
+    def __iter__(self) -> Iterator[Meaning | None]:
+        return map(self.meanings.__getitem__, self.codes.tolist())
+
+    def at(self, case: int) -> Meaning | None:
+        return self.meanings[int(self.codes[case])]
+
+    def numbers(self, number_for: Callable[[Meaning], Any], empty: Any = np.nan) -> Floats:
+        numbers = [empty if each is None else number_for(each) for each in self.meanings]
+        return np.array(numbers, np.float64).take(self.codes, axis=0)
+
+
+@frozen
+class Batch:
+    #: A frame of any kind that narwhals knows. Its headings are text, and each is there once.
+    frame: Any
+    origin: Origin
+    #: What each row is called in errors and in the trail.
+    numbers: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def _wrapped(self) -> nw.DataFrame[Any]:
+        return nw.from_native(self.frame, eager_only=True)  # type: ignore[no-any-return]
+
+    def slices(self, rows: int) -> Iterator[Batch]:
+        frame = self._wrapped
+        for start in range(0, len(self), rows):
+            part = slice(start, start + rows)
+            yield evolve(self, frame=frame[part].to_native(), numbers=self.numbers[part])
+
+    def column(self, heading: str) -> nw.Series[Any]:
+        return self._wrapped.get_column(heading)
+
+    def certainties(self, heading: str, terms: Mapping[str, float]) -> Floats:
+        """NaN stands for an empty cell. The array may be the frame's own."""
+        numbers = _as_numbers(self.column(heading))
+        if numbers is not None and _are_certainties(numbers):
+            return numbers
+        return self.answers(heading, lambda cell: read_certainty(cell, terms)).numbers(float)
+
+    def answers(self, heading: str, read: Callable[[str], Meaning | None]) -> Answers[Meaning]:
+        """What `read` makes of the text of each cell that holds something."""
+        encoded = pc.dictionary_encode(as_text(self.column(heading)), null_encoding="encode")
+        codes = encoded.indices.to_numpy()
+        meanings = []
+        for code, cell in enumerate(encoded.dictionary.to_pylist()):
+            try:
+                meanings.append(read(cell.strip()) if cell and cell.strip() else None)
+            except CredentError as error:
+                if not is_missing(cell):
+                    row = int(self.numbers[np.argmax(codes == code)])
+                    raise self.origin.error(row, heading, error) from None
+                meanings.append(None)
+        return Answers(meanings, codes)
+
+    def distinct(self, heading: str) -> list[str | None]:
+        return as_text(self.column(heading)).unique().to_pylist()  # type: ignore[no-any-return]
+
+    @contextmanager
+    def blaming(self, case: int) -> Iterator[None]:
+        """Names this case's row in any error that is raised meanwhile."""
+        try:
+            yield
+        except CredentError as error:
+            cause = error.cause if error.place is None else f"{error.place}: {error.cause}"
+            raise CredentError(cause, self.place(case), error.hint) from None
+
+    def place(self, case: int) -> Place:
+        return self.origin.place(int(self.numbers[case]))
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell holds one of the marks for no value, such as `-` or `NA`."""
+    return is_blank(cell.strip()) or cell.strip() in _MISSING
+
+
+def as_text(cells: Any) -> pa.Array:
+    """A column of any kind, as a CSV file would hold it."""
+    whole = pa.chunked_array([cells]) if isinstance(cells, pa.Array) else cells
+    column = nw.from_native(whole, series_only=True)
+    with suppress(pa.ArrowException, OverflowError):
+        if column.dtype != nw.Object:
+            return pa.chunked_array([column.to_arrow()]).cast(pa.large_string()).combine_chunks()
+    return pa.array(map(_cell_as_text, column.to_list()), pa.large_string())
+
+
+def _cell_as_text(cell: object) -> str | None:
+    if isinstance(cell, (bool, np.bool_)):
+        return "true" if cell else "false"
+    return None if cell is None else str(cell).encode(errors="backslashreplace").decode()
+
+
+def _as_numbers(column: nw.Series[Any]) -> Floats | None:
+    """The column at the speed of C, if it holds nothing but plain numbers."""
+    if column.dtype.is_float() or column.dtype.is_integer():
+        exact = column if column.dtype == nw.Float64 else column.cast(nw.Float64)
+        return np.asarray(exact.to_numpy(), np.float64)
+    with suppress(pa.ArrowInvalid):
+        return as_text(column).cast(pa.float64()).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
+    return None
+
+
+def _are_certainties(numbers: Floats) -> bool:
+    return bool(
+        np.fmin.reduce(numbers, initial=0) >= -1 and np.fmax.reduce(numbers, initial=0) <= 1
+    )

@@ -1,0 +1,196 @@
+"""Scoring by certainty factors: in vectors where the rules allow, and else row by row."""
+
+from __future__ import annotations
+
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from credent.batch.arrays import CONTRADICTED, SUPPORTED, Floats, can_be_vectorised, vectorised
+from credent.batch.cells import Answers, Batch, Origin, is_missing
+from credent.batch.grounding import possible_conclusions
+from credent.batch.headings import Blank, names_the_case, near_miss, read_columns
+from credent.batch.scores import Contents, Scores
+from credent.batch.settings import Settings
+from credent.certainty import TOLERANCE
+from credent.compiler.program import compiled
+from credent.compiler.shapes import LOOSE, Location
+from credent.compiler.told import own_entries
+from credent.core.options import threshold_in_force
+from credent.core.running import run
+from credent.core.session import Session
+from credent.errors import CredentError
+from credent.model.rules import Ruleset
+from credent.terms import read_certainty
+
+#: The cases in one pass of the vector code: enough to hide the cost of a call to NumPy, and few
+#: enough for a rule's arrays to stay in the processor's cache.
+_CHUNK = 8192
+#: Large rulesets take fewer cases at a time, so that no more numbers than this are alive at once.
+_CHUNK_NUMBERS = 2**23
+
+
+class CertaintyScorer:
+    def __init__(
+        self,
+        ruleset: Ruleset,
+        headings: Sequence[str],
+        origin: Origin,
+        settings: Settings,
+        contents: Contents,
+    ) -> None:
+        self._program = program = compiled(ruleset)
+        self._options = settings.options
+        if settings.skip_calls:
+            self._options = self._options._replace(functions=defaultdict(lambda: _skip))
+        self._own = [each for each in own_entries(program, settings.strict) if each[0] != LOOSE]
+        self._columns = columns = read_columns(program, headings, origin, settings.strict)
+        self._locations = possible_conclusions(
+            program,
+            [each.location for each in columns.sentences] + [each[:2] for each in self._own],
+            columns.blanks,
+            lambda blank: self._fitting(blank, contents(blank.heading)),
+        )
+        self.conclusions = [self._text(location) for location in self._locations]
+        self.inputs = set(headings) - columns.others.keys()
+        naming = [blank.heading for blank in columns.blanks if names_the_case(blank.heading)]
+        self.ids = [*columns.others, *naming]
+        sourced = any(source is not None for *_, source in self._own)
+        self.is_vectorised = can_be_vectorised(program) and not sourced
+
+    def score(self, batch: Batch) -> Scores:
+        self._check_lookalikes(batch)
+        scores = Scores.blank(len(self.conclusions), len(batch))
+        (self._in_vectors if self.is_vectorised else self._row_by_row)(batch, scores)
+        return scores
+
+    def records(self, batch: Batch, scores: Scores) -> Iterator[dict[str, Any]]:
+        text_of = cache(self._text)
+        for case, concluded in zip(self._cases(batch), scores.rows(self.conclusions)):
+            yield {
+                "event": "case.scored",
+                "facts": [{"statement": text_of(location), "cf": cf} for location, cf in case],
+                "conclusions": [{"statement": text, "cf": cf} for text, cf in concluded],
+            }
+
+    def _in_vectors(self, batch: Batch, scores: Scores) -> None:
+        program, told = self._program, self._told_by_shape(batch)
+        settle = vectorised(program, told)
+        least = threshold_in_force(program.ruleset, self._options.threshold) + TOLERANCE
+        row_of = {shape: row for row, (shape, _) in enumerate(self._locations)}
+        evidence_rows = [scores.evidence[row_of[shape]] for shape in program.concluded]
+        step = max(min(_CHUNK, _CHUNK_NUMBERS // settle.__code__.co_nlocals), 64)
+        for start in range(0, len(batch), step):
+            chunk, zeros = slice(start, start + step), np.zeros(min(step, len(batch) - start))
+            slots = [zeros] * program.tables.first_view
+            for shape, row in row_of.items():
+                slots[shape] = scores.values[row, chunk]
+            for shape, certainties in told.items():
+                out = slots[shape] if shape in row_of else None
+                slots[shape] = _zero_where_empty(certainties[chunk], zeros, out)
+            for target, evidence in zip(evidence_rows, settle(slots, least)[1]):
+                target[chunk] = evidence
+        for row in np.flatnonzero(scores.evidence.max(axis=1, initial=0) == CONTRADICTED).tolist():
+            for case in np.flatnonzero(scores.evidence[row] == CONTRADICTED).tolist():
+                insort(scores.contradicted.setdefault(case, []), self.conclusions[row])
+
+    def _told_by_shape(self, batch: Batch) -> dict[int, Floats]:
+        """A cell replaces a fact that stands beside the rules, and an empty cell leaves it."""
+        told = {shape: certainties for (shape, _), certainties in self._sentences(batch)}
+        for answers in self._blanks(batch):
+            for location in filter(None, set(answers.meanings)):
+                told[location[0]] = answers.numbers(partial(_certain_if, location))
+        for shape, cf in {shape: cf or 0.0 for shape, _, cf, _ in self._own}.items():
+            own = np.broadcast_to(cf, len(batch))
+            told[shape] = (
+                np.where(np.isnan(told[shape]), own, told[shape]) if shape in told else own
+            )
+        return told
+
+    def _row_by_row(self, batch: Batch, scores: Scores) -> None:
+        row_of = {location: row for row, location in enumerate(self._locations)}
+        for column, case in enumerate(self._cases(batch)):
+            with batch.blaming(column):
+                beliefs = self._consult(case).beliefs
+                scores.values[:, column] = [beliefs.certainty(*at) for at in self._locations]
+                for location, _ in beliefs.conclusions():
+                    scores.evidence[self._row(row_of, location), column] = SUPPORTED
+                if found := beliefs.contradictions():
+                    scores.contradicted[column] = sorted(str(each.statement) for each in found)
+
+    def _row(self, row_of: dict[Location, int], location: Location) -> int:
+        if location not in row_of:
+            hint = "conclude a sentence without the variable, or call consult for each case"
+            raise CredentError(f'"{self._text(location)}" cannot be given a column', hint=hint)
+        return row_of[location]
+
+    def _consult(self, case: Iterable[tuple[Location, float]]) -> Session:
+        session = Session(self._program, self._options)
+        session.start()
+        session.apply([(shape, key, cf, None) for (shape, key), cf in case])
+        run(session, SimpleNamespace(running=True))
+        return session
+
+    def _cases(self, batch: Batch) -> Iterator[list[tuple[Location, float]]]:
+        """What each row tells."""
+        sentences = list(self._sentences(batch))
+        blanks = [iter(answers) for answers in self._blanks(batch)]
+        locations = [location for location, _ in sentences]
+        table = np.array([cfs for _, cfs in sentences]).reshape(len(sentences), len(batch))
+        for row in table.T:
+            case = [(at, cf or 0.0) for at, cf in zip(locations, row.tolist()) if cf == cf]
+            yield case + [(at, 1.0) for at in map(next, blanks) if at is not None]
+
+    def _sentences(self, batch: Batch) -> Iterator[tuple[Location, Floats]]:
+        for heading, location, sign in self._columns.sentences:
+            certainties = batch.certainties(heading, self._program.terms)
+            yield location, certainties if sign > 0 else -certainties
+
+    def _blanks(self, batch: Batch) -> Iterator[Answers[Location]]:
+        for blank in self._columns.blanks:
+            locate = partial(blank.locate, self._program.vocabulary, self._options.strict)
+            yield batch.answers(blank.heading, locate)
+
+    def _fitting(self, blank: Blank, cells: Iterable[str | None]) -> Iterator[Location]:
+        """A bad cell is left for the scoring to refuse, which knows its row."""
+        for cell in (cell.strip() for cell in cells if cell and cell.strip()):
+            with suppress(CredentError):
+                yield from filter(None, [blank.locate(self._program.vocabulary, False, cell)])
+
+    def _check_lookalikes(self, batch: Batch) -> None:
+        """`fever` is an id beside `the child has a fever`, unless it holds certainties."""
+        for heading, sentence in self._columns.others.items():
+            if sentence is not None:
+                first = next(batch.slices(_CHUNK), batch)
+                cells = first.answers(heading, self._is_certainty).meanings
+                if True in cells and False not in cells:
+                    raise batch.origin.error(None, heading, near_miss(sentence))
+
+    def _is_certainty(self, cell: str) -> bool | None:
+        with suppress(CredentError):
+            return read_certainty(cell, self._program.terms) is not None
+        return None if is_missing(cell) else False
+
+    def _text(self, location: Location) -> str:
+        return str(self._program.vocabulary.statement(*location))
+
+
+def _zero_where_empty(certainties: Floats, zeros: Floats, out: Floats | None) -> Floats:
+    # Several times as fast as `where`, which branches on each number.
+    positive: Floats = np.fmax(certainties, zeros, out=out)
+    positive += np.fmin(certainties, zeros)
+    return positive
+
+
+def _certain_if(wanted: Location, given: Location) -> float:
+    return 1.0 if given == wanted else np.nan
+
+
+def _skip(*arguments: Any) -> None:
+    """Stands in for every function that the rules call."""

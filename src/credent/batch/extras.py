@@ -1,0 +1,20 @@
+"""The libraries that are installed only on request."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from credent.errors import CredentError
+
+_LIBRARIES = {"frames": ("numpy", "pyarrow", "narwhals"), "dask": ("distributed",)}
+
+
+def require(extra: str, job: str) -> None:
+    for library in _LIBRARIES[extra]:
+        try:
+            import_module(library)
+        except ModuleNotFoundError:
+            raise CredentError(
+                f'{job} needs {library}: run pip install ".[{extra}]" in a checkout of Credent,'
+                f' or pip install "credent[{extra}] @ git+URL" with its git URL'
+            ) from None

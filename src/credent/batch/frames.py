@@ -1,0 +1,127 @@
+"""Scoring a data frame, to a frame of the same kind."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pyarrow as pa
+from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe
+
+from credent.batch.auditing import recording
+from credent.batch.cells import Batch, Origin
+from credent.batch.contradictions import Contradictions, ContradictionWarning
+from credent.batch.scores import Scores
+from credent.batch.scoring import Scoring
+from credent.batch.settings import Settings
+from credent.errors import CredentError
+from credent.model.rules import Ruleset
+
+_FRAME = Origin("the frame")
+
+
+def score_frame(ruleset: Ruleset, frame: Any, settings: Settings, audit: Any) -> Any:
+    if is_dask_dataframe(frame):
+        return _score_lazily(ruleset, frame, settings, audit)
+    headings = _headings(frame)
+    scoring = Scoring(ruleset, headings, _FRAME, settings, partial(_contents, frame))
+    # The warning points at the line that called `score`.
+    return _scored(scoring, frame, _FRAME, audit, partial(warnings.warn, stacklevel=4))
+
+
+def _score_lazily(ruleset: Ruleset, frame: Any, settings: Settings, audit: Any) -> Any:
+    if audit is not None:
+        cause = "a Dask frame may be computed many times and in many places, so it has no one trail"
+        raise CredentError(cause, hint="use credent score --scheduler ADDRESS --audit LOG")
+    headings = _headings(frame._meta)
+
+    def contents(heading: str) -> Iterable[str | None]:
+        column = frame[[frame.columns[headings.index(heading)]]]
+        return _contents(column.drop_duplicates().compute(), heading)
+
+    scoring = Scoring(ruleset, headings, _FRAME, settings, contents)
+    meta = _score_partition(frame._meta, scoring)
+    return frame.map_partitions(_score_partition, scoring, meta=meta)
+
+
+def _score_partition(frame: Any, scoring: Scoring, partition_info: Any = None) -> Any:
+    origin = Origin(f"partition {partition_info['number']}") if partition_info else _FRAME
+    return _scored(scoring, frame, origin, None, _warn_the_client)
+
+
+def _warn_the_client(warning: Warning) -> None:
+    """On a cluster, a plain warning would stay in the worker's log."""
+    try:
+        from distributed import warn
+    except ImportError:
+        warnings.warn(warning, stacklevel=1)
+    else:
+        warn(str(warning), type(warning))
+
+
+def _scored(
+    scoring: Scoring, frame: Any, origin: Origin, audit: Any, warn: Callable[[Warning], None]
+) -> Any:
+    batch = _whole(frame, origin)
+    scores = scoring.score(batch)
+    with recording(audit, scoring) as record:
+        record(batch, scores)
+    if scores.contradicted and not scoring.settings.contradictions:
+        found = Contradictions()
+        found.note(batch, scores)
+        warn(ContradictionWarning(f"{found}\n  contradictions=True names them all, in a column"))
+    return (_as_pandas if is_pandas_dataframe(frame) else _as_given)(scoring, frame, scores)
+
+
+def _as_pandas(scoring: Scoring, frame: Any, scores: Scores) -> Any:
+    """pandas takes the block of scores as it stands, where narwhals would copy each column."""
+    import pandas
+
+    block, others = scoring.outcome(scores)
+    parts = [pa.table(others).to_pandas()] if others else []
+    if block is not None:
+        parts.insert(0, pandas.DataFrame(block.T, columns=scoring.scorer.conclusions, copy=False))
+    ids = frame.iloc[:, [at for at, name in enumerate(frame.columns) if str(name) in scoring.ids]]
+    joined = pandas.concat([ids.reset_index(drop=True), *parts], axis=1)
+    joined.index = frame.index
+    return joined
+
+
+def _as_given(scoring: Scoring, frame: Any, scores: Scores) -> Any:
+    given = nw.from_native(frame, eager_only=True)
+    added = nw.from_arrow(pa.table(scoring.columns(scores)), backend=given.implementation)
+    parts = [given[:, scoring.ids], added] if scoring.ids else [added]
+    return nw.concat(parts, how="horizontal").to_native()
+
+
+def _headings(frame: Any) -> list[str]:
+    if is_pandas_dataframe(frame):
+        return list(map(str, frame.columns))
+    if isinstance(frame, pa.Table):
+        return list(frame.column_names)
+    try:
+        return list(nw.from_native(frame, eager_only=True).columns)
+    except TypeError:
+        kind = type(frame).__name__
+        hint = "call collect() on a lazy frame; for one case, call consult"
+        cause = f"a pandas, Polars or Dask frame or a PyArrow table is needed, not {kind}"
+        raise CredentError(cause, hint=hint) from None
+
+
+def _with_text_headings(frame: Any) -> Any:
+    """A pandas column may be headed by a number, as a symptom's code may be one."""
+    if is_pandas_dataframe(frame) and list(frame.columns) != _headings(frame):
+        return frame.set_axis(_headings(frame), axis=1)
+    return frame
+
+
+def _contents(frame: Any, heading: str) -> Iterable[str | None]:
+    return _whole(frame, _FRAME).distinct(heading)
+
+
+def _whole(frame: Any, origin: Origin) -> Batch:
+    return Batch(_with_text_headings(frame), origin, np.arange(len(frame)))

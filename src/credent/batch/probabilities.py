@@ -1,0 +1,89 @@
+"""Scoring by Bayes' rule: each row's evidence gives the probability of each hypothesis."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from credent.batch.arrays import SUPPORTED, Floats
+from credent.batch.cells import Answers, Batch, Origin
+from credent.batch.headings import PASS_IT_THROUGH, with_way_out
+from credent.batch.scores import Scores
+from credent.batch.settings import Settings
+from credent.bayes import Updater, bayes_model, column_reader
+from credent.bayes.columns import ColumnReader
+from credent.compiler.evidence import Observation
+from credent.errors import CredentError, UnknownStatement
+from credent.model.rules import Ruleset
+
+
+class ProbabilityScorer:
+    def __init__(
+        self, ruleset: Ruleset, headings: Sequence[str], origin: Origin, settings: Settings
+    ) -> None:
+        if settings.threshold is not None:
+            raise CredentError("probability rules have no threshold", hint="leave it out")
+        self._model = bayes_model(ruleset)
+        self.conclusions = list(self._model.hypotheses)
+        readers = {heading: self._reader(heading, origin, settings.strict) for heading in headings}
+        self._readers = {heading: reader for heading, reader in readers.items() if reader}
+        self.inputs = set(self._readers)
+        # A column that is headed by a hypothesis holds the truth, which is no evidence.
+        self.ids = [heading for heading in headings if heading not in self.inputs]
+        questions = [question for reader in self._readers.values() for question in reader.questions]
+        #: Columns that answer one question are not independent, so their weights do not add up.
+        self.is_vectorised = len(questions) == len(set(questions))
+
+    def score(self, batch: Batch) -> Scores:
+        columns, scores = self._observations(batch), Scores.blank(len(self.conclusions), len(batch))
+        scores.evidence[:] = SUPPORTED
+        if self.is_vectorised:
+            # The updater refuses a case that rules out every hypothesis, and says why.
+            cases: Iterable[int] = self._in_vectors(columns, scores.values)
+        else:
+            cases = range(len(batch))
+        for case in cases:
+            updater = Updater(self._model)
+            with batch.blaming(case):
+                for observation in filter(None, (column.at(case) for column in columns)):
+                    updater.observe(observation)
+            scores.values[:, case] = updater.posteriors()
+        return scores
+
+    def records(self, batch: Batch, scores: Scores) -> Iterator[dict[str, Any]]:
+        for posteriors, *observed in zip(scores.rows(self.conclusions), *self._observations(batch)):
+            yield {
+                "event": "case.weighed",
+                "evidence": [
+                    {"statement": each.statement, "present": each.present}
+                    for each in filter(None, observed)
+                ],
+                "posteriors": [{"statement": text, "p": p} for text, p in posteriors],
+            }
+
+    def _in_vectors(self, columns: Sequence[Answers[Observation]], weights: Floats) -> list[int]:
+        """Fills in the posteriors, and gives the cases that have none."""
+        weights.T[:] = self._model.log_priors
+        nothing = [0.0] * len(weights)
+        for column in (each for each in columns if each.meanings):
+            weights += column.numbers(attrgetter("log_likelihoods"), nothing).T
+        heaviest = weights.max(axis=0)
+        with np.errstate(invalid="ignore"):
+            weights -= heaviest
+        np.exp(weights, out=weights)
+        weights /= weights.sum(axis=0)
+        return np.flatnonzero(heaviest == -np.inf).tolist()
+
+    def _observations(self, batch: Batch) -> list[Answers[Observation]]:
+        return [batch.answers(heading, each.read) for heading, each in self._readers.items()]
+
+    def _reader(self, heading: str, origin: Origin, strict: bool) -> ColumnReader | None:
+        try:
+            return column_reader(self._model, heading)
+        except UnknownStatement as error:
+            if not strict:
+                return None
+            raise origin.error(None, heading, with_way_out(error, PASS_IT_THROUGH)) from None

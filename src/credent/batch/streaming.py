@@ -1,0 +1,85 @@
+"""From a file of cases to a file of scores, in memory that does not grow with either."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from credent.batch.auditing import recording
+from credent.batch.case_files import CaseFile
+from credent.batch.cells import Batch
+from credent.batch.cluster import connected
+from credent.batch.contradictions import Contradictions
+from credent.batch.score_files import writer_for
+from credent.batch.scores import Scores
+from credent.batch.scoring import Scoring
+from credent.batch.settings import Settings
+from credent.model.rules import Ruleset
+from credent.output import written_whole
+
+
+class Summary(NamedTuple):
+    cases: int
+    contradictions: Contradictions
+
+
+def score_file(
+    ruleset: Ruleset,
+    cases: CaseFile,
+    output: str,
+    settings: Settings,
+    *,
+    audit: Any = None,
+    scheduler: str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Summary:
+    writer = writer_for(output)
+    scoring = Scoring(ruleset, cases.schema.names, cases.origin, settings, cases.contents)
+    none = Scores.blank(len(scoring.scorer.conclusions), 0)
+    schema = _table(scoring, cases.schema.empty_table(), none).schema
+    count, contradictions = 0, Contradictions()
+    # The trail is closed first, so that no scores are in place without their records.
+    with (
+        connected(scheduler) as score_all,
+        _new_file(output) as file,
+        writer(file, schema, len(scoring.ids)) as write,
+        recording(audit, scoring) as record,
+    ):
+        for batch, scores in score_all(scoring, _batches(cases, scoring, progress)):
+            record(batch, scores)
+            write(_table(scoring, batch.frame, scores))
+            contradictions.note(batch, scores)
+            count += len(batch)
+    return Summary(count, contradictions)
+
+
+def _batches(
+    cases: CaseFile, scoring: Scoring, progress: Callable[[float], None] | None
+) -> Iterator[Batch]:
+    before = 0.0
+    # Without ids a case is known only by its position, so an empty row keeps its place.
+    for batch, done in cases.batches(not scoring.ids):
+        parts = list(batch.slices(scoring.batch_size))
+        for part, fraction in zip(parts, np.linspace(before, done, len(parts), endpoint=False)):
+            if progress and fraction:
+                progress(float(fraction))
+            yield part
+        before = done
+
+
+def _table(scoring: Scoring, given: pa.Table, scores: Scores) -> pa.Table:
+    return pa.table({heading: given[heading] for heading in scoring.ids} | scoring.columns(scores))
+
+
+@contextmanager
+def _new_file(path: str) -> Iterator[BinaryIO]:
+    with written_whole(path) as scratch, open(scratch, "wb") as file:
+        yield file
+        file.flush()
+        if os.path.isfile(scratch):
+            os.fsync(file.fileno())

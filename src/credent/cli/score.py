@@ -1,0 +1,103 @@
+"""`credent score`: a file of cases, to a file of their conclusions."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import click
+
+from credent.cli import options
+from credent.cli.progress import progress_bar
+from credent.cli.terminal import Exit, print_error, print_lines, safe
+from credent.errors import CredentError, Place
+
+
+@click.command("score", short_help="Draw the conclusions for each row of a table of cases.")
+@options.rules_argument
+@click.argument("cases", type=click.Path(readable=False))
+@click.option(
+    "-o", "--output", required=True, metavar="OUT", help="A .csv, .tsv, .xlsx or .parquet file."
+)
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Rank each case's N most certain conclusions, instead of a column for each.",
+)
+@click.option(
+    "--id",
+    "ids",
+    multiple=True,
+    metavar="COLUMN",
+    help="Pass this column through, though it looks like a sentence.",
+)
+@click.option(
+    "--contradictions", is_flag=True, help="Add a column that names what is contradicted."
+)
+@click.option("--sheet", metavar="NAME", help="The sheet of CASES, if it has several.")
+@options.encoding_option
+@options.threshold_option
+@options.strict_option
+@click.option("--skip-calls", is_flag=True, help="Make none of the CALLs of action rules.")
+@click.option("--audit", metavar="LOG", help="Append each row's inputs and outcome to this trail.")
+@click.option("--scheduler", metavar="ADDRESS", help="Score on the Dask cluster at this address.")
+def command(
+    rules: str,
+    cases: str,
+    output: str,
+    sheet: str | None,
+    encoding: str | None,
+    audit: str | None,
+    scheduler: str | None,
+    **settings: Any,
+) -> None:
+    """Draw the conclusions that RULES give for each row of CASES: CSV, a workbook or Parquet.
+
+    A column is headed by a sentence, and a cell is a number, a term, or empty for unknown. Other
+    columns pass through. OUT is written whole or not at all. The exit status is 3 if a statement
+    is contradicted in any row.
+
+    \b
+    Examples:
+      credent score rulesets/courtroom.rules cases.csv -o verdicts.csv
+      credent score plants.xlsx cases.parquet -o ranked.parquet --top 3
+    """
+    from credent.batch.extras import require
+
+    require("frames", "credent score")
+    from credent.batch.case_files import open_cases
+    from credent.batch.settings import Settings
+    from credent.batch.streaming import score_file
+
+    _check_apart({"the rules": rules, "the cases": cases, "the trail": audit}, output)
+    ruleset = options.load_inputs(rules, encoding=encoding).ruleset
+    with progress_bar("Scoring") as progress:
+        count, contradictions = score_file(
+            ruleset,
+            open_cases(cases, encoding, sheet),
+            output,
+            Settings(**settings),
+            audit=audit,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    print_lines([f"Scored {count:,} {'case' if count == 1 else 'cases'} into {safe(output)}"])
+    if contradictions.cases:
+        hint = (
+            None if settings["contradictions"] else "--contradictions names them all, in a column"
+        )
+        print_error(CredentError(str(contradictions), hint=hint))
+        raise click.exceptions.Exit(Exit.CONTRADICTION)
+
+
+def _check_apart(others: dict[str, str | None], output: str) -> None:
+    for what, path in others.items():
+        if path is not None and _is_same_file(path, output):
+            raise CredentError(f"this would overwrite {what}", Place(output), "choose another name")
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    if os.path.exists(one) and os.path.exists(other):
+        return os.path.samefile(one, other)
+    return os.path.realpath(one) == os.path.realpath(other)
