@@ -135,6 +135,13 @@ def test_numbers_are_cut_at_round_edges_into_bins_of_equal_counts(table):
     assert learned.notes == ["Read NA as unknown in x.", "Binned x: <=3, 3..38, 38..72, >72."]
 
 
+@pytest.mark.parametrize("marks", [",.", ".,", " ,"])
+def test_marks_between_thousands_change_no_bin(marks, table):
+    spelled = (f"{n * 100.5:,.1f}".translate(str.maketrans(",.", marks)) for n in range(40))
+    rows = [[text, "ab"[n % 2]] for n, text in enumerate(spelled)]
+    assert learn(table([["x", "y"], *rows]), "y", bins=2).notes == ["Binned x: <=2000, >2000."]
+
+
 def test_a_column_that_is_nearly_all_one_number_still_gets_two_bins(table):
     rows = [[min(n, 20) + 0.5, "ab"[n % 2]] for n in range(200)]
     assert learn(table([["x", "y"], *rows]), "y").notes == ["Binned x: <=20, >20."]

@@ -14,7 +14,7 @@ def cell_text(cell: object) -> str:
     """A frame's cell as a CSV file would hold it. A missing value is empty."""
     if cell is None or (isinstance(cell, float) and cell != cell):
         return ""
-    return str(cell).lower() if isinstance(cell, bool) else str(as_token(cell)).strip()
+    return str(cell).lower() if isinstance(cell, bool) else tidy(str(as_token(cell))).strip()
 
 
 def words_of(text: str) -> tuple[Any, ...]:

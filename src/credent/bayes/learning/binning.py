@@ -21,6 +21,17 @@ _GLANCE = 1000
 _SLACK = 0.002
 
 _CODE = re.compile(r"0\d+|\d{16,}")
+_THOUSANDS = re.compile(
+    r"[-+−]?[1-9]\d{0,2}([,.\s'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+|(?<![,.]\d{3}))"
+)
+
+
+def ungrouped(texts: Sequence[str]) -> Sequence[str]:
+    """Without the marks between thousands that can be nothing else, as in 1,234.5 and 1 234."""
+    if not any(map(_THOUSANDS.fullmatch, texts[:_GLANCE])):
+        return texts
+    matches = map(_THOUSANDS.fullmatch, texts)
+    return [text.replace(found[1], "") if found else text for text, found in zip(texts, matches)]
 
 
 def read_numbers(texts: Sequence[str]) -> list[float | None] | None:

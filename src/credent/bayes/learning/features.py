@@ -136,10 +136,11 @@ class Survey:
 
     def _numbers(self, at: int, column: Column) -> list[float | None] | None:
         """None for a column of categories, though some may be numbers: 2, 4 or more."""
-        numbers = binning.read_numbers(column.texts)
+        texts = binning.ungrouped(column.texts)
+        numbers = binning.read_numbers(texts)
         if numbers is None:
             return None
-        unread = [text for text, number in zip(column.texts, numbers) if number is None]
+        unread = [text for text, number in zip(texts, numbers) if number is None]
         words = [text for text in unread if not binning.is_missing(text)]
         way_out = "or name the column with --category (categories=)"
         if words and len(numbers) - len(unread) > max(MAX_LEVELS, NEARLY_ALL * len(numbers) - 1):
@@ -147,7 +148,7 @@ class Survey:
             raise self._examples.error(at, words[0], cause, f"correct or empty the cell, {way_out}")
         if words:
             return None
-        if unclear := binning.ambiguous_number(column.texts):
+        if unclear := binning.ambiguous_number(texts):
             cause = f'the comma in "{unclear}" could mark decimals or thousands'
             hint = f"save the numbers with decimal points and no other marks, {way_out}"
             raise self._examples.error(at, unclear, cause, hint)
