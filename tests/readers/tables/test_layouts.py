@@ -217,8 +217,15 @@ def test_a_disease_is_named_once_above_its_symptoms(read):
 
 
 def test_the_names_in_a_matrix_may_hold_the_words_of_headings(read):
-    names = ["weight loss", "no appetite", "problem breathing", "gejala 2", "low blood count"]
-    rules = read(f"disease,{','.join(names)} / x,0.1,0.1,0.1,0.1,0.1")
+    names = [
+        "weight loss",
+        "no appetite",
+        "problem breathing",
+        "gejala 2",
+        "low blood count",
+        "damage",
+    ]
+    rules = read(f"disease,{','.join(names)} / x,0.1,0.1,0.1,0.1,0.1,0.1")
     assert rules == [f"{name} -> x 0.1" for name in names]
 
 
@@ -282,12 +289,33 @@ def test_listed_conditions_with_weights_of_their_own_need_a_choice(read):
     assert read(options={"conditions": "separate"}, **tables) == TWO
 
 
+def test_a_table_that_only_restates_weighted_rules_is_left_out_with_a_word(tmp_path):
+    save(tmp_path, cf="disease,symptom,cf / x,a,0.6 / x,b,0.8", forward="if,then / a AND b,x")
+    ruleset = read_knowledge(tmp_path)
+    assert brief(ruleset) == TWO
+    assert ruleset.text.startswith("# Nothing was taken from forward.csv\n")
+
+
+def test_whole_rules_beside_unrelated_lists_of_names_are_the_rules(read):
+    rules = read("gejala,diagnosis,aturan / c,y,IF a AND b THEN x / a,x,IF c THEN y")
+    assert rules == ["a AND b -> x 1", "c -> y 1"]
+
+
+def test_columns_named_by_options_link_tables_too(read):
+    tables = {
+        "jurusan": "kode_jurusan,nama_jurusan / J1,x",
+        "minat": "kode_minat,nama_minat / M1,a / M2,b",
+        "kb": "kode_jurusan,kode_minat,cf / J1,M1,0.6 / J1,M2,0.8",
+    }
+    assert read(options={"if_column": "kode_minat", "then_column": "kode_jurusan"}, **tables) == TWO
+
+
 def test_rules_without_weights_beside_rules_with_them_need_a_choice(read):
-    tables = {"cf": "disease,symptom,cf / x,a,0.6 / x,b,0.8", "forward": "if,then / a AND b,x"}
+    tables = {"cf": "disease,symptom,cf / x,a,0.6 / x,b,0.8", "forward": "if,then / a AND c,x"}
     with pytest.raises(CredentError, match=r"cf.csv holds weights\n.*--rule-table"):
         read(**tables)
     assert read(options={"rule_table": "cf.csv"}, **tables) == TWO
-    assert read(options={"default_cf": 1}, **tables) == [*TWO, "a AND b -> x 1"]
+    assert read(options={"default_cf": 1}, **tables) == [*TWO, "a AND c -> x 1"]
 
 
 @pytest.mark.parametrize(
@@ -326,6 +354,7 @@ def test_rules_without_weights_beside_rules_with_them_need_a_choice(read):
             'kb.csv:3: column B ("kode_gejala"): no table defines the code "G9"',
         ),
         ({**LISTS, "kb": "kode_penyakit,kode_gejala / P7,G1"}, 'no table defines the code "P7"'),
+        ({**LISTS, "kb": "kode_gejala,gejala,penyakit / G1,b,x"}, 'G1 is "b" here, but "a" at'),
         ({**LISTS, "kb": "if,then / G1 AND G01,P1"}, 'no table defines the code "G01"'),
         ({"kb": "rule,if,then / R1,a,x", "cf": "rule,cf / R1,1 / R2,1"}, 'of the rule "R2"'),
         (

@@ -95,8 +95,10 @@ def _role(title: str, heading: Heading, cells: tuple[str, ...], rows: int) -> Ro
     if not cells or (_mostly(cells, is_in_range) and not letters):
         if role is Role.EXPERT and any(map(is_degree, cells)):
             return Role.CF
-        # In a matrix, `problem breathing` and `Gejala 2` are names.
+        # In a matrix, `problem breathing`, `Gejala 2` and `damage` are names.
         if heading.foreign or (heading.numbered and cells and role is not Role.NUMBER):
+            return Role.OTHER
+        if role in (Role.SYMPTOM, Role.DISEASE, Role.CASE) and any(map(is_degree, cells)):
             return Role.OTHER
     return role
 

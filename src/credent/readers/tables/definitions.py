@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from credent.readers.tables.cells import is_blank, is_value
+from credent.readers.tables.cells import is_blank, is_number
 from credent.readers.tables.columns import Column
 from credent.readers.tables.glossary import Glossary, Item
 from credent.readers.tables.headings import Role
@@ -49,7 +49,7 @@ def _read_list(table: Table, glossary: Glossary) -> None:
 
 def _stand_in(table: Table, code: Column) -> Column | None:
     columns = (column for role in _STAND_INS for column in table.having(role))
-    return next((c for c in columns if c is not code and c.cells and not c.mostly(is_value)), None)
+    return next((c for c in columns if c is not code and c.cells and not c.mostly(is_number)), None)
 
 
 def _other_codes(table: Table, subject: Subject) -> list[Column]:
@@ -60,6 +60,8 @@ def _other_codes(table: Table, subject: Subject) -> list[Column]:
 
 def _define_rows(table: Table, subject: Subject, others: list[Column], glossary: Glossary) -> None:
     grid = table.grid
+    is_name = subject.name is not None and subject.name.role not in _STAND_INS[1:]
+    names_column = subject.name if is_name else None
     for row in grid.rows:
         code, name = (
             "" if column is None or is_blank(row.cells[column.index]) else row.cells[column.index]
@@ -71,5 +73,7 @@ def _define_rows(table: Table, subject: Subject, others: list[Column], glossary:
             codes = listed_codes(code)
             names = [name] if len(codes) == 1 else name.split(";" if ";" in name else ",")
             for each_code, each_name in zip(codes, names) if len(codes) == len(names) else ():
-                item = Item(subject.kind, each_code, each_name.strip(), grid.place(row))
+                item = Item(
+                    subject.kind, each_code, each_name.strip(), grid.place(row), names_column
+                )
                 glossary.define(item, [row.cells[column.index] for column in others])

@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from credent.errors import CredentError, Place, did_you_mean
+from credent.errors import CredentError, Place, did_you_mean, nearest
 from credent.model.conditions import Pattern
 from credent.model.statements import Quoted, Variable, fold, spell, tokenize, trim
 from credent.readers.tables.cells import is_code, is_number, key_of
+from credent.readers.tables.columns import Column
 from credent.readers.tables.headings import Role
 from credent.readers.tables.layouts import KINDS
 
@@ -24,7 +25,9 @@ class Item(NamedTuple):
     kind: Role
     code: str
     name: str
-    place: Place | None
+    place: Place | None = None
+    #: The column that holds its name, unless a description or the like stands in for one.
+    column: Column | None = None
 
 
 class Glossary:
@@ -40,12 +43,12 @@ class Glossary:
         self.lists: dict[Role, str] = {}
 
     def define(self, item: Item, other_codes: Sequence[str] = ()) -> None:
-        """Within one table a code has one name. Between tables, the first to name it wins."""
+        """The first to name a code wins."""
         name, code = key_of(item.name), key_of(item.code)
         namesakes = self._names[item.kind].get(name, [])
         statement = self._codes[item.kind].get(code) if code else next(iter(namesakes), None)
         if statement is not None:
-            self._check_same_name(self._items[statement], item)
+            _check_same_name(self._items[statement], item)
             return
         if namesakes and not self._items[namesakes[0]].code:
             statement = namesakes[0]
@@ -96,9 +99,9 @@ class Glossary:
             raise self._undefined_error(kind, text)
         if is_number(text):
             # Symptom 1 and disease 1 are not one statement.
-            self.define(Item(kind, text, f"{kind.value} {text}", None))
+            self.define(Item(kind, text, f"{kind.value} {text}"))
             return self._codes[kind][key_of(text)]
-        statement = self._undefined[key_of(text)] = self._add(Item(kind, "", text, None))
+        statement = self._undefined[key_of(text)] = self._add(Item(kind, "", text))
         return statement
 
     def wordings(self) -> dict[Pattern, Pattern]:
@@ -149,13 +152,6 @@ class Glossary:
                     return codes[code]
         return None
 
-    @staticmethod
-    def _check_same_name(first: Item, second: Item) -> None:
-        same_table = first.place and second.place and first.place.file == second.place.file
-        if same_table and key_of(first.name) != key_of(second.name):
-            cause = f'{second.code} is "{second.name}" here, but "{first.name}" at {first.place}'
-            raise CredentError(cause, hint="give each its own code")
-
     def _undefined_error(self, kind: Role, text: str) -> CredentError:
         items = [item for item in self._items.values() if item.kind is kind]
         coded = is_code(text) and any(item.code for item in items)
@@ -163,6 +159,16 @@ class Glossary:
         remedy = f"add it to {self.lists[kind]}"
         cause = f'no table defines the {"code" if coded else kind.value} "{text}"'
         return CredentError(cause, hint=f"{match} If not, {remedy}" if match else remedy)
+
+
+def _check_same_name(first: Item, second: Item) -> None:
+    """A code has one name, although another table may shorten it or spell it a little otherwise."""
+    old, new = key_of(first.name), key_of(second.name)
+    if old == new or first.column is None or second.column is None:
+        return
+    if first.column is second.column or not (old in new or new in old or nearest(old, [new])):
+        cause = f'{second.code} is "{second.name}" here, but "{first.name}" at {first.place}'
+        raise CredentError(cause, hint="give each code one name")
 
 
 def _literal(name: str) -> tuple[Any, ...]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -69,6 +70,7 @@ _WORDS = {
         faktor tingkat daftar tabel tb tbl basis master terkait jenis""",
 }
 _ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
+_RANK = {role: rank for rank, role in enumerate(Role)}
 _WORD = re.compile(r"[^\W\d_]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LONGEST_COMPOUND = 30
@@ -93,7 +95,7 @@ class Heading(NamedTuple):
             return Role.CF
         if Role.CF in self.roles or Role.VALUE in self.roles:
             return self._weight_role()
-        role = next((role for role in Role if role in self.roles), Role.OTHER)
+        role = min(self.roles, key=_RANK.__getitem__, default=Role.OTHER)
         # `kode_obat` and `no appetite` are not the code and the number of the row.
         unrelated = self.foreign and role in (Role.CODE, Role.NUMBER, Role.NAME)
         return Role.OTHER if unrelated else role
@@ -105,6 +107,7 @@ class Heading(NamedTuple):
         return next((role for role in order if role in self.roles), Role.VALUE)
 
 
+@lru_cache(maxsize=1024)
 def read_heading(text: str) -> Heading:
     found = [_roles_of(word) for word in _WORD.findall(text.casefold())]
     if not all(found):

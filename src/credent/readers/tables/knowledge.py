@@ -64,15 +64,21 @@ def read_tables(
         measures=measures,
         name=os.fspath(paths[0]),
     )
-    return evolve(ruleset, text=_with_places(spell_ruleset(ruleset), rules))
+    return evolve(ruleset, text=_annotated(spell_ruleset(ruleset), rules, survey.left_out(rules)))
 
 
-def _with_places(text: str, rules: Sequence[Rule]) -> str:
-    """The text, whose last lines are the rules, with each one's sheet and row in a comment."""
+def _annotated(text: str, rules: Sequence[Rule], left_out: Sequence[str]) -> str:
+    """The text, whose last lines are the rules, with comments on where each came from."""
     lines = text.removesuffix("\n").split("\n")
-    for at, (file, row) in enumerate((rule.place for rule in rules), len(lines) - len(rules)):
-        lines[at] += f"  # {' '.join(os.path.basename(file).split())}:{row}"
-    return "\n".join(lines) + "\n"
+    for at, rule in enumerate(rules, len(lines) - len(rules)):
+        lines[at] += f"  # {_short(rule.place.file)}:{rule.place.line}"
+    notes = [f"# Nothing was taken from {_short(table)}" for table in left_out]
+    return "\n".join([*notes, *lines]) + "\n"
+
+
+def _short(table: str) -> str:
+    """A table's name without its folder, on one line."""
+    return " ".join(os.path.basename(table).split())
 
 
 def _inferences(
@@ -89,7 +95,8 @@ def _inferences(
 
 def _names(rules: Sequence[Rule]) -> Iterator[str]:
     """Each rule's code, as R1.1 and R1.2 where rules share one; or else R and its position."""
-    codes = [" ".join(f"R{r.code}".split() if is_number(r.code) else r.code.split()) for r in rules]
+    codes = [" ".join(rule.code.split()) for rule in rules]
+    codes = [f"R{code}" if is_number(code) else code for code in codes]
     uses, seen = Counter(codes), Counter[str]()
     taken: dict[str, object] = dict.fromkeys(code for code in codes if uses[code] == 1)
     for position, code in enumerate(codes, 1):

@@ -102,7 +102,7 @@ class Table:
         ifs, conditions = self.having(Role.IF), self.having(Role.CONDITION)
         ends = self._about(Role.DISEASE, Role.THEN)
         whole = [column for column in self.columns if column.mostly(IF_THEN.fullmatch)]
-        if whole and not ((ifs or symptoms) and ends):
+        if whole and not ((ifs or symptoms) and ends and self.has_weights):
             self._set(
                 [Subject(Role.SYMPTOM, None, whole[0])], Subject(Role.DISEASE, None, whole[0])
             )
@@ -151,10 +151,14 @@ class Table:
         codes = [column for column in columns if column.says_code]
         if not codes:
             codes = [c for c in columns if c.holds_codes and Role.NAME not in c.heading.roles]
-        name = next((column for column in columns if column not in codes), None)
+        coded = set(codes)
+        name = next((column for column in columns if column not in coded), None)
         code = min(codes, key=lambda column: column.mostly(is_number), default=None)
         if code is None and name is not None and alone:
             code = self._code_beside(name)
+        elif code is not None and code.named:
+            names = (c for c in self.having(Role.OTHER) if Role.NAME in c.heading.roles)
+            name = next((column for column in names if self.go_together(code, column)), None)
         return Subject(kind, code, name)
 
     def _code_beside(self, name: Column) -> Column | None:
@@ -172,6 +176,7 @@ class Table:
     def _find_rule_code(self) -> Column | None:
         spare = set(self.spare)
         own = [column for column in self.having(Role.RULE) if column in spare]
+        own = [column for column in own if not column.mostly(IF_THEN.search)]
         if own:
             return max(own, key=lambda column: (column.says_code, not column.mostly(is_number)))
         plain = [column for column in self.having(Role.CODE, Role.NUMBER) if column in spare]
@@ -217,7 +222,8 @@ class Table:
         return [
             column
             for column in self.spare
-            if (column.role is Role.OTHER or (column.role in WEIGHT_ROLES and _is_name(column)))
+            if Role.CODE not in column.heading.roles
+            and (column.role is Role.OTHER or (column.role in WEIGHT_ROLES and _is_name(column)))
             and (column.mostly(is_value) or not column.cells)
         ]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from credent.errors import CredentError, Place, did_you_mean
-from credent.model.conditions import And, Condition, Pattern
+from credent.model.conditions import And, Condition, Or, Pattern
 from credent.readers.tables.cells import is_number, key_of
 from credent.readers.tables.entries import Entry
 from credent.readers.tables.options import TableOptions, option
@@ -42,8 +42,8 @@ def link(entries: Sequence[Entry], beside: Beside, options: TableOptions) -> lis
         rules = [rule._replace(premise=part) for rule in rules for part in _conditions(rule)]
     else:
         rules = list(_conjoined(rules, options))
-    rules = _rated_by_code(rules, entries, options)
-    return _merged(_weighted(rules, beside, options))
+    rules = list(_rated_by_statement(_rated_by_code(rules, entries, options), beside))
+    return _merged(_rated_by_default(rules, beside, options.default_cf))
 
 
 def _completed(entries: Sequence[Entry]) -> Iterator[Rule]:
@@ -70,9 +70,8 @@ def _conjoined(rules: Sequence[Rule], options: TableOptions) -> Iterator[Rule]:
     groups: dict[object, list[Rule]] = defaultdict(list)
     for position, rule in enumerate(rules):
         shared = rule.code and (options.conditions or len(_conditions(rule)) == 1)
-        groups[
-            (rule.place.file, key_of(rule.code), rule.conclusion) if shared else position
-        ].append(rule)
+        key = (rule.place.file, key_of(rule.code), rule.conclusion) if shared else position
+        groups[key].append(rule)
     separate = set() if options.conditions else _tables_weighted_by_row(groups.values())
     for first, *others in groups.values():
         if not others or first.place.file in separate:
@@ -80,9 +79,8 @@ def _conjoined(rules: Sequence[Rule], options: TableOptions) -> Iterator[Rule]:
         else:
             rows = (first, *others)
             premise = joined(And, [part for row in rows for part in _conditions(row)])
-            yield first._replace(
-                premise=premise, ratings=tuple(rating for row in rows for rating in row.ratings)
-            )
+            ratings = tuple(rating for row in rows for rating in row.ratings)
+            yield first._replace(premise=premise, ratings=ratings)
 
 
 def _tables_weighted_by_row(groups: Iterable[Sequence[Rule]]) -> set[str]:
@@ -124,22 +122,34 @@ def _rated_by_code(
     ]
 
 
-def _weighted(rules: Sequence[Rule], beside: Beside, options: TableOptions) -> Iterator[Rule]:
+def _rated_by_statement(rules: Sequence[Rule], beside: Beside) -> Iterator[Rule]:
+    """The rules, with the weight of the symptom, or of a disease that has no other rule."""
     rated = {(rule.premise, rule.conclusion) for rule in rules if rule.ratings}
     rules_for = Counter(rule.conclusion for rule in rules)
-    table = next((rule.ratings[0].place.file for rule in rules if rule.ratings), beside.table)
     for rule in rules:
-        if not rule.ratings and (rule.premise, rule.conclusion) in rated:
-            continue
-        ratings: Sequence[Rating] = rule.ratings
-        if not ratings and not rule.weight_column:
+        if rule.ratings or rule.weight_column:
+            yield rule
+        elif (rule.premise, rule.conclusion) not in rated:
             ratings = beside.by_statement.get(rule.premise, ())
             if not ratings and rules_for[rule.conclusion] == 1:
                 ratings = beside.by_statement.get(rule.conclusion, ())
-        if not ratings and options.default_cf is None and (table or rule.weight_column):
-            raise _no_weight(rule, beside, table)
-        default = Rating(1.0 if options.default_cf is None else options.default_cf, rule.place)
-        yield rule._replace(ratings=tuple(ratings or [default]))
+            yield rule._replace(ratings=tuple(ratings))
+
+
+def _rated_by_default(rules: Sequence[Rule], beside: Beside, cf: float | None) -> Iterator[Rule]:
+    """Gives the rest a cf, and leaves out those that only restate another table's rules."""
+    rated = {(rule.premise, rule.conclusion): rule.place.file for rule in rules if rule.ratings}
+    table = next((rule.ratings[0].place.file for rule in rules if rule.ratings), beside.table)
+    for rule in rules:
+        if rule.ratings:
+            yield rule
+        elif cf is not None or not (table or rule.weight_column):
+            yield rule._replace(ratings=(Rating(1.0 if cf is None else cf, rule.place),))
+        else:
+            parts = rule.premise.parts if isinstance(rule.premise, (And, Or)) else ()
+            tables = {rated.get((part, rule.conclusion)) for part in parts}
+            if rule.weight_column or not tables or tables & {None, rule.place.file}:
+                raise _no_weight(rule, beside, table)
 
 
 def _no_weight(rule: Rule, beside: Beside, table: str | None) -> CredentError:

@@ -165,7 +165,7 @@ def _read_side(
             if not texts:
                 raise CredentError("these weights have no name")
             if len(texts) == 2:
-                glossary.define(Item(down.kind, texts[0], texts[1], grid.place(row)))
+                glossary.define(Item(down.kind, texts[0], texts[1], grid.place(row), down.name))
             side = glossary.mention(down.kind, texts[0], by_any_name=False)
             if seen.setdefault(side, row) is not row:
                 raise CredentError(

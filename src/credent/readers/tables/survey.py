@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from credent.errors import CredentError, did_you_mean
 from credent.model.conditions import Condition
@@ -12,7 +13,7 @@ from credent.readers.tables.definitions import read_glossary
 from credent.readers.tables.entries import Entry, EntryReader
 from credent.readers.tables.headings import Role
 from credent.readers.tables.layouts import Layout, Table
-from credent.readers.tables.linking import Beside
+from credent.readers.tables.linking import Beside, Rule
 from credent.readers.tables.matrices import (
     could_be_matrix,
     has_known_headings,
@@ -29,7 +30,7 @@ class Survey:
     ) -> None:
         self._tables, self._options, self._terms = tables, options, terms
         self._chosen = _chosen(tables, options.rule_table)
-        self.glossary = read_glossary(tables)
+        self.glossary = read_glossary(_naming(tables, self._chosen))
         self._matrices: list[Table] = []
         self.entries = self._read_rows()
         self.entries += self._read_matrices()
@@ -52,10 +53,18 @@ class Survey:
         listed = next((each[0].place.file for each in ratings.values() if each), None)
         return Beside(ratings, listed or next(iter(holders), None))
 
+    def left_out(self, rules: Sequence[Rule]) -> list[str]:
+        """The tables that gave no rule, name or weight, as far as their layouts tell."""
+        idle = (Layout.RULES, Layout.RECORDS, Layout.OTHER)
+        used = {rule.place.file for rule in rules} | set(self.glossary.lists.values())
+        used |= {table.grid.name for table in self._tables if table.layout not in idle}
+        return sorted({table.grid.name for table in self._tables} - used)
+
     def _read_rows(self) -> list[Entry]:
         rules = [table for table in self._chosen if table.layout is Layout.RULES]
-        if any(table.has_weights for table in rules):
-            rules = [table for table in rules if not _is_annotated_list(table)]
+        proper = [table for table in rules if not _is_annotated_list(table)]
+        if proper or any(has_known_headings(table, self.glossary) for table in self._chosen):
+            rules = proper
         parts = [table for table in self._tables if table.layout is Layout.RULE_PARTS]
         readers = [
             EntryReader(table, self.glossary, self._weights(table), self._options)
@@ -104,7 +113,7 @@ class Survey:
     def _mentions_both_sides(self, table: Table) -> bool:
         columns = [c for c in table.columns if not c.mostly(str.isdigit)]
         symptoms, diseases = (
-            {c for c in columns if c.mostly(lambda cell: self.glossary.knows(kind, cell))}  # noqa: B023
+            {column for column in columns if column.mostly(partial(self.glossary.knows, kind))}
             for kind in (Role.SYMPTOM, Role.DISEASE)
         )
         return bool(symptoms and diseases) and len(symptoms | diseases) > 1
@@ -133,6 +142,13 @@ def _chosen(tables: Sequence[Table], names: str | None) -> Sequence[Table]:
         hint = did_you_mean(missing, labels.values()) or f"there are {', '.join(labels.values())}"
         raise CredentError(f'there is no table "{missing}"', hint=hint)
     return [table for table in tables if key_of(table.grid.label) in keys]
+
+
+def _naming(tables: Sequence[Table], chosen: Sequence[Table]) -> Sequence[Table]:
+    """The tables that give names. Chosen rules that name their own codes need no others."""
+    subjects = [subject for table in chosen for subject in table.subjects]
+    is_whole = all(table.layout is Layout.RULES for table in chosen)
+    return chosen if is_whole and all(each.code and each.name for each in subjects) else tables
 
 
 def _is_annotated_list(table: Table) -> bool:

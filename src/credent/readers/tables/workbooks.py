@@ -134,7 +134,8 @@ def _as_grid(sheet: CalamineSheet, merged: list[tuple[int, int, int]], file: str
         for below in values[first + 1 : last + 1]:
             if column < len(below) and below.count("") < len(below):
                 below[column] = values[first][column]
-    every_row = (Row(at, trimmed(map(_as_text, cells))) for at, cells in enumerate(values, 1))
+    used = ((at, cells) for at, cells in enumerate(values, 1) if cells.count("") < len(cells))
+    every_row = (Row(at, trimmed(map(_as_text, cells))) for at, cells in used)
     rows = [row for row in every_row if any(row.cells)]
     if not rows:
         return None
