@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
 from credent.cli import options
+from credent.errors import CredentError, Place
 
 
 @click.command("graph", short_help="Draw the inference network as SVG, DOT or Mermaid.")
@@ -54,5 +57,7 @@ def command(
     if output is None or output == "-":
         # Each format is UTF-8, whatever the terminal's encoding.
         click.echo(network.written_as(format or "svg").encode(), nl=False)
+    elif os.path.realpath(output) in map(os.path.realpath, (rules, *facts)):
+        raise CredentError("this is an input, and would be overwritten", Place(output), "change -o")
     else:
         network.save(output, format)

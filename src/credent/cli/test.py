@@ -11,7 +11,7 @@ from credent.cli.terminal import Exit, paint, print_json, print_lines, safe
 from credent.errors import CredentError
 
 if TYPE_CHECKING:
-    from credent.explanation.cases.running import Outcome
+    from credent.explanation.cases.outcomes import Outcome
 
 
 @click.command("test", short_help="Run cases of facts and expected certainties.")

@@ -7,10 +7,9 @@ import re
 
 from attrs import define, field
 
-from credent.compiler.program import Program, compiled
-from credent.compiler.told import entries_of
 from credent.errors import CredentError, Place
-from credent.explanation.cases.expectations import Case, Expectation, expectation
+from credent.explanation.cases.expectations import Case, Expectation
+from credent.explanation.cases.judges import judge_for
 from credent.model.rules import Ruleset, Told
 from credent.model.statements import FULL_STOPS
 from credent.readers.files import read_text
@@ -27,7 +26,7 @@ _KEYWORD = re.compile(
     r"|(?P<colon>(?ai:case|expect))(?=(?:\s*\d+)?\s*:))[\s:=]*"
 )
 _NOTE = re.compile(rf"(?P<note>{BRACES}|{PARENTHESES})[;{FULL_STOPS}]?$")
-_CF = re.compile(r"(?ai:cf)(?![^\W\d])[\s=:]*")
+_KEY = re.compile(r"^(?ai:cf|probability)(?![^\W\d])[\s=:]*")
 _EXAMPLE = "EXPECT the accused is guilty {cf 0.77}"
 
 
@@ -38,13 +37,13 @@ def load_cases(
     if is_table(path):
         from credent.explanation.cases.tables import read_table_cases
 
-        return read_table_cases(path, compiled(rules), encoding)
+        return read_table_cases(path, judge_for(rules), encoding)
     return parse_cases(read_text(path, encoding), rules, os.fspath(path))
 
 
 def parse_cases(text: str, rules: Ruleset, name: str = "<cases>") -> list[Case]:
     """The cases of a text. Errors give `name` as their file."""
-    reader = _CaseReader(compiled(rules), name)
+    reader = _CaseReader(rules, name)
     for number, line in enumerate(split_lines(text, name), 1):
         place = Place(name, number)
         try:
@@ -66,9 +65,8 @@ class _Block:
 
 
 class _CaseReader:
-    def __init__(self, program: Program, name: str) -> None:
-        rules = program.ruleset
-        self._program = program
+    def __init__(self, rules: Ruleset, name: str) -> None:
+        self._judge = judge_for(rules)
         self._facts = FactReader(Settings(dict(rules.terms), dict(rules.sources), rules.measures))
         #: What stands above the first CASE, and then each case.
         self._blocks = [_Block(os.path.basename(name), Place(name))]
@@ -103,16 +101,15 @@ class _CaseReader:
         for early in shared.expectations:
             hint = "put a CASE line above it; only facts and THRESHOLD are shared by all cases"
             raise CredentError("this EXPECT stands before the first CASE", early.place, hint)
-        entries_of(self._program, shared.facts, strict=True)
         return [self._case(block, shared) for block in blocks]
 
     def _case(self, block: _Block, shared: _Block) -> Case:
-        own = {_told_by(entry) for entry in entries_of(self._program, block.facts, strict=True)}
+        subjects = self._judge.subjects(shared.facts)
+        own = set(self._judge.subjects(block.facts))
         if not block.expectations:
             cause = f'the case "{block.name}" expects nothing, so it could never fail'
             raise CredentError(cause, block.place, f"end it with a line like: {_EXAMPLE}")
-        entries = entries_of(self._program, shared.facts, strict=True)
-        kept = [fact for fact, entry in zip(shared.facts, entries) if _told_by(entry) not in own]
+        kept = [fact for fact, subject in zip(shared.facts, subjects) if subject not in own]
         threshold = shared.threshold if block.threshold is None else block.threshold
         facts = (*kept, *block.facts)
         return Case(block.name, facts, tuple(block.expectations), threshold, block.place)
@@ -124,10 +121,5 @@ class _CaseReader:
         told = self._facts.read(line.cut(0, note.start()) if note else line)
         if told.cf != 1.0 or told.source is not None:
             raise line.error("an expectation has one number or term", f"for example: {_EXAMPLE}")
-        expected = "1" if inside is None else _CF.sub("", inside.text, count=1)
-        return expectation(told.sentence, expected, line.place, self._program)
-
-
-def _told_by(entry: tuple[object, ...]) -> tuple[object, ...]:
-    shape, key, _, source = entry
-    return shape, key, source
+        expected = "1" if inside is None else _KEY.sub("", inside.text).replace("٫", ".")
+        return self._judge.expectation(told.sentence, expected, line.place)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import re
 
-from credent.compiler.program import Program
-from credent.compiler.told import entries_of
 from credent.errors import CredentError
-from credent.explanation.cases.expectations import Case, expectation
+from credent.explanation.cases.expectations import Case
+from credent.explanation.cases.judges import Judge
 from credent.model.rules import Told
 from credent.readers.tables.files import read_grid
 from credent.readers.tables.grid import Grid, Row
@@ -20,16 +19,16 @@ _NOTES = ("note", "notes", "comment")
 
 
 def read_table_cases(
-    path: str | os.PathLike[str], program: Program, encoding: str | None
+    path: str | os.PathLike[str], judge: Judge, encoding: str | None
 ) -> list[Case]:
     grid = read_grid(path, encoding=encoding)
     if not (grid.rows and any(map(_EXPECT.match, grid.headings))):
         hint = "give each case a row, and head a column like: EXPECT the accused is guilty"
         raise CredentError("the table holds no expectations", grid.place(grid.header), hint)
-    return [_case(grid, row, program) for row in grid.rows]
+    return [_case(grid, row, judge) for row in grid.rows]
 
 
-def _case(grid: Grid, row: Row, program: Program) -> Case:
+def _case(grid: Grid, row: Row, judge: Judge) -> Case:
     """An empty cell tells nothing, and expects nothing."""
     place, names, facts, expectations = grid.place(row), [], [], []
     for column, (heading, cell) in enumerate(zip(grid.headings, row.cells)):
@@ -39,10 +38,12 @@ def _case(grid: Grid, row: Row, program: Program) -> Case:
             if heading.casefold() in _NAMES:
                 names.append(cell)
             elif keyword := _EXPECT.match(heading):
-                expectations.append(expectation(heading[keyword.end() :], cell, place, program))
+                expectations.append(judge.expectation(heading[keyword.end() :], cell, place))
             else:
-                facts.append(Told(heading, read_certainty(cell, program.terms), None, place))
-    entries_of(program, facts, strict=True)
+                # A column that is no sentence is refused for that, whatever its cells hold.
+                judge.subjects([Told(heading)])
+                facts.append(Told(heading, read_certainty(cell, judge.terms), None, place))
+    judge.subjects(facts)
     if not expectations:
         hint = "fill one of its EXPECT cells"
         raise CredentError("this case expects nothing, so it could never fail", place, hint)

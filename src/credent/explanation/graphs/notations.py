@@ -63,7 +63,7 @@ def _label(node: Node) -> Iterator[str]:
         return
     yield node.text
     for each in node.instances or ():
-        yield f"{each.statement}: {each.figure}" if each.values else each.verdict
+        yield f"{each.statement} {each.figure}" if each.values else each.verdict
     if node.more:
         yield f"and {node.more:,} more"
 

@@ -46,12 +46,24 @@ _EXCLUDED = {
     Role.KNOWN: (Role.UNKNOWN,),
     Role.UNKNOWN: (Role.FOR, Role.AGAINST, Role.KNOWN),
 }
-_EXCLUDED_OPERATORS = {"<": ("<", "<=", "=="), "<=": ("<",), "==": ("!=", "<"), "!=": ("==",)}
+#: For `a < b` and the rest, the operators that cannot hold between b and a, and between a and b.
+_EXCLUDED_OPERATORS = {
+    "<": (("<", "<=", "=="), ("==",)),
+    "<=": (("<",), ()),
+    "==": (("!=", "<"), ("!=", "<")),
+    "!=": (("==",), ("==",)),
+}
 
 
 def outline(claim: Claim) -> Claim:
     """The claim without the names of its variables."""
     return claim.filled(dict.fromkeys(claim.terms, _BLANK)) if claim.terms else claim
+
+
+def overlap(one: Claim, other: Claim) -> bool:
+    """Whether some statement fits both outlines."""
+    pairs = zip(one.terms, other.terms)
+    return one.subject == other.subject and all(a == b or _BLANK in (a, b) for a, b in pairs)
 
 
 class Outlines:
@@ -75,10 +87,11 @@ def opposites(claim: Claim) -> list[Claim]:
     """The claims that cannot hold beside this one."""
     if claim.role is Role.COMPARISON and claim.subject[1:] == (SINGLE, SINGLE):
         operator = claim.subject[0]
+        turned, straight = _EXCLUDED_OPERATORS[operator]
         return [
             Claim(claim.role, (other, SINGLE, SINGLE), terms)
-            for other in _EXCLUDED_OPERATORS[operator]
-            for terms in (claim.terms[::-1], claim.terms)[: 1 + bool({operator, other} & {"=="})]
+            for others, terms in ((turned, claim.terms[::-1]), (straight, claim.terms))
+            for other in others
         ]
     return [claim._replace(role=role) for role in _EXCLUDED.get(claim.role, ())]
 

@@ -15,7 +15,7 @@ from credent.model.rules import Inference
 from credent.model.statements import Variable
 
 #: How many branches of the other sign one is compared with, of those that no NOT rules out.
-MAX_CANDIDATES = 50
+MAX_CANDIDATES = 20
 
 
 class _Way(NamedTuple):
@@ -84,10 +84,10 @@ def _meetings(ways: Sequence[_Way], others: Sequence[_Way]) -> Iterator[tuple[Cl
 
 
 def _bits(number: int) -> Iterator[int]:
+    """The highest first, because ranges that overlap are mostly written next to each other."""
     while number:
-        lowest = number & -number
-        yield lowest.bit_length() - 1
-        number ^= lowest
+        yield (highest := number.bit_length() - 1)
+        number ^= 1 << highest
 
 
 def _hold_together(one: _Way, other: _Way) -> bool:

@@ -8,6 +8,8 @@ from attrs import define, field
 
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import sentences_of
+from credent.explanation.lint.claims import Claim, Role, outline, overlap
+from credent.explanation.lint.clauses import about
 from credent.explanation.lint.findings import Finding, Kind, Rule, cite, finding
 from credent.explanation.lint.wording import BLANK, Slip, Words, keys_of, slip_between, words_of
 from credent.model.conditions import Pattern
@@ -20,7 +22,7 @@ _SERIES = 4
 @define(eq=False)
 class _Wording:
     sentence: Pattern
-    shape: int
+    claim: Claim
     words: Words
     position: int
     first: Rule
@@ -47,23 +49,21 @@ def near_misses(program: Program) -> Iterator[Finding]:
 def _wordings(program: Program) -> list[_Wording]:
     """Each sentence once, whatever its letter case and the names of its variables."""
     found: dict[Hashable, _Wording] = {}
-    concluded, read = set(), set()
+    concluded: set[int] = set()
+    read: set[int] = set()
     for rule, sentence in sentences_of(program.ruleset):
-        shape = program.vocabulary.shape_of(sentence)
-        key = (
-            shape.number,
-            *(t for t in shape.respelled(sentence.terms) if t not in sentence.variables),
-        )
+        key = outline(about(sentence, Role.FOR, program.vocabulary))
         if rule is None:
             if key in found:
                 found[key].coded = True
             continue
         if key not in found:
-            found[key] = _Wording(sentence, key[0], words_of(sentence.terms), len(found), rule)
+            found[key] = _Wording(sentence, key, words_of(sentence.terms), len(found), rule)
         found[key].rules.add((rule.name, rule.place))
-        (concluded if _gives(rule, sentence) else read).add(shape.number)
+        (concluded if _gives(rule, sentence) else read).add(key.subject)
     for wording in found.values():
-        wording.concluded, wording.read = wording.shape in concluded, wording.shape in read
+        shape = wording.claim.subject
+        wording.concluded, wording.read = shape in concluded, shape in read
     return list(found.values())
 
 
@@ -82,7 +82,9 @@ def _slips(wording: _Wording, index: dict[Hashable, list[_Wording]]) -> dict[_Wo
     for words in readings:
         groups = (index.get(key, ()) for key in keys_of(words))
         for other in dict.fromkeys(w for group in groups if len(group) <= _SERIES for w in group):
-            if other.shape != wording.shape and (slip := slip_between(words, other.words)):
+            if not overlap(wording.claim, other.claim) and (
+                slip := slip_between(words, other.words)
+            ):
                 slips[other] = slip
     return slips
 

@@ -77,7 +77,7 @@ def _are_twins(one: Clause, other: Clause) -> bool:
 
 
 def _implies(narrow: Clause, wide: Clause) -> bool:
-    """Whether `wide` does the same, on the same authority, wherever the premise of `narrow` holds."""
+    """Whether `wide` does the same, on the same authority, wherever `narrow` applies."""
     sources = {getattr(clause.rule, "source", None) for clause in (narrow, wide)}
     if len(sources - {None}) > 1:
         return False

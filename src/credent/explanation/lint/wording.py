@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum
-from os.path import commonprefix
 from typing import Any
 from unicodedata import east_asian_width, normalize
 
@@ -39,6 +38,8 @@ class Slip(Enum):
 _ARTICLES = frozenset({"the", "a", "an", "yang", "adalah", "sebuah"})
 _SAME_VERB = {"had": "has", "have": "has", "are": "is", "am": "is"}
 _LINKS = frozenset({"of", "in", "on", "at", "for", "to", "as", "atas", "pada", "dari", "di"})
+#: What follows one of these is something more, and no longer the same thing.
+_CONJUNCTIONS = frozenset({"and", "or", "with", "but", "due", "dan", "atau", "dengan"})
 _NEGATIONS = frozenset(
     {"not", "no", "never", "non", "without", "tidak", "tak", "bukan", "belum", "tanpa", "لا", "غير"}
 )
@@ -93,11 +94,18 @@ def _letters(words: Words) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
 
 
+def _parting(short: Sequence[str], long: Sequence[str]) -> int:
+    """Where two words, or two rows of words, first differ."""
+    return next((at for at, each in enumerate(short) if each != long[at]), len(short))
+
+
 def _addition(short: Words, long: Words) -> Slip | None:
-    start = next((at for at, word in enumerate(short) if word != long[at]), len(short))
+    start = _parting(short, long)
     end = start + len(long) - len(short)
     added = long[start:end]
     if long[end:] != short[start:] or any(w in _NEGATIONS or _LABEL.fullmatch(w) for w in added):
+        return None
+    if not _CONJUNCTIONS.isdisjoint(added):
         return None
     # A word or two is a name, and a longer name is another thing: `fever`, `yellow fever`.
     if start == len(short):
@@ -107,10 +115,10 @@ def _addition(short: Words, long: Words) -> Slip | None:
 
 
 def _misspelling(short: str, long: str) -> Slip | None:
-    at = len(commonprefix([short, long]))
+    at = _parting(short, long)
     letters = sum(map(str.isalpha, long))
     changed = long[at] + short[at : at + 1] * (len(short) == len(long))
-    # Another first letter makes another word (`typical`, `atypical`), as any Chinese character does.
+    # A first letter makes another word (`typical`, `atypical`), as any Chinese character does.
     if at == 0 or letters < 4 or not changed.isalpha() or east_asian_width(long[at]) == "W":
         return None
     if set(long) <= set("ivx") or long[:at][-1].isdigit():
