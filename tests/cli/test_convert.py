@@ -2,6 +2,7 @@
 
 import json
 
+import attrs
 import click
 import pytest
 from click.testing import CliRunner
@@ -10,6 +11,8 @@ from tables import CASES, save
 
 from credent.cli import main
 from credent.cli.group import COMMANDS
+from credent.cli.table_options import TableOption
+from credent.readers.tables.options import TableOptions
 
 FACTS = CASES / "plant.facts"
 
@@ -62,7 +65,24 @@ def test_a_table_option_without_a_table_is_refused_and_not_ignored(tmp_path):
     assert "MEASURES apart" in credent("run", tmp_path / "a.rules", "--measures", "apart").stderr
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+def test_each_option_of_the_reader_has_a_flag():
+    command = main.get_command(click.Context(main), "convert")
+    flags = {each.name for each in command.params if isinstance(each, TableOption)}
+    assert flags == set(attrs.fields_dict(TableOptions))
+
+
+def test_explanations_checks_and_the_trail_point_at_the_row(tmp_path):
+    table, trail = CASES / "long_from_excel.csv", tmp_path / "trail.jsonl"
+    assert "long_from_excel.csv:8" in credent("explain", table, FACTS, "--goal", "thirst").stdout
+    credent("run", table, FACTS, "--audit", trail)
+    assert "thirst {cf 0.3}  # long_from_excel.csv:8" in trail.read_text()
+    assert credent("audit", "replay", trail).exit_code == 0
+    twice = save(tmp_path, kb="rule,if,then,cf / R1,a,x,0.5 / R2,a,x,0.5") / "kb.csv"
+    assert "kb.csv:3" in credent("check", twice).stdout
+
+
+# A table holds no probabilities, so `bayes` has no use for one.
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "bayes"])
 def test_every_command_that_takes_rules_takes_the_table_options_once(name):
     command = main.get_command(click.Context(main), name)
     for each in getattr(command, "commands", {name: command}).values():

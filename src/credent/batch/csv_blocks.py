@@ -17,11 +17,13 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from credent.readers.tables.delimited import MAX_LINE, CsvStart
-from credent.readers.tables.grid import _INVISIBLE
+from credent.readers.tables.grid import INVISIBLE
 
 _BLOCK_CHARACTERS = 2**21
 
 _QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
+#: Without quotes, no cell holds a line break.
+_NEVER_TRIMMED = bytes(range(ord("#"), 127)) + b"!\n\r"
 
 
 class Block(NamedTuple):
@@ -83,9 +85,9 @@ def _parsed(content: bytes, start: CsvStart) -> tuple[pa.Table, NDArray[np.int64
     )
     if len(table) != len(offsets):
         raise ValueError("the rows cannot be numbered")
-    is_plain = content.isascii() and b" " not in content and b'"' not in content
-    is_plain = is_plain and (start.separator == "\t" or b"\t" not in content)
-    return table if is_plain else pa.table(list(map(_trimmed, table.columns)), names), offsets
+    if content.translate(None, _NEVER_TRIMMED + start.separator.encode()):
+        table = pa.table(list(map(_trimmed, table.columns)), names)
+    return table, offsets
 
 
 def _first_lines(content: bytes, separator: str) -> NDArray[np.int64]:
@@ -105,6 +107,6 @@ def _first_lines(content: bytes, separator: str) -> NDArray[np.int64]:
 
 
 def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    bare = pc.utf8_trim_whitespace(pc.utf8_trim(pc.utf8_trim_whitespace(column), _INVISIBLE))
+    bare = pc.utf8_trim_whitespace(pc.utf8_trim(pc.utf8_trim_whitespace(column), INVISIBLE))
     is_empty = pc.equal(bare, "")
     return pc.if_else(is_empty, None, bare) if pc.any(is_empty).as_py() else bare

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from credent.cli.table_options import TableOption
 from credent.cli.terminal import Exit, escape_what_cannot_be_encoded, print_error
 from credent.errors import CredentError, did_you_mean
 
@@ -32,6 +33,7 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS or find_spec(module) is None:
             return None
         command: click.Command = import_module(module).command
+        command.params.sort(key=lambda parameter: isinstance(parameter, TableOption))
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import click
 
+from credent.cli.table_options import given_table_options, table_options
 from credent.errors import CredentError, Place
 from credent.model.rules import Ruleset, Told
 from credent.terms import read_certainty, read_threshold
@@ -26,7 +27,7 @@ def _threshold(context: click.Context, option: click.Parameter, given: str | Non
 
 
 # The readers check the paths themselves, because they can name the file that was probably meant.
-rules_argument = click.argument("rules", type=click.Path(readable=False, allow_dash=True))
+_rules_argument = click.argument("rules", type=click.Path(readable=False, allow_dash=True))
 facts_argument = click.argument("facts", nargs=-1, type=click.Path(readable=False, allow_dash=True))
 fact_option = click.option(
     "--fact",
@@ -51,6 +52,11 @@ audit_option = click.option("--audit", metavar="LOG", help="Append every step to
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
 
+def rules_argument(command: Command) -> Command:
+    """RULES, with the options for reading it if it is a table. `load_inputs` applies those."""
+    return _rules_argument(table_options(command))
+
+
 def input_options(command: Command) -> Command:
     """RULES, FACTS..., --fact and --encoding, as `rules`, `facts`, `told` and `encoding`."""
     return rules_argument(facts_argument(fact_option(encoding_option(command))))
@@ -67,7 +73,6 @@ def load_inputs(
     facts: Sequence[str] = (),
     told: Sequence[str] = (),
     encoding: str | None = None,
-    **table_options: Any,
 ) -> Inputs:
     """Loads what `input_options` name. A further `.rules` file among the facts joins the rules."""
     from credent.loading import load, parse
@@ -76,7 +81,7 @@ def load_inputs(
         raise CredentError('standard input can be read only once, and "-" is given twice')
     more_rules = [path for path in facts if path.lower().endswith(".rules")]
     if rules != STANDARD_INPUT:
-        ruleset = load(rules, *more_rules, encoding=encoding, **table_options)
+        ruleset = load(rules, *more_rules, encoding=encoding, **given_table_options())
     elif more_rules:
         raise CredentError("rules on standard input cannot be joined with other rule files")
     else:

@@ -7,40 +7,37 @@ from typing import Any, TypeVar
 
 import click
 
-from credent.readers.tables.options import CHOICES
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _GIVEN = "credent.table_options"
 
-_HELP = {
-    "if_column": "the column of conditions (symptoms).",
-    "then_column": "the column of conclusions (diseases).",
-    "cf_column": "the column of certainty factors.",
-    "mb_column": "the column of MBs.",
-    "md_column": "the column of MDs.",
-    "rule_column": "the column of the rules' codes.",
-    "expert_column": "the column that says who gave each weight.",
-    "rule_table": "take rules only from these sheets or files, with commas between them.",
-    "rows": "what the rows of a matrix stand for.",
-    "conditions": "whether a rule needs its listed conditions together, or each is a rule.",
-    "measures": "how MB and MD make a certainty.",
-    "default_cf": "the cf of a rule that has no weight.",
+# The reader checks the values, and is not imported until there is a table to read.
+_OPTIONS = {
+    "--if-column": ("NAME", "the column of conditions (symptoms)."),
+    "--then-column": ("NAME", "the column of conclusions (diseases)."),
+    "--cf-column": ("NAME", "the column of certainty factors."),
+    "--mb-column": ("NAME", "the column of MBs."),
+    "--md-column": ("NAME", "the column of MDs."),
+    "--rule-column": ("NAME", "the column of the rules' codes."),
+    "--expert-column": ("NAME", "the column of who gave each weight."),
+    "--rule-table": ("NAME,...", "the sheets or files to take rules from."),
+    "--rows": ("KIND", "a matrix's rows are conditions, or conclusions."),
+    "--conditions": ("HOW", "listed conditions count together, or separate."),
+    "--measures": ("HOW", "MB and MD combine by textbook, difference or apart."),
+    "--default-cf": ("CF", "the cf of a rule that has no weight."),
 }
+
+
+class TableOption(click.Option):
+    """An option that --help lists last, because most users never need it."""
 
 
 def table_options(command: Command) -> Command:
     """Adds the options. The command gets no parameters for them: see `given_table_options`."""
-    for name, text in reversed(_HELP.items()):
-        choices = CHOICES.get(name)
-        command = click.option(
-            f"--{name.replace('_', '-')}",
-            type=choices and click.Choice(choices, case_sensitive=False),
-            metavar=None if choices else "CF" if name == "default_cf" else "NAME",
-            expose_value=False,
-            callback=_keep,
-            help=f"Tables: {text}",
-        )(command)
+    for flag, (metavar, text) in reversed(_OPTIONS.items()):
+        described: dict[str, Any] = {"metavar": metavar, "help": f"Tables: {text}"}
+        add = click.option(flag, cls=TableOption, expose_value=False, callback=_keep, **described)
+        command = add(command)
     return command
 
 

@@ -43,6 +43,10 @@ def test_a_single_column_keeps_its_decimal_commas(saved):
     assert cells(read_grid(saved("fever\n0,5\n1\n"))) == [["fever"], ["0,5"], ["1"]]
 
 
+def test_one_heading_beside_an_unheaded_index_is_the_header(saved):
+    assert read_grid(saved(",it rains\n0,1\n1,0.5\n")).headings == ("", "it rains")
+
+
 def test_a_row_has_the_number_of_its_line_and_the_width_of_the_header(saved):
     table = read_grid(saved('Title\n\na,b,c\n1,"two\nlines",3\n\n4,5\n'))
     assert table.rows == [(4, ("1", "two\nlines", "3")), (7, ("4", "5", ""))]

@@ -1,8 +1,8 @@
 """Knowledge and facts from CSV files, workbooks and JSON.
 
-`files` gives each table as a `grid`. `columns` and `layouts` find what one table holds, and the
-`survey` what they hold together. Rows and `matrices` become `entries` over a `glossary`, `linking`
-makes rules of them, and `knowledge` a ruleset. All of that is imported only when a table is read.
+`files` gives each table as a `grid`. `columns`, `subjects` and `layouts` find what one table holds,
+and the `survey` what they hold together. Rows and `matrices` become `entries` over a `glossary`,
+`linking` makes rules of them, and `knowledge` a ruleset. All that is imported only when needed.
 """
 
 from __future__ import annotations

@@ -15,6 +15,7 @@ DENIALS = frozenset({"n", "no", "false", "tidak"})
 BLANKS = frozenset({"", "-", "–", "—", "null", "n/a"})
 
 _CODE = re.compile(r"[A-Za-z]{0,4}[-_.]?\d+(?:\.\d+)*[A-Za-z]?")
+_RULE_CODE = re.compile(r"(?:r|rule|aturan)[-_. ]?\d+", re.IGNORECASE)
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
 
 
@@ -31,6 +32,10 @@ def is_blank(text: str) -> bool:
 
 def is_code(text: str) -> bool:
     return _CODE.fullmatch(text) is not None
+
+
+def is_rule_code(text: str) -> bool:
+    return _RULE_CODE.fullmatch(text) is not None
 
 
 def is_number(text: str) -> bool:

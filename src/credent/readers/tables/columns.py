@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from attrs import frozen
 
+from credent.errors import CredentError
 from credent.readers.tables.cells import (
     is_blank,
     is_code,
@@ -62,6 +63,36 @@ class Column:
     @property
     def is_unique(self) -> bool:
         return len(set(map(key_of, self.cells))) == len(self.cells)
+
+
+class HeadedGrid:
+    """A grid, with the role of each of its columns."""
+
+    def __init__(self, grid: Grid, options: TableOptions) -> None:
+        self.grid = grid
+        self.columns = read_columns(grid, options)
+        #: What the words in the name of its file or sheet point to.
+        self.label = read_heading(grid.label).roles
+
+    def having(self, *roles: Role) -> list[Column]:
+        """The columns of the first of these roles that has any, with the plainest heading first."""
+        named = [column for column in self.columns if column.named and column.role in roles]
+        found = ([column for column in self.columns if column.role is role] for role in roles)
+        return named or sorted(next(filter(None, found), []), key=lambda c: c.heading.foreign)
+
+    @property
+    def has_weights(self) -> bool:
+        """Even an empty column counts, since weights that were lost must not become 1."""
+        return any(column.role in WEIGHT_ROLES for column in self.columns)
+
+    def go_together(self, first: Column, second: Column) -> bool:
+        """Whether two columns name the same things in two ways."""
+        rows = self.grid.rows
+        pairs = {(key_of(row.cells[first.index]), key_of(row.cells[second.index])) for row in rows}
+        return len(pairs) == len(dict(pairs)) == len({other for _, other in pairs})
+
+    def error(self, cause: str, hint: str | None = None) -> CredentError:
+        return CredentError(cause, self.grid.place(self.grid.header), hint)
 
 
 def read_columns(grid: Grid, options: TableOptions) -> list[Column]:

@@ -8,8 +8,9 @@ from credent.readers.tables.cells import is_blank, is_number
 from credent.readers.tables.columns import Column
 from credent.readers.tables.glossary import Glossary, Item
 from credent.readers.tables.headings import Role
-from credent.readers.tables.layouts import Layout, Subject, Table
+from credent.readers.tables.layouts import Layout, Table
 from credent.readers.tables.premises import listed_codes
+from credent.readers.tables.subjects import Subject
 
 #: Where a list has no column of names, what serves as one.
 _STAND_INS = (Role.NAME, Role.QUESTION, Role.FACT, Role.DESCRIPTION, Role.OTHER)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from credent.readers.tables.cells import DENIALS, is_mark, is_number, key_of
 from credent.readers.tables.columns import Column
 from credent.readers.tables.headings import Role
-from credent.readers.tables.layouts import Subject, Table, only_one
+from credent.readers.tables.layouts import Table, only_one
 from credent.readers.tables.options import option
+from credent.readers.tables.subjects import Subject
 
 _OR = frozenset({"or", "atau"})
 _OPERATORS = _OR | {"and", "dan"}

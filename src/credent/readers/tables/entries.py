@@ -14,9 +14,10 @@ from credent.readers.tables.doubts import check_no_unread_weights, check_spare_c
 from credent.readers.tables.glossary import Glossary
 from credent.readers.tables.grid import Row
 from credent.readers.tables.headings import Role
-from credent.readers.tables.layouts import IF_THEN, Subject, Table
+from credent.readers.tables.layouts import Table
 from credent.readers.tables.options import TableOptions
 from credent.readers.tables.premises import PremiseReader, joined, listed_codes
+from credent.readers.tables.subjects import IF_THEN, Subject
 from credent.readers.tables.weights import Rating, WeightReader
 
 _INACTIVE = frozenset({"inactive", "disabled", "nonaktif", "tidak aktif"})

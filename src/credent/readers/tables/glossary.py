@@ -14,7 +14,7 @@ from credent.model.statements import Quoted, Variable, fold, spell, tokenize, tr
 from credent.readers.tables.cells import is_code, is_number, key_of
 from credent.readers.tables.columns import Column
 from credent.readers.tables.headings import Role
-from credent.readers.tables.layouts import KINDS
+from credent.readers.tables.subjects import KINDS
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 

@@ -17,7 +17,8 @@ TOP_ROWS = 50
 #: The most cells, empty ones included, in a table that is read whole.
 MAX_CELLS = 20_000_000
 
-_INVISIBLE = "\ufeff\u200b\u2060"
+#: What is stripped from the ends of a cell, along with spaces.
+INVISIBLE = "\ufeff\u200b\u2060"
 
 
 class Row(NamedTuple):
@@ -86,7 +87,7 @@ def column_letters(column: int) -> str:
 
 
 def trimmed(cells: Iterable[str]) -> tuple[str, ...]:
-    return tuple([cell.strip().strip(_INVISIBLE).strip() for cell in cells])
+    return tuple([cell.strip().strip(INVISIBLE).strip() for cell in cells])
 
 
 def check_cell_count(count: int, name: str) -> None:
@@ -109,13 +110,18 @@ def _is_title(row: Row, below: Sequence[Row]) -> bool:
     if not wide:
         return False
     if row.filled == 1:
-        return not _heads_one_column(row, wide, below)
+        return not _heads_one_column(row, wide, below) and not _heads_numbers(row, below[0])
     usual_extent = sorted(each.extent for each in wide)[(len(wide) - 1) // 2]
     if row.extent >= usual_extent and row.filled * 2 > wide[0].filled:
         return False
     # Rows that overrun a header hold numbers, and a header under a title holds none.
     fuller = next((each for each in wide if each.filled > row.filled), None)
     return fuller is not None and all(read_number(cell) is None for cell in fuller.cells)
+
+
+def _heads_numbers(row: Row, below: Row) -> bool:
+    """Whether a lone cell heads the last column, as pandas writes one column beside its index."""
+    return row.extent == below.extent and read_number(below.cells[row.extent - 1]) is not None
 
 
 def _heads_one_column(row: Row, wide: Sequence[Row], below: Sequence[Row]) -> bool:

@@ -12,8 +12,9 @@ from credent.readers.tables.entries import Entry
 from credent.readers.tables.glossary import Glossary, Item
 from credent.readers.tables.grid import Row
 from credent.readers.tables.headings import Role
-from credent.readers.tables.layouts import Layout, Subject, Table
+from credent.readers.tables.layouts import Layout, Table
 from credent.readers.tables.options import TableOptions, option
+from credent.readers.tables.subjects import Subject
 from credent.readers.tables.weights import Rating, read_weight
 from credent.terms import fold_term, read_number
 

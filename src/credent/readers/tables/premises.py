@@ -32,7 +32,11 @@ _WEIGHT_INSIDE = re.compile(r"\b(\w+) ?[(:=] ?-?[01][.,]\d+\)?(?=$|[;,]| AND | O
 # Between codes nothing is part of a name, so there are more ways to list them.
 _BETWEEN_CODES = re.compile(r"(?:[\s,;&\[\]'\"]|(?<![Ee])\+)+")
 _CODE_TOKEN = re.compile(r"[^\s,;&+()|\[\]'\"]+|[,;&+()|]")
-_KEYWORDS = frozenset({"and", "dan", "or", "atau", "not", "if", "jika", "(", ")", ";", "|"})
+_OPERATOR_FOR = {
+    **{word: word.upper() for word in ("and", "dan", "or", "atau", "not", "if", "jika", "(", ")")},
+    **dict.fromkeys(",;|", ";"),
+    **dict.fromkeys("&+", "AND"),
+}
 
 
 def listed_codes(text: str) -> list[str]:
@@ -81,7 +85,7 @@ class PremiseReader:
     def _between_codes(self, text: str) -> str | None:
         """The cell with its operators in capitals, if all its other words are codes."""
         tokens = _CODE_TOKEN.findall(text)
-        words = [t for t in tokens if t.casefold() not in _KEYWORDS and t not in ",&+"]
+        words = [token for token in tokens if token.casefold() not in _OPERATOR_FOR]
         if not words or not all(is_code(w) or self._glossary.knows(self._kind, w) for w in words):
             return None
         if len(words) == len(tokens) and not all(map(is_code, words)):
@@ -91,16 +95,7 @@ class PremiseReader:
             raise CredentError(f'"|" in "{text}" could mean OR, or just separate', hint=hint)
         if len(words) == len(tokens):
             return ";".join(words)
-        return " ".join(
-            ";"
-            if t in ",|"
-            else "AND"
-            if t in "&+"
-            else t.upper()
-            if t.casefold() in _KEYWORDS
-            else t
-            for t in tokens
-        )
+        return " ".join(_OPERATOR_FOR.get(token.casefold(), token) for token in tokens)
 
     def _condition(self, text: str, depth: int) -> Condition:
         if depth > MAX_NESTING:
