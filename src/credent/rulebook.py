@@ -11,6 +11,8 @@ from credent.compiler.program import Program, compiled
 from credent.errors import CredentError, did_you_mean
 from credent.loading import parse
 from credent.model.rules import Action, Inference, Ruleset
+from credent.patterns.rules import Infer
+from credent.patterns.stock import experta
 from credent.readers.combining import combined, with_text
 from credent.readers.python import read_rule
 
@@ -57,7 +59,10 @@ class Rulebook:
     def plus(self, texts: Iterable[Ruleset | str], python: Mapping[str, Any]) -> Rulebook:
         for name in python.keys() & self.python.keys():
             raise CredentError(f'there is a rule named "{name}" already')
-        parts = [parse(each) if isinstance(each, str) else compiled(each).ruleset for each in texts]
+        for name, rule in python.items():
+            if getattr(rule, "_wrapped", True) is None:
+                raise CredentError(f"the rule {name} has no action", hint="write Rule(...)(action)")
+        parts = list(map(_as_ruleset, texts))
         return Rulebook(combined([self.text, *parts]), {**self.python, **python}, self)
 
     def minus(self, names: Iterable[str]) -> Rulebook:
@@ -72,6 +77,12 @@ class Rulebook:
         actions = tuple(rule for rule in self.text.actions if rule.name not in gone)
         text = with_text(evolve(self.text, inferences=inferences, actions=actions))
         return Rulebook(text, {n: rule for n, rule in self.python.items() if n not in gone}, self)
+
+
+def _as_ruleset(rules: Ruleset | str) -> Ruleset:
+    if isinstance(rules, (experta.Rule, Infer)):
+        raise CredentError("a rule in Python is added by name", hint="add_rules(name=rule)")
+    return parse(rules) if isinstance(rules, str) else compiled(rules).ruleset
 
 
 def _identities(rules: Mapping[str, Any]) -> list[tuple[str, int]]:

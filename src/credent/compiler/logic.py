@@ -89,8 +89,7 @@ def normalize(condition: Condition, negated: bool = False) -> Node:
         return Atom(condition, -1 if negated else 1)
     if isinstance(condition, model.Unknown):
         return Quantifier("some" if negated else "none", (Atom(condition.part, 0),), open=True)
-    patterns = list(model.patterns_in(condition)) if negated else []
-    if patterns and all(pattern.plain for pattern in patterns):
+    if negated and _is_two_valued(condition):
         return none(normalize(condition))
     if isinstance(condition, model.Not):
         return normalize(condition.part, not negated)
@@ -288,6 +287,13 @@ def _matched(parts: Sequence[Node]) -> Iterator[Variable]:
                 yield Variable(part.pattern.alias)
         elif isinstance(part, (AllOf, AnyOf)):
             yield from _matched(part.parts)
+
+
+def _is_two_valued(condition: Condition) -> bool:
+    """Whether it is made of Experta's plain facts or TESTs, so that NOT means that it fails."""
+    if patterns := list(model.patterns_in(condition)):
+        return all(pattern.plain for pattern in patterns)
+    return isinstance(condition, Predicate) or any(map(_is_two_valued, model.parts_of(condition)))
 
 
 def _every(each: Node, must: Node) -> Node:

@@ -143,6 +143,13 @@ class WorkingMemory:
         # A fact from before a reset has an id that may be another's by now.
         if admission and (by_id or admission[1] is fact_or_id or admission[1] == fact_or_id):
             return admission
+        if not by_id and "__factid__" in fact_or_id:
+            # Another engine that holds the same object has overwritten its id.
+            layout = self.layout(fact_or_id)
+            if layout.content(fact_or_id) in layout.counts:
+                for admission in self.admitted.values():
+                    if admission[1] is fact_or_id:
+                        return admission
         raise MissingFact("Fact not found.")
 
     def remove(self, admission: Admission) -> None:

@@ -7,6 +7,12 @@ calls `logging.basicConfig()`, which does nothing while the root logger has a ha
 import collections
 import collections.abc
 import logging
+import sys
+
+if "experta" not in sys.modules:
+    # An attempt that failed leaves submodules behind, which the new package would not find.
+    for _name in [name for name in sys.modules if name.startswith("experta.")]:
+        del sys.modules[_name]
 
 _had_mapping = hasattr(collections, "Mapping")
 _placeholder = logging.NullHandler()
@@ -21,11 +27,5 @@ finally:
     logging.root.removeHandler(_placeholder)
     if not _had_mapping:
         vars(collections).pop("Mapping", None)
-
-if not hasattr(experta, "KnowledgeEngine"):
-    # The program imported Experta too early, and the package swallowed the error.
-    import importlib
-
-    importlib.reload(experta)
 
 __all__ = ["experta"]

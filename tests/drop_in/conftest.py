@@ -1,0 +1,10 @@
+import pytest
+
+import credent
+from credent.patterns.stock import experta
+
+
+@pytest.fixture(params=[credent, experta], ids=["credent", "experta"])
+def x(request):
+    """The library under test. Stock Experta takes the same test, which checks what it expects."""
+    return request.param
