@@ -123,6 +123,13 @@ def test_two_facts_that_are_only_told_are_never_a_near_miss():
     )
 
 
+def test_a_misspelt_name_in_a_table_is_flagged_with_its_row(tmp_path):
+    table = tmp_path / "plants.csv"
+    table.write_text("disease,symptom,cf\nmildew,dust,0.6\nmildew,curl,0.8\nmilldew,spots,0.3\n")
+    [finding] = credent.check(credent.load(table))
+    assert (finding.kind, finding.place.line) == ("near-miss", 4)
+
+
 def test_wordings_that_one_rule_uses_together_are_meant_to_differ():
     assert not found("IF the accused is guilty of the crime THEN the accused is guilty")
 

@@ -8,7 +8,7 @@ from attrs import define, field
 
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import sentences_of
-from credent.explanation.lint.claims import Claim, Role, outline, overlap
+from credent.explanation.lint.claims import Claim, Outlines, Role, outline, overlap
 from credent.explanation.lint.clauses import about
 from credent.explanation.lint.findings import Finding, Kind, Rule, cite, finding
 from credent.explanation.lint.wording import BLANK, Slip, Words, keys_of, slip_between, words_of
@@ -49,8 +49,8 @@ def near_misses(program: Program) -> Iterator[Finding]:
 def _wordings(program: Program) -> list[_Wording]:
     """Each sentence once, whatever its letter case and the names of its variables."""
     found: dict[Hashable, _Wording] = {}
-    concluded: set[int] = set()
-    read: set[int] = set()
+    given: list[Claim] = []
+    wanted: list[Claim] = []
     for rule, sentence in sentences_of(program.ruleset):
         key = outline(about(sentence, Role.FOR, program.vocabulary))
         if rule is None:
@@ -60,10 +60,11 @@ def _wordings(program: Program) -> list[_Wording]:
         if key not in found:
             found[key] = _Wording(sentence, key, words_of(sentence.terms), len(found), rule)
         found[key].rules.add((rule.name, rule.place))
-        (concluded if _gives(rule, sentence) else read).add(key.subject)
+        (given if _gives(rule, sentence) else wanted).append(key)
+    concluded, read = Outlines(given), Outlines(wanted)
     for wording in found.values():
-        shape = wording.claim.subject
-        wording.concluded, wording.read = shape in concluded, shape in read
+        wording.concluded = any(concluded.covering(wording.claim))
+        wording.read = any(read.covering(wording.claim))
     return list(found.values())
 
 
@@ -82,9 +83,8 @@ def _slips(wording: _Wording, index: dict[Hashable, list[_Wording]]) -> dict[_Wo
     for words in readings:
         groups = (index.get(key, ()) for key in keys_of(words))
         for other in dict.fromkeys(w for group in groups if len(group) <= _SERIES for w in group):
-            if not overlap(wording.claim, other.claim) and (
-                slip := slip_between(words, other.words)
-            ):
+            slip = slip_between(words, other.words)
+            if slip and not overlap(wording.claim, other.claim):
                 slips[other] = slip
     return slips
 
