@@ -71,6 +71,7 @@ def test_headings_are_known_in_their_usual_spellings(read, header):
         "Details,,Values / disease,symptom,cf / x,a,0.6 / x,b,0.8",
         "disease,symptom,cf,notes / x,a,0.6, / ,,,see below / x,b,0.8,",
         "disease,symptom,pakar 1,pakar 2,cf pakar / x,a,1,0,0.6 / x,b,1,0,0.8",
+        "kode_penyakit,penyakit,gejala,cf / １,x,a,0.6 / 1,x,b,0.8",
         "disease,symptom,,cf / x,a,,0.6 / x,b,,0.8",
         "No,Gejala,Penyakit,, / ,,x,y,z / 1,a,0.6,, / 2,b,0.8,-,0",
         "Kode,Gejala,x,Keterangan / G1,a,0.6,early / G2,b,0.8,",

@@ -16,12 +16,13 @@ BLANKS = frozenset({"", "-", "–", "—", "null", "n/a"})
 
 _CODE = re.compile(r"[A-Za-z]{0,4}[-_.]?\d+(?:\.\d+)*[A-Za-z]?")
 _RULE_CODE = re.compile(r"(?:r|rule|aturan)[-_. ]?\d+", re.IGNORECASE)
+_PLAIN_FORMS = str.maketrans("’０１２３４５６７８９", "'0123456789")
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
 
 
 def key_of(text: str) -> str:
     """What codes, names and headings are compared by. `G.1` is not `G.10`, but `7.0` is `7`."""
-    key = trim(fold_term(tidy(text))).replace("’", "'")
+    key = trim(fold_term(tidy(text))).translate(_PLAIN_FORMS)
     whole = _WHOLE_FLOAT.fullmatch(key)
     return whole[1] if whole else key
 
