@@ -11,7 +11,10 @@ import polars
 import pyarrow
 import pytest
 import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pytest import approx
+from random_rules import RULESETS, STATEMENTS
 from random_tables import (
     CAUSES,
     KINDS,
@@ -35,6 +38,10 @@ THEFT = """
 """
 
 each_kind = pytest.mark.parametrize("frame", KINDS.values(), ids=KINDS)
+
+
+def is_mentioned(rules, statement):
+    return credent.consult(rules).get(statement) is not None
 
 
 def scored(rules, columns, frame=pyarrow.table, **options):
@@ -62,6 +69,21 @@ def test_a_ruleset_that_goes_row_by_row_gives_the_same_answers():
         text, cases = random_rules(rng), random_cases(rng, 20)
         scores = scored(f"{text}\nIF ?who sleeps THEN all is calm", cases, contradictions=True)
         assert_scores(scores, consulted(credent.parse(text), cases))
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@given(RULESETS, st.randoms(use_true_random=False))
+def test_rules_with_variables_have_a_column_for_all_that_consult_concludes(drawn, rng):
+    rules = credent.parse(reference.as_text(drawn) + "IF ready THEN set")
+    headings = ["ready", *(s for s in STATEMENTS if is_mentioned(rules, s) and rng.random() < 0.6)]
+    cases = {heading: rng.choices([1.0, 0.7, -0.5, None], k=3) for heading in headings}
+    scores = scored(rules, cases, contradictions=True)
+    del scores["contradictions"]
+    for row, result in enumerate(consulted(rules, cases)):
+        assert set(result) <= set(scores)
+        assert [cfs[row] for cfs in scores.values()] == approx(
+            [result[s] for s in scores], abs=1e-9
+        )
 
 
 @each_kind
@@ -120,25 +142,25 @@ def test_a_contradiction_counts_as_zero_and_warns(frame):
 
 @each_kind
 def test_the_frame_is_of_the_kind_given_even_without_rows(frame):
-    given = frame({"id": [7], "it rains": [1.0]})
-    for cases in (given, given[:0]):
+    table = frame({"id": [7], "it rains": [1.0]})
+    for cases in (table, table[:0]):
         scores = credent.score(WET, cases)
-        assert type(scores) is type(given)
+        assert type(scores) is type(table)
         assert list(columns_of(scores)) == ["id", "the grass is wet"]
         assert len(scores) == len(cases) == len(credent.score(WET, cases, top=2))
 
 
 def test_a_pandas_frame_keeps_its_index_and_types_and_is_left_alone():
     index = pandas.Index(["b", "a", "b"], name="case")
-    given = pandas.DataFrame(
+    table = pandas.DataFrame(
         {"it rains": [1, None, 0.5], 2024: pandas.Categorical(list("xyx"))}, index=index
     )
-    before = given.copy()
-    scores = credent.score(WET, given)
+    before = table.copy()
+    scores = credent.score(WET, table)
     expected = before[[2024]].assign(**{"the grass is wet": [0.5, 0, 0.25]})
     pandas.testing.assert_frame_equal(scores, expected, check_column_type=False)
     scores.iloc[0, 1] = 9.0
-    pandas.testing.assert_frame_equal(given, before)
+    pandas.testing.assert_frame_equal(table, before)
 
 
 @pytest.mark.parametrize(
@@ -191,22 +213,27 @@ def test_a_column_may_hold_the_values_that_rules_spell_out(frame):
 
 def test_the_subject_of_sentences_and_a_known_outcome_are_ids():
     rules = "IF plant is wilted THEN diagnosis is thirst"
-    given = {"plant": ["fern"], "diagnosis": ["thirst"], "plant is wilted": [0.5]}
-    assert scored(rules, given) == {
+    table = {"plant": ["fern"], "diagnosis": ["thirst"], "plant is wilted": [0.5]}
+    assert scored(rules, table) == {
         "plant": ["fern"],
         "diagnosis": ["thirst"],
         "diagnosis is thirst": [0.5],
     }
 
 
+def test_a_known_outcome_of_yes_or_no_is_not_taken_for_certainties():
+    scores = scored("IF a THEN buys_computer is yes", {"a": [1, 0], "buys_computer": ["yes", "no"]})
+    assert scores == {"buys_computer": ["yes", "no"], "buys_computer is yes": [1, 0]}
+
+
 def test_rules_with_variables_give_a_column_to_each_statement_that_they_could_conclude():
-    given = {
+    table = {
         "Mike has a motive": [1, None],
         "Mike is a suspect": [1, 1],
         "the keys were left": [1, None],
         "John has an alibi": [None, None],
     }
-    assert scored(THEFT, given) == {
+    assert scored(THEFT, table) == {
         "Mike is guilty": approx([0.54, 0]),
         "John is guilty": [0, 0],
         "Mike had the chance": approx([0.9, 0]),
@@ -241,13 +268,17 @@ def test_actions_run_for_each_row():
         (WET, {"it rains": [0.5, 80.0]}, 'row 1: column "it rains": a certainty lies between'),
         (WET, {"it rains": [0.5, float("inf")]}, 'row 1: column "it rains"'),
         (WET, {"it rains": ["yes", "yes", "probly"]}, 'row 2: .*\n  did you mean "probably"'),
+        (WET, {"it rains": [2**62 + 1]}, 'row 0: column "it rains"'),
         (WET, {"it rains": [[1], [2]]}, "row 0: .* is not a certainty"),
         (WET, {"it rainz": [1]}, 'column "it rainz": .*\n  did you mean "it rains"'),
         (WET, {"It_Rains": [1]}, 'did you mean "it rains"'),
         (WET, {"it rains": [1], "grass": ["maybe"]}, 'did you mean "the grass is wet"'),
-        (WET, {"it rains": [1], "IT RAINS": [1]}, 'the same statement as "it rains"'),
+        (WET, {"it rains": [1], "IT RAINS": [1]}, 'the same sentence as "it rains"'),
         (WET, {"id": [1]}, "no column is one that the rules read"),
         ("ALIAS G01 = a\nIF a THEN b", {"G01": [1], "G99": [1]}, 'column "G99"'),
+        ("ALIAS G01 = a\nIF a THEN b", {"G01": [1], "X7": [0.5]}, 'column "X7"'),
+        ("ALIAS 1 = a\nIF a THEN b", {"1": [1], "99": [1]}, 'column "99"'),
+        ("IF a THEN fever is high", {"a": [1], "fever": [0.8]}, 'did you mean "fever is high"'),
         (THEFT, {"?who has an alibi": [1]}, "cannot hold this variable"),
         (THEFT, {"Mike has a alibi": [1]}, 'did you mean "Mike has an alibi"'),
         (THEFT, {"Bartholomew has a alibi": [1]}, 'did you mean "Bartholomew has an alibi"'),
@@ -264,9 +295,9 @@ def test_bad_input_is_refused_with_its_place(rules, columns, message):
 
 
 def test_a_column_that_looks_like_a_sentence_passes_through_on_request():
-    given = {"it rained": ["x"], "it rains": [1]}
+    table = {"it rained": ["x"], "it rains": [1]}
     expected = {"it rained": ["x"], "the grass is wet": [0.5]}
-    assert scored(WET, given, ids="it rained") == scored(WET, given, strict=False) == expected
+    assert scored(WET, table, ids="it rained") == scored(WET, table, strict=False) == expected
 
 
 @pytest.mark.parametrize(

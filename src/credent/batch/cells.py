@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import narwhals as nw
@@ -44,6 +45,14 @@ class Origin(NamedTuple):
             column = self.grid.column_name(self.grid.headings.index(heading))
         return CredentError(f"{column}: {error.cause}", self.place(row), error.hint)
 
+    @contextmanager
+    def blaming(self, heading: str) -> Iterator[None]:
+        """Names this heading in any error that is raised meanwhile."""
+        try:
+            yield
+        except CredentError as error:
+            raise self.error(None, heading, error) from None
+
 
 @frozen
 class Answers(Generic[Meaning]):
@@ -76,7 +85,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    @property
+    @cached_property
     def _wrapped(self) -> nw.DataFrame[Any]:
         return nw.from_native(self.frame, eager_only=True)  # type: ignore[no-any-return]
 
@@ -150,10 +159,10 @@ def _cell_as_text(cell: object) -> str | None:
 
 def _as_numbers(column: nw.Series[Any]) -> Floats | None:
     """The column at the speed of C, if it holds nothing but plain numbers."""
-    if column.dtype.is_float() or column.dtype.is_integer():
-        exact = column if column.dtype == nw.Float64 else column.cast(nw.Float64)
-        return np.asarray(exact.to_numpy(), np.float64)
     with suppress(pa.ArrowInvalid):
+        if column.dtype.is_float() or column.dtype.is_integer():
+            exact = column if column.dtype == nw.Float64 else column.cast(nw.Float64)
+            return np.asarray(exact.to_numpy(), np.float64)
         return as_text(column).cast(pa.float64()).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
     return None
 

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from credent.batch.arrays import CONTRADICTED, SUPPORTED, Floats, can_be_vectorised, vectorised
-from credent.batch.cells import Answers, Batch, Origin, is_missing
+from credent.batch.cells import Answers, Batch, Origin
 from credent.batch.grounding import possible_conclusions
-from credent.batch.headings import Blank, names_the_case, near_miss, read_columns
+from credent.batch.headings import Blank, Columns
 from credent.batch.scores import Contents, Scores
 from credent.batch.settings import Settings
+from credent.batch.slips import names_the_case
 from credent.certainty import TOLERANCE
 from credent.compiler.program import compiled
 from credent.compiler.shapes import LOOSE, Location
@@ -27,7 +28,6 @@ from credent.core.running import run
 from credent.core.session import Session
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
-from credent.terms import read_certainty
 
 #: The cases in one pass of the vector code: enough to hide the cost of a call to NumPy, and few
 #: enough for a rule's arrays to stay in the processor's cache.
@@ -50,7 +50,7 @@ class CertaintyScorer:
         if settings.skip_calls:
             self._options = self._options._replace(functions=defaultdict(lambda: _skip))
         self._own = [each for each in own_entries(program, settings.strict) if each[0] != LOOSE]
-        self._columns = columns = read_columns(program, headings, origin, settings.strict)
+        self._columns = columns = Columns(program, headings, origin, settings.strict)
         self._locations = possible_conclusions(
             program,
             [each.location for each in columns.sentences] + [each[:2] for each in self._own],
@@ -65,7 +65,7 @@ class CertaintyScorer:
         self.is_vectorised = can_be_vectorised(program) and not sourced
 
     def score(self, batch: Batch) -> Scores:
-        self._check_lookalikes(batch)
+        self._columns.check_lookalikes(batch)
         scores = Scores.blank(len(self.conclusions), len(batch))
         (self._in_vectors if self.is_vectorised else self._row_by_row)(batch, scores)
         return scores
@@ -162,20 +162,6 @@ class CertaintyScorer:
         for cell in (cell.strip() for cell in cells if cell and cell.strip()):
             with suppress(CredentError):
                 yield from filter(None, [blank.locate(self._program.vocabulary, False, cell)])
-
-    def _check_lookalikes(self, batch: Batch) -> None:
-        """`fever` is an id beside `the child has a fever`, unless it holds certainties."""
-        for heading, sentence in self._columns.others.items():
-            if sentence is not None:
-                first = next(batch.slices(_CHUNK), batch)
-                cells = first.answers(heading, self._is_certainty).meanings
-                if True in cells and False not in cells:
-                    raise batch.origin.error(None, heading, near_miss(sentence))
-
-    def _is_certainty(self, cell: str) -> bool | None:
-        with suppress(CredentError):
-            return read_certainty(cell, self._program.terms) is not None
-        return None if is_missing(cell) else False
 
     def _text(self, location: Location) -> str:
         return str(self._program.vocabulary.statement(*location))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from credent.batch.cells import Origin, is_missing
+from credent.batch.cells import Batch, Origin, is_missing
+from credent.batch.slips import Slips, names_the_case, near_miss, plain_words, with_way_out
 from credent.compiler.logic import atoms, normalize
 from credent.compiler.program import Program
 from credent.compiler.shapes import LOOSE, Location
@@ -24,22 +24,14 @@ from credent.model.statements import (
     tidy,
     tokenize,
 )
-from credent.readers.tables.headings import Role, read_heading
 from credent.terms import read_number
 
-PASS_IT_THROUGH = "to pass the column through, name it with --id (ids=)"
-
-#: Words that join a subject to its value, and words that a heading may leave out before it.
+#: Words that join a subject to its value.
 _LINKS = frozenset({"is", "are", "was", "equals", "=", "of", "adalah"})
-_ARTICLES = frozenset({"the", "a", "an"})
 
-_ID_ROLES = frozenset({Role.CASE, Role.CODE, Role.NUMBER, Role.NAME})
+#: How many rows are looked at to tell ids from certainties.
+_SAMPLE = 1000
 
-#: How alike a heading and a sentence must be for the one to be a slip for the other.
-_NEAR = 0.8
-
-_WORD = re.compile(r"[^\W_]+")
-_DIGITS = re.compile(r"\d+")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 
 
@@ -76,44 +68,44 @@ class Blank(NamedTuple):
         return None if location[0] == LOOSE else location
 
 
-class Columns(NamedTuple):
-    sentences: list[Sentence]
-    blanks: list[Blank]
-    #: Those that no rule reads, each with a sentence that holds all its words, if there is one.
-    others: dict[str, str | None]
-
-
-def read_columns(
-    program: Program, headings: Sequence[str], origin: Origin, strict: bool
-) -> Columns:
-    reader, columns = _Reader(program), Columns([], [], {})
-    told: dict[Location, Sentence] = {}
-    heading = ""
-    try:
+class Columns:
+    def __init__(
+        self, program: Program, headings: Sequence[str], origin: Origin, strict: bool
+    ) -> None:
+        self._reader = reader = _Reader(program)
+        told: dict[Location, Sentence] = {}
+        filled: dict[tuple[Any, ...], Blank] = {}
+        #: Those that no rule reads, each with the sentence that it is like, if there is one.
+        self.others: dict[str, str | None] = {}
+        unread = []
         for heading in headings:
-            sentence = reader.sentence(heading)
-            if sentence and (first := told.setdefault(sentence.location, sentence)) != sentence:
-                cause = f'it tells the same statement as "{first.heading}"'
-                raise CredentError(cause, hint="keep one of the two")
-        columns.sentences.extend(told.values())
-        taken = {sentence.heading for sentence in columns.sentences}
-        for heading in (each for each in headings if each not in taken):
-            if blank := reader.blank(heading, told):
-                for first_heading in (b.heading for b in columns.blanks if b[1:] == blank[1:]):
-                    cause = f'it fills the same sentence as "{first_heading}"'
-                    raise CredentError(cause, hint="keep one of the two")
-                columns.blanks.append(blank)
-            else:
-                columns.others[heading] = reader.lookalike(heading) if strict else None
-    except CredentError as error:
-        raise origin.error(None, heading, error) from None
-    return columns
+            with origin.blaming(heading):
+                if sentence := reader.sentence(heading):
+                    _refuse_second(told.setdefault(sentence.location, sentence), sentence)
+                else:
+                    unread.append(heading)
+        for heading in unread:
+            with origin.blaming(heading):
+                if blank := reader.blank(heading, told):
+                    _refuse_second(filled.setdefault(blank[1:], blank), blank)
+                else:
+                    self.others[heading] = reader.lookalike(heading) if strict else None
+        self.sentences, self.blanks = list(told.values()), list(filled.values())
+
+    def check_lookalikes(self, batch: Batch) -> None:
+        """`fever` is an id beside `the child has a fever`, unless it holds certainties."""
+        for heading, sentence in self.others.items():
+            if sentence is not None:
+                is_certainty = partial(self._reader.slips.is_certainty, heading)
+                cells = next(batch.slices(_SAMPLE), batch).answers(heading, is_certainty).meanings
+                if True in cells and False not in cells:
+                    raise batch.origin.error(None, heading, near_miss(sentence))
 
 
-def names_the_case(heading: str) -> bool:
-    """Whether a heading is one of the usual words for an id, such as `patient` or `no`."""
-    reading = read_heading(heading)
-    return bool(reading.roles) and reading.roles <= _ID_ROLES and not reading.foreign
+def _refuse_second(first: Sentence | Blank, column: Sentence | Blank) -> None:
+    if first is not column:
+        cause = f'it speaks of the same sentence as "{first.heading}"'
+        raise CredentError(cause, hint="keep one of the two")
 
 
 def read_value(cell: str) -> Any:
@@ -129,33 +121,24 @@ def read_value(cell: str) -> Any:
     return as_token(tidy(cell) if number is None else number)
 
 
-def near_miss(match: str) -> CredentError:
-    slip = CredentError("no rule mentions this", hint=f'did you mean "{match}"?')
-    return with_way_out(slip, PASS_IT_THROUGH)
-
-
-def with_way_out(error: CredentError, way: str) -> CredentError:
-    return CredentError(error.cause, hint="\n  ".join(filter(None, (error.hint, way))))
-
-
 class _Reader:
     def __init__(self, program: Program) -> None:
         self._program, self._vocabulary = program, program.vocabulary
 
     def sentence(self, heading: str) -> Sentence | None:
-        if not _WORD.search(heading) or _variables_in(tokenize(heading)):
+        if not plain_words(heading) or _variables_in(tokenize(heading)):
             return None
         shape, key, sign = self._vocabulary.read(heading)
         return None if shape == LOOSE else Sentence(heading, (shape, key), sign)
 
     def blank(self, heading: str, told: dict[Location, Sentence]) -> Blank | None:
-        found = self._blanks.get(_plain(heading), {})
+        found = self._blanks.get(plain_words(heading), {})
         if opened := [blank for blank in found if blank.is_open]:
             if len(opened) > 1:
                 choices = " or ".join(f'"{spell(found[blank][0])}"' for blank in opened)
                 raise CredentError(f"it could fill {choices}", hint="head it with that sentence")
             return opened[0]._replace(heading=heading)
-        if _WORD.search(heading) and _variables_in(tokenize(heading)):
+        if plain_words(heading) and _variables_in(tokenize(heading)):
             hint = 'name the subject, as in "Mike has an alibi", with a column for each'
             raise CredentError("a sentence over a column cannot hold this variable", hint=hint)
         # `plant` beside `plant is wilted`, or with `plant is dying` concluded, names the case.
@@ -165,43 +148,12 @@ class _Reader:
         return None if names_the_case(heading) else next(iter(found))._replace(heading=heading)
 
     def lookalike(self, heading: str) -> str | None:
-        """Refuses a slip. A heading that is only part of a sentence may yet be an id."""
-        plain = _plain(heading)
-        if plain in self._known:
-            raise near_miss(self._known[plain])
-        if names_the_case(heading) or not plain:
-            return None
-        for match in get_close_matches(plain, self._known, 1, _NEAR):
-            raise near_miss(self._known[match])
-        for match in (text for known, text in self._known.items() if _in_series(plain, known)):
-            raise near_miss(match)
-        words = plain.split()
-        for at in range(len(words) if len(words) > 2 else 0):
-            rest = " ".join(words[:at] + words[at + 1 :])
-            if get_close_matches(rest, self._predicates, 1, _NEAR):
-                stray = self._vocabulary.stray(Statement(tokenize(heading)))
-                raise with_way_out(stray, PASS_IT_THROUGH)
-        sentences = (self._known | self._predicates).items()
-        return next((text for known, text in sentences if _overlap(plain, known)), None)
+        return self.slips.check(heading, is_subject=plain_words(heading) in self._blanks)
 
     @cached_property
-    def _known(self) -> dict[str, str]:
-        """Each heading that would be understood, by its plain words."""
-        texts = [spell(sentence) for sentence in self._vocabulary.mentions]
-        texts += [text for text, _ in self._program.ruleset.aliases]
-        texts += [b.heading for each in self._blanks.values() for b in each if b.is_open]
-        return {plain: text for text in texts if (plain := _plain(text))}
-
-    @cached_property
-    def _predicates(self) -> dict[str, str]:
-        """The sentences with variables, by their other words."""
-        return {
-            _plain(spell(term for term in sentence if not isinstance(term, Variable))): spell(
-                sentence
-            )
-            for sentence in self._vocabulary.mentions
-            if 0 < len(_variables_in(sentence)) < len(sentence)
-        }
+    def slips(self) -> Slips:
+        subjects = (b.heading for each in self._blanks.values() for b in each if b.is_open)
+        return Slips(self._program, subjects)
 
     @cached_property
     def _blanks(self) -> dict[str, dict[Blank, list[tuple[Any, ...]]]]:
@@ -215,7 +167,9 @@ class _Reader:
                 for heading, blank in _blanks_in(sentence):
                     gap = (*map(fold, blank.before), None, *map(fold, blank.after), blank.is_open)
                     blank = seen.setdefault(gap, blank)
-                    blanks.setdefault(_plain(heading), {}).setdefault(blank, []).append(sentence)
+                    blanks.setdefault(plain_words(heading), {}).setdefault(blank, []).append(
+                        sentence
+                    )
         return blanks
 
 
@@ -237,20 +191,3 @@ def _blanks_in(sentence: tuple[Any, ...]) -> Iterator[tuple[str, Blank]]:
 
 def _variables_in(tokens: Sequence[Any]) -> list[int]:
     return [at for at, token in enumerate(tokens) if isinstance(token, Variable)]
-
-
-def _plain(text: str) -> str:
-    """Text without its letter case, punctuation, underscores and opening article."""
-    words = _WORD.findall(fold(tidy(text)))
-    return " ".join(words[1:] if len(words) > 1 and words[0] in _ARTICLES else words)
-
-
-def _in_series(one: str, other: str) -> bool:
-    """Whether they differ only in their numbers, as the codes `G01` and `G99` do."""
-    return not one.isdigit() and _DIGITS.sub("0", one) == _DIGITS.sub("0", other)
-
-
-def _overlap(one: str, other: str) -> bool:
-    """Whether one has all the words of the other."""
-    words, others = set(one.split()), set(other.split())
-    return words <= others or others <= words

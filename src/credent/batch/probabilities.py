@@ -10,9 +10,9 @@ import numpy as np
 
 from credent.batch.arrays import SUPPORTED, Floats
 from credent.batch.cells import Answers, Batch, Origin
-from credent.batch.headings import PASS_IT_THROUGH, with_way_out
 from credent.batch.scores import Scores
 from credent.batch.settings import Settings
+from credent.batch.slips import PASS_IT_THROUGH, with_way_out
 from credent.bayes import Updater, bayes_model, column_reader
 from credent.bayes.columns import ColumnReader
 from credent.compiler.evidence import Observation

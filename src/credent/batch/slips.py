@@ -1,0 +1,114 @@
+"""Telling a column of ids from one whose heading was meant for a sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from credent.batch.cells import is_missing
+from credent.compiler.program import Program
+from credent.compiler.shapes import LOOSE
+from credent.errors import CredentError, is_typo, nearest
+from credent.model.statements import Statement, Variable, fold, spell, tidy, tokenize
+from credent.readers.tables.cells import is_code
+from credent.readers.tables.headings import Role, read_heading
+from credent.terms import read_certainty
+
+PASS_IT_THROUGH = "to pass the column through, name it with --id (ids=)"
+
+_ID_ROLES = frozenset({Role.CASE, Role.CODE, Role.NUMBER, Role.NAME})
+_ARTICLES = frozenset({"the", "a", "an"})
+_WORD = re.compile(r"[^\W_]+")
+_DIGITS = re.compile(r"\d+")
+
+
+class Slips:
+    def __init__(self, program: Program, subjects: Iterable[str]) -> None:
+        """`subjects` are the headings that would fill a variable."""
+        self._program, self._subjects = program, subjects
+
+    def check(self, heading: str, is_subject: bool) -> str | None:
+        """Refuses a slip. Where only the cells can tell, it gives the sentence that is alike."""
+        plain = plain_words(heading)
+        if plain in self._known:
+            raise near_miss(self._known[plain])
+        if names_the_case(heading) or not plain:
+            return None
+        if not is_subject:
+            self._refuse_typo(heading, plain)
+        sentences = (self._known | self._predicates).items()
+        alike = (t for k, t in sentences if _overlap(plain, k) or (is_code(plain) and is_code(k)))
+        return next(alike, None)
+
+    def is_certainty(self, heading: str, cell: str) -> bool | None:
+        """`yes` is none under `buys`, if `buys is yes` is a sentence."""
+        with suppress(CredentError):
+            read_certainty(cell, self._program.terms)
+            return self._program.vocabulary.read(f"{heading} is {cell}")[0] == LOOSE
+        return None if is_missing(cell) else False
+
+    def _refuse_typo(self, heading: str, plain: str) -> None:
+        series = self._series.get(_DIGITS.sub("0", plain))
+        if match := _typo_of(plain, self._known) or series:
+            raise near_miss(self._known[match])
+        words = plain.split()
+        for at in range(len(words) if len(words) > 2 else 0):
+            if _typo_of(" ".join(words[:at] + words[at + 1 :]), self._predicates):
+                stray = self._program.vocabulary.stray(Statement(tokenize(heading)))
+                raise with_way_out(stray, PASS_IT_THROUGH)
+
+    @cached_property
+    def _known(self) -> dict[str, str]:
+        """Each heading that would be understood, by its plain words."""
+        texts = [spell(sentence) for sentence in self._program.vocabulary.mentions]
+        texts += [*(text for text, _ in self._program.ruleset.aliases), *self._subjects]
+        return {plain: text for text in texts if (plain := plain_words(text))}
+
+    @cached_property
+    def _series(self) -> dict[str, str]:
+        """The code `G99` is of one series with `G01`."""
+        return {_DIGITS.sub("0", plain): plain for plain in self._known}
+
+    @cached_property
+    def _predicates(self) -> dict[str, str]:
+        """The sentences with variables, by their other words."""
+        predicates = {}
+        for sentence in self._program.vocabulary.mentions:
+            words = [term for term in sentence if not isinstance(term, Variable)]
+            if len(words) < len(sentence) and (plain := plain_words(spell(words))):
+                predicates[plain] = spell(sentence)
+        return predicates
+
+
+def plain_words(text: str) -> str:
+    """Text without its letter case, punctuation, underscores and opening article."""
+    words = _WORD.findall(fold(tidy(text)))
+    return " ".join(words[1:] if len(words) > 1 and words[0] in _ARTICLES else words)
+
+
+def names_the_case(heading: str) -> bool:
+    """Whether a heading is one of the usual words for an id, such as `patient` or `no`."""
+    reading = read_heading(heading)
+    return bool(reading.roles) and reading.roles <= _ID_ROLES and not reading.foreign
+
+
+def near_miss(match: str) -> CredentError:
+    slip = CredentError("no rule mentions this", hint=f'did you mean "{match}"?')
+    return with_way_out(slip, PASS_IT_THROUGH)
+
+
+def with_way_out(error: CredentError, way: str) -> CredentError:
+    return CredentError(error.cause, hint="\n  ".join(filter(None, (error.hint, way))))
+
+
+def _typo_of(plain: str, known: Iterable[str]) -> str | None:
+    match = nearest(plain, known)
+    return match if match and (match == plain or is_typo(plain, match)) else None
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Whether one has all the words of the other."""
+    words, others = set(one.split()), set(other.split())
+    return words <= others or others <= words
