@@ -272,14 +272,14 @@ class KnowledgeEngine(experta.KnowledgeEngine):
     def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
         return self.declare(modified(template_fact, modifiers))
 
-    def run(self, steps: float = inf) -> None:
+    def run(self, steps: float | None = inf) -> None:
         """Settle the beliefs, and fire action rules until none is left, one halts, or `steps`."""
         state = self._credent
         if state.session.program.branches:
             state.agenda.prepare_run()
         self.running = True
         try:
-            run(state.session, self, steps)
+            run(state.session, self, inf if steps is None else steps)
         finally:
             self.running = False
             if state.recorder is not None:

@@ -272,6 +272,13 @@ def test_what_is_no_condition_is_refused_with_the_rules_name(condition):
         engine_of(x, ship=noting(x, condition))
 
 
+def test_a_decorator_without_parentheses_or_with_a_word_for_salience_is_refused():
+    with pytest.raises(x.CredentError, match="needs parentheses"):
+        engine_of(x, ship=x.Rule(lambda self: None))
+    with pytest.raises(x.CredentError, match="ship: salience= takes a number"):
+        engine_of(x, ship=noting(x, salience="high"))
+
+
 def test_the_matcher_cannot_be_replaced():
     with pytest.raises(TypeError, match="__matcher__"):
         engine_of(x, __matcher__=object)

@@ -399,3 +399,16 @@ def test_looking_at_get_activations_inside_an_action_loses_none():
         credent, peek=credent.Rule()(peek), note=naming(credent, "n", credent.Fact())
     )
     assert firings(engine) == [1, "n"]
+
+
+def test_the_agenda_lists_the_action_rules_of_a_rule_file_and_follows_their_beliefs():
+    rules = credent.parse("alarm: IF ?room is hot OR ?room is smoky THEN CALL ring(?room)")
+    rung = []
+    engine = credent.KnowledgeEngine(rules, functions={"ring": rung.append})
+    engine.reset()
+    engine.tell({"hall is hot": 0.9, "attic is smoky": 0.5, "shed is hot": 0.7})
+    assert [each.context["room"] for each in engine.agenda.activations] == ["hall", "attic", "shed"]
+    engine.tell("attic is smoky", -0.5)
+    assert [each.rule.__name__ for each in engine.agenda.activations] == ["alarm", "alarm"]
+    engine.run()
+    assert rung == ["shed", "hall"]

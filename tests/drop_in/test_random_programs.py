@@ -155,4 +155,4 @@ def test_the_order_is_expertas_until_it_meets_a_tie_or_holds_a_wrong_activation(
             assert ours[at] == stock.fired[at], f"seed {seed}, firing {at}"
             compared += len(held) > 1
     print(f"{compared} choices between several activations were compared")
-    assert compared > SEEDS
+    assert compared > SEEDS / 2

@@ -6,11 +6,13 @@ in order. While any of those is left, the run takes its matches from this list.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_right
+from collections.abc import Callable
 from logging import DEBUG, INFO
 from typing import Any
 
 from credent.core.agenda import Entry
+from credent.core.ledger import Identity, Ledger
 from credent.core.running import arguments
 from credent.core.session import Session
 from credent.model.rules import Method
@@ -59,10 +61,10 @@ class Activations(experta.agenda.Agenda):
         self._session, self._strategy = session, strategy
         self._listed: list[Activation] = []
         #: The activation that stands for each match, until the strategy hears that it has gone.
-        self._current: dict[tuple[int, tuple[int, ...]], Activation] = {}
+        self._current: dict[Identity, Activation] = {}
+        self._ledger = Ledger()
         #: Those that `changes` gave to a program, for it to pass on to the strategy.
         self._handed_out: list[Activation] = []
-        self._checked: tuple[Any, ...] = ()
         self._updating = False
         self._firings = 0
 
@@ -83,14 +85,16 @@ class Activations(experta.agenda.Agenda):
         self._list_the_forgotten()
         hears = self._hears_removals()
         self._list(*self._changes(thorough=hears))
-        if errors := self._session.memory.matcher.errors:
-            raise errors.pop(0)
+        matcher = self._session.memory.matcher
+        if matcher.errors:
+            raise matcher.errors.pop(0)
         while self._listed:
             activation = self._listed.pop()
             if self._current.get(activation.identity) is activation:
                 if not hears:
-                    del self._current[activation.identity]
-                if not self._failed([activation]):
+                    self._drop(activation.identity)
+                _, _, ids, branch, values = activation.match
+                if matcher.holds[branch](ids, values):
                     return activation
         return None
 
@@ -98,7 +102,6 @@ class Activations(experta.agenda.Agenda):
         """The activations that came and went, which a hand-written loop gives to the strategy."""
         self._list_the_forgotten()
         self._handed_out, removed = self._changes(thorough=True)
-        self._unlist(removed)
         return [*self._handed_out], removed
 
     def keep_up(self) -> None:
@@ -135,7 +138,7 @@ class Activations(experta.agenda.Agenda):
         )
 
     def _hears_removals(self) -> bool:
-        """A strategy that only supplies keys is spared the search for activations that went."""
+        """A strategy that only supplies keys is spared the search for blocked activations."""
         kind = type(self._strategy())
         own = (kind.update_agenda, kind._update_agenda)
         watched = 0 < _watchers.ACTIVATIONS.level <= INFO
@@ -148,29 +151,19 @@ class Activations(experta.agenda.Agenda):
         session.detour = self._next_match
         if beliefs and session.feed is not None:
             session.feed.sync()
-        added = [Activation(session, match) for match in sorted(session.memory.matcher.drain())]
-        removed = [current.pop(each.identity) for each in added if each.identity in current]
-        if thorough and self._checked != (state := self._state_of_memory()):
-            self._checked = state
-            removed += [current.pop(each.identity) for each in self._failed(current.values())]
-        current.update((each.identity, each) for each in added)
+        matcher = session.memory.matcher
+        added = [Activation(session, match) for match in sorted(matcher.drain())]
+        removed = [self._drop(each.identity) for each in added if each.identity in current]
+        for each in added:
+            current[each.identity] = each
+            self._ledger.add(each.match)
+        if current:
+            removed += map(self._drop, self._ledger.failed(matcher, quantifiers=thorough))
         return added, removed
 
-    def _state_of_memory(self) -> tuple[Any, ...]:
-        """Differs after any change: an arrival takes an id, and a departure leaves fewer rows."""
-        matcher = self._session.memory.matcher
-        rows = sum(len(memory.rows) for memory in matcher.memories.values())
-        return matcher, self._session.facts.last_index, rows
-
-    def _failed(self, activations: Iterable[Activation]) -> list[Activation]:
-        matcher = self._session.memory.matcher
-
-        def holds(match: Entry) -> object:
-            _, _, ids, branch, values = match
-            known = branch in matcher.holds or branch in matcher.program.branches
-            return known and matcher.holds[branch](ids, values)
-
-        return [each for each in activations if not holds(each.match)]
+    def _drop(self, identity: Identity) -> Activation:
+        self._ledger.remove(identity)
+        return self._current.pop(identity)
 
     def _list(self, added: list[Activation], removed: list[Activation]) -> None:
         if added or removed:
@@ -179,18 +172,17 @@ class Activations(experta.agenda.Agenda):
                 self._strategy().update_agenda(self, added, removed)
             finally:
                 self._updating = False
-            self._unlist(removed)
-
-    def _unlist(self, removed: list[Activation]) -> None:
-        if gone := set(map(id, removed)):
-            self._listed[:] = [each for each in self._listed if id(each) not in gone]
 
     def _list_the_forgotten(self) -> None:
         """A program that only looks at `get_activations()` loses none of them."""
         handed_out, self._handed_out = self._handed_out, []
         if handed_out and not self._hears_removals():
-            listed = set(map(id, self._listed))
-            self._list([each for each in handed_out if id(each) not in listed], [])
+            self._list([each for each in handed_out if not self._is_listed(each)], [])
+
+    def _is_listed(self, activation: Activation) -> bool:
+        activation.key = self._strategy().get_key(activation)
+        at = bisect_right(self._listed, activation)
+        return at > 0 and self._listed[at - 1] is activation
 
 
 def _as_fact(session: Session, element: Any, id: int) -> Any:

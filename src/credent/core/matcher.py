@@ -109,6 +109,8 @@ class Matcher:
         self._admits: dict[Branch, Function] = _Lazily(lambda branch: self.bind(branch.admits))
         self._urgent: list[tuple[_Search, Row]] = []
         self._litter = _LITTER
+        #: Where a list is put here, the ids of the facts that go are added to it.
+        self.departed: list[int] | None = None
 
     def add(self, rows: Sequence[tuple[Memory, Row]]) -> None:
         """One fact, newer than all before it, enters each of these memories."""
@@ -152,6 +154,8 @@ class Matcher:
                     del index[key]
         if blocked:
             self._wake(blocked)
+        if self.departed is not None:
+            self.departed += [row[0] for _, row in rows]
         self._litter -= 1
         if self._litter < 0:
             self._sweep()

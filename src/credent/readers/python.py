@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count, product
+from numbers import Real
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -50,16 +51,22 @@ def read_rule(name: str, rule: Any) -> list[Inference | Action]:
     code = getattr(getattr(rule, "_wrapped", None), "__code__", None)
     place = Place(code.co_filename, code.co_firstlineno) if code else getattr(rule, "place", None)
     try:
+        _check_salience(rule.salience)
         if isinstance(rule, Infer):
             return list(_inferences(name, rule))
+        premise = _refusing_early_negation(_Reader().all_of(rule), name, place)
         if rule._wrapped is None:
             return []
-        premise, effect = _Reader().all_of(rule), Method(rebound(rule, None))
-        premise = _refusing_early_negation(premise, name, place)
+        effect = Method(rebound(rule, None))
         threshold = getattr(rule, "threshold", None)
         return [Action(name, premise, (effect,), rule.salience, threshold, place)]
     except CredentError as error:
         raise InvalidRule(f"{name}: {error.cause}", place, error.hint) from None
+
+
+def _check_salience(salience: object) -> None:
+    if not isinstance(salience, Real):
+        raise CredentError(f"salience= takes a number, not {salience!r}")
 
 
 def _refusing_early_negation(premise: Condition, rule: str, place: Place | None) -> Condition:
@@ -67,9 +74,9 @@ def _refusing_early_negation(premise: Condition, rule: str, place: Place | None)
     if not isinstance(premise, And) or len(premise.parts) < 2:
         return premise
     first, *others = premise.parts
-    pattern, *tests = first.parts if isinstance(first, And) else (None,)
-    if not isinstance(pattern, Pattern):
+    if not isinstance(first, And) or not first.parts or not isinstance(first.parts[0], Pattern):
         return premise
+    pattern, tests = first.parts[0], first.parts[1:]
     later = {variable for other in others for p in patterns_in(other) for variable in p.variables}
     later.difference_update(pattern.variables)
     for test in tests:
@@ -77,7 +84,7 @@ def _refusing_early_negation(premise: Condition, rule: str, place: Place | None)
             cause = f"{rule}: ~MATCH.{test.right.name} stands before the pattern that binds it"
             check = test.left, partial(_refuse, cause, place)
             refusing = evolve(pattern, checks=(*pattern.checks, check))
-            return And((refusing, *first.parts[1:], *others))  # type: ignore[union-attr]
+            return And((refusing, *tests, *others))
     return premise
 
 
