@@ -47,6 +47,7 @@ from credent.patterns.watching import unwatch, watch
 from credent.terms import term_for as term_for
 
 if TYPE_CHECKING:
+    from credent.batch import score as score
     from credent.bayes import posterior as posterior
     from credent.bayes.learning import learn as learn
     from credent.certainty import certainty_factor as certainty_factor

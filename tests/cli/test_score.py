@@ -119,7 +119,7 @@ def test_a_file_in_another_encoding_is_read_once_that_is_named():
 
 
 def test_ids_come_out_as_they_went_in(small_blocks):
-    ids = ["007", "1.50", 'a "b", c', "two\nlines", "NA", "5' 11\"", "名"]
+    ids = ["007", "1.50", 'a "b", c', "two\nlines", "NA", "<r><t>x</t></r>", "5' 11\"", "名"]
     with open("cases.csv", "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["id", "it rains"], *([each, 1] for each in ids)])
     assert [row[0] for row in csv.reader(written(None).splitlines(True))][1:] == ids

@@ -122,7 +122,7 @@ def _workbook(file: BinaryIO, schema: pa.Schema, ids: int) -> Iterator[Write]:
             for column, cell in enumerate(cells):
                 if isinstance(cell, str):
                     _check_fits(len(cell), _CELL_CHARACTERS, "characters in a cell")
-                    sheet.write_string(row, column, _plain_string(cell))
+                    sheet.write_string(row, column, cell)
                 elif cell is not None:
                     sheet.write_number(row, column, cell)
 
@@ -153,11 +153,6 @@ def _for_sheet(column: pa.Array, is_added: bool) -> list[Any]:
     if pa.types.is_floating(column.type):
         return [c if c is None or c[-1].isalpha() else float(c) for c in cells]
     return [float(c) if c and _NUMBER.fullmatch(c) else c for c in cells]
-
-
-def _plain_string(text: str) -> str:
-    """XlsxWriter takes `<r>...</r>` for markup of its own, and writes it unescaped."""
-    return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 
 
 def _is_numeric(column: pa.ChunkedArray) -> bool:
