@@ -6,7 +6,7 @@ from math import inf
 
 import pytest
 from drop_in.clips_player import Clips
-from drop_in.naive import Naive, branches
+from drop_in.naive import INITIAL_FACT, Naive, branches
 from drop_in.players import Library, by_id
 from drop_in.programs import Group, Pattern, Writer
 
@@ -118,11 +118,19 @@ class Stock(Library):
             if waiting := agenda.activations:
                 tied = len(waiting) > 1 and waiting[-1].key == waiting[-2].key
                 named = [(each.rule.__name__, by_id(each.context)) for each in waiting]
-                self.choices.append(None if tied else unordered(named))
+                self.choices.append(
+                    None if tied or any(map(has_spare, waiting)) else unordered(named)
+                )
             return type(agenda).get_next(agenda)
 
         agenda.get_next = get_next
         super().run(steps)
+
+
+def has_spare(activation):
+    """Experta takes NOT(NOT(a)) for `a`, and so counts a fact that is no part of the match."""
+    named = {id for name, id in by_id(activation.context).items() if name.startswith("fact")}
+    return not {fact.__factid__ for fact in activation.facts} <= {INITIAL_FACT, *named}
 
 
 class Referee(Naive):
