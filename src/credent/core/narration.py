@@ -63,7 +63,7 @@ def _net_changes(network: Network, journal: Journal) -> Iterator[_Batch]:
         if net and rule.target != HIDDEN:
             stage = stages[rule.stage]
             last_first.append((stage.rules[0].order if stage.recursive else rule.order, rule, net))
-    for _, rule, net in sorted(reversed(last_first), key=lambda each: each[0]):
+    for _, rule, net in sorted(last_first[::-1], key=lambda each: each[0]):
         yield rule, net, rule.conclusions(net)
 
 
