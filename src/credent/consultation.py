@@ -13,14 +13,15 @@ from credent.compiler.told import own_entries
 from credent.core.beliefs import Case
 from credent.core.options import FIRING_LIMIT, Options, threshold_in_force
 from credent.core.running import run
-from credent.core.session import Facts, Session
+from credent.core.session import Session
+from credent.core.telling import Facts
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.rules import Ruleset
 from credent.recording import Recorder
 from credent.terms import read_threshold, term_for
 
 #: Certainties that agree to this many places rank as equal, so that rounding never orders them.
-_RANKED_PLACES = 12
+RANKED_PLACES = 12
 
 #: How many conclusions a notebook shows.
 _SHOWN = 100
@@ -199,4 +200,4 @@ def _slotted(program: Program, facts: dict[Any, Any], strict: bool) -> list[floa
 
 def ranked(conclusions: Mapping[str, float]) -> dict[str, float]:
     by_text = sorted(conclusions.items())
-    return dict(sorted(by_text, key=lambda item: -round(item[1], _RANKED_PLACES)))
+    return dict(sorted(by_text, key=lambda item: -round(item[1], RANKED_PLACES)))

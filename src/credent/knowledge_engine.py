@@ -16,7 +16,8 @@ from credent.compiler.told import entries_of
 from credent.core.activations import Activations
 from credent.core.options import FIRING_LIMIT, Options
 from credent.core.running import run
-from credent.core.session import Facts, Session
+from credent.core.session import Session
+from credent.core.telling import Facts
 from credent.errors import CredentError
 from credent.events import Listener
 from credent.model.rules import Ruleset
@@ -171,10 +172,10 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         if isinstance(what, str):
             if source is not None and "?source" in what:
                 parameters["source"], source = source, None
-            session.apply((session.entry(what, 1.0 if cf is _UNSAID else cf, source, parameters),))
+            session.tell(what, 1.0 if cf is _UNSAID else cf, source, parameters)
         elif isinstance(what, Belief):
             cf, source = what.cf if cf is _UNSAID else cf, source or what.get("source")
-            session.apply((session.entry(what, cf, source, parameters),))
+            session.tell(what, cf, source, parameters)
         elif cf is not _UNSAID or parameters:
             raise CredentError(f"tell takes a sentence or a Belief with a certainty, not {what!r}")
         else:
@@ -225,9 +226,13 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         self.__dict__.pop("facts", None)
         if state.recorder:
             state.recorder.begin()
-        sources = [each(**_accepted(each, kwargs)) for each in self.get_deffacts()]
-        state.session.declare_all([fact for source in sources for fact in source])
-        state.session.tell_own_facts()
+        deffacts = self.get_deffacts()
+        if len(deffacts) == 1 and deffacts[0]._wrapped is _INITIAL_FACT:
+            state.session.start()
+        else:
+            sources = [each(**_accepted(each, kwargs)) for each in deffacts]
+            state.session.declare_all([fact for source in sources for fact in source])
+            state.session.tell_own_facts()
         self.running = False
         if state.session.program.branches:
             state.agenda.keep_up()
@@ -314,6 +319,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):
 
 
 _DECLARE, _RETRACT = KnowledgeEngine.declare, KnowledgeEngine.retract
+_INITIAL_FACT = KnowledgeEngine._declare_initial_fact._wrapped
 
 
 def session_of(engine: KnowledgeEngine) -> Session:

@@ -17,7 +17,7 @@ from credent.batch.certainties import CertaintyScorer
 from credent.batch.probabilities import ProbabilityScorer
 from credent.batch.scores import Contents, Scorer, Scores
 from credent.batch.settings import Settings
-from credent.consultation import _RANKED_PLACES
+from credent.consultation import RANKED_PLACES
 from credent.errors import CredentError, did_you_mean
 from credent.model.rules import Ruleset
 
@@ -92,7 +92,7 @@ class Scoring:
         best = np.empty((len(cases), min(top, len(texts))), np.intp)
         for start in range(0, len(cases), self.batch_size):
             part = slice(start, start + self.batch_size)
-            doubt = -scores.values[by_text, part].T.round(_RANKED_PLACES)
+            doubt = -scores.values[by_text, part].T.round(RANKED_PLACES)
             doubt[scores.evidence[by_text, part].T == 0] = np.inf
             best[part] = by_text[np.argsort(doubt, kind="stable")[:, :top]]
         ranked = {}

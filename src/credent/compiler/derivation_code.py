@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence, Set
+from contextlib import ExitStack
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from credent.compiler.guards import can_fail, guard_code
-from credent.compiler.joins import Step, surroundings, ways_to_bind
-from credent.compiler.logic import AllOf, AnyOf, Atom, Guard, Node, Quantifier, conjuncts
+from credent.compiler.joins import Fanout, Guess, Step, join_order, surroundings, ways_to_bind
+from credent.compiler.logic import AllOf, AnyOf, Atom, Guard, Node, Quantifier, bound_by, conjuncts
 from credent.compiler.source import Function, Source, generator, key_of, row_of
 from credent.model.statements import Statement, Variable
 
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
     from credent.compiler.derivations import Derivation
 
 
-def search(rule: Derivation, changed: Atom | None) -> Function | None:
+_NOTHING: dict[Any, float] = {}
+
+
+def search(rule: Derivation, changed: Atom | None, fanout: Fanout) -> Function | None:
     """`search(keys, tables)` gives the bindings. None where the keys are the bindings already."""
     if changed and changed.variables == rule.variables:
         return None
@@ -24,7 +28,7 @@ def search(rule: Derivation, changed: Atom | None) -> Function | None:
     around = dict(surroundings(rule.premise)) if changed else {}
     parts = list(around.get(changed, conjuncts(rule.premise)))  # type: ignore[arg-type]
     known = set(changed.variables if changed else ())
-    ways = ways_to_bind(set(rule.variables), [part for part in parts if part is not changed], known)
+    ways = ways_to_bind(set(rule.variables), [p for p in parts if p is not changed], known, fanout)
     first = [f"for {writer.target(changed.variables)} in keys"] if changed else []
     writer.source.line(f"return {writer.joined(rule.variables, ways, first)}")
     return writer.source.function()
@@ -49,6 +53,44 @@ def evaluator(rule: Derivation) -> Function:
         source.line("elif binding in fired:\n    lost.append(binding)")
     source.line("return found, lost")
     return source.function()
+
+
+def deriver(rule: Derivation, seed: Atom | None, fanout: Fanout) -> Function:
+    """For a conjunction: `derive(born, ...)` gives the firings that new statements of `seed` make.
+
+    Nothing can be lost or be there already, so it joins and weighs in one pass.
+    """
+    assert seed is not None
+    source = Source("derive", "born, tables, least, fail, most")
+    writer, strengths = _Writer(rule, source), list[str]()
+    others = sorted((part for part in conjuncts(rule.premise) if part is not seed), key=can_fail)
+    steps = [Step(seed, frozenset()), *join_order(others, set(seed.variables), bound_by, fanout)]
+    source.given(factor=rule.factor)
+    source.line("found = {}")
+    with ExitStack() as nested:
+        for step in steps:
+            if isinstance(step.node, Guard):
+                test = guard_code(source, step.node, step.known, rule.rule, rule.premise)
+                nested.enter_context(source.block(f"if {test}"))
+                continue
+            assert isinstance(step.node, Atom)
+            cf, sign = source.name("cf", step.node), step.node.sign
+            header = writer.weighing(step, cf, "born" if step.node is seed else None)
+            if header.startswith("for") and step.node is not seed:
+                source.line("if len(found) > most:\n    return found")
+            nested.enter_context(source.block(header))
+            if sign:
+                strengths.append(f"{'-' * (sign < 0)}{cf}")
+                nested.enter_context(source.block(f"if {strengths[-1]} > least"))
+        source.line(f"found[{writer.key(rule.variables)}] = {_weakest(strengths)} * factor")
+    source.line("return found")
+    return source.function()
+
+
+def _weakest(strengths: Sequence[str]) -> str:
+    if len(strengths) == 2:
+        return "({0} if {0} < {1} else {1})".format(*strengths)
+    return f"min({', '.join(strengths)})" if len(strengths) > 2 else [*strengths, "1.0"][0]
 
 
 def concluder(rule: Derivation) -> Function:
@@ -112,6 +154,22 @@ class _Writer:
         else:
             self._fold(node, into, known)
 
+    def weighing(self, step: Step, cf: str, statements: str | None) -> str:
+        """A header that leaves in `cf` the certainty of each statement that the step finds."""
+        atom = step.node
+        assert isinstance(atom, Atom)
+        variables, table = atom.variables, self._table(atom)
+        columns = tuple(at for at, variable in enumerate(variables) if variable in step.known)
+        if statements is None and len(columns) == len(variables):
+            get = self.source.hoisted("certainty", f"{table}.cf.get")
+            return f"if ({cf} := {get}({self.key(variables)})) is not None"
+        if columns:
+            index = self.source.hoisted("index", f"{table}.index({columns})")
+            self.source.given(nothing=_NOTHING)
+            statements = f"{index}.get({self.key(variables[at] for at in columns)}, nothing)"
+        target = key_of(self.target(variables, step.known).split(", "))
+        return f"for {target}, {cf} in {statements or f'{table}.cf'}.items()"
+
     def _fold(self, node: AllOf | AnyOf, into: str, known: Set[Variable]) -> None:
         both = isinstance(node, AllOf)
         if not node.parts:
@@ -129,7 +187,11 @@ class _Writer:
     def _quantify(self, node: Quantifier, into: str, known: Set[Variable]) -> None:
         line, match = self.source.line, self.source.name("part", into)
         own = sorted(node.own, key=lambda variable: variable.name)
-        matches = self.joined(own, ways_to_bind(node.own, node.parts, known)) if own else "(None,)"
+        matches = (
+            self.joined(own, ways_to_bind(node.own, node.parts, known, Guess()))
+            if own
+            else "(None,)"
+        )
         line(f"{into} = {-1.0 if node.kind == 'some' else 1.0}")
         with self.source.block(f"for {self.target(own)} in {matches}"):
             self._fold(AllOf(node.parts), match, known | node.own)

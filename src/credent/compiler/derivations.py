@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import cached_property
 from typing import Any
 
 from attrs import evolve
 
 from credent.compiler import derivation_code as code
+from credent.compiler.joins import FEW_FACTS, Guess, mean_fanout
 from credent.compiler.logic import (
     AllOf,
     AnyOf,
     Atom,
+    Guard,
     Node,
     Quantifier,
     any_of,
@@ -31,6 +33,9 @@ from credent.compiler.vocabulary import Vocabulary
 from credent.model.conditions import Pattern
 from credent.model.rules import Inference
 from credent.model.statements import Statement, Variable
+
+#: Python allows only so many nested blocks.
+_DEEPEST = 12
 
 
 class View:
@@ -113,7 +118,9 @@ class Derivation:
         #: The tables without which it cannot fire.
         self.required = [self.reads[p] for p in conjuncts(self.premise) if isinstance(p, Atom)]
         self.unprompted = not _needs_evidence(self.premise)
-        self._searches: dict[Atom | None, Function | None] = {}
+        #: Its atoms, if it is a short conjunction of atoms and guards. Else none.
+        self.seeds = _seeds(conjuncts(self.premise))
+        self._guessed: dict[tuple[Function, Atom | None], tuple[Any, bool]] = {}
 
     @cached_property
     def evaluate(self) -> Function:
@@ -126,10 +133,11 @@ class Derivation:
 
     def bindings(self, changed: Atom | None, keys: Iterable[Any], tables: Any) -> Iterable[Any]:
         """All that may be affected by these keys of an atom's table; without an atom, by any."""
-        if changed not in self._searches:
-            self._searches[changed] = code.search(self, changed)
-        search = self._searches[changed]
+        search = self._planned(code.search, changed, tables)
         return keys if search is None else search(keys, tables)
+
+    def deriver(self, seed: Atom, tables: Any) -> Function:
+        return self._planned(code.deriver, seed, tables)  # type: ignore[no-any-return]
 
     def bindings_for(self, key: Any, tables: Any) -> Iterable[Any]:
         """All that may conclude the statement with this key, and perhaps some others."""
@@ -144,6 +152,27 @@ class Derivation:
 
     def values(self, binding: Any) -> dict[Variable, Any]:
         return dict(zip(self.variables, (binding,) if len(self.variables) == 1 else binding))
+
+    def _planned(self, write: Function, start: Atom | None, tables: Any) -> Any:
+        """Code whose order of joining suits these tables, where there is a choice to make."""
+        if (write, start) not in self._guessed:
+            self._guessed[write, start] = write(self, start, guess := Guess()), guess.asked
+        function, depends = self._guessed[write, start]
+        if not depends:
+            return function
+        sizes = tuple([len(tables[table].cf) // FEW_FACTS for table in self.reads.values()])
+        if not any(sizes):
+            return function
+
+        def fanout(atom: Atom, known: Set[Variable]) -> float:
+            columns = [at for at, variable in enumerate(atom.variables) if variable in known]
+            return mean_fanout(tables[self.reads[atom]].cf, columns)
+
+        # A plan lasts until a table has grown or shrunk about fourfold.
+        key = self, write, start, tuple([(size.bit_length() + 1) // 2 for size in sizes])
+        if key not in tables.plans:
+            tables.plans[key] = write(self, start, fanout)
+        return tables.plans[key]
 
     @cached_property
     def _goal(self) -> Atom:
@@ -170,6 +199,11 @@ def _prepared(premise: Node) -> Node:
         return any_of(map(_hiding, node.parts)) if isinstance(node, AnyOf) else node
 
     return rewritten(scoped(rewritten(premise, with_rest)), at_best)
+
+
+def _seeds(parts: Sequence[Node]) -> list[Atom]:
+    simple = len(parts) <= _DEEPEST and all(isinstance(part, (Atom, Guard)) for part in parts)
+    return [part for part in parts if isinstance(part, Atom)] if simple else []
 
 
 def _needs_evidence(node: Node) -> bool:

@@ -13,6 +13,7 @@ from credent.model.conditions import Arithmetic, Comparison, Pattern
 from credent.model.rules import Action, Inference
 from credent.model.statements import Variable, as_token, spell_token
 
+_NUMBERS = frozenset({int, float})
 _EQUALITIES = {"==": "==", "!=": "!="}
 _OPERATORS = _EQUALITIES | {sign: sign for sign in ("<", "<=", ">", ">=", "+", "-", "*", "/")}
 
@@ -33,7 +34,15 @@ def guard_code(
     beside = (variable for atom in about for variable in atom.variables if variable in known)
     shown = tuple(dict.fromkeys((*guard.variables, *beside)))
     test = source.constant("test", _guarded(guard, shown, rule, about), (guard, shown))
-    return f"{test}({', '.join(['fail', *(source.name('v', v) for v in shown)])})"
+    call = f"{test}({', '.join(['fail', *(source.name('v', v) for v in shown)])})"
+    if not isinstance(guard.test, Comparison) or not _is_between_numbers(guard.test):
+        return call
+    # Two plain numbers always compare, so they need no call.
+    source.given(numbers=_NUMBERS)
+    plain = " and ".join(f"type({source.name('v', v)}) in numbers" for v in guard.variables)
+    sides = (_expression(source, side) for side in (guard.test.left, guard.test.right))
+    compared = f" {_OPERATORS[guard.test.operator]} ".join(sides)
+    return f"({'not ' * guard.negated}{compared} if {plain or True} else {call})"
 
 
 def spell_bindings(bindings: Mapping[str, Any]) -> str:
@@ -43,6 +52,10 @@ def spell_bindings(bindings: Mapping[str, Any]) -> str:
 def blame(error: BaseException, where: str, rule: str, bindings: Mapping[str, Any]) -> None:
     values = f", with {spell_bindings(bindings)}" if bindings else ""
     add_note(error, f"in {where} of the rule {rule}{values}")
+
+
+def _is_between_numbers(test: Comparison) -> bool:
+    return all(type(side) in (Variable, int, float) for side in (test.left, test.right))
 
 
 def _is_equality(guard: Guard) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from typing import Any, NamedTuple
 
 from credent.compiler.guards import can_fail
 from credent.compiler.logic import (
@@ -18,7 +18,28 @@ from credent.compiler.logic import (
     conjuncts,
     free,
 )
+from credent.compiler.shapes import picker
 from credent.model.statements import Variable
+
+#: How many rows an atom is expected to give for one set of values of the known variables.
+Fanout = Callable[[Atom, Set[Variable]], float]
+
+#: With fewer facts than this, any order of joining will do.
+FEW_FACTS = 256
+
+
+class Guess:
+    """A fanout that knows nothing, and notes whether knowing would have made a difference."""
+
+    asked = False
+
+    def __call__(self, atom: Atom, known: Set[Variable]) -> float:
+        self.asked = True
+        return 0.0
+
+
+def mean_fanout(rows: Collection[Any], columns: Sequence[int]) -> float:
+    return len(rows) / (len(set(map(picker(columns), rows))) or 1)
 
 
 class Step(NamedTuple):
@@ -29,7 +50,7 @@ class Step(NamedTuple):
 
 
 def ways_to_bind(
-    wanted: Set[Variable], parts: Sequence[Node], known: Set[Variable]
+    wanted: Set[Variable], parts: Sequence[Node], known: Set[Variable], fanout: Fanout
 ) -> list[list[Step]]:
     """Joins that between them find all values of `wanted` for which the parts might hold.
 
@@ -45,7 +66,7 @@ def ways_to_bind(
             continue
         filters = [p for p in left if isinstance(p, Atom) and bound.issuperset(p.variables)]
         binders = [p for p in left if bound_by(p) - bound and bound_by(p) & (wanted | bound)]
-        chosen = _most_selective(binders, bound, bound_by)
+        chosen = _most_selective(binders, bound, bound_by, fanout)
         steps = steps + [Step(atom, bound) for atom in filters]
         left = [part for part in left if part is not chosen and part not in filters]
         if isinstance(chosen, Atom):
@@ -59,7 +80,10 @@ def ways_to_bind(
 
 
 def join_order(
-    parts: Sequence[Node], known: Set[Variable], binds: Callable[[Node], set[Variable]]
+    parts: Sequence[Node],
+    known: Set[Variable],
+    binds: Callable[[Node], set[Variable]],
+    fanout: Fanout,
 ) -> list[Step]:
     """A loop for every atom, and each test as early as its variables and its safety allow."""
     steps: list[Step] = []
@@ -69,7 +93,7 @@ def join_order(
     while left:
         ready = (p for p in left if p in needs and needs[p] <= bound)
         test = next((p for p in ready if p is left[0] or p not in patient), None)
-        chosen = test or _most_selective([p for p in left if p not in needs], bound, binds)
+        chosen = test or _most_selective([p for p in left if p not in needs], bound, binds, fanout)
         steps.append(Step(chosen, bound))
         left.remove(chosen)
         bound |= binds(chosen)
@@ -93,12 +117,19 @@ def surroundings(
 
 
 def _most_selective(
-    binders: Sequence[Node], bound: Set[Variable], binds: Callable[[Node], set[Variable]]
+    binders: Sequence[Node],
+    bound: Set[Variable],
+    binds: Callable[[Node], set[Variable]],
+    fanout: Fanout,
 ) -> Node:
-    """One that only checks; else one that joins on the most variables; else the first."""
+    """One that only checks; else the narrowest of those that join on a variable; else the first."""
 
     def cost(node: Node) -> tuple[bool, int, bool]:
         variables = binds(node)
         return not variables <= bound, -len(variables & bound), not isinstance(node, Atom)
 
-    return min(binders, key=cost)
+    best, *others = sorted(binders, key=cost)
+    linked = [each for each in (best, *others) if isinstance(each, Atom) and binds(each) & bound]
+    if len(linked) > 1 and linked[0] is best and not binds(best) <= bound:
+        return min(linked, key=lambda atom: fanout(atom, bound))
+    return best

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator, Sequence, Set
-from types import MappingProxyType
+from contextlib import ExitStack
+from enum import Enum, auto
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from credent.compiler.guards import guard_code, takes_in_order
-from credent.compiler.joins import Step, join_order, surroundings
+from credent.compiler.joins import Fanout, Guess, Step, join_order, surroundings
 from credent.compiler.logic import AllOf, Atom, Guard, Node, Quantifier, atoms, children
 from credent.compiler.sieve import kind_of
 from credent.compiler.source import Function, Source, Template, generator, key_of, row_of
@@ -31,46 +33,86 @@ class IndexOf(NamedTuple):
     columns: tuple[int, ...] = ()
 
 
-#: A constant that each engine fills in: where to report a guard that raised.
-FAIL = object()
+class Hook(Enum):
+    """Constants that each engine fills in with a function."""
 
-_NOTHING = MappingProxyType[int, Any]({})
-
-
-def seed(branch: Branch, atom: Atom) -> Template:
-    """The matches in which the row's fact is the newest, and `atom` the first that it fills."""
-    writer = _Writer(branch, "matches", "row")
-    steps = seed_order(branch, atom)
-    newest, clauses = writer.id(atom), [writer.given_row(atom)]
-    for step in steps:
-        clause = writer.clause(step, newest_first=True)
-        if isinstance(step.node, Atom):
-            later = branch.atoms.index(step.node) > branch.atoms.index(atom)
-            clause += f" if {writer.id(step.node)} {'<=' if later else '<'} {newest}"
-        clauses.append(clause)
-    return writer.returning(generator(writer.match(newest=atom), clauses))
+    #: Takes the error of a guard that raised.
+    FAIL = auto()
+    #: Takes a salience and a match, for the agenda.
+    PUSH = auto()
+    #: Takes a row, and leaves a cursor for it.
+    DEFER = auto()
 
 
-def seed_order(branch: Branch, atom: Atom) -> list[Step]:
-    return join_order([p for p in branch.parts if p is not atom], set(names_of(atom)), _binds)
+#: Never changed. A read-only proxy would say so, at a cost to every look-up that misses.
+_NOTHING: dict[int, Any] = {}
+
+#: A join with one loop, over no more rows than this, costs less than a cursor for it would.
+_AT_ONCE = 4
 
 
-def wake(branch: Branch, atom: Atom) -> Template:
-    """The tuples that a quantifier blocks now, and may not once the row has come or gone."""
-    writer = _Writer(branch, "blocked", "row")
-    at, blocker = next((at, p) for at, p in enumerate(branch.parts) if atom in atoms(p))
-    if isinstance(blocker, Quantifier) and blocker.kind == "none" and atom in blocker.parts:
-        inside = [part for part in blocker.parts if part is not atom]
-    else:
-        # A row that is only coming cannot link to itself, so atoms of its kind narrow nothing.
-        links = dict(surroundings(blocker))[atom]
-        inside = [each for each in links if isinstance(each, Atom) and not _alike(each, atom)]
-        inside.append(Quantifier("none", (blocker,)))
-    before = [part for part in branch.parts[:at] if isinstance(part, (Atom, Guard))]
-    after = [part for part in branch.parts[at:] if isinstance(part, Atom)]
-    steps = join_order([*before, *inside, *after], set(names_of(atom)), _binds)
-    clauses = [writer.given_row(atom), *map(writer.clause, steps)]
-    return writer.returning(generator(writer.match(), clauses))
+class Join:
+    """One order in which to join a branch, starting from a row of one of its atoms.
+
+    From an atom of its own, it finds the matches in which the row's fact is the newest. From one
+    in a quantifier, it finds those that are blocked now, and may not be once the row comes or goes.
+    """
+
+    def __init__(self, branch: Branch, atom: Atom, fanout: Fanout) -> None:
+        self.branch, self.atom, self._seeded = branch, atom, atom in branch.atoms
+        parts = [p for p in branch.parts if p is not atom] if self._seeded else self._waking()
+        self._steps = join_order(parts, set(names_of(atom)), _binds, fanout)
+        self.loops = tuple(step.node for step in self._steps if isinstance(step.node, Atom))
+
+    @cached_property
+    def matches(self) -> Template:
+        """`matches(row)` generates them, each loop running from the newest fact to the oldest."""
+        writer = _Writer(self.branch, "matches", "row")
+        clauses = [
+            f"for {writer.target(self.atom)} in (row,)",
+            *self._clauses(writer, self._seeded),
+        ]
+        return writer.returning(generator(writer.match(self.atom), clauses))
+
+    @cached_property
+    def start(self) -> Template:
+        """`start(row)` puts a few matches on the agenda at once, and leaves a cursor for many."""
+        writer = _Writer(self.branch, "start", "row")
+        source, at_once = writer.source, len(self.loops) <= 1 and len(self._steps) <= 10
+        source.line(f"{writer.target(self.atom)} = row")
+        if self.loops or not at_once:
+            source.given(defer=Hook.DEFER)
+            rows = writer.rows(self.loops[0], set(names_of(self.atom))) if self.loops else "row"
+            source.line(f"if len({rows}) > {_AT_ONCE if at_once else 0}:\n    return defer(row)")
+        if at_once:
+            source.given(push=Hook.PUSH, salience=self.branch.salience)
+            with ExitStack() as nested:
+                for clause in self._clauses(writer, pausing=False):
+                    nested.enter_context(source.block(clause))
+                source.line(f"push(salience, {writer.match(self.atom)})")
+        return source.template()
+
+    def _clauses(self, writer: _Writer, pausing: bool) -> Iterator[str]:
+        for step in self._steps:
+            # The copy lets a join pause while actions change the memory.
+            yield writer.clause(step, "[*{}][::-1]" if pausing else "{}")
+            if self._seeded and isinstance(step.node, Atom):
+                # A fact that fills two atoms is the seed only of the first.
+                later = self.branch.atoms.index(step.node) > self.branch.atoms.index(self.atom)
+                yield f"if {writer.id(step.node)} {'<=' if later else '<'} {writer.id(self.atom)}"
+
+    def _waking(self) -> list[Node]:
+        atom, parts = self.atom, self.branch.parts
+        at, blocker = next((at, part) for at, part in enumerate(parts) if atom in atoms(part))
+        if isinstance(blocker, Quantifier) and blocker.kind == "none" and atom in blocker.parts:
+            inside = [part for part in blocker.parts if part is not atom]
+        else:
+            # A row that is only coming cannot link to itself, so atoms of its kind narrow nothing.
+            links = dict(surroundings(blocker))[atom]
+            inside = [each for each in links if isinstance(each, Atom) and not _alike(each, atom)]
+            inside.append(_failing(blocker))
+        before = [part for part in parts[:at] if isinstance(part, (Atom, Guard))]
+        return [*before, *inside, *(part for part in parts[at:] if isinstance(part, Atom))]
 
 
 def wakes_on_arrival(node: Node, positive: bool = True) -> Iterator[tuple[Atom, bool]]:
@@ -149,39 +191,37 @@ class _Writer:
         wanted = IndexOf(self.branch.alphas[atom], columns)
         return self.source.constant("index" if columns else "rows", wanted, wanted)
 
-    def given_row(self, atom: Atom) -> str:
-        return f"for {self._target(atom, frozenset())} in (row,)"
-
-    def match(self, newest: Atom | None = None) -> str:
+    def match(self, newest: Atom) -> str:
         matched = self.branch.atoms
         ids = [self.id(atom) for atom in matched]
         if len({kind_of(atom.pattern) for atom in matched}) < len(matched):
             recency = f"sorted({{{', '.join(ids)}}}, reverse=True)"
-        elif len(ids) == 1 or (newest and len(ids) == 2):
+        elif len(ids) == 1 or (newest in matched and len(ids) == 2):
             recency = f"[{', '.join(ids if newest is not matched[-1] else ids[::-1])}]"
         else:
             recency = f"sorted({row_of(ids)}, reverse=True)"
         self.source.given(rank=self.branch.rank, branch=self.branch)
         return row_of([recency, "rank", row_of(ids), "branch", self.values()])
 
-    def clause(self, step: Step, newest_first: bool = False) -> str:
+    def clause(self, step: Step, order: str = "{}") -> str:
         atom = step.node
         if not isinstance(atom, Atom):
             return f"if {self.test(atom, step.known)}"
-        index, key = self._lookup(atom, step.known)
+        rows = order.format(f"{self.rows(atom, step.known)}.values()")
+        return f"for {self.target(atom, step.known)} in {rows}"
+
+    def rows(self, atom: Atom, known: Set[Variable]) -> str:
+        index, key = self._lookup(atom, known)
         if key:
             self.source.given(nothing=_NOTHING)
-        rows = f"{index}.get({key}, nothing).values()" if key else f"{index}.values()"
-        # The copy lets a join pause while actions change the memory.
-        rows = f"[*{rows}][::-1]" if newest_first else f"reversed({rows})"
-        return f"for {self._target(atom, step.known)} in {rows}"
+        return f"{index}.get({key}, nothing)" if key else index
 
     def test(self, node: Node, known: Set[Variable]) -> str:
         if isinstance(node, Guard):
             premise = AllOf(tuple(self.branch.parts))
             text = guard_code(self.source, node, known, self.branch.action, premise)
             if "fail" in text:
-                self.source.given(fail=FAIL)
+                self.source.given(fail=Hook.FAIL)
             return text
         if isinstance(node, Quantifier):
             parts = node.parts if node.must is None else (*node.parts, _failing(node.must))
@@ -197,7 +237,9 @@ class _Writer:
         if isinstance(parts[0], Atom) and len(parts) == 1:
             index, key = self._lookup(parts[0], known)
             return f"{key} in {index}" if key else index
-        clauses = [self.clause(step) for step in join_order(parts, known, _binds)]
+        clauses = [
+            self.clause(step, "reversed({})") for step in join_order(parts, known, _binds, Guess())
+        ]
         if clauses[0].startswith("if"):
             clauses.insert(0, "for _ in (None,)")
         return f"any{generator('True', clauses)}"
@@ -207,7 +249,7 @@ class _Writer:
         key = key_of(self.source.name("v", variable) for variable in joined.values())
         return self.index(atom, tuple(joined)), key if joined else None
 
-    def _target(self, atom: Atom, known: Set[Variable]) -> str:
+    def target(self, atom: Atom, known: Set[Variable] = frozenset()) -> str:
         alias = atom.pattern.alias and Variable(atom.pattern.alias)
         names = (
             self.source.name("v", v) if v and v not in known else "_"

@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any
 
 from credent.compiler import production_code as code
+from credent.compiler.joins import Fanout, Guess
 from credent.compiler.logic import (
     AllOf,
     AnyOf,
@@ -83,7 +84,8 @@ class Branch:
             for atom in self.atoms
             if atom.pattern.alias and not atom.pattern.plain
         ]
-        self._templates: dict[Atom, Template] = {}
+        self._guessed: dict[Atom, tuple[code.Join, bool]] = {}
+        self._joins: dict[tuple[Atom, tuple[Atom, ...]], code.Join] = {}
 
     @cached_property
     def holds(self) -> Template:
@@ -101,11 +103,15 @@ class Branch:
         effect = self.action.effects[0] if self.action.effects else None
         return code.caller(self, effect) if isinstance(effect, Method) else None
 
-    def search(self, atom: Atom) -> Template:
-        """`search(row)`: the matches that a fact completes or, inside a quantifier, may wake."""
-        if atom not in self._templates:
-            self._templates[atom] = (code.seed if atom in self.atoms else code.wake)(self, atom)
-        return self._templates[atom]
+    def join(self, atom: Atom, fanout: Fanout | None) -> tuple[code.Join, bool]:
+        """How to join from an atom, and whether that depends on how the facts are spread."""
+        if atom not in self._guessed:
+            join = code.Join(self, atom, guess := Guess())
+            self._guessed[atom] = self._joins.setdefault((atom, join.loops), join), guess.asked
+        join, depends = self._guessed[atom]
+        if depends and fanout is not None:
+            join = code.Join(self, atom, fanout)
+        return self._joins.setdefault((atom, join.loops), join), depends
 
     def bindings(self, values: Sequence[Any]) -> dict[str, Any]:
         return {v.name: value for v, value in zip(self.variables, values) if not v.anonymous}

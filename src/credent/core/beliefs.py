@@ -53,14 +53,15 @@ class Beliefs:
     def tell(self, shape: int, key: Any, cf: float | None, source: str | None = None) -> None:
         """Replace what the source told, or with None withdraw it."""
         self.unsettled = True
-        try:
-            pending = self._pending[source][shape]
-        except KeyError:
-            pending = self._pending.setdefault(source, {}).setdefault(shape, {})
-        if cf is not None or key in self._settled.get(source, {}).get(shape, ()):
-            pending[key] = cf
+        shapes = self._pending.get(source)
+        if shapes is None:
+            shapes = self._pending[source] = {}
+        if cf is None and key not in self._settled.get(source, {}).get(shape, ()):
+            shapes.get(shape, {}).pop(key, None)
+        elif shape in shapes:
+            shapes[shape][key] = cf
         else:
-            pending.pop(key, None)
+            shapes[shape] = {key: cf}
 
     def tell_all(self, batch: dict[int, dict[Any, float]], source: str | None) -> None:
         """Certainties by shape and key. The dictionaries are taken over."""
@@ -79,6 +80,10 @@ class Beliefs:
             if key in shapes.get(shape, ())
         }
         return {source: cf for source, cf in told.items() if cf is not None} if told else told
+
+    def holds_any(self) -> bool:
+        """False only if nothing is told."""
+        return bool(self._settled or self._pending)
 
     def stands(self, shape: int, key: Any) -> bool:
         """Whether a statement is told, or had evidence when beliefs last settled."""

@@ -59,8 +59,9 @@ class FactList(experta.factlist.FactList):
     def numbered(self, statement: Statement, belief: Any) -> Any:
         """Give a belief the id that its statement has while it stands."""
         if statement not in self._belief_ids:
+            self._observe()
             self._belief_ids[statement] = self.take_id()
-        belief.__factid__ = self._belief_ids[statement]
+        dict.__setitem__(belief, "__factid__", self._belief_ids[statement])
         return belief
 
     def note_told(self, shape: int, key: Any, stands: bool) -> None:
@@ -72,6 +73,10 @@ class FactList(experta.factlist.FactList):
             if self._belief_ids.get(statement) not in self:
                 self._belief_ids.pop(statement, None)
 
+    def _observe(self) -> None:
+        if self.note_told not in self._session.observers:
+            self._session.observers.append(self.note_told)
+
     def _matters(self, shape: int, key: Any) -> bool:
         statement = self._session.program.vocabulary.statement(shape, key)
         return statement in self._belief_ids or self._session.beliefs.stands(shape, key)
@@ -79,6 +84,7 @@ class FactList(experta.factlist.FactList):
     def forget_beliefs(self) -> None:
         """The rules have changed, so the next look starts from nothing."""
         self._watch = None
+        self._observe()
         for id in self._belief_ids.values():
             self.pop(id, None)
 
@@ -89,6 +95,7 @@ class FactList(experta.factlist.FactList):
             if not beliefs.program.derivations and not any(beliefs.all_told()):
                 return
             self._watch = Watch(self._matters)
+            self._observe()
             for shape, key, _, _ in beliefs.all_told():
                 self._watch.note(shape, (key,))
             beliefs.watch(self._watch)

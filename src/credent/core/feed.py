@@ -11,8 +11,9 @@ from credent.compiler.productions import Alpha
 from credent.compiler.shapes import HIDDEN, Location
 from credent.compiler.sieve import item_of
 from credent.core.beliefs import Beliefs
-from credent.core.matcher import Matcher, Memory, Row
+from credent.core.matcher import Matcher
 from credent.core.provenance import premises, support
+from credent.core.rows import Memory, Row
 from credent.core.watch import Watch
 from credent.events import AgendaUpdated
 from credent.model.statements import Statement
@@ -77,7 +78,8 @@ class Feed:
             new = {alpha: (id, *fitting[alpha]) for alpha in coming}
             if cf is not None:
                 self.seen[statement] = _Seen(cf, kept | new)
-            self._matcher.add([(memories[alpha], row) for alpha, row in new.items()])
+            if new:
+                self._matcher.add([(memories[alpha], row) for alpha, row in new.items()], id)
             leaving.append([(memories[a], row) for a, row in old.items() if a not in kept])
         # Departures come last, so that a quantifier that holds throughout is never seen to fail.
         for rows in filter(None, leaving):

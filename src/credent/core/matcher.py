@@ -6,22 +6,21 @@ which that fact is the newest, and is joined, a few matches at a time, once it r
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from heapq import heappop
 from itertools import islice
 from math import inf
 from typing import Any
 
+from credent.compiler.joins import FEW_FACTS, mean_fanout
 from credent.compiler.logic import Atom
-from credent.compiler.production_code import FAIL, IndexOf, seed_order
+from credent.compiler.production_code import Hook, IndexOf, Join
 from credent.compiler.productions import Alpha, Branch
 from credent.compiler.program import Program, Uses
-from credent.compiler.shapes import picker
 from credent.compiler.source import Function, Template
 from credent.core.agenda import Agenda, Entry
-
-#: `(id, element, *values)`.
-Row = tuple[Any, ...]
+from credent.core.rows import Memory, Row
+from credent.model.statements import Variable
 
 #: How many matches a cursor yields before it gives way.
 _BATCH = 16
@@ -30,59 +29,50 @@ _BATCH = 16
 _LITTER = 1024
 
 
-class Memory:
-    """The rows that fit one alpha, oldest first, with the indexes that joins have asked for."""
-
-    __slots__ = ("arrivals", "departures", "indexes", "rows", "seeds")
-
-    def __init__(self) -> None:
-        self.rows: dict[int, Row] = {}
-        self.indexes: dict[tuple[int, ...], tuple[Callable[[Row], Any], dict[Any, Any]]] = {}
-        self.seeds: list[_Search] = []
-        self.arrivals: list[_Search] = []
-        self.departures: list[_Search] = []
-
-    def index(self, columns: tuple[int, ...]) -> dict[Any, Any]:
-        if not columns:
-            return self.rows
-        if columns not in self.indexes:
-            key_of, index = self.indexes[columns] = picker(columns), {}
-            for row in self.rows.values():
-                index.setdefault(key_of(row), {})[row[0]] = row
-        return self.indexes[columns][1]
-
-
 class _Search:
-    """One engine's join from one atom of a branch. It is compiled when it is first needed."""
+    """One engine's join from one atom of a branch. It is planned when it is first needed."""
 
-    __slots__ = ("atom", "branch", "matches", "order", "partners", "place", "rows")
+    __slots__ = ("_atom", "_matcher", "branch", "join", "matches", "partners", "rows", "start")
 
-    matches: Callable[[Row], Iterator[Entry]]
+    join: Join
 
     def __init__(self, matcher: Matcher, branch: Branch, atom: Atom) -> None:
-        self.branch, self.atom = branch, atom
+        self._matcher, self.branch, self._atom = matcher, branch, atom
         self.rows = matcher.rows_of(branch.alphas[atom])
         self.partners = matcher.partners[branch]
-        self.place = (branch.atoms.index(atom),) if atom in branch.atoms else ()
-        self.order: list[int] | None = None
+        self.forget_plan()
 
-        def first_time(row: Row) -> Any:
-            self.matches = matcher.bind(branch.search(atom))
-            return self.matches(row)
+    def forget_plan(self) -> None:
+        self.start: Callable[[Row], None] = self._hurry if self.branch.eager else self._first_start
+        self.matches: Callable[[Row], Iterator[Entry]] = self._first_matches
 
-        self.matches = first_time
+    def defer(self, row: Row) -> None:
+        if all(self.partners):
+            branch = self.branch
+            cursor = [row[0], inf], branch.rank, (branch.atoms.index(self._atom),), self, row
+            self._matcher.agenda.push(branch.salience, cursor)
 
-    def bound(self, last: Entry) -> list[Any]:
+    def bound(self, join: Join, last: Entry) -> list[Any]:
         """No match after this one can be more recent, since each loop runs from new to old."""
-        if self.order is None:
-            steps = seed_order(self.branch, self.atom)
-            self.order = [
-                self.branch.atoms.index(s.node) for s in steps if isinstance(s.node, Atom)
-            ]
-        newest, ids = last[0][0], [last[2][at] for at in self.order]
-        tops = [min(next(reversed(self.partners[at]), -1), newest) for at in self.order]
+        order = [self.branch.atoms.index(atom) for atom in join.loops]
+        newest, ids = last[0][0], [last[2][at] for at in order]
+        tops = [min(next(reversed(self.partners[at]), -1), newest) for at in order]
         ways = ([*ids[:at], ids[at] - 1, *tops[at + 1 :]] for at in range(len(ids)))
         return [newest, *max(sorted(way, reverse=True) for way in ways), inf]
+
+    def _hurry(self, row: Row) -> None:
+        if all(self.partners):
+            self._matcher.urgent.append((self, row))
+
+    def _first_start(self, row: Row) -> None:
+        if all(self.partners):
+            self.start = self._matcher.bind(self._matcher.plan(self, self._atom).start, self.defer)
+            self.start(row)
+
+    def _first_matches(self, row: Row) -> Iterator[Entry]:
+        self.join = self._matcher.plan(self, self._atom)
+        self.matches = self._matcher.bind(self.join.matches)
+        return self.matches(row)
 
 
 class _Lazily(dict[Any, Any]):
@@ -107,21 +97,24 @@ class Matcher:
         )
         self.holds: dict[Branch, Function] = _Lazily(lambda branch: self.bind(branch.holds))
         self._admits: dict[Branch, Function] = _Lazily(lambda branch: self.bind(branch.admits))
-        self._urgent: list[tuple[_Search, Row]] = []
+        self.urgent: list[tuple[_Search, Row]] = []
         self._litter = _LITTER
+        self._wakes_on_arrival = False
+        self._replan_at = FEW_FACTS
+        self._provisional: dict[_Search, None] = {}
         #: Where a list is put here, the ids of the facts that go are added to it.
         self.departed: list[int] | None = None
 
-    def add(self, rows: Sequence[tuple[Memory, Row]]) -> None:
+    def add(self, rows: Sequence[tuple[Memory, Row]], id: int) -> None:
         """One fact, newer than all before it, enters each of these memories."""
-        blocked: list[Entry] = []
+        if id >= self._replan_at:
+            self._replan(id)
+        blocked = None
+        if self._wakes_on_arrival:
+            blocked = [e for memory, row in rows for e in self._blocked(memory.arrivals, row)]
         for memory, row in rows:
-            if memory.arrivals:
-                blocked += self._blocked(memory.arrivals, row)
-        for memory, row in rows:
-            id = row[0]
             memory.rows[id] = row
-            for key_of, index in memory.indexes.values():
+            for key_of, index in memory.indexes:
                 key = key_of(row)
                 if key in index:
                     index[key][id] = row
@@ -129,13 +122,7 @@ class Matcher:
                     index[key] = {id: row}
         for memory, row in rows:
             for seed in memory.seeds:
-                if all(seed.partners):
-                    branch = seed.branch
-                    if branch.eager:
-                        self._urgent.append((seed, row))
-                    else:
-                        cursor = [row[0], inf], branch.rank, seed.place, seed, row
-                        self.agenda.push(branch.salience, cursor)
+                seed.start(row)
         if blocked:
             self._wake(blocked)
 
@@ -147,7 +134,7 @@ class Matcher:
         for memory, row in rows:
             id = row[0]
             del memory.rows[id]
-            for key_of, index in memory.indexes.values():
+            for key_of, index in memory.indexes:
                 bucket = index[key := key_of(row)]
                 del bucket[id]
                 if not bucket:
@@ -162,14 +149,14 @@ class Matcher:
 
     def catch_up(self) -> None:
         """Join the cursors that may not wait."""
-        urgent, self._urgent = self._urgent, []
+        urgent, self.urgent = self.urgent, []
         for seed, row in urgent:
             if row[0] in seed.rows:
                 self._offer(seed.branch, sorted(seed.matches(row)))
 
     def next(self) -> Entry | None:
         """Take the match that is to fire next."""
-        if self._urgent:
+        if self.urgent:
             self.catch_up()
         saliences = self.agenda.saliences
         while saliences and not self.errors:
@@ -182,15 +169,7 @@ class Matcher:
                 if self.holds[owner](ids, payload):
                     return entry
             elif recency[0] in owner.rows:
-                matches = owner.matches(payload) if type(payload) is tuple else payload
-                found = [*islice(matches, _BATCH)]
-                if found:
-                    branch = owner.branch
-                    if len(found) == _BATCH:
-                        last = found[-1]
-                        found.append((owner.bound(last), branch.rank, last[2], owner, matches))
-                    found.sort()
-                    self._offer(branch, found)
+                self._advance(owner, payload)
         if self.errors:
             raise self.errors.pop(0)
         return None
@@ -211,19 +190,48 @@ class Matcher:
     def rows_of(self, alpha: Alpha) -> dict[int, Row]:
         return self._bare[alpha].rows
 
-    def bind(self, template: Template) -> Function:
+    def plan(self, search: _Search, atom: Atom) -> Join:
+        def fanout(atom: Atom, known: Set[Variable]) -> float:
+            columns = [at for at, variable in enumerate(atom.variables, 2) if variable in known]
+            return mean_fanout(self.rows_of(search.branch.alphas[atom]).values(), columns)
+
+        join, depends = search.branch.join(atom, fanout if self._replan_at > FEW_FACTS else None)
+        if depends:
+            self._provisional[search] = None
+        return join
+
+    def bind(self, template: Template, defer: Callable[[Row], None] | None = None) -> Function:
         def filled(constant: Any) -> Any:
             if type(constant) is IndexOf:
                 return self._bare[constant.alpha].index(constant.columns)
-            return self.errors.append if constant is FAIL else constant
+            if type(constant) is not Hook:
+                return constant
+            return {Hook.FAIL: self.errors.append, Hook.PUSH: self.agenda.push}.get(constant, defer)
 
         return template.make(*map(filled, template.constants))
+
+    def _replan(self, id: int) -> None:
+        """Each time that the facts have grown fourfold, the joins may choose another order."""
+        self._replan_at = 4 * id
+        while self._provisional:
+            self._provisional.popitem()[0].forget_plan()
+
+    def _advance(self, search: _Search, cursor: Any) -> None:
+        """Offer a cursor's next matches. It is a row at first, and then a paused join."""
+        matches, join = (search.matches(cursor), search.join) if type(cursor) is tuple else cursor
+        found = [*islice(matches, _BATCH)]
+        if len(found) == _BATCH:
+            _, rank, ids, _, _ = last = found[-1]
+            found.append((search.bound(join, last), rank, ids, search, [matches, join]))
+        found.sort()
+        self._offer(search.branch, found)
 
     def _wired(self, alpha: Alpha) -> Memory:
         memory, uses = self._bare[alpha], self.program.uses.get(alpha) or Uses()
         memory.seeds = [_Search(self, *use) for use in uses.seeds]
         memory.arrivals = [_Search(self, *use) for use in uses.arrivals]
         memory.departures = [_Search(self, *use) for use in uses.departures]
+        self._wakes_on_arrival |= bool(memory.arrivals)
         return memory
 
     def _offer(self, branch: Branch, entries: Sequence[Entry]) -> None:
@@ -249,5 +257,5 @@ class Matcher:
             return recency[0] in owner.rows
 
         self.agenda.keep(alive)
-        self._urgent = [(seed, row) for seed, row in self._urgent if row[0] in seed.rows]
-        self._litter = _LITTER + len(self.agenda) + len(self._urgent)
+        self.urgent = [(seed, row) for seed, row in self.urgent if row[0] in seed.rows]
+        self._litter = _LITTER + len(self.agenda) + len(self.urgent)

@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from credent.compiler.guards import blame
-from credent.compiler.productions import Alpha
 from credent.compiler.shapes import PLAIN, picker
-from credent.compiler.sieve import Mesh
 from credent.core.beliefs import Beliefs
-from credent.core.matcher import Matcher, Memory, Row
+from credent.core.matcher import Matcher
+from credent.core.rows import Memory, Row
 from credent.errors import InvalidFact, MissingFact
 from credent.model.statements import in_field_order
-from credent.patterns.facts import ATOMIC, Belief, check_fact, class_of, field_names, statement_of
+from credent.patterns.facts import ATOMIC, Form, check_fact, form_of, statement_of
 from credent.patterns.stock import experta
 
 _FACTS = experta.watchers.FACTS
 _put = dict.__setitem__
+_NO_KEY = picker(())
 
 
 class Layout:
-    """What is the same for all facts of one class that give the same fields in the same order."""
+    """One engine's knowledge of a form of fact: which are present, and which patterns may fit."""
 
-    __slots__ = ("belief", "content", "counts", "inferred", "meshes", "validated")
+    __slots__ = ("always", "content", "counts", "inferred", "meshes", "validated")
 
-    content: Any
-    #: How many facts have each content. Layouts that differ only in order share it.
-    counts: dict[Any, int]
-    meshes: Sequence[Mesh[Alpha]]
-    belief: bool
-    validated: bool
-    #: Inference rules read facts of this class.
-    inferred: bool
+    def __init__(self, form: Form, counts: dict[Any, int], matcher: Matcher) -> None:
+        self.content = picker(in_field_order(form.names))
+        #: How many facts have each content. Layouts that differ only in order share it.
+        self.counts, self.validated = counts, form.is_validated
+        meshes = matcher.program.sieve.meshes(form.kind, (*form.names, "__factid__"))
+        #: The patterns without literals, and the ways to look up those with some.
+        self.always = [alpha for pick, alphas in meshes if pick is _NO_KEY for alpha in alphas[()]]
+        self.meshes = [(pick, alphas) for pick, alphas in meshes if pick is not _NO_KEY]
+        #: Inference rules read facts of this class.
+        self.inferred = form.kind in matcher.program.tables.sieve
 
 
 #: A fact that has been checked and matched: id, fact, layout, content, and its rows.
@@ -55,22 +57,22 @@ class WorkingMemory:
             return self._layouts[(type(fact), *fact)]
         except (KeyError, TypeError):
             check_fact(fact)
-        program, kind, names = self.matcher.program, class_of(fact), field_names(fact)
-        layout = self._layouts[(type(fact), *fact)] = Layout()
-        layout.content = picker(in_field_order(names))
-        layout.counts = self._counts.setdefault((kind, frozenset(names)), {})
-        layout.meshes = program.sieve.meshes(kind, (*fact, "__factid__"))
-        layout.belief = isinstance(fact, Belief)
-        layout.validated = bool(fact.__fields__) or type(fact).validate is not Belief.validate
-        layout.inferred = kind in program.tables.sieve
+        form = form_of(fact)
+        counts = self._counts.setdefault((form.kind, frozenset(form.names)), {})
+        layout = self._layouts[(type(fact), *fact)] = Layout(form, counts, self.matcher)
         return layout
 
     def admit(
         self, fact: Any, layout: Layout, id: int, but: Admission | None = None
     ) -> Admission | None:
         """None if an equal fact is present, other than the one that is about to make way."""
-        if layout.validated or not ATOMIC.issuperset(map(type, fact.values())):
+        if layout.validated:
             check_fact(fact)
+        else:
+            for value in fact.values():
+                if type(value) not in ATOMIC:
+                    check_fact(fact)
+                    break
         content = layout.content(fact)
         if (
             content in layout.counts
@@ -78,17 +80,27 @@ class WorkingMemory:
             and not (but and but[2].counts is layout.counts and but[3] == content)
         ):
             return None
-        rows = []
+        rows, candidates = [], layout.always
         for pick, alphas in layout.meshes:
-            for alpha in alphas.get(pick(fact), ()):
-                try:
-                    row = alpha.row(id, fact, fact)
-                except Exception as error:
-                    blame(error, "a predicate", alpha.rule, {"fact": fact})
-                    raise
-                if row is not None:
-                    rows.append((self.matcher.memories[alpha], row))
+            if (literals := pick(fact)) in alphas:
+                candidates = [*candidates, *alphas[literals]]
+        for alpha in candidates:
+            try:
+                row = alpha.row(id, fact, fact)
+            except Exception as error:
+                blame(error, "a predicate", alpha.rule, {"fact": fact})
+                raise
+            if row is not None:
+                rows.append((self.matcher.memories[alpha], row))
         return id, fact, layout, content, rows
+
+    def declare(self, fact: Any) -> Any:
+        """The fact, or None if an equal one is present."""
+        admission = self.admit(fact, self.layout(fact), self.facts.last_index)
+        if admission is None:
+            return None
+        self.insert(admission)
+        return fact
 
     def admit_all(self, facts: Iterable[Any]) -> list[Admission | None]:
         admissions: list[Admission | None] = []
@@ -117,7 +129,7 @@ class WorkingMemory:
         oldest_first: list[Any] = [*admissions, *beliefs]
         for each in sorted(oldest_first, key=lambda each: each[0]):
             if len(each) == 2:
-                self.matcher.add(each[1])
+                self.matcher.add(each[1], each[0])
             else:
                 self.insert(each)
         self.facts.last_index = next_id
@@ -127,9 +139,9 @@ class WorkingMemory:
         facts, counts = self.facts, layout.counts
         _put(fact, "__factid__", id)
         facts[id], facts.last_index, self.admitted[id] = fact, id + 1, admission
-        counts[content] = counts.get(content, 0) + 1
+        counts[content] = counts[content] + 1 if content in counts else 1
         if rows:
-            self.matcher.add(rows)
+            self.matcher.add(rows, id)
         if layout.inferred:
             self._beliefs.tell(PLAIN, statement_of(fact), 1.0)
         if _FACTS.level:

@@ -5,8 +5,7 @@ Loading 100,000 facts and revising one are the same code with a different set of
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import chain, islice
 from typing import Any
@@ -19,6 +18,7 @@ from credent.compiler.program import Program
 from credent.compiler.shapes import Location
 from credent.compiler.sieve import item_of
 from credent.core import recursion
+from credent.core.firings import Firings
 from credent.core.relation import Changes, Relations
 from credent.core.watch import Watch
 from credent.errors import CredentError
@@ -28,8 +28,8 @@ MAX_FIRINGS = 10_000_000
 
 _CHUNK = 1_000_000
 
-#: For each rule that must look again, the keys that changed under each of its atoms.
-Work = dict[Derivation, dict[Atom | None, list[Collection[Any]]]]
+#: The keys that changed under each atom of a rule. New statements come as a dictionary.
+News = dict[Atom | None, list[Collection[Any]]]
 
 
 #: Each change to a rule's firings in turn, with what their contributions were before it.
@@ -43,7 +43,7 @@ class Network:
         self.program, self.threshold, self._watches = program, threshold, watches
         self.tables = Relations()
         #: The contribution of each binding that fires.
-        self.fired: defaultdict[Derivation, dict[Any, float]] = defaultdict(dict)
+        self.fired = Firings()
         self.journal: Journal | None = [] if narrated else None
         #: Errors that last while their cause does: by rule, view or stage, then by binding or key.
         self.faults: dict[Any, dict[Any, Exception]] = {}
@@ -55,7 +55,7 @@ class Network:
         #: The recursive stage that is settling, and the keys that it must revisit in order.
         self.recurring: int | None = None
         self.backlog: dict[Location, None] = {}
-        self._work: dict[int, Work] = {}
+        self._work: dict[int, dict[Derivation, News]] = {}
         self._queue: list[int] = []
         self._started: set[Derivation] = set()
         self._bereaved: list[int] = []
@@ -80,10 +80,18 @@ class Network:
         if not work:
             return False
         self._work[stage] = {}
-        outcomes = [(rule, *self._evaluate(rule, news)) for rule, news in work.items()]
+        targets, outcomes = {}, []
+        for rule, news in work.items():
+            found = self._derive(rule, news)
+            outcomes.append(
+                (rule, found, None) if found is not None else self._evaluate(rule, news)
+            )
+            self._started.add(rule)
         for rule, found, lost in outcomes:
-            self._revise(rule, found, lost)
-        for target in dict.fromkeys([rule.target for rule in work]):
+            if found or lost:
+                self._revise(rule, found, lost)
+                targets[rule.target] = None
+        for target in targets:
             self.publish(target)
         return True
 
@@ -139,19 +147,40 @@ class Network:
         own = rule.rule.threshold
         return (self.threshold if own is None else own) + TOLERANCE
 
+    def _derive(self, rule: Derivation, news: News) -> dict[Any, float] | None:
+        """The new firings of a conjunction that has only gained statements. None for all else."""
+        tables, found = self.tables, dict[Any, float]()
+        if not rule.seeds or self._bereaved:
+            return None
+        if rule not in self._started:
+            sizes = [len(tables[table].cf) for table in rule.required]
+            seed = rule.seeds[sizes.index(min(sizes))]
+            news = {seed: [tables[rule.reads[seed]].cf]}
+        try:
+            for atom, batches in news.items():
+                for born in batches:
+                    if atom is None or type(born) is not dict:
+                        return None
+                    if born:
+                        derive = rule.deriver(atom, tables)
+                        more = derive(born, tables, self.least(rule), _give_up, MAX_FIRINGS)
+                        found = found | more if found else more
+        except _GivenUp:
+            return None
+        return found
+
     def _evaluate(
-        self, rule: Derivation, news: Mapping[Atom | None, list[Collection[Any]]]
-    ) -> tuple[dict[Any, float], list[Any]]:
+        self, rule: Derivation, news: News
+    ) -> tuple[Derivation, dict[Any, float], list[Any]]:
         tables = self.tables
         if rule in self._started:
             bindings = chain.from_iterable(
                 [rule.bindings(atom, keys, tables) for atom, each in news.items() for keys in each]
             )
-        else:
-            self._started.add(rule)
-            if not all(tables[table].cf for table in rule.required):
-                return {}, []
+        elif all(tables[table].cf for table in rule.required):
             bindings = chain(rule.bindings(None, (), tables))
+        else:
+            return rule, {}, []
         faults = self.faults.pop(rule, {})
         given = tables, self.least(rule), self.fired[rule], faults
         found, lost = rule.evaluate(islice(bindings, _CHUNK), *given)
@@ -162,12 +191,13 @@ class Network:
             _check_size(rule, len(found))
         if faults:
             self.faults[rule] = faults
-        return found, lost
+        return rule, found, lost
 
-    def _revise(self, rule: Derivation, found: dict[Any, float], lost: Iterable[Any]) -> None:
-        fired, relation = self.fired[rule], self.tables[rule.target]
-        old = {binding: fired.pop(binding) for binding in dict.fromkeys(lost)} if lost else {}
-        if fired:
+    def _revise(self, rule: Derivation, found: dict[Any, float], lost: list[Any] | None) -> None:
+        """Without any `lost`, not even an empty list, all that was found is known to be new."""
+        relation, old = self.tables[rule.target], {}
+        if lost is not None and (fired := self.fired[rule]):
+            old = {binding: fired.pop(binding) for binding in dict.fromkeys(lost)}
             # In a recursion even an unchanged firing matters: it may have closed a loop.
             for binding in [*filter(fired.__contains__, found)]:
                 if fired[binding] != found[binding] or self.recurring is not None:
@@ -179,13 +209,12 @@ class Network:
         if old:
             relation.withdraw(rule.conclusions(old), old.values())
         if found:
-            fired.update(found)
-            _check_size(rule, len(fired))
+            _check_size(rule, self.fired.add(rule, found))
             relation.contribute(rule.conclusions(found), found.values())
 
     def _show(self, shape: int, changes: Changes) -> None:
         touched: dict[int, None] = {}
-        for key in chain(changes.born, changes.revised):
+        for key in chain(changes[0], changes[1]):
             old = self.images.pop((shape, key), {})
             for table, (image, cf) in old.items():
                 self.tables[table].withdraw((image,), (cf,))
@@ -217,6 +246,14 @@ class Network:
                 if values is not None:
                     images[view.table] = values[0] if len(values) == 1 else values, cf
         return images
+
+
+class _GivenUp(Exception):
+    """A guard raised, and the error must be kept with its binding."""
+
+
+def _give_up(error: Exception) -> None:
+    raise _GivenUp
 
 
 def _check_size(rule: Derivation, firings: int) -> None:

@@ -25,7 +25,7 @@ def support(network: Network, shape: int, key: Any) -> list[Support]:
     """The firings that contribute to a statement, in the rules' order of firing."""
     found = []
     for rule in network.program.concluded.get(shape, ()):
-        fired = network.fired.get(rule)
+        fired = network.fired[rule]
         if fired and (rule.conclusion.kind is None or rule.conclusion.kind is key.kind):
             bindings = dict.fromkeys(
                 filter(fired.__contains__, rule.bindings_for(key, network.tables))

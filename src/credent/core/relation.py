@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import filterfalse
-from typing import Any, NamedTuple
+from typing import Any
 
 from credent.certainty import CONTRADICTED, Tally, merge
 from credent.compiler.shapes import picker
@@ -15,12 +15,9 @@ Merge = Callable[[Sequence[float]], float]
 _FEW = 32
 
 
-class Changes(NamedTuple):
-    #: Statements that had no evidence, and have some now.
-    born: Collection[Any]
-    #: The others whose contributions were touched, and those of them whose certainty moved.
-    revised: Collection[Any]
-    moved: Collection[Any]
+#: The statements that had no evidence, with their certainties; the others whose contributions were
+#: touched; and those of these whose certainty moved.
+Changes = tuple[dict[Any, float], Collection[Any], Collection[Any]]
 
 
 class Relation:
@@ -37,7 +34,7 @@ class Relation:
         self._several: dict[Any, Any] = {}
         self._born: dict[Any, Any] = {}
         self._stale: dict[Any, Any] = {}
-        self._indexes: dict[tuple[int, ...], dict[Any, dict[Any, None]]] = {}
+        self._indexes: dict[tuple[int, ...], dict[Any, dict[Any, float]]] = {}
 
     def contribute(self, keys: Collection[Any], contributions: Collection[float]) -> None:
         """`keys` may be a dictionary of the contributions themselves, which saves making one."""
@@ -90,7 +87,9 @@ class Relation:
                 contradicted[key] = None
             elif contradicted:
                 contradicted.pop(key, None)
-            if key not in born and new != cf[key]:
+            if key in born:
+                born[key] = new
+            elif new != cf[key]:
                 moved.append(key)
             if new is None:
                 del cf[key]
@@ -98,7 +97,8 @@ class Relation:
                 cf[key] = new
         for columns, index in self._indexes.items():
             _extend(index, columns, born)
-        return Changes(born, [*filterfalse(born.__contains__, stale)] if born else stale, moved)
+            _extend(index, columns, {key: cf.get(key, 0.0) for key in moved})
+        return born, [*filterfalse(born.__contains__, stale)] if born and stale else stale, moved
 
     def bury(self) -> None:
         """Forget the dead, now that nothing rests on them."""
@@ -113,11 +113,11 @@ class Relation:
     def had(self, key: Any) -> bool:
         return key in self.cf or key in self.dead
 
-    def keys(self) -> Iterable[Any]:
-        return self.cf | self.dead if self.dead else self.cf
+    def keys(self) -> Mapping[Any, float]:
+        return dict.fromkeys(self.dead, 0.0) | self.cf if self.dead else self.cf
 
-    def index(self, columns: tuple[int, ...]) -> dict[Any, dict[Any, None]]:
-        """The keys, by some of their columns. It is built when a join first wants it."""
+    def index(self, columns: tuple[int, ...]) -> dict[Any, dict[Any, float]]:
+        """The certainties, by some columns of their keys. It is built when a join first wants it."""
         if columns not in self._indexes:
             self._indexes[columns] = _extend({}, columns, self.keys())
         return self._indexes[columns]
@@ -132,17 +132,21 @@ class Relation:
 class Relations(dict[int, Relation]):
     """An engine's tables by number. Each is made when it is first touched."""
 
+    def __init__(self) -> None:
+        #: The code that was planned for the way in which these tables are filled.
+        self.plans: dict[Any, Any] = {}
+
     def __missing__(self, table: int) -> Relation:
         relation = self[table] = Relation()
         return relation
 
 
 def _extend(
-    index: dict[Any, dict[Any, None]], columns: tuple[int, ...], keys: Iterable[Any]
-) -> dict[Any, dict[Any, None]]:
-    for key, part in zip(keys, map(picker(columns), keys)):
+    index: dict[Any, dict[Any, float]], columns: tuple[int, ...], certainties: Mapping[Any, float]
+) -> dict[Any, dict[Any, float]]:
+    for (key, cf), part in zip(certainties.items(), map(picker(columns), certainties)):
         if part in index:
-            index[part][key] = None
+            index[part][key] = cf
         else:
-            index[part] = {key: None}
+            index[part] = {key: cf}
     return index

@@ -1,19 +1,17 @@
-"""One engine's life from a reset: every change to its facts passes through here.
+"""One engine's life from a reset: its certainties, its facts as objects, and its rules.
 
 Each change is checked first, then recorded, and only then made. So one that fails changes nothing.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from credent.compiler.program import Program
-from credent.compiler.shapes import LOOSE, PLAIN, Location
-from credent.compiler.told import Entry, entries_of, own_entries
-from credent.compiler.vocabulary import Reading
+from credent.compiler.shapes import PLAIN, Location
+from credent.compiler.told import own_entries
 from credent.core import agenda
 from credent.core.beliefs import Beliefs
 from credent.core.fact_list import FactList
@@ -21,131 +19,59 @@ from credent.core.feed import Feed
 from credent.core.matcher import Matcher
 from credent.core.memory import WorkingMemory
 from credent.core.options import Options, threshold_in_force
+from credent.core.telling import Telling
 from credent.errors import CredentError, MissingFact
-from credent.events import ActionFired, Event, FactAsserted, FactRetracted, Listener, RulesChanged
-from credent.model.rules import Told
-from credent.patterns.facts import Belief, InitialFact, check_fact, modified, statement_of
-from credent.terms import read_certainty
-
-Facts = Mapping[Any, Any] | Iterable[Told]
+from credent.events import ActionFired, FactAsserted, FactRetracted, Listener, RulesChanged
+from credent.patterns.facts import Belief, InitialFact, modified, statement_of
 
 _DEFAULTS = Options()
 
-#: Explanations name the action behind this many retractions. A long-lived engine must not grow.
-_RETRACTIONS_KEPT = 10_000
 
-
-class Session:
+class Session(Telling):
     def __init__(
         self, program: Program, options: Options = _DEFAULTS, listener: Listener | None = None
     ) -> None:
-        self.program, self.options, self.listener = program, options, listener
-        self.threshold = threshold_in_force(program.ruleset, options.threshold)
-        self.beliefs = Beliefs(program, self.threshold, listener)
-        #: The name of the action rule that is firing.
-        self.acting: str | None = None
-        #: The action, if it was one, that last changed what a source told of a statement.
-        self.authors: dict[tuple[int, Any, str | None], str] = {}
-        self._retracted: deque[tuple[int, Any, str | None]] = deque()
+        super().__init__(program, options, listener)
         #: Where a list is put here, the actions that fire are added to it.
         self.actions: list[ActionFired] | None = None
         #: Where the next match comes from, while the program keeps the agenda in its own hands.
         self.detour: Callable[[], agenda.Entry | None] | None = None
-        self._observers: list[Feed | FactList] = []
+        self._initial_fact_is_due = False
         self.feed = self._new_feed()
 
     @cached_property
-    def facts(self) -> FactList:
-        self._observers.append(facts := FactList(self))
-        return facts
-
-    @cached_property
     def memory(self) -> WorkingMemory:
-        return WorkingMemory(self.facts, Matcher(self.program), self.beliefs)
+        """Made on first use, since many sessions hold nothing but certainties."""
+        memory = WorkingMemory(FactList(self), Matcher(self.program), self.beliefs)
+        if self._initial_fact_is_due:
+            memory.declare(InitialFact())
+        return memory
+
+    @property
+    def facts(self) -> FactList:
+        return self.memory.facts  # type: ignore[no-any-return]
 
     def start(self) -> None:
         """Begin as `reset` does: with the initial fact, and the facts beside the rules."""
-        if self.program.branches:
-            self.declare(InitialFact())
+        if self.program.branches or PLAIN in self.program.tables.viewed or "memory" in vars(self):
+            self.memory.declare(InitialFact())
+        else:
+            self._initial_fact_is_due = True
         self.tell_own_facts()
 
     def tell_own_facts(self) -> None:
         if self.program.ruleset.facts:
             self.apply(own_entries(self.program, self.options.strict))
 
-    # Beliefs
-
-    def read(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Reading:
-        """Where the statement of a sentence or of a `Belief` is kept."""
-        if isinstance(what, str):
-            return self.program.vocabulary.read(what, parameters)
-        if not isinstance(what, Belief) or parameters:
-            raise CredentError(f"a sentence or a Belief is needed, not {what!r}")
-        check_fact(what)
-        return (*self.program.vocabulary.locate(statement_of(what)), 1.0)
-
-    def certainty(self, what: Any, parameters: Mapping[str, Any] | None = None) -> float:
-        shape, key, sign = self.read(what, parameters)
-        if shape == LOOSE and not key.kind and not self.beliefs.told(shape, key):
-            raise self.program.vocabulary.stray(key)
-        return self.beliefs.certainty(shape, key) * sign or 0.0
-
-    def entry(
-        self, what: Any, cf: Any, source: Any = None, parameters: Mapping[str, Any] | None = None
-    ) -> Entry:
-        """A certainty to be told, checked."""
-        shape, key, sign = self.read(what, parameters)
-        if shape == LOOSE:
-            self._check_stray(key)
-        if source is not None and not isinstance(source, str):
-            raise CredentError(f"a source is a name, not {source!r}")
-        try:
-            return shape, key, read_certainty(cf, self.program.terms) * sign or 0.0, source
-        except CredentError as error:
-            statement = self.program.vocabulary.statement(shape, key)
-            raise CredentError(f'"{statement}": {error.cause}', hint=error.hint) from None
-
-    def tell_all(self, facts: Facts, source: str | None = None) -> None:
-        if isinstance(facts, (str, bytes)) or not isinstance(facts, Iterable):
-            raise CredentError(f"facts are a mapping of sentences to certainties, not {facts!r}")
-        if not isinstance(facts, Mapping):
-            self.apply(entries_of(self.program, facts, self.options.strict))
-        elif self.listener or self._observers or self.authors or self.acting or source is not None:
-            self.apply([self.entry(what, cf, source) for what, cf in facts.items()])
-        else:
-            self.beliefs.tell_all(self._by_shape(facts), None)
-
-    def forget(
-        self, what: Any, source: str | None = None, parameters: Mapping[str, Any] | None = None
-    ) -> None:
-        shape, key, _ = self.read(what, parameters)
-        if shape == LOOSE:
-            self._check_stray(key)
-        self.apply(self.withdrawals(shape, key, source))
-
-    def withdrawals(self, shape: int, key: Any, source: str | None) -> list[Any]:
-        """Entries that withdraw what a source told or, without one, what any did."""
-        told = self.beliefs.told(shape, key)
-        return [(shape, key, None, each) for each in told if source is None or each == source]
-
-    def apply(self, entries: Sequence[Entry]) -> None:
-        """Tell checked certainties. One that is None is withdrawn."""
-        if self.listener is not None:
-            self.beliefs.record(self._events_for(entries))
-        self._apply_recorded(entries)
-
-    # Facts as objects
-
     def declare(self, fact: Any) -> Any:
         memory = self.memory
-        layout = memory.layout(fact)
-        if layout.belief or self.listener is not None:
-            return self.declare_all((fact,))
-        admission = memory.admit(fact, layout, memory.facts.last_index)
-        if admission is None:
-            return None
-        memory.insert(admission)
-        return fact
+        if isinstance(fact, Belief):
+            entry = self.entry(fact, fact.get("cf", 1.0), fact.get("source"))
+            self.apply((entry,))
+            return memory.facts.numbered(
+                self.program.vocabulary.statement(entry[0], entry[1]), fact
+            )
+        return memory.declare(fact) if self.listener is None else self.declare_all((fact,))
 
     def declare_all(self, facts: Sequence[Any]) -> Any:
         """Gives the last, or None if that is a plain fact that was present already."""
@@ -196,8 +122,6 @@ class Session:
         memory.insert(admission)
         return new
 
-    # Rules
-
     def change_rules(self, program: Program) -> None:
         """Go on with other rules. Activations of those that stay are kept, fired or not."""
         vocabulary = self.program.vocabulary
@@ -217,7 +141,7 @@ class Session:
         self.beliefs.record([RulesChanged(program.ruleset)])
         kept = set(self.program.branches).intersection(program.branches)
         waiting = [match for match in self.memory.matcher.drain() if match[3] in kept]
-        earlier_feed, self._observers = self.feed, [self.facts]
+        earlier_feed, self.observers = self.feed, []
         self.program, self.threshold, self.beliefs, self.memory = (
             program,
             threshold,
@@ -239,58 +163,9 @@ class Session:
     def _new_feed(self) -> Feed | None:
         if not self.program.matched_shapes:
             return None
-        self._observers.append(feed := Feed(self.beliefs, self.memory.matcher, self.facts.take_id))
+        feed = Feed(self.beliefs, self.memory.matcher, self.facts.take_id)
+        self.observers.append(feed.note_told)
         return feed
-
-    def _by_shape(self, facts: Mapping[Any, Any]) -> dict[int, dict[Any, float]]:
-        """The same as an `entry` for each, with the commonest case written out for speed."""
-        batch: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
-        by_predicate = self.program.vocabulary.by_predicate
-        for what, cf in facts.items():
-            if type(what) is str and type(cf) is float and -1.0 <= cf <= 1.0:
-                subject, _, predicate = what.partition(" ")
-                if predicate in by_predicate and subject.isidentifier() and subject.isascii():
-                    batch[by_predicate[predicate]][subject] = cf
-                    continue
-            shape, key, cf, _ = self.entry(what, cf)
-            batch[shape][key] = cf
-        return batch
-
-    def _check_stray(self, statement: Any) -> None:
-        if self.options.strict and not statement.kind and not self.beliefs.told(LOOSE, statement):
-            raise self.program.vocabulary.stray(statement)
-
-    def _events_for(self, entries: Sequence[Entry]) -> list[Event]:
-        events: list[Event] = []
-        statement_at, told = self.program.vocabulary.statement, self.beliefs.told
-        in_batch: dict[tuple[int, Any, str | None], float | None] = {}
-        for shape, key, cf, source in entries:
-            old = in_batch.get((shape, key, source), told(shape, key).get(source))
-            in_batch[shape, key, source] = cf
-            if cf is None:
-                events.append(FactRetracted(statement_at(shape, key), old, source, self.acting))
-            else:
-                events.append(FactAsserted(statement_at(shape, key), cf, source, old, self.acting))
-        return events
-
-    def _apply_recorded(self, entries: Sequence[Entry]) -> None:
-        for shape, key, cf, source in entries:
-            self.beliefs.tell(shape, key, cf, source)
-            for observer in self._observers:
-                observer.note_told(shape, key, cf is not None)
-            if self.acting is not None:
-                self._credit(self.acting, (shape, key, source), cf)
-            elif self.authors:
-                self.authors.pop((shape, key, source), None)
-
-    def _credit(self, action: str, word: tuple[int, Any, str | None], cf: float | None) -> None:
-        self.authors[word] = action
-        if cf is None:
-            self._retracted.append(word)
-        if len(self._retracted) > _RETRACTIONS_KEPT:
-            shape, key, source = oldest = self._retracted.popleft()
-            if source not in self.beliefs.told(shape, key):
-                self.authors.pop(oldest, None)
 
     def _told_of(self, belief: Any) -> tuple[int, Any, dict[str | None, float]]:
         shape, key = self.program.vocabulary.locate(statement := statement_of(belief))

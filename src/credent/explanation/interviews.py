@@ -13,7 +13,8 @@ from credent.compiler.program import compiled
 from credent.compiler.told import Entry
 from credent.consultation import Result, ranked
 from credent.core.options import Options
-from credent.core.session import Facts, Session
+from credent.core.session import Session
+from credent.core.telling import Facts
 from credent.errors import CredentError
 from credent.explanation.aims import read_aims
 from credent.explanation.answers import read_answer, variables_of

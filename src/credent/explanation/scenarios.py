@@ -13,7 +13,8 @@ from credent.compiler.told import Entry, entries_of, own_entries
 from credent.consultation import Result
 from credent.core.options import Options
 from credent.core.running import run
-from credent.core.session import Facts, Session
+from credent.core.session import Session
+from credent.core.telling import Facts
 from credent.core.watch import Watch
 from credent.errors import CredentError
 from credent.explanation.subjects import Subject, read_goal, readable, session_in

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 from credent.errors import InvalidFact
@@ -38,8 +38,7 @@ class Fact(Operable, experta.Fact):
             _fill(self, enumerate(values))
         if fields:
             _fill(self, fields)
-            values += (*fields.values(),)
-        for value in values:
+        for value in self.values() if fields else values:
             if type(value) not in ATOMIC:
                 for name, each in self.items():
                     _put(self, name, freeze(each))
@@ -80,9 +79,36 @@ def class_of(fact: Any) -> type:
     return _OURS.get(type(fact), type(fact))
 
 
+class Form:
+    """What is the same for all facts of one class that give the same fields in the same order."""
+
+    def __init__(self, kind: Any, *given: FieldName) -> None:
+        self.kind, self.is_belief = _OURS.get(kind, kind), issubclass(kind, Belief)
+        skipped = ("cf", "source") if self.is_belief else ()
+        self.names = tuple([n for n in given if n not in skipped and not Fact.is_special(n)])
+        #: It is `Belief` itself with a row of tokens, as the rule language's statements are.
+        self.is_sentence = kind is Belief and set(self.names) == set(range(len(self.names) or 1))
+        self.defaulted = [n for n in defaulted_fields(kind) if n not in (*given, *skipped)]
+        #: The fields of its statement.
+        self.fields = in_field_order((*self.names, *self.defaulted))
+        self.is_nested = any("__" in name.strip("_") for name in given if isinstance(name, str))
+        self.is_validated = bool(kind.__fields__) or kind.validate is not Fact.validate
+        #: A copy can be made without calling any method that a subclass may have overridden.
+        self.is_ordinary = all(
+            getattr(kind, method) is getattr(Fact, method)
+            for method in ("__new__", "__init__", "__setitem__", "update", "copy")
+        )
+
+
+_forms = lru_cache(maxsize=4096)(Form)
+
+
+def form_of(fact: Any) -> Form:
+    return _forms(type(fact), *fact)
+
+
 def field_names(fact: Any) -> tuple[FieldName, ...]:
-    skipped = ("cf", "source") if isinstance(fact, Belief) else ()
-    return tuple([name for name in fact if name not in skipped and not Fact.is_special(name)])
+    return form_of(fact).names
 
 
 def defaulted_fields(kind: Any) -> Mapping[FieldName, Any]:
@@ -92,18 +118,17 @@ def defaulted_fields(kind: Any) -> Mapping[FieldName, Any]:
 
 
 def is_sentence(fact: Any) -> bool:
-    """Whether it is `Belief` itself with a row of tokens, as the rule language's statements are."""
-    names = field_names(fact)
-    return type(fact) is Belief and bool(names) and set(names) == set(range(len(names)))
+    return form_of(fact).is_sentence
 
 
 def statement_of(fact: Any) -> Statement:
-    if is_sentence(fact):
-        return Statement(tuple([as_token(fact[at]) for at in sorted(field_names(fact))]))
-    names = in_field_order({*field_names(fact), *defaulted_fields(type(fact))})
-    if isinstance(fact, Belief):
-        names = tuple([name for name in names if name not in ("cf", "source")])
-    return Statement(tuple([freeze(fact[name]) for name in names]), class_of(fact), names)
+    form = _forms(type(fact), *fact)
+    values = map(fact.__getitem__, form.fields)
+    if form.is_sentence:
+        return Statement(tuple(map(as_token, values)))
+    return Statement(
+        tuple(map(freeze, values) if form.defaulted else values), form.kind, form.fields
+    )
 
 
 def belief_of(statement: Statement, cf: float) -> Any:
@@ -118,12 +143,13 @@ def check_fact(fact: Any) -> None:
     """Refuse what cannot be declared: a pattern, or a fact that breaks its class's fields."""
     if not isinstance(fact, experta.Fact):
         raise InvalidFact(f"{fact!r} is not a Fact, so it cannot be declared")
-    if fact.has_field_constraints():
+    if not ATOMIC.issuperset(map(type, fact.values())) and fact.has_field_constraints():
         raise InvalidFact(f"{fact!r} is a pattern, so it cannot be declared")
-    if any("__" in name.strip("_") for name in fact if isinstance(name, str)):
-        raise InvalidFact(
-            f"{fact!r} has a double underscore in a field's name, as only patterns may"
-        )
+    form = _forms(type(fact), *fact)
+    if form.is_nested:
+        raise InvalidFact(f"{fact!r} has a double underscore in a name, as only patterns may")
+    if not form.is_validated:
+        return
     try:
         fact.validate()
     except ValueError as error:
@@ -134,7 +160,15 @@ def check_fact(fact: Any) -> None:
 
 def modified(fact: Any, changes: Mapping[str, Any]) -> Any:
     """A copy with other values, where `_0` names the first positional field."""
-    named = {int(n[1:]) if n[:1] == "_" and n[1:].isdecimal() else n: v for n, v in changes.items()}
-    new = fact.copy()
-    new.update(named)
+    new: Any
+    if form_of(fact).is_ordinary:
+        new, put = dict.__new__(type(fact)), _put
+        _fill(new, fact)
+        new.pop("__factid__", None)
+        new.pop("__bind__", None)
+    else:
+        new, put = fact.copy(), type(fact).__setitem__
+    for name, value in changes.items():
+        field = int(name[1:]) if name[:1] == "_" and name[1:].isdecimal() else name
+        put(new, field, value if type(value) in ATOMIC else freeze(value))
     return new

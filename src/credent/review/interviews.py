@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from credent.core.session import Facts
+from credent.core.telling import Facts
 from credent.errors import CredentError
 from credent.explanation.interviews import Interview
 from credent.model.rules import Ruleset
