@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import ExitStack
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,19 @@ if TYPE_CHECKING:
 
 
 _NOTHING: dict[Any, float] = {}
+
+
+class _Rows:
+    """Bindings laid end to end. Most are never looked at again, so their tuples can wait."""
+
+    def __init__(self, values: list[Any], width: int) -> None:
+        self._values, self._width = values, width
+
+    def __len__(self) -> int:
+        return len(self._values) // self._width
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        return zip(*[iter(self._values)] * self._width)
 
 
 def search(rule: Derivation, changed: Atom | None, fanout: Fanout) -> Function | None:
@@ -58,6 +71,7 @@ def evaluator(rule: Derivation) -> Function:
 def deriver(rule: Derivation, seed: Atom | None, fanout: Fanout) -> Function:
     """For a conjunction: `derive(born, ...)` gives the firings that new statements of `seed` make.
 
+    They come as bindings, contributions and the keys of their conclusions, side by side.
     Nothing can be lost or be there already, so it joins and weighs in one pass.
     """
     assert seed is not None
@@ -65,8 +79,12 @@ def deriver(rule: Derivation, seed: Atom | None, fanout: Fanout) -> Function:
     writer, strengths = _Writer(rule, source), list[str]()
     others = sorted((part for part in conjuncts(rule.premise) if part is not seed), key=can_fail)
     steps = [Step(seed, frozenset()), *join_order(others, set(seed.variables), bound_by, fanout)]
-    source.given(factor=rule.factor)
-    source.line("found = {}")
+    flat = not rule.direct and len(rule.variables) > 1
+    bindings = f"Rows(found, {len(rule.variables)})" if flat else "found"
+    rest = "found.values(), found" if rule.direct else "contributions, keys"
+    done, counted = f"return {bindings}, {rest}", "found" if rule.direct else "keys"
+    source.given(factor=rule.factor, Rows=_Rows)
+    source.line("found = {}" if rule.direct else "found, contributions, keys = [], [], []")
     with ExitStack() as nested:
         for step in steps:
             if isinstance(step.node, Guard):
@@ -77,13 +95,20 @@ def deriver(rule: Derivation, seed: Atom | None, fanout: Fanout) -> Function:
             cf, sign = source.name("cf", step.node), step.node.sign
             header = writer.weighing(step, cf, "born" if step.node is seed else None)
             if header.startswith("for") and step.node is not seed:
-                source.line("if len(found) > most:\n    return found")
+                source.line(f"if len({counted}) > most:\n    {done}")
             nested.enter_context(source.block(header))
             if sign:
                 strengths.append(f"{'-' * (sign < 0)}{cf}")
                 nested.enter_context(source.block(f"if {strengths[-1]} > least"))
-        source.line(f"found[{writer.key(rule.variables)}] = {_weakest(strengths)} * factor")
-    source.line("return found")
+        binding, contribution = writer.key(rule.variables), _weakest(strengths)
+        contribution += " * factor" * (rule.factor != 1.0)
+        if rule.direct:
+            source.line(f"found[{binding}] = {contribution}")
+        else:
+            source.line(f"found += {binding}" if flat else f"found.append({binding})")
+            source.line(f"contributions.append({contribution})")
+            source.line(f"keys.append({writer.conclusion()})")
+    source.line(done)
     return source.function()
 
 
@@ -96,12 +121,7 @@ def _weakest(strengths: Sequence[str]) -> str:
 def concluder(rule: Derivation) -> Function:
     source = Source("conclusions", "bindings")
     writer = _Writer(rule, source)
-    terms = [writer.term(term) for term in rule.key_terms]
-    key = key_of(terms)
-    if rule.conclusion.kind:
-        source.given(Statement=Statement, kind=rule.conclusion.kind, fields=rule.conclusion.fields)
-        key = f"Statement({row_of(terms)}, kind, fields)"
-    source.line(f"return [{key} for {writer.target(rule.variables)} in bindings]")
+    source.line(f"return [{writer.conclusion()} for {writer.target(rule.variables)} in bindings]")
     return source.function()
 
 
@@ -116,6 +136,13 @@ class _Writer:
 
     def key(self, variables: Iterable[Variable]) -> str:
         return key_of(map(self.term, variables))
+
+    def conclusion(self) -> str:
+        terms, pattern = [self.term(term) for term in self.rule.key_terms], self.rule.conclusion
+        if pattern.kind is None:
+            return key_of(terms)
+        self.source.given(Statement=Statement, kind=pattern.kind, fields=pattern.fields)
+        return f"Statement({row_of(terms)}, kind, fields)"
 
     def target(self, variables: Sequence[Variable], known: Set[Variable] = frozenset()) -> str:
         names = ["_" if variable in known else self.term(variable) for variable in variables]

@@ -68,9 +68,11 @@ class Join:
     def matches(self) -> Template:
         """`matches(row)` generates them, each loop running from the newest fact to the oldest."""
         writer = _Writer(self.branch, "matches", "row")
+        # The copy lets a join pause while actions change the memory.
+        order = "[*{}][::-1]" if self._seeded else "{}"
         clauses = [
             f"for {writer.target(self.atom)} in (row,)",
-            *self._clauses(writer, self._seeded),
+            *self._clauses(writer, order),
         ]
         return writer.returning(generator(writer.match(self.atom), clauses))
 
@@ -83,19 +85,19 @@ class Join:
         if self.loops or not at_once:
             source.given(defer=Hook.DEFER)
             rows = writer.rows(self.loops[0], set(names_of(self.atom))) if self.loops else "row"
-            source.line(f"if len({rows}) > {_AT_ONCE if at_once else 0}:\n    return defer(row)")
+            source.line(f"rows = {rows}")
+            source.line(f"if len(rows) > {_AT_ONCE if at_once else 0}:\n    return defer(row)")
         if at_once:
             source.given(push=Hook.PUSH, salience=self.branch.salience)
             with ExitStack() as nested:
-                for clause in self._clauses(writer, pausing=False):
+                for clause in self._clauses(writer, "rows.values()"):
                     nested.enter_context(source.block(clause))
                 source.line(f"push(salience, {writer.match(self.atom)})")
         return source.template()
 
-    def _clauses(self, writer: _Writer, pausing: bool) -> Iterator[str]:
+    def _clauses(self, writer: _Writer, order: str) -> Iterator[str]:
         for step in self._steps:
-            # The copy lets a join pause while actions change the memory.
-            yield writer.clause(step, "[*{}][::-1]" if pausing else "{}")
+            yield writer.clause(step, order)
             if self._seeded and isinstance(step.node, Atom):
                 # A fact that fills two atoms is the seed only of the first.
                 later = self.branch.atoms.index(step.node) > self.branch.atoms.index(self.atom)
@@ -203,7 +205,8 @@ class _Writer:
         self.source.given(rank=self.branch.rank, branch=self.branch)
         return row_of([recency, "rank", row_of(ids), "branch", self.values()])
 
-    def clause(self, step: Step, order: str = "{}") -> str:
+    def clause(self, step: Step, order: str) -> str:
+        """A test, or a loop over the rows, for which `order` has a place."""
         atom = step.node
         if not isinstance(atom, Atom):
             return f"if {self.test(atom, step.known)}"

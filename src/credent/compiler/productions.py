@@ -78,6 +78,8 @@ class Branch:
         self.variables = tuple(dict.fromkeys(names))
         #: A TEST may read the program's own state, so it runs when Experta would run it.
         self.eager = any(_is_predicate(each) for part in parts for each in walk(part))
+        #: A match of it can be undone only by the loss of one of its facts.
+        self.positive = all(isinstance(part, (Atom, Guard)) for part in parts)
         #: The values that are beliefs, which the matcher holds as statements.
         self.beliefs = [
             self.variables.index(Variable(atom.pattern.alias))

@@ -49,6 +49,10 @@ class Shape:
         if () in self._narrow:
             self._narrow.clear()
 
+    @property
+    def admits_any(self) -> bool:
+        return not self._narrow
+
     def admits(self, tokens: Tokens) -> bool:
         """Whether tokens that have this shape's words fit one of its sentences, too."""
         return not self._narrow or any(

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from credent.compiler.logic import renamed
 from credent.compiler.shapes import picker
-from credent.compiler.source import Function, Source, row_of
+from credent.compiler.source import Function, Source, key_of, row_of
 from credent.model.conditions import Pattern
-from credent.model.statements import FieldName, Statement, Variable
-from credent.patterns.facts import defaulted_fields, freeze
+from credent.model.statements import FieldName, Statement, Variable, in_field_order
+from credent.patterns.facts import ATOMIC, Form, check_fact, defaulted_fields, freeze
 
 Target = TypeVar("Target")
 
@@ -122,6 +122,36 @@ def row_maker(pattern: Pattern) -> Function:
         source.line(f"if not {call}:\n    return None")
     values = [source.name("v", variable) for variable in pattern.variables]
     source.line(f"return {row_of(['id', 'element', *values])}")
+    return source.function()
+
+
+def is_projection(pattern: Pattern, given: Sequence[FieldName]) -> bool:
+    """Whether any fact with these fields fits, so that its row is only some of its values."""
+    all_variables = len(pattern.variables) == len(pattern.terms)
+    return all_variables and not pattern.checks and set(given).issuperset(pattern.fields)
+
+
+def opener(
+    form: Form, given: Sequence[FieldName], projections: Sequence[tuple[object, Pattern]]
+) -> Function:
+    """`open(fact, id)` checks a fact of this form, and gives its content and its plainest rows.
+
+    Each row is paired with the object that its pattern was.
+    """
+    source = Source("open", "fact, id")
+    source.given(check=check_fact, atomic=ATOMIC)
+
+    def values(fields: Iterable[FieldName]) -> list[str]:
+        return [source.name("v", field) for field in fields]
+
+    source.line(f"{row_of(values(given))} = fact.values()")
+    unusual = " or ".join(f"type({value}) not in atomic" for value in values(form.names))
+    source.line(f"if {form.is_validated or unusual or False}:\n    check(fact)")
+    rows = (
+        f"({source.constant('memory', owner)}, {row_of(['id', 'fact', *values(pattern.fields)])})"
+        for owner, pattern in projections
+    )
+    source.line(f"return {key_of(values(in_field_order(form.names)))}, [{', '.join(rows)}]")
     return source.function()
 
 

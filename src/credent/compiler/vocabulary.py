@@ -35,10 +35,11 @@ Reading = tuple[int, Any, float]
 
 
 class Vocabulary:
-    """Two tables answer for most texts at once. They are public for the loops that read many.
+    """Three tables answer for most texts at once. They are public for the loops that read many.
 
     `slots` has the sentences without variables. `by_predicate` has the shapes whose first token
-    is their only data, by the text that follows it.
+    is their only data, by the text that follows it, and `by_relation` those whose data are their
+    first and last tokens, by the text between.
     """
 
     def __init__(self, ruleset: Ruleset) -> None:
@@ -49,6 +50,7 @@ class Vocabulary:
         self.slots: dict[str, int] = {}
         self.slot_texts: dict[int, str] = {}
         self.by_predicate: dict[str, int] = {}
+        self.by_relation: dict[str, int] = {}
         self._shape_of: dict[tuple[Any, ...], Shape] = {}
         self._layouts: dict[int, dict[tuple[int, ...], tuple[Callable[..., Any], Any]]] = {}
         for number, group in enumerate(unifying_groups(self.mentions), FIRST_SHAPE):
@@ -126,8 +128,11 @@ class Vocabulary:
         if not shape.places:
             text = self.slot_texts[shape.number] = spell(words)
             self.slots[text] = shape.number
-        elif shape.places == (0,) and len(words) > 1 and without_not(words) is None:
-            self.by_predicate[spell(words[1:])] = shape.number
+        elif shape.admits_any and without_not(words) is None:
+            if shape.places == (0,) and len(words) > 1:
+                self.by_predicate[spell(words[1:])] = shape.number
+            elif shape.places == (0, len(words) - 1) and len(words) > 2:
+                self.by_relation[spell(words[1:-1])] = shape.number
 
     def _fit(self, tokens: Tokens) -> Location | None:
         spelling = tokens

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 class FactList(experta.factlist.FactList):
     """Experta's list. Its `declare` and `retract` go through the engine."""
 
+    # Slots, since the last index is read and written for every fact.
+    __slots__ = ("_belief_ids", "_session", "_watch", "duplication", "last_index")
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session

@@ -69,7 +69,7 @@ class _Search:
             self.start = self._matcher.bind(self._matcher.plan(self, self._atom).start, self.defer)
             self.start(row)
 
-    def _first_matches(self, row: Row) -> Iterator[Entry]:
+    def _first_matches(self, row: Row) -> Any:
         self.join = self._matcher.plan(self, self._atom)
         self.matches = self._matcher.bind(self.join.matches)
         return self.matches(row)
@@ -100,6 +100,8 @@ class Matcher:
         self.urgent: list[tuple[_Search, Row]] = []
         self._litter = _LITTER
         self._wakes_on_arrival = False
+        #: No fact has gone yet.
+        self._intact = True
         self._replan_at = FEW_FACTS
         self._provisional: dict[_Search, None] = {}
         #: Where a list is put here, the ids of the facts that go are added to it.
@@ -143,6 +145,7 @@ class Matcher:
             self._wake(blocked)
         if self.departed is not None:
             self.departed += [row[0] for _, row in rows]
+        self._intact = False
         self._litter -= 1
         if self._litter < 0:
             self._sweep()
@@ -166,7 +169,7 @@ class Matcher:
                 heappop(saliences)
             recency, _, ids, owner, payload = entry
             if type(owner) is Branch:
-                if self.holds[owner](ids, payload):
+                if (owner.positive and self._intact) or self.holds[owner](ids, payload):
                     return entry
             elif recency[0] in owner.rows:
                 self._advance(owner, payload)

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from credent.compiler.guards import blame
+from credent.compiler.productions import Alpha
 from credent.compiler.shapes import PLAIN, picker
+from credent.compiler.sieve import Mesh, is_projection, opener
 from credent.core.beliefs import Beliefs
 from credent.core.matcher import Matcher
 from credent.core.rows import Memory, Row
 from credent.errors import InvalidFact, MissingFact
-from credent.model.statements import in_field_order
-from credent.patterns.facts import ATOMIC, Form, check_fact, form_of, statement_of
+from credent.patterns.facts import check_fact, form_of, statement_of
 from credent.patterns.stock import experta
 
 _FACTS = experta.watchers.FACTS
@@ -23,16 +24,21 @@ _NO_KEY = picker(())
 class Layout:
     """One engine's knowledge of a form of fact: which are present, and which patterns may fit."""
 
-    __slots__ = ("always", "content", "counts", "inferred", "meshes", "validated")
+    __slots__ = ("belief", "counts", "inferred", "meshes", "open")
 
-    def __init__(self, form: Form, counts: dict[Any, int], matcher: Matcher) -> None:
-        self.content = picker(in_field_order(form.names))
+    def __init__(self, fact: Any, counts: dict[Any, int], matcher: Matcher) -> None:
+        form, given = form_of(fact), tuple(fact)
+        self.belief = form.is_belief
         #: How many facts have each content. Layouts that differ only in order share it.
-        self.counts, self.validated = counts, form.is_validated
-        meshes = matcher.program.sieve.meshes(form.kind, (*form.names, "__factid__"))
-        #: The patterns without literals, and the ways to look up those with some.
-        self.always = [alpha for pick, alphas in meshes if pick is _NO_KEY for alpha in alphas[()]]
-        self.meshes = [(pick, alphas) for pick, alphas in meshes if pick is not _NO_KEY]
+        self.counts = counts
+        self.meshes: list[Mesh[Alpha]] = []
+        projections = []
+        for pick, alphas in matcher.program.sieve.meshes(form.kind, (*form.names, "__factid__")):
+            if pick is _NO_KEY and all(is_projection(a.pattern, form.names) for a in alphas[()]):
+                projections += [(matcher.memories[alpha], alpha.pattern) for alpha in alphas[()]]
+            else:
+                self.meshes.append((pick, alphas))
+        self.open = opener(form, given, projections)
         #: Inference rules read facts of this class.
         self.inferred = form.kind in matcher.program.tables.sieve
 
@@ -59,48 +65,30 @@ class WorkingMemory:
             check_fact(fact)
         form = form_of(fact)
         counts = self._counts.setdefault((form.kind, frozenset(form.names)), {})
-        layout = self._layouts[(type(fact), *fact)] = Layout(form, counts, self.matcher)
+        layout = self._layouts[(type(fact), *fact)] = Layout(fact, counts, self.matcher)
         return layout
 
     def admit(
         self, fact: Any, layout: Layout, id: int, but: Admission | None = None
     ) -> Admission | None:
         """None if an equal fact is present, other than the one that is about to make way."""
-        if layout.validated:
-            check_fact(fact)
-        else:
-            for value in fact.values():
-                if type(value) not in ATOMIC:
-                    check_fact(fact)
-                    break
-        content = layout.content(fact)
+        content, rows = layout.open(fact, id)
         if (
             content in layout.counts
             and not self.facts.duplication
             and not (but and but[2].counts is layout.counts and but[3] == content)
         ):
             return None
-        rows, candidates = [], layout.always
         for pick, alphas in layout.meshes:
-            if (literals := pick(fact)) in alphas:
-                candidates = [*candidates, *alphas[literals]]
-        for alpha in candidates:
-            try:
-                row = alpha.row(id, fact, fact)
-            except Exception as error:
-                blame(error, "a predicate", alpha.rule, {"fact": fact})
-                raise
-            if row is not None:
-                rows.append((self.matcher.memories[alpha], row))
+            for alpha in alphas.get(pick(fact), ()):
+                try:
+                    row = alpha.row(id, fact, fact)
+                except Exception as error:
+                    blame(error, "a predicate", alpha.rule, {"fact": fact})
+                    raise
+                if row is not None:
+                    rows.append((self.matcher.memories[alpha], row))
         return id, fact, layout, content, rows
-
-    def declare(self, fact: Any) -> Any:
-        """The fact, or None if an equal one is present."""
-        admission = self.admit(fact, self.layout(fact), self.facts.last_index)
-        if admission is None:
-            return None
-        self.insert(admission)
-        return fact
 
     def admit_all(self, facts: Iterable[Any]) -> list[Admission | None]:
         admissions: list[Admission | None] = []
@@ -158,7 +146,7 @@ class WorkingMemory:
         if not by_id and "__factid__" in fact_or_id:
             # Another engine that holds the same object has overwritten its id.
             layout = self.layout(fact_or_id)
-            if layout.content(fact_or_id) in layout.counts:
+            if layout.open(fact_or_id, -1)[0] in layout.counts:
                 for admission in self.admitted.values():
                     if admission[1] is fact_or_id:
                         return admission

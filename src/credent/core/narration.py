@@ -56,14 +56,15 @@ def _net_changes(network: Network, journal: Journal) -> Iterator[_Batch]:
     oldest: defaultdict[Derivation, dict[Any, float | None]] = defaultdict(dict)
     for rule, olds in reversed(journal):
         oldest[rule].update(olds)
-    last_first = []
+    batches = []
     for rule, olds in reversed(journal):
         fired, left = network.fired[rule], oldest[rule]
         net = {b: old for b in olds if b in left and (old := left.pop(b)) != fired.get(b)}
         if net and rule.target != HIDDEN:
             stage = stages[rule.stage]
-            last_first.append((stage.rules[0].order if stage.recursive else rule.order, rule, net))
-    for _, rule, net in sorted(last_first[::-1], key=lambda each: each[0]):
+            batches.append((stage.rules[0].order if stage.recursive else rule.order, rule, net))
+    batches.reverse()
+    for _, rule, net in sorted(batches, key=lambda each: each[0]):
         yield rule, net, rule.conclusions(net)
 
 

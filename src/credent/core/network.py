@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from heapq import heappop, heappush
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Any
 
 from credent.certainty import TOLERANCE
@@ -18,7 +18,7 @@ from credent.compiler.program import Program
 from credent.compiler.shapes import Location
 from credent.compiler.sieve import item_of
 from credent.core import recursion
-from credent.core.firings import Firings
+from credent.core.firings import Firings, Found
 from credent.core.relation import Changes, Relations
 from credent.core.watch import Watch
 from credent.errors import CredentError
@@ -34,6 +34,11 @@ News = dict[Atom | None, list[Collection[Any]]]
 
 #: Each change to a rule's firings in turn, with what their contributions were before it.
 Journal = list[tuple[Derivation, Mapping[Any, float | None]]]
+
+
+#: A rule's new and changed firings, and the old contributions of those that changed or went.
+_Outcome = tuple[Derivation, Found, dict[Any, float]]
+_NONE: Found = (), (), ()
 
 
 class Network:
@@ -80,16 +85,15 @@ class Network:
         if not work:
             return False
         self._work[stage] = {}
-        targets, outcomes = {}, []
-        for rule, news in work.items():
-            found = self._derive(rule, news)
-            outcomes.append(
-                (rule, found, None) if found is not None else self._evaluate(rule, news)
-            )
-            self._started.add(rule)
-        for rule, found, lost in outcomes:
-            if found or lost:
-                self._revise(rule, found, lost)
+        # Every rule looks before any writes, so that a round sees one state.
+        outcomes = [
+            self._derive(rule, news) or self._evaluate(rule, news) for rule, news in work.items()
+        ]
+        self._started.update(work)
+        targets: dict[int, None] = {}
+        for rule, found, old in outcomes:
+            if found[0] or old:
+                self._revise(rule, found, old)
                 targets[rule.target] = None
         for target in targets:
             self.publish(target)
@@ -99,7 +103,7 @@ class Network:
         """Withdraw all that a stage concluded, and have its rules look at everything again."""
         rules = self.program.stages[stage].rules
         for rule in rules:
-            self._revise(rule, {}, list(self.fired[rule]))
+            self._revise(rule, _NONE, dict(self.fired[rule]))
             self.faults.pop(rule, None)
         for target in dict.fromkeys([rule.target for rule in rules]):
             self.publish(target)
@@ -147,31 +151,30 @@ class Network:
         own = rule.rule.threshold
         return (self.threshold if own is None else own) + TOLERANCE
 
-    def _derive(self, rule: Derivation, news: News) -> dict[Any, float] | None:
-        """The new firings of a conjunction that has only gained statements. None for all else."""
-        tables, found = self.tables, dict[Any, float]()
+    def _derive(self, rule: Derivation, news: News) -> _Outcome | None:
+        """For a conjunction that has gained statements under one atom, and lost none. Else None."""
+        tables = self.tables
         if not rule.seeds or self._bereaved:
             return None
         if rule not in self._started:
-            sizes = [len(tables[table].cf) for table in rule.required]
-            seed = rule.seeds[sizes.index(min(sizes))]
-            news = {seed: [tables[rule.reads[seed]].cf]}
+            seed, born = rule.seeds[0], tables[rule.required[0]].cf
+            for atom, table in zip(rule.seeds, rule.required):
+                if len(tables[table].cf) < len(born):
+                    seed, born = atom, tables[table].cf
+            if not born:
+                return rule, _NONE, {}
+        else:
+            (changed, batches), *others = news.items()
+            if others or changed is None or len(batches) > 1 or type(batches[0]) is not dict:
+                return None
+            seed, born = changed, batches[0]
+        derive = rule.deriver(seed, tables)
         try:
-            for atom, batches in news.items():
-                for born in batches:
-                    if atom is None or type(born) is not dict:
-                        return None
-                    if born:
-                        derive = rule.deriver(atom, tables)
-                        more = derive(born, tables, self.least(rule), _give_up, MAX_FIRINGS)
-                        found = found | more if found else more
+            return rule, derive(born, tables, self.least(rule), _give_up, MAX_FIRINGS), {}
         except _GivenUp:
             return None
-        return found
 
-    def _evaluate(
-        self, rule: Derivation, news: News
-    ) -> tuple[Derivation, dict[Any, float], list[Any]]:
+    def _evaluate(self, rule: Derivation, news: News) -> _Outcome:
         tables = self.tables
         if rule in self._started:
             bindings = chain.from_iterable(
@@ -180,9 +183,9 @@ class Network:
         elif all(tables[table].cf for table in rule.required):
             bindings = chain(rule.bindings(None, (), tables))
         else:
-            return rule, {}, []
-        faults = self.faults.pop(rule, {})
-        given = tables, self.least(rule), self.fired[rule], faults
+            return rule, _NONE, {}
+        fired, faults = self.fired[rule], self.faults.pop(rule, {})
+        given = tables, self.least(rule), fired, faults
         found, lost = rule.evaluate(islice(bindings, _CHUNK), *given)
         for first in bindings:
             more_found, more_lost = rule.evaluate(chain((first,), islice(bindings, _CHUNK)), *given)
@@ -191,26 +194,27 @@ class Network:
             _check_size(rule, len(found))
         if faults:
             self.faults[rule] = faults
-        return rule, found, lost
+        old = {binding: fired[binding] for binding in lost}
+        # In a recursion even an unchanged firing matters: it may have closed a loop.
+        for binding in [*filter(fired.__contains__, found)] if fired else ():
+            if fired[binding] != found[binding] or self.recurring is not None:
+                old[binding] = fired[binding]
+            else:
+                del found[binding]
+        return rule, (found, found.values(), rule.conclusions(found)), old
 
-    def _revise(self, rule: Derivation, found: dict[Any, float], lost: list[Any] | None) -> None:
-        """Without any `lost`, not even an empty list, all that was found is known to be new."""
-        relation, old = self.tables[rule.target], {}
-        if lost is not None and (fired := self.fired[rule]):
-            old = {binding: fired.pop(binding) for binding in dict.fromkeys(lost)}
-            # In a recursion even an unchanged firing matters: it may have closed a loop.
-            for binding in [*filter(fired.__contains__, found)]:
-                if fired[binding] != found[binding] or self.recurring is not None:
-                    old[binding] = fired[binding]
-                else:
-                    del found[binding]
-        if self.journal is not None and (old or found):
-            self.journal.append((rule, dict.fromkeys(found) | old))
+    def _revise(self, rule: Derivation, found: Found, old: dict[Any, float]) -> None:
+        relation, (bindings, contributions, keys) = self.tables[rule.target], found
+        if self.journal is not None:
+            self.journal.append((rule, dict.fromkeys(bindings) | old))
         if old:
             relation.withdraw(rule.conclusions(old), old.values())
-        if found:
-            _check_size(rule, self.fired.add(rule, found))
-            relation.contribute(rule.conclusions(found), found.values())
+            fired = self.fired[rule]
+            for binding in filterfalse(bindings.__contains__, old):
+                del fired[binding]
+        if bindings:
+            _check_size(rule, self.fired.add(rule, bindings, contributions))
+            relation.contribute(keys, contributions)
 
     def _show(self, shape: int, changes: Changes) -> None:
         touched: dict[int, None] = {}

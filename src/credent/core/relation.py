@@ -117,7 +117,7 @@ class Relation:
         return dict.fromkeys(self.dead, 0.0) | self.cf if self.dead else self.cf
 
     def index(self, columns: tuple[int, ...]) -> dict[Any, dict[Any, float]]:
-        """The certainties, by some columns of their keys. It is built when a join first wants it."""
+        """The certainties, by some columns of their keys. It is built when first wanted."""
         if columns not in self._indexes:
             self._indexes[columns] = _extend({}, columns, self.keys())
         return self._indexes[columns]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from math import inf
+from math import ceil, inf
 from typing import Any, Protocol
 
 from credent.compiler.guards import blame
@@ -22,6 +22,8 @@ from credent.patterns.facts import belief_of
 #: How many firings before the limit are counted, to name the rules in the loop.
 _LAST_FIRINGS = 1000
 
+_NO_LIMIT = 2**60
+
 
 class Host(Protocol):
     """What an action gets as `self`. It halts a run by clearing `running`."""
@@ -30,17 +32,34 @@ class Host(Protocol):
 
 
 def run(session: Session, host: Host, steps: float = inf) -> None:
-    limit = session.options.firing_limit
+    limit = int(min(session.options.firing_limit, _NO_LIMIT))
     suspects: Counter[str] = Counter()
-    count, counted_from = 0, limit - _LAST_FIRINGS
-    while count < steps and host.running and (match := next_match(session)):
+    counted_from, outer = limit - _LAST_FIRINGS, session.acting
+    for count in range(ceil(min(steps, _NO_LIMIT))):
+        if not host.running or (match := next_match(session)) is None:
+            break
+        _, _, _, branch, values = match
         if count >= counted_from:
-            suspects[match[3].action.name] += 1
+            suspects[branch.action.name] += 1
             if count >= limit:
                 _put_back(session, match)
-                raise _endless(match[3].action, limit, suspects)
-        count += 1
-        fire(session, host, match)
+                raise _endless(branch.action, limit, suspects)
+        if branch.beliefs:
+            values = arguments(session, branch, values)
+        if session.listener is not None or session.actions is not None:
+            _announce(session, match, values)
+        session.acting = branch.action.name
+        try:
+            if (call := branch.call) is None:
+                _perform(session, host, branch.action, branch.bindings(values))
+            else:
+                call(host, values)
+        except Exception as error:
+            blame(error, "the action", branch.action.name, bindings := branch.bindings(values))
+            session.beliefs.record([ActionFailed(branch.action, bindings, error)])
+            raise
+        finally:
+            session.acting = outer
     session.beliefs.settle()
 
 
@@ -61,28 +80,6 @@ def arguments(session: Session, branch: Branch, values: tuple[Any, ...]) -> tupl
         cf = session.beliefs.certainty(*session.program.vocabulary.locate(values[at]))
         filled[at] = session.facts.numbered(values[at], belief_of(values[at], cf))
     return tuple(filled)
-
-
-def fire(session: Session, host: Host, match: Entry) -> None:
-    _, _, _, branch, values = match
-    action = branch.action
-    if branch.beliefs:
-        values = arguments(session, branch, values)
-    if session.listener is not None or session.actions is not None:
-        _announce(session, match, values)
-    outer, session.acting = session.acting, action.name
-    try:
-        if branch.call is None:
-            _perform(session, host, action, branch.bindings(values))
-        else:
-            branch.call(host, values)
-    except Exception as error:
-        blame(error, "the action", action.name, branch.bindings(values))
-        if session.listener is not None:
-            session.beliefs.record([ActionFailed(action, branch.bindings(values), error)])
-        raise
-    finally:
-        session.acting = outer
 
 
 def _announce(session: Session, match: Entry, values: tuple[Any, ...]) -> None:

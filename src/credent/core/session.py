@@ -44,7 +44,8 @@ class Session(Telling):
         """Made on first use, since many sessions hold nothing but certainties."""
         memory = WorkingMemory(FactList(self), Matcher(self.program), self.beliefs)
         if self._initial_fact_is_due:
-            memory.declare(InitialFact())
+            [admission] = memory.admit_all([InitialFact()])
+            memory.insert(admission)  # type: ignore[arg-type]
         return memory
 
     @property
@@ -54,7 +55,7 @@ class Session(Telling):
     def start(self) -> None:
         """Begin as `reset` does: with the initial fact, and the facts beside the rules."""
         if self.program.branches or PLAIN in self.program.tables.viewed or "memory" in vars(self):
-            self.memory.declare(InitialFact())
+            self.declare_all([InitialFact()])
         else:
             self._initial_fact_is_due = True
         self.tell_own_facts()
@@ -65,13 +66,18 @@ class Session(Telling):
 
     def declare(self, fact: Any) -> Any:
         memory = self.memory
-        if isinstance(fact, Belief):
-            entry = self.entry(fact, fact.get("cf", 1.0), fact.get("source"))
+        layout = memory.layout(fact)
+        if layout.belief:
+            shape, key, _, _ = entry = self.entry(fact, fact.get("cf", 1.0), fact.get("source"))
             self.apply((entry,))
-            return memory.facts.numbered(
-                self.program.vocabulary.statement(entry[0], entry[1]), fact
-            )
-        return memory.declare(fact) if self.listener is None else self.declare_all((fact,))
+            return memory.facts.numbered(self.program.vocabulary.statement(shape, key), fact)
+        if self.listener is not None:
+            return self.declare_all((fact,))
+        admission = memory.admit(fact, layout, memory.facts.last_index)
+        if admission is None:
+            return None
+        memory.insert(admission)
+        return fact
 
     def declare_all(self, facts: Sequence[Any]) -> Any:
         """Gives the last, or None if that is a plain fact that was present already."""

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from math import isnan
 from typing import Any
 
+from credent.compiler.bulk import Batch, split_facts
 from credent.compiler.program import Program
 from credent.compiler.shapes import LOOSE
 from credent.compiler.told import Entry, entries_of
@@ -113,25 +113,9 @@ class Telling:
             self.beliefs.record(self._events_for(entries))
         self._apply_recorded(entries)
 
-    def _by_shape(self, facts: Mapping[Any, Any]) -> dict[int, dict[Any, float]]:
-        """The same as an `entry` for each. Most sentences are a name and a known predicate."""
-        by_predicate = self.program.vocabulary.by_predicate
-        batch: dict[int, dict[Any, Any]] = {}
-        by_name: dict[str, dict[Any, Any]] = {}
-        others = []
-        for what, cf in facts.items():
-            try:
-                subject, _, predicate = what.partition(" ")
-            except AttributeError:
-                predicate = None
-            if predicate in by_name:
-                by_name[predicate][subject] = cf
-            elif predicate in by_predicate:
-                batch[by_predicate[predicate]] = by_name[predicate] = {subject: cf}
-            else:
-                others.append((what, cf))
-        if not _are_plain(batch.values()):
-            return self._in_order(facts.items())
+    def _by_shape(self, facts: Mapping[Any, Any]) -> Batch:
+        """The same as an `entry` for each."""
+        batch, others = split_facts(self.program.vocabulary, facts)
         for shape, told in self._in_order(others).items():
             if batch.setdefault(shape, told) is not told:
                 if not batch[shape].keys().isdisjoint(told):
@@ -140,7 +124,7 @@ class Telling:
                 batch[shape].update(told)
         return batch
 
-    def _in_order(self, facts: Iterable[tuple[Any, Any]]) -> dict[int, dict[Any, float]]:
+    def _in_order(self, facts: Iterable[tuple[Any, Any]]) -> Batch:
         batch: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
         for what, cf in facts:
             shape, key, cf, _ = self.entry(what, cf)
@@ -185,18 +169,3 @@ class Telling:
             shape, key, source = oldest = self._retracted.popleft()
             if source not in self.beliefs.told(shape, key):
                 self.authors.pop(oldest, None)
-
-
-def _are_plain(batches: Iterable[dict[Any, Any]]) -> bool:
-    """Whether all subjects are simple names and all certainties numbers, which it makes floats."""
-    for told in batches:
-        kinds = set(map(type, certainties := told.values()))
-        if not (kinds <= {float, int} and -1 <= min(certainties) <= max(certainties) <= 1):
-            return False
-        if isnan(sum(certainties)) or not (
-            "".join(told).isascii() and all(map(str.isidentifier, told))
-        ):
-            return False
-        if int in kinds:
-            told.update(zip(told, [*map(float, certainties)]))
-    return True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
@@ -100,7 +100,7 @@ class Form:
         )
 
 
-_forms = lru_cache(maxsize=4096)(Form)
+_forms: Callable[..., Form] = lru_cache(maxsize=4096)(Form)
 
 
 def form_of(fact: Any) -> Form:

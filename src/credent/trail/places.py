@@ -60,7 +60,7 @@ class Places:
 
     def shapes_fitting(self, tokens: Sequence[Any]) -> list[Shape]:
         """The sentences that have the same word wherever both they and these tokens have one."""
-        wanted, found = shape_of(tokens), []
+        wanted, found = shape_of(tokens), list[Shape]()
         for worded, shapes in self._shapes.get(len(wanted), {}).items():
             shared = tuple([at for at in worded if wanted[at] is not ...])
             index = self._indexes.get((len(wanted), worded, shared))

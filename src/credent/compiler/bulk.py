@@ -1,0 +1,65 @@
+"""Reads a mapping of many facts, for the sentences that a split or two can take apart.
+
+Most facts are a name and a predicate, or two names with a relation between them. The names and the
+certainties are checked afterwards, all at once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from math import isnan
+from typing import Any
+
+from credent.compiler.vocabulary import Vocabulary
+
+#: Certainties by shape and key.
+Batch = dict[int, dict[Any, float]]
+
+
+def split_facts(
+    vocabulary: Vocabulary, facts: Mapping[Any, Any]
+) -> tuple[Batch, list[tuple[Any, Any]]]:
+    """The facts that were read, and those that need a closer reading."""
+    by_predicate, by_relation = vocabulary.by_predicate, vocabulary.by_relation
+    predicates: dict[str, dict[Any, Any]] = {}
+    relations: dict[str, dict[Any, Any]] = {}
+    # One object for each name saves memory, and lets every later look-up compare by identity.
+    names: dict[str, str] = {}
+    once, others = names.setdefault, []
+    try:
+        for sentence, cf in facts.items():
+            subject, _, predicate = sentence.partition(" ")
+            if predicate in predicates:
+                predicates[predicate][once(subject, subject)] = cf
+            elif predicate in by_predicate:
+                predicates[predicate] = {once(subject, subject): cf}
+            else:
+                relation, _, other = predicate.rpartition(" ")
+                if relation in relations:
+                    relations[relation][once(subject, subject), once(other, other)] = cf
+                elif relation in by_relation:
+                    relations[relation] = {(once(subject, subject), once(other, other)): cf}
+                else:
+                    others.append((sentence, cf))
+    except (AttributeError, TypeError):
+        return {}, list(facts.items())
+    batch = {by_predicate[predicate]: told for predicate, told in predicates.items()}
+    batch.update((by_relation[relation], told) for relation, told in relations.items())
+    if batch and not (_are_words(names) and _made_floats(batch, facts.values())):
+        return {}, list(facts.items())
+    return batch, others
+
+
+def _are_words(names: Collection[str]) -> bool:
+    return "".join(names).isascii() and all(map(str.isidentifier, names))
+
+
+def _made_floats(batch: Batch, certainties: Collection[Any]) -> bool:
+    """False unless all are numbers from -1 to 1."""
+    kinds = set(map(type, certainties))
+    if not kinds <= {float, int} or max(map(abs, certainties)) > 1 or isnan(sum(certainties)):
+        return False
+    if int in kinds:
+        for told in batch.values():
+            told.update(zip(told, [*map(float, told.values())]))
+    return True
