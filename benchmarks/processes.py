@@ -3,6 +3,7 @@
 python benchmarks/processes.py [--quick]
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -68,6 +69,8 @@ def best(command, rounds):
 
 
 def start_up(rounds):
+    # An installed package has its bytecode, and a checkout may not.
+    compileall.compile_dir(RULESETS.parent / "src", quiet=1)
     stock = best([*PYTHON, EXPERTA], rounds)
     print(f"import experta: {stock * 1e3:.0f} ms")
     courtroom = [*COMMAND, RULESETS / "courtroom.rules", RULESETS / "courtroom.facts"]

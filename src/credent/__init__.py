@@ -3,13 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from credent.consultation import Result as Result
-from credent.consultation import consult as consult
 from credent.errors import CredentError as CredentError
 from credent.knowledge_engine import KnowledgeEngine
-from credent.loading import load as load
-from credent.loading import load_facts as load_facts
-from credent.loading import parse as parse
 from credent.model.rules import Ruleset as Ruleset
 from credent.patterns.elements import (
     AND,
@@ -53,6 +48,8 @@ if TYPE_CHECKING:
     from credent.certainty import certainty_factor as certainty_factor
     from credent.certainty import measure_of_belief as measure_of_belief
     from credent.certainty import measure_of_disbelief as measure_of_disbelief
+    from credent.consultation import Result as Result
+    from credent.consultation import consult as consult
     from credent.explanation.cases import load_cases as load_cases
     from credent.explanation.cases import parse_cases as parse_cases
     from credent.explanation.cases import run_cases as run_cases
@@ -63,6 +60,10 @@ if TYPE_CHECKING:
     from credent.explanation.scenarios import what_if as what_if
     from credent.explanation.sensitivity import influence as influence
     from credent.explanation.sensitivity import reach as reach
+    from credent.loading import load as load
+    from credent.loading import load_facts as load_facts
+    from credent.loading import parse as parse
+    from credent.review import resume as resume
     from credent.review.interviews import resume_interview as resume_interview
     from credent.trail import Trail as Trail
 
@@ -78,6 +79,11 @@ __all__ = [
 
 #: Names whose modules, and the libraries under them, are imported on first use.
 _LAZY = {
+    "Result": "consultation",
+    "consult": "consultation",
+    "load": "loading",
+    "load_facts": "loading",
+    "parse": "loading",
     "Trail": "trail",
     "certainty_factor": "certainty",
     "explain": "explanation.proving",

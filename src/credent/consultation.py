@@ -38,8 +38,17 @@ class Result(Mapping[str, float]):
 
     def __init__(self, session: Session, given: Facts | None = None) -> None:
         self.session, self.given = session, given
+        #: Certainties by subject, for the predicates that have been looked up.
+        self._by_predicate: dict[str, Mapping[Any, float]] = {}
 
     def __getitem__(self, statement: str) -> float:
+        if type(statement) is str:
+            subject, _, predicate = statement.partition(" ")
+            if predicate in self._by_predicate:
+                if subject.isidentifier() and subject.isascii():
+                    return self._by_predicate[predicate].get(subject) or 0.0
+            elif shape := self.session.program.vocabulary.by_predicate.get(predicate):
+                self._by_predicate[predicate] = self.session.beliefs.network.tables[shape].cf
         return self.session.certainty(statement)
 
     def __iter__(self) -> Iterator[str]:

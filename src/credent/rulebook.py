@@ -9,7 +9,6 @@ from attrs import evolve
 
 from credent.compiler.program import Program, compiled
 from credent.errors import CredentError, did_you_mean
-from credent.loading import parse
 from credent.model.rules import Action, Inference, Ruleset
 from credent.patterns.rules import Infer
 from credent.patterns.stock import experta
@@ -82,6 +81,8 @@ class Rulebook:
 def _as_ruleset(rules: Ruleset | str) -> Ruleset:
     if isinstance(rules, (experta.Rule, Infer)):
         raise CredentError("a rule in Python is added by name", hint="add_rules(name=rule)")
+    from credent.loading import parse
+
     return parse(rules) if isinstance(rules, str) else compiled(rules).ruleset
 
 

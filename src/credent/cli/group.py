@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -30,7 +30,7 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = f"credent.cli.{cmd_name}"
-        if cmd_name not in COMMANDS or find_spec(module) is None:
+        if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(module).command
         command.params.sort(key=lambda parameter: isinstance(parameter, TableOption))
@@ -81,3 +81,5 @@ def main() -> None:
 
     Exit status: 0 done, 1 a check failed, 2 bad input or usage, 3 a contradiction.
     """
+    # The process is ours, and little that a large file allocates is garbage.
+    gc.set_threshold(100_000)

@@ -1,13 +1,12 @@
 """Reads a mapping of many facts, for the sentences that a split or two can take apart.
 
-Most facts are a name and a predicate, or two names with a relation between them. The names and the
-certainties are checked afterwards, all at once.
+Most facts are a name and a predicate, or two names with a relation between them. The names are
+checked afterwards, all at once.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from math import isnan
 from typing import Any
 
 from credent.compiler.vocabulary import Vocabulary
@@ -29,6 +28,8 @@ def split_facts(
     try:
         for sentence, cf in facts.items():
             subject, _, predicate = sentence.partition(" ")
+            if not -1.0 <= cf <= 1.0:
+                raise TypeError
             if predicate in predicates:
                 predicates[predicate][once(subject, subject)] = cf
             elif predicate in by_predicate:
@@ -41,7 +42,7 @@ def split_facts(
                     relations[relation] = {(once(subject, subject), once(other, other)): cf}
                 else:
                     others.append((sentence, cf))
-    except (AttributeError, TypeError):
+    except (AttributeError, TypeError, ValueError, ArithmeticError):
         return {}, list(facts.items())
     batch = {by_predicate[predicate]: told for predicate, told in predicates.items()}
     batch.update((by_relation[relation], told) for relation, told in relations.items())
@@ -55,9 +56,9 @@ def _are_words(names: Collection[str]) -> bool:
 
 
 def _made_floats(batch: Batch, certainties: Collection[Any]) -> bool:
-    """False unless all are numbers from -1 to 1."""
+    """False unless all are plain numbers."""
     kinds = set(map(type, certainties))
-    if not kinds <= {float, int} or max(map(abs, certainties)) > 1 or isnan(sum(certainties)):
+    if not kinds <= {float, int}:
         return False
     if int in kinds:
         for told in batch.values():

@@ -67,6 +67,8 @@ class _File:
     def __init__(self, name: str) -> None:
         self.name = name
         self._told: dict[tuple[int, Any, str | None], tuple[float | None, Told]] = {}
+        #: Keys whose spelling has been checked.
+        self._noted: set[str] = set()
         self._spellings: dict[str, tuple[str, Place]] = {}
 
     def check(self, entry: Entry, fact: Told) -> None:
@@ -76,7 +78,10 @@ class _File:
             cause = f'"{fact.sentence}" is {fact.cf:g} here, and {earlier.cf:g} at {earlier.place}'
             raise CredentError(cause, hint="keep one, or name a source for each")
         assert fact.place is not None
-        self.note_spelling(_unquoted_data(key, fact.sentence), fact.place)
+        if key not in self._noted:
+            self.note_spelling(_unquoted_data(key, fact.sentence), fact.place)
+            if type(key) is str and self._spellings.get(key.casefold(), (None,))[0] == key:
+                self._noted.add(key)
 
     def note_spelling(self, tokens: Iterable[Any], place: Place) -> None:
         for token in tokens:

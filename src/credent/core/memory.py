@@ -19,12 +19,13 @@ from credent.patterns.stock import experta
 _FACTS = experta.watchers.FACTS
 _put = dict.__setitem__
 _NO_KEY = picker(())
+_NO_ROWS: list[tuple[Memory, Row]] = []
 
 
 class Layout:
     """One engine's knowledge of a form of fact: which are present, and which patterns may fit."""
 
-    __slots__ = ("belief", "counts", "inferred", "meshes", "open")
+    __slots__ = ("belief", "counts", "inferred", "memories", "meshes", "open")
 
     def __init__(self, fact: Any, counts: dict[Any, int], matcher: Matcher) -> None:
         form, given = form_of(fact), tuple(fact)
@@ -38,6 +39,7 @@ class Layout:
                 projections += [(matcher.memories[alpha], alpha.pattern) for alpha in alphas[()]]
             else:
                 self.meshes.append((pick, alphas))
+        self.memories = [memory for memory, _ in projections]
         self.open = opener(form, given, projections)
         #: Inference rules read facts of this class.
         self.inferred = form.kind in matcher.program.tables.sieve
@@ -126,7 +128,9 @@ class WorkingMemory:
         id, fact, layout, content, rows = admission
         facts, counts = self.facts, layout.counts
         _put(fact, "__factid__", id)
-        facts[id], facts.last_index, self.admitted[id] = fact, id + 1, admission
+        facts[id], facts.last_index = fact, id + 1
+        # Rows that any fact of the layout has can be found again, and cost the collector less so.
+        self.admitted[id] = admission if layout.meshes else (id, fact, layout, content, _NO_ROWS)
         counts[content] = counts[content] + 1 if content in counts else 1
         if rows:
             self.matcher.add(rows, id)
@@ -160,7 +164,7 @@ class WorkingMemory:
             layout.counts[content] = copies
         elif layout.inferred:
             self._beliefs.tell(PLAIN, statement_of(fact), None)
-        if rows:
+        if rows := rows or [(memory, memory.rows[id]) for memory in layout.memories]:
             self.matcher.remove(rows)
         if _FACTS.level:
             _FACTS.info(" <== %s: %r", fact, fact)

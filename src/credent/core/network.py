@@ -28,7 +28,7 @@ MAX_FIRINGS = 10_000_000
 
 _CHUNK = 1_000_000
 
-#: The keys that changed under each atom of a rule. New statements come as a dictionary.
+#: The keys that changed under each atom of a rule. New statements come with their certainties.
 News = dict[Atom | None, list[Collection[Any]]]
 
 
@@ -165,9 +165,9 @@ class Network:
                 return rule, _NONE, {}
         else:
             (changed, batches), *others = news.items()
-            if others or changed is None or len(batches) > 1 or type(batches[0]) is not dict:
+            if others or changed is None or len(batches) > 1 or not hasattr(batches[0], "items"):
                 return None
-            seed, born = changed, batches[0]
+            seed, born = changed, batches[0]  # type: ignore[assignment]
         derive = rule.deriver(seed, tables)
         try:
             return rule, derive(born, tables, self.least(rule), _give_up, MAX_FIRINGS), {}
@@ -205,6 +205,9 @@ class Network:
 
     def _revise(self, rule: Derivation, found: Found, old: dict[Any, float]) -> None:
         relation, (bindings, contributions, keys) = self.tables[rule.target], found
+        if self.recurring is not None and type(bindings) is dict:
+            # Later rounds change this dictionary, before later stages have read the news.
+            keys, contributions = list(keys), list(contributions)
         if self.journal is not None:
             self.journal.append((rule, dict.fromkeys(bindings) | old))
         if old:

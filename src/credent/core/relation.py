@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import filterfalse
 from typing import Any
 
@@ -17,7 +18,25 @@ _FEW = 32
 
 #: The statements that had no evidence, with their certainties; the others whose contributions were
 #: touched; and those of these whose certainty moved.
-Changes = tuple[dict[Any, float], Collection[Any], Collection[Any]]
+Changes = tuple[Any, Collection[Any], Collection[Any]]
+
+
+class Born:
+    """Statements that had no evidence, and their certainties, side by side."""
+
+    __slots__ = ("_certainties", "_keys")
+
+    def __init__(self, keys: Collection[Any], certainties: Collection[float]) -> None:
+        self._keys, self._certainties = keys, certainties
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._keys)
+
+    def items(self) -> Iterable[tuple[Any, float]]:
+        return zip(self._keys, self._certainties)
 
 
 class Relation:
@@ -32,18 +51,25 @@ class Relation:
         self.dead: dict[Any, None] = {}
         self.contradicted: dict[Any, None] = {}
         self._several: dict[Any, Any] = {}
-        self._born: dict[Any, Any] = {}
+        self._born: Any = {}
         self._stale: dict[Any, Any] = {}
         self._indexes: dict[tuple[int, ...], dict[Any, dict[Any, float]]] = {}
 
     def contribute(self, keys: Collection[Any], contributions: Collection[float]) -> None:
-        """`keys` may be a dictionary of the contributions themselves, which saves making one."""
-        cf, several, stale, born = self.cf, self._several, self._stale, self._born
-        batch = keys if isinstance(keys, dict) else dict(zip(keys, contributions))
-        if len(batch) == len(contributions) and (not cf or cf.keys().isdisjoint(batch)):
-            cf.update(batch)
-            born.update(batch)
-            return
+        """`keys` may be a dictionary of the contributions themselves."""
+        cf, several, stale, size = self.cf, self._several, self._stale, len(self.cf)
+        if not self._born:
+            # Hope that all are new, and take back the newest entries if some were not.
+            if not size and type(keys) is dict:
+                cf.update(keys)
+            else:
+                deque(map(cf.setdefault, keys, contributions), maxlen=0)
+            if len(cf) == size + len(keys):
+                self._born = Born(keys, contributions)
+                return
+            for _ in range(len(cf) - size):
+                cf.popitem()
+        born = self._born = _as_dict(self._born)
         for key, contribution in zip(keys, contributions):
             if key not in cf:
                 cf[key] = born[key] = contribution
@@ -67,6 +93,8 @@ class Relation:
         cf, several, born, stale = self.cf, self._several, self._born, self._stale
         self._born, self._stale = {}, {}
         contradicted, moved = self.contradicted, []
+        if stale:
+            born = _as_dict(born)
         for key, evidence in stale.items():
             size = len(evidence)
             if size == 0:
@@ -139,6 +167,10 @@ class Relations(dict[int, Relation]):
     def __missing__(self, table: int) -> Relation:
         relation = self[table] = Relation()
         return relation
+
+
+def _as_dict(born: Any) -> Any:
+    return born if type(born) is dict else dict(born.items())
 
 
 def _extend(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 from attrs import frozen
@@ -28,7 +29,7 @@ class Pattern:
     #: It matches plain facts, which are present or absent, and not beliefs.
     plain: bool = False
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Variable, ...]:
         """Its variables in order, each once."""
         terms = (*self.terms, self.certainty)

@@ -44,14 +44,17 @@ def with_text(ruleset: Ruleset) -> Ruleset:
 def _renamed(part: Ruleset, taken: dict[str, Inference | Action]) -> Ruleset:
     rules = part.rules
     own = {rule.name: rule for rule in reversed(rules)}
-    free = (name for n in count(1) if (name := f"R{n}") not in taken and name not in own)
+    free = (f"R{n}" for n in count(1) if f"R{n}" not in taken and f"R{n}" not in own)
     names = {}
     for name in dict.fromkeys(rule.name for rule in rules):
         if name in taken and not _NUMBERED.fullmatch(name):
             cause = f'the name "{name}" is that of the rule at {taken[name].place} too'
             raise CredentError(cause, own[name].place)
+        if name in taken and evolve(taken[name], place=None) == evolve(own[name], place=None):
+            cause = f"{name} is at {taken[name].place} already, and would count twice"
+            raise CredentError(cause, own[name].place)
         names[name] = next(free) if name in taken else name
-        taken[names[name]] = own[name]
+    taken.update((new, own[old]) for old, new in names.items())
     if all(old == new for old, new in names.items()):
         return part
     inferences = tuple(evolve(rule, name=names[rule.name]) for rule in part.inferences)
