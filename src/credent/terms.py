@@ -34,6 +34,12 @@ def term_for(cf: float) -> str:
     return term if cf > 0 else f"{term} not"
 
 
+def figure(cf: float) -> str:
+    """Six places, as the textbook prints them, but never a 1 for what falls short of certain."""
+    text = f"{cf or 0.0:.6g}" if abs(cf) < 1e-4 else f"{round(cf, 6):g}"
+    return text if abs(cf) == 1 or text.lstrip("-") != "1" else repr(cf)
+
+
 def fold_term(text: str) -> str:
     """A term as a scale spells it: in lower case, with single spaces."""
     return " ".join(text.casefold().split())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ class Options(NamedTuple):
         if self.threshold is None:
             return self
         return self._replace(threshold=read_threshold(self.threshold))
+
+
+def no_calls() -> Mapping[str, Callable[..., object]]:
+    """Under any name, a function that does nothing."""
+    return defaultdict(lambda: lambda *arguments: None)
 
 
 def threshold_in_force(ruleset: Ruleset, given: float | None) -> float:
