@@ -205,7 +205,7 @@ def test_a_bad_cell_of_a_workbook_is_named_by_sheet_row_and_column():
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"output": "cases.csv"}, "would overwrite the cases"),
+        ({"output": "cases.csv"}, "would be overwritten"),
         ({"output": "out.txt"}, "end its name in .csv"),
         ({"output": "nowhere/out.csv"}, "nowhere/out.csv: cannot be written"),
         ({"cases": "cases.parquet"}, "cannot read it as Parquet"),

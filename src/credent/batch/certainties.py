@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -23,7 +22,7 @@ from credent.certainty import TOLERANCE
 from credent.compiler.program import compiled
 from credent.compiler.shapes import LOOSE, Location
 from credent.compiler.told import own_entries
-from credent.core.options import threshold_in_force
+from credent.core.options import no_calls, threshold_in_force
 from credent.core.running import run
 from credent.core.session import Session
 from credent.errors import CredentError
@@ -48,7 +47,7 @@ class CertaintyScorer:
         self._program = program = compiled(ruleset)
         self._options = settings.options
         if settings.skip_calls:
-            self._options = self._options._replace(functions=defaultdict(lambda: _skip))
+            self._options = self._options._replace(functions=no_calls())
         self._own = [each for each in own_entries(program, settings.strict) if each[0] != LOOSE]
         self._columns = columns = Columns(program, headings, origin, settings.strict)
         self._locations = possible_conclusions(
@@ -176,7 +175,3 @@ def _zero_where_empty(certainties: Floats, zeros: Floats, out: Floats | None) ->
 
 def _certain_if(wanted: Location, given: Location) -> float:
     return 1.0 if given == wanted else np.nan
-
-
-def _skip(*arguments: Any) -> None:
-    """Stands in for every function that the rules call."""

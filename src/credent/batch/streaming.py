@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
@@ -20,7 +20,7 @@ from credent.batch.scores import Scores
 from credent.batch.scoring import Scoring
 from credent.batch.settings import Settings
 from credent.model.rules import Ruleset
-from credent.output import written_whole
+from credent.output import Path, written_whole
 
 
 class Summary(NamedTuple):
@@ -34,6 +34,7 @@ def score_file(
     output: str,
     settings: Settings,
     *,
+    inputs: Iterable[Path] = (),
     audit: Any = None,
     scheduler: str | None = None,
     progress: Callable[[float], None] | None = None,
@@ -45,8 +46,8 @@ def score_file(
     count, contradictions = 0, Contradictions()
     # The trail is closed first, so that no scores are in place without their records.
     with (
+        _new_file(output, inputs) as file,
         connected(scheduler) as score_all,
-        _new_file(output) as file,
         writer(file, schema, len(scoring.ids)) as write,
         recording(audit, scoring) as record,
     ):
@@ -77,8 +78,8 @@ def _table(scoring: Scoring, given: pa.Table, scores: Scores) -> pa.Table:
 
 
 @contextmanager
-def _new_file(path: str) -> Iterator[BinaryIO]:
-    with written_whole(path) as scratch, open(scratch, "wb") as file:
+def _new_file(path: str, inputs: Iterable[Path]) -> Iterator[BinaryIO]:
+    with written_whole(path, inputs) as scratch, open(scratch, "wb") as file:
         yield file
         file.flush()
         if os.path.isfile(scratch):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 
 import click
@@ -34,7 +33,5 @@ def write_rules(text: str, output: str | None, inputs: Iterable[str]) -> None:
     if output is None:
         print_lines(map(safe, text.splitlines()))
         return
-    if os.path.isfile(output) and any(os.path.samefile(output, each) for each in inputs):
-        raise CredentError("this is an input, and would be overwritten", Place(output), "change -o")
-    with written_whole(output) as scratch, open(scratch, "w", encoding="utf-8") as file:
+    with written_whole(output, inputs) as scratch, open(scratch, "w", encoding="utf-8") as file:
         file.write(text)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-import os
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,7 +13,7 @@ import click
 from credent.cli import options
 from credent.cli.progress import progress_bar
 from credent.cli.terminal import Exit, print_error, print_lines, safe
-from credent.errors import CredentError, Place
+from credent.errors import CredentError
 
 
 @click.command("score", short_help="Draw the conclusions for each row of a table of cases.")
@@ -70,14 +73,14 @@ def command(
     from credent.batch.settings import Settings
     from credent.batch.streaming import score_file
 
-    _check_apart({"the rules": rules, "the cases": cases, "the trail": audit}, output)
     ruleset = options.load_inputs(rules, encoding=encoding).ruleset
-    with progress_bar("Scoring") as progress:
+    with _unwinding_if_terminated(), progress_bar("Scoring") as progress:
         count, contradictions = score_file(
             ruleset,
             open_cases(cases, encoding, sheet),
             output,
             Settings(**settings),
+            inputs=[rules, *Path(rules).glob("*"), cases, *filter(None, [audit])],
             audit=audit,
             scheduler=scheduler,
             progress=progress,
@@ -91,13 +94,15 @@ def command(
         raise click.exceptions.Exit(Exit.CONTRADICTION)
 
 
-def _check_apart(others: dict[str, str | None], output: str) -> None:
-    for what, path in others.items():
-        if path is not None and _is_same_file(path, output):
-            raise CredentError(f"this would overwrite {what}", Place(output), "choose another name")
+@contextmanager
+def _unwinding_if_terminated() -> Iterator[None]:
+    """By default SIGTERM ends Python on the spot, which would leave the half-written file."""
 
+    def leave(*_: object) -> None:
+        raise SystemExit(Exit.TERMINATED)
 
-def _is_same_file(one: str, other: str) -> bool:
-    if os.path.exists(one) and os.path.exists(other):
-        return os.path.samefile(one, other)
-    return os.path.realpath(one) == os.path.realpath(other)
+    with ExitStack() as undo:
+        # Only the main thread may set a handler.
+        with suppress(ValueError):
+            undo.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, leave))
+        yield

@@ -27,6 +27,7 @@ class Exit(IntEnum):
     # As a shell reports a program that the signal ended.
     INTERRUPTED = 130
     BROKEN_PIPE = 141
+    TERMINATED = 143
 
 
 #: Control characters, the marks that reorder a line, and halves of characters.
