@@ -13,119 +13,30 @@ from math import inf
 from typing import Any, TypeVar
 
 from credent.compiler.told import entries_of
-from credent.core.activations import Activations
 from credent.core.options import FIRING_LIMIT, Options
 from credent.core.running import run
 from credent.core.session import Session
 from credent.core.telling import Facts
+from credent.engine_state import FactsSlot, Matcher, MatcherSlot, State
 from credent.errors import CredentError
 from credent.events import Listener
 from credent.model.rules import Ruleset
 from credent.patterns.facts import Belief, InitialFact, check_fact, modified
-from credent.patterns.rules import DefFacts, Infer, members, rebound
+from credent.patterns.rules import DefFacts, members, rebound
 from credent.patterns.stock import experta
-from credent.recording import Recorder
-from credent.rulebook import Rulebook
+from credent.rulebook import Rulebook, original, rules_of
 
 Engine = TypeVar("Engine", bound="KnowledgeEngine")
 
 _UNSAID: Any = object()
-_FactList = experta.factlist.FactList
-
-
-class State:
-    """An engine's rules and options, and the session since its last reset."""
-
-    def __init__(
-        self,
-        engine: KnowledgeEngine,
-        rulebook: Rulebook,
-        options: Options,
-        audit: Any,
-        listener: Listener | None,
-        context: Mapping[str, Any] | None,
-    ) -> None:
-        self.engine, self.rulebook, self.options = engine, rulebook, options
-        self.audit, self.listener, self.context = audit, listener, context
-        self.recorder: Recorder | None = None
-        self.was_reset = False
-        self.renew()
-        if self.recorder:
-            self.recorder.options["reset"] = False
-
-    def renew(self) -> None:
-        """End the session, and begin one without any facts."""
-        self.end()
-        program = self.rulebook.program
-        given = program.ruleset, self.options, self.context
-        self.recorder = Recorder.wanted(self.audit, self.listener, *given)
-        self.session = Session(program, self.options, self.recorder)
-        self.agenda = Activations(self.session, lambda: self.engine.strategy)
-
-    def end(self) -> None:
-        recorder, self.recorder = self.recorder, None
-        if recorder is not None:
-            recorder.end(self.session)
-
-    def change_rules(self, rulebook: Rulebook) -> None:
-        self.session.change_rules(rulebook.program)
-        self.rulebook = rulebook
-
-
-class _Facts:
-    """`engine.facts`, with the beliefs brought up to date. An engine's own attribute hides it."""
-
-    def __get__(self, engine: KnowledgeEngine | None, owner: type | None = None) -> Any:
-        if engine is None:
-            return self
-        if "facts" in vars(engine):
-            return vars(engine)["facts"]
-        facts = engine._credent.session.facts
-        facts.refresh()
-        return facts
-
-    def __set__(self, engine: KnowledgeEngine, facts: Any) -> None:
-        engine.__dict__.pop("facts", None)
-        if isinstance(facts, _FactList) and "_credent" in vars(engine):
-            engine.facts.become(facts)
-        else:
-            engine.__dict__["facts"] = facts
-
-
-class _MatcherSlot:
-    """`engine.matcher`. Assigning a new one is how Experta's programs pick up new rules."""
-
-    def __set__(self, engine: KnowledgeEngine, matcher: Any) -> None:
-        engine.__dict__["matcher"] = matcher if type(matcher) is _Matcher else _Matcher(engine)
-
-
-class _Matcher(experta.abstract.Matcher):
-    """Experta's interface to matching, which here has happened by the time that it is asked for."""
-
-    def __init__(self, engine: KnowledgeEngine) -> None:
-        super().__init__(engine)
-        self.build_network()
-
-    def build_network(self) -> None:
-        """Read the rules afresh: Experta's programs do this after `setattr` on a live engine."""
-        state = vars(self.engine).get("_credent")
-        if state is not None:
-            earlier = state.rulebook
-            state.change_rules(Rulebook(earlier.text, _python_rules(self.engine), earlier))
-
-    def changes(self, adding: Any = None, deleting: Any = None) -> tuple[list[Any], list[Any]]:
-        return KnowledgeEngine.get_activations(self.engine)
-
-    def reset(self) -> None:
-        """`KnowledgeEngine.reset` begins with an empty memory, so nothing is left to do."""
 
 
 class KnowledgeEngine(experta.KnowledgeEngine):
     """Experta's engine, with certainties. Its rules are a ruleset's and those of its class."""
 
-    __matcher__ = _Matcher
+    __matcher__ = Matcher
 
-    facts, matcher = _Facts(), _MatcherSlot()
+    facts, matcher = FactsSlot(), MatcherSlot()
 
     def __init__(
         self,
@@ -139,7 +50,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         listener: Listener | None = None,
         firing_limit: int = FIRING_LIMIT,
     ) -> None:
-        if self.__matcher__ not in (_Matcher, experta.KnowledgeEngine.__matcher__):
+        if self.__matcher__ not in (Matcher, experta.KnowledgeEngine.__matcher__):
             raise TypeError("__matcher__ cannot be replaced: certainties need Credent's own")
         if not _is_subclass(self.__strategy__, experta.abstract.Strategy):
             raise TypeError("__strategy__ must be a subclass of Strategy")
@@ -148,9 +59,9 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         if earlier is not None:
             earlier.end()
         self.__dict__.pop("facts", None)
-        rulebook = Rulebook.of(type(self), rules, _python_rules(self))
+        rulebook = Rulebook.of(type(self), rules, rules_of(self))
         self.running = False
-        self.matcher, self.strategy = _Matcher(self), self.__strategy__()
+        self.matcher, self.strategy = Matcher(self), self.__strategy__()
         self._credent = State(self, rulebook, options, audit, listener, context)
 
     # Certainties
@@ -196,7 +107,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):
     def add_rules(self, *rules: Ruleset | str, **named: Any) -> None:
         """Add rulesets or rule text, and by name any `Rule` or `Infer`, to this engine alone."""
         state = self._credent
-        rulebook = state.rulebook.plus(rules, {n: _original(rule) for n, rule in named.items()})
+        rulebook = state.rulebook.plus(rules, {n: original(rule) for n, rule in named.items()})
         facts = rulebook.text.facts[len(state.rulebook.text.facts) :]
         entries = entries_of(rulebook.program, facts, state.options.strict)
         state.change_rules(rulebook)
@@ -300,8 +211,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):
             self._credent.agenda.activations = agenda.activations
 
     def get_activations(self) -> tuple[list[Any], list[Any]]:
-        """What came and went during a run. Between runs the agenda has had them already."""
-        return self._credent.agenda.changes() if self.running else ([], [])
+        return Matcher.changes(self.__dict__["matcher"])
 
     def get_rules(self) -> list[Any]:
         """The `@Rule` methods, by name."""
@@ -324,24 +234,6 @@ _INITIAL_FACT = KnowledgeEngine._declare_initial_fact._wrapped
 
 def session_of(engine: KnowledgeEngine) -> Session:
     return engine._credent.session
-
-
-def _python_rules(engine: KnowledgeEngine) -> dict[str, Any]:
-    found = {n: _original(rule) for n, rule in members(engine, (experta.Rule, Infer)).items()}
-    if type(engine).get_rules is KnowledgeEngine.get_rules:
-        return found
-    names = {id(rule): name for name, rule in found.items()}
-    rules = {name: rule for name, rule in found.items() if isinstance(rule, Infer)}
-    for number, rule in enumerate(map(_original, engine.get_rules())):
-        name = names.get(id(rule)) or getattr(rule, "__name__", "rule")
-        rules[f"{name} {number}" if name in rules else name] = rule
-    return rules
-
-
-def _original(rule: Any) -> Any:
-    if not isinstance(rule, (experta.Rule, Infer)):
-        raise CredentError(f"{rule!r} is neither a Rule nor an Infer")
-    return vars(rule).get("_original", rule)
 
 
 def _bound(method: Any, engine: KnowledgeEngine) -> Any:

@@ -10,7 +10,7 @@ from attrs import evolve
 from credent.compiler.program import Program, compiled
 from credent.errors import CredentError, did_you_mean
 from credent.model.rules import Action, Inference, Ruleset
-from credent.patterns.rules import Infer
+from credent.patterns.rules import Infer, members
 from credent.patterns.stock import experta
 from credent.readers.combining import combined, with_text
 from credent.readers.python import read_rule
@@ -76,6 +76,25 @@ class Rulebook:
         actions = tuple(rule for rule in self.text.actions if rule.name not in gone)
         text = with_text(evolve(self.text, inferences=inferences, actions=actions))
         return Rulebook(text, {n: rule for n, rule in self.python.items() if n not in gone}, self)
+
+
+def rules_of(engine: Any) -> dict[str, Any]:
+    """The `Rule` and `Infer` objects of an engine by name, as its own `get_rules` has them."""
+    found = {n: original(rule) for n, rule in members(engine, (experta.Rule, Infer)).items()}
+    if type(engine).get_rules.__module__.startswith("credent."):
+        return found
+    names = {id(rule): name for name, rule in found.items()}
+    rules = {name: rule for name, rule in found.items() if isinstance(rule, Infer)}
+    for number, rule in enumerate(map(original, engine.get_rules())):
+        name = names.get(id(rule)) or getattr(rule, "__name__", "rule")
+        rules[f"{name} {number}" if name in rules else name] = rule
+    return rules
+
+
+def original(rule: Any) -> Any:
+    if not isinstance(rule, (experta.Rule, Infer)):
+        raise CredentError(f"{rule!r} is neither a Rule nor an Infer")
+    return vars(rule).get("_original", rule)
 
 
 def _as_ruleset(rules: Ruleset | str) -> Ruleset:

@@ -338,3 +338,20 @@ def test_modify_moves_what_was_told_and_not_what_was_concluded():
     engine.declare(Seen(who="Bo"), Risky(who="Bo", cf=0.4, source="Ann"))
     engine.modify(next(f for f in engine.facts.values() if isinstance(f, Risky)), who="Al")
     assert (engine.certainty(Risky(who="Bo")), engine.certainty(Risky(who="Al"))) == (0.5, 0.4)
+
+
+@pytest.mark.parametrize("number", ["104.5", "١٠٤٫٥", "１０４．５"])
+def test_a_number_may_be_written_in_the_digits_of_any_script(number):
+    assert consult(parse(FEVER), {f"Al measures {number}": 1})["Al measures 104.5"] == 1
+
+
+def test_rules_that_are_loaded_twice_are_refused_and_others_are_numbered_on(tmp_path):
+    for name, text in (
+        ("a", "IF a THEN c {cf 0.5}\nIF b THEN c {cf 0.5}"),
+        ("b", "IF c THEN d\nIF d THEN e"),
+    ):
+        (tmp_path / f"{name}.rules").write_text(text)
+    rules = credent.load(tmp_path / "a.rules", tmp_path / "b.rules")
+    assert [rule.name for rule in rules.rules] == ["R1", "R2", "R3", "R4"]
+    with pytest.raises(CredentError, match="would count twice"):
+        credent.load(tmp_path / "a.rules", tmp_path / "a.rules")

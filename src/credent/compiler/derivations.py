@@ -26,66 +26,14 @@ from credent.compiler.logic import (
     rewritten,
     scoped,
 )
-from credent.compiler.shapes import FIRST_SHAPE, LOOSE, PLAIN, picker
-from credent.compiler.sieve import Item, Sieve, canonical, fields_of, row_maker
+from credent.compiler.shapes import LOOSE, picker
 from credent.compiler.source import Function
-from credent.compiler.vocabulary import Vocabulary
-from credent.model.conditions import Pattern
+from credent.compiler.tables import Tables
 from credent.model.rules import Inference
-from credent.model.statements import Statement, Variable
+from credent.model.statements import Variable
 
 #: Python allows only so many nested blocks.
 _DEEPEST = 12
-
-
-class View:
-    """The statements that fit a pattern with literals, fields or checks, keyed by its variables."""
-
-    def __init__(self, table: int, pattern: Pattern, rule: str) -> None:
-        self.table, self.pattern, self.rule = table, pattern, rule
-
-    @cached_property
-    def _row(self) -> Function:
-        return row_maker(self.pattern)
-
-    def key(self, statement: Statement, item: Item) -> tuple[Any, ...] | None:
-        """The values of the variables, if the statement fits."""
-        row = self._row(None, None, item)
-        if row is None or not statement.kind:
-            return row and row[2:]  # type: ignore[no-any-return]
-        named = fields_of(self.pattern)
-        rest = tuple(
-            pair for pair in zip(statement.fields, statement.values) if pair[0] not in named
-        )
-        return (*row[2:], rest)
-
-
-class Tables:
-    """Numbers the tables that rules read: the shapes first, and then the views of them."""
-
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
-        self.views: dict[Pattern, View] = {}
-        self.sieve: Sieve[View] = Sieve()
-        #: The shapes that have views.
-        self.viewed: set[int] = set()
-        self.first_view = FIRST_SHAPE + len(vocabulary.shapes)
-
-    def table_of(self, pattern: Pattern, rule: str) -> int:
-        source = PLAIN if pattern.plain else LOOSE
-        if pattern.kind is None:
-            shape = self.vocabulary.shape_of(pattern)
-            source = shape.number
-            if not (pattern.checks or pattern.certainty) and (
-                len(pattern.variables) == len(shape.places)
-            ):
-                return source
-        pattern = canonical(self.vocabulary.respelled(pattern))
-        if pattern not in self.views:
-            self.views[pattern] = View(self.first_view + len(self.views), pattern, rule)
-            self.sieve.add(pattern, self.views[pattern])
-            self.viewed.add(source)
-        return self.views[pattern].table
 
 
 class Derivation:

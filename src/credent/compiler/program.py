@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from credent.certainty import merge, merge_apart
-from credent.compiler.derivations import Derivation, Tables
+from credent.compiler.derivations import Derivation
 from credent.compiler.logic import Atom, Node, atoms, normalize
 from credent.compiler.production_code import wakes_on_arrival
 from credent.compiler.productions import Alpha, Alphas, Branch, Production, spelling
@@ -16,6 +16,7 @@ from credent.compiler.sieve import Sieve
 from credent.compiler.source import Function
 from credent.compiler.stages import stages
 from credent.compiler.straight import Floats, is_straight, straight_line
+from credent.compiler.tables import Tables
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError, Place
 from credent.model.rules import Action, Inference, Ruleset

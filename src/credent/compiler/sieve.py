@@ -53,9 +53,8 @@ class Sieve(Generic[Target]):
         return meshes
 
     def sift(self, statement: Statement, item: Item) -> list[Target]:
-        meshes = self.meshes(
-            statement.kind or len(statement.values), statement.fields or tuple(item)
-        )
+        kind = statement.kind or len(statement.values)
+        meshes = self.meshes(kind, statement.fields or tuple(item))
         return [target for pick, targets in meshes for target in targets.get(pick(item), ())]
 
 
@@ -128,7 +127,8 @@ def row_maker(pattern: Pattern) -> Function:
 def is_projection(pattern: Pattern, given: Sequence[FieldName]) -> bool:
     """Whether any fact with these fields fits, so that its row is only some of its values."""
     all_variables = len(pattern.variables) == len(pattern.terms)
-    return all_variables and not pattern.checks and set(given).issuperset(pattern.fields)
+    tested = pattern.checks or pattern.certainty
+    return all_variables and not tested and set(given).issuperset(pattern.fields)
 
 
 def opener(

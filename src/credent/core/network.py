@@ -11,15 +11,14 @@ from itertools import chain, filterfalse, islice
 from typing import Any
 
 from credent.certainty import TOLERANCE
-from credent.compiler.derivations import Derivation, View
-from credent.compiler.guards import blame
+from credent.compiler.derivations import Derivation
 from credent.compiler.logic import Atom
 from credent.compiler.program import Program
 from credent.compiler.shapes import Location
-from credent.compiler.sieve import item_of
 from credent.core import recursion
 from credent.core.firings import Firings, Found
-from credent.core.relation import Changes, Relations
+from credent.core.relation import Relations
+from credent.core.views import Views
 from credent.core.watch import Watch
 from credent.errors import CredentError
 
@@ -54,9 +53,7 @@ class Network:
         self.faults: dict[Any, dict[Any, Exception]] = {}
         #: The tables that may hold a contradiction.
         self.contested: dict[int, None] = {}
-        #: For a statement, its key and certainty in each view that shows it; and the way back.
-        self.images: dict[Location, dict[int, tuple[Any, float]]] = {}
-        self.origins: dict[Location, Location] = {}
+        self.views = Views(program, self.tables, self.faults)
         #: The recursive stage that is settling, and the keys that it must revisit in order.
         self.recurring: int | None = None
         self.backlog: dict[Location, None] = {}
@@ -114,7 +111,7 @@ class Network:
     def publish(self, table: int) -> None:
         """Merge a table's new evidence, and pass the news to all that read it."""
         relation = self.tables[table]
-        born, revised, moved = changes = relation.commit(self.program.merge)
+        born, revised, moved = relation.commit(self.program.merge)
         if relation.dead:
             self._bereaved.append(table)
         for rule, atom in self.program.readers.get(table, ()):
@@ -130,7 +127,8 @@ class Network:
             for watch in self._watches:
                 watch.note(table, chain(born, moved))
             if table in self.program.tables.viewed:
-                self._show(table, changes)
+                for view in self.views.show(table, chain(born, revised)):
+                    self.publish(view)
 
     def wake(self, rule: Derivation, atom: Atom | None, keys: Collection[Any]) -> None:
         work = self._work.get(rule.stage)
@@ -218,41 +216,6 @@ class Network:
         if bindings:
             _check_size(rule, self.fired.add(rule, bindings, contributions))
             relation.contribute(keys, contributions)
-
-    def _show(self, shape: int, changes: Changes) -> None:
-        touched: dict[int, None] = {}
-        for key in chain(changes[0], changes[1]):
-            old = self.images.pop((shape, key), {})
-            for table, (image, cf) in old.items():
-                self.tables[table].withdraw((image,), (cf,))
-                del self.origins[table, image]
-            new = self._images_of(shape, key)
-            for table, (image, cf) in new.items():
-                self.tables[table].contribute((image,), (cf,))
-                self.origins[table, image] = shape, key
-            if new:
-                self.images[shape, key] = new
-            touched.update(dict.fromkeys(old | new))
-        for table in touched:
-            self.publish(table)
-
-    def _images_of(self, shape: int, key: Any) -> dict[int, tuple[Any, float]]:
-        self.faults.pop((shape, key), None)
-        cf, images = self.tables[shape].cf.get(key), {}
-        if cf is not None:
-            statement = self.program.vocabulary.statement(shape, key)
-            item = item_of(statement, cf or 0.0)
-            view: View
-            for view in self.program.tables.sieve.sift(statement, item):
-                try:
-                    values = view.key(statement, item)
-                except Exception as error:
-                    blame(error, "a predicate", view.rule, {"fact": str(statement)})
-                    self.faults[shape, key] = {view: error}
-                    continue
-                if values is not None:
-                    images[view.table] = values[0] if len(values) == 1 else values, cf
-        return images
 
 
 class _GivenUp(Exception):

@@ -50,7 +50,7 @@ def matches(
         keys = relation.index(columns).get(part, ()) if columns else relation.cf
     for key in keys:
         values = dict(zip(variables, (key,) if len(variables) == 1 else key))
-        yield values, network.origins.get((table, key), (table, key))
+        yield values, network.views.origin((table, key))
 
 
 def premises(network: Network, rule: Derivation, bindings: Collection[Any]) -> Iterator[Grounds]:

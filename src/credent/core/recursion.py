@@ -96,15 +96,15 @@ def _dependants(
         )
         for conclusion in rule.conclusions(list(fired)):
             yield rule, (rule.target, conclusion)
-            for view, (image, _) in network.images.get((rule.target, conclusion), {}).items():
-                yield rule, (view, image)
+            for image in network.views.images((rule.target, conclusion)):
+                yield rule, image
 
 
 def _loop_error(
     network: Network, loop: list[Location], links: dict[tuple[Location, Location], Derivation]
 ) -> CredentError:
     def text(location: Location) -> str:
-        return f'"{network.program.vocabulary.statement(*network.origins.get(location, location))}"'
+        return f'"{network.program.vocabulary.statement(*network.views.origin(location))}"'
 
     steps = [(text(a), links[a, b].rule, text(b)) for a, b in pairwise(loop)]
     start = min(range(len(steps)), key=lambda at: steps[at][0])

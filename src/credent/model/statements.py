@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from math import isfinite
 from typing import Any, NamedTuple
-from unicodedata import normalize
+from unicodedata import decimal, normalize
 
 from attrs import frozen
 
@@ -73,8 +73,9 @@ _NO_BREAK_SPACE = re.compile(f"[{_NO_BREAK_SPACES}]")
 _LITERAL = re.compile(BRACKETED, re.DOTALL)
 _TOKEN = re.compile(rf"({QUOTED})|(\S+)", re.DOTALL)
 _NUMBER = re.compile(
-    r"[-−–]?(?:(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?|(\.[0-9]+)|([1-9](?:\.[0-9]+)?e[-+][0-9]{2,3}))"
+    r"-?(?:(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?|(\.[0-9]+)|([1-9](?:\.[0-9]+)?e[-+][0-9]{2,3}))"
 )
+_SIGNS = {"−": "-", "–": "-", "－": "-", "٫": ".", "．": "."}
 _VARIABLE = re.compile(r"\?(\w+)")
 _BARE = re.compile(rf"""(?!["“„«「'‘?\[])[^\s{_UNSEEN}]+""")
 _ESCAPE = re.compile(r'\\(["\\n]|u[0-9a-f]{4})')
@@ -114,8 +115,8 @@ def read_word(word: str) -> Any:
     """The token for some text without spaces or quotes: a number, a variable or the word."""
     if word[0].isalpha():
         return word
-    if number := _NUMBER.fullmatch(word):
-        digits = word.replace("−", "-").replace("–", "-")
+    digits = word if word.isascii() else "".join([str(decimal(c, _SIGNS.get(c, c))) for c in word])
+    if number := _NUMBER.fullmatch(digits):
         if not number.lastindex:
             return int(digits)
         return as_token(float(digits)) if isfinite(float(digits)) else word

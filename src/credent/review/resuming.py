@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from credent.engine_state import State
 from credent.errors import CredentError, Place
-from credent.knowledge_engine import KnowledgeEngine, State
+from credent.knowledge_engine import KnowledgeEngine
 from credent.model.rules import Call, Ruleset
 from credent.recording import Recorder
 from credent.review.archive import Archive, RecordedSession
