@@ -2,47 +2,50 @@
 
 from __future__ import annotations
 
-import re
-import zipfile
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from typing import IO, TYPE_CHECKING, Any
+from typing import Any
+
+import python_calamine
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from credent.errors import CredentError, Place, did_you_mean
 from credent.readers.files import reading
 from credent.readers.tables.grid import Grid, Row, check_cell_count, find_header, trimmed
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet, CalamineWorkbook
+from credent.readers.tables.workbook_parts import is_binary, vetted
 
 #: The most bytes that a workbook may unpack to.
 MAX_UNPACKED = 512 * 2**20
 
-_CHUNK = 2**22
-_CELL_ADDRESS = re.compile(rb"""c\s(?:[^<>]{0,200}?\s)?r=["']([A-Z]{1,3})(\d{1,9})["']""")
-_UNCALCULATED = re.compile(
-    rb'<c r="([A-Z]+\d+)"(?: s="\d+")?(?: t="n")?><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>'
-)
+# The last calamine for Python 3.10 has neither option, and reads an error as an empty cell.
+_IS_CURRENT = sys.version_info >= (3, 11)
+_WITH_ERRORS: dict[str, Any] = {"preserve_errors": True} if _IS_CURRENT else {}
+_WITH_MERGES: dict[str, Any] = {"load_merged_cells": True} if _IS_CURRENT else {}
 
 
 def read_workbook(path: str | PathLike[str], *, sheet: str | None = None) -> list[Grid]:
     """The named sheet or else every visible one, leaving out those that hold nothing."""
-    from python_calamine import CalamineWorkbook
-
     name = str(path)
     with reading(path), open(path, "rb") as file, _refusing_damage(name):
-        _inspect(file, name)
-        file.seek(0)
-        with CalamineWorkbook.from_filelike(file) as book:
+        content = vetted(file, name, MAX_UNPACKED)
+        with CalamineWorkbook.from_filelike(content) as book:
+            if not _IS_CURRENT and is_binary(file):
+                cause = "an .xls or .xlsb workbook needs Python 3.11 or later"
+                raise CredentError(cause, Place(name), "or save it as .xlsx")
             sheets = (_load(book, each) for each in _chosen(book, sheet, name))
             return [grid for each in sheets if (grid := _as_grid(*each, name))]
 
 
 @contextmanager
 def _refusing_damage(name: str) -> Iterator[None]:
-    from python_calamine import PasswordError
-
     try:
         yield
     except (CredentError, KeyboardInterrupt, SystemExit):
@@ -56,52 +59,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
         raise CredentError(f"cannot read it as a workbook: {error}", Place(name), hint) from None
 
 
-def _inspect(file: IO[bytes], name: str) -> None:
-    """Refuses what calamine would take gigabytes to read, or would read wrongly."""
-    too_large = CredentError(
-        f"the workbook unpacks to more than {MAX_UNPACKED // 2**20} MiB, which is the limit",
-        Place(name),
-        "save the table as CSV",
-    )
-    if file.seek(0, 2) > MAX_UNPACKED:
-        raise too_large
-    if not zipfile.is_zipfile(file):
-        return
-    with zipfile.ZipFile(file) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
-            raise too_large
-        for part in archive.infolist():
-            # Reading to the end checks the checksum, and with it the declared size.
-            with archive.open(part) as content:
-                _inspect_cells(content, name)
-
-
-def _inspect_cells(content: IO[bytes], name: str) -> None:
-    """calamine fills the rectangle around a sheet's cells, and reads a bare formula as empty."""
-    height = width = 0
-    tail = b""
-    while chunk := content.read(_CHUNK):
-        text, tail = tail + chunk, chunk[-4096:]
-        if formula := _UNCALCULATED.search(text):
-            raise CredentError(
-                f"the formula in cell {formula[1].decode()} was saved without its value",
-                Place(name),
-                "open the workbook in a spreadsheet program, and save it again",
-            )
-        if addresses := _CELL_ADDRESS.findall(text):
-            columns, rows = map(set, zip(*addresses))
-            height = max(height, *map(int, rows))
-            width = max(width, *map(_column_number, columns))
-            check_cell_count(height * width, name)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
 def _chosen(book: CalamineWorkbook, sheet: str | None, name: str) -> list[str]:
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     if sheet is None:
         return [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
@@ -115,19 +73,18 @@ def _chosen(book: CalamineWorkbook, sheet: str | None, name: str) -> list[str]:
 
 def _load(book: CalamineWorkbook, sheet: str) -> tuple[CalamineSheet, list[tuple[int, int, int]]]:
     """A sheet, with the column, first row and last row of each of its merged cells."""
-    from python_calamine import MergedCellsNotSupported
-
     try:
-        loaded = book.get_sheet_by_name(sheet, load_merged_cells=True)
-    except MergedCellsNotSupported:
+        loaded = book.get_sheet_by_name(sheet, **_WITH_MERGES)
+    except getattr(python_calamine, "MergedCellsNotSupported", ()):
         return book.get_sheet_by_name(sheet, load_merged_cells=False), []
-    return loaded, [(left, top, bottom) for (top, left), (bottom, _) in loaded.merged_cell_ranges]
+    merged = loaded.merged_cell_ranges or ()
+    return loaded, [(left, top, bottom) for (top, left), (bottom, _) in merged]
 
 
 def _as_grid(sheet: CalamineSheet, merged: list[tuple[int, int, int]], file: str) -> Grid | None:
     name = f"{file}[{sheet.name}]"
     check_cell_count((sheet.total_height + 1) * (sheet.total_width + 1), name)
-    values: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    values: list[list[Any]] = sheet.to_python(skip_empty_area=False, **_WITH_ERRORS)
     check_cell_count(sum(min(last, len(values)) - first for _, first, last in merged), name)
     for column, first, last in merged:
         # A cell that is merged downward speaks for each of its rows that holds anything else.
