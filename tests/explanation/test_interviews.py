@@ -155,6 +155,8 @@ def test_a_certainty_may_be_a_number_or_a_term(answer, cf):
         ('"Ann; Bo=1"=0.5', {'"Ann; Bo=1"': 0.5}),
         ({"Mary Ann": 0.5}, {'"Mary Ann"': 0.5}),
         ("unknown", {'"?"': 0}),
+        ("张三＝0.8；李四，王五、「赵；六」", {"张三": 0.8, "李四": 1, "王五": 1, "赵；六": 1}),
+        ("أحمد، علي؛ عمر", {"أحمد": 1, "علي": 1, "عمر": 1}),
     ],
 )
 def test_a_sentence_with_a_variable_takes_values(answer, told):

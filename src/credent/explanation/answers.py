@@ -17,6 +17,9 @@ NO_VALUE = "?"
 
 _SHORT = {"y": "yes", "n": "no"}
 _NO_VALUES = frozenset({"unknown", "none", "nobody"})
+#: Chinese and Arabic punctuation, which parts values as its ASCII twin does.
+_MARKS = dict(zip("；؛、，،＝", ";;;,,="))
+_MARK = re.compile(rf"(?<![^\s;,{''.join(_MARKS)}])(?:{QUOTED})|[{''.join(_MARKS)}]")
 _ITEM = re.compile(rf"(?:(?<![^\s;,])(?:{QUOTED})|[^;,]|,(?=\d))+")
 _CERTAINTY = re.compile(r"""=([^="”»」'’]*)$""")
 _DECIMAL_COMMA = re.compile(r"[-−–]?\d+,\d{1,2}")
@@ -57,6 +60,7 @@ def _listed(answer: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
 def _typed(text: str) -> Iterator[tuple[tuple[Any, ...], Any]]:
     if fold_term(text) in _NO_VALUES:
         return
+    text = _MARK.sub(lambda found: _MARKS.get(found[0], found[0]), text)
     items = [item for item in _ITEM.findall(text) if item.strip()]
     if not items or fold_term(text) in (*_SHORT, *_SHORT.values()):
         hint = "give one, or `unknown`; if that word is the value, put it in quotes"
