@@ -197,3 +197,10 @@ def test_a_network_past_the_limit_is_refused_with_the_way_out(monkeypatch):
     monkeypatch.setattr(layout, "MAX_LANES", 1)
     with pytest.raises(credent.CredentError, match=r"(?s)too tangled.*--goal"):
         credent.graph(consulted("football")).svg()
+
+
+def test_a_name_that_runs_from_the_right_keeps_clear_of_the_figure_beside_it():
+    rules = credent.parse("ق1: IF ?x عطس THEN ?x مريض {cf -0.5}")
+    svg = credent.graph(credent.consult(rules, {"علي عطس": 1})).svg()
+    assert "\u2067علي\u2069: -0.50" in svg
+    assert "\u2067ق1\u2069 × -0.5" in svg

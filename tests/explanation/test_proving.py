@@ -235,3 +235,31 @@ def test_an_unknown_goal_gets_the_nearest_match():
 def test_only_a_result_or_an_engine_can_be_explained():
     with pytest.raises(CredentError, match="a result or an engine is needed, not dict"):
         credent.explain({"a": 1}, "a")
+
+
+@pytest.mark.parametrize(
+    ("premise", "facts", "line"),
+    [
+        ("?x lied AND ?x fled", {"Al lied": 1}, 'nothing is known about "Al fled"'),
+        ("?x lied {threshold 0.6}", {"Al lied": 0.5}, "(0.50, told) is below the threshold 0.6"),
+        ("?x lied AND Bo lied", {"Al lied": 1, "Bo lied": -1}, 'the evidence is against "Bo lied"'),
+        ("?x lied AND UNKNOWN Bo lied", {"Al lied": 1, "Bo lied": 1}, '"Bo lied" is not unknown'),
+        ("?x owes ?n AND ?n > 9", {"Al owes 3": 1}, "3 > 9 does not hold"),
+        ("?x lied OR ?x fled", {}, '"Al lied"; nothing is known about "Al fled"'),
+    ],
+)
+def test_an_action_that_did_not_tell_a_statement_names_what_stopped_it(premise, facts, line):
+    proof = explained(f"charge: IF {premise} THEN ASSERT ?x is held", "Al is held", facts)
+    assert "did not fire: the action charge, " in str(proof)
+    assert line in str(proof)
+
+
+def test_why_not_follows_a_chain_of_actions_and_rules_down_to_the_facts():
+    proof = explained("IF a THEN b\nact: IF b THEN ASSERT c\nIF c THEN d", "d")
+    assert list(proof.steps) == ["d", "c", "b"]
+
+
+def test_an_action_that_only_waits_to_be_run_has_no_obstacle():
+    engine = credent.KnowledgeEngine(credent.parse("act: IF a THEN ASSERT b\na"))
+    engine.reset()
+    assert str(credent.explain(engine, "b")).endswith("the action act has not told it")

@@ -152,3 +152,9 @@ def test_reach_names_facts_that_nobody_told():
     rules = credent.parse("IF ?w saw ?who AND ?w is sober THEN ?who is guilty {cf 0.8}")
     (lever,) = credent.reach(credent.consult(rules, {"Bo is sober": 1}), "Al is guilty", 0.6)
     assert lever[:4] == ("Bo saw Al", None, None, 0.75)
+
+
+def test_reach_finds_a_change_that_works_only_between_two_tenths():
+    rules = credent.parse("IF a THEN b {threshold 0.42}\nIF a THEN b {cf -0.9, threshold 0.47}")
+    (lever,) = credent.reach(credent.consult(rules), "b", 0.4)
+    assert (lever.instead, lever.after) == (0.43, 0.43)

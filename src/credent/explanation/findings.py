@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from credent.compiler.derivations import Derivation
 from credent.compiler.guards import can_fail
 from credent.compiler.logic import AllOf, AnyOf, Atom, Guard, Node, Quantifier, all_of, atoms, free
 from credent.compiler.shapes import Location
@@ -19,7 +18,7 @@ from credent.model.statements import Variable
 from credent.readers.text.writing import spell_condition
 
 
-def bindings(network: Network, rule: Derivation, node: Node, known: Known) -> Iterator[Known]:
+def bindings(network: Network, rule: Any, node: Node, known: Known) -> Iterator[Known]:
     """Each way to bind the node's variables, as far as there are statements to bind them."""
     stuck = True
     for atom in binders(node, known.keys()):
@@ -31,10 +30,10 @@ def bindings(network: Network, rule: Derivation, node: Node, known: Known) -> It
 
 
 class Examiner:
-    """Examines the premise of one rule. `standing` says how a statement stands."""
+    """Examines a `Derivation` or a `Deed`. `standing` says how a statement stands."""
 
     def __init__(
-        self, network: Network, rule: Derivation, standing: Callable[[Location], Finding]
+        self, network: Network, rule: Any, standing: Callable[[Location], Finding]
     ) -> None:
         self._network, self._rule, self._standing = network, rule, standing
         self.least = network.least(rule)

@@ -71,6 +71,8 @@ class Miss(NamedTuple):
     obstacles: tuple[Obstacle, ...]
     #: The rule failed for further values of its variables, which are not listed.
     more: bool = False
+    #: It is an action rule that would tell the statement. It may have no obstacle and yet wait.
+    action: bool = False
 
 
 class Step(NamedTuple):
@@ -85,8 +87,6 @@ class Step(NamedTuple):
     shares: tuple[tuple[str | None, float], ...] = ()
     #: The action rule that withdrew what was told.
     retracted_by: str | None = None
-    #: For a statement that is not told, the action rules that would tell it.
-    told_if_fired: tuple[str, ...] = ()
 
 
 @frozen

@@ -8,14 +8,16 @@ from typing import Any
 
 from credent.certainty import CONTRADICTED
 from credent.compiler.derivations import Derivation
+from credent.compiler.logic import atoms
 from credent.compiler.shapes import PLAIN, Location
 from credent.core.provenance import Support, support
 from credent.core.session import Session
 from credent.explanation.findings import Examiner, bindings
 from credent.explanation.goals import Goal, Known
 from credent.explanation.proofs import Basis, Contribution, Finding, Miss, Obstacle, Proof, Step
-from credent.explanation.routes import Routes
+from credent.explanation.routes import Deed, Routes
 from credent.explanation.subjects import Subject, read_goal, readable, session_in, worded
+from credent.model.rules import Action, Inference
 from credent.patterns.facts import Belief
 
 #: For how many values of its variables a rule that did not fire is examined, and reported.
@@ -71,7 +73,7 @@ class _Prover:
         misses = [self._miss(*each) for each in self._rules_for(location) if each[0] not in fired]
         # What the evidence stopped comes before what only lacks evidence.
         misses.sort(key=lambda miss: all(each.reason == "unknown" for each in miss.obstacles))
-        told = self._beliefs.told(*location)
+        misses += dict.fromkeys(self._idle(*each) for each in self._tellers(location))
         return Step(
             standing.text,
             standing.strength,
@@ -79,8 +81,7 @@ class _Prover:
             contributions,
             tuple(misses),
             self._shares(contributions),
-            None if told else standing.action,
-            () if told or standing.action else self._tellers(location),
+            None if self._beliefs.told(*location) else standing.action,
         )
 
     def _standing(self, location: Location) -> Finding:
@@ -89,7 +90,8 @@ class _Prover:
             firings = self._supports[location] = support(self._network, *location)
             told = self._beliefs.told(*location)
             cf = self._network.tables[location[0]].cf.get(location[1])
-            if firings or told.keys() - {None} or self._rules_for(location):
+            sourced = told.keys() - {None}
+            if firings or sourced or self._rules_for(location) or self._tellers(location):
                 self._explicable[text] = location
             basis = _basis(location, cf, bool(firings))
             # A told 0 is no evidence, but nobody retracted it.
@@ -102,10 +104,12 @@ class _Prover:
         rules = self._routes.concluding(goal)
         return [each for each in rules if set(each[0].conclusion.fields) == set(goal.fields)]
 
-    def _tellers(self, location: Location) -> tuple[str, ...]:
+    def _tellers(self, location: Location) -> list[tuple[Deed, Known]]:
+        """The action rules that would tell it, unless it is told or an action has retracted it."""
+        if self._beliefs.told(*location) or (*location, None) in self._authors:
+            return []
         goal = Goal.at(location, self._program.vocabulary)
-        deeds = self._routes.changing(goal, only_asserting=True)
-        return tuple(dict.fromkeys(deed.rule.name for deed, _ in deeds))
+        return self._routes.changing(goal, only_asserting=True)
 
     def _told(self, location: Location) -> Iterator[Contribution]:
         for source, cf in self._beliefs.told(*location).items():
@@ -123,18 +127,34 @@ class _Prover:
         )
 
     def _miss(self, derivation: Derivation, known: Known) -> Miss:
-        rule, premise = derivation.rule, derivation.premise
-        threshold = self._network.threshold if rule.threshold is None else rule.threshold
-        if not derivation.factor:
-            weightless = Obstacle("weightless", Finding("test", -1.0, "its weight is above 0"))
-            return Miss(rule.name, rule.place, threshold, (weightless,))
-        examiner = Examiner(self._network, derivation, self._standing)
-        ways = list(islice(bindings(self._network, derivation, premise, known), _EXAMINED))
-        attempts = sorted((examiner.examine(premise, way) for way in ways), key=_distance)
+        if derivation.factor:
+            return self._stopped(derivation, known)
+        weightless = Obstacle("weightless", Finding("test", -1.0, "its weight is above 0"))
+        return self._named(derivation.rule)._replace(obstacles=(weightless,))
+
+    def _idle(self, deed: Deed, known: Known) -> Miss:
+        deed = self._routes.examinable(deed)
+        legible = all(atom in deed.reads for atom in atoms(deed.premise))
+        miss = (
+            self._stopped(deed, {**known, **deed.literals}) if legible else self._named(deed.rule)
+        )
+        return miss._replace(action=True)
+
+    def _stopped(self, rule: Derivation | Deed, known: Known) -> Miss:
+        examiner = Examiner(self._network, rule, self._standing)
+        ways = list(islice(bindings(self._network, rule, rule.premise, known), _EXAMINED))
+        attempts = sorted((examiner.examine(rule.premise, way) for way in ways), key=_distance)
+        # The premise of an action holds until the host lets it run.
+        if isinstance(rule, Deed) and attempts[0].strength > examiner.least:
+            return self._named(rule.rule)
         stops = list(dict.fromkeys(tuple(examiner.obstacles(each)) for each in attempts))
         obstacles = dict.fromkeys(obstacle for stop in stops[:_REPORTED] for obstacle in stop)
         more = len(stops) > _REPORTED or len(ways) == _EXAMINED
-        return Miss(rule.name, rule.place, threshold, tuple(obstacles), more)
+        return self._named(rule.rule)._replace(obstacles=tuple(obstacles), more=more)
+
+    def _named(self, rule: Inference | Action) -> Miss:
+        threshold = self._network.threshold if rule.threshold is None else rule.threshold
+        return Miss(rule.name, rule.place, threshold, ())
 
     def _shares(self, evidence: Iterable[Contribution]) -> tuple[tuple[str | None, float], ...]:
         by_source: dict[str | None, list[float]] = {}

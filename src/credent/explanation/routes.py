@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from credent.compiler.derivations import Derivation
-from credent.compiler.logic import Atom, Node, atoms, normalize, scoped
+from credent.compiler.logic import Atom, Node, atoms, normalize, rewritten, scoped
 from credent.compiler.program import Program
+from credent.compiler.vocabulary import Vocabulary
 from credent.explanation.goals import Goal, Known
 from credent.model.conditions import Pattern
 from credent.model.rules import Action, Assert, Halt, Retract
+from credent.model.statements import Variable
 
 
 @frozen(eq=False)
@@ -21,7 +23,28 @@ class Deed:
 
     rule: Action
     premise: Node
+    #: The table of each sentence that can be looked up in one.
     reads: Mapping[Atom, int] = field(factory=dict)
+    #: The values of the variables that stand for its words where other sentences have data.
+    literals: Known = field(factory=dict)
+
+    def _on_tables(self, vocabulary: Vocabulary) -> Deed:
+        """The same rule, reading the tables of the shapes: only inference rules have views."""
+        reads, literals = dict[Atom, int](), dict[Variable, Any]()
+
+        def widened(node: Node) -> Node:
+            if not isinstance(node, Atom) or node.pattern.kind or node.pattern.certainty:
+                return node
+            shape, terms = vocabulary.shape_of(node.pattern), list(node.pattern.terms)
+            for at in (at for at in shape.places if not isinstance(terms[at], Variable)):
+                literals[variable := Variable(f"#word{len(literals)}")] = terms[at]
+                terms[at] = variable
+            atom = evolve(node, pattern=evolve(node.pattern, terms=tuple(terms)))
+            if len(atom.variables) == len(shape.places) and not atom.pattern.checks:
+                reads[atom] = shape.number
+            return atom
+
+        return Deed(self.rule, rewritten(self.premise, widened), reads, literals)
 
 
 class _Effect(NamedTuple):
@@ -35,6 +58,7 @@ class Routes:
         self._program, self._vocabulary = program, program.vocabulary
         self._effects: dict[int, list[_Effect]] = {}
         self._halts: list[Deed] = []
+        self._examinable: dict[Deed, Deed] = {}
         for action in program.ruleset.actions:
             if any(isinstance(effect, (Assert, Retract, Halt)) for effect in action.effects):
                 self._learn(Deed(action, scoped(normalize(action.premise))))
@@ -64,6 +88,12 @@ class Routes:
     def wanted(self, rule: Derivation | Deed, known: Known) -> Iterator[Goal]:
         """A goal for each sentence of a rule's premise."""
         return (Goal.of(atom.pattern, known, self._vocabulary) for atom in atoms(rule.premise))
+
+    def examinable(self, deed: Deed) -> Deed:
+        """Kept, because code is compiled for each of its conditions."""
+        if deed not in self._examinable:
+            self._examinable[deed] = deed._on_tables(self._vocabulary)
+        return self._examinable[deed]
 
     def _learn(self, deed: Deed) -> None:
         for effect in deed.rule.effects:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 from credent.certainty import TOLERANCE
@@ -20,10 +20,6 @@ from credent.explanation.scenarios import Scenario, Voice, distance
 from credent.explanation.subjects import Subject, read_goal, session_in
 from credent.patterns.facts import Belief
 from credent.terms import read_certainty
-
-#: `reach` tries every tenth, and then the hundredths before the first tenth that works.
-_HUNDREDTHS = range(-100, 101)
-_TENTH = 10
 
 
 class Lever(NamedTuple):
@@ -62,23 +58,17 @@ def reach(
 
     levers = []
     for voice in (*(each for each in trials.told if each[0] != PLAIN), *trials.untold()):
-        cf = _nearest(trials.told.get(voice, 0.0), cache(partial(works, voice)))
+        cf = next(filter(partial(works, voice), _outwards(trials.told.get(voice, 0.0))), None)
         if cf is not None:
             levers.append(trials.lever(voice, cf))
     return sorted(levers, key=lambda e: (distance(e.told or 0.0, e.instead or 0.0), e.statement))
 
 
-def _nearest(now: float, works: Callable[[float], bool]) -> float | None:
-    """The certainty closest to the present one that works."""
-    found = []
-    for outwards in (
-        [n for n in _HUNDREDTHS if n / 100 > now],
-        [n for n in reversed(_HUNDREDTHS) if n / 100 < now],
-    ):
-        end = next((at for at, n in enumerate(outwards) if not n % _TENTH and works(n / 100)), None)
-        if end is not None:
-            found.append(next(n for n in outwards[max(end - _TENTH, 0) :] if works(n / 100)) / 100)
-    return min(found, key=lambda cf: abs(cf - now), default=None)
+def _outwards(now: float) -> list[float]:
+    """Every other hundredth, the closest first. A goal need not move one way with a fact."""
+    return sorted(
+        (n / 100 for n in range(100, -101, -1) if n / 100 != now), key=partial(distance, now)
+    )
 
 
 class _Trials:

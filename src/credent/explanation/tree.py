@@ -35,10 +35,10 @@ def lines(proof: Proof) -> Iterator[str]:
 
 
 def verdict(statement: str, cf: float) -> str:
-    return f"{statement}: {term_for(cf)} ({figure(cf)})"
+    return f"{statement}: {term_for(cf)} ({short_figure(cf)})"
 
 
-def figure(cf: float, sign: str = "") -> str:
+def short_figure(cf: float, sign: str = "") -> str:
     """Two places, or more where two would make it look certain or unknown."""
     places = next((n for n in range(2, 7) if abs(round(cf, n)) not in (0.0, 1.0)), 2)
     return f"{round(cf, places) or 0.0:{sign}.{places}f}"
@@ -88,20 +88,18 @@ def _rows(step: Step) -> Iterator[_Row]:
     for each in step.contributions:
         yield _Row(_contribution(each), [each.premise] if each.premise else [])
     if step.shares:
-        shares = (f"{source or 'the rest'} {figure(cf, '+')}" for source, cf in step.shares)
+        shares = (f"{source or 'the rest'} {short_figure(cf, '+')}" for source, cf in step.shares)
         yield _Row(f"by source: {', '.join(shares)}")
     if step.retracted_by:
         yield _Row(f"retracted by the action {step.retracted_by}")
     for miss in step.did_not_fire:
         yield _Row(_miss(miss), [obstacle.condition for obstacle in miss.obstacles])
-    for action in step.told_if_fired:
-        yield _Row(f"the action {action} has not told it")
-    if not (step.contributions or step.did_not_fire or step.retracted_by or step.told_if_fired):
+    if not (step.contributions or step.did_not_fire or step.retracted_by):
         yield _Row("it was not told, and no inference rule concludes it")
 
 
 def _contribution(each: Contribution) -> str:
-    amount = figure(each.contribution, "+")
+    amount = short_figure(each.contribution, "+")
     weight = "" if each.weight == 1.0 else f" × {each.weight:g}"
     if each.premise is None:
         tellers = filter(None, (each.source, each.action and f"the action {each.action}"))
@@ -109,7 +107,7 @@ def _contribution(each: Contribution) -> str:
         return f"{amount}  {told}" + (f"  {each.cf:g}{weight}" if weight else "")
     premise = _condition(each.premise)
     if each.premise.kind != "statement":
-        premise += f" → {figure(each.premise.strength)}"
+        premise += f" → {short_figure(each.premise.strength)}"
     source = "" if each.source is None else f" (source {each.source})"
     return f"{amount}  {each.rule}  {premise} × {each.cf:g}{weight}{source}{_row_of(each.place)}"
 
@@ -145,17 +143,20 @@ def _standing(statement: Finding) -> str:
     if statement.basis == "nothing":
         return f"retracted by the action {statement.action}" if statement.action else "no evidence"
     if statement.basis == "concluded":
-        return figure(statement.strength)
+        return short_figure(statement.strength)
     if statement.basis == "told":
         by = f" by the action {statement.action}" if statement.action else ""
-        return f"{figure(statement.strength)}, told{by}"
+        return f"{short_figure(statement.strength)}, told{by}"
     return str(statement.basis)
 
 
 def _miss(miss: Miss) -> str:
+    rule = f"the action {miss.rule}" if miss.action else miss.rule
+    if not miss.obstacles:
+        return f"{rule} has not told it"
     reasons = dict.fromkeys(_obstacle(obstacle, miss.threshold) for obstacle in miss.obstacles)
     more = "; and so on for other values" if miss.more else ""
-    return f"did not fire: {miss.rule}, {'; '.join(reasons)}{more}{_row_of(miss.place)}"
+    return f"did not fire: {rule}, {'; '.join(reasons)}{more}{_row_of(miss.place)}"
 
 
 def _obstacle(obstacle: Obstacle, threshold: float) -> str:

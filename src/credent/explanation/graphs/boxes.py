@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
-from unicodedata import combining, east_asian_width
+from unicodedata import bidirectional, category, east_asian_width
 
 from credent.explanation.graphs.parts import (
     FAINT,
@@ -58,7 +58,7 @@ def text_width(text: str, small: bool = False) -> float:
 
 
 def _ems(character: str) -> float:
-    if combining(character):
+    if category(character) in ("Mn", "Cf"):
         return 0.0
     if east_asian_width(character) in "WF" or character in "MW@%":
         return 1.0
@@ -73,9 +73,16 @@ def _wrapped(text: str, most: int = _MOST_LINES) -> list[str]:
     return lines if len(lines) <= most else [*lines[: most - 1], f"{lines[most - 1]}…"]
 
 
+def _isolated(text: str) -> str:
+    """Arabic or Hebrew runs from the right, and must not draw in the figures beside it."""
+    first = next((way for way in map(bidirectional, text) if way in ("L", "R", "AL")), "L")
+    return text if first == "L" else f"\u2067{text}\u2069"
+
+
 def _rule(node: RuleNode) -> Box:
     ink, muted = ("#7b8794",) * 2 if node.fired is False else (INK, _MUTED)
-    rows = [Row(line, True, ink) for line in _wrapped(node.heading)]
+    *lines, last = map(_isolated, _wrapped(node.name))
+    rows = [Row(line, True, ink) for line in (*lines, last + node.factor)]
     notes = _wrapped(", ".join(node.notes)) if node.notes else []
     rows += [Row(line, True, muted) for line in notes]
     title = node.text + " (did not fire)" * (node.fired is False)
@@ -83,7 +90,7 @@ def _rule(node: RuleNode) -> Box:
 
 
 def _sentence(node: SentenceNode) -> Box:
-    rows = [*map(Row, _wrapped(node.text)), *_certainties(node)]
+    rows = [*(Row(_isolated(line)) for line in _wrapped(node.text)), *_certainties(node)]
     found = node.instances or ()
     title = "; ".join(f"{each.statement}: {each.verdict}" for each in found) or node.text
     fill = NO_EVIDENCE if node.instances == () else PAPER
@@ -96,7 +103,8 @@ def _sentence(node: SentenceNode) -> Box:
 def _certainties(node: SentenceNode) -> Iterator[Row]:
     for each in node.instances or ():
         if each.values:
-            yield Row(f"{_wrapped(each.values, 1)[0]}: {each.verdict}", True, fill=each.colour)
+            values = _isolated(_wrapped(each.values, 1)[0])
+            yield Row(f"{values}: {each.verdict}", True, fill=each.colour)
         else:
             yield Row(each.verdict, True)
     if node.more:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from attrs import field, frozen
@@ -21,7 +21,7 @@ from credent.explanation.graphs.svg import as_svg
 from credent.explanation.subjects import Subject, read_goal, session_in
 from credent.model.conditions import Pattern
 from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset
-from credent.output import written_whole
+from credent.output import Path, written_whole
 from credent.readers.text.writing import spell_condition, spell_rule
 
 FORMATS = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}
@@ -48,14 +48,17 @@ class Graph:
             raise CredentError(f'"{format}" is not a format', hint=f"give {', '.join(writers)}")
         return writers[format]()
 
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write it in the format that is given, or else in the one that the suffix names."""
+    def save(self, path: Path, format: str | None = None, *, inputs: Iterable[Path] = ()) -> None:
+        """Write it in the format that is given, or else in the one that the suffix names.
+
+        None of `inputs` is ever overwritten.
+        """
         format = format or FORMATS.get(os.path.splitext(path)[1].lower())
         if format is None:
             hint = "end it with .svg, .dot or .mmd; a browser or rsvg-convert makes a PNG of an SVG"
             raise CredentError("the name says no format of a graph", Place(os.fspath(path)), hint)
         content = self.written_as(format).encode()
-        with written_whole(path) as scratch, open(scratch, "wb") as file:
+        with written_whole(path, inputs) as scratch, open(scratch, "wb") as file:
             file.write(content)
 
     def _repr_svg_(self) -> str:

@@ -59,7 +59,7 @@ def as_mermaid(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
 
 def _label(node: Node) -> Iterator[str]:
     if isinstance(node, RuleNode):
-        yield from (node.heading, *node.notes)
+        yield from (node.name + node.factor, *node.notes)
         return
     yield node.text
     for each in node.instances or ():

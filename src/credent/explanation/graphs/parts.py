@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from credent.explanation.tree import figure
+from credent.explanation.tree import short_figure
 from credent.terms import term_for
 
 #: How a sentence bears on a rule, a rule on a sentence, or a sentence on one that it fits.
@@ -28,7 +28,7 @@ class Instance(NamedTuple):
 
     @property
     def figure(self) -> str:
-        return "contradicted" if self.contradicted else figure(self.cf, "+")
+        return "contradicted" if self.contradicted else short_figure(self.cf, "+")
 
     @property
     def verdict(self) -> str:
@@ -61,8 +61,8 @@ class RuleNode(NamedTuple):
     fired: bool | None = None
 
     @property
-    def heading(self) -> str:
-        return self.name if self.cf is None else f"{self.name} × {self.cf:g}"
+    def factor(self) -> str:
+        return "" if self.cf is None else f" × {self.cf:g}"
 
     @property
     def colour(self) -> str:
