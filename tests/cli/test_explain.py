@@ -104,3 +104,11 @@ def test_bad_input_gets_a_message_and_exit_2(arguments, words):
     done = explain(*paths("car_theft"), *arguments)
     assert (done.exit_code, done.stdout) == (2, "")
     assert words in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("who", "hinted"), [("Jon", True), ("john", True), ("John", False), ("Zed", False)]
+)
+def test_a_name_that_no_fact_mentions_gets_the_nearest_match(who, hinted):
+    done = explain(*paths("car_theft"), "--goal", f"{who} is guilty")
+    assert (f'No fact mentions "{who}". Did you mean "John"?' in done.stdout) == hinted

@@ -73,7 +73,8 @@ def command(
           --goal "Mike is guilty" --what-if "Mike has an alibi=0.2" --influence --reach 0.8
     """
     from credent.consultation import consult
-    from credent.explanation.scenarios import no_calls, what_if
+    from credent.core.options import no_calls
+    from credent.explanation.scenarios import what_if
 
     ruleset, given = options.load_inputs(rules, facts, told, encoding)
     changed = [options.read_fact(fact, ruleset, "--what-if") for fact in supposed]
@@ -136,6 +137,7 @@ class _Report:
     ) -> None:
         from credent.explanation.proving import explain
         from credent.explanation.sensitivity import influence, reach
+        from credent.explanation.subjects import slip_in
 
         try:
             proof = explain(result, goal, why_not=why_not)
@@ -143,6 +145,8 @@ class _Report:
             raise error.at(Place("--goal")) from None
         self.data = proof.as_data() | self.data
         self.lines += ["", *_drawn(proof)]
+        if slip := slip_in(result.session, goal):
+            self.lines += ["", safe('No fact mentions "{}". Did you mean "{}"?'.format(*slip))]
         if rank:
             self._add_influence(influence(result, goal))
         if target is not None:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 import click
 
 from credent.cli import options
-from credent.errors import CredentError, Place
 
 
 @click.command("graph", short_help="Draw the inference network as SVG, DOT or Mermaid.")
@@ -45,8 +42,8 @@ def command(
       credent graph rulesets/football.rules --format mermaid
     """
     from credent.consultation import consult
+    from credent.core.options import no_calls
     from credent.explanation.graphs import graph
-    from credent.explanation.scenarios import no_calls
 
     ruleset, given = options.load_inputs(rules, facts, told, encoding)
     if given or ruleset.facts:
@@ -57,7 +54,5 @@ def command(
     if output is None or output == "-":
         # Each format is UTF-8, whatever the terminal's encoding.
         click.echo(network.written_as(format or "svg").encode(), nl=False)
-    elif os.path.realpath(output) in map(os.path.realpath, (rules, *facts)):
-        raise CredentError("this is an input, and would be overwritten", Place(output), "change -o")
     else:
-        network.save(output, format)
+        network.save(output, format, inputs=(rules, *facts))

@@ -9,6 +9,7 @@ from credent.cli.terminal import can_print, paint, print_lines, safe
 from credent.events import ActionFired, Event, FactAsserted, FactRetracted, Firing
 from credent.model.rules import Ruleset
 from credent.model.statements import spell_token
+from credent.terms import figure
 
 
 class PrintedTrace:
@@ -67,11 +68,6 @@ class CollectedTrace:
 
     def record(self, events: Sequence[Event]) -> None:
         self.steps += filter(None, map(_as_data, events))
-
-
-def figure(number: float) -> str:
-    """Six places at most, as the textbook prints them."""
-    return f"{round(number, 6) or 0.0:.6f}".rstrip("0").rstrip(".")
 
 
 def spell_bindings(bindings: Mapping[str, Any]) -> str:

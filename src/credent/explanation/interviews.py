@@ -89,10 +89,8 @@ class Interview:
     ) -> None:
         blank = Session(compiled(rules), Options(threshold, strict).checked())
         self._goal, self._aims = goal, read_aims(blank, goal)
-        self._program, scenario = (
-            blank.program,
-            Scenario.opening(blank, {} if facts is None else facts),
-        )
+        self._program = blank.program
+        scenario = Scenario.opening(blank, {} if facts is None else facts)
         self._testimony = Testimony(scenario, self._aims)
         self._prospects = Prospects(self._testimony)
         self.question = self._next_question()
@@ -111,9 +109,8 @@ class Interview:
         """
         if self.question is None:
             raise CredentError("there is no question left to answer")
-        self._take(
-            self.question._goal, read_answer(self.question._goal, answer, self._program.terms)
-        )
+        goal = self.question._goal
+        self._take(goal, read_answer(goal, answer, self._program.terms))
 
     def undo(self) -> None:
         """Take back the last answer, so that its question is asked again."""
@@ -162,9 +159,8 @@ class Interview:
             return {worded(session, read_goal(session, self._goal)): session.certainty(self._goal)}
         found = {}
         for aim in self._aims:
-            for each in (
-                [aim] if aim.is_ground else filter(aim.covers, self._testimony.fitting(aim))
-            ):
+            fitting = [aim] if aim.is_ground else filter(aim.covers, self._testimony.fitting(aim))
+            for each in fitting:
                 shape, key = each.location(self._program.vocabulary)
                 if aim.is_ground or key in session.beliefs.network.tables[shape].cf:
                     found[str(each)] = session.beliefs.certainty(shape, key)

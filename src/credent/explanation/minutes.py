@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from credent.compiler.told import Entry, own_entries
+from credent.core.options import no_calls
 from credent.errors import CredentError
-from credent.explanation.scenarios import Scenario, no_calls
+from credent.explanation.scenarios import Scenario
 from credent.knowledge_engine import KnowledgeEngine, session_of
 
 

@@ -61,7 +61,8 @@ class Prospects:
         self._known: dict[Goal, Prospect] = {}
         #: For each goal, those whose prospects were worked out from its own.
         self._users: dict[Goal, set[Goal]] = {}
-        self._met_variables = False
+        #: The goals with variables among them, which any answer may give further statements.
+        self._open: list[Goal] = []
         #: The comparisons that could not be made, each with the rule's values.
         self.faults: list[tuple[Derivation | Deed, Guard, Known]] = []
 
@@ -87,15 +88,16 @@ class Prospects:
     def revise(self, goal: Goal) -> None:
         """The goal has been answered, or its answer taken back."""
         self.faults.clear()
-        if self._met_variables:
+        if not goal.is_ground:
             self._known.clear()
-        stale = [goal]
+        stale, self._open = [goal, *self._open], []
         for each in stale:
             self._known.pop(each, None)
             stale += self._users.pop(each, ())
 
     def _assess(self, goal: Goal) -> _Search[Prospect]:
-        self._met_variables |= not goal.is_ground
+        if not goal.is_ground:
+            self._open.append(goal)
         attempts = [_Attempt(told, told) for told in self._testimony.contributions(goal)]
         for rule, known in sorted(self._routes.concluding(goal), key=lambda r: -abs(r[0].factor)):
             if rule.factor:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from credent.compiler.program import Program
 from credent.compiler.shapes import Location
 from credent.compiler.told import Entry, entries_of, own_entries
 from credent.consultation import Result
-from credent.core.options import Options
+from credent.core.options import Options, no_calls
 from credent.core.running import run
 from credent.core.session import Session
 from credent.core.telling import Facts
@@ -117,11 +116,6 @@ def what_if(subject: Subject, facts: Facts, /) -> Supposition:
     supposed = Supposition(scenario.changed([*silenced, *entries]))
     supposed.changes = _changes(session, scenario, supposed)
     return supposed
-
-
-def no_calls() -> Mapping[str, Callable[..., object]]:
-    """Under any name, a function that does nothing."""
-    return defaultdict(lambda: lambda *arguments: None)
 
 
 def _entries(session: Session, facts: Facts, may_withdraw: bool = False) -> list[Entry]:

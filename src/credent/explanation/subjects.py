@@ -10,8 +10,9 @@ from credent.compiler.vocabulary import Reading
 from credent.consultation import Result
 from credent.core.beliefs import Beliefs
 from credent.core.session import Session
-from credent.errors import CredentError
+from credent.errors import CredentError, nearest
 from credent.knowledge_engine import KnowledgeEngine, session_of
+from credent.model.statements import with_not
 
 Subject = Result | KnowledgeEngine
 
@@ -51,8 +52,20 @@ def worded(session: Session, reading: Reading) -> str:
     """A statement as results spell it, with its `is not` if it was asked for so."""
     shape, key, sign = reading
     statement = session.program.vocabulary.statement(shape, key)
-    if sign > 0:
-        return str(statement)
-    tokens = statement.values
-    after = 1 + next(at for at, t in enumerate(tokens) if at and str(t).lower() == "is")
-    return str(statement._replace(values=(*tokens[:after], "not", *tokens[after:])))
+    denial = with_not(statement.values) if sign < 0 else None
+    return str(statement._replace(values=denial) if denial else statement)
+
+
+def slip_in(session: Session, goal: str) -> tuple[str, str] | None:
+    """A value of the goal that no fact has, and the one that it nearly spells."""
+    shape, key, _ = read_goal(session, goal)
+    vocabulary, beliefs = session.program.vocabulary, session.beliefs
+    if shape not in vocabulary.shapes or beliefs.certainty(shape, key):
+        return None
+    values = vocabulary.statement(shape, key).values
+    told = (vocabulary.statement(*entry[:2]).values for entry in beliefs.all_told())
+    words = dict.fromkeys(word for each in told for word in each if isinstance(word, str))
+    for value in (values[at] for at in vocabulary.shapes[shape].places):
+        if isinstance(value, str) and value not in words and (meant := nearest(value, words)):
+            return value, meant
+    return None

@@ -12,12 +12,12 @@ from credent.compiler.program import compiled
 from credent.compiler.shapes import LOOSE
 from credent.compiler.told import entries_of
 from credent.consultation import consult
+from credent.core.options import no_calls
 from credent.errors import CredentError, Place, did_you_mean
 from credent.events import ActionFired, Event, Firing
 from credent.explanation.cases.expectations import CONTRADICTED, Case, Expectation, margin_of
 from credent.explanation.cases.outcomes import Failure
 from credent.explanation.proving import explain
-from credent.explanation.scenarios import no_calls
 from credent.model.conditions import patterns_in
 from credent.model.rules import Ruleset, Told
 from credent.terms import TERMS, fold_term, read_certainty, read_number, term_for

@@ -15,7 +15,7 @@ from credent.terms import read_certainty
 
 _EXPECT = re.compile(r"(?ai:expect)[\s:]+")
 _NAMES = ("case", "name", "id")
-_NOTES = ("note", "notes", "comment")
+_NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
 
 
 def read_table_cases(
