@@ -22,7 +22,7 @@ TERMS: Mapping[str, float] = {
 }
 
 _NUMBER = re.compile(r"([-+]?) ?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d{1,3})?) ?(%?)")
-_MINUS_SIGNS = str.maketrans("−–", "--")
+_SIGNS = str.maketrans("−–－．٫％٪", "---..%%")
 
 
 def term_for(cf: float) -> str:
@@ -47,7 +47,7 @@ def fold_term(text: str) -> str:
 
 def read_number(text: str) -> float | None:
     """A number as people type it, perhaps with a decimal comma or as a percentage."""
-    match = _NUMBER.fullmatch(fold_term(text).translate(_MINUS_SIGNS))
+    match = _NUMBER.fullmatch(fold_term(text).translate(_SIGNS))
     if match is None:
         return None
     sign, digits, percent = match.groups()

@@ -19,17 +19,16 @@ from credent.patterns.stock import experta
 _FACTS = experta.watchers.FACTS
 _put = dict.__setitem__
 _NO_KEY = picker(())
-_NO_ROWS: list[tuple[Memory, Row]] = []
 
 
 class Layout:
     """One engine's knowledge of a form of fact: which are present, and which patterns may fit."""
 
-    __slots__ = ("belief", "counts", "inferred", "memories", "meshes", "open")
+    __slots__ = ("belief", "counts", "inferred", "meshes", "open", "validated")
 
     def __init__(self, fact: Any, counts: dict[Any, int], matcher: Matcher) -> None:
         form, given = form_of(fact), tuple(fact)
-        self.belief = form.is_belief
+        self.belief, self.validated = form.is_belief, form.is_validated
         #: How many facts have each content. Layouts that differ only in order share it.
         self.counts = counts
         self.meshes: list[Mesh[Alpha]] = []
@@ -39,7 +38,6 @@ class Layout:
                 projections += [(matcher.memories[alpha], alpha.pattern) for alpha in alphas[()]]
             else:
                 self.meshes.append((pick, alphas))
-        self.memories = [memory for memory, _ in projections]
         self.open = opener(form, given, projections)
         #: Inference rules read facts of this class.
         self.inferred = form.kind in matcher.program.tables.sieve
@@ -56,7 +54,8 @@ class WorkingMemory:
         #: Experta's list of facts, which also counts the ids.
         self.facts = facts
         self.matcher, self._beliefs = matcher, beliefs
-        self.admitted: dict[int, Admission] = {}
+        self.admitted: dict[int, Any] = {}
+        self._admissions: dict[int, Admission] = {}
         self._layouts: dict[tuple[Any, ...], Layout] = {}
         self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
 
@@ -108,7 +107,7 @@ class WorkingMemory:
 
     def readmit(self, earlier: WorkingMemory) -> list[Admission]:
         """The facts from before the rules changed, under their old ids."""
-        admissions = (self.admit(a[1], self.layout(a[1]), a[0]) for a in earlier.admitted.values())
+        admissions = (self.admit(f, self.layout(f), id) for id, f in earlier.admitted.items())
         return [admission for admission in admissions if admission]
 
     def restore(
@@ -129,8 +128,10 @@ class WorkingMemory:
         facts, counts = self.facts, layout.counts
         _put(fact, "__factid__", id)
         facts[id], facts.last_index = fact, id + 1
-        # Rows that any fact of the layout has can be found again, and cost the collector less so.
-        self.admitted[id] = admission if layout.meshes else (id, fact, layout, content, _NO_ROWS)
+        self.admitted[id] = fact
+        # What any fact of its layout has can be found again, and costs the collector less so.
+        if layout.meshes or layout.validated:
+            self._admissions[id] = admission
         counts[content] = counts[content] + 1 if content in counts else 1
         if rows:
             self.matcher.add(rows, id)
@@ -143,28 +144,35 @@ class WorkingMemory:
         by_id = isinstance(fact_or_id, int)
         if not by_id and not isinstance(fact_or_id, experta.Fact):
             raise InvalidFact(f"{fact_or_id!r} is neither a fact nor the id of one")
-        admission = self.admitted.get(fact_or_id if by_id else fact_or_id.get("__factid__"))
+        id = fact_or_id if by_id else fact_or_id.get("__factid__")
+        fact = self.admitted.get(id)
         # A fact from before a reset has an id that may be another's by now.
-        if admission and (by_id or admission[1] is fact_or_id or admission[1] == fact_or_id):
-            return admission
-        if not by_id and "__factid__" in fact_or_id:
+        if fact is not None and (by_id or fact is fact_or_id or fact == fact_or_id):
+            return self._admissions.get(id) or self._reopened(id, fact)
+        if not by_id and id is not None:
             # Another engine that holds the same object has overwritten its id.
             layout = self.layout(fact_or_id)
-            if layout.open(fact_or_id, -1)[0] in layout.counts:
-                for admission in self.admitted.values():
-                    if admission[1] is fact_or_id:
-                        return admission
+            if layout.open(fact_or_id, id)[0] in layout.counts:
+                for id, fact in self.admitted.items():
+                    if fact is fact_or_id:
+                        return self.find(id)
         raise MissingFact("Fact not found.")
+
+    def _reopened(self, id: int, fact: Any) -> Admission:
+        layout = self.layout(fact)
+        content, rows = layout.open(fact, id)
+        return id, fact, layout, content, rows
 
     def remove(self, admission: Admission) -> None:
         id, fact, layout, content, rows = admission
         del self.admitted[id]
+        self._admissions.pop(id, None)
         self.facts.pop(id, None)
-        if copies := layout.counts.pop(content) - 1:
+        if copies := layout.counts.pop(content, 1) - 1:
             layout.counts[content] = copies
         elif layout.inferred:
             self._beliefs.tell(PLAIN, statement_of(fact), None)
-        if rows := rows or [(memory, memory.rows[id]) for memory in layout.memories]:
+        if rows:
             self.matcher.remove(rows)
         if _FACTS.level:
             _FACTS.info(" <== %s: %r", fact, fact)

@@ -35,8 +35,17 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
     limit = int(min(session.options.firing_limit, _NO_LIMIT))
     suspects: Counter[str] = Counter()
     counted_from, outer = limit - _LAST_FIRINGS, session.acting
+    beliefs = session.beliefs
+    direct = session.memory.matcher.next if session.program.branches and not session.feed else None
     for count in range(ceil(min(steps, _NO_LIMIT))):
-        if not host.running or (match := next_match(session)) is None:
+        if not host.running:
+            break
+        # Most Experta programs have nothing to bring up to date between two actions.
+        if direct and session.beliefs is beliefs and not (beliefs.unsettled or session.detour):
+            match = direct()
+        else:
+            match = next_match(session)
+        if match is None:
             break
         _, _, _, branch, values = match
         if count >= counted_from:

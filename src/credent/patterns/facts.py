@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar
+from typing import Any
 
 from credent.errors import InvalidFact
 from credent.model.statements import FieldName, Statement, as_token, in_field_order
@@ -16,6 +16,9 @@ freeze = experta.utils.freeze
 #: Values that are frozen already, and are no patterns.
 ATOMIC = frozenset({str, int, float, bool, type(None), bytes})
 
+#: The classes that have their own say in how fields are set.
+_guarded: set[type] = set()
+
 _fill = dict.update
 _put = dict.__setitem__
 
@@ -23,15 +26,13 @@ _put = dict.__setitem__
 class Fact(Operable, experta.Fact):
     """Experta's fact, made several times as fast. It is either present or absent."""
 
-    #: A subclass has its own say in how fields are set.
-    __guarded: ClassVar[bool] = False
-
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.__guarded = cls.update is not Fact.update or cls.__setitem__ is not Fact.__setitem__
+        if cls.update is not Fact.update or cls.__setitem__ is not Fact.__setitem__:
+            _guarded.add(cls)
 
     def __init__(self, /, *values: Any, **fields: Any) -> None:
-        if self.__guarded:
+        if type(self) in _guarded:
             self.update(dict(enumerate(values)) | fields)
             return
         if values:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
@@ -14,7 +14,7 @@ from credent.patterns.stock import experta
 from credent.review.restoring import Facts, StandIn
 from credent.trail.chain import Record
 from credent.trail.records import as_statement, text_of
-from credent.trail.values import Opaque, class_name
+from credent.trail.values import Opaque, class_name, opaque_in
 
 
 class HostFacts(Facts):
@@ -53,14 +53,14 @@ class HostFacts(Facts):
         statement_at = session.program.vocabulary.statement
         for shape, key, _, _ in session.beliefs.all_told():
             self._check_whole(statement_at(shape, key))
-        for admission in session.memory.admitted.values():
-            self._check_whole(as_statement(admission[1]))
+        for fact in session.memory.admitted.values():
+            self._check_whole(as_statement(fact))
 
     def _check_whole(self, statement: Any) -> None:
         if statement.kind and issubclass(statement.kind, StandIn):
             cause = f"the class {class_name(statement.kind)} is needed, and is not loaded"
             raise CredentError(cause, hint="import its module first")
-        for value in _opaque_in(statement.values) if self.met_opaque else ():
+        for value in opaque_in(statement.values) if self.met_opaque else ():
             cause = f"{text_of(statement)} holds a {value.kind}, which the trail has only as opaque"
             raise CredentError(cause, hint="facts that must survive hold plain values, such as ids")
 
@@ -77,11 +77,3 @@ def _best(name: str, classes: list[type]) -> type | None:
     exact = [kind for kind in classes if class_name(kind) == name]
     alike = {kind for kind in classes if kind.__name__ == name.rpartition(".")[2]}
     return exact[-1] if exact else alike.pop() if len(alike) == 1 else None
-
-
-def _opaque_in(value: Any) -> Iterator[Opaque]:
-    if isinstance(value, Opaque):
-        yield value
-    elif isinstance(value, (tuple, frozenset, Mapping)):
-        for part in value.items() if isinstance(value, Mapping) else value:
-            yield from _opaque_in(part)
