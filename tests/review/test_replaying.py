@@ -267,3 +267,47 @@ def test_a_trail_of_format_1_still_opens(tmp_path):
     assert "Vera is guilty" in report(FORMAT_1).html
     (tmp_path / "copy").write_bytes(FORMAT_1.read_bytes())
     assert credent.resume(tmp_path / "copy").certainty("John is guilty") == approx(0.7)
+
+
+class Chart:
+    def __getitem__(self, field):
+        return "Bo"
+
+
+class Ward(credent.KnowledgeEngine):
+    ill = Infer(Fact(chart__name=MATCH.who), then=Belief(MATCH.who, "is", "ill"), cf=0.9)
+    rest = Infer(Belief(MATCH.who, "is", "ill"), then=Belief(MATCH.who, "must", "rest"), cf=0.5)
+
+
+def admit(audit, *facts):
+    with Ward(audit=audit) as ward:
+        ward.reset()
+        ward.declare(*facts)
+        assert ward.certainty("Bo must rest") == approx(0.45)
+
+
+@pytest.mark.parametrize("detail", ["full", "decisions"])
+def test_a_rule_that_reads_into_an_opaque_value_is_unchecked_and_no_difference(log, detail):
+    with Trail(log, detail=detail) as trail:
+        admit(trail, Fact(chart=Chart()))
+    found = replay(log)
+    assert found.differences == ()
+    assert list(found.unchecked) == ["steps that may rest on an opaque value, which ill reads"]
+
+
+def test_an_opaque_value_that_no_rule_reads_excuses_no_forgery(log):
+    admit(log, Fact(chart={"name": "Bo"}, scan=Chart()))
+    forged = {"contribution": 0.4, "after": 0.4}
+    rewrite(log, [r | forged if r.get("rule") == "rest" else r for r in records_in(log)])
+    assert "rest adds 0.4 to" in replay(log).differences[0].text
+
+
+def test_a_rule_from_a_table_keeps_its_row(log, tmp_path):
+    table = tmp_path / "plants.csv"
+    table.write_text("disease,symptom,cf\nthirst,dry soil,0.9\n\nrot,soft stem,0.8\n")
+    credent.consult(credent.load(table), {"dry soil": 1}, audit=log)
+    with credent.resume(log) as engine:
+        assert [rule.place.line for rule in engine._credent.rulebook.text.rules] == [2, 4]
+    first, resumed = records_in(log, "session.started")
+    assert [*first["places"].values()] == [[str(table), 2], [str(table), 4]]
+    assert resumed["ruleset"] == first["ruleset"]

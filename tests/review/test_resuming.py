@@ -5,11 +5,12 @@ from decimal import Decimal
 import pytest
 from pytest import approx
 from random_sessions import beliefs_of, random_session, started
-from trails import JOHNS_GUILT, RULESETS, THEFT, consult, records_in
+from trails import JOHNS_GUILT, RULESETS, THEFT, consult, records_in, rewrite
 
 import credent
 from credent import AS, MATCH, NOT, CredentError, DefFacts, Fact, Field, Rule, Trail, resume
 from credent.review import replay, verify
+from credent.review.interviews import resume_interview
 
 WARNING = THEFT + "warn: IF ?who is guilty THEN CALL notify(?who); ASSERT ?who was warned"
 
@@ -225,3 +226,20 @@ def test_a_masked_or_changed_trail_is_refused(log):
     log.write_bytes(log.read_bytes().replace(b"0.2", b"0.3"))
     with pytest.raises(CredentError, match="only an intact trail"):
         resume(log)
+
+
+def test_a_context_that_is_no_mapping_is_refused(log):
+    consult(log)
+    first, *rest = records_in(log)
+    rewrite(log, [first | {"context": [[]]}, *rest])
+    with pytest.raises(CredentError, match="cannot be resumed"):
+        credent.resume(log)
+
+
+def test_an_interview_is_not_resumed_from_a_malformed_answer(log):
+    consult(log)
+    first, told, *rest = records_in(log)
+    del told["statement"]
+    rewrite(log, [first, told, *rest])
+    with pytest.raises(CredentError, match=":2: this record is malformed"):
+        resume_interview(credent.parse(THEFT), audit=log)

@@ -88,3 +88,11 @@ def test_a_damaged_trail_is_told_with_a_warning(log):
     done = audit("show", log)
     assert "Mike is guilty" in done.stdout
     assert "the hash is wrong" in done.stderr
+
+
+def test_a_record_nested_too_deeply_to_print_as_json_is_named(log):
+    consult(log)
+    first, *rest = records_in(log)
+    rewrite(log, [first | {"context": {"a": json.loads("[" * 300 + "]" * 300)}}, *rest])
+    shown = audit("show", log, "--json")
+    assert (shown.exit_code, "line 1 is nested" in shown.output) == (2, True)

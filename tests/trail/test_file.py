@@ -224,3 +224,20 @@ def test_a_process_that_never_closes_its_trail_loses_nothing(log):
     done = subprocess.run([sys.executable, "-c", script, log], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
     assert records_in(log)[-1]["event"] == "session.ended"
+
+
+@pytest.mark.parametrize(("old", "new"), [(b'"}\n', b'",}\n'), (b'"counts":', b"counts:")])
+def test_a_last_record_that_was_mistyped_never_passes_for_a_torn_one(log, old, new):
+    consult(log)
+    log.write_bytes(new.join(log.read_bytes().rsplit(old, 1)))
+    assert "not a record" in verify(log).fault.text
+    with pytest.raises(CredentError, match="ends in a line that is no record"):
+        consult(log)
+
+
+def test_a_last_record_that_a_power_cut_left_zeros_in_is_recovered(log):
+    consult(log)
+    log.write_bytes(log.read_bytes().replace(b'"counts":', bytes(9)))
+    consult(log)
+    assert "torn" in verify(log).notices[0].text
+    assert verify(log).ok

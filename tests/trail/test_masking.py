@@ -1,5 +1,8 @@
 import re
+from datetime import date
+from uuid import UUID
 
+import pandas
 import pytest
 from pytest import approx
 from trails import JOHN, JOHNS_GUILT, THEFT, consult, records_in
@@ -121,3 +124,74 @@ def test_a_mistyped_name_is_refused_before_anything_can_leak(log):
     with pytest.raises(CredentError, match='did you mean "who"'):
         masked(log, mask="whom")
     assert log.read_bytes() == b""
+
+
+def test_a_mask_that_would_hide_nothing_is_refused(log):
+    with pytest.raises(CredentError, match=r'mask names "suspect"[^$]*there are: source, who'):
+        masked(log, mask="suspect")
+    assert log.read_bytes() == b""
+
+
+def test_a_mistyped_field_is_refused_too(log):
+    with Trail(log, mask="persons") as trail, pytest.raises(CredentError, match='mean "person"'):
+        Clinic(audit=trail).reset()
+
+
+@pytest.mark.parametrize("mask", ["Who", "?who", ["who", "passport"]])
+def test_one_name_that_fits_in_any_letter_case_is_enough(log, mask):
+    assert "John" not in masked(log, mask=mask)
+
+
+def test_a_name_deep_in_the_context_is_enough(log):
+    assert "X-17" not in masked(log, mask="badge", context={"staff": [{"badge": "X-17"}]})
+
+
+def test_an_id_column_is_enough_and_any_other_is_refused_before_a_row_is_written(log, tmp_path):
+    rules, cases = credent.parse(THEFT), pandas.DataFrame({"id": ["X-17"], "Bo left prints": [1]})
+    with Trail(log, mask="id") as trail:
+        credent.score(rules, cases, audit=trail)
+    assert "X-17" not in log.read_text()
+    with Trail(tmp_path / "other", mask="badge") as trail, pytest.raises(CredentError):
+        credent.score(rules, cases, audit=trail)
+    assert "X-17" not in (tmp_path / "other").read_text()
+
+
+def test_the_sides_of_a_contradiction_name_no_masked_source(log):
+    with Trail(log, mask="source") as trail:
+        engine = credent.KnowledgeEngine(credent.parse(THEFT), audit=trail)
+        engine.reset()
+        engine.tell("Bo left prints", 1, source="Annie")
+        engine.tell("Bo left prints", -1)
+        engine.close()
+    (found,) = records_in(log, "contradiction.found")
+    assert (found["supporting"][0][:13], found["opposing"]) == ("told by anon_", ["told"])
+    assert "Annie" not in log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("value", "elsewhere", "sign"),
+    [
+        (date(1971, 2, 3), date(1971, 2, 3), "1971-"),
+        (date(1971, 2, 3), "born on 1971-02-03", "1971-"),
+        (UUID(int=0xABCDEF123456), UUID(int=0xABCDEF123456), "abcdef123456"),
+        (123456789012, "account 123456789012", "123456789012"),
+        ("123456789012", 123456789012, "123456789012"),
+        ("张三", "给张三的信", "张三"),
+    ],
+)
+def test_a_masked_value_is_known_again_in_another_form(log, value, elsewhere, sign):
+    with Trail(log, mask="name") as trail, Clinic(audit=trail) as clinic:
+        clinic.reset()
+        clinic.declare(Fact(name=value), Fact(note=elsewhere, seen=date(2020, 1, 2)))
+    text = log.read_text(encoding="utf-8")
+    assert sign not in text
+    assert "2020-01-02" in text
+
+
+@pytest.mark.parametrize("mask", [(), "source"])
+def test_a_writer_that_forgets_the_mask_is_refused_in_the_same_file_and_the_next(log, mask):
+    before = masked(log)
+    for path, continues in ((log, None), (log.with_name("next"), log)):
+        with pytest.raises(CredentError, match=r"mask=\['who'\]"):
+            Trail(path, key="k", mask=mask, continues=continues)
+    assert masked(log, mask=["who", "source"]).startswith(before)

@@ -93,6 +93,18 @@ def test_the_hosts_own_logger_gets_the_same_records(log):
     assert logged[-2]["after"] == approx(JOHNS_GUILT)
 
 
+def test_a_logger_whose_level_would_drop_the_records_is_refused():
+    quiet = structlog.make_filtering_bound_logger(logging.WARNING)
+    with pytest.raises(CredentError, match="would drop every record"):
+        consult(structlog.wrap_logger(None, wrapper_class=quiet))
+
+
+def test_a_logger_without_levels_gets_the_records_and_nothing_else():
+    kept = structlog.testing.CapturingLogger()
+    consult(structlog.wrap_logger(kept, processors=[], wrapper_class=structlog.BoundLogger))
+    assert [call.method_name for call in kept.calls] == ["info"] * 6
+
+
 @pytest.mark.parametrize("audit", [3, b"trail.jsonl", logging.getLogger("host")])
 def test_anything_else_is_refused_as_a_trail(audit):
     with pytest.raises(CredentError, match="audit takes a path"):
@@ -140,7 +152,7 @@ def test_any_statement_reads_back_as_itself(tokens):
         *(Decimal("1.10"), Fraction(1, 3), UUID(int=5), timedelta(1, 2, 3)),
         *(date(2020, 1, 2), time(1, 2), datetime(2020, 1, 2, tzinfo=timezone.utc)),
     ],
-    ids=repr,
+    ids=lambda value: type(value).__name__,
 )
 def test_a_value_in_a_fact_reads_back_with_its_type(value):
     fact = Fact(value, field=value)

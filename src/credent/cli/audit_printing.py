@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from credent.cli.terminal import paint, print_json, print_lines, safe
+from credent.errors import CredentError
 from credent.review.reading import Finding
 from credent.review.story import Entry
 from credent.review.verification import Verification
-from credent.review.wording import counted, figure
+from credent.review.wording import counted
+from credent.terms import figure
 from credent.trail.chain import render
 
 if TYPE_CHECKING:
@@ -34,7 +36,7 @@ def print_verification(found: Verification, as_json: bool) -> None:
 
 def story_lines(entries: Iterable[Entry], as_json: bool) -> Iterator[str]:
     if as_json:
-        yield from (render(entry.record).decode() for entry in entries)
+        yield from map(_as_line, entries)
         return
     heading = None
     for entry in entries:
@@ -87,6 +89,13 @@ def _findings(label: str, findings: Sequence[Finding]) -> Iterator[str]:
         yield safe(f"{label}: {finding}")
     if len(findings) > _FINDINGS_SHOWN:
         yield f"and {len(findings) - _FINDINGS_SHOWN:,} more, which --json lists"
+
+
+def _as_line(entry: Entry) -> str:
+    try:
+        return render(entry.record).decode()
+    except (TypeError, RecursionError):  # orjson reads deeper than it writes.
+        raise CredentError(f"line {entry.line} is nested more deeply than any record") from None
 
 
 def _as_json(finding: Finding) -> dict[str, Any]:

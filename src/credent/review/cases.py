@@ -5,14 +5,13 @@ A further such kind needs only an entry in `KINDS`, and one in `wording`.
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from credent.bayes import Updater, bayes_model
 from credent.consultation import Result, consult
-from credent.core.options import Options
+from credent.core.options import Options, no_calls
 from credent.events import Listener
 from credent.model.rules import Ruleset
 from credent.review.ledger import close
@@ -37,7 +36,7 @@ class Cases:
             {fact["statement"]: fact["cf"] for fact in row["facts"]},
             threshold=self._options.threshold,
             strict=False,
-            functions=defaultdict(lambda: lambda *arguments: None),
+            functions=no_calls(),
             listener=listener,
         )
 

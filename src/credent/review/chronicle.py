@@ -14,8 +14,7 @@ from credent.model.statements import Statement
 from credent.review.ledger import Ledger
 from credent.review.restoring import Facts
 from credent.review.story import Entry
-from credent.review.wording import figure
-from credent.terms import term_for
+from credent.terms import figure, term_for
 from credent.trail.chain import Record
 
 _HEADINGS = {

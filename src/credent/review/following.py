@@ -88,7 +88,7 @@ class Follower:
         """Settle, and expect the trail to have every step before this line."""
         for missing in self._settle(line)[:1]:
             step = Step.derived(missing) if isinstance(missing, Firing) else missing
-            self._findings.differ(line, f"a step is missing before this line: {step}")
+            self._disagree(line, f"a step is missing before this line: {step}")
 
     def stop(self, line: int) -> list[Event]:
         """The history ends here. Gives the steps of a last settling that a kill cut off."""
@@ -208,7 +208,7 @@ class Follower:
         wrong, missing = compare(steps, derived, reached)
         for step, instead in wrong:
             found = f"but replay finds that {instead}" if instead else "but not in replay"
-            self._findings.differ(step.line, f"in the trail {step}, {found}")
+            self._disagree(step.line, f"in the trail {step}, {found}")
         if self.on_settled:
             self.on_settled(entries[0].line if entries else line, derived)
         lacking = {id(step.event) for step in missing}
@@ -260,6 +260,14 @@ class Follower:
             sources.append(f"\0{len(sources)} of {step.contribution!r}")
             self.session.apply([(*location, read_certainty(step.contribution), sources[-1])])
 
+    def _disagree(self, line: int, text: str) -> None:
+        """Deriving gives something else, which proves nothing if it lacked the host's objects."""
+        if rules := self.facts.rules_reading_opaque(self.session.program.ruleset):
+            what = f"steps that may rest on an opaque value, which {', '.join(rules)} reads"
+            self._findings.leave_unchecked(line, what)
+        else:
+            self._findings.differ(line, text)
+
     def _leave_unchecked(self, line: int, rule: str) -> None:
         tests = ", ".join(dict.fromkeys(self.unchecked[rule]))
         self._findings.leave_unchecked(line, f"{rule}, whose test is not in the trail: {tests}")
@@ -269,11 +277,11 @@ class Follower:
         for statement, each in zip(statements, record["conclusions"]):
             shape, key = self._locate(statement)
             if not close(cf := tables[shape].cf.get(key, 0.0), each["cf"]):
-                self._findings.differ(line, f"{statement} is {cf:.12g}, and not {each['cf']:.12g}")
+                self._disagree(line, f"{statement} is {cf:.12g}, and not {each['cf']:.12g}")
         return statements
 
     def _check_contradiction(self, line: int, record: Record, tables: Any) -> Statement:
         shape, key = self._locate(statement := self.facts.statement(record))
         if key not in tables[shape].contradicted:
-            self._findings.differ(line, f"{statement} is not contradicted")
+            self._disagree(line, f"{statement} is not contradicted")
         return statement

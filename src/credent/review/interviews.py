@@ -11,7 +11,7 @@ from credent.errors import CredentError
 from credent.explanation.interviews import Interview
 from credent.model.rules import Ruleset
 from credent.review.archive import Archive, RecordedSession
-from credent.review.reading import Reader
+from credent.review.reading import MALFORMED, Reader
 from credent.trail import Trail
 from credent.trail.rulesets import describe
 from credent.trail.values import encode
@@ -71,9 +71,12 @@ def _require_intact(reader: Reader) -> None:
 
 def _standing(archive: Archive, session: RecordedSession) -> _Told:
     told: _Told = {}
-    for _, record in archive.history(session):
+    for line, record in archive.history(session):
         if record["event"] in ("fact.asserted", "fact.retracted") and "action" not in record:
-            told.pop(voice := (record["statement"], record["source"]), None)
-            if record["event"] == "fact.asserted":
-                told[voice] = record["cf"]
+            try:
+                told.pop(voice := (str(record["statement"]), record["source"]), None)
+                if record["event"] == "fact.asserted":
+                    told[voice] = record["cf"]
+            except MALFORMED:
+                raise CredentError("this record is malformed", archive.reader.place(line)) from None
     return told

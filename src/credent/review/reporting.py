@@ -59,7 +59,7 @@ def report(
     data = {"sessions": sessions, "rules": gatherer.rules}
     page = Report(_render(os.path.basename(reader.path), verification, data), verification)
     if output is not None:
-        with written_whole(output) as scratch, open(scratch, "wb") as file:
+        with written_whole(output, inputs=[path]) as scratch, open(scratch, "wb") as file:
             file.write(page.html.encode(errors="backslashreplace"))
     return page
 

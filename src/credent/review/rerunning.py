@@ -62,7 +62,7 @@ class Rerun:
         self.rules = library.rules_of(self.opening) if "ruleset" in self.opening else NO_RULES
         self.options = options_of(self.opening)._replace(strict=False)
         self._cases = Cases(self.rules.for_cases, self.options)
-        library.facts.met_opaque = False
+        library.facts.forget_opaque()
         self.session = Session(compiled(self.rules.runnable), self.options, heard := Heard())
         self._follower = Follower(self.session, heard, self.opening, library.facts, findings)
         self._follower.unchecked = self.rules.unchecked

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Container, Mapping
 from functools import lru_cache
 from typing import Any
 
 import attrs
 
-from credent.errors import CredentError
-from credent.model.conditions import And, Condition, Pattern, Predicate
+from credent.errors import CredentError, Place
+from credent.model.conditions import And, Condition, Pattern, Predicate, patterns_in
 from credent.model.rules import Ruleset
-from credent.model.statements import FieldName, Statement, in_field_order, tokenize
+from credent.model.statements import FieldName, Statement, Variable, in_field_order, tokenize
 from credent.patterns.facts import Belief, Fact, InitialFact
 from credent.readers.text import parse_text
 from credent.trail import values
@@ -32,7 +33,16 @@ class Facts:
 
     def __init__(self) -> None:
         self._classes: dict[str, type] = dict(OWN_CLASSES)
+        self.forget_opaque()
+
+    def forget_opaque(self) -> None:
         self.met_opaque = False
+        self._opaque_fields: set[str] = set()
+
+    def rules_reading_opaque(self, ruleset: Ruleset) -> list[str]:
+        """The inferences that look inside an opaque value or join on one, which takes its code."""
+        fields = self._opaque_fields
+        return [rule.name for rule in ruleset.inferences if _examines(rule.premise, fields)]
 
     def class_named(self, name: str, plain: bool) -> type:
         if name not in self._classes:
@@ -63,7 +73,20 @@ class Facts:
 
     def _fields(self, record: Record) -> dict[FieldName, Any]:
         positional = enumerate(values.decode(record.get("values", []), self.opaque))
-        return {**dict(positional), **values.decode(record.get("fields", {}), self.opaque)}
+        fields = {**dict(positional), **values.decode(record.get("fields", {}), self.opaque)}
+        if self.met_opaque:
+            self._opaque_fields.update(str(f) for f in fields if any(values.opaque_in(fields[f])))
+        return fields
+
+
+def _examines(premise: Condition, fields: Container[str]) -> bool:
+    slots = [slot for each in patterns_in(premise) for slot in zip(each.fields, each.terms)]
+    uses = Counter(term for _, term in slots if isinstance(term, Variable))
+    return any(
+        str(field).partition("__")[0] in fields
+        and ("__" in str(field) or (isinstance(term, Variable) and uses[term] > 1))
+        for field, term in slots
+    )
 
 
 def recorded_ruleset(record: Record, facts: Facts) -> Ruleset:
@@ -78,7 +101,15 @@ def recorded_ruleset(record: Record, facts: Facts) -> Ruleset:
 
 
 def text_ruleset(record: Record) -> Ruleset:
-    return parse_text(record.get("text", ""), str(record["name"]))
+    stated = parse_text(record.get("text", ""), str(record["name"]))
+    places = {name: Place(*place) for name, place in record.get("places", {}).items()}
+
+    def placed(rules: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(attrs.evolve(rule, place=places.get(rule.name, rule.place)) for rule in rules)
+
+    return attrs.evolve(
+        stated, inferences=placed(stated.inferences), actions=placed(stated.actions)
+    )
 
 
 class _Never(Fact):

@@ -82,6 +82,8 @@ class _Resumption:
         self._listener, self._allows_duplicates = state.listener, state.session.facts.duplication
         state.audit, state.listener = None, (heard := Heard())
         state.renew()
+        state.context = dict(decode(opening["context"]))
+        state.was_reset = opening["options"].get("reset", True)
         self._follower = Follower(state.session, heard, opening, self._facts, self._findings)
 
     def catch_up(self) -> None:
@@ -106,8 +108,6 @@ class _Resumption:
         state, session = self._state, self._state.session
         ruleset, options = session.program.ruleset, self._opening["options"]
         state.audit, state.listener = audit, self._listener
-        state.context = dict(decode(self._opening["context"]))
-        state.was_reset = options.get("reset", True)
         resumes = {"session": self._recorded.id, "records": len(self._recorded.lines)}
         recorder = Recorder(audit, state.listener, ruleset, state.options, state.context)
         recorder.log = begin(audit, ruleset, options, state.context, resumes)

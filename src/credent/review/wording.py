@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from credent.review.reading import MALFORMED
+from credent.terms import figure
 from credent.trail.chain import Record, render
 
 _COMMON_FIELDS = ("event", "seq", "timestamp", "session", "hash")
@@ -17,12 +18,6 @@ def in_words(record: Record) -> str:
     except MALFORMED:
         rest = {name: value for name, value in record.items() if name not in _COMMON_FIELDS}
         return f"{record['event']} {_json(rest)}"
-
-
-def figure(cf: float) -> str:
-    """Six places, but never a 1 for what falls short of certain."""
-    text = f"{cf:.6g}" if abs(cf) < 1e-4 else f"{round(cf, 6):g}"
-    return text if abs(cf) == 1 or text.lstrip("-") != "1" else repr(cf)
 
 
 def counted(number: int, noun: str) -> str:

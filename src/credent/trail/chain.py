@@ -32,7 +32,7 @@ SEAL_LENGTH = len(SEAL % GENESIS)
 
 _OPENING = b'{"event":"'
 
-_PAST_ITS_END = re.compile(rb'"session":"\w+","hash":"\w{64}"\}[^\0]')
+_PAST_ITS_HASH = re.compile(rb'Z","session":"\w+","hash":"\w{64}".')
 
 _unclosed = itemgetter(slice(-1))
 
@@ -129,11 +129,11 @@ def parse(line: bytes) -> Record | None:
 
 
 def is_torn(line: bytes) -> bool:
-    """Whether a write that was cut short could have left this line."""
+    """Whether a write that was cut short could have left this line. A power cut leaves zeros."""
     try:
         orjson.loads(line)
     except orjson.JSONDecodeError:
-        return line[:1] in b"{\0" and not _PAST_ITS_END.search(line)
+        return line[:1] in b"{\0" and (b"\0" in line or not _PAST_ITS_HASH.search(line))
     return False
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import mmap
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from credent.errors import CredentError, Place
@@ -44,6 +44,15 @@ def check_opening(content: mmap.mmap, path: str, key: bytes | None) -> None:
             return
         if line.strip() and not chain.could_open_a_trail(line):
             raise chain.not_a_trail(path)
+
+
+def check_mask(content: mmap.mmap, path: str, mask: Container[str]) -> None:
+    """Refuse to write in the clear what the file's first session masks."""
+    content.seek(max(content.find(b'{"event":"session.started"'), 0))
+    masked = (chain.parse(content.readline()) or {}).get("masked")
+    if isinstance(masked, list) and any(str(name) not in mask for name in masked):
+        hint = f"write to it through credent.Trail(path, mask={masked!r}), or use a new file"
+        raise CredentError("this trail masks values that would now be written", Place(path), hint)
 
 
 def holds_ruleset(content: mmap.mmap, digest: str) -> bool:

@@ -7,7 +7,7 @@ import os
 import stat
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from io import FileIO
 
@@ -36,8 +36,10 @@ def locked(descriptor: int) -> Iterator[None]:
 class ChainedFile:
     """The logger that structlog wraps. It takes a batch of lines whole, or not at all."""
 
-    def __init__(self, path: str, key: bytes | None, continues: str | None = None) -> None:
-        self.path, self._key, self._continues = path, key, continues
+    def __init__(
+        self, path: str, key: bytes | None, mask: Container[str], continues: str | None
+    ) -> None:
+        self.path, self._key, self._mask, self._continues = path, key, mask, continues
         self._absolute_path = os.path.abspath(path)
         self._mutex = threading.Lock()
         self._file: FileIO | None = None
@@ -126,11 +128,15 @@ class ChainedFile:
             return
         with _mapped(file) as content:
             if self._chain.seq == 0:
-                ends.check_opening(content, self.path, self._key)
+                self._check_opening(content, self.path)
             last, self._torn, self._line_is_open = ends.read_tail(content, self.path)
         if last is not None:
             self._chain = Chain(self._key, last["seq"], last["hash"].encode())
         self._size = status.st_size
+
+    def _check_opening(self, content: mmap.mmap, path: str) -> None:
+        ends.check_opening(content, path, self._key)
+        ends.check_mask(content, path, self._mask)
 
     def _preface(self) -> list[Record]:
         """The records about the file itself that are due before the next batch."""
@@ -155,7 +161,7 @@ class ChainedFile:
             with locked(file.fileno()):
                 if os.fstat(file.fileno()).st_size:
                     with _mapped(file) as content:
-                        ends.check_opening(content, old, self._key)
+                        self._check_opening(content, old)
                         last = ends.read_tail(content, old).last
         if last is None:
             raise CredentError("this trail has no record to continue from", Place(old))

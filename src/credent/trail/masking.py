@@ -6,13 +6,13 @@ turns up. Equal values stay equal and others stay apart, so the session still re
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Number
 from typing import Any
 
 import attrs
 
-from credent.errors import CredentError, did_you_mean
+from credent.errors import CredentError, did_you_mean, is_typo
 from credent.events import (
     ActionFailed,
     ActionFired,
@@ -26,7 +26,7 @@ from credent.model.conditions import Arithmetic, Comparison, Pattern, Predicate,
 from credent.model.rules import Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
 from credent.trail.places import Places, RuleVariable, Slot
-from credent.trail.pseudonyms import Pseudonyms
+from credent.trail.pseudonyms import SCALARS, Pseudonyms
 from credent.trail.records import as_statement, is_fact, text_of
 from credent.trail.rulesets import HostCode
 from credent.trail.values import encode
@@ -37,6 +37,8 @@ class Masker:
         self._pseudonyms = pseudonyms
         #: What this session has written in the clear, and must go on writing so.
         self._clear: set[Any] = set()
+        #: The names of the variables and fields that have been met.
+        self._met: set[str] = set()
         self.follow(ruleset)
 
     def follow(self, ruleset: Ruleset) -> None:
@@ -45,20 +47,26 @@ class Masker:
             ruleset.derived[Places] = Places(ruleset)
         places: Places = ruleset.derived[Places]
         self._places = places
+        self._met |= places.names
         self._ruleset = ruleset
-        self._hidden = places.spread(places.named(self._pseudonyms.names))
+        self._hidden = places.spread(places.named(self._pseudonyms.is_masked))
         self._compared = places.spread(v for each in places.comparisons for v in each)
         self._rehearse(self.ruleset)
 
-    def check_names(self, context: Mapping[str, Any]) -> None:
-        """Refuse a near miss for a variable's name, which would leave its values in the clear."""
+    def check_names(self) -> None:
+        """Refuse names that miss their mark, which would leave the values in the clear."""
+        met, names = {*self._met, "source"}, self._pseudonyms.names
+        clear = sorted(name for name in met if not self._pseudonyms.is_masked(name))
+        folded = set(map(str.casefold, met))
+        idle = sorted(name for name in names if name.casefold() not in folded)
+        # Classes of facts may have fields that no rule mentions.
         rules = self._ruleset.rules
-        if any(pattern.kind for rule in rules for pattern in patterns_in(rule.premise)):
-            return  # Classes of facts may have fields that no rule mentions.
-        known = self._places.names | {*map(str, context), "source"}
-        for name in sorted(self._pseudonyms.names - known):
-            if hint := did_you_mean(name, known - self._pseudonyms.names):
-                raise CredentError(f'mask names "{name}", and no rule has that variable', hint=hint)
+        is_open = any(pattern.kind for rule in rules for pattern in patterns_in(rule.premise))
+        for name in idle:
+            hint = did_you_mean(name, [n for n in clear if not is_open or is_typo(name, n)])
+            if hint or (len(idle) == len(names) and self._places.names and not is_open):
+                cause = f'mask names "{name}", and no variable or field has that name'
+                raise CredentError(cause, hint=hint or f"there are: {', '.join(clear)}")
 
     def events(self, events: Sequence[Event]) -> list[Event]:
         self._rehearse(lambda: [self._event(event) for event in events])
@@ -70,6 +78,7 @@ class Masker:
         return [self._within(record) for record in records]
 
     def learn_context(self, context: Mapping[str, Any]) -> None:
+        self._met.update(_keys_in(context))
         self._rehearse(lambda: self._value(context))
 
     def context(self, context: Mapping[str, Any]) -> Any:
@@ -107,13 +116,18 @@ class Masker:
         if isinstance(event, (FactAsserted, FactRetracted)):
             return event._replace(fact=self._fact(event.fact), source=self._source(event.source))
         if isinstance(event, Contradiction):
-            return event._replace(statement=self._fact(event.statement))
+            sides = (tuple(map(self._voice, side)) for side in (event.supporting, event.opposing))
+            return Contradiction(self._fact(event.statement), *sides)
         if isinstance(event, ActionFired):
             return event._replace(bindings=self._bindings(event))
         assert isinstance(event, ActionFailed)
         # An error's message may spell a value in any way, so only its class is kept.
         error = type(type(event.error).__name__, (Exception,), {"__module__": "builtins"})()
         return ActionFailed(event.rule, self._bindings(event), error)
+
+    def _voice(self, voice: str) -> str:
+        rule, told_by, source = voice.partition("told by ")
+        return voice if rule else f"{told_by}{self._source(source)}"
 
     def _bindings(self, event: ActionFired | ActionFailed) -> dict[str, Any]:
         bound = event.bindings.items()
@@ -145,10 +159,9 @@ class Masker:
 
     def _value(self, value: Any, field: FieldName = "", owners: Sequence[Any] = ()) -> Any:
         slots = [Slot(owner, field) for owner in owners]
-        is_named = not self._pseudonyms.names.isdisjoint(str(field).split("__"))
         if isinstance(value, Variable) or value is None:
             return value
-        if is_named or not self._hidden.isdisjoint(slots):
+        if self._pseudonyms.is_masked(field) or not self._hidden.isdisjoint(slots):
             return self._hide(value)
         if isinstance(value, Mapping):
             inner = (
@@ -170,7 +183,7 @@ class Masker:
 
     def _elsewhere(self, value: Any) -> Any:
         """A value that stands where nothing is masked."""
-        if not isinstance(value, (str, Number)):
+        if not isinstance(value, SCALARS):
             is_opaque = not {"$opaque", "$bytes"}.isdisjoint(encode(value))
             return self._pseudonyms.of(value) if is_opaque else value
         if value not in self._clear and self._pseudonyms.covers(value):
@@ -216,10 +229,19 @@ class Masker:
         if name == "statement":
             return text_of(self._fact(Statement(tokenize(part))))
         if name == "context":
+            self._met.update(_keys_in(part))
             return self._value(part)
         if isinstance(part, Mapping):
             return {key: self._within(each, key) for key, each in part.items()}
         return [self._within(each) for each in part] if isinstance(part, (list, tuple)) else part
+
+
+def _keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        yield from map(str, value)
+        value = list(value.values())
+    for each in value if isinstance(value, (list, tuple)) else ():
+        yield from _keys_in(each)
 
 
 def _rebuilt(container: Any, content: Any) -> Any:

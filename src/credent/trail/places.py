@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from credent.model.conditions import Comparison, Condition, Pattern, parts_of, patterns_in
@@ -40,11 +40,12 @@ class Places:
 
     @property
     def names(self) -> set[str]:
-        return {node.name for node in self._links if isinstance(node, RuleVariable)}
+        """Those of the variables, and of the fields that they stand for."""
+        return {name for node in self._links for name in _name_of(node).split("__") if name}
 
-    def named(self, names: frozenset[str]) -> list[Hashable]:
-        """The variables and the fields that have one of these names."""
-        return [node for node in self._links if _name_of(node) in names]
+    def named(self, is_wanted: Callable[[str], bool]) -> list[Hashable]:
+        """The variables and the fields whose names are wanted."""
+        return [node for node in self._links if is_wanted(_name_of(node))]
 
     def spread(self, seeds: Iterable[Hashable]) -> set[Hashable]:
         """All that may come to hold a value which one of these holds."""
@@ -105,7 +106,7 @@ def _name_of(node: Hashable) -> str:
     if isinstance(node, RuleVariable):
         return node.name
     assert isinstance(node, Slot)
-    return str(node.field).rpartition("__")[2]
+    return node.field if isinstance(node.field, str) else ""
 
 
 def _patterns_of(rule: Inference | Action) -> Iterator[Pattern]:

@@ -6,15 +6,23 @@ import hmac
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, time
 from numbers import Number
 from typing import Any
+from uuid import UUID
 
 from credent.errors import CredentError
 from credent.model.statements import as_token
 from credent.trail.chain import render
 from credent.trail.values import encode
 
-_WORD = re.compile(r"[^\W_]+")
+# Thai, Lao, Japanese, Chinese and Korean put no space around a name, so each sign is a word.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+
+#: The values that can be known again elsewhere, by themselves or by how they print.
+SCALARS = (str, Number, date, time, UUID)
 
 
 class Pseudonyms:
@@ -25,11 +33,16 @@ class Pseudonyms:
         if not all(isinstance(name, str) for name in given):
             raise CredentError("mask takes the names of variables or fields, as text")
         self.names = frozenset(name.removeprefix("?") for name in given)
+        self._folded = frozenset(map(str.casefold, self.names))
         # A key of their own, so that no pseudonym can ever serve as a link of the chain.
         self._key = hmac.digest(key or os.urandom(32), b"pseudonyms", "sha256")
         self._given: dict[Any, str] = {}
         self._phrases: set[tuple[str, ...]] = set()
-        self._phrase_lengths: frozenset[int] = frozenset()
+        self._phrase_lengths: set[int] = set()
+
+    def is_masked(self, name: object) -> bool:
+        """Whether a variable or a field, or a field that it lies within, has a masked name."""
+        return not self._folded.isdisjoint(str(name).casefold().split("__"))
 
     def of(self, value: Any) -> str:
         canonical = render({"value": encode(as_token(value))})
@@ -37,26 +50,30 @@ class Pseudonyms:
 
     def learn(self, value: Any) -> str:
         """The pseudonym for a value that is to be hidden wherever it turns up from now on."""
-        if not isinstance(value, (str, Number)) or isinstance(value, bool):
+        if not isinstance(value, SCALARS) or isinstance(value, bool):
             return self.of(value)
         if value not in self._given:
-            if words := _words(value) if isinstance(value, str) else ():
+            if words := _words(value):
                 self._phrases.add(words)
-                self._phrase_lengths |= {len(words)}
+                self._phrase_lengths.add(len(words))
             self._given[value] = self.of(value)
         return self._given[value]
 
     def covers(self, value: Any) -> bool:
         """Whether this is a hidden value, or text that mentions one."""
-        if not isinstance(value, str):
-            return type(value) is not bool and value in self._given
+        if isinstance(value, bool):
+            return False
         words = _words(value)
-        return value in self._given or any(
+        if value in self._given or words in self._phrases:
+            return True
+        return isinstance(value, str) and any(
             words[at : at + length] in self._phrases
-            for length in self._phrase_lengths
+            for length in tuple(self._phrase_lengths)  # Another thread may be adding one.
             for at in range(len(words))
         )
 
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(as_token(text).casefold()))
+def _words(value: Any) -> tuple[str, ...]:
+    with suppress(ValueError):  # An integer of thousands of digits does not print.
+        return tuple(_WORD.findall(str(as_token(value)).casefold()))
+    return ()

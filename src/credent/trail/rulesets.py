@@ -29,7 +29,7 @@ _LEFT_OUT = frozenset({"place", "text", "name", "facts", "derived"})
 
 class Description(NamedTuple):
     digest: str
-    #: `text`, `rules` or both.
+    #: `text`, `rules` or both, and `places` where the text was spelled from other files.
     content: Record
 
 
@@ -47,17 +47,19 @@ def describe(ruleset: Ruleset) -> Description:
     known: Description | None = ruleset.derived.get(Description)
     if known is None:
         content: Record = {"text": ruleset.text} if ruleset.text else {}
-        data = as_data(ruleset)
-        if not ruleset.text or data != _data_of_text(ruleset.text):
+        data, stated = as_data(ruleset), _read_again(ruleset)
+        if stated is None or data != as_data(stated):
             content["rules"] = data
+        if stated is not None and (places := _places_elsewhere(ruleset, stated)):
+            content["places"] = places
         known = ruleset.derived[Description] = Description(digest_of(content), content)
     return known
 
 
 def digest_of(content: Record) -> str:
-    """The SHA-256 of the text, followed by the rules as JSON if they are there."""
+    """The SHA-256 of the text, followed by the rules and the places as JSON if they are there."""
     text = content.get("text", "").encode(errors="backslashreplace")
-    data = render(content["rules"]) if "rules" in content else b""
+    data = b"".join(render(content[part]) for part in ("rules", "places") if part in content)
     return hashlib.sha256(text + data).hexdigest()
 
 
@@ -120,8 +122,15 @@ def _stated_fields(node: Any) -> Iterator[tuple[str, Any]]:
             yield field.name, value
 
 
-def _data_of_text(text: str) -> Any:
+def _read_again(ruleset: Ruleset) -> Ruleset | None:
     try:
-        return as_data(parse_text(text))
+        return parse_text(ruleset.text, ruleset.name) if ruleset.text else None
     except CredentError:
         return None
+
+
+def _places_elsewhere(ruleset: Ruleset, stated: Ruleset) -> Record:
+    """The rules of the text that were written at another place, such as a row of a sheet."""
+    in_text = {rule.name: rule.place for rule in stated.rules}
+    given = {rule.name: rule.place for rule in ruleset.rules if rule.name in in_text}
+    return {name: [*place] for name, place in given.items() if place and place != in_text[name]}

@@ -150,13 +150,16 @@ class MaskedLog(SessionLog):
 
         assert self._out.pseudonyms is not None
         self._masker = Masker(self._out.pseudonyms, ruleset)
-        self._masker.check_names(context)
         self._masker.learn_context(context)
+        if "cases" not in options:  # A table's own columns come only with its first rows.
+            self._masker.check_names()
         self._write([self._opening(options) | {"masked": sorted(self._out.pseudonyms.names)}])
         self._waiting = dict(context)
 
     def write(self, records: Iterable[Mapping[str, Any]]) -> None:
         masked = self._masker.records(list(records))
+        if self._waiting is not None:
+            self._masker.check_names()
         self._describe()
         super().write(masked)
 

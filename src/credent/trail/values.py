@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -115,6 +115,14 @@ def decode(encoded: Any, opaque: Callable[[Mapping[str, Any]], Any] = stand_in) 
     if tag == "$dict":
         return freeze({inner(name): inner(each) for name, each in content})
     raise CredentError(f"{tag} is no kind of value")
+
+
+def opaque_in(value: Any) -> Iterator[Opaque]:
+    if isinstance(value, Opaque):
+        yield value
+    elif isinstance(value, (tuple, frozenset, Mapping)):
+        for part in value.items() if isinstance(value, Mapping) else value:
+            yield from opaque_in(part)
 
 
 def class_name(kind: type) -> str:

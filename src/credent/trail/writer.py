@@ -6,8 +6,10 @@ import os
 import threading
 import weakref
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from itertools import chain
+from logging import INFO
 from typing import Any, Literal
 
 import orjson
@@ -49,7 +51,9 @@ class Trail:
         self.path, self.detail, self.key = os.fsdecode(path), detail, read_key(key)
         self.pseudonyms = Pseudonyms(mask, self.key) if mask else None
         older = continues.path if isinstance(continues, Trail) else continues
-        self._file = ChainedFile(self.path, self.key, None if older is None else os.fsdecode(older))
+        masked = self.pseudonyms.names if self.pseudonyms else ()
+        older = None if older is None else os.fsdecode(older)
+        self._file = ChainedFile(self.path, self.key, masked, older)
         self._log = _wrap(self._file)
         self._timer: threading.Timer | None = None
         self._failure: CredentError | None = None
@@ -111,6 +115,9 @@ class HostLog:
     key = pseudonyms = None
 
     def __init__(self, logger: Any) -> None:
+        if _drops_info(logger.bind()):
+            hint = "give audit= a logger whose level is INFO, or a path"
+            raise CredentError("this logger's level would drop every record", hint=hint)
         self._logger, self._chain = logger, Chain(None)
 
     def write(self, records: Chunks, session: str) -> None:
@@ -125,6 +132,13 @@ class HostLog:
         """The host's logger decides when its records are safe."""
 
     sync_soon = close = sync
+
+
+def _drops_info(logger: Any) -> bool:
+    # Ask the class: structlog's generic logger takes any name for a method that logs.
+    with suppress(AttributeError):
+        return type(logger).is_enabled_for(logger, INFO) is False
+    return False
 
 
 def _wrap(file: ChainedFile) -> Any:
