@@ -237,9 +237,10 @@ def test_a_context_that_is_no_mapping_is_refused(log):
 
 
 def test_an_interview_is_not_resumed_from_a_malformed_answer(log):
-    consult(log)
+    rules = credent.parse("IF a AND b THEN c")
+    resume_interview(rules, {"a": 1}, audit=log).close()
     first, told, *rest = records_in(log)
     del told["statement"]
     rewrite(log, [first, told, *rest])
     with pytest.raises(CredentError, match=":2: this record is malformed"):
-        resume_interview(credent.parse(THEFT), audit=log)
+        resume_interview(rules, {"a": 1}, audit=log)

@@ -241,3 +241,15 @@ def test_a_last_record_that_a_power_cut_left_zeros_in_is_recovered(log):
     consult(log)
     assert "torn" in verify(log).notices[0].text
     assert verify(log).ok
+
+
+def test_only_a_new_file_can_continue_another(log, tmp_path):
+    new, unrelated = tmp_path / "new", tmp_path / "unrelated"
+    consult(log)
+    consult(unrelated)
+    for _restart in range(2):
+        with Trail(new, continues=log) as trail:
+            consult(trail)
+    assert (verify(log, new).ok, verify(log, new).sessions) == (True, 3)
+    with pytest.raises(CredentError, match="has begun already"):
+        Trail(unrelated, continues=log)

@@ -33,17 +33,18 @@ def read_tail(content: mmap.mmap, path: str) -> Tail:
     return Tail(last, torn[::-1], content[-1:] != b"\n")
 
 
-def check_opening(content: mmap.mmap, path: str, key: bytes | None) -> None:
-    """Refuse a file that is no trail, is of a newer format, or is chained with another key."""
+def check_opening(content: mmap.mmap, path: str, key: bytes | None) -> Record | None:
+    """The first record. Refuses what is no trail, or has a newer format or another key."""
     content.seek(len(BOM_UTF8) if content[:3] == BOM_UTF8 else 0)
     while line := content.readline():
         line = line.rstrip(b"\r\n")
         if first := chain.parse(line):
             chain.check_format(first, Place(path))
             _check_key(first, line, path, key)
-            return
+            return first
         if line.strip() and not chain.could_open_a_trail(line):
             raise chain.not_a_trail(path)
+    return None
 
 
 def check_mask(content: mmap.mmap, path: str, mask: Container[str]) -> None:

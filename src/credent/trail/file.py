@@ -128,15 +128,18 @@ class ChainedFile:
             return
         with _mapped(file) as content:
             if self._chain.seq == 0:
-                self._check_opening(content, self.path)
+                self._check_opening(content)
             last, self._torn, self._line_is_open = ends.read_tail(content, self.path)
         if last is not None:
             self._chain = Chain(self._key, last["seq"], last["hash"].encode())
         self._size = status.st_size
 
-    def _check_opening(self, content: mmap.mmap, path: str) -> None:
-        ends.check_opening(content, path, self._key)
-        ends.check_mask(content, path, self._mask)
+    def _check_opening(self, content: mmap.mmap) -> None:
+        first = ends.check_opening(content, self.path, self._key)
+        ends.check_mask(content, self.path, self._mask)
+        if first and self._continues and first["event"] != "trail.continued":
+            cause = f"this trail has begun already, and cannot continue {self._continues}"
+            raise CredentError(cause, Place(self.path), "use a new file")
 
     def _preface(self) -> list[Record]:
         """The records about the file itself that are due before the next batch."""
@@ -161,7 +164,8 @@ class ChainedFile:
             with locked(file.fileno()):
                 if os.fstat(file.fileno()).st_size:
                     with _mapped(file) as content:
-                        self._check_opening(content, old)
+                        ends.check_opening(content, old, self._key)
+                        ends.check_mask(content, old, self._mask)
                         last = ends.read_tail(content, old).last
         if last is None:
             raise CredentError("this trail has no record to continue from", Place(old))
