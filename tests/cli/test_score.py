@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import sys
 from pathlib import Path
 
 import pandas
@@ -61,9 +62,8 @@ def save_workbook(path, **sheets):
 
 
 def sheet_of(path):
-    return (
-        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
-    )
+    options = {"load_merged_cells": False} if sys.version_info >= (3, 11) else {}
+    return CalamineWorkbook.from_path(path).get_sheet_by_index(0, **options).to_python()
 
 
 def read_back(path):
