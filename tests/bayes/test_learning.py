@@ -142,6 +142,31 @@ def test_marks_between_thousands_change_no_bin(marks, table):
     assert learn(table([["x", "y"], *rows]), "y", bins=2).notes == ["Binned x: <=2000, >2000."]
 
 
+@pytest.mark.parametrize("mark", ",.")
+def test_a_million_shows_what_the_mark_in_a_thousand_is(mark, table):
+    spelled = (f"{n * 50_000:,}".replace(",", mark) for n in range(1, 41))
+    rows = [[text, "ab"[n % 2]] for n, text in enumerate(spelled)]
+    notes = learn(table([["x", "y"], *rows]), "y", bins=2).notes
+    assert notes == ["Binned x: <=1000000, >1000000."]
+
+
+def test_points_that_may_stand_between_thousands_are_refused(table):
+    with pytest.raises(CredentError, match=r'"1.250" could mark decimals or thousands'):
+        learn(table("x;y\n950;a\n1.250;b\n12.000;a\n3.500;b\n"), "y")
+
+
+def test_a_code_with_an_underscore_is_no_number(table):
+    assert "x is 1_2 " in learn(table("x,y\n1_2,a\n2_1,b\n1_2,a\n2_1,a\n"), "y").text
+
+
+def test_amounts_with_a_unit_and_a_class_called_na_each_get_a_word(table):
+    rows = [[f"${n}.50", "pq"[n % 2], ["a", "NA"][n % 2]] for n in range(10)]
+    assert learn(table([["x", "z", "y"], *rows]), "y").notes == [
+        'Took "NA" for a value of y. If it means unknown, empty its cells.',
+        'Left out column A ("x"): its numbers have a unit, as in "$0.50"; save them bare.',
+    ]
+
+
 def test_a_column_that_is_nearly_all_one_number_still_gets_two_bins(table):
     rows = [[min(n, 20) + 0.5, "ab"[n % 2]] for n in range(200)]
     assert learn(table([["x", "y"], *rows]), "y").notes == ["Binned x: <=20, >20."]

@@ -21,17 +21,21 @@ _GLANCE = 1000
 _SLACK = 0.002
 
 _CODE = re.compile(r"0\d+|\d{16,}")
-_THOUSANDS = re.compile(
-    r"[-+−]?[1-9]\d{0,2}([,.\s'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+|(?<![,.]\d{3}))"
-)
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}([,.\s'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_HUNDREDS = re.compile(r"[-+−]?[1-9]\d\d")
+
+#: So many numbers that all have three decimals are no accident.
+_ENOUGH_POINTS = 3
 
 
 def ungrouped(texts: Sequence[str]) -> Sequence[str]:
-    """Without the marks between thousands that can be nothing else, as in 1,234.5 and 1 234."""
-    if not any(map(_THOUSANDS.fullmatch, texts[:_GLANCE])):
+    """Without the marks between thousands, if a text such as 1,234.5 or 1.234.567 shows them."""
+    grouped = filter(None, map(_THOUSANDS.fullmatch, texts[:_GLANCE]))
+    marks = {found[1] for found in grouped if not _could_be_decimal(found[0])}
+    if not marks:
         return texts
-    matches = map(_THOUSANDS.fullmatch, texts)
-    return [text.replace(found[1], "") if found else text for text, found in zip(texts, matches)]
+    pairs = zip(texts, map(_THOUSANDS.fullmatch, texts))
+    return [t.replace(found[1], "") if found and found[1] in marks else t for t, found in pairs]
 
 
 def read_numbers(texts: Sequence[str]) -> list[float | None] | None:
@@ -48,11 +52,8 @@ def is_missing(text: str) -> bool:
 
 
 def ambiguous_number(texts: Sequence[str]) -> str | None:
-    """A text like 1,234, unless others show that commas are decimal and points are not."""
-    with_comma = [text for text in texts if "," in text]
-    if all(map(GROUPED.fullmatch, with_comma)) or any("." in text.strip(".") for text in texts):
-        return next(iter(with_comma), None)
-    return None
+    """A text whose one mark could be decimal or stand between thousands."""
+    return _unclear_comma(texts) or _unclear_point(texts[:_GLANCE])
 
 
 def edges_of(sample: Sequence[float], bins: int) -> list[float]:
@@ -72,6 +73,25 @@ def names_of(edges: Sequence[float]) -> list[str]:
     return [f"<={spelled[0]}", *(f"{a}..{b}" for a, b in pairwise(spelled)), f">{spelled[-1]}"]
 
 
+def _could_be_decimal(text: str) -> bool:
+    return bool(GROUPED.fullmatch(text.replace(".", ",")))
+
+
+def _unclear_point(texts: Sequence[str]) -> str | None:
+    """1.250 beside 950, where every point has three digits after it."""
+    with_point = [text for text in texts if "." in text.strip(".")]
+    alike = len(with_point) >= _ENOUGH_POINTS and all(map(_could_be_decimal, with_point))
+    return with_point[0] if alike and any(map(_HUNDREDS.fullmatch, texts)) else None
+
+
+def _unclear_comma(texts: Sequence[str]) -> str | None:
+    """1,234, unless others show that commas are decimal and points are not."""
+    with_comma = [text for text in texts if "," in text]
+    if all(map(GROUPED.fullmatch, with_comma)) or any("." in text.strip(".") for text in texts):
+        return next(iter(with_comma), None)
+    return None
+
+
 def _roundest(least: float, limit: float) -> float:
     """The number with the fewest digits from `least` to just short of `limit`."""
     if least <= 0.0 < limit:
@@ -85,4 +105,5 @@ def _read(text: str) -> float | None:
         number = float(text.replace(",", "."))
     except ValueError:
         number = read_number(text)  # type: ignore[assignment]
-    return number if number is not None and isfinite(number) else None
+    # Python reads the code 1_2 as twelve.
+    return number if number is not None and isfinite(number) and "_" not in text else None

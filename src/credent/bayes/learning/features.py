@@ -29,6 +29,10 @@ _SAMPLE_ROWS = 50_000
 _ID_HEADING = re.compile(
     r"(?i:r?id|uuid|key|no\.?|nr\.?|nomor|#|row|index|unnamed: 0|id[ _].*|.*[ _]id)|.*[a-z]I[Dd]"
 )
+_AMOUNT = re.compile(r"(?:[$€£¥₹]|Rp\.?) ?[\d.,]+|[\d.,]+ ?[$€]|[\d.,]+ [^\W\d]{1,3}")
+
+#: Among words these may mean unknown, but `NA` is a continent too.
+_PERHAPS_UNKNOWN = frozenset({"?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"})
 
 
 class Feature(NamedTuple):
@@ -108,7 +112,7 @@ class Survey:
         if distinct > MAX_CLASSES or (hardly_recur and at not in self._categories):
             cause = f"{name} has {distinct:,} values in {len(column.codes):,} rows"
             raise self._error(cause, "the target is a column of a few classes, such as yes and no")
-        target = _as_categories(column)
+        target = self._as_words(column)
         if len(target.values) < 2:
             cause = f"{name} has {'only one value' if target.values else 'no values'}"
             raise self._error(cause, "learning needs examples of two classes or more")
@@ -127,11 +131,20 @@ class Survey:
             if (numbers := self._numbers(at, column)) is not None:
                 return self._as_numbers(column, numbers)
             if all_differ and rows >= _ROWS_TO_TELL_IDS:
+                example = next(filter(None, column.texts))
+                if _AMOUNT.fullmatch(example):
+                    raise _Useless(f'its numbers have a unit, as in "{example}"; save them bare')
                 raise _Useless("it differs in nearly every row, as ids do")
         if len(column.texts) > MAX_VALUES:
             raise _Useless(f"it has more than {MAX_VALUES:,} values")
         if max(map(len, column.texts)) > MAX_TEXT:
             raise _Useless(f"it has a text of more than {MAX_TEXT:,} characters")
+        return self._as_words(column)
+
+    def _as_words(self, column: Column) -> Feature:
+        for mark in sorted(_PERHAPS_UNKNOWN.intersection(column.texts)):
+            advice = "If it means unknown, empty its cells"
+            self.notes.append(f'Took "{mark}" for a value of {column.heading}. {advice}.')
         return _as_categories(column)
 
     def _numbers(self, at: int, column: Column) -> list[float | None] | None:
@@ -149,8 +162,8 @@ class Survey:
         if words:
             return None
         if unclear := binning.ambiguous_number(texts):
-            cause = f'the comma in "{unclear}" could mark decimals or thousands'
-            hint = f"save the numbers with decimal points and no other marks, {way_out}"
+            cause = f'the mark in "{unclear}" could mark decimals or thousands'
+            hint = f"save the numbers without marks between thousands, as in 1234.50, {way_out}"
             raise self._examples.error(at, unclear, cause, hint)
         if marks := sorted(set(filter(None, unread))):
             self.notes.append(f"Read {', '.join(marks)} as unknown in {column.heading}.")
