@@ -213,3 +213,10 @@ def test_a_mistake_in_a_table_is_refused_with_its_row(tmp_path, text, message):
     (tmp_path / "cases.csv").write_text(text)
     with pytest.raises(credent.CredentError, match=message):
         credent.load_cases(tmp_path / "cases.csv", ECHO)
+
+
+@pytest.mark.parametrize("expected", ["٠٫٣٠", "０．３０", "٣٠٪"])
+def test_a_number_in_another_script_is_compared_to_the_digits_written(expected):
+    text = "CASE\nit rains {{cf {}}}\nEXPECT it is wet {{cf {}}}\n"
+    cases = credent.parse_cases(text.format(0.304, expected) + text.format(0.306, expected), ECHO)
+    assert [each.passed for each in credent.run_cases(ECHO, cases).outcomes] == [True, False]

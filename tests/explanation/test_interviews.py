@@ -156,6 +156,7 @@ def test_a_certainty_may_be_a_number_or_a_term(answer, cf):
         ({"Mary Ann": 0.5}, {'"Mary Ann"': 0.5}),
         ("unknown", {'"?"': 0}),
         ("张三＝0.8；李四，王五、「赵；六」", {"张三": 0.8, "李四": 1, "王五": 1, "赵；六": 1}),
+        ("٣٩٫٥=٠٫٨", {"39.5": 0.8}),
         ("أحمد، علي؛ عمر", {"أحمد": 1, "علي": 1, "عمر": 1}),
     ],
 )
@@ -164,6 +165,11 @@ def test_a_sentence_with_a_variable_takes_values(answer, told):
     interview.answer(answer)
     assert interview.answers == {f"it is {value}": cf for value, cf in told.items()}
     assert interview.question is None
+
+
+def test_a_term_is_not_taken_for_a_value():
+    with pytest.raises(CredentError, match="a value is needed"):
+        Interview(credent.parse("IF ?who lied THEN b")).answer("probably")
 
 
 @pytest.mark.parametrize(("heat", "asked"), [(37, []), (39, ["it aches"]), ("unknown", [])])

@@ -380,3 +380,12 @@ def test_a_rule_that_is_called_dead_fires_in_no_case(below, premise, threshold):
         found(text, threshold=threshold)
     )
     assert not (dead and firing_worlds(rules, top, threshold))
+
+
+@pytest.mark.parametrize(
+    ("concluded", "read"),
+    [("المريض مصاب", "المَرِيضُ مُصَاب"), ("أحمد مذنب", "احمد مذنب"), ("被告，有罪", "被告有罪")],
+)
+def test_arabic_vowel_marks_and_chinese_commas_make_near_misses(concluded, read):
+    rules = credent.parse(f"IF a THEN {concluded}\nIF {read} THEN b")
+    assert [each.kind for each in credent.check(rules)] == ["near-miss"]

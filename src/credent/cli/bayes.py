@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from credent.cli import options
-from credent.cli.terminal import bar, pad, paint, print_json, print_lines, safe, width
+from credent.cli.terminal import (
+    WIDEST_COLUMN,
+    bar,
+    pad,
+    paint,
+    print_json,
+    print_lines,
+    safe,
+    width,
+)
 from credent.errors import CredentError
 
 if TYPE_CHECKING:
@@ -18,9 +27,6 @@ if TYPE_CHECKING:
 #: Whether each option says that its evidence is present.
 _OBSERVING = {"--observe": True, "--absent": False}
 _TAKING_A_VALUE = (*_OBSERVING, "--audit", "--encoding")
-
-#: A hypothesis longer than this pushes its own row out of line, and not the whole table.
-_WIDEST_COLUMN = 60
 
 
 class _Observing(click.Command):
@@ -124,7 +130,7 @@ def _table(heading: str, probabilities: Mapping[str, float]) -> Iterator[str]:
     from credent.consultation import ranked
 
     rows = [(safe(hypothesis), p) for hypothesis, p in ranked(probabilities).items()]
-    columns = min(max(width(hypothesis) for hypothesis, _ in rows), _WIDEST_COLUMN)
+    columns = min(max(width(hypothesis) for hypothesis, _ in rows), WIDEST_COLUMN)
     yield paint(safe(heading), bold=True)
     for hypothesis, p in rows:
         yield f"  {pad(hypothesis, columns)}  {p:.6f}  {bar(p)}".rstrip()

@@ -9,7 +9,7 @@ from typing import Any
 from credent.errors import CredentError
 from credent.explanation.goals import Goal
 from credent.model.statements import QUOTED, Quoted, Variable, as_token, read_word, tokenize
-from credent.terms import fold_term, read_certainty
+from credent.terms import TERMS, fold_term, read_certainty
 
 #: Stands for each variable when no value is known. That statement is told as 0, which is no
 #: evidence, so that a trail shows the question.
@@ -62,7 +62,7 @@ def _typed(text: str) -> Iterator[tuple[tuple[Any, ...], Any]]:
         return
     text = _MARK.sub(lambda found: _MARKS.get(found[0], found[0]), text)
     items = [item for item in _ITEM.findall(text) if item.strip()]
-    if not items or fold_term(text) in (*_SHORT, *_SHORT.values()):
+    if not items or fold_term(text) in (*_SHORT, *TERMS):
         hint = "give one, or `unknown`; if that word is the value, put it in quotes"
         raise CredentError(f'a value is needed, not "{text.strip()}"', hint=hint)
     for item in items:

@@ -11,7 +11,7 @@ from credent.model.rules import Told
 
 CONTRADICTED = "contradicted"
 
-_DECIMALS = re.compile(r"[.,](\d*)")
+_DECIMALS = re.compile(r"[.,．٫](\d*)")
 _POWER = re.compile(r"[eE]([-+−–]?)(\d+)")
 
 
@@ -38,7 +38,7 @@ class Case(NamedTuple):
 
 def margin_of(number: str) -> float:
     """Half of the last digit. A bare 0, 1 or -1 is exact, or half of all certainties would pass."""
-    places = 2 * ("%" in number)
+    places = 2 * any(sign in number for sign in "%％٪")
     if decimals := _DECIMALS.search(number):
         places += len(decimals[1])
     if power := _POWER.search(number):

@@ -121,5 +121,5 @@ class _CaseReader:
         told = self._facts.read(line.cut(0, note.start()) if note else line)
         if told.cf != 1.0 or told.source is not None:
             raise line.error("an expectation has one number or term", f"for example: {_EXAMPLE}")
-        expected = "1" if inside is None else _KEY.sub("", inside.text).replace("٫", ".")
+        expected = "1" if inside is None else _KEY.sub("", inside.text)
         return self._judge.expectation(told.sentence, expected, line.place)

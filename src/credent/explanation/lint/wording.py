@@ -43,8 +43,9 @@ _CONJUNCTIONS = frozenset({"and", "or", "with", "but", "due", "dan", "atau", "de
 _NEGATIONS = frozenset(
     {"not", "no", "never", "non", "without", "tidak", "tak", "bukan", "belum", "tanpa", "لا", "غير"}
 )
-_ACCENT = re.compile("[\u0300-\u036f]")
-_PUNCTUATION = re.compile(r"(?<=[^\W\d])[-_,]+(?=\w|$)|(?<=\w)[-_]+(?=[^\W\d])")
+#: Latin accents, and the vowel marks, hamza and stretching that Arabic may go without.
+_ACCENT = re.compile("[\u0300-\u036f\u0640\u064b-\u065f\u0670]")
+_PUNCTUATION = re.compile(r"(?<=[^\W\d])[-_,，、،]+(?=\w|$)|(?<=\w)[-_]+(?=[^\W\d])")
 _LABEL = re.compile(r".*\d.*|[ivx]+|\W*\w?\W*")
 _VOWELS = frozenset("aeiouy")
 
