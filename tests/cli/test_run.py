@@ -232,3 +232,8 @@ def test_a_reader_that_leaves_early_causes_no_noise(save):
 def test_a_later_file_overrides_an_earlier_one(save):
     later = save("later.facts", "Mike has an alibi {cf 0.5}")
     assert conclusions(*CAR_THEFT, later)["Mike is guilty"] == 0.54
+
+
+@pytest.mark.parametrize(("told", "cf"), [("dose is <=1", 1), ("dose is <=1=0.5", 0.5)])
+def test_the_sign_in_a_range_gives_no_certainty(told, cf):
+    assert conclusions("-", "--fact", told, stdin="IF [dose is <=1] THEN safe") == {"safe": cf}

@@ -112,7 +112,7 @@ def _read_fact(given: str, ruleset: Ruleset) -> Told:
     if line.text != given:
         raise CredentError("a # would start a comment", hint="put its word in quotes")
     sentence, equals, _ = line.bare.rpartition("=")
-    if not equals or line.bare.endswith(("}", ")")):
+    if not equals or line.bare.endswith(("}", ")")) or sentence.endswith(("<", ">")):
         return FactReader(settings).read(line)
     cf = read_certainty(line.cut(len(sentence) + 1).text, settings.scale)
     return FactReader(settings).read(read_line(f"{given[: len(sentence)]} {{cf {cf}}}", line.place))

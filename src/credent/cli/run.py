@@ -22,6 +22,7 @@ from credent.cli.terminal import (
     signed_bar,
     width,
 )
+from credent.core.options import FIRING_LIMIT
 from credent.model.rules import Call, Ruleset
 from credent.model.statements import spell_token
 from credent.terms import term_for
@@ -46,6 +47,13 @@ class SkippedCall(NamedTuple):
 @options.strict_option
 @click.option("--trace", is_flag=True, help="Show the arithmetic of each step.")
 @click.option("--skip-calls", is_flag=True, help="List the CALLs of action rules; make none.")
+@click.option(
+    "--firing-limit",
+    type=click.IntRange(min=1),
+    default=FIRING_LIMIT,
+    metavar="N",
+    help=f"Stop with an error after this many actions. Default: {FIRING_LIMIT:,}.",
+)
 @options.audit_option
 @options.json_option
 def command(

@@ -34,6 +34,7 @@ class Exit(IntEnum):
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _LINES_AT_ONCE = 2000
+_LONGEST_ERROR = 2000
 
 #: A statement longer than this pushes its own row out of line, and not the whole table.
 WIDEST_COLUMN = 60
@@ -107,7 +108,14 @@ def print_json(data: object) -> None:
 
 
 def print_error(error: CredentError) -> None:
-    click.echo("\n".join(map(safe, str(error).split("\n"))), err=True)
+    lines = (safe(_shortened(line)) for line in str(error).split("\n"))
+    click.echo("\n".join(lines), err=True)
+
+
+def _shortened(line: str) -> str:
+    """A message may quote its input, which may be a whole file on one line."""
+    half = _LONGEST_ERROR // 2
+    return line if len(line) <= _LONGEST_ERROR else f"{line[:half]} ... {line[-half:]}"
 
 
 def escape_what_cannot_be_encoded() -> None:
