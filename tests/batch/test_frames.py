@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 
+import narwhals
 import numpy as np
 import pandas
 import polars
@@ -341,5 +342,13 @@ try: credent.score(None, None)
 except credent.CredentError as error: print(error)
 """
     said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
-    assert said.startswith('credent.score needs numpy: run pip install ".[frames]"')
+    assert said.startswith(
+        'credent.score needs the frames extra, for numpy: run pip install ".[frames]"'
+    )
     assert said.count("\n") == 1
+
+
+def test_a_frame_that_narwhals_wraps_comes_back_wrapped():
+    frame = narwhals.from_native(pandas.DataFrame({"it rains": [0.8]}))
+    scores = credent.score(credent.parse("IF it rains THEN wet {cf 0.5}"), frame)
+    assert scores.to_native()["wet"].tolist() == [approx(0.4)]

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -196,7 +197,7 @@ def test_bad_input_is_named_and_the_earlier_output_stays(content, message, small
 
 
 def test_a_bad_cell_of_a_workbook_is_named_by_sheet_row_and_column():
-    save_workbook("a.xlsx", may=[["id", "it rains"], ["a", 1], ["b", 2]], notes=[["x"], ["y"]])
+    save_workbook("a.xlsx", may=[["id", "it rains"], ["a", 1], ["b", 2]], june=[["x"], ["y"]])
     assert "--sheet" in score(None, cases="a.xlsx").stderr
     done = score(None, "--sheet", "may", cases="a.xlsx", output="out.xlsx")
     assert done.stderr.startswith('a.xlsx[may]:3: column B ("it rains"): a certainty lies')
@@ -270,3 +271,67 @@ def test_progress_rises_through_the_file(monkeypatch):
     assert len(seen) > 3
     assert seen == sorted(seen)
     assert 0 < seen[0] < 0.5 < seen[-1] <= 1
+
+
+@pytest.mark.parametrize("block", [12, 2**20])
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("\n", "\n,-,-\n", 1),
+        CLEAN.replace("\n", "\n,(cf),[0-1]\n", 1),
+        CLEAN + "Total,1.4,0.55\n",
+        CLEAN + "Source: the weather office,,\n,,\n",
+    ],
+)
+def test_a_fence_units_a_total_and_a_remark_are_no_cases(content, block, monkeypatch):
+    monkeypatch.setattr(csv_blocks, "_BLOCK_CHARACTERS", block)
+    assert written(content) == SCORES
+
+
+def test_cases_that_only_look_like_asides_are_scored(small_blocks):
+    assert written("id,it rains\na,-\ntotal,1\naverage,1\n#12,\n") == (
+        "id,wet\na,0\ntotal,0.5\naverage,0.5\n#12,0\n"
+    )
+    assert written("it rains,it is sunny\n-,-\n1,\n") == "wet\n0\n0.5\n"
+
+
+def test_a_sheet_of_notes_beside_the_cases_needs_no_option():
+    save_workbook("a.xlsx", Readme=[["Made in May"]], may=[["id", "it rains"], ["a", 1]])
+    assert written(None, cases="a.xlsx") == "id,wet\na,0.5\n"
+
+
+def test_the_target_of_learned_certainty_rules_passes_through():
+    table = str(Path(__file__).parents[2] / "rulesets" / "buys_computer.csv")
+    credent_command("learn", table, "--target", "buys_computer", "--as", "cf", "-o", "r.rules")
+    assert written(None, cases=table).startswith("RID,buys_computer,buys_computer is no,")
+
+
+def test_no_table_in_a_folder_of_knowledge_is_overwritten():
+    Path("kb").mkdir()
+    Path("kb/rules.csv").write_text(knowledge := "if,then,cf\nit rains,wet,0.5\n")
+    Path("cases.csv").write_text("it rains\n1\n")
+    done = credent_command("score", "kb", "cases.csv", "-o", "kb/rules.csv")
+    assert "would be overwritten" in done.stderr
+    assert Path("kb/rules.csv").read_text() == knowledge
+
+
+def after(preparation):
+    """`credent score` in a process of its own."""
+    Path("cases.csv").write_text(CLEAN)
+    program = f"{preparation}\nfrom credent.cli import main; main()"
+    command = [sys.executable, "-c", program, "score", "r.rules", "cases.csv", "-o", "out.csv"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_a_terminated_command_leaves_nothing_behind():
+    done = after("import os, signal; os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)")
+    assert (done.returncode, done.stderr) == (143, "")
+    assert sorted(os.listdir()) == ["cases.csv", "r.rules"]
+
+
+def test_without_its_extra_the_command_says_so_in_one_line():
+    done = after("import sys; sys.modules['pyarrow'] = None")
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert line.startswith("credent score needs the frames extra") and "pip install" in line

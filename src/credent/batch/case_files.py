@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
+from credent.batch.asides import without_asides
 from credent.batch.cells import Batch, Origin
 from credent.batch.csv_blocks import Block, IrregularFrom, blocks
 from credent.errors import CredentError, Place
@@ -69,7 +70,7 @@ def _text_table(grid: Grid, read: Callable[[], Iterator[Block]]) -> CaseFile:
     headings = [grid.headings[at] or f"column {column_letters(at)}" for at in kept]
 
     def batches(keep_empty: bool) -> Iterator[tuple[Batch, float]]:
-        for table, numbers, done in read():
+        for table, numbers, done in without_asides(read(), keep_empty):
             for at in (at for at in spare if table[at].null_count < len(table)):
                 row = int(numbers[pc.index(table[at].is_valid(), True).as_py()])
                 raise grid.error(row, at, "this cell has no heading")

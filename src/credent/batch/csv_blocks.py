@@ -65,7 +65,7 @@ def _whole_rows(file: TextIO) -> bytes:
         parts.append(file.readline(left))
         quotes, left = quotes + parts[-1].count('"'), left - len(parts[-1])
     text = "".join(parts)
-    if quotes % 2 or not left or "\0" in text:
+    if quotes % 2 or not left or "\0" in text or ("`" in text and "```" in text):
         raise ValueError("no row ends here")
     return (text + "\n" if text and not text.endswith("\n") else text).encode()
 

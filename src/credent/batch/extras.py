@@ -15,6 +15,6 @@ def require(extra: str, job: str) -> None:
             import_module(library)
         except ModuleNotFoundError:
             raise CredentError(
-                f'{job} needs {library}: run pip install ".[{extra}]" in a checkout of Credent,'
-                f' or pip install "credent[{extra}] @ git+URL" with its git URL'
+                f'{job} needs the {extra} extra, for {library}: run pip install ".[{extra}]" in a'
+                f' checkout, or pip install "credent[{extra}] @ git+URL" with its git URL'
             ) from None

@@ -25,6 +25,8 @@ _FRAME = Origin("the frame")
 
 
 def score_frame(ruleset: Ruleset, frame: Any, settings: Settings, audit: Any) -> Any:
+    if isinstance(frame, (nw.DataFrame, nw.LazyFrame)):
+        return nw.from_native(score_frame(ruleset, frame.to_native(), settings, audit))
     if is_dask_dataframe(frame):
         return _score_lazily(ruleset, frame, settings, audit)
     headings = _headings(frame)

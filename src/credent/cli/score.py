@@ -59,7 +59,7 @@ def command(
 
     A column is headed by a sentence, and a cell is a number, a term, or empty for unknown. Other
     columns pass through. OUT is written whole or not at all. The exit status is 3 if a statement
-    is contradicted in any row.
+    is contradicted in any row. Every kind of file needs the extra credent[frames].
 
     \b
     Examples:

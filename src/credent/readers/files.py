@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
@@ -11,6 +12,9 @@ from credent.errors import CredentError, Place, nearest
 
 #: About six million facts.
 MAX_FILE_BYTES = 256 * 2**20
+
+#: The line that Markdown puts around text that is copied from a page.
+FENCE = re.compile(r"```\w*")
 
 _CHUNK_BYTES = 2**20
 _NAME_THE_ENCODING = "save it as UTF-8, or name its encoding: --encoding {0} (encoding={0!r})"

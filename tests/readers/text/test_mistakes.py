@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from credent.errors import CredentError, Place
 from credent.readers.text import parse_text
+from credent.readers.text.writing import spell_ruleset
 
 MISTAKES = [
     ("IF a\nb is so", 1, "has no THEN"),
@@ -29,9 +30,11 @@ MISTAKES = [
     ("IF a THEN b {cf 0.5", 1, "no partner"),
     ('IF "Mary Ann came THEN b', 1, "never closed"),
     ("IF a THEN b CF = 0.8", 1, "needs braces"),
+    ("IF a THEN b with certainty 0.8", 1, "needs braces"),
     ("IF a THEN b [cf 0.8]", 1, "needs braces"),
     ("IF a THEN Bo knows C# {cf 0.5}", 1, "would start a comment"),
     ("IF ?who's car is red THEN b", 1, "is not a variable"),
+    ("IF a is ?n THEN b is 2 * ?n.", 1, "R1 cannot work out the arithmetic"),
     ("IF a THEN b {cf 85}", 1, "did you mean 0.85"),
     ("IF a THEN b (85)", 1, "between -1 and 1"),
     ("IF a THEN b {cf NaN}", 1, "not a certainty"),
@@ -119,3 +122,10 @@ def test_no_text_raises_anything_but_a_placed_error(opening, first, second):
             parse_text(opening + "".join(first) + joint + "".join(second))
         except CredentError as error:
             assert error.place.line >= 1
+
+
+@pytest.mark.parametrize("conclusion", ["[sum is ?a + 1]", "score is ?a - ?b", "?a + ?b is a pair"])
+def test_a_sign_in_a_conclusion_may_be_a_word(conclusion):
+    rules = parse_text(f"IF ?a meets ?b THEN {conclusion}")
+    assert str(rules.inferences[0].conclusion) == conclusion.strip("[]")
+    assert conclusion in spell_ruleset(rules)

@@ -201,3 +201,8 @@ def test_a_long_row_of_ors_is_not_nesting():
 
 def test_nesting_works_up_to_its_limit():
     assert only_rule(f"IF {'(' * 64}a{')' * 64} THEN z").premise == A
+
+
+def test_rules_copied_with_their_markdown_fence_keep_their_lines():
+    ruleset = parse_text("```rules\nIF a THEN b\n```\n")
+    assert ([rule.place.line for rule in ruleset.inferences], ruleset.facts) == ([2], ())

@@ -16,7 +16,7 @@ from typing import TextIO
 from attrs import evolve, frozen
 
 from credent.errors import CredentError, Place
-from credent.readers.files import read_text, reading
+from credent.readers.files import FENCE, read_text, reading
 from credent.readers.tables.grid import TOP_ROWS, Grid, Row, check_cell_count, find_header, trimmed
 
 #: The most characters in one line.
@@ -152,7 +152,7 @@ def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[
                 raise CredentError("a quote opens here and never closes", Place(name, first))
             row = Row(first, trimmed(cells))
             first = last + 1
-            if cells:
+            if cells and not (len(cells) == 1 and FENCE.fullmatch(row.cells[0])):
                 yield row, last
     except csv.Error as error:
         hint = "look for a quote that never closes"

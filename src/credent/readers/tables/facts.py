@@ -30,7 +30,8 @@ _HOW = 'head the columns "statement" and "cf", or put sentences over one row of 
 def read_table_facts(
     path: str | PathLike[str], terms: Mapping[str, float], encoding: str | None
 ) -> list[Told]:
-    return list(_FactReader(read_grid(path, encoding=encoding), terms).read())
+    grid = read_grid(path, encoding=encoding, how_to_choose="hide the sheets that hold no facts")
+    return list(_FactReader(grid, terms).read())
 
 
 class _FactReader:

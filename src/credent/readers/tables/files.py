@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +14,11 @@ from credent.readers.tables.grid import Grid
 CSV_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 
+_SHEET = re.compile(r"\[[^\[\]]*\]$")
+_NOTES = re.compile(
+    r"read ?me|notes?|about|info|instructions?|legend|catatan|keterangan|petunjuk", re.IGNORECASE
+)
+
 
 def is_workbook(path: str | PathLike[str]) -> bool:
     return Path(path).suffix.lower() in WORKBOOK_SUFFIXES
@@ -21,6 +27,11 @@ def is_workbook(path: str | PathLike[str]) -> bool:
 def is_table(path: str | PathLike[str]) -> bool:
     """Whether a path names a CSV file, a workbook or a folder of them."""
     return _has_table_suffix(Path(path)) or os.path.isdir(path)
+
+
+def is_in_table(place: Place) -> bool:
+    """Whether a place is a row of `plants.csv` or of `plants.xlsx[rules]`."""
+    return _has_table_suffix(Path(_SHEET.sub("", place.file)))
 
 
 def read_grids(
@@ -36,13 +47,18 @@ def read_grids(
 
 
 def read_grid(
-    path: str | PathLike[str], *, encoding: str | None = None, sheet: str | None = None
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    how_to_choose: str = "choose one with --sheet (sheet=)",
 ) -> Grid:
-    """The one table in a file or a workbook."""
-    grid, *others = read_grids(path, encoding=encoding, sheet=sheet)
+    """The one table in a file or a workbook, beside which a sheet of notes may stand."""
+    grids = read_grids(path, encoding=encoding, sheet=sheet)
+    grid, *others = [each for each in grids if not _NOTES.fullmatch(each.label.strip())] or grids
     if others:
         labels = ", ".join(each.label for each in (grid, *others))
-        hint = "choose one with --sheet (sheet=)" if is_workbook(path) else "name one of them"
+        hint = how_to_choose if is_workbook(path) else "name one of them"
         raise CredentError(f"it holds several tables: {labels}", Place(str(path)), hint)
     return grid
 

@@ -28,7 +28,7 @@ from credent.readers.tables.survey import Survey
 from credent.readers.tables.tidying import tables_in
 from credent.readers.tables.weights import average
 from credent.readers.text.reader import unused_name
-from credent.readers.text.writing import spell_ruleset
+from credent.readers.text.writing import short_name, spell_ruleset
 from credent.terms import TERMS, fold_term
 
 #: How many files beside a lone table are looked at for its weights.
@@ -64,21 +64,8 @@ def read_tables(
         measures=measures,
         name=os.fspath(paths[0]),
     )
-    return evolve(ruleset, text=_annotated(spell_ruleset(ruleset), rules, survey.left_out(rules)))
-
-
-def _annotated(text: str, rules: Sequence[Rule], left_out: Sequence[str]) -> str:
-    """The text, whose last lines are the rules, with comments on where each came from."""
-    lines = text.removesuffix("\n").split("\n")
-    for at, rule in enumerate(rules, len(lines) - len(rules)):
-        lines[at] += f"  # {_short(rule.place.file)}:{rule.place.line}"
-    notes = [f"# Nothing was taken from {_short(table)}" for table in left_out]
-    return "\n".join([*notes, *lines]) + "\n"
-
-
-def _short(table: str) -> str:
-    """A table's name without its folder, on one line."""
-    return " ".join(os.path.basename(table).split())
+    notes = (f"# Nothing was taken from {short_name(each)}\n" for each in survey.left_out(rules))
+    return evolve(ruleset, text="".join(notes) + spell_ruleset(ruleset))
 
 
 def _inferences(

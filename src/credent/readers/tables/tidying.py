@@ -8,11 +8,13 @@ from itertools import groupby
 
 from attrs import evolve
 
-from credent.readers.tables.cells import is_degree, is_number
+from credent.readers.tables.cells import is_blank, is_degree, is_number
 from credent.readers.tables.grid import Grid, Row
 from credent.readers.tables.headings import Role, read_heading
 
-_TOTAL = re.compile(r"(?:grand |sub)?total:?|jumlah:?|sum:?|average:?|rata-rata:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:(?:grand |sub)?total|jumlah):?", re.IGNORECASE)
+_SUMMARY = re.compile(rf"{_TOTAL.pattern}|(?:sum|average|rata-rata):?", re.IGNORECASE)
+_UNIT = re.compile(r"%|°[CF]?|℃|\(.+\)|\[.+\]")
 _REMARK = re.compile(
     r"#|\*|(?:source|sumber|notes?|catatan|keterangan|ket|nb)\s*:|(?:generated|exported) ",
     re.IGNORECASE,
@@ -37,6 +39,20 @@ def tidied(grid: Grid) -> Grid:
 def tables_in(grid: Grid) -> list[Grid]:
     """The separate tables in one file or sheet. Each keeps its column letters."""
     return [tier for part in _side_by_side(tidied(grid)) for tier in _tiers(part)]
+
+
+def is_units(row: Row) -> bool:
+    """Whether a row names no case, and holds only units such as `°C` or `(kg)`, and dashes."""
+    filled = (cell for cell in row.cells if not is_blank(cell))
+    return is_blank(row.cells[0]) and all(
+        _UNIT.fullmatch(cell) and not is_number(cell[1:-1]) for cell in filled
+    )
+
+
+def is_footer(row: Row) -> bool:
+    """Whether a row under some cases is surely none: `average` and `#12` could be ids."""
+    first = next(filter(None, row.cells))
+    return _is_aside(row) and bool(_TOTAL.fullmatch(first) or " " in first)
 
 
 def _side_by_side(grid: Grid) -> list[Grid]:
@@ -70,7 +86,7 @@ def _under_the_best_header(grid: Grid) -> Grid:
 
 def _is_aside(row: Row) -> bool:
     first, *others = filter(None, row.cells)
-    if _TOTAL.fullmatch(first):
+    if _SUMMARY.fullmatch(first):
         return all(map(is_number, others))
     return not others and _REMARK.match(first) is not None
 

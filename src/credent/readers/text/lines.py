@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from credent.errors import CredentError, Place
 from credent.model.statements import BRACKETED, QUOTED, tidy
+from credent.readers.files import FENCE
 from credent.readers.text.limits import MAX_LINE_LENGTH
 
 #: Stands for each character inside quotes or square brackets.
@@ -64,6 +65,8 @@ def split_lines(text: str, name: str) -> list[str]:
     lines = tidy(text).replace("\f", " ").splitlines()
     if any(bullet in text for bullet in BULLETS):
         lines = [_BULLET.sub("", line) for line in lines]
+    if "```" in text:
+        lines = ["" if FENCE.fullmatch(line.strip()) else line for line in lines]
     if max(map(len, lines), default=0) > MAX_LINE_LENGTH:
         number = next(n for n, line in enumerate(lines, 1) if len(line) > MAX_LINE_LENGTH)
         cause = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"

@@ -27,7 +27,7 @@ from credent.readers.text.notes import (
     certainties,
     read_notes,
 )
-from credent.readers.text.sentences import USE_BRACKETS, Sentence, read_sentence
+from credent.readers.text.sentences import USE_BRACKETS, Sentence, ends_in_arithmetic, read_sentence
 from credent.readers.text.settings import Settings
 
 #: What holds for a whole rule, whether it is noted before THEN or after any of the outcomes.
@@ -64,7 +64,7 @@ class RuleReader:
         self._options = {}
         condition, *nodes = self._parse(entry).children
         premise = self._condition(condition, 0)
-        outcomes = [outcome for node in nodes for outcome in self._outcomes(node)]
+        outcomes = [outcome for node in nodes for outcome in self._outcomes(node, name)]
         options = {**self._options, "place": entry.place}
         conclusions = [each for each in outcomes if isinstance(each, Conclusion)]
         chances = [each for each in outcomes if isinstance(each, Chance)]
@@ -126,9 +126,12 @@ class RuleReader:
             raise span.error(f"a condition takes no cf, but {span} has one", hint)
         return self._sentence(span)
 
-    def _outcomes(self, node: Any) -> list[Conclusion | Chance | Effect]:
+    def _outcomes(self, node: Any, rule: str) -> list[Conclusion | Chance | Effect]:
         first, *notes = node.children
         span = self._span(first)
+        if "?" in span.bare and ends_in_arithmetic(span.bare):
+            hint = f"only a comparison or an action in Python can calculate; or {USE_BRACKETS}"
+            raise span.error(f"{rule} cannot work out the arithmetic in {span}", hint)
         match node.data:
             case "halt":
                 self._note(notes, _OPTIONS, "HALT")

@@ -13,10 +13,13 @@ from credent.readers.text.lines import Span
 USE_BRACKETS = "put the sentence in [square brackets] to keep it as it is"
 
 _STRAY_CF = re.compile(
-    r"(?<!\S)(?:(?ai:cf)\s*[=:]\s*[-+−–]?[.,]?\d|(?ai:cf)\s+[-+−–]?[01]?[.,]\d)\S*$"
+    r"(?<!\S)(?:(?ai:cf)\s*[=:]\s*[-+−–]?[.,]?\d"
+    r"|(?ai:cf|with (?:a )?certainty(?: factor)?(?: of)?)\s+[-+−–]?[01]?[.,]\d)\S*$"
 )
 _BRACKETED_CF = re.compile(r"\s\[(?ai:cf)[\s=:][^\]\"]*\d\]\.?$")
 _BROKEN_VARIABLE = re.compile(r"\(*[?？؟]\w")
+# `?a - ?b` may well be a score or a route.
+_ARITHMETIC = re.compile(r"(?<!\S)(?:\?\w+ (?:[-−+*×/÷] |\+)[\d.]+|(?:\?\w+|[\d.]+) [+*×] \?\w+)$")
 
 
 class Sentence(NamedTuple):
@@ -39,8 +42,17 @@ def read_sentence(span: Span) -> Sentence:
     return Sentence(Pattern(affirmed or tokens), affirmed is not None)
 
 
+def ends_in_arithmetic(text: str) -> bool:
+    """`count is ?n + 1`, which would pass for a sentence of five words."""
+    return _ARITHMETIC.search(trim(text)[-80:]) is not None
+
+
+def ends_in_cf(text: str) -> bool:
+    return _STRAY_CF.search(text[-40:]) is not None
+
+
 def check_no_stray_cf(span: Span) -> None:
     """`it rains CF = 0.8` would pass for a longer sentence, with a certainty of 1."""
-    if _STRAY_CF.search(span.bare[-40:]) or _BRACKETED_CF.search(span.text[-40:]):
+    if ends_in_cf(span.bare) or _BRACKETED_CF.search(span.text[-40:]):
         hint = f"write it as in {{cf 0.8}}, or {USE_BRACKETS}"
         raise span.error(f"the certainty in {span} needs braces", hint)

@@ -6,10 +6,12 @@ to read, and does not parse.
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from credent.errors import Place
 from credent.model.conditions import (
     And,
     Arithmetic,
@@ -45,9 +47,11 @@ from credent.model.statements import (
     with_not,
     without_not,
 )
+from credent.readers.tables.files import is_in_table
 from credent.readers.text.lexer import ACTIONS
 from credent.readers.text.lines import BULLETS, PUNCTUATION, keyword
 from credent.readers.text.reader import unused_name
+from credent.readers.text.sentences import ends_in_arithmetic, ends_in_cf
 from credent.readers.text.settings import SETTING
 
 Rule = Inference | Conditional | Action
@@ -66,8 +70,11 @@ _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
 def spell_ruleset(ruleset: Ruleset) -> str:
-    """The text of a file: settings, rules and facts."""
-    rules = [_spell_named(name, parts) for name, parts in _whole_rules(ruleset)]
+    """The text of a file: settings, rules and facts. A rule from a table cites its row."""
+    rules = [
+        _spell_named(name, parts) + _citation(parts[0].place)
+        for name, parts in _whole_rules(ruleset)
+    ]
     priors, facts = [*map(_spell_prior, ruleset.priors)], [*map(spell_fact, ruleset.facts)]
     sections = (list(_settings(ruleset)), priors, rules, facts)
     return "\n".join("\n".join(lines) + "\n" for lines in sections if lines)
@@ -104,6 +111,15 @@ def spell_condition(condition: Condition) -> str:
         case Comparison(operator, left, right):
             return f"{_operand(left)} {operator} {_operand(right)}"
     return str(condition)
+
+
+def short_name(table: str) -> str:
+    """A table's name without its folder, on one line."""
+    return " ".join(os.path.basename(table).split())
+
+
+def _citation(place: Place | None) -> str:
+    return f"  # {short_name(place.file)}:{place.line}" if place and is_in_table(place) else ""
 
 
 def _spell_prior(prior: Prior) -> str:
@@ -211,7 +227,8 @@ def _sentence(tokens: Sequence[Any], may_deny: bool = False) -> str:
         words[-1] = quote(tokens[-1])
     text = " ".join(words)
     if without_not(tokens) is None:
-        return f"[{text}]" if _holds_syntax(text) or _opens_syntax(text) else text
+        checks = (_holds_syntax, _opens_syntax, ends_in_arithmetic, ends_in_cf)
+        return f"[{text}]" if any(is_syntax(text) for is_syntax in checks) else text
     if not may_deny:
         return f"[{text}]"
     # Brackets would keep the `not` literal, so each troublesome word gets quotes instead.
