@@ -2,6 +2,7 @@ import errno
 import multiprocessing
 import os
 import random
+import stat
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ from trails import THEFT, consult, records_in, rewrite
 import credent
 from credent import CredentError, Trail
 from credent.review import replay, verify
+from credent.trail import chain
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
 
@@ -206,6 +208,75 @@ def synced(log, monkeypatch):
 def test_a_consultation_syncs_once_when_all_is_written(log, synced):
     consult(log)
     assert synced == [log.stat().st_size]
+
+
+def test_a_run_is_on_the_disk_when_it_returns_and_nothing_is_synced_twice(log, synced):
+    with Trail(log) as trail:
+        engine = credent.KnowledgeEngine(credent.parse(THEFT), audit=trail)
+        engine.reset()
+        engine.tell("John left prints")
+        engine.run()
+        assert synced == [log.stat().st_size]
+    assert len(synced) == 1
+
+
+def test_a_new_file_has_its_folder_synced_and_an_old_one_has_not(log, monkeypatch):
+    folders = []
+    monkeypatch.setattr(os, "fsync", lambda fd: folders.append(stat.S_ISDIR(os.fstat(fd).st_mode)))
+    consult(log)
+    consult(log)
+    assert folders == [False, *[True] * (sys.platform != "win32"), False]
+
+
+@pytest.fixture
+def timers(monkeypatch):
+    """The timers that were started, which run only when a test calls their functions."""
+    started = []
+    monkeypatch.setattr(threading.Timer, "start", lambda timer: started.append(timer))
+    monkeypatch.setattr(threading.Timer, "is_alive", lambda timer: True)
+    return started
+
+
+def test_sessions_share_a_timer_which_closing_cancels(log, timers):
+    with Trail(log) as trail:
+        consult(trail)
+        consult(trail)
+    assert [(timer.daemon, timer.finished.is_set()) for timer in timers] == [(True, True)]
+
+
+@pytest.mark.parametrize("deed", [consult, Trail.sync, Trail.close])
+def test_a_sync_that_failed_on_the_timer_is_raised_by_the_next_call(log, timers, monkeypatch, deed):
+    def fail(descriptor):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    with Trail(log) as trail:
+        consult(trail)
+        with monkeypatch.context() as disk:
+            disk.setattr(os, "fsync", fail)
+            timers[0].function()
+        with pytest.raises(CredentError, match="cannot write the trail"):
+            deed(trail)
+
+
+def test_a_record_that_a_reader_would_refuse_is_never_written(log, monkeypatch):
+    monkeypatch.setattr(chain, "LINE_LIMIT", 4096)
+    consult(log, context={"note": "x" * 2000})
+    with pytest.raises(CredentError, match="a record of a trail has at most"):
+        consult(log, context={"note": "x" * 3800})
+    assert (verify(log).ok, verify(log).sessions) == (True, 1)
+
+
+def test_a_device_is_no_trail():
+    with pytest.raises(CredentError, match="regular file"):
+        consult(os.devnull)
+
+
+def test_a_trail_continues_neither_itself_nor_an_empty_file(log, tmp_path):
+    log.touch()
+    with pytest.raises(CredentError, match="cannot continue itself"):
+        Trail(log, continues=log)
+    with pytest.raises(CredentError, match="no record to continue from"):
+        Trail(tmp_path / "next", continues=log)
 
 
 def test_an_open_trail_syncs_on_its_timer(log, synced):

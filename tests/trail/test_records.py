@@ -15,7 +15,7 @@ from pytest import approx
 from trails import JOHNS_GUILT, THEFT, consult, records_in, rewrite
 
 import credent
-from credent import CredentError, Fact, Trail
+from credent import Belief, CredentError, Fact, Infer, P, Trail
 from credent.model.statements import Statement, as_token
 from credent.review import replay, verify
 from credent.review.restoring import Facts
@@ -182,6 +182,32 @@ def test_a_record_of_a_further_kind_joins_the_chain_and_is_named_as_unchecked(lo
     session.end()
     assert verify(log).records == 3
     assert replay(log).unchecked == {"the kind weather.noted, which this release cannot replay": 1}
+
+
+def test_a_session_ends_once_and_then_takes_no_more(log):
+    with Trail(log) as trail:
+        session = begin(trail, credent.parse(THEFT), {})
+        session.end()
+        session.end()
+        with pytest.raises(CredentError, match="has ended"):
+            session.write([{"event": "weather.noted"}])
+    assert [record["event"] for record in records_in(log)] == ["session.started", "session.ended"]
+
+
+def test_a_context_is_a_mapping(log):
+    with pytest.raises(CredentError, match="a context is a mapping"):
+        consult(log, context=["request", 7])
+
+
+def test_decisions_keep_the_steps_that_replay_cannot_derive(log):
+    class Ward(credent.KnowledgeEngine):
+        hot = Infer(Fact(heat=P(lambda degrees: degrees > 38)), then=Belief("fever"), cf=0.9)
+        rest = Infer(Belief("fever"), then=Belief("rest"), cf=0.5)
+
+    with Trail(log, detail="decisions") as trail, Ward(audit=trail) as ward:
+        ward.reset()
+        ward.declare(Fact(heat=39))
+    assert [record["rule"] for record in records_in(log, "rule.fired")] == ["hot"]
 
 
 def test_decisions_keep_the_inputs_and_outcomes_but_no_steps(log):
