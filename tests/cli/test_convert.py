@@ -7,7 +7,7 @@ import click
 import pytest
 from click.testing import CliRunner
 from pytest import approx
-from tables import CASES, save
+from tables import CASES, save, save_workbook
 
 from credent.cli import main
 from credent.cli.group import COMMANDS
@@ -89,3 +89,20 @@ def test_every_command_that_takes_rules_takes_the_table_options_once(name):
         flags = [flag for parameter in getattr(each, "params", ()) for flag in parameter.opts]
         assert len(flags) == len(set(flags))
         assert ("--cf-column" in flags) == bool({"rules", "--rules", "tables"} & set(flags))
+
+
+def test_a_table_beside_a_rule_file_still_cites_its_rows(tmp_path):
+    (tmp_path / "own.rules").write_text("IF wet THEN slippery")
+    book = save_workbook(
+        tmp_path / "kb.xlsx", {"rules": [["if", "then", "cf"], ["rain", "wet", 0.5]]}
+    )
+    assert credent("convert", tmp_path / "own.rules", book).stdout.splitlines() == [
+        "R1: IF wet THEN slippery {cf 1}",
+        "R2: IF rain THEN wet {cf 0.5}  # kb.xlsx[rules]:2",
+    ]
+
+
+@pytest.mark.parametrize("told", ["leaf is not green", "Leaf is NOT green", "leaf  is not green."])
+def test_a_name_that_holds_is_not_is_told_as_it_stands(tmp_path, told):
+    save(tmp_path, kb="disease,symptom,cf / rot,leaf is not green,0.8 / health,leaf is green,0.5")
+    assert conclusions(tmp_path / "kb.csv", "--fact", told) == {"rot": 0.8}
