@@ -15,6 +15,7 @@ from credent.core.options import FIRING_LIMIT, Options, threshold_in_force
 from credent.core.running import run
 from credent.core.session import Session
 from credent.core.telling import Facts
+from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.rules import Ruleset
 from credent.recording import Recorder
@@ -60,7 +61,10 @@ class Result(Mapping[str, float]):
     def __contains__(self, statement: object) -> bool:
         if not isinstance(statement, str):
             return False
-        shape, key, _ = self.session.read(statement)
+        try:
+            shape, key, _ = self.session.read(statement)
+        except CredentError:
+            return False
         return str(self.session.program.vocabulary.statement(shape, key)) in self._ranked
 
     def __repr__(self) -> str:
@@ -119,7 +123,7 @@ class _CaseResult(Result):
     def __getitem__(self, statement: str) -> float:
         try:
             return self._certainties[self._slots[statement]] or 0.0
-        except KeyError:
+        except (KeyError, TypeError):
             return self.session.certainty(statement)
 
     def __len__(self) -> int:

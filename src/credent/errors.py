@@ -10,6 +10,9 @@ _DIGITS = re.compile(r"\d+")
 _NEAR_MISS = 0.8
 
 
+ASYNC_HINT = "use a plain function that hands the work to the event loop"
+
+
 class Place(NamedTuple):
     """Where something was written: a line of a file, or a row of a sheet."""
 

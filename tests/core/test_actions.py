@@ -199,3 +199,27 @@ def test_an_engine_that_tells_and_forgets_does_not_grow(read):
     finally:
         tracemalloc.stop()
     assert later - warm < 100_000
+
+
+def test_a_run_whose_whole_state_recurs_stops_long_before_the_limit():
+    heard = Heard()
+    rules = parse("ping: IF a THEN RETRACT a; ASSERT b\npong: IF b THEN RETRACT b; ASSERT a")
+    with pytest.raises(CredentError, match=r"in a loop of p.ng, p.ng"):
+        consult(rules, {"a": 1}, listener=heard)
+    assert heard.batches < 50_000
+
+
+def test_a_long_run_that_repeats_its_firings_but_makes_progress_ends():
+    rules = parse(
+        "IF turn is mine AND ?x waits THEN RETRACT ?x waits; RETRACT turn is mine; ASSERT turn is yours\n"
+        "IF turn is yours THEN RETRACT turn is yours; ASSERT turn is mine"
+    )
+    facts = {f"p{n} waits": 1 for n in range(2500)} | {"turn is mine": 1}
+    assert len(consult(rules, facts).actions) == 5000
+
+
+class Heard:
+    batches = 0
+
+    def record(self, events):
+        self.batches += 1

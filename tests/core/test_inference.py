@@ -355,3 +355,32 @@ def test_rules_that_are_loaded_twice_are_refused_and_others_are_numbered_on(tmp_
     assert [rule.name for rule in rules.rules] == ["R1", "R2", "R3", "R4"]
     with pytest.raises(CredentError, match="would count twice"):
         credent.load(tmp_path / "a.rules", tmp_path / "a.rules")
+
+
+def test_thirty_ors_may_each_bind_a_variable_of_their_own():
+    premise = " AND ".join(f"(?x{n} has a{n} OR ?x{n} has b{n})" for n in range(30))
+    facts = {f"Bo has {letter}{n}": 0.5 for n in range(30) for letter in "ab"}
+    engine = engine_for(f"IF {premise} THEN all is well", facts)
+    assert engine.certainty("all is well") == 0.5
+    engine.tell("Al has b7", 0.4)
+    assert engine.certainty("all is well") == approx(0.7)
+
+
+@pytest.mark.parametrize("told", ["leaf is not green", "Leaf is  not green."])
+def test_a_literal_is_not_wins_over_a_denial(told):
+    rules = parse("IF [leaf is not green] THEN rot\nIF leaf is green THEN well")
+    assert dict(consult(rules, {told: 0.5})) == {"rot": 0.5}
+
+
+def test_a_loop_through_a_named_certainty_is_an_error_and_a_chain_is_not():
+    rules = parse("IF ?x is ok {cf ?c} AND ?c < 0.5 AND ?x knows ?y THEN ?y is ok {cf 0.1}")
+    chain = {"a is ok": 0.2, "a knows b": 1, "b knows c": 1, "a knows c": 1}
+    assert consult(rules, chain)["c is ok"] == approx(0.19)
+    with pytest.raises(CredentError, match="form a loop"):
+        consult(rules, chain | {"c knows a": 1})
+
+
+def test_a_statement_that_undoes_its_own_grounds_is_a_loop():
+    rules = parse("IF ?x knows ?y OR ?y likes ?x THEN ?x likes ?y {cf -1}")
+    with pytest.raises(CredentError, match='form a loop, in which "a likes a"'):
+        consult(rules, {"a likes a": 1})

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from credent.compiler.guards import can_fail, guard_code
 from credent.compiler.joins import Fanout, Guess, Step, join_order, surroundings, ways_to_bind
-from credent.compiler.logic import AllOf, AnyOf, Atom, Guard, Node, Quantifier, bound_by, conjuncts
+from credent.compiler.logic import (
+    AllOf,
+    AnyOf,
+    Atom,
+    Guard,
+    Node,
+    Quantifier,
+    bound_by,
+    conjuncts,
+    free,
+)
 from credent.compiler.source import Function, Source, generator, key_of, row_of
 from credent.model.statements import Statement, Variable
 
@@ -235,7 +245,10 @@ class _Writer:
 
     def _clause(self, step: Step) -> str:
         atom = step.node
-        assert isinstance(atom, Atom)
+        if not isinstance(atom, Atom):
+            new = [variable for variable in free(atom) if variable not in step.known]
+            found = self.joined(new, ways_to_bind(set(new), [atom], step.known, Guess()))
+            return f"for {self.target(new)} in dict.fromkeys({found})"
         variables, table = atom.variables, self._table(atom)
         columns = tuple(at for at, variable in enumerate(variables) if variable in step.known)
         if len(columns) == len(variables):

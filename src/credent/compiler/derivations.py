@@ -9,6 +9,7 @@ from typing import Any
 from attrs import evolve
 
 from credent.compiler import derivation_code as code
+from credent.compiler.guards import naming
 from credent.compiler.joins import FEW_FACTS, Guess, mean_fanout
 from credent.compiler.logic import (
     AllOf,
@@ -104,7 +105,8 @@ class Derivation:
     def _planned(self, write: Function, start: Atom | None, tables: Any) -> Any:
         """Code whose order of joining suits these tables, where there is a choice to make."""
         if (write, start) not in self._guessed:
-            self._guessed[write, start] = write(self, start, guess := Guess()), guess.asked
+            with naming(self.rule):
+                self._guessed[write, start] = write(self, start, guess := Guess()), guess.asked
         function, depends = self._guessed[write, start]
         if not depends:
             return function

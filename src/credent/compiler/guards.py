@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from numbers import Number
 from typing import Any
 
@@ -52,6 +53,15 @@ def spell_bindings(bindings: Mapping[str, Any]) -> str:
 def blame(error: BaseException, where: str, rule: str, bindings: Mapping[str, Any]) -> None:
     values = f", with {spell_bindings(bindings)}" if bindings else ""
     add_note(error, f"in {where} of the rule {rule}{values}")
+
+
+@contextmanager
+def naming(rule: Inference | Action) -> Iterator[None]:
+    """Give an error in compiling a rule its name and place."""
+    try:
+        yield
+    except CredentError as error:
+        raise CredentError(f"{rule.name}: {error.cause}", rule.place, error.hint) from None
 
 
 def _is_between_numbers(test: Comparison) -> bool:

@@ -43,7 +43,7 @@ def mean_fanout(rows: Collection[Any], columns: Sequence[int]) -> float:
 
 
 class Step(NamedTuple):
-    """A loop over an atom, or a test of any other node, with the variables known by then."""
+    """A loop over an atom or an OR, or else a test, with the variables known by then."""
 
     node: Node
     known: frozenset[Variable]
@@ -69,7 +69,7 @@ def ways_to_bind(
         chosen = _most_selective(binders, bound, bound_by, fanout)
         steps = steps + [Step(atom, bound) for atom in filters]
         left = [part for part in left if part is not chosen and part not in filters]
-        if isinstance(chosen, Atom):
+        if isinstance(chosen, Atom) or _is_one_loop(chosen, binders, bound):
             unfinished.append(([*steps, Step(chosen, bound)], left, bound | bound_by(chosen)))
         elif isinstance(chosen, AnyOf):
             unfinished += [(steps, [*conjuncts(p), *left], bound) for p in reversed(chosen.parts)]
@@ -114,6 +114,14 @@ def surroundings(
         inside = (*(part for part in node.parts if bound_by(part)), *around)
         for part in children(node):
             yield from surroundings(part, inside)
+
+
+def _is_one_loop(node: Node, binders: Sequence[Node], bound: frozenset[Variable]) -> bool:
+    """An OR whose branches all bind the same need not multiply with the ORs that follow it."""
+    more = any(
+        isinstance(each, AnyOf) and not bound_by(each) <= bound | bound_by(node) for each in binders
+    )
+    return isinstance(node, AnyOf) and more and bound.union(bound_by(node)).issuperset(free(node))
 
 
 def _most_selective(

@@ -140,8 +140,11 @@ class Production:
         """An OR over beliefs becomes a statement that is concluded while the OR holds."""
         if not isinstance(part, AnyOf) or not any(map(_has_atom, part.parts)):
             return part
-        lacking = set(free(scoped(part))) - bound_by(part)
-        premise = all_of([*(p for p in parts if p is not part and bound_by(p) & lacking), part])
+        in_place = conjuncts(scoped(AllOf(tuple(parts[: parts.index(part) + 1]))))[-1]
+        lacking = set(free(in_place))
+        if not any(isinstance(each, (Quantifier, Guard)) for each in walk(part)):
+            lacking -= bound_by(part)
+        premise = all_of(p for p in parts if p is part or bound_by(p) & lacking)
         variables = tuple(v for v in free(premise) if v in bound_by(premise) and not v.anonymous)
         pattern = Pattern(variables, type("Either", (), {}), tuple(range(len(variables))))
         name, threshold, place = self.action.name, self.action.threshold, self.action.place

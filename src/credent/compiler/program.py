@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 
 from credent.certainty import merge, merge_apart
 from credent.compiler.derivations import Derivation
+from credent.compiler.guards import naming
 from credent.compiler.logic import Atom, Node, atoms, normalize
 from credent.compiler.production_code import wakes_on_arrival
 from credent.compiler.productions import Alpha, Alphas, Branch, Production, spelling
@@ -19,7 +18,7 @@ from credent.compiler.straight import Floats, is_straight, straight_line
 from credent.compiler.tables import Tables
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError, Place
-from credent.model.rules import Action, Inference, Ruleset
+from credent.model.rules import Inference, Ruleset
 from credent.terms import TERMS
 
 #: Past this many rules, compiling one function costs more than most programs would win back.
@@ -50,7 +49,7 @@ class Program:
         self.tables = Tables(self.vocabulary)
         self.derivations: list[Derivation] = []
         for rule in ruleset.inferences:
-            with _naming(rule):
+            with naming(rule):
                 self._derive(rule, normalize(rule.premise), LOOSE)
         self._compile_actions(previous)
         self.stages = stages(self.derivations, self.vocabulary)
@@ -85,7 +84,7 @@ class Program:
         #: The shapes of the beliefs that action rules match.
         self.matched_shapes: set[int] = set()
         for action in self.ruleset.actions:
-            with _naming(action):
+            with naming(action):
                 production = previous._productions.get(id(action)) if previous else None
                 if not production or production.spelling != spelling(action, self.vocabulary):
                     production = Production(action, self._alphas, self.vocabulary)
@@ -125,11 +124,3 @@ def compiled(ruleset: Ruleset) -> Program:
         raise CredentError(
             f"a ruleset is needed, not {type(ruleset).__name__}", hint=hint
         ) from None
-
-
-@contextmanager
-def _naming(rule: Inference | Action) -> Iterator[None]:
-    try:
-        yield
-    except CredentError as error:
-        raise CredentError(f"{rule.name}: {error.cause}", rule.place, error.hint) from None

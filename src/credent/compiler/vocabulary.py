@@ -92,9 +92,14 @@ class Vocabulary:
         if parameters or not plain:
             tokens = _filled(tokens, parameters or {})
             turned = turned and _filled(turned, parameters or {})
-        if turned and (location := self._fit(turned)):
-            return (*location, -1.0)
-        if location := self._fit(tokens) or self._aliased(tokens):
+        location = self._fit(tokens)
+        if turned and not (location and without_not(self.shapes[location[0]].words)):
+            # No rule holds this `is not` literally, so it denies.
+            if alias := self._aliased(tokens):
+                return (*alias, 1.0)
+            if denied := self._fit(turned):
+                return (*denied, -1.0)
+        if location := location or self._aliased(tokens):
             return (*location, 1.0)
         return LOOSE, Statement(tuple(turned or tokens)), -1.0 if turned else 1.0
 
@@ -177,11 +182,18 @@ def _filled(tokens: Tokens, parameters: Mapping[str, Any]) -> tuple[Any, ...]:
     for name, value in parameters.items():
         if name not in names:
             raise CredentError(f'"{spell(tokens)}" has no variable ?{name}')
-        if type(value).__hash__ is None or value != value:
+        if not _is_token(value):
             raise CredentError(
                 f"{value!r} cannot stand for ?{name}", hint="give a word or a number"
             )
     return tuple([as_token(parameters[t.name] if isinstance(t, Variable) else t) for t in tokens])
+
+
+def _is_token(value: Any) -> bool:
+    try:
+        return value in {value: None} and bool(value == value)
+    except TypeError:
+        return False
 
 
 def _filled_from(sentence: Tokens, typed: Tokens) -> Iterator[list[Any]]:

@@ -207,8 +207,12 @@ class Beliefs:
                     pending = {key: cf for key, cf in pending.items() if cf is not None}
                 if settled:
                     settled.update(pending)
-                else:
+                elif pending:
                     self._settled[source][shape] = pending
+                else:
+                    del self._settled[source][shape]
+            if not self._settled.get(source, True):
+                del self._settled[source]
         self._pending = {}
         for shape in touched:
             network.publish(shape)
@@ -226,9 +230,14 @@ class Beliefs:
             network.report_all(watch)
 
     def _narrate(self, network: Network) -> None:
-        contradicted = self._contradicted(network)
-        fresh = [location for location in contradicted if location not in self._reported]
-        self._reported = dict.fromkeys(contradicted)
+        fresh = []
+        while network.contests:
+            table, key = location = network.contests.pop()
+            if key not in network.tables[table].contradicted:
+                self._reported.pop(location, None)
+            elif location not in self._reported:
+                self._reported[location] = None
+                fresh.append(location)
         self._unrecorded += narrate(network)
         self._unrecorded += self._sides(network, fresh)
         self.record(())

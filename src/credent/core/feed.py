@@ -61,6 +61,7 @@ class Feed:
         if not self.watch.changed:
             self._told.clear()
             return
+        arriving: dict[int, dict[Memory, Row]] = {}
         leaving: list[list[tuple[Memory, Row]]] = []
         memories, last_order, id = self._matcher.memories, None, -1
         changes = self._net_changes()
@@ -73,14 +74,19 @@ class Feed:
             coming = [alpha for alpha in fitting if alpha not in kept]
             # An OR is as recent as the belief that made it hold.
             shares = helper and order == last_order
-            if coming and not (shares and all(id not in memories[a].rows for a in coming)):
+            if coming and not (
+                shares and arriving[id].keys().isdisjoint(map(memories.get, coming))
+            ):
                 last_order, id = order, self._next_id()
+                arriving[id] = {}
             new = {alpha: (id, *fitting[alpha]) for alpha in coming}
             if cf is not None:
                 self.seen[statement] = _Seen(cf, kept | new)
-            if new:
-                self._matcher.add([(memories[alpha], row) for alpha, row in new.items()], id)
+            for alpha, row in new.items():
+                arriving[id][memories[alpha]] = row
             leaving.append([(memories[a], row) for a, row in old.items() if a not in kept])
+        for id, together in arriving.items():
+            self._matcher.add(list(together.items()), id)
         # Departures come last, so that a quantifier that holds throughout is never seen to fail.
         for rows in filter(None, leaving):
             self._matcher.remove(rows)

@@ -53,10 +53,14 @@ class Network:
         self.faults: dict[Any, dict[Any, Exception]] = {}
         #: The tables that may hold a contradiction.
         self.contested: dict[int, None] = {}
+        #: While it is narrated: the statements whose contradiction has begun or ended.
+        self.contests: list[Location] = []
         self.views = Views(program, self.tables, self.faults)
         #: The recursive stage that is settling, and the keys that it must revisit in order.
         self.recurring: int | None = None
         self.backlog: dict[Location, None] = {}
+        #: The conclusions of its firings that stayed as they were, but may have closed a loop.
+        self.suspects: list[Location] = []
         self._work: dict[int, dict[Derivation, News]] = {}
         self._queue: list[int] = []
         self._started: set[Derivation] = set()
@@ -74,7 +78,8 @@ class Network:
                 self.fire(number)
             self._work.pop(number, None)
         while self._bereaved:
-            self.tables[self._bereaved.pop()].bury()
+            self.views.bury(table := self._bereaved.pop())
+            self.tables[table].bury()
 
     def fire(self, stage: int) -> bool:
         """One round of the stage's rules that have news. False if none had."""
@@ -105,6 +110,7 @@ class Network:
         for target in dict.fromkeys([rule.target for rule in rules]):
             self.publish(target)
         self.backlog.clear()
+        self.suspects.clear()
         self._started.difference_update(rules)
         self._work[stage] = {rule: {} for rule in rules if rule.factor}
 
@@ -115,15 +121,21 @@ class Network:
         if relation.dead:
             self._bereaved.append(table)
         for rule, atom in self.program.readers.get(table, ()):
-            if born:
+            recurs = rule.stage == self.recurring
+            if recurs and atom.pattern.certainty:
+                # Here each new certainty makes a new key, though the statement is an old one.
+                self.backlog.update(dict.fromkeys([(table, key) for key in born]))
+            elif born:
                 self.wake(rule, atom, born)
-            if rule.stage == self.recurring:
+            if recurs:
                 self.backlog.update(dict.fromkeys([(table, key) for key in revised]))
             elif moved:
                 self.wake(rule, atom, moved)
         if table < self.program.tables.first_view:
-            if relation.contradicted:
+            if relation.contests:
                 self.contested[table] = None
+                if self.journal is not None:
+                    self.contests += [(table, key) for key in relation.contests]
             for watch in self._watches:
                 watch.note(table, chain(born, moved))
             if table in self.program.tables.viewed:
@@ -193,12 +205,13 @@ class Network:
         if faults:
             self.faults[rule] = faults
         old = {binding: fired[binding] for binding in lost}
-        # In a recursion even an unchanged firing matters: it may have closed a loop.
         for binding in [*filter(fired.__contains__, found)] if fired else ():
-            if fired[binding] != found[binding] or self.recurring is not None:
+            if fired[binding] != found[binding]:
                 old[binding] = fired[binding]
-            else:
-                del found[binding]
+                continue
+            del found[binding]
+            if self.recurring is not None:
+                self.suspects += [(rule.target, key) for key in rule.conclusions((binding,))]
         return rule, (found, found.values(), rule.conclusions(found)), old
 
     def _revise(self, rule: Derivation, found: Found, old: dict[Any, float]) -> None:

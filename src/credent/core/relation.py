@@ -42,7 +42,16 @@ class Born:
 class Relation:
     """Most statements have one contribution, which is their certainty and is all that is kept."""
 
-    __slots__ = ("_born", "_indexes", "_several", "_stale", "cf", "contradicted", "dead")
+    __slots__ = (
+        "_born",
+        "_indexes",
+        "_several",
+        "_stale",
+        "cf",
+        "contests",
+        "contradicted",
+        "dead",
+    )
 
     def __init__(self) -> None:
         #: The certainty of each statement that has evidence.
@@ -50,6 +59,8 @@ class Relation:
         #: Those that lost it in this settling. Joins still find them, to withdraw what they fired.
         self.dead: dict[Any, None] = {}
         self.contradicted: dict[Any, None] = {}
+        #: Those whose contradiction the last commit may have begun or ended.
+        self.contests: list[Any] = []
         self._several: dict[Any, Any] = {}
         self._born: Any = {}
         self._stale: dict[Any, Any] = {}
@@ -91,7 +102,7 @@ class Relation:
     def commit(self, merged: Merge) -> Changes:
         """Merge what came and went."""
         cf, several, born, stale = self.cf, self._several, self._born, self._stale
-        self._born, self._stale = {}, {}
+        self._born, self._stale, self.contests = {}, {}, []
         contradicted, moved = self.contradicted, []
         if stale:
             born = _as_dict(born)
@@ -113,8 +124,10 @@ class Relation:
                 new = merged(evidence)
             if new is CONTRADICTED:
                 contradicted[key] = None
-            elif contradicted:
-                contradicted.pop(key, None)
+                self.contests += (key,)
+            elif contradicted and key in contradicted:
+                del contradicted[key]
+                self.contests += (key,)
             if key in born:
                 born[key] = new
             elif new != cf[key]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from inspect import iscoroutine
 from math import ceil, inf
 from typing import Any, Protocol
 
@@ -11,8 +12,9 @@ from credent.compiler.guards import blame
 from credent.compiler.productions import Branch
 from credent.compiler.shapes import Location
 from credent.core.agenda import Entry
+from credent.core.orbit import Orbit
 from credent.core.session import Session
-from credent.errors import CredentError, did_you_mean
+from credent.errors import ASYNC_HINT, CredentError, did_you_mean
 from credent.events import ActionFailed, ActionFired
 from credent.model.conditions import Pattern
 from credent.model.rules import Action, Assert, Call, Halt, Retract
@@ -37,6 +39,8 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
     counted_from, outer = limit - _LAST_FIRINGS, session.acting
     beliefs = session.beliefs
     direct = session.memory.matcher.next if session.program.branches and not session.feed else None
+    detector = Orbit(session) if steps > limit else None
+    watched_from = min(counted_from, Orbit.FIRST_LOOK)
     for count in range(ceil(min(steps, _NO_LIMIT))):
         if not host.running:
             break
@@ -48,11 +52,15 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
         if match is None:
             break
         _, _, _, branch, values = match
-        if count >= counted_from:
-            suspects[branch.action.name] += 1
-            if count >= limit:
+        if count >= watched_from:
+            if count >= counted_from:
+                suspects[branch.action.name] += 1
+            loop = suspects if count >= limit else detector and detector.closed(match)
+            if loop:
                 _put_back(session, match)
-                raise _endless(branch.action, limit, suspects)
+                raise _endless(branch.action, limit, loop)
+            if count < counted_from and not (detector and detector.is_looking):
+                watched_from = min(counted_from, 4 * count)
         if branch.beliefs:
             values = arguments(session, branch, values)
         if session.listener is not None or session.actions is not None:
@@ -124,7 +132,13 @@ def _perform(session: Session, host: Host, action: Action, bindings: Mapping[str
         elif isinstance(effect, Retract):
             session.apply(session.withdrawals(*location(effect.pattern), effect.source))
         elif isinstance(effect, Call):
-            functions[effect.function](*map(value, effect.arguments))
+            outcome = functions[effect.function](*map(value, effect.arguments))
+            if iscoroutine(outcome):
+                outcome.close()
+                cause = (
+                    f'{action.name} calls "{effect.function}", which is async and would never run'
+                )
+                raise CredentError(cause, action.place, ASYNC_HINT)
         elif isinstance(effect, Halt):
             host.running = False
 
@@ -142,5 +156,5 @@ def _function(session: Session, action: Action, name: str) -> Callable[..., obje
 
 def _endless(action: Action, limit: int, suspects: Counter[str]) -> CredentError:
     names = ", ".join(name for name, _ in suspects.most_common(10))
-    cause = f"the run passed its limit of {limit:,} firings, in a loop of {names}"
+    cause = f"the run does not end within its limit of {limit:,} firings, in a loop of {names}"
     return CredentError(cause, action.place, "raise firing_limit= if it is meant to be that long")

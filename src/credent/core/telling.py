@@ -20,6 +20,7 @@ from credent.errors import CredentError
 from credent.events import Event, FactAsserted, FactRetracted, Listener
 from credent.model.rules import Told
 from credent.patterns.facts import Belief, check_fact, statement_of
+from credent.patterns.stock import experta
 from credent.terms import read_certainty
 
 Facts = Mapping[Any, Any] | Iterable[Told]
@@ -87,8 +88,13 @@ class Telling:
     def tell_all(self, facts: Facts, source: str | None = None) -> None:
         if isinstance(facts, (str, bytes)) or not isinstance(facts, Iterable):
             raise CredentError(f"facts are a mapping of sentences to certainties, not {facts!r}")
+        if isinstance(facts, experta.Fact):
+            raise CredentError(f"{facts!r} has no certainty to tell", hint="declare it instead")
         if not isinstance(facts, Mapping):
-            self.apply(entries_of(self.program, facts, self.options.strict))
+            entries = entries_of(self.program, facts, self.options.strict)
+            if source is not None:
+                entries = [(shape, key, cf, own or source) for shape, key, cf, own in entries]
+            self.apply(entries)
         elif self.listener or self.observers or self.authors or self.acting or source is not None:
             self.apply([self.entry(what, cf, source) for what, cf in facts.items()])
         else:

@@ -27,6 +27,13 @@ class Views:
         """Where the statement is kept that a table shows under this key."""
         return self._origins.get(location, location)
 
+    def bury(self, table: int) -> None:
+        """Forget the origins of a table's dead, which a recursion needed until now."""
+        relation = self._tables[table]
+        for key in relation.dead if self._origins else ():
+            if key not in relation.cf:
+                self._origins.pop((table, key), None)
+
     def show(self, shape: int, keys: Iterable[Any]) -> Iterable[int]:
         """Pass on the changes to these statements, and give the views that they touched."""
         certainties, program = self._tables[shape].cf, self._program
@@ -43,7 +50,6 @@ class Views:
             if old := self._images.pop(statement, None):
                 for image in old[1]:
                     gone[image[0]][image[1]] = old[0]
-                    del self._origins[image]
             if (cf := certainties.get(key)) is not None:
                 spelled = program.vocabulary.statement(shape, key)
                 if images := tuple(program.tables.images(spelled, cf, fail)):

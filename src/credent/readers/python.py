@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from inspect import iscoroutinefunction
 from itertools import count, product
 from numbers import Real
 from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from credent.errors import CredentError, InvalidRule, Place
+from credent.errors import ASYNC_HINT, CredentError, InvalidRule, Place
 from credent.model.conditions import (
     And,
     Comparison,
@@ -57,6 +58,8 @@ def read_rule(name: str, rule: Any) -> list[Inference | Action]:
         premise = _refusing_early_negation(_Reader().all_of(rule), name, place)
         if rule._wrapped is None:
             return []
+        if iscoroutinefunction(rule._wrapped):
+            raise CredentError("an async action would never run", hint=ASYNC_HINT)
         effect = Method(rebound(rule, None))
         threshold = getattr(rule, "threshold", None)
         return [Action(name, premise, (effect,), rule.salience, threshold, place)]
