@@ -146,6 +146,16 @@ def test_thirty_anded_ors_fire_an_action_once_if_all_hold(run, subject, threshol
     assert len(answer(run("a.rules", text, "--threshold", threshold))["actions"]) == firings
 
 
+@pytest.mark.parametrize(
+    "alternatives", ["?x{n} has a{n} OR ?x{n} has b{n}", "?t > {n} OR odd {n}"]
+)
+def test_thirty_anded_ors_may_each_have_a_variable_or_a_comparison(run, alternatives):
+    premise = " AND ".join(f"({alternatives.format(n=n)})" for n in range(30))
+    text = f"IF age is ?t AND {premise} THEN fit {{cf 0.5}}; ASSERT seen\nage is 40\n"
+    done = run("a.rules", text + "".join(f"Bo has b{n}\n" for n in range(30)), "--no-strict")
+    assert (conclusions(done), len(answer(done)["actions"])) == ({"fit": 0.5}, 1)
+
+
 def test_ors_that_must_be_multiplied_out_are_refused_past_4096_branches(python):
     program = """
 from credent import *
@@ -195,9 +205,12 @@ def test_a_rule_file_that_tries_to_count_is_refused_as_it_loads(run, outcome):
     assert said.startswith('a.rules:1: up cannot work out the arithmetic in "count is ?n + 1"')
 
 
-def test_actions_that_undo_each_other_stop_and_name_themselves(run):
+@pytest.mark.parametrize(
+    ("options", "limit"), [((), "10,000,000"), (("--firing-limit", "50"), "50")]
+)
+def test_actions_that_undo_each_other_stop_and_name_themselves(run, options, limit):
     text = (
         "dusk: IF day THEN RETRACT day; ASSERT night\ndawn: IF night THEN RETRACT night; ASSERT day"
     )
-    said = refusal(run("a.rules", text, "--fact", "day", "--firing-limit", "2000"))
-    assert "limit of 2,000 firings, in a loop of" in said and "dusk" in said and "dawn" in said
+    said = refusal(run("a.rules", text, "--fact", "day", *options))
+    assert f"limit of {limit} firings, in a loop of" in said and "dusk" in said and "dawn" in said
