@@ -1,4 +1,5 @@
 import errno
+import gc
 import multiprocessing
 import os
 import random
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from io import FileIO
 
 import pytest
 from trails import THEFT, consult, records_in, rewrite
@@ -15,7 +17,7 @@ from trails import THEFT, consult, records_in, rewrite
 import credent
 from credent import CredentError, Trail
 from credent.review import replay, verify
-from credent.trail import chain
+from credent.trail import chain, file
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
 
@@ -167,12 +169,32 @@ def test_a_trail_of_a_newer_format_is_never_appended_to(log):
     assert log.read_bytes() == before
 
 
-@pytest.mark.parametrize(("first", "second"), [(None, "k"), ("k", None), ("k", "other")])
-def test_a_writer_with_another_key_is_refused(log, first, second):
+@pytest.mark.parametrize(
+    ("first", "second", "cause"),
+    [(None, "k", "yet one was given"), ("k", None, "none was given"), ("k", "j", "another key")],
+)
+def test_a_writer_with_another_key_is_refused(log, first, second, cause):
     with Trail(log, key=first) as trail:
         consult(trail)
-    with pytest.raises(CredentError, match="key"):
+    with pytest.raises(CredentError, match=cause):
         Trail(log, key=second)
+    with pytest.raises(CredentError, match=cause):
+        Trail(log.with_name("next"), key=second, continues=log)
+
+
+def test_a_writer_refuses_a_first_record_that_was_changed(log):
+    consult(log)
+    log.write_bytes(log.read_bytes().replace(b"cf 0.7", b"cf 0.1"))
+    with pytest.raises(CredentError, match="first record has been changed"):
+        Trail(log)
+
+
+@pytest.mark.parametrize("opening", [b"\n", b'\n{"event":"sess', b"\xef\xbb\xbf\r\n"])
+def test_a_writer_goes_on_after_blank_and_torn_opening_lines(log, opening):
+    log.write_bytes(opening)
+    consult(log)
+    consult(log)
+    assert (verify(log).ok, verify(log).sessions) == (True, 2)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
@@ -264,6 +286,26 @@ def test_a_record_that_a_reader_would_refuse_is_never_written(log, monkeypatch):
     with pytest.raises(CredentError, match="a record of a trail has at most"):
         consult(log, context={"note": "x" * 3800})
     assert (verify(log).ok, verify(log).sessions) == (True, 1)
+
+
+def test_a_trail_that_is_dropped_unclosed_is_synced(log, synced, timers):
+    trail = Trail(log)
+    consult(trail)
+    del trail, timers[:]
+    gc.collect()
+    assert synced == [log.stat().st_size]
+
+
+@pytest.mark.parametrize("context", [{}, {"note": "x" * 5000}], ids=["written", "refused"])
+def test_a_session_leaves_no_file_open(log, monkeypatch, context):
+    opened, kept = [], []
+    monkeypatch.setattr(chain, "LINE_LIMIT", 4096)
+    monkeypatch.setattr(file, "FileIO", lambda *given: opened.append(FileIO(*given)) or opened[-1])
+    try:
+        kept.append(consult(log, context=context))
+    except CredentError as error:
+        kept.append(error)  # Its traceback keeps the trail from being collected.
+    assert [each.closed for each in opened] == [True]
 
 
 def test_a_device_is_no_trail():

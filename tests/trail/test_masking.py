@@ -118,6 +118,21 @@ def test_records_of_further_kinds_are_masked(log):
         session.write([{"event": "case.scored", "context": {"id": "X-17"}, "facts": facts}])
         session.end()
     assert not re.search("John|X-17", log.read_text())
+    assert [record["event"] for record in records_in(log)[1:3]] == [
+        "session.described",
+        "case.scored",
+    ]
+
+
+def test_rules_that_are_added_later_are_masked_too(log):
+    with Trail(log, mask="who") as trail:
+        engine = credent.KnowledgeEngine(credent.parse(THEFT), audit=trail)
+        engine.reset()
+        engine.add_rules("R4: IF ?who ran THEN ?who is guilty")
+        engine.tell("John ran")
+        engine.close()
+    assert re.fullmatch(r"anon_\w+ ran", records_in(log, "fact.asserted")[0]["statement"])
+    assert replay(log).ok
 
 
 def test_a_mistyped_name_is_refused_before_anything_can_leak(log):

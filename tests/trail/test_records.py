@@ -194,6 +194,22 @@ def test_a_session_ends_once_and_then_takes_no_more(log):
     assert [record["event"] for record in records_in(log)] == ["session.started", "session.ended"]
 
 
+def test_an_update_of_the_agenda_is_recorded_once(log):
+    session = begin(log, credent.parse(THEFT), {})
+    session.note_agenda_update()
+    session.sync()
+    session.end()
+    assert len(records_in(log, "agenda.updated")) == 1
+
+
+def test_a_change_of_rules_is_recorded_with_the_new_text(log):
+    with credent.KnowledgeEngine(credent.parse(THEFT), audit=log) as engine:
+        engine.reset()
+        engine.add_rules("R4: IF ?who ran THEN ?who is guilty")
+    (changed,) = records_in(log, "rules.changed")
+    assert "R4: IF ?who ran" in changed["text"]
+
+
 def test_a_context_is_a_mapping(log):
     with pytest.raises(CredentError, match="a context is a mapping"):
         consult(log, context=["request", 7])
