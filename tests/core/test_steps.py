@@ -2,11 +2,22 @@
 
 import random
 from collections import Counter
+from itertools import pairwise, permutations
 
 import pytest
 from pytest import approx
 
-from credent import MATCH, TEST, Belief, CredentError, Infer, KnowledgeEngine, consult, parse
+from credent import (
+    MATCH,
+    TEST,
+    Belief,
+    CredentError,
+    Infer,
+    KnowledgeEngine,
+    consult,
+    explain,
+    parse,
+)
 from credent.events import Contradiction, Firing
 
 SPREADING = "spread: IF ?a is lit AND ?a touches ?b THEN ?b is lit {cf 0.5}"
@@ -167,15 +178,122 @@ def test_a_rule_that_fires_too_often_is_an_error_until_facts_go(premise, monkeyp
     assert engine.certainty("it burns") == 1 - 0.5**4
 
 
-def test_a_long_loop_is_printed_in_part_from_its_first_statement():
-    facts = {f"n{n:02} touches n{(n + 1) % 15:02}": 1 for n in range(15)}
+@pytest.mark.parametrize(("size", "rest"), [(12, []), (15, ["so on for 3 more steps"])])
+def test_a_loop_is_printed_from_its_first_statement_for_a_dozen_steps(size, rest):
+    names = [f"n{n % size:02}" for n in range(size + 1)]
+    facts = {f"{a} touches {b}": 1 for a, b in pairwise(names)}
     with pytest.raises(CredentError) as raised:
         consult(parse(SPREADING.replace("0.5", "1")), {**facts, "n07 is lit": 1})
     steps = raised.value.cause.removeprefix("these firings form a loop: ").split(", and ")
-    shown = [f'spread concludes "n{n + 1:02} is lit" from "n{n:02} is lit"' for n in range(12)]
-    assert steps == [*shown, "so on for 3 more steps"]
+    shown = [f'spread concludes "{b} is lit" from "{a} is lit"' for a, b in pairwise(names)]
+    assert steps == [*shown[:12], *rest]
 
 
 def test_facts_lists_what_had_settled_before_it_was_first_read():
     engine = started("IF ?a is lit THEN ?a smokes {cf 0.5}", {"hay is lit": 1})
     assert [fact.cf for fact in engine.facts.values() if isinstance(fact, Belief)] == [1, 0.5]
+
+
+def test_facts_lists_what_the_straight_line_had_settled():
+    engine = started("IF a THEN b {cf 0.5}", {"a": 1})
+    assert [fact.cf for fact in engine.facts.values() if isinstance(fact, Belief)] == [1, 0.5]
+
+
+def test_many_facts_that_are_told_after_a_read_are_settled_at_the_next():
+    engine = started("IF ?a is lit THEN it smokes {cf 0.5}", {"hay is lit": 1})
+    engine.tell({"oil is lit": 1, "tar is lit": 1})
+    assert engine.certainty("it smokes") == 0.875
+
+
+def test_a_source_of_no_weight_gives_no_evidence():
+    text = "SOURCE Ann = 0\nIF UNKNOWN a THEN b\na {cf 0.8, source Ann}"
+    assert dict(consult(parse(text))) == {"b": 1}
+
+
+def test_one_certain_ground_among_many_makes_a_conclusion_certain():
+    facts = {f"w{n} saw it": 0.1 for n in range(40)} | {"Ann saw it": 1}
+    engine = started("IF ?who saw it THEN z", facts)
+    assert engine.certainty("z") == 1
+    engine.tell("z", -1)
+    assert engine.certainty("z") == 0
+    engine.forget("Ann saw it")
+    assert engine.certainty("z") == -1
+
+
+def test_a_step_that_leaves_much_evidence_balanced_ends_at_zero():
+    steps = Steps()
+    rules = "IF ?who saw it THEN z {cf 0.5}\nIF ?who denies it THEN z {cf -0.5}"
+    facts = {f"w{n} {verb} it": 1 for n in range(20) for verb in ("saw", "denies")}
+    started(rules, facts, listener=steps)
+    assert steps.take()[-1][1:] == (-0.5, 0.5, 0)
+
+
+def test_not_even_the_last_digit_depends_on_the_order_of_telling():
+    facts = [(f"w{n} saw it", cf) for n, cf in enumerate([0.1, 0.7, 0.3, 0.23, -0.11])]
+    rules = parse("IF ?who saw it THEN z {cf 0.9}")
+    assert len({consult(rules, dict(order))["z"] for order in permutations(facts)}) == 1
+
+
+def test_a_later_rule_counts_each_statement_of_a_recursion_once():
+    text = (
+        "IF ?a is lit AND ?a feeds ?a THEN ?a is hot\n"
+        "IF ?a is hot AND ?a touches ?b THEN ?b is lit\n"
+        "IF ?a is hot THEN it smokes {cf 0.5}"
+    )
+    engine = started(text, {f"{name} feeds {name}": 1 for name in "abcz"} | {"z is lit": 1})
+    engine.tell({"a touches b": 1, "b touches c": 1, "a is lit": 1})
+    assert engine.certainty("it smokes") == 1 - 0.5**4
+
+
+def test_a_firing_goes_with_a_partner_that_was_looked_up_whole():
+    text = "IF ?a is lit AND ?a is dry AND ?a touches ?b THEN ?b burns"
+    engine = started(text, {"a is lit": 1, "a is dry": 1, "a touches b": 1})
+    engine.forget("a is lit")
+    assert engine.certainty("b burns") == 0
+    engine.tell("a is lit", 0.5)
+    engine.tell("a is dry", 0.4)
+    assert engine.certainty("b burns") == 0.4
+
+
+def test_a_revision_spreads_through_every_layer_that_rests_on_it():
+    facts = {f"n{n} touches n{n + 1}": 1 for n in range(4)} | {"n0 is lit": 1}
+    engine = started(SPREADING, facts)
+    engine.tell("n0 is lit", 0.8)
+    assert engine.certainty("n4 is lit") == approx(0.05)
+
+
+@pytest.mark.parametrize(("told", "expected"), [(0.2, {}), (0.2 + 1e-10, {}), (0.21, {"b": 0.21})])
+def test_a_premise_must_exceed_the_threshold_by_more_than_rounding(told, expected):
+    assert dict(consult(parse("IF a THEN b"), {"a": told}, threshold=0.2)) == expected
+
+
+def test_rules_that_recur_together_are_narrated_as_they_took_turns():
+    steps = Steps()
+    text = "A: IF ?a is lit THEN ?a is hot\nB: IF ?a is hot AND ?a touches ?b THEN ?b is lit"
+    started(text, {"a is lit": 1, "a touches b": 1}, listener=steps)
+    assert [step[0] for step in steps.take()] == ["+A a is hot", "+B b is lit", "+A b is hot"]
+
+
+def test_no_step_of_a_loop_stands_in_the_trail():
+    steps = Steps()
+    engine = started(SPREADING, {"a is lit": 1, "a touches b": 1}, listener=steps)
+    engine.tell("b touches a")
+    with pytest.raises(CredentError, match="loop"):
+        engine.run()
+    assert steps.standing() == {}
+
+
+def test_a_revision_is_weighed_once_however_many_paths_it_takes():
+    links = (f"{a}{n} touches {b}{n + 1}" for n in range(40) for a in "pq" for b in "pq")
+    engine = started(SPREADING, dict.fromkeys([*links, "p0 is lit", "q0 is lit"], 1))
+    engine.tell({"p0 is lit": 0.5, "q0 is lit": 0.5})
+    expected = 0.5
+    for _ in range(40):
+        expected = 1 - (1 - expected / 2) ** 2
+    assert engine.certainty("p40 is lit") == approx(expected)
+
+
+def test_an_explanation_settles_what_was_told_since_the_last_read():
+    engine = started(SPREADING, {"a is lit": 1, "a touches b": 1})
+    engine.tell("a is lit", 0.5)
+    assert "0.25" in str(explain(engine, "b is lit"))
