@@ -161,3 +161,11 @@ def test_engines_in_threads_share_a_ruleset_and_no_facts():
         for number, (found, neighbour) in enumerate(pool.map(verdicts, range(16))):
             assert found == approx([(step + number) / 200 * 0.7 for step in range(1, 100)])
             assert neighbour == 0
+
+
+@pytest.mark.parametrize("name", [*VERDICTS, "alibi"])
+def test_a_result_survives_pickling(name):
+    result = credent.consult(exercise(name), {})
+    copy = pickle.loads(pickle.dumps(result))
+    assert dict(copy) == approx(dict(result))
+    assert copy.actions == result.actions

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from credent.compiler.program import Program, compiled
-from credent.compiler.told import own_entries
+from credent.compiler.told import Entry, own_entries
 from credent.core.beliefs import Case
 from credent.core.options import FIRING_LIMIT, Options, threshold_in_force
 from credent.core.running import run
@@ -66,6 +66,12 @@ class Result(Mapping[str, float]):
         except CredentError:
             return False
         return str(self.session.program.vocabulary.statement(shape, key)) in self._ranked
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as the facts that stand, so that worker processes can return it."""
+        session = self.session
+        options, told = session.options._replace(functions=None), list(session.beliefs.all_told())
+        return _unpickled, (session.program.ruleset, options, told, self.actions, self.given)
 
     def __repr__(self) -> str:
         return f"Result({self._ranked!r})"
@@ -188,6 +194,15 @@ def _copied(facts: Facts) -> Facts:
     if isinstance(facts, (str, bytes)) or not isinstance(facts, Iterable):
         return facts
     return dict(facts) if isinstance(facts, Mapping) else list(facts)
+
+
+def _unpickled(
+    rules: Ruleset, options: Options, told: list[Entry], actions: list[ActionFired], given: Any
+) -> Result:
+    session = Session(compiled(rules), options)
+    session.apply(told)
+    session.actions = actions
+    return Result(session, given)
 
 
 def _slotted(program: Program, facts: dict[Any, Any], strict: bool) -> list[float] | None:

@@ -211,7 +211,8 @@ def test_a_run_whose_whole_state_recurs_stops_long_before_the_limit():
 
 def test_a_long_run_that_repeats_its_firings_but_makes_progress_ends():
     rules = parse(
-        "IF turn is mine AND ?x waits THEN RETRACT ?x waits; RETRACT turn is mine; ASSERT turn is yours\n"
+        "IF turn is mine AND ?x waits\n"
+        "THEN RETRACT ?x waits; RETRACT turn is mine; ASSERT turn is yours\n"
         "IF turn is yours THEN RETRACT turn is yours; ASSERT turn is mine"
     )
     facts = {f"p{n} waits": 1 for n in range(2500)} | {"turn is mine": 1}
@@ -223,3 +224,8 @@ class Heard:
 
     def record(self, events):
         self.batches += 1
+
+
+def test_what_is_no_function_is_refused_before_anything_fires():
+    with pytest.raises(CredentError, match='for "note"'):
+        consult(parse("IF a THEN CALL note(1)"), {}, functions={"note": 1})

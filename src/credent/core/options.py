@@ -23,6 +23,9 @@ class Options(NamedTuple):
     def checked(self) -> Options:
         if not isinstance(self.functions, (Mapping, type(None))):
             raise CredentError("functions= takes a mapping of names to functions")
+        for name, function in self.functions.items() if self.functions else ():
+            if not callable(function):
+                raise CredentError(f'functions= gives {function!r} for "{name}", and no function')
         if not isinstance(self.firing_limit, (int, float)) or not self.firing_limit >= 1:
             raise CredentError(f"firing_limit= takes a positive number, not {self.firing_limit!r}")
         if self.threshold is None:

@@ -96,6 +96,8 @@ def _refuse(cause: str, place: Place | None, value: Any) -> None:
 
 
 def _inferences(name: str, rule: Infer) -> Iterator[Inference]:
+    if not isinstance(rule.source, (str, type(None))):
+        raise CredentError(f"a source is a name, not {rule.source!r}")
     premise = _Reader().all_of(rule.conditions)
     if any(pattern.alias for pattern in patterns_in(premise)):
         raise CredentError("AS names a fact for an action, and Infer has none")

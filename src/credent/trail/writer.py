@@ -45,6 +45,8 @@ class Trail:
         detail: Literal["full", "decisions"] = "full",
         continues: Path | Trail | None = None,
     ) -> None:
+        if not isinstance(path, (str, bytes, os.PathLike)):
+            raise CredentError(f"a trail needs the path of a file, and not {path!r}")
         if detail not in _DETAILS:
             cause = f'detail is "full" or "decisions", and not {detail!r}'
             raise CredentError(cause, hint=did_you_mean(str(detail), _DETAILS))
