@@ -5,7 +5,7 @@ A `fact` is a `Statement` where it is a belief, and an Experta `Fact` where it i
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from credent.model.rules import Action, Inference, Ruleset
@@ -93,8 +93,9 @@ Event = (
 
 
 class Listener(Protocol):
-    def record(self, events: Sequence[Event]) -> None:
+    def record(self, events: Iterable[Event]) -> None:
         """Keep all of these events before returning, or keep none and raise.
 
-        The core calls this before the deed, which it leaves undone if this raises.
+        The core calls this before the deed, which it leaves undone if this raises. The events can
+        be read any number of times during the call, but not after it.
         """

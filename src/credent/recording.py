@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from credent.core.options import Options
@@ -42,16 +42,17 @@ class Recorder:
 
             self.log = begin(self.audit, self._ruleset, self.options, self._context)
 
-    def record(self, events: Sequence[Event]) -> None:
+    def record(self, events: Iterable[Event]) -> None:
         self.begin()
-        if type(events[0]) is AgendaUpdated:
+        if isinstance(events, list) and type(events[0]) is AgendaUpdated:
             if self.log is not None:
                 self.log.note_agenda_update()
             return
+        # The trail comes last, so that it never holds a deed that the listener then refused.
+        if self._listener is not None:
+            self._listener.record(list(events))
         if self.log is not None:
             self.log.record(events)
-        if self._listener is not None:
-            self._listener.record(events)
 
     def sync(self) -> None:
         if self.log is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from credent.cli.terminal import can_print, paint, print_lines, safe
@@ -19,7 +19,7 @@ class PrintedTrace:
         self._weights = dict(ruleset.sources)
         self._times = " × " if can_print("×") else " * "
 
-    def record(self, events: Sequence[Event]) -> None:
+    def record(self, events: Iterable[Event]) -> None:
         print_lines(line for event in events for line in self._lines(event))
 
     def _lines(self, event: Event) -> Iterator[str]:
@@ -66,7 +66,7 @@ class CollectedTrace:
     def __init__(self) -> None:
         self.steps: list[dict[str, Any]] = []
 
-    def record(self, events: Sequence[Event]) -> None:
+    def record(self, events: Iterable[Event]) -> None:
         self.steps += filter(None, map(_as_data, events))
 
 

@@ -84,7 +84,9 @@ class Join:
         source.line(f"{writer.target(self.atom)} = row")
         if self.loops or not at_once:
             source.given(defer=Hook.DEFER)
-            rows = writer.rows(self.loops[0], set(names_of(self.atom))) if self.loops else "row"
+            # The first loop with variables is the likeliest to be empty.
+            first = min(self.loops, key=lambda atom: not atom.variables, default=None)
+            rows = writer.rows(first, set(names_of(self.atom))) if first else "row"
             source.line(f"rows = {rows}")
             source.line(f"if len(rows) > {_AT_ONCE if at_once else 0}:\n    return defer(row)")
         if at_once:

@@ -38,6 +38,15 @@ class Agenda:
         elif level[at := bisect_left(level, entry)] != entry:
             level.insert(at, entry)
 
+    def push_all(self, salience: Any, entries: list[Entry]) -> None:
+        """They are in ascending order, and no two are the same."""
+        for at, entry in enumerate(entries, 1):
+            self.push(salience, entry)
+            level = self.levels[salience]
+            if level[-1] is entry:
+                level += entries[at:]
+                return
+
     def keep(self, alive: Callable[[Entry], object]) -> None:
         for _, level in self.saliences:
             level[:] = filter(alive, level)

@@ -8,7 +8,7 @@ from typing import Any
 from credent.certainty import CONTRADICTED, TOLERANCE
 from credent.compiler.program import Program
 from credent.compiler.shapes import HIDDEN, LOOSE, Location
-from credent.core.narration import narrate
+from credent.core.narration import Narration
 from credent.core.network import Network
 from credent.core.provenance import support
 from credent.core.watch import Watch
@@ -48,7 +48,7 @@ class Beliefs:
         self._case: Case | None = None
         self._network: Network | None = None
         self._reported: dict[Location, None] = {}
-        self._unrecorded: list[Event] = []
+        self._unrecorded: Narration | None = None
 
     def tell(self, shape: int, key: Any, cf: float | None, source: str | None = None) -> None:
         """Replace what the source told, or with None withdraw it."""
@@ -155,9 +155,13 @@ class Beliefs:
     def record(self, events: Sequence[Event]) -> None:
         """Tell the listener: first of any settling that it could not be told of at the time."""
         if self.listener is not None:
-            if self._unrecorded:
-                self.listener.record(self._unrecorded)
-                self._unrecorded = []
+            steps, self._unrecorded = self._unrecorded, None
+            try:
+                if steps:
+                    self.listener.record(steps)
+            except BaseException:
+                self._unrecorded = steps
+                raise
             if events:
                 self.listener.record(events)
 
@@ -175,6 +179,7 @@ class Beliefs:
     def propagate(self) -> Network:
         """Settle and record what can be, though a loop or a failed comparison may stand."""
         self._case, self.unsettled = None, True
+        self.record(())
         if self._network is None:
             narrated = self.listener is not None
             self._network = Network(self.program, self.threshold, self.watches, narrated)
@@ -238,8 +243,7 @@ class Beliefs:
             elif location not in self._reported:
                 self._reported[location] = None
                 fresh.append(location)
-        self._unrecorded += narrate(network)
-        self._unrecorded += self._sides(network, fresh)
+        self._unrecorded = Narration(network, self._sides(network, fresh))
         self.record(())
 
     def _concluded(self) -> dict[int, Any]:

@@ -23,7 +23,7 @@ from credent.core.rows import Memory, Row
 from credent.model.statements import Variable
 
 #: How many matches a cursor yields before it gives way.
-_BATCH = 16
+_BATCH = 8
 
 #: How many facts may go before the agenda is worth sweeping for the entries that they leave.
 _LITTER = 1024
@@ -155,7 +155,7 @@ class Matcher:
         urgent, self.urgent = self.urgent, []
         for seed, row in urgent:
             if row[0] in seed.rows:
-                self._offer(seed.branch, sorted(seed.matches(row)))
+                self.agenda.push_all(seed.branch.salience, sorted(seed.matches(row)))
 
     def next(self) -> Entry | None:
         """Take the match that is to fire next."""
@@ -227,7 +227,7 @@ class Matcher:
             _, rank, ids, _, _ = last = found[-1]
             found.append((search.bound(join, last), rank, ids, search, [matches, join]))
         found.sort()
-        self._offer(search.branch, found)
+        self.agenda.push_all(search.branch.salience, found)
 
     def _wired(self, alpha: Alpha) -> Memory:
         memory, uses = self._bare[alpha], self.program.uses.get(alpha) or Uses()
@@ -236,11 +236,6 @@ class Matcher:
         memory.departures = [_Search(self, *use) for use in uses.departures]
         self._wakes_on_arrival |= bool(memory.arrivals)
         return memory
-
-    def _offer(self, branch: Branch, entries: Sequence[Entry]) -> None:
-        push, salience = self.agenda.push, branch.salience
-        for entry in entries:
-            push(salience, entry)
 
     def _blocked(self, searches: Sequence[_Search], row: Row) -> list[Entry]:
         return [entry for each in searches if all(each.partners) for entry in each.matches(row)]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from credent.compiler.derivations import Derivation
 from credent.compiler.shapes import HIDDEN
 from credent.core.network import Journal, Network
 from credent.core.provenance import premises
-from credent.events import Firing
+from credent.events import Event, Firing
 
 #: A rule's changed firings: the old contribution of each binding, and the keys that they conclude.
 _Batch = tuple[Derivation, dict[Any, float | None], Any]
@@ -18,13 +19,27 @@ _Batch = tuple[Derivation, dict[Any, float | None], Any]
 _new = tuple.__new__
 
 
-def narrate(network: Network) -> list[Firing]:
-    """The steps since the last call."""
-    assert network.journal is not None
-    journal, network.journal = network.journal, []
-    batches = list(_net_changes(network, journal))
-    evidence = _evidence_before(network, batches)
-    merge, firings = network.program.merge, []
+class Narration:
+    """The steps of one settling, and then `closing`. It is true only until the next change.
+
+    The steps are made as they are read, so that a large settling is never held as events.
+    """
+
+    def __init__(self, network: Network, closing: Sequence[Event]) -> None:
+        assert network.journal is not None
+        journal, network.journal = network.journal, []
+        self._network, self._closing = network, closing
+        self._batches = list(_net_changes(network, journal))
+
+    def __bool__(self) -> bool:
+        return bool(self._batches or self._closing)
+
+    def __iter__(self) -> Iterator[Event]:
+        return chain(_steps(self._network, self._batches), self._closing)
+
+
+def _steps(network: Network, batches: list[_Batch]) -> Iterator[Firing]:
+    evidence, merge = _evidence_before(network, batches), network.program.merge
 
     def merged(so_far: Any) -> float:
         if type(so_far) is not list:
@@ -41,13 +56,12 @@ def narrate(network: Network) -> list[Firing]:
             if old is not None:
                 so_far.remove(old)
                 after = merged(so_far)
-                firings.append(Firing(True, model, grounds, conclusion, old, before, after))
+                yield Firing(True, model, grounds, conclusion, old, before, after)
                 before = after
             if (new := fired.get(binding)) is not None:
                 so_far.append(new)
                 step = False, model, grounds, conclusion, new, before, merged(so_far)
-                firings.append(_new(Firing, step))
-    return firings
+                yield _new(Firing, step)
 
 
 def _net_changes(network: Network, journal: Journal) -> Iterator[_Batch]:

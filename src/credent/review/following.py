@@ -6,7 +6,7 @@ Replay follows with stand-ins for the host's classes and rules, and resume with 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from credent.core.session import Session
@@ -32,7 +32,7 @@ _FRAMING = ("session.", "rules.changed")
 class Heard(list[Event]):
     """The listener of a session that is being followed."""
 
-    def record(self, events: Sequence[Event]) -> None:
+    def record(self, events: Iterable[Event]) -> None:
         self += (event for event in events if isinstance(event, (Firing, Contradiction)))
 
 

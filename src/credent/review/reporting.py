@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.resources import files
 from types import SimpleNamespace
@@ -101,7 +101,7 @@ class _Gatherer:
         ruleset = self._library.rules_of(opening).runnable
         chronicle = Chronicle(ruleset, self._library.facts)
 
-        def record(events: Sequence[Event]) -> None:
+        def record(events: Iterable[Event]) -> None:
             for rebuilt in self._rebuilt(line, events):
                 chronicle.add(rebuilt)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 
 from credent.events import Event, Firing
@@ -12,7 +12,7 @@ from credent.trail.records import Scribe
 _OUTCOMES_A_RECORD = 1000
 
 
-def decisions(events: Sequence[Event], scribe: Scribe, kept: Container[str]) -> Iterator[Record]:
+def decisions(events: Iterable[Event], scribe: Scribe, kept: Container[str]) -> Iterator[Record]:
     """The records for these events, with firings only of the `kept` rules."""
     outcomes = {}
     for is_firing, run in groupby(events, lambda event: isinstance(event, Firing)):

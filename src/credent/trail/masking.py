@@ -6,7 +6,7 @@ turns up. Equal values stay equal and others stay apart, so the session still re
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Number
 from typing import Any
 
@@ -68,7 +68,7 @@ class Masker:
                 cause = f'mask names "{name}", and no variable or field has that name'
                 raise CredentError(cause, hint=hint or f"there are: {', '.join(clear)}")
 
-    def events(self, events: Sequence[Event]) -> list[Event]:
+    def events(self, events: Iterable[Event]) -> list[Event]:
         self._rehearse(lambda: [self._event(event) for event in events])
         return [self._event(event) for event in events]
 

@@ -62,11 +62,13 @@ class SessionLog:
     def start(self, ruleset: Ruleset, options: Mapping[str, Any], context: Context) -> None:
         self._write([self._opening(options) | {"context": encode(context)} | self._rules(ruleset)])
 
-    def record(self, events: Sequence[Event]) -> None:
-        if events and not isinstance(events[0], ActionFired):  # An action implies the update.
+    def record(self, events: Iterable[Event]) -> None:
+        # Actions and changes of rules come alone, and never in a settling that is told lazily.
+        first = events[0] if events and isinstance(events, Sequence) else None
+        if events and not isinstance(first, ActionFired):  # An action implies the update.
             self._record_agenda_update()
-        if len(events) == 1 and isinstance(events[0], RulesChanged):
-            self._change_rules(events[0].ruleset)
+        if isinstance(first, RulesChanged):
+            self._change_rules(first.ruleset)
         elif events:
             self._write(self._records(events))
             self._agenda_updated = False
@@ -105,7 +107,7 @@ class SessionLog:
             self._write([{"event": "agenda.updated"}])
             self._agenda_updated = False
 
-    def _records(self, events: Sequence[Event]) -> Iterable[Record]:
+    def _records(self, events: Iterable[Event]) -> Iterable[Record]:
         if self._out.detail == "full":
             return self._scribe.records(events)
         return decisions(events, self._scribe, self._unchecked)
@@ -169,7 +171,7 @@ class MaskedLog(SessionLog):
         finally:
             super().end()
 
-    def _records(self, events: Sequence[Event]) -> Iterable[Record]:
+    def _records(self, events: Iterable[Event]) -> Iterable[Record]:
         masked = self._masker.events(events)
         if not all(isinstance(event, (FactAsserted, FactRetracted)) for event in events):
             self._describe()

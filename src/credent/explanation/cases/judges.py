@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from credent.bayes import posterior
 from credent.certainty import TOLERANCE
@@ -62,7 +62,7 @@ class CertaintyJudge:
             statement = str(each.statement)
             yield Failure(str(each), case.place, statement, 0.0, None, explain(result, statement))
 
-    def record(self, events: Sequence[Event]) -> None:
+    def record(self, events: Iterable[Event]) -> None:
         """It listens, so that a rule counts though an action withdraws its firing later."""
         fired = (event.rule for event in events if isinstance(event, (Firing, ActionFired)))
         self._fired.update((rule.name, rule.place) for rule in fired)
