@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from decimal import Decimal
-from numbers import Real
+from numbers import Number
 
 from credent.errors import CredentError, did_you_mean
 
@@ -51,7 +50,8 @@ def read_number(text: str) -> float | None:
     if match is None:
         return None
     sign, digits, percent = match.groups()
-    return float(Decimal(sign + digits.replace(",", ".")).scaleb(-2 if percent else 0))
+    mantissa, _, exponent = digits.replace(",", ".").partition("e")
+    return float(f"{sign}{mantissa}e{int(exponent or 0) - (2 if percent else 0)}")
 
 
 def read_certainty(given: object, terms: Mapping[str, float] = TERMS) -> float:
@@ -64,8 +64,8 @@ def read_certainty(given: object, terms: Mapping[str, float] = TERMS) -> float:
         cf = 1.0 if given else -1.0
     elif isinstance(given, int) and abs(given) > 100:
         raise CredentError("a certainty lies between -1 and 1, and this one is past 100")
-    elif isinstance(given, (Real, Decimal)):
-        cf = float(given)
+    elif _is_real(given):
+        cf = float(given)  # type: ignore[arg-type]
     else:
         raise CredentError(f"{given!r} is not a certainty", hint="give a number from -1 to 1")
     if not -1.0 <= cf <= 1.0:
@@ -76,9 +76,14 @@ def read_certainty(given: object, terms: Mapping[str, float] = TERMS) -> float:
 
 def read_threshold(given: object) -> float:
     number = read_number(given) if isinstance(given, str) else given
-    if isinstance(number, (Real, Decimal)) and number == number and 0 <= number < 1:  # type: ignore[operator]
-        return float(number)
+    if _is_real(number) and number == number and 0 <= number < 1:  # type: ignore[operator]
+        return float(number)  # type: ignore[arg-type]
     raise CredentError(f"a threshold is at least 0 and below 1, and {given} is not")
+
+
+def _is_real(value: object) -> bool:
+    """A Decimal counts, though it is not registered as Real."""
+    return isinstance(value, Number) and not isinstance(value, complex)
 
 
 def _read_text(text: str, terms: Mapping[str, float]) -> float:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import field, fields, frozen
 
 from credent.errors import Place
 from credent.model.conditions import Condition, Pattern
-from credent.model.probabilities import Attribute, Conditional, Prior
+
+if TYPE_CHECKING:
+    from credent.model.probabilities import Attribute, Conditional, Prior
 
 
 @frozen
