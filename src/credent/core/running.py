@@ -33,14 +33,37 @@ class Host(Protocol):
     running: bool
 
 
+class _Limit:
+    """Stops a run at the firing limit, or sooner where it is seen to go round for ever."""
+
+    def __init__(self, session: Session, steps: float) -> None:
+        self._session, self._most = session, int(min(session.options.firing_limit, _NO_LIMIT))
+        self._counted_from = self._most - _LAST_FIRINGS
+        self._suspects: Counter[str] = Counter()
+        self._orbit = Orbit(session) if steps > self._most else None
+        #: No firing before this one needs a look.
+        self.next_check = min(self._counted_from, Orbit.FIRST_LOOK)
+
+    def check(self, count: int, match: Entry) -> None:
+        orbit, action = self._orbit, match[3].action
+        if count >= self._counted_from:
+            self._suspects[action.name] += 1
+        if loop := self._suspects if count >= self._most else orbit and orbit.closed(match):
+            _put_back(self._session, match)
+            names = ", ".join(name for name, _ in loop.most_common(10))
+            raise CredentError(
+                f"the run does not end within its limit of {self._most:,} firings,"
+                f" in a loop of {names}",
+                action.place,
+                "raise firing_limit= if it is meant to be that long",
+            )
+        if count < self._counted_from and not (orbit and orbit.is_looking):
+            self.next_check = min(self._counted_from, 4 * count)
+
+
 def run(session: Session, host: Host, steps: float = inf) -> None:
-    limit = int(min(session.options.firing_limit, _NO_LIMIT))
-    suspects: Counter[str] = Counter()
-    counted_from, outer = limit - _LAST_FIRINGS, session.acting
-    beliefs = session.beliefs
+    limit, beliefs, outer = _Limit(session, steps), session.beliefs, session.acting
     direct = session.memory.matcher.next if session.program.branches and not session.feed else None
-    detector = Orbit(session) if steps > limit else None
-    watched_from = min(counted_from, Orbit.FIRST_LOOK)
     for count in range(ceil(min(steps, _NO_LIMIT))):
         if not host.running:
             break
@@ -52,15 +75,8 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
         if match is None:
             break
         _, _, _, branch, values = match
-        if count >= watched_from:
-            if count >= counted_from:
-                suspects[branch.action.name] += 1
-            loop = suspects if count >= limit else detector and detector.closed(match)
-            if loop:
-                _put_back(session, match)
-                raise _endless(branch.action, limit, loop)
-            if count < counted_from and not (detector and detector.is_looking):
-                watched_from = min(counted_from, 4 * count)
+        if count >= limit.next_check:
+            limit.check(count, match)
         if branch.beliefs:
             values = arguments(session, branch, values)
         if session.listener is not None or session.actions is not None:
@@ -152,9 +168,3 @@ def _function(session: Session, action: Action, name: str) -> Callable[..., obje
         hint = hint or "pass it in functions=, or run the command with --skip-calls"
         cause = f'{action.name} calls "{name}", and no such function was given'
         raise CredentError(cause, action.place, hint) from None
-
-
-def _endless(action: Action, limit: int, suspects: Counter[str]) -> CredentError:
-    names = ", ".join(name for name, _ in suspects.most_common(10))
-    cause = f"the run does not end within its limit of {limit:,} firings, in a loop of {names}"
-    return CredentError(cause, action.place, "raise firing_limit= if it is meant to be that long")
