@@ -63,10 +63,10 @@ class Beliefs:
         else:
             shapes[shape] = {key: cf}
 
-    def tell_all(self, batch: dict[int, dict[Any, float]], source: str | None) -> None:
-        """Certainties by shape and key. The dictionaries are taken over."""
+    def tell_all(self, batch: dict[int, dict[Any, float]]) -> None:
+        """Certainties without a source, by shape and key. The dictionaries are taken over."""
         self.unsettled = True
-        pending = self._pending.setdefault(source, {})
+        pending = self._pending.setdefault(None, {})
         for shape, told in batch.items():
             if pending.setdefault(shape, told) is not told:
                 pending[shape].update(told)
@@ -166,7 +166,7 @@ class Beliefs:
                 self.listener.record(events)
 
     def _takes_the_straight_line(self) -> bool:
-        if self._network or self._case or self.listener or self.watches:
+        if self._network or self._case or self.listener is not None or self.watches:
             return False
         simple = self._pending.keys() <= {None} and LOOSE not in self._pending.get(None, ())
         return simple and self.program.straight is not None

@@ -80,7 +80,7 @@ class Telling:
 
     def tell(self, what: Any, cf: Any, source: Any, parameters: Mapping[str, Any]) -> None:
         entry = self.entry(what, cf, source, parameters)
-        if self.listener or self.observers or self.authors or self.acting:
+        if self._is_followed():
             self.apply((entry,))
         else:
             self.beliefs.tell(*entry)
@@ -95,10 +95,10 @@ class Telling:
             if source is not None:
                 entries = [(shape, key, cf, own or source) for shape, key, cf, own in entries]
             self.apply(entries)
-        elif self.listener or self.observers or self.authors or self.acting or source is not None:
+        elif self._is_followed() or source is not None:
             self.apply([self.entry(what, cf, source) for what, cf in facts.items()])
         else:
-            self.beliefs.tell_all(self._by_shape(facts), None)
+            self.beliefs.tell_all(self._by_shape(facts))
 
     def forget(
         self, what: Any, source: str | None = None, parameters: Mapping[str, Any] | None = None
@@ -118,6 +118,10 @@ class Telling:
         if self.listener is not None:
             self.beliefs.record(self._events_for(entries))
         self._apply_recorded(entries)
+
+    def _is_followed(self) -> bool:
+        """Whether `apply` has more to do than to pass each certainty on."""
+        return self.listener is not None or bool(self.observers or self.authors or self.acting)
 
     def _by_shape(self, facts: Mapping[Any, Any]) -> Batch:
         """The same as an `entry` for each."""
