@@ -1,12 +1,17 @@
 """Files become text, or a message that says why not."""
 
+import gzip
 import io
+import sqlite3
+from contextlib import closing
 
 import pytest
+from tables import save_workbook
 
 from credent.errors import CredentError
 from credent.readers import files
 from credent.readers.files import read_stream, read_text
+from credent.readers.tables.delimited import read_csv_start
 
 
 @pytest.fixture
@@ -30,6 +35,28 @@ def test_another_encoding_is_not_guessed_and_the_option_is_named(path, saved_as,
     path.write_bytes("tea\ncafé".encode(saved_as))
     with pytest.raises(CredentError, match=rf"--encoding {advice} \(encoding="):
         read_text(path)
+
+
+def save_database(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("CREATE TABLE rules (disease, symptom, cf)")
+
+
+@pytest.mark.parametrize("read", [read_text, read_csv_start])
+@pytest.mark.parametrize("encoding", [None, "cp1252", "latin-1"])
+@pytest.mark.parametrize(
+    "save",
+    [
+        save_database,
+        lambda path: save_workbook(path, {"rules": [["a"]]}),
+        lambda path: path.write_bytes(gzip.compress(b"a,b\n", mtime=0)),
+    ],
+)
+def test_a_binary_file_is_not_blamed_on_its_encoding(path, read, encoding, save):
+    save(path)
+    with pytest.raises(CredentError, match="it is binary") as refusal:
+        read(path, encoding=encoding)
+    assert "--encoding" not in str(refusal.value)
 
 
 def test_bad_bytes_are_placed_on_their_line(path):

@@ -46,7 +46,7 @@ def blocks(start: CsvStart) -> Iterator[Block]:
     """The lines under the header, but for the blank ones."""
     line, size = start.skip_lines + 1, max(start.path.stat().st_size, 1)
     try:
-        with start.path.open(encoding=start.encoding, newline="") as file:
+        with start.open() as file:
             for _ in range(start.skip_lines):
                 file.readline()
             while content := _whole_rows(file):

@@ -17,7 +17,12 @@ MAX_FILE_BYTES = 256 * 2**20
 FENCE = re.compile(r"```\w*")
 
 _CHUNK_BYTES = 2**20
-_NAME_THE_ENCODING = "save it as UTF-8, or name its encoding: --encoding {0} (encoding={0!r})"
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x10-\x19]")
+_UTF_16_START = re.compile(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}")
+
+
+class WrongEncoding(CredentError):
+    """Text that does not decode. Its hint names the option `--encoding`."""
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
@@ -71,22 +76,33 @@ def _check_size(size: int, name: str) -> None:
 
 def _decode(content: bytearray, name: str, encoding: str | None) -> str:
     try:
-        text = content.decode(encoding or "utf-8-sig")
+        text = content.decode(codec_for(encoding))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise _not_text(content, Place(name, line), encoding) from None
+        raise not_text(content, Place(name, line), encoding) from None
     except UnicodeError:
-        raise _not_text(content, Place(name), encoding) from None
-    except (LookupError, ValueError):
-        hint = "some common ones are utf-8, utf-16, cp1252, cp1256 and gb18030"
-        raise CredentError(f'"{encoding}" is not a text encoding', hint=hint) from None
+        raise not_text(content, Place(name), encoding) from None
     if "\0" in text:
-        place = Place(name, text.count("\n", 0, text.index("\0")) + 1)
-        cause = "the file holds a NUL byte, so it is damaged, binary or UTF-16"
-        raise CredentError(cause, place, _NAME_THE_ENCODING.format("utf-16"))
+        raise not_text(content, Place(name, text.count("\n", 0, text.index("\0")) + 1), encoding)
     return text.removeprefix("\ufeff")
 
 
-def _not_text(content: bytearray, place: Place, encoding: str | None) -> CredentError:
-    hint = _NAME_THE_ENCODING.format("utf-16" if 0 in content else "cp1252")
-    return CredentError(f"this is not {encoding or 'UTF-8'} text", place, hint)
+def codec_for(encoding: str | None) -> str:
+    codec = encoding or "utf-8-sig"
+    try:
+        "a".encode(codec)
+    except (LookupError, ValueError):
+        hint = "some common ones are utf-8, utf-16, cp1252, cp1256 and gb18030"
+        raise WrongEncoding(f'"{encoding}" is not a text encoding', hint=hint) from None
+    return codec
+
+
+def not_text(content: bytes | bytearray, place: Place, encoding: str | None) -> CredentError:
+    """The error for content that does not decode, or that holds a NUL."""
+    is_utf_16 = _UTF_16_START.match(content)
+    if not is_utf_16 and _CONTROL_BYTE.search(content):
+        hint = "export a table as .csv or .xlsx, and save rules as plain text"
+        return CredentError("this is not a text file: it is binary, or damaged", place, hint)
+    other = "utf-16" if is_utf_16 else "cp1252"
+    hint = f"save it as UTF-8, or name its encoding: --encoding {other} (encoding={other!r})"
+    return WrongEncoding(f"this is not {encoding or 'UTF-8'} text", place, hint)

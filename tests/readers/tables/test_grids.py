@@ -1,3 +1,5 @@
+import csv
+import io
 import re
 import zipfile
 
@@ -37,6 +39,19 @@ def cells(table):
 )
 def test_the_separator_and_the_header_are_found(saved, text):
     assert cells(read_grid(saved(text))) == [["name", "cf"], ["a", "0,5"]]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("inside", ",;\t|")
+@pytest.mark.parametrize("lines", [2, 300])
+@pytest.mark.parametrize("at", [0, 1, 2])
+def test_what_stands_in_quotes_does_not_change_the_separator(saved, separator, inside, lines, at):
+    advice = "\n".join([inside.join(["water", 'a 5" pot', "wait", "see"])] * lines)
+    rows = [["id", "name"], ["1", "rot"], ["2", "wilt"]]
+    for row, cell in zip(rows, ["advice", advice, advice]):
+        row.insert(at, cell)
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
+    assert cells(read_grid(saved(text.getvalue()))) == rows
 
 
 def test_a_single_column_keeps_its_decimal_commas(saved):

@@ -129,7 +129,7 @@ def _read_carefully(grid: Grid, rows: Iterable[Row]) -> list[Column]:
 
 def _read_regular(start: CsvStart) -> list[Column] | None:
     try:
-        with start.path.open(encoding=start.encoding) as file:
+        with start.open(newline=None) as file:
             lines = islice(file, start.skip_lines, None)
             columns = _coded(start.grid, _split(lines, start.separator, len(start.grid.headings)))
     except (csv.Error, UnicodeError, OSError):
@@ -149,7 +149,7 @@ def _split(lines: Iterator[str], separator: str, width: int) -> Iterator[list[st
 
 
 def _read_by_arrow(start: CsvStart) -> list[Column] | None:
-    if start.encoding != "utf-8-sig" or start.path.stat().st_size < ARROW_BYTES:
+    if start.encoding or start.path.stat().st_size < ARROW_BYTES:
         return None
     try:
         from credent.bayes.learning.arrow import read_columns

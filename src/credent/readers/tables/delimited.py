@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import StringIO
 from itertools import groupby, islice
 from os import PathLike
 from pathlib import Path
@@ -16,7 +15,7 @@ from typing import TextIO
 from attrs import evolve, frozen
 
 from credent.errors import CredentError, Place
-from credent.readers.files import FENCE, read_text, reading
+from credent.readers.files import FENCE, codec_for, not_text, read_text, reading
 from credent.readers.tables.grid import TOP_ROWS, Grid, Row, check_cell_count, find_header, trimmed
 
 #: The most characters in one line.
@@ -28,6 +27,10 @@ _EXCEL_DIRECTIVE = re.compile(r'"?sep=(.)"?[\t;,]*\s*', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+ ?%?")
 _SPLIT_DECIMAL = re.compile(r"(?<![^,])[-+−]?0,(?=(\d+)(?:,|$))")
 _END = "\ufffe"
+#: A cell in quotes, whichever separator stands around it. The sample may end inside one.
+_QUOTED_CELL = re.compile(r'(?<![^\t;|,\r\n]) *"[^"]*(?:""[^"]*)*(?:" *(?![^\t;|,\r\n])|\Z)')
+#: The characters that are searched for the separator: enough for the longest cell.
+_SAMPLE_SIZE = 2**18
 
 
 @frozen
@@ -35,12 +38,16 @@ class CsvStart:
     """What the start of a file says about the rest of it."""
 
     path: Path
-    encoding: str
+    #: As the user named it.
+    encoding: str | None
     separator: str
     #: The file's name, titles and header, without any rows.
     grid: Grid
     #: The number of lines up to the end of the header.
     skip_lines: int
+
+    def open(self, newline: str | None = "") -> TextIO:
+        return self.path.open(encoding=codec_for(self.encoding), newline=newline)
 
     def rows(self, *, keep_empty: bool = False) -> Iterator[Row]:
         """The rows under the header, in bounded memory. `keep_empty` keeps those like `,,,`."""
@@ -68,11 +75,11 @@ class CsvStart:
 
 def read_csv_start(path: str | PathLike[str], *, encoding: str | None = None) -> CsvStart | None:
     """Finds a file's separator and header from its first lines. None if it holds nothing."""
-    file_path, name, codec = Path(path), str(path), encoding or "utf-8-sig"
-    with _opened(file_path, codec) as file:
-        sample = list(islice(filter(str.strip, _lines(file, name)), 2 * TOP_ROWS))
+    file_path, name = Path(path), str(path)
+    with _opened(file_path, encoding) as file:
+        sample = _sample(_lines(file, name))
         directive = _EXCEL_DIRECTIVE.fullmatch(sample[0]) if sample else None
-        separator = directive[1] if directive else _find_separator(sample)
+        separator = directive[1] if directive else _find_separator(_unquoted(sample))
         if separator not in _SEPARATORS:
             raise CredentError(f"{separator!r} cannot separate cells", Place(name, 1))
         file.seek(0)
@@ -84,7 +91,7 @@ def read_csv_start(path: str | PathLike[str], *, encoding: str | None = None) ->
     rows = [row for row, _ in top]
     at = find_header(rows)
     grid = Grid(name, file_path.stem, rows[at], titles=rows[:at])
-    return CsvStart(file_path, codec, separator, grid, skip_lines=top[at][1])
+    return CsvStart(file_path, encoding, separator, grid, skip_lines=top[at][1])
 
 
 def read_csv(path: str | PathLike[str], *, encoding: str | None = None) -> Grid | None:
@@ -98,6 +105,23 @@ def read_csv(path: str | PathLike[str], *, encoding: str | None = None) -> Grid 
         rows.append(row)
         check_cell_count(len(rows) * len(row.cells), start.grid.name)
     return evolve(start.grid, rows=rows)
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    sample: list[str] = []
+    size = 0
+    for line in filter(str.strip, lines):
+        sample.append(line)
+        size += len(line)
+        if size > _SAMPLE_SIZE and len(sample) > TOP_ROWS:
+            break
+    return sample
+
+
+def _unquoted(lines: list[str]) -> list[str]:
+    """The first rows, without what stands in quotes, which says nothing about the separator."""
+    bare = _QUOTED_CELL.sub("_", "".join(lines))
+    return re.findall(r"[^\r\n]+", bare)[: 2 * TOP_ROWS]
 
 
 def _find_separator(sample: list[str]) -> str:
@@ -115,20 +139,12 @@ def _has_two_cells(line: str) -> bool:
 
 
 def _evenness(sample: list[str], separator: str) -> tuple[int, int, int]:
-    try:
-        widths = list(map(len, _reader(StringIO("".join(sample), newline=""), separator)))
-    except csv.Error:
-        return 0, 0, 0
+    widths = [line.count(separator) + 1 for line in sample]
     runs = [len(list(run)) for split, run in groupby(widths, lambda width: width > 1) if split]
     if not runs:
         return 0, 0, 0
     [(width, rows)] = Counter(width for width in widths if width > 1).most_common(1)
     return max(runs), min(rows, max(runs)), width
-
-
-def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    # Not strict, which would refuse a stray space after a closing quote.
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[Row, int]]:
@@ -145,7 +161,8 @@ def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[
         yield _END
 
     try:
-        for cells in _reader(counted(), separator):
+        # Not strict, which would refuse a stray space after a closing quote.
+        for cells in csv.reader(counted(), delimiter=separator, skipinitialspace=True):
             if cells and cells[-1].endswith(_END):
                 if first > last:
                     return
@@ -165,16 +182,15 @@ def _lines(file: TextIO, name: str) -> Iterator[str]:
             cause = f"this line has more than {MAX_LINE:,} characters, which is the limit"
             raise CredentError(cause, Place(name, number))
         if "\0" in line:
-            hint = "if it is UTF-16 text, pass --encoding utf-16-le (encoding=)"
-            raise CredentError("this is not a text file", Place(name, number), hint)
+            raise not_text(line.encode(errors="replace"), Place(name, number), None)
         yield line.removeprefix("\ufeff")
 
 
 @contextmanager
-def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
-    try:
-        with reading(path), path.open(encoding=encoding, newline="") as file:
+def _opened(path: Path, encoding: str | None) -> Iterator[TextIO]:
+    with reading(path), path.open(encoding=codec_for(encoding), newline="") as file:
+        try:
             yield file
-    except (UnicodeError, LookupError) as error:
-        hint = "name its encoding with --encoding (encoding=), such as cp1252 or utf-16"
-        raise CredentError(f"cannot decode it: {error}", Place(str(path)), hint) from None
+        except UnicodeError:
+            with path.open("rb") as raw:
+                raise not_text(raw.read(_SAMPLE_SIZE), Place(str(path)), encoding) from None
