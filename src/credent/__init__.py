@@ -37,8 +37,9 @@ from credent.patterns.elements import (
 )
 from credent.patterns.elements import UNKNOWN as UNKNOWN
 from credent.patterns.facts import Belief, Fact, InitialFact
+from credent.patterns.modules import counterparts
 from credent.patterns.rules import DefFacts, Infer, Rule
-from credent.patterns.watching import unwatch, watch
+from credent.patterns.watching import unwatch, watch, watchers
 from credent.terms import term_for as term_for
 
 if TYPE_CHECKING:
@@ -67,14 +68,14 @@ if TYPE_CHECKING:
     from credent.review.interviews import resume_interview as resume_interview
     from credent.trail import Trail as Trail
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
-# A star import brings only Experta's names and these two, so it overwrites no `load` or `score`.
+# A star import brings only Experta's names, `Belief` and `Infer`, so it overwrites no `load`.
 __all__ = [
     "AND", "AS", "BETWEEN", "CALL", "CONTAINS", "EQ", "EXISTS", "FORALL", "GE", "GT", "ILIKE", "IS",
     "IS_NOT", "LE", "LIKE", "LT", "MATCH", "NE", "NOT", "OR", "REGEX", "TEST", "TRUTH", "Belief",
     "DefFacts", "Fact", "Field", "Infer", "InitialFact", "KnowledgeEngine", "L", "P", "Rule", "W",
-    "unwatch", "watch",
+    "unwatch", "watch", "watchers",
 ]  # fmt: skip
 
 #: Names whose modules, and the libraries under them, are imported on first use.
@@ -105,18 +106,17 @@ _LAZY = {
     "score": "batch",
 }
 
+# Hidden from type checkers, which would otherwise take any misspelt name for one of these.
+if not TYPE_CHECKING:
 
-#: What `from experta import watchers` and the like find.
-_EXPERTA_MODULES = {
-    "abstract", "activation", "agenda", "conditionalelement", "deffacts", "engine", "fact",
-    "factlist", "fieldconstraint", "matchers", "operator", "pattern", "rule", "shortcuts",
-    "strategies", "utils", "watchers",
-}  # fmt: skip
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'credent' has no attribute {name!r}")
+        return globals().setdefault(name, getattr(import_module(f"credent.{_LAZY[name]}"), name))
 
 
-def __getattr__(name: str) -> Any:
-    if name in _EXPERTA_MODULES:
-        return import_module(f"experta.{name}")
-    if name not in _LAZY:
-        raise AttributeError(f"module 'credent' has no attribute {name!r}")
-    return globals().setdefault(name, getattr(import_module(f"credent.{_LAZY[name]}"), name))
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})
+
+
+globals().update(counterparts({name: globals()[name] for name in __all__}))

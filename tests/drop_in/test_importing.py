@@ -1,13 +1,22 @@
 """Importing Credent leaves the process as it was. Each test has an interpreter of its own."""
 
+import shutil
 import subprocess
 import sys
+from importlib.metadata import requires
+from pathlib import Path
 from textwrap import dedent
+
+import pytest
+from packaging.requirements import Requirement
 
 import credent
 from credent.patterns.stock import experta
 
 PATCH = "import collections, collections.abc; collections.Mapping = collections.abc.Mapping\n"
+
+#: Lets a program import Experta before Credent, also where the only Experta is the wheel's copy.
+INSTALL = f"import sys; sys.path.append({str(Path(experta.__file__).parents[1])!r})"
 
 PROGRAM = """
 from credent import *
@@ -55,7 +64,8 @@ def test_nothing_of_expertas_is_patched():
 
         before = snapshot()
     """
-    assert python(PATCH, snapshot, PROGRAM, "print(snapshot() == before)").stdout == "2\nTrue\n"
+    done = python(INSTALL, PATCH, snapshot, PROGRAM, "print(snapshot() == before)")
+    assert done.stdout == "2\nTrue\n"
 
 
 def test_it_works_after_an_import_of_experta_has_failed():
@@ -65,7 +75,7 @@ def test_it_works_after_an_import_of_experta_has_failed():
         except AttributeError:
             pass
     """
-    assert python(attempt, PROGRAM, "from experta.utils import unfreeze").stdout == "2\n"
+    assert python(INSTALL, attempt, PROGRAM, "from experta.utils import unfreeze").stdout == "2\n"
 
 
 def test_watch_prints_to_standard_error_without_any_logging_setup():
@@ -73,6 +83,70 @@ def test_watch_prints_to_standard_error_without_any_logging_setup():
     assert done.stderr == "INFO:experta.watchers.RULES:FIRE 1 sell: <f-1>\n"
 
 
-def test_a_star_import_brings_expertas_names_and_two_more():
+def test_a_star_import_brings_expertas_names_its_watchers_and_two_more():
     public = {n for n, v in vars(experta).items() if n[0] != "_" and type(v) is not type(experta)}
-    assert set(credent.__all__) == public | {"Belief", "Infer"}
+    assert set(credent.__all__) == public | {"Belief", "Infer", "watchers"}
+    assert (
+        python("from credent import *; print(watchers.worth('RULES', 'INFO'))").stdout == "False\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("engine", "KnowledgeEngine"),
+        ("fact", "Fact"),
+        ("fact", "Field"),
+        ("rule", "Rule"),
+        ("deffacts", "DefFacts"),
+        ("shortcuts", "MATCH"),
+        ("conditionalelement", "NOT"),
+        ("fieldconstraint", "W"),
+        ("operator", "GT"),
+    ],
+)
+def test_an_import_from_one_of_expertas_modules_has_a_counterpart(module, name):
+    program = (
+        f"from credent.{module} import {name}; import credent; print({name} is credent.{name})"
+    )
+    assert python(program).stdout == "True\n"
+
+
+def test_what_credent_does_not_replace_is_expertas_own():
+    from credent.strategies import DepthStrategy
+    from credent.utils import unfreeze
+
+    assert (DepthStrategy, unfreeze) == (experta.strategies.DepthStrategy, experta.utils.unfreeze)
+
+
+def test_no_requirement_holds_back_frozendict_or_schema():
+    def needs(name):
+        for need in map(Requirement, requires(name) or ()):
+            if need.marker is None or need.marker.evaluate({"extra": ""}):
+                yield need
+                yield from needs(need.name)
+
+    current = {"frozendict": "2.4.7", "schema": "0.7.7"}
+    wanted = [need for need in needs("credent") if need.name in current]
+    assert {need.name for need in wanted} == set(current)
+    assert all(current[need.name] in need.specifier for need in wanted)
+
+
+def test_an_installed_experta_is_used_before_the_wheels_copy(tmp_path):
+    shutil.copytree(Path(experta.__file__).parent, tmp_path / "experta")
+    install = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); before = [*sys.path]"
+    report = "import experta; print(experta.__path__[0], sys.path == before)"
+    assert python(install, PROGRAM, report).stdout == f"2\n{tmp_path / 'experta'} True\n"
+
+
+def test_a_plain_folder_called_experta_is_not_taken_for_it(tmp_path):
+    (tmp_path / "experta").mkdir()
+    assert python(f"import sys; sys.path.insert(0, {str(tmp_path)!r})", PROGRAM).stdout == "2\n"
+
+
+def test_mypy_sees_a_misspelt_function(tmp_path):
+    pytest.importorskip("mypy")
+    (tmp_path / "app.py").write_text("import credent\ncredent.consult\ncredent.conslut\n")
+    command = [sys.executable, "-m", "mypy", "app.py"]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert said.startswith('app.py:3: error: Module has no attribute "conslut"')

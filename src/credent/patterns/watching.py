@@ -6,14 +6,15 @@ import logging
 
 from credent.patterns.stock import experta
 
-unwatch = experta.watchers.unwatch
+watchers = experta.watchers
+unwatch = watchers.unwatch
 
 
 def watch(*what: str, level: int = logging.DEBUG) -> None:
     """Turn on some of RULES, FACTS, ACTIVATIONS and AGENDA, or all of them."""
-    experta.watchers.watch(*what, level=level)
-    watchers = logging.getLogger(experta.watchers.__name__)
-    if not watchers.hasHandlers():
+    watchers.watch(*what, level=level)
+    logger = logging.getLogger(watchers.__name__)
+    if not logger.hasHandlers():
         handler = logging.StreamHandler()
         handler.setFormatter(logging.Formatter(logging.BASIC_FORMAT))
-        watchers.addHandler(handler)
+        logger.addHandler(handler)
