@@ -10,12 +10,16 @@ from credent.errors import CredentError, Place
 
 Path = str | os.PathLike[str]
 
+#: Where Linux keeps what `setfacl` allows. A new file may inherit one from its folder.
+_ACCESS_LIST = "system.posix_acl_access"
+
 
 @contextmanager
 def written_whole(path: Path, inputs: Iterable[Path] = ()) -> Iterator[str]:
     """A scratch path to write to, which takes the place of `path` only if all goes well.
 
-    `path` is refused if it is one of `inputs`, under any name.
+    `path` is refused if it is one of `inputs`, under any name. A file that is replaced keeps its
+    permissions, and only its writer can read the scratch file.
     """
     name = os.fspath(path)
     is_stream = os.path.exists(name) and not os.path.isfile(name)
@@ -24,8 +28,14 @@ def written_whole(path: Path, inputs: Iterable[Path] = ()) -> Iterator[str]:
     target = os.path.realpath(name)
     scratch = name if is_stream else f"{target}.{os.urandom(4).hex()}.part"
     try:
+        if not is_stream:
+            mode = 0o600 if os.path.exists(target) else 0o666
+            os.close(os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode))
         yield scratch
         if not is_stream:
+            # A new file has no permissions to keep, and some file systems have none at all.
+            with suppress(OSError):
+                _copy_permissions(target, scratch)
             os.replace(scratch, target)
     except BrokenPipeError:
         raise
@@ -35,6 +45,29 @@ def written_whole(path: Path, inputs: Iterable[Path] = ()) -> Iterator[str]:
         if not is_stream:
             with suppress(OSError):
                 os.remove(scratch)
+
+
+def _copy_permissions(source: str, copy: str) -> None:
+    status = os.stat(source)
+    mode = status.st_mode & 0o777
+    if hasattr(os, "chown"):
+        for owners in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(copy, *owners)
+    if os.stat(copy).st_gid != status.st_gid:
+        # Another group must not inherit what the old one was allowed.
+        mode &= ~0o070
+    elif _has_access_list(source):
+        os.setxattr(copy, _ACCESS_LIST, os.getxattr(source, _ACCESS_LIST))
+    elif _has_access_list(copy):
+        os.removexattr(copy, _ACCESS_LIST)
+    os.chmod(copy, mode)
+
+
+def _has_access_list(path: str) -> bool:
+    with suppress(OSError):
+        return hasattr(os, "listxattr") and _ACCESS_LIST in os.listxattr(path)
+    return False
 
 
 def _is_same_file(one: Path, other: Path) -> bool:
