@@ -156,7 +156,7 @@ def test_a_stray_cell_far_away_is_refused_before_the_gap_is_filled(tmp_path):
         sheet = book.add_worksheet()
         sheet.write("A1", "a")
         sheet.write(999_999, 90, "b")
-    with pytest.raises(CredentError, match=r"b\.xlsx: the table spans more than"):
+    with pytest.raises(CredentError, match=r"b\.xlsx\[Sheet1\]: the table spans more than"):
         read_grid(tmp_path / "b.xlsx")
 
 

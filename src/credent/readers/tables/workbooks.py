@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from os import PathLike
-from typing import Any
+from typing import IO, Any
 
 import python_calamine
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     PasswordError,
@@ -19,8 +21,17 @@ from python_calamine import (
 
 from credent.errors import CredentError, Place, did_you_mean
 from credent.readers.files import reading
-from credent.readers.tables.grid import Grid, Row, check_cell_count, find_header, trimmed
-from credent.readers.tables.workbook_parts import is_binary, vetted
+from credent.readers.tables.grid import (
+    Grid,
+    Row,
+    check_cell_count,
+    column_letters,
+    find_header,
+    trimmed,
+)
+from credent.readers.tables.sheet_xml import Markup
+from credent.readers.tables.tidying import is_footer
+from credent.readers.tables.workbook_parts import is_binary, read_markup, vetted
 
 #: The most bytes that a workbook may unpack to.
 MAX_UNPACKED = 512 * 2**20
@@ -31,17 +42,59 @@ _WITH_ERRORS: dict[str, Any] = {"preserve_errors": True} if _IS_CURRENT else {}
 _WITH_MERGES: dict[str, Any] = {"load_merged_cells": True} if _IS_CURRENT else {}
 
 
-def read_workbook(path: str | PathLike[str], *, sheet: str | None = None) -> list[Grid]:
-    """The named sheet or else every visible one, leaving out those that hold nothing."""
+class Workbook:
+    """An open workbook. A fault in one sheet matters only if that sheet is read."""
+
+    def __init__(self, book: CalamineWorkbook, file: IO[bytes], name: str) -> None:
+        self._book, self._file, self._name = book, file, name
+        sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        self.visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        self.hidden = [each.name for each in sheets if each.name not in self.visible]
+
+    def find(self, sheet: str) -> str:
+        """The sheet that a user names, hidden or not."""
+        names = self.visible + self.hidden
+        for each in names:
+            if each.strip().casefold() == sheet.strip().casefold():
+                return each
+        hint = did_you_mean(sheet, names) or f"its sheets are {', '.join(names)}"
+        raise CredentError(f'there is no sheet "{sheet}"', Place(self._name), hint)
+
+    def grids(self, sheets: Iterable[str]) -> list[Grid]:
+        """These sheets, but for those that hold nothing."""
+        names = {sheet: f"{self._name}[{sheet}]" for sheet in sheets}
+        markup = read_markup(self._file, names)
+        grids = (self._grid(each, names[each], markup.get(each, Markup())) for each in names)
+        return list(filter(None, grids))
+
+    def _grid(self, sheet: str, name: str, markup: Markup) -> Grid | None:
+        try:
+            loaded = self._book.get_sheet_by_name(sheet, **_WITH_MERGES)
+            ranges = loaded.merged_cell_ranges or ()
+        except getattr(python_calamine, "MergedCellsNotSupported", ()):
+            loaded, ranges = self._book.get_sheet_by_name(sheet, load_merged_cells=False), ()
+        merged = markup.merged or [(left, top, bottom) for (top, left), (bottom, _) in ranges]
+        grid = _as_grid(loaded, merged, name)
+        _check_calculated(grid, markup, name)
+        return grid
+
+
+@contextmanager
+def open_workbook(path: str | PathLike[str]) -> Iterator[Workbook]:
     name = str(path)
     with reading(path), open(path, "rb") as file, _refusing_damage(name):
         content = vetted(file, name, MAX_UNPACKED)
-        with CalamineWorkbook.from_filelike(content) as book:
+        try:
+            book = CalamineWorkbook.from_filelike(content)
+        except CalamineError:
+            # Only when it knows the format from the name does calamine say why, as for a password.
+            CalamineWorkbook.from_path(name).close()
+            raise
+        with book:
             if not _IS_CURRENT and is_binary(file):
                 cause = "an .xls or .xlsb workbook needs Python 3.11 or later"
                 raise CredentError(cause, Place(name), "or save it as .xlsx")
-            sheets = (_load(book, each) for each in _chosen(book, sheet, name))
-            return [grid for each in sheets if (grid := _as_grid(*each, name))]
+            yield Workbook(book, file, name)
 
 
 @contextmanager
@@ -59,30 +112,23 @@ def _refusing_damage(name: str) -> Iterator[None]:
         raise CredentError(f"cannot read it as a workbook: {error}", Place(name), hint) from None
 
 
-def _chosen(book: CalamineWorkbook, sheet: str | None, name: str) -> list[str]:
-    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    if sheet is None:
-        return [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
-    names = [each.name for each in sheets]
-    found = [each for each in names if each.strip().casefold() == sheet.strip().casefold()]
-    if not found:
-        hint = did_you_mean(sheet, names) or f"its sheets are {', '.join(names)}"
-        raise CredentError(f'there is no sheet "{sheet}"', Place(name), hint)
-    return found[:1]
+def _check_calculated(grid: Grid | None, markup: Markup, name: str) -> None:
+    """Nothing is read from a title or a closing total, so their formulas need no value."""
+    titles, rows = (grid.titles, grid.rows) if grid else ((), ())
+    asides = [*(row for row in titles if row.filled == 1), *takewhile(is_footer, reversed(rows))]
+    spared = {row.number - 1 for row in asides}
+    for row, column in markup.uncalculated.items():
+        if row not in spared:
+            cell = f"{column_letters(column)}{row + 1}"
+            raise CredentError(
+                f"the formula in cell {cell} was saved without its value",
+                Place(name, row + 1),
+                "open the workbook in a spreadsheet program, recalculate all (in LibreOffice, "
+                "Ctrl+Shift+F9) and save it. If the sheet is not needed, hide it",
+            )
 
 
-def _load(book: CalamineWorkbook, sheet: str) -> tuple[CalamineSheet, list[tuple[int, int, int]]]:
-    """A sheet, with the column, first row and last row of each of its merged cells."""
-    try:
-        loaded = book.get_sheet_by_name(sheet, **_WITH_MERGES)
-    except getattr(python_calamine, "MergedCellsNotSupported", ()):
-        return book.get_sheet_by_name(sheet, load_merged_cells=False), []
-    merged = loaded.merged_cell_ranges or ()
-    return loaded, [(left, top, bottom) for (top, left), (bottom, _) in merged]
-
-
-def _as_grid(sheet: CalamineSheet, merged: list[tuple[int, int, int]], file: str) -> Grid | None:
-    name = f"{file}[{sheet.name}]"
+def _as_grid(sheet: CalamineSheet, merged: list[tuple[int, int, int]], name: str) -> Grid | None:
     check_cell_count((sheet.total_height + 1) * (sheet.total_width + 1), name)
     values: list[list[Any]] = sheet.to_python(skip_empty_area=False, **_WITH_ERRORS)
     check_cell_count(sum(min(last, len(values)) - first for _, first, last in merged), name)
