@@ -8,15 +8,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask.dataframe
 import pandas
 import pytest
 import xlsxwriter
 from click.testing import CliRunner
+from pyarrow import parquet
 from python_calamine import CalamineWorkbook
 from random_tables import assert_scores, consulted, random_cases, random_rules
 
 import credent
-from credent.batch import csv_blocks, score_files, scoring
+from credent.batch import case_files, csv_blocks, score_files, scoring
 from credent.batch.case_files import open_cases
 from credent.batch.settings import Settings
 from credent.batch.streaming import score_file
@@ -335,3 +337,33 @@ def test_without_its_extra_the_command_says_so_in_one_line():
     [line] = done.stderr.splitlines()
     assert done.returncode == 2
     assert line.startswith("credent score needs the frames extra") and "pip install" in line
+
+
+def test_an_id_that_pandas_keeps_in_parquet_metadata_passes_through(monkeypatch):
+    monkeypatch.setattr(case_files, "_CELLS", 4)
+    patients = pandas.RangeIndex(101, 107, 2, name="patient")
+    pandas.DataFrame({"it rains": [1, 0.5, 0.2]}, patients).to_parquet("c.parquet")
+    assert written(None, cases="c.parquet") == "patient,wet\n101,0.5\n103,0.25\n105,0.1\n"
+    scores = credent.score(credent.parse(RULES), parquet.read_table("c.parquet"))
+    assert scores["patient"].to_pylist() == [101, 103, 105]
+
+
+@pytest.mark.parametrize("name", ["cases.parquet", "cases"])
+def test_a_folder_that_dask_wrote_is_read_in_order(name):
+    cases = pandas.DataFrame({"id": range(12), "it rains": 1.0})
+    dask.dataframe.from_pandas(cases, npartitions=12).to_parquet(name, write_metadata_file=True)
+    assert written(None, cases=name) == "id,wet\n" + "".join(f"{n},0.5\n" for n in range(12))
+    assert "is an input" in score(None, cases=name, output=f"{name}/part.0.parquet").stderr
+
+
+def test_the_columns_that_name_a_folders_parts_are_read():
+    cases = pandas.DataFrame({"id": ["a", "b"], "ward": ["007", "a/b"], "it rains": [0.2, 0.8]})
+    cases.to_parquet("cases", partition_cols=["ward", "it rains"])
+    assert written(None, cases="cases") == "id,ward,wet\na,007,0.1\nb,a/b,0.4\n"
+
+
+def test_the_parts_of_a_folder_may_differ_in_their_types_and_columns():
+    os.mkdir("cases")
+    pandas.DataFrame({"id": [None], "it rains": [1]}).to_parquet("cases/0.parquet")
+    pandas.DataFrame({"it floods": [0.3], "id": ["b"], "it rains": [0.0]}).to_parquet("cases/1.pq")
+    assert written(None, cases="cases") == "id,wet\n,0.5\nb,0.3\n"

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from credent.batch.csv_blocks import Block
-from credent.readers.tables.cells import is_blank
 from credent.readers.tables.grid import Row
 from credent.readers.tables.tidying import is_footer, is_units
+from credent.values.cells import is_blank
 
 #: How far from the end footers are looked for.
 _FOOTER_ROWS = 10

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial, reduce
 from itertools import chain, dropwhile, islice
 from pathlib import Path
@@ -12,18 +12,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import parquet
 
 from credent.batch.asides import without_asides
 from credent.batch.cells import Batch, Origin
 from credent.batch.csv_blocks import Block, IrregularFrom, blocks
+from credent.batch.parquet import ParquetTable, is_parquet
 from credent.errors import CredentError, Place
 from credent.readers.files import reading
 from credent.readers.tables.delimited import CsvStart, read_csv_start
 from credent.readers.tables.files import is_workbook, read_grid
 from credent.readers.tables.grid import Grid, Row, column_letters
-
-PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
 
 #: About how many cells are read at once.
 _CELLS = 2**19
@@ -40,17 +38,21 @@ class CaseFile(NamedTuple):
         return {cell: None for batch, _ in self.batches(False) for cell in batch.distinct(heading)}
 
 
+def is_text(path: str) -> bool:
+    return not (is_workbook(path) or is_parquet(path))
+
+
 def open_cases(path: str, encoding: str | None, sheet: str | None) -> CaseFile:
     with reading(path):
-        open(path, "rb").close()
+        os.stat(path)
     if is_workbook(path):
         grid = read_grid(path, encoding=encoding, sheet=sheet)
         return _text_table(grid, partial(_sheet_blocks, grid))
     if sheet is not None:
         raise CredentError("this is no workbook, so it has no sheets", Place(path))
-    if Path(path).suffix.lower() in PARQUET_SUFFIXES:
-        with _parquet(path) as file:
-            return CaseFile(Origin(path), file.schema_arrow, partial(_parquet_batches, path))
+    if is_parquet(path):
+        table = ParquetTable(path)
+        return CaseFile(Origin(path), table.schema, lambda _: table.batches(_CELLS))
     if not Path(path).is_file():
         cause = "the cases are read more than once, so they cannot come from a pipe"
         raise CredentError(cause, Place(path), "save them to a file")
@@ -108,22 +110,3 @@ def _blocks_of(rows: Iterator[Row], headings: Sequence[str], last_row: int) -> I
         columns = [pa.array([cell or None for cell in each], pa.string()) for each in zip(*cells)]
         done = numbers[-1] / max(last_row, numbers[-1])
         yield Block(pa.table(columns, list(headings)), np.array(numbers), done)
-
-
-def _parquet_batches(path: str, keep_empty: bool) -> Iterator[tuple[Batch, float]]:
-    read = 0
-    with _parquet(path) as file:
-        rows = max(_CELLS // max(len(file.schema_arrow), 1), 1)
-        for part in file.iter_batches(rows, use_threads=False):
-            numbers = np.arange(read, read := read + len(part)) + 1
-            yield Batch(pa.table(part), Origin(path), numbers), read / file.metadata.num_rows
-
-
-@contextmanager
-def _parquet(path: str) -> Iterator[parquet.ParquetFile]:
-    # An open file, because PyArrow would take a name such as s3://... for an address.
-    with reading(path), open(path, "rb") as stream:
-        try:
-            yield parquet.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
-        except (pa.ArrowException, UnicodeError) as error:
-            raise CredentError(f"cannot read it as Parquet: {error}", Place(path)) from None

@@ -16,14 +16,11 @@ from numpy.typing import NDArray
 
 from credent.batch.arrays import Floats
 from credent.errors import CredentError, Place
-from credent.readers.tables.cells import is_blank
 from credent.readers.tables.grid import Grid
 from credent.terms import read_certainty
+from credent.values.cells import is_blank
 
 Meaning = TypeVar("Meaning")
-
-#: How pandas and R write an empty cell.
-_MISSING = frozenset({"nan", "NaN", "NA", "<NA>", "NaT"})
 
 
 class Origin(NamedTuple):
@@ -114,7 +111,7 @@ class Batch:
             try:
                 meanings.append(read(cell.strip()) if cell and cell.strip() else None)
             except CredentError as error:
-                if not is_missing(cell):
+                if not is_blank(cell):
                     row = int(self.numbers[np.argmax(codes == code)])
                     raise self.origin.error(row, heading, error) from None
                 meanings.append(None)
@@ -134,11 +131,6 @@ class Batch:
 
     def place(self, case: int) -> Place:
         return self.origin.place(int(self.numbers[case]))
-
-
-def is_missing(cell: str) -> bool:
-    """Whether a cell holds one of the marks for no value, such as `-` or `NA`."""
-    return is_blank(cell.strip()) or cell.strip() in _MISSING
 
 
 def as_text(cells: Any) -> pa.Array:

@@ -15,6 +15,7 @@ from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe
 from credent.batch.auditing import recording
 from credent.batch.cells import Batch, Origin
 from credent.batch.contradictions import Contradictions, ContradictionWarning
+from credent.batch.parquet import range_indexes, with_indexes
 from credent.batch.scores import Scores
 from credent.batch.scoring import Scoring
 from credent.batch.settings import Settings
@@ -29,6 +30,8 @@ def score_frame(ruleset: Ruleset, frame: Any, settings: Settings, audit: Any) ->
         return nw.from_native(score_frame(ruleset, frame.to_native(), settings, audit))
     if is_dask_dataframe(frame):
         return _score_lazily(ruleset, frame, settings, audit)
+    if isinstance(frame, pa.Table):
+        frame = with_indexes(frame, range_indexes(frame.schema, len(frame)))
     headings = _headings(frame)
     scoring = Scoring(ruleset, headings, _FRAME, settings, partial(_contents, frame))
     # The warning points at the line that called `score`.

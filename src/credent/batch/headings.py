@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from credent.batch.cells import Batch, Origin, is_missing
+from credent.batch.cells import Batch, Origin
 from credent.batch.slips import Slips, names_the_case, near_miss, plain_words, with_way_out
 from credent.compiler.logic import atoms, normalize
 from credent.compiler.program import Program
@@ -25,6 +25,7 @@ from credent.model.statements import (
     tokenize,
 )
 from credent.terms import read_number
+from credent.values.cells import is_blank
 
 #: Words that join a subject to its value.
 _LINKS = frozenset({"is", "are", "was", "equals", "=", "of", "adalah"})
@@ -55,7 +56,7 @@ class Blank(NamedTuple):
 
     def locate(self, vocabulary: Vocabulary, strict: bool, cell: str) -> Location | None:
         """The statement that a cell makes certain."""
-        if self.is_open and is_missing(cell):
+        if self.is_open and is_blank(cell):
             return None
         statement = Statement((*self.before, read_value(cell), *self.after))
         location = vocabulary.locate(statement)

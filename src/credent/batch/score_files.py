@@ -19,8 +19,8 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 
-from credent.batch.case_files import PARQUET_SUFFIXES
 from credent.batch.cells import as_text
+from credent.batch.parquet import PARQUET_SUFFIXES
 from credent.errors import CredentError, Place
 
 Write = Callable[[pa.Table], None]

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from credent.batch.cells import is_missing
 from credent.compiler.program import Program
 from credent.compiler.shapes import LOOSE
 from credent.errors import CredentError, is_typo, nearest
@@ -15,6 +14,7 @@ from credent.model.statements import Statement, Variable, fold, spell, tidy, tok
 from credent.readers.tables.cells import is_code
 from credent.readers.tables.headings import Role, read_heading
 from credent.terms import read_certainty
+from credent.values.cells import is_blank
 
 PASS_IT_THROUGH = "to pass the column through, name it with --id (ids=)"
 
@@ -47,7 +47,7 @@ class Slips:
         with suppress(CredentError):
             read_certainty(cell, self._program.terms)
             return self._program.vocabulary.read(f"{heading} is {cell}")[0] == LOOSE
-        return None if is_missing(cell) else False
+        return None if is_blank(cell) else False
 
     def _refuse_typo(self, heading: str, plain: str) -> None:
         series = self._series.get(_DIGITS.sub("0", plain))

@@ -17,6 +17,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 STANDARD_INPUT = "-"
 _STANDARD_INPUT_NAME = "<stdin>"
+_RULES_ENCODING = "credent.rules_encoding"
 
 
 def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> float | None:
@@ -39,6 +40,13 @@ fact_option = click.option(
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The encoding of the files, if it is not UTF-8."
 )
+_rules_encoding_option = click.option(
+    "--rules-encoding",
+    metavar="NAME",
+    expose_value=False,
+    callback=lambda context, option, given: context.meta.update({_RULES_ENCODING: given}),
+    help="That of the rules. Beside facts or cases in CSV, --encoding does not apply to them.",
+)
 threshold_option = click.option(
     "--threshold",
     metavar="T",
@@ -53,8 +61,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 
 
 def rules_argument(command: Command) -> Command:
-    """RULES, with the options for reading it if it is a table. `load_inputs` applies those."""
-    return _rules_argument(table_options(command))
+    """RULES, with the options for reading it. `load_inputs` applies those."""
+    return _rules_argument(_rules_encoding_option(table_options(command)))
 
 
 def input_options(command: Command) -> Command:
@@ -73,24 +81,52 @@ def load_inputs(
     facts: Sequence[str] = (),
     told: Sequence[str] = (),
     encoding: str | None = None,
+    *,
+    beside_csv: bool = False,
 ) -> Inputs:
-    """Loads what `input_options` name. A further `.rules` file among the facts joins the rules."""
-    from credent.loading import load, parse
+    """Loads what `input_options` name. A further `.rules` file among the facts joins the rules.
+
+    `beside_csv` says that the command goes on to read cases in CSV.
+    """
+    from credent.readers.files import WrongEncoding
 
     if [rules, *facts].count(STANDARD_INPUT) > 1:
         raise CredentError('standard input can be read only once, and "-" is given twice')
     more_rules = [path for path in facts if path.lower().endswith(".rules")]
-    if rules != STANDARD_INPUT:
-        ruleset = load(rules, *more_rules, encoding=encoding, **given_table_options())
-    elif more_rules:
-        raise CredentError("rules on standard input cannot be joined with other rule files")
-    else:
-        ruleset = parse(_standard_input(encoding), _STANDARD_INPUT_NAME)
+    context = click.get_current_context(silent=True)
+    own = context.meta.get(_RULES_ENCODING) if context else None
+    # A spreadsheet saves CSV in the system's code page, which says nothing about the rules.
+    is_apart = bool(own) or beside_csv or any(map(is_csv, facts))
+    try:
+        ruleset = _load_rules(rules, more_rules, own if is_apart else encoding)
+    except WrongEncoding as error:
+        option = "--rules-encoding" if is_apart else "--encoding"
+        hint = error.hint and error.hint.replace("--encoding", option)
+        raise CredentError(error.cause, error.place, hint) from None
     gathered: list[Told] = []
     for path in facts:
         if path not in more_rules:
             gathered += _load_facts(path, ruleset, encoding)
     return Inputs(ruleset, gathered + [read_fact(fact, ruleset) for fact in told])
+
+
+def is_csv(path: str) -> bool:
+    """Whether facts or cases are read as CSV: a file of that kind, or a folder of tables."""
+    if path.endswith((".rules", ".facts", ".cases")):
+        return False
+    from credent.readers.tables.files import is_table, is_workbook
+
+    return is_table(path) and not is_workbook(path)
+
+
+def _load_rules(rules: str, more: Sequence[str], encoding: str | None) -> Ruleset:
+    from credent.loading import load, parse
+
+    if rules != STANDARD_INPUT:
+        return load(rules, *more, encoding=encoding, **given_table_options())
+    if more:
+        raise CredentError("rules on standard input cannot be joined with other rule files")
+    return parse(_standard_input(encoding), _STANDARD_INPUT_NAME)
 
 
 def read_fact(given: str, ruleset: Ruleset, option: str = "--fact") -> Told:

@@ -69,18 +69,24 @@ def command(
     from credent.batch.extras import require
 
     require("frames", "credent score")
-    from credent.batch.case_files import open_cases
+    from credent.batch.case_files import is_text, open_cases
     from credent.batch.settings import Settings
     from credent.batch.streaming import score_file
 
-    ruleset = options.load_inputs(rules, encoding=encoding).ruleset
+    ruleset = options.load_inputs(rules, encoding=encoding, beside_csv=is_text(cases)).ruleset
     with _unwinding_if_terminated(), progress_bar("Scoring") as progress:
         count, contradictions = score_file(
             ruleset,
             open_cases(cases, encoding, sheet),
             output,
             Settings(**settings),
-            inputs=[rules, *Path(rules).glob("*"), cases, *filter(None, [audit])],
+            inputs=[
+                rules,
+                *Path(rules).glob("*"),
+                cases,
+                *Path(cases).rglob("*"),
+                *filter(None, [audit]),
+            ],
             audit=audit,
             scheduler=scheduler,
             progress=progress,

@@ -38,7 +38,8 @@ def command(
     from credent.explanation.cases import load_cases, run_cases
 
     more_rules = [path for path in cases if path.lower().endswith(".rules")]
-    ruleset, _ = options.load_inputs(rules, more_rules, (), encoding)
+    beside_csv = any(map(options.is_csv, cases))
+    ruleset, _ = options.load_inputs(rules, more_rules, (), encoding, beside_csv=beside_csv)
     files = [path for path in cases if path not in more_rules]
     if not files:
         raise CredentError("there are only rules here", hint="name a file of cases after them")

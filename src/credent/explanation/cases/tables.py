@@ -9,6 +9,7 @@ from credent.errors import CredentError
 from credent.explanation.cases.expectations import Case
 from credent.explanation.cases.judges import Judge
 from credent.model.rules import Told
+from credent.readers.tables.cells import is_unknown
 from credent.readers.tables.files import read_grid
 from credent.readers.tables.grid import Grid, Row
 from credent.terms import read_certainty
@@ -29,7 +30,7 @@ def read_table_cases(
 
 
 def _case(grid: Grid, row: Row, judge: Judge) -> Case:
-    """An empty cell tells nothing, and expects nothing."""
+    """A blank cell tells nothing, and expects nothing."""
     place, names, facts, expectations = grid.place(row), [], [], []
     for column, (heading, cell) in enumerate(zip(grid.headings, row.cells)):
         if not cell or heading.casefold() in _NOTES:
@@ -38,8 +39,9 @@ def _case(grid: Grid, row: Row, judge: Judge) -> Case:
             if heading.casefold() in _NAMES:
                 names.append(cell)
             elif keyword := _EXPECT.match(heading):
-                expectations.append(judge.expectation(heading[keyword.end() :], cell, place))
-            else:
+                if not is_unknown(cell, judge.terms):
+                    expectations.append(judge.expectation(heading[keyword.end() :], cell, place))
+            elif not is_unknown(cell, judge.terms):
                 # A column that is no sentence is refused for that, whatever its cells hold.
                 judge.subjects([Told(heading)])
                 facts.append(Told(heading, read_certainty(cell, judge.terms), None, place))

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from credent.model.statements import tidy, trim
 from credent.terms import TERMS, fold_term, read_number
+from credent.values.cells import is_blank as is_blank
 
 #: A tick in a matrix: there is a rule, and the cell gives it no weight.
 TICKS = frozenset({"✓", "✔", "✔️", "√", "☑", "✅", "v", "y", "yes", "ya", "true", "*", "•", "●"})
 #: A tick where it stands alone, and the opposite of one beside real ticks.
 CROSSES = frozenset({"x", "×", "✗", "✘", "❌"})
 DENIALS = frozenset({"n", "no", "false", "tidak"})
-BLANKS = frozenset({"", "-", "–", "—", "null", "n/a"})
 
 _CODE = re.compile(r"[A-Za-z]{0,4}[-_.]?\d+(?:\.\d+)*[A-Za-z]?")
 _RULE_CODE = re.compile(r"(?:r|rule|aturan)[-_. ]?\d+", re.IGNORECASE)
@@ -27,8 +28,9 @@ def key_of(text: str) -> str:
     return whole[1] if whole else key
 
 
-def is_blank(text: str) -> bool:
-    return text.casefold() in BLANKS
+def is_unknown(text: str, terms: Mapping[str, float]) -> bool:
+    """Whether a cell of certainties is blank. A scale may give `-` or `n/a` a value of its own."""
+    return is_blank(text) and fold_term(text) not in terms
 
 
 def is_code(text: str) -> bool:

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from credent.errors import CredentError
 from credent.model.rules import Told
-from credent.readers.tables.cells import is_blank, is_value
+from credent.readers.tables.cells import is_blank, is_unknown, is_value
 from credent.readers.tables.columns import Column, read_columns
 from credent.readers.tables.files import read_grid
 from credent.readers.tables.grid import Grid, Row
@@ -54,7 +54,7 @@ class _FactReader:
         return self._across(tidied(grid))
 
     def _is_certainty(self, cell: str) -> bool:
-        return is_value(cell) or fold_term(cell) in self._terms
+        return is_value(cell) or fold_term(cell) in self._terms or (bool(cell) and is_blank(cell))
 
     def _names_the_parts(self, row: Row) -> bool:
         """Whether a row is a header such as `statement, cf`."""
@@ -131,7 +131,7 @@ class _FactReader:
         for row in grid.rows:
             text, cf = row.cells[sentence.index], 1.0
             if certainty:
-                if is_blank(cell := row.cells[certainty.index]):
+                if is_unknown(cell := row.cells[certainty.index], self._terms):
                     continue
                 with grid.blaming(row, certainty.index):
                     cf = read_weight(cell, certainty.title, self._terms)

@@ -11,6 +11,7 @@ from typing import Any
 from credent.errors import CredentError, Place, did_you_mean
 from credent.model.rules import Told
 from credent.readers.files import read_text
+from credent.readers.tables.cells import is_unknown
 from credent.terms import read_certainty
 
 _KEYS = {
@@ -80,16 +81,16 @@ def _fields(members: _Object) -> dict[str, Any]:
 
 
 def _told(fields: dict[str, Any], terms: Mapping[str, float], place: Place) -> Told | None:
-    """None for a certainty of null, which is unknown."""
+    """None for a certainty that is null or blank, and so is unknown."""
     sentence, source = fields.get("statement"), fields.get("source")
     if not isinstance(sentence, str) or not isinstance(source, (str, type(None))):
         raise CredentError("a fact needs a statement, and that and its source are text", hint=_HOW)
     given = fields.get("cf", fields.get("term", 1.0))
     if isinstance(given, (_Object, list)):
         raise CredentError(f'the certainty of "{sentence}" is not a number or a term', hint=_HOW)
+    if given is None or (isinstance(given, str) and is_unknown(given, terms)):
+        return None
     try:
-        return (
-            None if given is None else Told(sentence, read_certainty(given, terms), source, place)
-        )
+        return Told(sentence, read_certainty(given, terms), source, place)
     except CredentError as error:
         raise CredentError(f'"{sentence}": {error.cause}', place, error.hint) from None
