@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 
 import click
 
-from credent.cli.terminal import print_lines, safe
+from credent.cli.terminal import safe
 from credent.errors import CredentError, Place
 from credent.output import written_whole
 from credent.readers.tables import is_table
@@ -31,7 +32,9 @@ output_option = click.option(
 def write_rules(text: str, output: str | None, inputs: Iterable[str]) -> None:
     """To a file, whole or not at all, or else to standard output."""
     if output is None:
-        print_lines(map(safe, text.splitlines()))
+        printed = "".join(f"{safe(line)}\n" for line in text.splitlines())
+        # A rule file is UTF-8, whatever the encoding of the console that it is redirected from.
+        click.echo(printed if sys.stdout.isatty() else printed.encode(), nl=False)
         return
     with written_whole(output, inputs) as scratch, open(scratch, "w", encoding="utf-8") as file:
         file.write(text)
