@@ -15,6 +15,7 @@ from credent.readers.combining import combined
 from credent.readers.files import read_text
 from credent.readers.text import parse_settings, parse_text
 from credent.readers.text.settings import MEASURES
+from credent.readers.unread import unread_parts, with_unread
 
 Path = str | os.PathLike[str]
 
@@ -43,7 +44,10 @@ def load(*paths: Path, encoding: str | None = None, **table_options: Any) -> Rul
             # Tables refer to each other, so all are read at the place of the first.
             parts.append(_read_tables(tables, settings, encoding, options))
             tables = []
-    return _checked(combined(parts))
+    ruleset = combined(parts)
+    if len(parts) > 1:
+        with_unread(ruleset, (each for part in parts for each in unread_parts(part)))
+    return _checked(ruleset)
 
 
 def parse(text: str, name: str = "<rules>") -> Ruleset:

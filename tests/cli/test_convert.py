@@ -1,6 +1,9 @@
 """`credent convert`, and tables wherever a command takes rules."""
 
 import json
+import os
+import subprocess
+import sys
 
 import attrs
 import click
@@ -37,6 +40,49 @@ def test_converted_rules_give_the_tables_answers_and_keep_its_codes(tmp_path):
 def test_without_an_output_the_rules_are_printed_with_their_rows():
     printed = credent("convert", CASES / "mb_md_only.csv", "--measures", "difference").stdout
     assert "R2: IF soft stem THEN root rot {cf 0.8}  # mb_md_only.csv:3\n" in printed
+
+
+@pytest.mark.parametrize("beside", [[], ["own.rules"]])
+def test_convert_and_check_name_what_was_not_read(tmp_path, monkeypatch, beside):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.rules").write_text("IF wet THEN slippery")
+    (tmp_path / "today.facts").write_text("a")
+    (tmp_path / "kb").mkdir()
+    save(tmp_path / "kb", rules="if,then,notes,p,q / a,x,new,5,7", users="login,role / ann,admin")
+    given = ["kb", *beside, "--ignore-column", "p", "--ignore-column", "q"]
+    runs = [
+        credent("convert", *given),
+        credent("convert", *given, "-o", "kb.rules"),
+        credent("check", *given),
+        credent("check", *given, "today.facts"),
+    ]
+    assert [done.exit_code for done in runs] == [0, 0, 0, 0]
+    for said in (*(done.stdout for done in runs), (tmp_path / "kb.rules").read_text()):
+        assert [said.count(part) for part in ('"notes"', '"p"', '"q"', "users.csv")] == [1] * 4
+    assert credent("check", *given, "--ignore", "unread").stdout == ""
+
+
+@pytest.mark.parametrize("text", ["", "CREATE TABLE t (a int);\nINSERT INTO t VALUES (1);\n"])
+def test_a_file_without_rules_is_not_converted(tmp_path, text):
+    (tmp_path / "clinic.sql").write_text(text)
+    assert credent("convert", tmp_path / "clinic.sql", "-o", tmp_path / "a.rules").exit_code == 2
+    assert not (tmp_path / "a.rules").exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "arguments"),
+    [
+        ("disease,symptom / flu,fièvre 热", ["convert"]),
+        ("disease,symptom / flu,fièvre 热", ["graph", "--format", "dot"]),
+        ("sign,ill" + " / fièvre 热,yes / calm,no" * 5, ["learn", "--target", "ill"]),
+    ],
+)
+def test_a_printed_file_is_utf_8_under_any_code_page(tmp_path, table, arguments):
+    command = [sys.executable, "-m", "credent", *arguments, save(tmp_path, kb=table) / "kb.csv"]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "fièvre 热" in done.stdout.decode()
 
 
 def test_a_refused_table_leaves_the_output_as_it_was(tmp_path):

@@ -29,7 +29,7 @@ def command(
 
     It prints nothing if there are none, and otherwise exits with 1. The kinds of finding are
     near-miss, never-fires, below-threshold, duplicate, same-premise, subsumed, contradiction and
-    stray-fact.
+    stray-fact. The parts of a table that were not read are listed too, as unread, and are no fault.
 
     \b
     Example:
@@ -37,15 +37,17 @@ def command(
     """
     from attrs import evolve
 
-    from credent.explanation.lint import check
+    from credent.explanation.lint import Kind, check
+    from credent.readers.unread import unread_parts, with_unread
 
     ruleset, given = options.load_inputs(rules, facts, (), encoding)
     if given:
-        ruleset = evolve(ruleset, facts=(*ruleset.facts, *given))
+        with_facts = evolve(ruleset, facts=(*ruleset.facts, *given))
+        ruleset = with_unread(with_facts, unread_parts(ruleset))
     findings = check(ruleset, threshold=threshold, ignore=ignore)
     if as_json:
         print_json({"findings": [finding.as_data() for finding in findings]})
     else:
         print_lines(safe(line) for finding in findings for line in finding.lines())
-    if findings:
+    if any(finding.kind is not Kind.UNREAD for finding in findings):
         raise click.exceptions.Exit(Exit.CHECK_FAILED)

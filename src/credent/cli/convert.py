@@ -8,7 +8,9 @@ from credent.cli import options
 from credent.cli.rule_files import output_option, write_rules
 from credent.cli.table_options import given_table_options, table_options
 from credent.cli.terminal import print_lines, safe
+from credent.errors import CredentError, Place
 from credent.loading import load
+from credent.readers.unread import unread_parts
 
 
 @click.command("convert", short_help="Write a table of knowledge as a rule file.")
@@ -21,14 +23,22 @@ from credent.loading import load
 def command(tables: tuple[str, ...], output: str | None, encoding: str | None) -> None:
     """Write out how TABLE is read: a CSV file, a workbook, or a folder of linked tables.
 
-    Each rule ends with the sheet and row that it came from.
+    Each rule ends with the sheet and row that it came from. Comments at the top name each table,
+    column and row from which nothing was taken.
 
     \b
     Example:
       credent convert plants.xlsx -o plants.rules
     """
     ruleset = load(*tables, encoding=encoding, **given_table_options())
-    write_rules(ruleset.text, output, tables)
+    if not ruleset.rules and not ruleset.is_bayesian:
+        hint = "tables are read from CSV and TSV files, workbooks and folders of them"
+        raise CredentError("there is no rule in it", Place(tables[0]), hint)
+    unread = [each.sentence for each in unread_parts(ruleset)]
+    comments = dict.fromkeys(f"# {sentence}\n" for sentence in unread)
+    lines = (line for line in ruleset.text.splitlines(keepends=True) if line not in comments)
+    write_rules("".join([*comments, *lines]), output, tables)
     if output is not None:
         count = len({rule.name for rule in ruleset.rules})
-        print_lines([safe(f"Wrote {count:,} rule{'' if count == 1 else 's'} to {output}.")])
+        wrote = f"Wrote {count:,} rule{'' if count == 1 else 's'} to {output}."
+        print_lines(map(safe, [wrote, *unread]))

@@ -15,6 +15,7 @@ from credent.explanation.lint.near_misses import near_misses
 from credent.explanation.lint.redundancy import redundancies
 from credent.explanation.lint.strength import Strengths
 from credent.model.rules import Ruleset
+from credent.readers.unread import unread_parts
 
 __all__ = ["Finding", "Kind", "check"]
 
@@ -40,6 +41,10 @@ def check(
         *redundancies(clauses, rules),
         *clashes([clause for clause in clauses if strengths.is_decisive(clause)]),
         *_stray_facts(program),
+        *(
+            Finding(Kind.UNREAD, f"nothing was taken from {part or 'it'}", place, ())
+            for place, part in unread_parts(rules)
+        ),
     ]
     return sorted((each for each in dict.fromkeys(found) if each.kind not in ignored), key=_line)
 

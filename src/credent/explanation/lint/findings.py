@@ -20,6 +20,7 @@ class Kind(str, Enum):
     SUBSUMED = "subsumed"
     CONTRADICTION = "contradiction"
     STRAY_FACT = "stray-fact"
+    UNREAD = "unread"
 
     def __str__(self) -> str:
         return self.value

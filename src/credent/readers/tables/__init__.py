@@ -2,7 +2,9 @@
 
 `files` gives each table as a `grid`. `columns`, `subjects` and `layouts` find what one table holds,
 and the `survey` what they hold together. Rows and `matrices` become `entries` over a `glossary`,
-`linking` makes rules of them, and `knowledge` a ruleset. All that is imported only when needed.
+`linking` and `weighing` make rules of them, and `knowledge` a ruleset. `doubts` refuses to leave
+out a column that could change a rule, and `leftovers` names all that was left out. All that is
+imported only when needed.
 """
 
 from __future__ import annotations

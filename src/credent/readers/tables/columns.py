@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from attrs import frozen
 
@@ -16,7 +16,7 @@ from credent.readers.tables.cells import (
     is_value,
     key_of,
 )
-from credent.readers.tables.grid import Grid
+from credent.readers.tables.grid import Grid, column_letters
 from credent.readers.tables.headings import Heading, Role, read_heading
 from credent.readers.tables.options import TableOptions
 
@@ -49,6 +49,10 @@ class Column:
         return _mostly(self.cells, test)
 
     @property
+    def letters(self) -> str:
+        return column_letters(self.index)
+
+    @property
     def says_code(self) -> bool:
         return bool(self.heading.roles & {Role.CODE, Role.NUMBER})
 
@@ -73,6 +77,9 @@ class HeadedGrid:
         self.columns = read_columns(grid, options)
         #: What the words in the name of its file or sheet point to.
         self.label = read_heading(grid.label).roles
+        #: The columns that something was taken from, and the numbers of the rows that gave nothing.
+        self.taken: set[Column] = set()
+        self.skipped: set[int] = set()
 
     def having(self, *roles: Role) -> list[Column]:
         """The columns of the first of these roles that has any, with the plainest heading first."""
@@ -87,25 +94,30 @@ class HeadedGrid:
 
     def go_together(self, first: Column, second: Column) -> bool:
         """Whether two columns name the same things in two ways."""
+        return self.follows(first, second) and self.follows(second, first)
+
+    def follows(self, column: Column, key: Column) -> bool:
+        """Whether the rows that agree in the key also agree in this column."""
         rows = self.grid.rows
-        pairs = {(key_of(row.cells[first.index]), key_of(row.cells[second.index])) for row in rows}
-        return len(pairs) == len(dict(pairs)) == len({other for _, other in pairs})
+        pairs = {(key_of(row.cells[key.index]), key_of(row.cells[column.index])) for row in rows}
+        return len(pairs) == len(dict(pairs))
 
     def error(self, cause: str, hint: str | None = None) -> CredentError:
         return CredentError(cause, self.grid.place(self.grid.header), hint)
 
 
 def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
-    """Every column that has a heading or holds anything."""
+    """Every column that has a heading or holds anything, and that no option passes over."""
     named = {
         key_of(title): role
         for name, role in NAMED_ROLES.items()
-        if (title := getattr(options, name))
+        for title in titles_in(getattr(options, name), grid.headings, several=role is Role.IF)
     }
+    ignored = {key_of(t) for each in options.ignore_column for t in titles_in(each, grid.headings)}
     columns = []
     for index, title in enumerate(grid.headings):
         cells = tuple([cell for row in grid.rows if not is_blank(cell := row.cells[index])])
-        if title or cells:
+        if (title or cells) and key_of(title or column_letters(index)) not in ignored:
             heading = read_heading(title)
             chosen = named.get(key_of(title))
             role = chosen or _role(title, heading, cells, len(grid.rows))
@@ -113,11 +125,20 @@ def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
     return columns
 
 
+def titles_in(given: str | None, headings: Sequence[str], *, several: bool = True) -> list[str]:
+    """The headings that an option names. Commas divide them, unless one heading holds those."""
+    if not given:
+        return []
+    if not several or key_of(given) in map(key_of, headings):
+        return [given]
+    return [title.strip() for title in given.split(",") if title.strip()]
+
+
 def _role(title: str, heading: Heading, cells: tuple[str, ...], rows: int) -> Role:
     """The heading's role, unless the cells show that its words mean something else."""
     role = heading.role
     if not title:
-        return Role.NUMBER if _counts_up(cells) else Role.OTHER
+        return Role.NUMBER if counts_up(cells) else Role.OTHER
     is_key = Role.CODE in heading.roles or Role.NUMBER in heading.roles
     if role in WEIGHT_ROLES or (is_key and role is not Role.OTHER):
         return role
@@ -140,7 +161,7 @@ def _mostly(cells: tuple[str, ...], test: Callable[[str], object]) -> bool:
     return bool(cells) and 2 * sum(map(passes.__getitem__, cells)) >= len(cells)
 
 
-def _counts_up(cells: tuple[str, ...]) -> bool:
+def counts_up(cells: tuple[str, ...]) -> bool:
     if len(cells) < 2 or not all(map(is_number, cells)):
         return False
     return any(cells == tuple(map(str, range(first, first + len(cells)))) for first in (0, 1))

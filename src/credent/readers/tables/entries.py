@@ -3,31 +3,45 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from credent.errors import Place
 from credent.model.conditions import And, Condition, Pattern
-from credent.readers.tables.cells import DENIALS, is_blank, key_of
+from credent.readers.tables.cells import DENIALS, TICKS, is_blank, key_of
 from credent.readers.tables.columns import Column
-from credent.readers.tables.doubts import check_no_unread_weights, check_spare_columns
+from credent.readers.tables.doubts import check_spare_columns
 from credent.readers.tables.glossary import Glossary
 from credent.readers.tables.grid import Row
 from credent.readers.tables.headings import Role
 from credent.readers.tables.layouts import Table
 from credent.readers.tables.options import TableOptions
-from credent.readers.tables.premises import PremiseReader, joined, listed_codes
+from credent.readers.tables.premises import PremiseReader, collected, joined, listed_codes
 from credent.readers.tables.subjects import IF_THEN, Subject
 from credent.readers.tables.weights import Rating, WeightReader
 
 _INACTIVE = frozenset({"inactive", "disabled", "nonaktif", "tidak aktif"})
+_ACTIVE = frozenset({*TICKS, "1", "active", "enabled", "aktif"})
+_EMPTY_COLLECTIONS = frozenset({"[]", "{}", "()", "set()", "frozenset()"})
 _THEN = re.compile(r"\A(?:THEN|MAKA)\s+")
+
+
+class Source(NamedTuple):
+    """The row that a rule, or a part of one, was read from."""
+
+    table: Table
+    row: Row
+
+    @property
+    def place(self) -> Place:
+        return self.table.grid.place(self.row)
 
 
 class Entry(NamedTuple):
     """A rule, or as much of one as a row gives. Its statements are the glossary's stand-ins."""
 
-    place: Place
+    source: Source
     code: str
     premise: Condition | None
     conclusion: Pattern | None
@@ -44,9 +58,15 @@ class EntryReader:
     ) -> None:
         self._table, self._grid, self._glossary = table, table.grid, glossary
         self._weights, self._options = weights, options
-        check_spare_columns(table)
-        if not weights.columns and options.default_cf is None:
-            check_no_unread_weights(table)
+        self._switches = switches_of(table)
+        #: The columns that are read.
+        self.columns = {
+            *(column for subject in table.subjects for column in subject.columns),
+            *filter(None, [table.rule_code]),
+            *weights.all_columns,
+            *(switch for switch in self._switches if is_understood(switch)),
+        }
+        check_spare_columns(table, self.columns, options)
         #: One cell holds both the premise and the conclusion.
         self._is_whole = len({subject.key for subject in table.subjects}) < len(table.subjects)
         self._rows = list(self._rows_with_rules())
@@ -64,9 +84,8 @@ class EntryReader:
             code = row.cells[rule_code.index] if rule_code else ""
             premise, ratings = self._read_premise(row, readers), tuple(self._weights.read(row))
             for conclusion in conclusions:
-                yield Entry(
-                    self._grid.place(row), code, premise, conclusion, ratings, weight_column
-                )
+                source = Source(self._table, row)
+                yield Entry(source, code, premise, conclusion, ratings, weight_column)
 
     def _rows_with_rules(self) -> Iterator[Row]:
         """The rows that are switched on, with the cells filled in that mean "as above"."""
@@ -75,22 +94,36 @@ class EntryReader:
         rows = self._grid.rows
         for columns in (*groups, [table.rule_code] if table.rule_code else []):
             rows = _filled_down(rows, columns)
-        switches = [column for column in table.having(Role.ACTIVE) if not column.heading.foreign]
+        end = table.conclusion
+        uses = Counter(key_of(row.cells[end.key.index]) for row in rows) if end else Counter()
         for row, typed, below in zip(rows, self._grid.rows, [*self._grid.rows[1:], None]):
-            is_off = any(_is_off(switch, row.cells[switch.index]) for switch in switches)
-            if not is_off and not self._is_no_rule(typed, below):
+            if is_switched_off(row, self._switches):
+                table.skipped.add(row.number)
+            elif self._is_rule(row, typed, below, uses):
                 yield row
 
-    def _is_no_rule(self, row: Row, below: Row | None) -> bool:
-        """Whether a row only holds a note, gives a code its name, or heads the rows below it."""
-        subjects = self._table.subjects
-        named = [subject for subject in subjects if _cell(row, subject)]
-        if len(subjects) < 2 or len(named) > 1 or self._weights.read(row):
-            return False
-        if not named or (below is not None and not _cell(below, named[0])):
+    def _is_rule(self, row: Row, typed: Row, below: Row | None, uses: Counter[str]) -> bool:
+        """Whether a row is meant for a rule. `uses` counts the rows of each conclusion."""
+        table = self._table
+        named = [subject for subject in table.subjects if _cell(typed, subject)]
+        if len(table.subjects) < 2 or len(named) > 1 or self._weights.read(typed):
             return True
-        defines = all(row.cells[column.index] for column in named[0].columns)
-        return len(named[0].columns) == 2 and defines and bool(self._weights.columns)
+        if not named:
+            table.skipped.add(row.number)
+            return False
+        [only] = named
+        gives_a_name = len(only.columns) == 2 and all(typed.cells[c.index] for c in only.columns)
+        if gives_a_name and self._weights.columns:
+            return False
+        if any(_cell(row, each) for each in table.subjects if each.key.index < only.key.index):
+            return True
+        if below is not None and not _cell(below, only):
+            return False  # It heads the rows below it.
+        # A conclusion such as "healthy" has no conditions. Among others of its name, one is lost.
+        if only is table.conclusion and uses[key_of(row.cells[only.key.index])] == 1:
+            table.skipped.add(row.number)
+            return False
+        return True
 
     def _read_conclusions(self, row: Row) -> Sequence[Pattern | None]:
         subject = self._table.conclusion
@@ -102,7 +135,8 @@ class EntryReader:
         # A disease may share a symptom's name, but what a question leads to may be that symptom.
         by_any_name = any(each.kind is Role.QUESTION for each in self._table.premises)
         with self._grid.blaming(row, column.index):
-            texts = [text] if self._glossary.knows(subject.kind, text) else listed_codes(text)
+            is_one = self._glossary.knows(subject.kind, text)
+            texts = [text] if is_one else collected(text) or listed_codes(text)
             return [self._glossary.mention(subject.kind, t, by_any_name=by_any_name) for t in texts]
 
     def _read_premise(self, row: Row, readers: list[PremiseReader]) -> Condition | None:
@@ -132,7 +166,23 @@ class EntryReader:
 def _cell(row: Row, subject: Subject) -> tuple[Column, str] | None:
     """The code in a row or, without one, the name."""
     cells = ((column, row.cells[column.index]) for column in subject.columns)
-    return next(((column, text) for column, text in cells if not is_blank(text)), None)
+    return next(
+        ((c, text) for c, text in cells if not is_blank(text) and text not in _EMPTY_COLLECTIONS),
+        None,
+    )
+
+
+def switches_of(table: Table) -> list[Column]:
+    """The columns that say whether a row is in use."""
+    return [column for column in table.having(Role.ACTIVE) if not column.heading.foreign]
+
+
+def is_switched_off(row: Row, switches: Sequence[Column]) -> bool:
+    return any(_is_off(switch, row.cells[switch.index]) for switch in switches)
+
+
+def is_understood(switch: Column) -> bool:
+    return all(cell.casefold() in _ACTIVE or _is_off(switch, cell) for cell in set(switch.cells))
 
 
 def _is_off(switch: Column, cell: str) -> bool:

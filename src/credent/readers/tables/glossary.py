@@ -13,10 +13,12 @@ from credent.model.conditions import Pattern
 from credent.model.statements import Quoted, Variable, fold, spell, tokenize, trim
 from credent.readers.tables.cells import is_code, is_number, key_of
 from credent.readers.tables.columns import Column
-from credent.readers.tables.headings import Role
+from credent.readers.tables.headings import Role, words_of
 from credent.readers.tables.subjects import KINDS
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
+#: A code and a name in one cell: `blight (P1)`, `P1 (blight)`, `[P1] blight` or `P1 - blight`.
+_BETWEEN_CODE_AND_NAME = re.compile(r"[()\[\]:]| [-–] ")
 
 
 class Item(NamedTuple):
@@ -41,15 +43,16 @@ class Glossary:
         self._undefined: dict[str, Pattern] = {}
         #: For each kind, the table that lists every statement of it.
         self.lists: dict[Role, str] = {}
+        self.lists_without_codes: dict[Role, str] = {}
 
-    def define(self, item: Item, other_codes: Sequence[str] = ()) -> None:
-        """The first to name a code wins."""
+    def define(self, item: Item, other_codes: Sequence[str] = ()) -> bool:
+        """Whether it is new. The first to name a code wins."""
         name, code = key_of(item.name), key_of(item.code)
         namesakes = self._names[item.kind].get(name, [])
         statement = self._codes[item.kind].get(code) if code else next(iter(namesakes), None)
         if statement is not None:
             _check_same_name(self._items[statement], item)
-            return
+            return False
         if namesakes and not self._items[namesakes[0]].code:
             statement = namesakes[0]
             self._items[statement] = item
@@ -58,6 +61,7 @@ class Glossary:
             self._names[item.kind].setdefault(name, []).append(statement)
         for each in filter(None, (code, *map(key_of, other_codes))):
             self._codes[item.kind].setdefault(each, statement)
+        return True
 
     def find_own(self, kind: Role, text: str) -> Pattern | None:
         """What a table of this kind defines under this code or name."""
@@ -95,6 +99,8 @@ class Glossary:
         """The statement that a rule means. It may be new only if no table lists its kind."""
         if found := self.find(kind, text, by_any_name=by_any_name):
             return found
+        if found := self._find_by_both(kind, text):
+            return found
         if kind in self.lists:
             raise self._undefined_error(kind, text)
         if is_number(text):
@@ -103,6 +109,20 @@ class Glossary:
             return self._codes[kind][key_of(text)]
         statement = self._undefined[key_of(text)] = self._add(Item(kind, "", text))
         return statement
+
+    def check_lists_are_reached(self, used: Collection[Pattern]) -> None:
+        """Rules in codes and a list without any never meet, so no fact told by name would count."""
+        for kind, table in self.lists_without_codes.items():
+            items = [
+                item for each, item in self._items.items() if item.kind is kind and each in used
+            ]
+            if items and all(not item.place and is_code(item.code or item.name) for item in items):
+                raise CredentError(
+                    f'the rules have codes such as "{items[0].code or items[0].name}" for each '
+                    f"{kind.value}, but this list has only names",
+                    Place(table),
+                    'add a column "code" that holds the code of each name',
+                )
 
     def wordings(self) -> dict[Pattern, Pattern]:
         """The sentence for each stand-in: its name, with its code where names clash."""
@@ -134,6 +154,17 @@ class Glossary:
                 if each not in concluded and self._items[each].kind is not Role.DISEASE
             ]
             yield from ((_spelled(text), sentences[each]) for text, each in told or rivals)
+
+    def _find_by_both(self, kind: Role, text: str) -> Pattern | None:
+        """A code with its name beside it, of which words may be left out but none added."""
+        parts = list(filter(None, map(str.strip, _BETWEEN_CODE_AND_NAME.split(text))))
+        for code, name in ((parts[0], parts[1:]), (parts[-1], parts[:-1])) if parts[1:] else ():
+            found = self._codes[kind].get(key_of(code))
+            words = words_of(" ".join(name))
+            if found and words and words <= words_of(self._items[found].name):
+                rivals = self._names[kind].get(key_of(" ".join(name)), [found])
+                return found if found in rivals else None
+        return None
 
     def _add(self, item: Item) -> Pattern:
         for text in filter(None, (item.code, item.name)):

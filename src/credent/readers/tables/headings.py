@@ -122,6 +122,12 @@ def read_heading(text: str) -> Heading:
     return Heading(frozenset(roles), found.count(()), text.rstrip(" )")[-1:].isdigit())
 
 
+def words_of(text: str) -> frozenset[str]:
+    """The words of a heading or a name, in lower case and without the s of a plural."""
+    words = _WORD.findall(_HUMP.sub(" ", text).casefold())
+    return frozenset(word.removesuffix("s") for word in words)
+
+
 def _roles_of(word: str) -> tuple[Role, ...]:
     """What a word points to, also in the plural or run together with another: `namagejala`."""
     if role := _ROLE_OF.get(word) or (len(word) > 3 and _ROLE_OF.get(word.removesuffix("s"))):

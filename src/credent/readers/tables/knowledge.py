@@ -16,23 +16,29 @@ from credent.errors import CredentError, Place, did_you_mean
 from credent.model.conditions import And, Condition, Not, Or, Pattern, patterns_in
 from credent.model.rules import Inference, Ruleset
 from credent.readers.tables.cells import is_number, key_of
-from credent.readers.tables.columns import NAMED_ROLES
+from credent.readers.tables.columns import NAMED_ROLES, titles_in
 from credent.readers.tables.delimited import read_csv_start
+from credent.readers.tables.doubts import check_rules_are_told_apart
 from credent.readers.tables.files import CSV_SUFFIXES, read_grids
-from credent.readers.tables.grid import TOP_ROWS
+from credent.readers.tables.grid import TOP_ROWS, column_letters
 from credent.readers.tables.layouts import Layout, Table
+from credent.readers.tables.leftovers import leftovers
 from credent.readers.tables.linking import Rule, link
+from credent.readers.tables.lookalikes import set_aside_lookalikes
 from credent.readers.tables.options import TableOptions, option
 from credent.readers.tables.scales import read_terms, read_trust
-from credent.readers.tables.survey import Survey
+from credent.readers.tables.survey import Survey, chosen_tables
 from credent.readers.tables.tidying import tables_in
+from credent.readers.tables.weighing import weigh
 from credent.readers.tables.weights import average
 from credent.readers.text.reader import unused_name
-from credent.readers.text.writing import short_name, spell_ruleset
+from credent.readers.text.writing import spell_ruleset
+from credent.readers.unread import with_unread
 from credent.terms import TERMS, fold_term
 
 #: How many files beside a lone table are looked at for its weights.
 _NEIGHBOURS = 50
+_COULD_HOLD_RULES = (Layout.RULES, Layout.RECORDS, Layout.OTHER)
 
 
 def read_tables(
@@ -43,19 +49,25 @@ def read_tables(
     options: TableOptions,
 ) -> Ruleset:
     grids = [grid for path in paths for grid in read_grids(path, encoding=encoding)]
-    tables = [Table(part, options) for grid in grids for part in tables_in(grid)]
+    parts = [[Table(part, options) for part in tables_in(grid)] for grid in grids]
+    tables = [table for each in parts for table in each]
     _check_named_columns(tables, options)
+    chosen = chosen_tables(tables, options.rule_table)
+    set_aside_lookalikes(tables, chosen)
     own_terms = read_terms(tables)
     scale = {**TERMS, **{fold_term(term): cf for term, cf in terms.items()}, **own_terms}
-    survey = Survey(tables, options, scale)
+    survey = Survey(tables, chosen, options, scale)
     if len(grids) == 1 and not tables[0].has_weights and options.default_cf is None:
         _check_no_weights_beside(tables[0], Path(paths[0]), encoding)
-    rules = link(survey.entries, survey.weights_beside(), options)
+    rules = link(survey.entries, options)
+    check_rules_are_told_apart(rules, survey.columns_read, options)
+    rules = weigh(rules, survey.weights_beside(), options)
     from_measures = any(rating.measures for rule in rules for rating in rule.ratings)
     measures = options.measures if from_measures else None
     sentences = survey.glossary.wordings()
     concluded = {rule.conclusion for rule in rules}
     used = concluded.union(*(patterns_in(rule.premise) for rule in rules))
+    survey.glossary.check_lists_are_reached(used)
     trust = read_trust(tables, sources)
     ruleset = Ruleset(
         tuple(_inferences(rules, sentences, trust, apart=measures == "apart")),
@@ -64,8 +76,13 @@ def read_tables(
         measures=measures,
         name=os.fspath(paths[0]),
     )
-    notes = (f"# Nothing was taken from {short_name(each)}\n" for each in survey.left_out(rules))
-    return evolve(ruleset, text="".join(notes) + spell_ruleset(ruleset))
+    survey.mark_taken(rules)
+    unread = [each for grid, own in zip(grids, parts) for each in leftovers(grid, own)]
+    # The text is what a trail keeps, and it names the tables that could have held other rules.
+    plain = {table.grid.name for table in tables if table.layout not in _COULD_HOLD_RULES}
+    notes = sorted(each for each in unread if not each.part and each.place.file not in plain)
+    text = "".join(f"# {each.sentence}\n" for each in notes) + spell_ruleset(ruleset)
+    return with_unread(evolve(ruleset, text=text), unread)
 
 
 def _inferences(
@@ -105,11 +122,24 @@ def _worded(condition: Condition, sentences: Mapping[Pattern, Pattern]) -> Condi
 
 
 def _check_named_columns(tables: Sequence[Table], options: TableOptions) -> None:
-    titles = {key_of(column.title): column.title for table in tables for column in table.columns}
-    for name in NAMED_ROLES:
-        if (title := getattr(options, name)) and key_of(title) not in titles:
-            known = list(filter(None, titles.values()))
-            hint = did_you_mean(title, known) or f"the headings are {', '.join(known[:20])}"
+    headings = [title for table in tables for title in table.grid.headings]
+    known = {key_of(title): title for title in headings if title}
+    unheaded = {
+        key_of(column_letters(at))
+        for table in tables
+        for at, title in enumerate(table.grid.headings)
+        if not title
+    }
+    wanted = [
+        title
+        for name in NAMED_ROLES
+        for title in titles_in(getattr(options, name), headings, several=name == "if_column")
+    ]
+    ignored = (title for each in options.ignore_column for title in titles_in(each, headings))
+    for title in (*wanted, *(title for title in ignored if key_of(title) not in unheaded)):
+        if key_of(title) not in known:
+            titles = list(known.values())
+            hint = did_you_mean(title, titles) or f"the headings are {', '.join(titles[:20])}"
             raise CredentError(f'no column is headed "{title}"', Place(tables[0].grid.name), hint)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from credent.readers.tables.cells import is_number, is_rule_code, is_value
+from credent.readers.tables.cells import is_in_range, is_number, is_rule_code, is_value
 from credent.readers.tables.columns import WEIGHT_ROLES, Column, HeadedGrid
 from credent.readers.tables.grid import Grid
 from credent.readers.tables.headings import Role
@@ -67,6 +67,9 @@ class Table(HeadedGrid):
         if self.label & {Role.FACT, Role.CASE} and not self.topic and not chosen:
             return Layout.RECORDS
         keyed = self.rule_code and self.rule_code.role is not Role.NUMBER
+        if self.rule_code and self.rule_code.role is Role.CODE:
+            # An `id` also numbers the rows of a matrix.
+            keyed = keyed and sum(c.mostly(is_in_range) for c in self.value_columns()) < 2
         if keyed and (self.subjects or self.has_weights):
             return Layout.RULE_PARTS
         if self.subjects:

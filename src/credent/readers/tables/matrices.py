@@ -6,14 +6,31 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from credent.errors import CredentError
 from credent.model.conditions import Pattern
-from credent.readers.tables.cells import CROSSES, DENIALS, TICKS, is_blank, is_number, is_value
-from credent.readers.tables.columns import Column
-from credent.readers.tables.entries import Entry
+from credent.readers.tables.cells import (
+    CROSSES,
+    DENIALS,
+    TICKS,
+    is_blank,
+    is_in_range,
+    is_number,
+    is_value,
+    key_of,
+)
+from credent.readers.tables.columns import WEIGHT_ROLES, Column
+from credent.readers.tables.doubts import check_matrix_columns
+from credent.readers.tables.entries import (
+    Entry,
+    Source,
+    is_switched_off,
+    is_understood,
+    switches_of,
+)
 from credent.readers.tables.glossary import Glossary, Item
 from credent.readers.tables.grid import Row
 from credent.readers.tables.headings import Role
 from credent.readers.tables.layouts import Layout, Table
 from credent.readers.tables.options import TableOptions, option
+from credent.readers.tables.remarks import is_date, is_id, is_remark
 from credent.readers.tables.subjects import Subject
 from credent.readers.tables.weights import Rating, read_weight
 from credent.terms import fold_term, read_number
@@ -35,17 +52,31 @@ def has_known_headings(table: Table, glossary: Glossary) -> bool:
 
 def read_matrix(
     table: Table, glossary: Glossary, options: TableOptions, terms: Mapping[str, float]
-) -> Iterator[Entry]:
-    grid, columns = table.grid, _value_columns(table, terms)
-    down = _names_down(table, columns, glossary, options)
+) -> tuple[list[Entry], set[Column]]:
+    """Its entries, and the columns that are read."""
+    grid, values = table.grid, _value_columns(table, terms)
+    down = _names_down(table, values, glossary, options)
+    ticks = _ticks(values)
+    columns = _without_idle_repeats(values, ticks)
+    # Under `active`, 1 and 0 could be a symptom's cells.
+    switches = [c for c in switches_of(table) if is_understood(c) and not c.mostly(is_value)]
     across = _kind_across(down.kind, columns, glossary)
     tops = _read_top(table, columns, across, glossary)
-    ticks = _ticks(columns)
-    for row, side in _read_side(table, down, columns, glossary):
-        place = grid.place(row)
+    read = {*down.columns, *columns, *switches}
+    # Ticks may have their weights in a column beside them, which is read as in a list.
+    weights = [column for column in table.columns if ticks and column.role in WEIGHT_ROLES]
+    if not any(column.named or column.holds_degrees for column in weights):
+        weights = []
+    check_matrix_columns(table, {*read, *values, *weights})
+    entries = []
+    for row, side in _read_side(table, down, columns, ticks, glossary):
+        if is_switched_off(row, switches):
+            table.skipped.add(row.number)
+            continue
+        source, place = Source(table, row), grid.place(row)
         for column, top in zip(columns, tops):
             cell = row.cells[column.index]
-            if is_blank(cell) or (ticks is not None and cell.casefold() not in ticks):
+            if _is_no_rule(cell, ticks):
                 continue
             ratings: tuple[Rating, ...] = ()
             if ticks is None:
@@ -54,7 +85,26 @@ def read_matrix(
             if not ratings or ratings[0].cf:
                 is_concluded = down.kind is Role.DISEASE or across is Role.QUESTION
                 premise, conclusion = (top, side) if is_concluded else (side, top)
-                yield Entry(place, "", premise, conclusion, ratings)
+                entries.append(Entry(source, "", premise, conclusion, ratings))
+    return entries, read
+
+
+def _is_no_rule(cell: str, ticks: set[str] | None) -> bool:
+    return is_blank(cell) or (
+        read_number(cell) == 0 if ticks is None else cell.casefold() not in ticks
+    )
+
+
+def _without_idle_repeats(columns: Sequence[Column], ticks: set[str] | None) -> list[Column]:
+    """A column that holds no rule is left out if another has its heading, or if it has none."""
+    busy = {c for c in columns if not all(_is_no_rule(cell, ticks) for cell in set(c.cells))}
+    seen = {"", *(key_of(column.title) for column in busy)}
+    kept = []
+    for column in columns:
+        if column in busy or key_of(column.title) not in seen:
+            kept.append(column)
+            seen.add(key_of(column.title))
+    return kept
 
 
 def _value_columns(table: Table, terms: Mapping[str, float]) -> list[Column]:
@@ -62,12 +112,17 @@ def _value_columns(table: Table, terms: Mapping[str, float]) -> list[Column]:
     plain = set(table.value_columns())
     unknown = {column for column in table.spare if column.role is Role.OTHER}
     plain |= {column for column in unknown if column.mostly(lambda cell: fold_term(cell) in terms)}
+    # Years and serial numbers are too large for weights.
+    labels = {c for c in plain if (is_id(c) or is_date(c)) and not all(map(is_in_range, c.cells))}
+    labels -= {column for column in labels if column.holds_degrees}
+    plain, unknown = plain - labels, unknown - labels
     first = min((column.index for column in plain if column.cells), default=None)
 
     def holds_notes(column: Column) -> bool:
         if first is None or (column.index < first and 2 * len(column.cells) > len(table.grid.rows)):
             return True
-        return not any(map(is_value, column.cells)) and any(c.count(" ") > 1 for c in column.cells)
+        is_wordy = any(cell.count(" ") > 1 for cell in column.cells)
+        return not any(map(is_value, column.cells)) and (is_wordy or is_remark(column))
 
     return [c for c in table.columns if c in plain or (c in unknown and not holds_notes(c))]
 
@@ -154,13 +209,19 @@ def _read_top(
 
 
 def _read_side(
-    table: Table, down: Subject, columns: Sequence[Column], glossary: Glossary
+    table: Table,
+    down: Subject,
+    columns: Sequence[Column],
+    ticks: set[str] | None,
+    glossary: Glossary,
 ) -> Iterator[tuple[Row, Pattern]]:
     grid = table.grid
     seen: dict[Pattern, Row] = {}
     for row in grid.rows:
         texts = [row.cells[column.index] for column in down.columns if row.cells[column.index]]
-        if not texts and all(is_blank(row.cells[column.index]) for column in columns):
+        is_idle = all(_is_no_rule(row.cells[column.index], ticks) for column in columns)
+        if is_idle and not texts:
+            table.skipped.add(row.number)
             continue
         with grid.blaming(row, down.key.index):
             if not texts:
@@ -168,7 +229,7 @@ def _read_side(
             if len(texts) == 2:
                 glossary.define(Item(down.kind, texts[0], texts[1], grid.place(row), down.name))
             side = glossary.mention(down.kind, texts[0], by_any_name=False)
-            if seen.setdefault(side, row) is not row:
+            if not is_idle and seen.setdefault(side, row) is not row:
                 raise CredentError(
                     f'"{texts[-1]}" is also in row {seen[side].number}, and a matrix has it once',
                     hint="if the rows are cases, `credent learn` makes rules from them, "

@@ -20,7 +20,7 @@ CHOICES: Mapping[str, Sequence[str]] = {
 
 @frozen(kw_only=True)
 class TableOptions:
-    #: The headings of columns that are not known by their words.
+    #: The headings of columns that are not known by their words. Conditions may have several.
     if_column: str | None = None
     then_column: str | None = None
     cf_column: str | None = None
@@ -28,6 +28,8 @@ class TableOptions:
     md_column: str | None = None
     rule_column: str | None = None
     expert_column: str | None = None
+    #: The columns to pass over.
+    ignore_column: tuple[str, ...] = ()
     #: The sheets or files to take rules from, with commas between them.
     rule_table: str | None = None
     #: What the rows of a matrix stand for.
@@ -48,11 +50,19 @@ def read_options(given: Mapping[str, Any]) -> TableOptions:
             raise CredentError(f'"{name}" is not an option', hint=did_you_mean(name, known))
         if name == "default_cf":
             chosen[name] = read_certainty(value)
+        elif name == "ignore_column" and isinstance(value, str):
+            chosen[name] = (value,)
+        elif name == "ignore_column" and _is_texts(value):
+            chosen[name] = tuple(value)
         elif not isinstance(value, str):
             raise CredentError(f"{name} takes text, and {value!r} is not")
         elif name in CHOICES and value not in CHOICES[name]:
             raise CredentError(f'{name} is {" or ".join(CHOICES[name])}, and not "{value}"')
     return TableOptions(**chosen)
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, (list, tuple, set)) and all(isinstance(each, str) for each in value)
 
 
 def option(name: str, *values: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 
@@ -39,6 +40,38 @@ _OPERATOR_FOR = {
 }
 
 
+# A collection as Python, JSON or R writes it: `frozenset({'a', 'b'})`, `["a", "b"]` or `{a,b}`.
+_COLLECTION = re.compile(
+    r"(?:(?:frozen)?set\(|c(?=\())?([\[{(])(.*?)[\]})]\)?|(?:frozen)?set\(\)", re.S
+)
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+
+
+def collected(text: str) -> list[str] | None:
+    """The items of a cell that holds a collection. None for any other cell."""
+    found = _COLLECTION.fullmatch(text)
+    if found is None:
+        return None
+    inside = found[2] or ""
+    between = _QUOTED.sub("", inside)
+    if not between.strip(", "):
+        return list(map(_unquoted, _QUOTED.findall(inside)))
+    if _QUOTED.match(inside.lstrip("[{( ")) and found[1] != "(":
+        hint = "give each condition a row, with any weight in a column"
+        raise CredentError(f'"{text}" is not a plain list of names', hint=hint)
+    is_list = found[1] == "{" or (found[1] == "[" and "," in inside)
+    if is_list and not re.search(r"[\[\]{}]", inside):
+        return list(filter(None, map(str.strip, inside.split(","))))
+    return None
+
+
+def _unquoted(item: str) -> str:
+    try:
+        return str(json.loads(item))
+    except ValueError:
+        return re.sub(r"\\(['\\])", r"\1", item[1:-1])
+
+
 def listed_codes(text: str) -> list[str]:
     """The codes in `P1, P2`. Any other text comes back whole."""
     parts = [part for part in _BETWEEN_CODES.split(text) if part]
@@ -74,6 +107,8 @@ class PremiseReader:
         if len(weighted) > 1 or any(map(is_code, weighted)):
             hint = "give each condition a row, with its weight in a column"
             raise CredentError(f'"{text}" has a weight inside it', hint=hint)
+        if names := collected(text):
+            return joined(And, [self._glossary.mention(self._kind, name) for name in names])
         codes = self._between_codes(text)
         if codes is None and not self._has_operators:
             return self._names(text)

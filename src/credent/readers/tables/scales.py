@@ -16,6 +16,7 @@ def read_terms(tables: Sequence[Table]) -> dict[str, float]:
     terms: dict[str, float] = {}
     for table in tables:
         columns = table.scale_columns() if table.layout is Layout.SCALE else None
+        table.taken.update(columns or ())
         for row in table.grid.rows if columns else ():
             word, number = (row.cells[column.index] for column in columns or ())
             # A scale of ranges, such as `0.4 to 0.6`, is for reading results.
@@ -24,6 +25,8 @@ def read_terms(tables: Sequence[Table]) -> dict[str, float]:
                     cf = read_weight(number, columns[1].title, TERMS)
                     if terms.setdefault(fold_term(word), cf) != cf:
                         raise CredentError(f'"{word}" already stands for {terms[fold_term(word)]}')
+            else:
+                table.skipped.add(row.number)
     return terms
 
 
@@ -42,6 +45,7 @@ def read_trust(tables: Sequence[Table], sources: Mapping[str, float]) -> dict[st
 def _experts(table: Table) -> Iterator[tuple[list[str], float]]:
     names = [c for c in table.columns if c.role in (Role.EXPERT, Role.CODE, Role.NAME)]
     weights = table.having(Role.CF, Role.VALUE)[:1]
+    table.taken.update(names + weights)
     for row in table.grid.rows:
         weight = 1.0
         for column in weights:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from credent.readers.tables.cells import is_in_range, is_number, is_rule_code
 from credent.readers.tables.columns import Column, HeadedGrid
 from credent.readers.tables.headings import Role
+from credent.readers.tables.remarks import is_prose
 
 #: The kinds of statement, each of which is evidence for the next.
 KINDS = (Role.QUESTION, Role.SYMPTOM, Role.DISEASE)
@@ -70,8 +71,19 @@ def _about(table: HeadedGrid, topic: Role | None, kind: Role, *others: Role) -> 
     if topic is not kind or any(column.named for column in own):
         return own
     code = [] if any(column.says_code for column in own) else table.having(Role.CODE)[:1]
-    name = [] if any(not column.says_code for column in own) else table.having(Role.NAME)[:1]
+    names = sorted(table.having(Role.NAME), key=is_prose)
+    name = [] if any(not column.says_code for column in own) else names[:1]
+    if code and _counts_rules(table, code[0], kind, [*own, *name]):
+        code = []
     return [*own, *code, *name]
+
+
+def _counts_rules(table: HeadedGrid, code: Column, kind: Role, names: list[Column]) -> bool:
+    """Whether the `id` in a table of rules called `diagnosis` is the row's, not a disease's."""
+    others = (Role.SYMPTOM, Role.IF) if kind is Role.DISEASE else (Role.DISEASE, Role.THEN)
+    names = names or table.having(Role.CONDITION)
+    is_serial = code.is_unique and (code.mostly(is_number) or code.mostly(is_rule_code))
+    return bool(is_serial and table.having(*others) and names and not names[0].is_unique)
 
 
 def _first_tier(
@@ -87,7 +99,9 @@ def _first_tier(
 
 
 def _series(table: HeadedGrid, kind: Role, columns: list[Column]) -> list[Subject]:
-    """One subject, or one for each of `symptom 1`, `symptom 2` and so on."""
+    """One subject, or one for each of `symptom 1`, `symptom 2` or the columns of an option."""
+    if len(columns) > 1 and columns[0].named:
+        return [_subject(table, kind, [column]) for column in columns]
     if len(columns) > 1 and all(column.heading.numbered for column in columns[1:]):
         codes = [Subject(kind, column, None) for column in columns if column.says_code]
         return codes or [Subject(kind, None, column) for column in columns]

@@ -9,11 +9,13 @@ from functools import partial
 from credent.errors import CredentError, did_you_mean
 from credent.model.conditions import Condition
 from credent.readers.tables.cells import is_blank, key_of
+from credent.readers.tables.columns import Column
 from credent.readers.tables.definitions import read_glossary
 from credent.readers.tables.entries import Entry, EntryReader
 from credent.readers.tables.headings import Role
 from credent.readers.tables.layouts import Layout, Table
-from credent.readers.tables.linking import Beside, Rule
+from credent.readers.tables.linking import Rule
+from credent.readers.tables.lookalikes import check_no_past_results
 from credent.readers.tables.matrices import (
     could_be_matrix,
     has_known_headings,
@@ -21,22 +23,32 @@ from credent.readers.tables.matrices import (
     unknown_layout,
 )
 from credent.readers.tables.options import TableOptions, option
+from credent.readers.tables.weighing import Beside
 from credent.readers.tables.weights import Rating, WeightReader
 
 
 class Survey:
     def __init__(
-        self, tables: Sequence[Table], options: TableOptions, terms: Mapping[str, float]
+        self,
+        tables: Sequence[Table],
+        chosen: Sequence[Table],
+        options: TableOptions,
+        terms: Mapping[str, float],
     ) -> None:
         self._tables, self._options, self._terms = tables, options, terms
-        self._chosen = _chosen(tables, options.rule_table)
-        self.glossary = read_glossary(_naming(tables, self._chosen))
+        self._chosen = chosen or tables
+        self.glossary = read_glossary(_naming(tables, self._chosen), self._chosen)
         self._matrices: list[Table] = []
+        #: For each table that holds rules or parts of rules, the columns that are read.
+        self.columns_read: dict[Table, set[Column]] = {}
+        self._listed_weights: list[tuple[Table, list[Column], list[Rating]]] = []
         self.entries = self._read_rows()
         self.entries += self._read_matrices()
         if not any(entry.premise for entry in self.entries):
             raise self._no_rules()
         self._check_nothing_is_missed()
+        if not chosen:
+            check_no_past_results(self.entries)
 
     def weights_beside(self) -> Beside:
         """The weights of the tables that hold no rules, for the rules that have none."""
@@ -53,12 +65,18 @@ class Survey:
         listed = next((each[0].place.file for each in ratings.values() if each), None)
         return Beside(ratings, listed or next(iter(holders), None))
 
-    def left_out(self, rules: Sequence[Rule]) -> list[str]:
-        """The tables that gave no rule, name or weight, as far as their layouts tell."""
-        idle = (Layout.RULES, Layout.RECORDS, Layout.OTHER)
-        used = {rule.place.file for rule in rules} | set(self.glossary.lists.values())
-        used |= {table.grid.name for table in self._tables if table.layout not in idle}
-        return sorted({table.grid.name for table in self._tables} - used)
+    def mark_taken(self, rules: Sequence[Rule]) -> None:
+        """Notes in each table which of its columns and rows these rules came from."""
+        used = {(table, row.number) for rule in rules for table, row in rule.sources}
+        for table in {table for table, _ in used}:
+            table.taken |= self.columns_read[table]
+        for table, row in (entry.source for entry in self.entries):
+            if (table, row.number) not in used:
+                table.skipped.add(row.number)
+        ratings = {id(rating) for rule in rules for rating in rule.ratings}
+        for table, columns, listed in self._listed_weights:
+            if not ratings.isdisjoint(map(id, listed)):
+                table.taken.update(columns)
 
     def _read_rows(self) -> list[Entry]:
         rules = [table for table in self._chosen if table.layout is Layout.RULES]
@@ -66,12 +84,13 @@ class Survey:
         if proper or any(has_known_headings(table, self.glossary) for table in self._chosen):
             rules = proper
         parts = [table for table in self._tables if table.layout is Layout.RULE_PARTS]
-        readers = [
-            EntryReader(table, self.glossary, self._weights(table), self._options)
+        readers = {
+            table: EntryReader(table, self.glossary, self._weights(table), self._options)
             for table in (*rules, *parts)
             if table.subjects or rules or len(parts) > 1
-        ]
-        return [entry for reader in readers for entry in reader.entries()]
+        }
+        self.columns_read.update((table, reader.columns) for table, reader in readers.items())
+        return [entry for reader in readers.values() for entry in reader.entries()]
 
     def _read_matrices(self) -> list[Entry]:
         """A list with a column of numbers is no matrix, where other tables hold the rules."""
@@ -79,21 +98,27 @@ class Survey:
         known = [table for table in possible if has_known_headings(table, self.glossary)]
         headed = [table for table in possible if table.subjects]
         self._matrices = known if known or self.entries else headed or possible
-        return [
-            entry
-            for table in self._matrices
-            for entry in read_matrix(table, self.glossary, self._options, self._terms)
-        ]
+        entries: list[Entry] = []
+        for table in self._matrices:
+            own, self.columns_read[table] = read_matrix(
+                table, self.glossary, self._options, self._terms
+            )
+            entries += own
+        return entries
 
     def _read_listed_weights(self, table: Table, ratings: dict[Condition, list[Rating]]) -> None:
         subject, weights = table.subjects[0], self._weights(table)
         if self._are_matrix_columns(table, weights):
             return
+        listed: list[Rating] = []
+        self._listed_weights.append((table, [subject.key, *weights.all_columns], listed))
         for row in table.grid.rows:
             if not is_blank(text := row.cells[subject.key.index]):
                 with table.grid.blaming(row, subject.key.index):
                     statement = self.glossary.mention(subject.kind, text, by_any_name=False)
-                ratings[statement] += weights.read(row)
+                own = weights.read(row)
+                ratings[statement] += own
+                listed += own
 
     def _are_matrix_columns(self, table: Table, weights: WeightReader) -> bool:
         return table in self._matrices and set(weights.columns) <= set(table.value_columns())
@@ -125,16 +150,18 @@ class Survey:
         table = max(self._chosen, key=lambda table: (_holds_weights(table), len(table.columns)))
         if table.layout is Layout.RECORDS:
             hint = (
-                "`credent learn` makes rules from cases. If they are rules, "
-                f"name their columns with {option('if_column')} and {option('then_column')}"
+                "`credent learn` makes rules from cases. If they are rules, name the table with "
+                f"{option('rule_table')}, and its columns with {option('if_column')} and "
+                f"{option('then_column')}"
             )
             return table.error("this looks like a table of cases or facts, not of rules", hint)
         return unknown_layout(table)
 
 
-def _chosen(tables: Sequence[Table], names: str | None) -> Sequence[Table]:
+def chosen_tables(tables: Sequence[Table], names: str | None) -> Sequence[Table]:
+    """The tables that an option names."""
     if not names:
-        return tables
+        return []
     labels = {key_of(table.grid.label): table.grid.label for table in tables}
     wanted = [key_of(names)] if key_of(names) in labels else map(key_of, names.split(","))
     keys = {key if key in labels else key.rpartition(".")[0] or key for key in wanted}

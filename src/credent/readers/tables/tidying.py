@@ -41,6 +41,17 @@ def tables_in(grid: Grid) -> list[Grid]:
     return [tier for part in _side_by_side(tidied(grid)) for tier in _tiers(part)]
 
 
+def rows_set_aside(grid: Grid, tidy: Grid) -> set[int]:
+    """The numbers of the titles, totals and remarks that a grid lost when it was tidied."""
+    kept, headings = {row.number for row in tidy.rows}, {"", *tidy.headings}
+    rows = (*grid.titles, grid.header, *grid.rows)
+    return {r.number for r in rows if r.number not in kept and not headings.issuperset(r.cells)}
+
+
+def is_summary(text: str) -> bool:
+    return _SUMMARY.fullmatch(text) is not None
+
+
 def is_units(row: Row) -> bool:
     """Whether a row names no case, and holds only units such as `°C` or `(kg)`, and dashes."""
     filled = (cell for cell in row.cells if not is_blank(cell))
@@ -86,7 +97,7 @@ def _under_the_best_header(grid: Grid) -> Grid:
 
 def _is_aside(row: Row) -> bool:
     first, *others = filter(None, row.cells)
-    if _SUMMARY.fullmatch(first):
+    if is_summary(first):
         return all(map(is_number, others))
     return not others and _REMARK.match(first) is not None
 
@@ -124,7 +135,10 @@ def _tiers(grid: Grid) -> list[Grid]:
     for first, second in (cfs, cfs[::-1]):
         if Role.QUESTION in headings[first][1].roles or Role.DISEASE in headings[second][1].roles:
             tiers = ([*questions, *symptoms, first], [*symptoms, *diseases, second])
-            return [_only(grid, columns) for columns in tiers]
+            rest = {at for at, _ in headings}.difference(*tiers)
+            # Any other column could change a rule of the second tier, and is judged with it.
+            others = [at for at in rest if not headings[at][1].roles & {Role.CODE, Role.NUMBER}]
+            return [_only(grid, tiers[0]), _only(grid, [*tiers[1], *others])]
     return [grid]
 
 

@@ -49,6 +49,8 @@ class WeightReader:
         experts = table.having(Role.EXPERT)
         self._expert = max(experts, key=lambda column: column.says_code, default=None)
         self.columns = [*self._cfs, *filter(None, (self._mb, self._md))]
+        #: With the column that says who gave each weight.
+        self.all_columns = [*self.columns, *filter(None, [self._expert] if self.columns else [])]
 
     def read(self, row: Row) -> list[Rating]:
         """The ratings in a row. There are none if its weights are blank."""

@@ -1,0 +1,67 @@
+"""Columns that cannot change a rule: notes, advice, ids, dates and file names."""
+
+from __future__ import annotations
+
+import re
+
+from credent.readers.tables.cells import is_degree, is_number
+from credent.readers.tables.columns import Column, counts_up
+from credent.readers.tables.headings import Role, words_of
+
+#: More headings of notes. They give no role, because a matrix may have a symptom of that name.
+_NOTE_WORDS = words_of(
+    """action remedy remedies cure fix repair therapy medicine medication drug prescription care
+    management control suggestion tip hint help instruction precaution guidance explanation reason
+    rationale justification cause info information memo message summary definition citation author
+    latin scientific synonym alias file filename path photo picture img icon link
+    tindakan terapi perawatan perbaikan penanggulangan anjuran nasihat nasehat penyebab alasan
+    informasi komentar pesan ilmiah berkas"""
+)
+_DATE_WORDS = words_of("date year timestamp datetime modified tanggal tgl tahun")
+_ID_WORDS = words_of("uuid guid pk ref identifier icd")
+#: These share a role with notes, but they sort rules into kinds, or count something.
+_NO_NOTE_WORDS = words_of(
+    """category group count total sum average priority order deleted
+    kategori kelompok jumlah rata prioritas urutan"""
+)
+
+_DATE = re.compile(r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/. ])\w{1,9}\2\d{2,4})(?:[ T,].*)?")
+_FILE = re.compile(r".*\w\.[A-Za-z][A-Za-z\d]{1,3}|\w+://\S+")
+_UUID = re.compile(r"[\da-f]{8}(?:-?[\da-f]{4}){4}[\da-f]*", re.IGNORECASE)
+_SERIAL = re.compile(r"\A[^\W\d]+[-_.]?0*(?=\d)")
+
+
+def is_remark(column: Column) -> bool:
+    if column.mostly(is_number) and any(map(is_degree, set(column.cells))):
+        return False
+    return is_id(column) or is_date(column) or column.mostly(_FILE.fullmatch) or _is_note(column)
+
+
+def is_id(column: Column) -> bool:
+    if Role.CODE in column.heading.roles or words_of(column.title) & _ID_WORDS:
+        return True
+    if column.says_code or column.role is Role.NUMBER:
+        # `row no` numbers the rows, and `number of days` does not.
+        return column.role is not Role.OTHER or counts_up(column.cells)
+    if column.mostly(is_number):
+        return column.role is Role.RULE
+    serials = tuple(_SERIAL.sub("", cell) for cell in column.cells)
+    is_named = column.role in (Role.RULE, Role.NAME, Role.EXPERT)
+    return is_named or counts_up(serials) or column.mostly(_UUID.fullmatch)
+
+
+def is_date(column: Column) -> bool:
+    return bool(words_of(column.title) & _DATE_WORDS) or column.mostly(_DATE.fullmatch)
+
+
+def is_prose(column: Column) -> bool:
+    return column.mostly(lambda cell: cell.count(" ") > 2 or (" " in cell and cell.endswith(".")))
+
+
+def _is_note(column: Column) -> bool:
+    words = words_of(column.title)
+    if words & _NO_NOTE_WORDS:
+        return False
+    if words & _NOTE_WORDS or column.heading.roles & {Role.NOTE, Role.DESCRIPTION}:
+        return True
+    return is_prose(column) or not (column.title or column.mostly(is_number))
