@@ -80,6 +80,18 @@ class RulesChanged(NamedTuple):
     ruleset: Ruleset
 
 
+class Failed(NamedTuple):
+    """A run or a consultation raised this error. Only the trail hears of it."""
+
+    error: BaseException
+
+
+class Whole(NamedTuple):
+    """Marks the start or the end of a deed that has several records, and cannot stop halfway."""
+
+    begins: bool
+
+
 Event = (
     FactAsserted
     | FactRetracted
@@ -89,6 +101,8 @@ Event = (
     | Contradiction
     | AgendaUpdated
     | RulesChanged
+    | Failed
+    | Whole
 )
 
 
@@ -96,6 +110,7 @@ class Listener(Protocol):
     def record(self, events: Iterable[Event]) -> None:
         """Keep all of these events before returning, or keep none and raise.
 
-        The core calls this before the deed, which it leaves undone if this raises. The events can
-        be read any number of times during the call, but not after it.
+        The core calls this before the deed, which it leaves undone if this raises. An action that
+        has begun is finished first, and its events are offered again before any later ones. The
+        events can be read any number of times during the call, but not after it.
         """

@@ -187,11 +187,11 @@ def test_a_bad_observation_is_refused(observations, message):
         posterior(credent.parse(SIZES), observations)
 
 
-def test_impossible_evidence_is_refused_at_its_rule_and_nothing_is_recorded(tmp_path):
+def test_impossible_evidence_is_refused_at_its_rule_and_the_trail_says_so(tmp_path):
     text = "a {prior 0.5}\nIF a THEN e {probability 0}\nIF NOT a THEN e {probability 0}"
     with pytest.raises(CredentError, match='x:2: "e" is impossible under every hypothesis\n'):
         posterior(credent.parse(text, "x"), {"e": True}, audit=tmp_path / "log")
-    assert not (tmp_path / "log").exists()
+    assert len(records_in(tmp_path / "log", "session.failed")) == 1
 
 
 def test_a_pickled_ruleset_gives_the_same_answer():

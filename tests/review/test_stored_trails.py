@@ -39,7 +39,8 @@ def test_a_stored_trail_verifies_shows_replays_and_reports(name):
     assert f"{figure:.6g}" in " ".join(map(str, show(log, key=key)))
     found = replay(log, key=key)
     assert (found.ok, sum(found.unchecked.values())) == (True, unchecked)
-    assert "The chain is intact" in report(log, key=key).html
+    page = report(log, key=key).html
+    assert ("The chain is intact" in page, f"{figure:.6g}" in page) == (True, True)
 
 
 def test_a_stored_trail_continues_another():

@@ -9,14 +9,16 @@ import sys
 import threading
 import time
 from collections import Counter
-from io import FileIO
+from contextlib import nullcontext
+from io import BufferedReader, FileIO
 
+import filelock
 import pytest
 from trails import THEFT, consult, records_in, rewrite
 
 import credent
-from credent import CredentError, Trail
-from credent.review import replay, verify
+from credent import CredentError, Trail, resume
+from credent.review import archive, reading, replay, report, show, verify
 from credent.trail import chain, file
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
@@ -25,6 +27,12 @@ needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no for
 @pytest.fixture
 def log(tmp_path):
     return tmp_path / "trail.jsonl"
+
+
+@pytest.fixture(autouse=True)
+def _sync_as_on_linux(monkeypatch):
+    if sys.platform == "darwin":
+        monkeypatch.delattr("fcntl.F_FULLFSYNC")
 
 
 def in_child(job, *arguments):
@@ -366,3 +374,70 @@ def test_only_a_new_file_can_continue_another(log, tmp_path):
     assert (verify(log, new).ok, verify(log, new).sessions) == (True, 3)
     with pytest.raises(CredentError, match="has begun already"):
         Trail(unrelated, continues=log)
+
+
+@pytest.mark.parametrize("idle", ["0", "1", "2", "01", "012"])
+def test_rotation_survives_days_without_traffic(tmp_path, idle):
+    days = [tmp_path / str(day) for day in range(3)]
+    for day, before in zip(days, [None, *days]):
+        with Trail(day, key="k", continues=before) as trail:
+            if day.name not in idle:
+                consult(trail)
+    found = verify(*days, key="k")
+    assert (found.ok, found.sessions) == (True, 3 - len(idle))
+    for day in days:
+        assert replay(day, key="k").ok
+        assert "The chain is intact" in report(day, key="k").html
+
+
+def test_an_idle_trail_is_continued_while_it_is_still_open(log, tmp_path):
+    with Trail(log) as old, Trail(tmp_path / "new", continues=old) as new:
+        consult(new)
+    assert verify(log, tmp_path / "new").ok
+
+
+def test_an_empty_file_between_two_others_breaks_no_chain_and_a_last_one_is_named(log, tmp_path):
+    consult(log)
+    (empty := tmp_path / "empty").touch()
+    Trail(tmp_path / "new", continues=log).close()
+    assert verify(log, empty, tmp_path / "new").ok
+    with pytest.raises(CredentError, match="empty"):
+        verify(log, empty)
+
+
+@pytest.mark.parametrize(("refusal", "fsyncs"), [(None, 0), (errno.ENOTSUP, 1), (errno.EIO, 0)])
+def test_on_macos_a_sync_empties_the_drives_cache(log, synced, monkeypatch, refusal, fsyncs):
+    fcntl, commands = pytest.importorskip("fcntl"), []
+
+    def command(descriptor, number):
+        commands.append(number)
+        if refusal:
+            raise OSError(refusal, os.strerror(refusal))
+
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", command)
+    with pytest.raises(CredentError) if refusal == errno.EIO else nullcontext():
+        consult(log)
+    assert (commands[0], len(synced)) == (51, fsyncs)
+
+
+@pytest.mark.parametrize(
+    "read", [verify, replay, report, lambda log: [*show(log)], lambda log: resume(log).close() or 1]
+)
+def test_a_trail_is_read_where_a_writers_lock_bars_reading_its_first_byte(log, monkeypatch, read):
+    # On Windows, filelock takes a mandatory lock on byte 0. Here another writer always wants it.
+    consult(log, context={"note": "longer than a buffer " * 1000})
+    held, lock, unlock = [], filelock.lock_descriptor, filelock.unlock_descriptor
+
+    class Barred(FileIO):
+        def readinto(self, buffer):
+            if self.tell() == 0 and self.fileno() not in held:
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            return super().readinto(buffer)
+
+    monkeypatch.setattr(filelock, "lock_descriptor", lambda fd, **k: held.append(fd) or lock(fd))
+    monkeypatch.setattr(filelock, "unlock_descriptor", lambda fd: held.remove(fd) or unlock(fd))
+    for module in (reading, archive):
+        opening = lambda name, mode: BufferedReader(Barred(name))  # noqa: E731
+        monkeypatch.setattr(module, "open", opening, raising=False)
+    assert read(log)

@@ -1,15 +1,18 @@
+import random
 import re
+from contextlib import suppress
 from datetime import date
 from uuid import UUID
 
 import pandas
 import pytest
 from pytest import approx
+from random_sessions import random_session
 from trails import JOHN, JOHNS_GUILT, THEFT, consult, records_in
 
 import credent
 from credent import AS, MATCH, Belief, CredentError, Fact, Infer, Rule, Trail
-from credent.review import replay
+from credent.review import replay, report
 from credent.trail import begin
 
 
@@ -210,3 +213,95 @@ def test_a_writer_that_forgets_the_mask_is_refused_in_the_same_file_and_the_next
         with pytest.raises(CredentError, match=r"mask=\['who'\]"):
             Trail(path, key="k", mask=mask, continues=continues)
     assert masked(log, mask=["who", "source"]).startswith(before)
+
+
+@pytest.mark.parametrize("rules", ["IF fever THEN flu", "flu {prior 0.1}", ""])
+def test_a_mask_that_fits_nothing_is_refused_for_rules_without_variables(log, rules):
+    with Trail(log, mask="name") as trail, pytest.raises(CredentError, match="there are: patient"):
+        begin(trail, credent.parse(rules), {}, {"patient": "Zelda"})
+    assert log.read_bytes() == b""
+
+
+def test_a_field_inside_another_is_masked_by_its_whole_name(log):
+    with Trail(log, mask="patient__name") as trail, Clinic(audit=trail) as clinic:
+        clinic.reset()
+        clinic.declare(Fact(patient={"name": "Zelda", "ward": "East"}))
+    assert ("Zelda" in log.read_text(), "East" in log.read_text()) == (False, True)
+
+
+def test_the_subject_of_an_interviews_goal_is_masked(log):
+    rules = credent.parse("IF it is winter AND ?who coughs THEN ?who has flu")
+    with (
+        Trail(log, mask="who") as trail,
+        credent.Interview(rules, goal="Zelda has flu", audit=trail) as interview,
+    ):
+        interview.answer("no")
+    assert "Zelda" not in log.read_text()
+    assert re.search(r'"anon_\w+ has flu"', log.read_text())
+
+
+def test_a_context_becomes_readable_only_when_all_facts_have_shown_what_to_hide(log):
+    rules = credent.parse(THEFT + "IF UNKNOWN it rains THEN it is dry")
+    with Trail(log, mask="who") as trail:
+        engine = credent.KnowledgeEngine(rules, audit=trail, context={"of": "John", "case": "B-7"})
+        engine.reset()
+        engine.run()
+        engine.tell("John left prints")
+        assert not re.search("John|B-7", log.read_text())
+        engine.close()
+    assert "John" not in log.read_text()
+    assert "B-7" in report(log).html
+    assert replay(log).ok
+
+
+def test_a_session_that_failed_before_any_fact_keeps_its_context_masked(log):
+    with (
+        Trail(log, mask="who") as trail,
+        pytest.raises(ValueError),
+        begin(trail, credent.parse(THEFT), {}, {"of": "John"}),
+    ):
+        raise ValueError("John left no prints")
+    assert "John" not in log.read_text()
+
+
+def test_a_place_stays_masked_when_the_rule_that_named_it_is_removed(log):
+    rules = credent.parse("a: IF ?who ran THEN it is odd\nb: IF ?x ran THEN ?x is tired")
+    with Trail(log, mask="who") as trail, credent.KnowledgeEngine(rules, audit=trail) as engine:
+        engine.reset()
+        engine.remove_rules("a")
+        engine.tell("Zelda ran")
+    assert "Zelda" not in log.read_text()
+
+
+def test_a_mask_outlasts_a_file_without_sessions(log, tmp_path):
+    masked(log)
+    Trail(tmp_path / "idle", key="k", mask="who", continues=log).close()
+    for path, continues in ((tmp_path / "idle", None), (tmp_path / "next", tmp_path / "idle")):
+        with pytest.raises(CredentError, match=r"mask=\['who'\]"):
+            Trail(path, key="k", continues=continues)
+
+
+@pytest.mark.parametrize("detail", ["full", "decisions"])
+@pytest.mark.parametrize("seed", range(15))
+def test_no_masked_value_is_anywhere_in_a_random_session(log, seed, detail):
+    rules, deeds = random_session(seed, 25)
+    rng = random.Random(seed)
+    context = {"of": "mary ann", "also": [{"note": "Ann's file"}], "by": ("Cy", "case 7")}
+    options = {"context": context, "functions": {"note": lambda name, who: {}[who]}}
+    deeds += [
+        lambda engine: engine.tell("Ann stole a hat"),
+        lambda engine: engine.declare(Fact(letter="Dear Ann", to={"Ann": 1})),
+        lambda engine: engine.add_rules("IF ?who shows a AND ?who > 3 THEN ?who is old"),
+        lambda engine: engine.add_rules("IF ?who shows b AND ?who != Ann THEN ?who is new"),
+    ]
+    rng.shuffle(deeds)
+    with (
+        Trail(log, mask=["x", "source"], detail=detail) as trail,
+        credent.KnowledgeEngine(rules, audit=trail, strict=False, **options) as engine,
+    ):
+        engine.reset()
+        for deed in deeds:
+            with suppress(CredentError, KeyError):
+                deed(engine)
+    assert not re.findall(r"(?i)\b(ann|mary|cy|di)\b", log.read_text())
+    assert replay(log).differences == ()

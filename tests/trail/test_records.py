@@ -1,3 +1,4 @@
+import asyncio
 import enum
 import json
 import logging
@@ -97,6 +98,55 @@ def test_a_logger_whose_level_would_drop_the_records_is_refused():
     quiet = structlog.make_filtering_bound_logger(logging.WARNING)
     with pytest.raises(CredentError, match="would drop every record"):
         consult(structlog.wrap_logger(None, wrapper_class=quiet))
+
+
+@pytest.fixture
+def host():
+    """A logger of the standard library at INFO, whose handler keeps the records in `kept`."""
+    logger, handler = logging.Logger("host", logging.INFO), logging.Handler()
+    logger.kept = []
+    handler.emit = logger.kept.append
+    logger.addHandler(handler)
+    return logger
+
+
+@pytest.mark.parametrize("wrapper", [None, structlog.BoundLogger, structlog.stdlib.BoundLogger])
+@pytest.mark.parametrize(
+    "silence",
+    [
+        lambda host: host.setLevel(logging.WARNING),
+        lambda host: host.handlers[0].setLevel(logging.WARNING),
+        lambda host: setattr(host, "handlers", [logging.NullHandler()]),
+        lambda host: setattr(host, "disabled", True),
+    ],
+)
+def test_a_standard_logger_that_would_drop_the_records_is_refused(host, wrapper, silence):
+    silence(host)
+    with pytest.raises(CredentError, match="would drop every record"):
+        consult(structlog.wrap_logger(host, wrapper_class=wrapper))
+
+
+def test_a_logger_that_is_silenced_during_a_session_stops_it(host):
+    engine = credent.KnowledgeEngine(credent.parse(THEFT), audit=structlog.wrap_logger(host))
+    engine.reset()
+    host.disabled = True
+    with pytest.raises(CredentError, match="would drop every record"):
+        engine.tell("John left prints")
+
+
+def test_an_async_logger_is_refused(host):
+    async def handle():
+        consult(structlog.wrap_logger(host, wrapper_class=structlog.stdlib.AsyncBoundLogger))
+
+    with pytest.raises(CredentError, match="async"):
+        asyncio.run(handle())
+
+
+def test_a_logger_that_renders_through_extra_gets_each_record_once(host, log):
+    consult(log)
+    consult(structlog.wrap_logger(host, [structlog.stdlib.render_to_log_kwargs]))
+    assert [each.msg for each in host.kept] == [each["event"] for each in records_in(log)]
+    assert (host.kept[0].name, host.kept[0].ruleset_name) == ("host", "<rules>")
 
 
 def test_a_logger_without_levels_gets_the_records_and_nothing_else():

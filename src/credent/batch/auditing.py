@@ -39,10 +39,8 @@ def recording(audit: Any, scoring: Scoring) -> Iterator[Callable[[Batch, Scores]
             own = Scores(scores.values[:, cases], scores.evidence[:, cases], {})
             log.write(_records(scoring, part, own))
 
-    try:
+    with log:
         yield record
-    finally:
-        log.end()
 
 
 def _records(scoring: Scoring, batch: Batch, scores: Scores) -> Iterator[dict[str, Any]]:

@@ -101,15 +101,25 @@ def posterior(
 ) -> Posteriors:
     """The probability of each hypothesis, given sentences that are so (True) or not (False)."""
     model = bayes_model(rules)
-    updater, steps = Updater(model), []
+    if audit is None:
+        return _weighed(model, observations, [])
+    from credent.trail import begin
+
+    steps: list[Step] = []
+    with begin(audit, rules, {}, context) as log:
+        try:
+            return _weighed(model, observations, steps)
+        finally:
+            log.write(map(_as_record, steps))
+
+
+def _weighed(model: BayesModel, observations: Any, steps: list[Step]) -> Posteriors:
+    updater = Updater(model)
     for observation in _read(observations, model):
         updater.observe(observation)
         after = dict(zip(model.hypotheses, updater.posteriors()))
         steps.append(Step(observation.statement, observation.present, after))
-    result = Posteriors(updater, steps)
-    if audit is not None:
-        _record(steps, audit, rules, context)
-    return result
+    return Posteriors(updater, steps)
 
 
 def read_presence(given: object) -> bool | None:
@@ -148,21 +158,10 @@ def _checked(claim: Claim, model: BayesModel) -> CheckedClaim:
     )
 
 
-def _record(
-    steps: list[Step], audit: Any, rules: Ruleset, context: Mapping[str, Any] | None
-) -> None:
-    from credent.trail import begin
-
-    log = begin(audit, rules, {}, context)
-    try:
-        log.write(
-            {
-                "event": "evidence.observed",
-                "statement": step.statement,
-                "present": step.present,
-                "posteriors": [{"statement": h, "p": p} for h, p in step.posteriors.items()],
-            }
-            for step in steps
-        )
-    finally:
-        log.end()
+def _as_record(step: Step) -> dict[str, Any]:
+    return {
+        "event": "evidence.observed",
+        "statement": step.statement,
+        "present": step.present,
+        "posteriors": [{"statement": h, "p": p} for h, p in step.posteriors.items()],
+    }

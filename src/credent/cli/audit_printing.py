@@ -62,6 +62,7 @@ def print_replay(found: Replay, with_new_rules: bool, as_json: bool) -> None:
             "differences": list(map(_as_json, found.differences)),
             "unchecked": dict(found.unchecked),
             "changes": [change._asdict() for change in found.changes],
+            "undecided": found.undecided,
             "notices": list(map(_as_json, found.notices)),
         }
     )
@@ -80,8 +81,11 @@ def _replay_lines(found: Replay, with_new_rules: bool) -> Iterator[str]:
     if found.unchecked:
         totals.append(f"{sum(found.unchecked.values()):,} unchecked")
     yield f"replayed {counted(found.sessions, 'session')}: {', '.join(totals)}"
-    if with_new_rules:
+    if with_new_rules and (found.changes or not found.undecided):
         yield f"the new rules would change {counted(len(found.changes), 'conclusion')}"
+    if found.undecided:
+        cases = counted(found.undecided, "case")
+        yield f"in {cases}, what the new rules would change cannot be fully known"
 
 
 def _findings(label: str, findings: Sequence[Finding]) -> Iterator[str]:

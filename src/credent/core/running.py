@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from inspect import iscoroutine
+from itertools import takewhile
 from math import ceil, inf
 from typing import Any, Protocol
 
 from credent.compiler.guards import blame
 from credent.compiler.productions import Branch
-from credent.compiler.shapes import Location
+from credent.compiler.told import Entry as Change
 from credent.core.agenda import Entry
 from credent.core.orbit import Orbit
 from credent.core.session import Session
 from credent.errors import ASYNC_HINT, CredentError, did_you_mean
-from credent.events import ActionFailed, ActionFired
-from credent.model.conditions import Pattern
-from credent.model.rules import Action, Assert, Call, Halt, Retract
+from credent.events import ActionFailed, ActionFired, Failed, Whole
+from credent.model.rules import Action, Assert, Call, Effect, Halt, Retract
 from credent.model.statements import Variable, as_token
 from credent.patterns.facts import belief_of
 
@@ -64,36 +65,57 @@ class _Limit:
 def run(session: Session, host: Host, steps: float = inf) -> None:
     limit, beliefs, outer = _Limit(session, steps), session.beliefs, session.acting
     direct = session.memory.matcher.next if session.program.branches and not session.feed else None
-    for count in range(ceil(min(steps, _NO_LIMIT))):
-        if not host.running:
-            break
-        # Most Experta programs have nothing to bring up to date between two actions.
-        if direct and session.beliefs is beliefs and not (beliefs.unsettled or session.detour):
-            match = direct()
-        else:
-            match = next_match(session)
-        if match is None:
-            break
-        _, _, _, branch, values = match
-        if count >= limit.next_check:
-            limit.check(count, match)
-        if branch.beliefs:
-            values = arguments(session, branch, values)
-        if session.listener is not None or session.actions is not None:
-            _announce(session, match, values)
-        session.acting = branch.action.name
-        try:
-            if (call := branch.call) is None:
-                _perform(session, host, branch.action, branch.bindings(values))
+    try:
+        for count in range(ceil(min(steps, _NO_LIMIT))):
+            if not host.running:
+                break
+            # Most Experta programs have nothing to bring up to date between two actions.
+            if direct and session.beliefs is beliefs and not (beliefs.unsettled or session.detour):
+                match = direct()
             else:
-                call(host, values)
-        except Exception as error:
-            blame(error, "the action", branch.action.name, bindings := branch.bindings(values))
-            session.beliefs.record([ActionFailed(branch.action, bindings, error)])
-            raise
-        finally:
+                match = next_match(session)
+            if match is None:
+                break
+            _, _, _, branch, values = match
+            if count >= limit.next_check:
+                limit.check(count, match)
+            if branch.beliefs:
+                values = arguments(session, branch, values)
+            session.acting = branch.action.name
+            if session.listener is not None:
+                _act_on_record(session, host, match, values)
+                session.acting = outer
+                continue
+            if session.actions is not None:
+                session.actions.append(ActionFired(branch.action, branch.bindings(values)))
+            try:
+                if (call := branch.call) is None:
+                    action = branch.action
+                    _perform(session, host, action, action.effects, branch.bindings(values))
+                else:
+                    call(host, values)
+            except Exception as error:
+                blame(error, "the action", branch.action.name, branch.bindings(values))
+                raise
             session.acting = outer
-    session.beliefs.settle()
+        session.beliefs.settle()
+    except BaseException as error:
+        session.acting = outer
+        if session.listener is not None:
+            session.listener.record([Failed(error)])
+        raise
+
+
+@contextmanager
+def whole(session: Session) -> Iterator[None]:
+    """Once the first change in the block is recorded, a listener that fails stops no other."""
+    if (listener := session.listener) is not None:
+        listener.record([Whole(begins=True)])
+    try:
+        yield
+    finally:
+        if listener is not None:
+            listener.record([Whole(begins=False)])
 
 
 def next_match(session: Session) -> Entry | None:
@@ -115,40 +137,85 @@ def arguments(session: Session, branch: Branch, values: tuple[Any, ...]) -> tupl
     return tuple(filled)
 
 
-def _announce(session: Session, match: Entry, values: tuple[Any, ...]) -> None:
-    event = ActionFired(match[3].action, match[3].bindings(values))
-    if session.listener is not None:
+def changes_of(
+    session: Session,
+    effect: Assert | Retract,
+    bindings: Mapping[str, Any],
+    earlier: Sequence[Change] = (),
+) -> list[Change]:
+    """What an effect tells or withdraws, after `earlier` changes that are still to be made."""
+    shape = session.program.vocabulary.shape_of(effect.pattern)
+    at = shape.number, shape.key(_filled(effect.pattern.terms, bindings))
+    if isinstance(effect, Assert):
+        return [(*at, effect.cf, effect.source)]
+    withdrawals = session.withdrawals(*at, effect.source)
+    if not earlier:
+        return withdrawals
+    told = {each[3]: True for each in withdrawals}
+    told |= {each[3]: each[2] is not None for each in earlier if each[:2] == at}
+    return [
+        (*at, None, by) for by, stands in told.items() if stands and effect.source in (None, by)
+    ]
+
+
+def _filled(terms: Sequence[Any], bindings: Mapping[str, Any]) -> list[Any]:
+    return [bindings[term.name] if isinstance(term, Variable) else as_token(term) for term in terms]
+
+
+def _act_on_record(session: Session, host: Host, match: Entry, values: tuple[Any, ...]) -> None:
+    """The firing, and its changes before any of the host's code, are recorded all or none."""
+    branch = match[3]
+    action, bindings = fired = ActionFired(branch.action, branch.bindings(values))
+    opening = _opening(session, action)
+    changes: list[Change] = []
+    for effect in opening:
+        changes += changes_of(session, effect, bindings, changes)
+    with whole(session):
         try:
-            session.beliefs.record([event])
+            session.apply(changes, fired)
         except BaseException:
             _put_back(session, match)
             raise
-    if session.actions is not None:
-        session.actions.append(event)
+        if session.actions is not None:
+            session.actions.append(fired)
+        try:
+            if branch.call is None:
+                _perform(session, host, action, action.effects[len(opening) :], bindings)
+            else:
+                branch.call(host, values)
+        except Exception as error:
+            blame(error, "the action", action.name, bindings)
+            session.beliefs.record([ActionFailed(action, bindings, error)])
+            raise
+
+
+def _opening(session: Session, action: Action) -> list[Any]:
+    """The ASSERTs and RETRACTs that come first. None is made if a function is missing."""
+    try:
+        _functions(session, action)
+    except CredentError:
+        return []
+    return list(takewhile(lambda effect: isinstance(effect, (Assert, Retract)), action.effects))
 
 
 def _put_back(session: Session, match: Entry) -> None:
     session.memory.matcher.agenda.push(match[3].salience, match)
 
 
-def _perform(session: Session, host: Host, action: Action, bindings: Mapping[str, Any]) -> None:
-    def value(term: Any) -> Any:
-        return bindings[term.name] if isinstance(term, Variable) else as_token(term)
-
-    def location(sentence: Pattern) -> Location:
-        shape = session.program.vocabulary.shape_of(sentence)
-        return shape.number, shape.key([value(term) for term in sentence.terms])
-
+def _perform(
+    session: Session,
+    host: Host,
+    action: Action,
+    effects: Sequence[Effect],
+    bindings: Mapping[str, Any],
+) -> None:
     # Looked up first, so that a missing function leaves no action half done.
-    calls = [effect.function for effect in action.effects if isinstance(effect, Call)]
-    functions = {name: _function(session, action, name) for name in calls}
-    for effect in action.effects:
-        if isinstance(effect, Assert):
-            session.apply([(*location(effect.pattern), effect.cf, effect.source)])
-        elif isinstance(effect, Retract):
-            session.apply(session.withdrawals(*location(effect.pattern), effect.source))
+    functions = _functions(session, action)
+    for effect in effects:
+        if isinstance(effect, (Assert, Retract)):
+            session.apply(changes_of(session, effect, bindings))
         elif isinstance(effect, Call):
-            outcome = functions[effect.function](*map(value, effect.arguments))
+            outcome = functions[effect.function](*_filled(effect.arguments, bindings))
             if iscoroutine(outcome):
                 outcome.close()
                 cause = (
@@ -157,6 +224,14 @@ def _perform(session: Session, host: Host, action: Action, bindings: Mapping[str
                 raise CredentError(cause, action.place, ASYNC_HINT)
         elif isinstance(effect, Halt):
             host.running = False
+
+
+def _functions(session: Session, action: Action) -> dict[str, Callable[..., object]]:
+    return {
+        effect.function: _function(session, action, effect.function)
+        for effect in action.effects
+        if isinstance(effect, Call)
+    }
 
 
 def _function(session: Session, action: Action, name: str) -> Callable[..., object]:

@@ -113,10 +113,11 @@ class Telling:
         told = self.beliefs.told(shape, key)
         return [(shape, key, None, each) for each in told if source is None or each == source]
 
-    def apply(self, entries: Sequence[Entry]) -> None:
-        """Tell checked certainties. One that is None is withdrawn."""
+    def apply(self, entries: Sequence[Entry], cause: Event | None = None) -> None:
+        """Tell checked certainties. None withdraws one. `cause` is recorded with them."""
         if self.listener is not None:
-            self.beliefs.record(self._events_for(entries))
+            events = self._events_for(entries)
+            self.beliefs.record(events if cause is None else [cause, *events])
         self._apply_recorded(entries)
 
     def _is_followed(self) -> bool:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any
 
 from credent.compiler.told import Entry
-from credent.core.running import next_match
+from credent.core.running import changes_of, next_match
 from credent.core.session import Session
 from credent.events import ActionFired
 from credent.model.rules import Assert, Effect, Halt, Retract
-from credent.model.statements import Variable, as_token
 from credent.review.ledger import close
 from credent.trail.chain import Record
 from credent.trail.records import bindings_of
@@ -68,11 +66,7 @@ class Effects:
             session.acting = None
 
     def _entries(self, effect: Any) -> list[Entry]:
-        shape = self._session.program.vocabulary.shape_of(effect.pattern)
-        key = shape.key([_value(term, self._bindings) for term in effect.pattern.terms])
-        if isinstance(effect, Assert):
-            return [(shape.number, key, effect.cf, effect.source)]
-        return self._session.withdrawals(shape.number, key, effect.source)
+        return changes_of(self._session, effect, self._bindings)
 
 
 def _agree(bindings: Record, recorded: Record) -> bool:
@@ -85,7 +79,3 @@ def _agree(bindings: Record, recorded: Record) -> bool:
 
 def _is_declarative(effect: Effect) -> bool:
     return isinstance(effect, (Assert, Retract))
-
-
-def _value(term: Any, bindings: Mapping[str, Any]) -> Any:
-    return bindings[term.name] if isinstance(term, Variable) else as_token(term)

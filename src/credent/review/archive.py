@@ -6,11 +6,12 @@ import os
 from array import array
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import BinaryIO
 
 from credent.errors import CredentError, Place, did_you_mean
 from credent.readers.files import reading
-from credent.review.reading import LINES_A_REPORT, Progress, Reader
+from credent.review.reading import LINES_A_REPORT, Progress, Reader, between_writes
 from credent.review.story import Entry
 from credent.trail import chain
 from credent.trail.chain import Record
@@ -92,7 +93,11 @@ class Archive:
         if "masked" not in started:
             return Entry(line, started)
         later = (record for _, record in entries if record["event"] == "session.described")
-        return Entry(line, next(later, {}) | started)
+        described = next(later, {})
+        if session.ended and len(session.lines) > 2:
+            last = self._read(session.lines[-2], session.offsets[-2])
+            described |= last if last["event"] == "session.described" else {}
+        return Entry(line, described | started)
 
     def rules_of(self, record: Record) -> Record:
         """The record that holds the rules which this one names."""
@@ -105,7 +110,8 @@ class Archive:
         if self._progress and not self._reread % LINES_A_REPORT:
             self._progress(min(self._reread / self.reader.records, 1.0))
         self._source.seek(offset)
-        record = chain.parse(self._source.readline(chain.LINE_LIMIT).removeprefix(BOM_UTF8))
+        with nullcontext() if offset else between_writes(self._source):
+            record = chain.parse(self._source.readline(chain.LINE_LIMIT).removeprefix(BOM_UTF8))
         if record is None:
             raise CredentError("the trail was rewritten while being read", self.reader.place(line))
         return record

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 from attrs import Factory, define
 
 from credent.compiler.program import compiled
 from credent.compiler.shapes import HIDDEN
+from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.review.ledger import Ledger
+from credent.review.ledger import Ledger, close
 from credent.review.restoring import Facts
 from credent.review.story import Entry
 from credent.terms import figure, term_for
 from credent.trail.chain import Record
 
 _HEADINGS = {
+    "session.failed": "failures",
     "contradiction.found": "contradictions",
     "action.fired": "actions",
     "action.failed": "actions",
 }
-_UNTOLD = ("session.", "agenda.", "conclusions.")
+_UNTOLD = ("session.", "agenda.")
 
 #: Where a step says whether it still stands. The page's script names the other columns.
 _STANDS = 4
@@ -39,10 +42,17 @@ class _Story:
     concluded: bool = False
     #: Inference rules draw on it, so it is no last verdict.
     supports: bool = False
+    #: The trail has its outcome, and the steps to that are not known.
+    unexplained: bool = False
 
 
 class Chronicle:
-    def __init__(self, ruleset: Ruleset, facts: Facts) -> None:
+    """With `rebuilt`, it is given the steps that the trail leaves out, beside their outcomes."""
+
+    def __init__(self, ruleset: Ruleset, facts: Facts, rebuilt: bool = False) -> None:
+        self._rebuilt = rebuilt
+        #: The last recorded outcome of each statement, or None where a change came after it.
+        self._outcomes: dict[int, float | None] = {}
         self._facts, self._ledger, self._program = facts, Ledger(ruleset), compiled(ruleset)
         self._stories: dict[Statement, _Story] = {}
         self._told: dict[object, list[Any]] = {}
@@ -51,7 +61,7 @@ class Chronicle:
         self._consequences: dict[int, list[str]] = {}
         self._was_settling = False
         self._lists: dict[str, list[Any]] = {
-            name: [] for name in ("contradictions", "changes", "actions", "others", "facts")
+            name: [] for name in (*_HEADINGS.values(), "changes", "others", "facts")
         }
 
     def add(self, entry: Entry) -> None:
@@ -64,8 +74,17 @@ class Chronicle:
             self._step(entry)
         elif event in ("fact.asserted", "fact.retracted"):
             self._change(entry)
-        elif not event.startswith(_UNTOLD):
+        elif event in ("conclusions.reached", "case.scored"):
+            for conclusion in entry.record["conclusions"]:
+                self._outcome(entry.line, conclusion)
+        elif event in _HEADINGS or not event.startswith(_UNTOLD):
             self.mention(entry, _HEADINGS.get(event, "others"))
+
+    def agrees(self) -> bool:
+        """Whether the steps lead to the outcomes that were recorded, and to no others."""
+        concluded = (story for story in self._stories.values() if story.concluded)
+        pairs = ((self._outcomes.get(story.number, 0.0), story.cf) for story in concluded)
+        return all(recorded is None or close(recorded, cf) for recorded, cf in pairs)
 
     def mention(self, entry: Entry, heading: str = "others") -> None:
         self._lists[heading].append([entry.line, str(entry), []])
@@ -79,6 +98,7 @@ class Chronicle:
         self._fired.clear()
         for statement, story in self._stories.items():
             if story.concluded:
+                self._outcomes[story.number], story.unexplained = None, False
                 after = self._ledger.certainty(statement)
                 self._take(story, line, "the rules changed", after - story.cf, after, stands=False)
 
@@ -93,6 +113,13 @@ class Chronicle:
             "grounds": grounds if verdicts else [],
             **self._lists,
         }
+
+    def _outcome(self, line: int, conclusion: Record) -> None:
+        (_, story), cf = self._story(conclusion), float(conclusion["cf"])
+        self._outcomes[story.number], story.concluded = cf, True
+        if not self._rebuilt:
+            story.unexplained = True
+            self._take(story, line, "recorded without its steps", cf - story.cf, cf, stands=True)
 
     def _change(self, entry: Entry) -> None:
         line, record = entry
@@ -119,7 +146,12 @@ class Chronicle:
         if earlier := self._told.pop((statement, source), None):
             earlier[_STANDS] = 0
         change = self._ledger.weighed(-(old or 0.0) if cf is None else cf, source)
-        step = self._take(story, line, what, change, self._ledger.certainty(statement), bool(cf))
+        after = self._ledger.certainty(statement)
+        if story.unexplained:
+            what, after = f"{what}, with an outcome that is not recorded", story.cf
+        if story.concluded:
+            self._outcomes[story.number] = None
+        step = self._take(story, line, what, change, after, bool(cf))
         if cf is not None:
             self._told[statement, source] = step
 
@@ -135,7 +167,8 @@ class Chronicle:
             followed.append(str(entry).partition(", because ")[0])
             self._consequences.setdefault(story.number, followed)
         if record["event"] == "rule.fired":
-            self._ledger.add(statement, amount)
+            with suppress(CredentError):  # A contribution that cannot be is still shown.
+                self._ledger.add(statement, amount)
             same.setdefault(numbers, []).append(self._take(story, line, rule, amount, after, True))
             story.steps[-1].append(numbers)
             for premise in premises:

@@ -52,7 +52,8 @@ class Follower:
         self._settling: list[Entry] = []
         self._counts: Counter[str] = Counter()
         self._plain: dict[Statement, list[Any]] = {}
-        self._trusted: dict[tuple[Statement, float], list[str]] = {}
+        #: The contributions that could not be derived, with the sources that they are told under.
+        self.trusted: dict[tuple[Statement, float], list[str]] = {}
         self._handlers: dict[str, Callable[[int, Record], None]] = {
             "fact.asserted": self._change,
             "fact.retracted": self._change,
@@ -97,10 +98,10 @@ class Follower:
     def change_rules(self, line: int, change: Callable[[], object]) -> None:
         if self._settling:
             self.settle(line)
-        for (statement, _), sources in self._trusted.items():
+        for (statement, _), sources in self.trusted.items():
             for source in sources:
                 self.session.apply([(*self._locate(statement), None, source)])
-        self._trusted.clear()
+        self.trusted.clear()
         change()
         self._ledger.start_over(self.session.program.ruleset)
 
@@ -252,7 +253,7 @@ class Follower:
     def _trust(self, step: Step) -> None:
         """A contribution that cannot be derived is told instead, so that what follows it can be."""
         self._leave_unchecked(step.line, step.rule)
-        sources = self._trusted.setdefault((step.conclusion, step.contribution), [])
+        sources = self.trusted.setdefault((step.conclusion, step.contribution), [])
         location = self._locate(step.conclusion)
         if step.withdrawn:
             self.session.apply([(*location, None, sources.pop())])

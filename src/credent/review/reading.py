@@ -6,8 +6,9 @@ import os
 import stat
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from io import BufferedReader
 from typing import BinaryIO, NamedTuple
 
 from credent.errors import CredentError, Place
@@ -69,7 +70,8 @@ class Reader:
 
     def _read(self, skipped: tuple[bytes, ...], head: str) -> Iterator[tuple[int, int, Record]]:
         with reading(self.path), open(self.path, "rb") as file:
-            yield from self._scan(file, _settled_size(file), skipped, head.encode())
+            if size := _settled_size(file):
+                yield from self._scan(file, size, skipped, head.encode())
         self._finish()
 
     def _scan(
@@ -122,6 +124,9 @@ class Reader:
             self._unended[record["session"]] = line
         elif event == "session.ended":
             self._unended.pop(record["session"], None)
+        elif event == "session.failed":
+            text = f"session {record['session']} failed: {record.get('error')}"
+            self.notices.append(Finding(self.place(line), text.partition("\n")[0]))
         elif event == "trail.continued":
             text = f"the chain goes on from {record.get('file')}, at {record.get('previous')}"
             self.notices.append(Finding(self.place(line), text))
@@ -194,10 +199,19 @@ def _is_reformatted(record: Record, line: bytes) -> bool:
         return True
 
 
-def _settled_size(file: BinaryIO) -> float:
+@contextmanager
+def between_writes(file: BinaryIO) -> Iterator[None]:
+    """A file's first byte is read only here, since on Windows a writer's lock bars reading it."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # Some file systems lock only for writers.
+            stack.enter_context(locked(file.fileno()))
+        yield
+
+
+def _settled_size(file: BufferedReader) -> float:
     """Where the last finished write ends, so that one under way is not taken for a torn line."""
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         return float("inf")
-    with suppress(OSError), locked(file.fileno()):  # Some file systems lock only for writers.
+    with between_writes(file):
+        file.peek()
         return os.fstat(file.fileno()).st_size
-    return os.fstat(file.fileno()).st_size

@@ -13,6 +13,7 @@ from credent.review.findings import Findings
 from credent.review.reading import Finding, Progress, Reader, share
 from credent.review.rerunning import Library, Rerun
 from credent.review.revising import Change, Revision
+from credent.review.unmasking import Unmasking
 from credent.trail.chain import Key
 from credent.trail.writer import Path
 
@@ -31,10 +32,12 @@ class Replay:
     #: The first break in the chain.
     fault: Finding | None
     notices: tuple[Finding, ...]
+    #: In how many sessions and rows the new rules may change more. The notices say why.
+    undecided: int = 0
 
     @property
     def ok(self) -> bool:
-        return not (self.fault or self.differences or self.changes)
+        return not (self.fault or self.differences or self.changes or self.undecided)
 
     def __bool__(self) -> bool:
         return self.ok
@@ -70,6 +73,7 @@ def replay(
         changes=tuple(replayer.changes),
         fault=fault,
         notices=notices,
+        undecided=replayer.undecided,
     )
 
 
@@ -78,6 +82,8 @@ class _Replayer:
         self._library, self._new_rules = Library(archive), new_rules
         self.findings = Findings(archive.reader.path)
         self.changes: list[Change] = []
+        self.undecided = 0
+        self._unmasking: Unmasking | None = None
         #: A 1 for each line that has been gone through.
         self.followed = bytearray(archive.reader.lines + 1)
 
@@ -91,6 +97,7 @@ class _Replayer:
                     revision.follow(entry)
         if revision:
             self.changes += revision.changes(f"session {session.id}")
+            self.undecided += len(revision.undecided)
 
     def _revision_of(self, rerun: Rerun) -> Revision | None:
         if self._new_rules is None:
@@ -99,4 +106,10 @@ class _Replayer:
             text = "the new rules do not apply here: probabilities and certainties do not mix"
             self.findings.notice_once(rerun.line, text)
             return None
-        return Revision(self._new_rules, rerun, self._library.facts)
+        if "masked" not in rerun.opening:
+            return Revision(self._new_rules, rerun, self._library.facts, None)
+        if self._unmasking is None:
+            reader = self._library.archive.reader
+            is_right = reader.fault is None or reader.ends_torn
+            self._unmasking = Unmasking(self._new_rules, reader.key if is_right else None)
+        return Revision(self._new_rules, rerun, self._library.facts, self._unmasking)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.resources import files
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
@@ -31,6 +31,9 @@ from credent.review.wording import pairs
 from credent.trail.chain import Key, Record
 from credent.trail.records import Scribe
 from credent.trail.writer import Path
+
+_REBUILT = "steps rebuilt by replay"
+_NOT_REBUILT = "no steps are shown, because replay does not reach the recorded figures"
 
 
 @frozen
@@ -64,6 +67,13 @@ def report(
     return page
 
 
+class _Told(NamedTuple):
+    chronicle: Chronicle
+    #: The record that names the rules with which the session ended.
+    naming: Record
+    rows: list[Record]
+
+
 class _Gatherer:
     def __init__(self, archive: Archive) -> None:
         self._archive, self._library, self._scribe = archive, Library(archive), Scribe()
@@ -72,10 +82,25 @@ class _Gatherer:
 
     def parts(self, session: RecordedSession) -> list[Record]:
         """A section for the session, or one for each row that it scored."""
-        opening = naming = self._archive.opening(session).record
-        chronicle = Chronicle(self._rules(opening).runnable, self._library.facts)
-        rows = []
-        for entry in self._with_steps(session, opening):
+        opening = self._archive.opening(session).record
+        notes = [f"Started {opening['timestamp'][:19].replace('T', ' ')} UTC"]
+        if session.parent:
+            notes.append(f"resumed from {session.parent.id}")
+        told = None
+        if opening.get("detail") == "decisions":
+            told = self._with_steps(session, opening)
+            notes.append(_REBUILT if told else _NOT_REBUILT)
+        chronicle, naming, rows = told or self._told(self._archive.history(session), opening)
+        if not session.ended:
+            notes.append("never ended")
+        notes.append(str(Entry(0, opening)).removeprefix("started: "))
+        whole = self._section(f"Session {session.id}", " · ".join(notes), naming, chronicle)
+        return [whole, *rows]
+
+    def _told(self, entries: Iterable[Entry], opening: Record, rebuilt: bool = False) -> _Told:
+        chronicle = Chronicle(self._rules(opening).runnable, self._library.facts, rebuilt)
+        naming, rows = opening, []
+        for entry in entries:
             try:
                 if entry.record["event"] == "case.scored":
                     rows.append(self._row(entry, opening))
@@ -85,48 +110,55 @@ class _Gatherer:
                 chronicle.add(entry)
             except (CredentError, *MALFORMED):
                 chronicle.mention(entry)
-        notes = [f"Started {opening['timestamp'][:19].replace('T', ' ')} UTC"]
-        if session.parent:
-            notes.append(f"resumed from {session.parent.id}")
-        if opening.get("detail") == "decisions":
-            notes.append("steps rebuilt by replay")
-        if not session.ended:
-            notes.append("never ended")
-        notes.append(str(Entry(0, opening)).removeprefix("started: "))
-        whole = self._section(f"Session {session.id}", " · ".join(notes), naming, chronicle)
-        return [whole, *rows]
+        return _Told(chronicle, naming, rows)
+
+    def _with_steps(self, session: RecordedSession, opening: Record) -> _Told | None:
+        """A session of decisions with its steps put back, if they lead to what it recorded."""
+
+        def entries(rerun: Rerun) -> Iterator[Entry]:
+            due: list[Entry] = []
+            for entry in rerun.entries(
+                lambda line, steps: due.extend(self._rebuilt(line, (step.event for step in steps)))
+            ):
+                yield from due
+                due.clear()
+                yield entry
+            yield from due
+
+        findings = Findings(self._archive.reader.path)
+        with suppress(CredentError, *MALFORMED):
+            told = self._told(entries(Rerun(self._library, session, findings)), opening, True)
+            if told.chronicle.agrees() and not findings.differences:
+                return told
+        return None
 
     def _row(self, entry: Entry, opening: Record) -> Record:
         line, case = entry
-        ruleset = self._library.rules_of(opening).runnable
-        chronicle = Chronicle(ruleset, self._library.facts)
-
-        def record(events: Iterable[Event]) -> None:
-            for rebuilt in self._rebuilt(line, events):
-                chronicle.add(rebuilt)
-
-        Cases(ruleset, options_of(opening)).score(case, SimpleNamespace(record=record))
+        chronicle, note = self._row_with_steps(entry, opening), _REBUILT
+        if chronicle is None:
+            chronicle = Chronicle(self._rules(opening).runnable, self._library.facts)
+            for fact in case["facts"]:
+                chronicle.add(Entry(line, {**fact, "event": "fact.asserted", "source": None}))
+            chronicle.add(entry)
+            note = _NOT_REBUILT
         ids = pairs(case.get("context") or {})
-        about = " · ".join(filter(None, [ids, f"session {case['session']}", "rebuilt by replay"]))
+        about = " · ".join(filter(None, [ids, f"session {case['session']}", note]))
         return self._section(f"Row {case['row']}", about, opening, chronicle)
 
-    def _with_steps(self, session: RecordedSession, opening: Record) -> Iterator[Entry]:
-        """The session's history, with the steps put back where it has only decisions."""
-        rerun = None
-        if opening.get("detail") == "decisions":
-            with suppress(CredentError, *MALFORMED):
-                rerun = Rerun(self._library, session, Findings(self._archive.reader.path))
-        if rerun is None:
-            yield from self._archive.history(session)
-            return
-        due: list[Entry] = []
-        for entry in rerun.entries(
-            lambda line, steps: due.extend(self._rebuilt(line, (step.event for step in steps)))
-        ):
-            yield from due
-            due.clear()
-            yield entry
-        yield from due
+    def _row_with_steps(self, entry: Entry, opening: Record) -> Chronicle | None:
+        ruleset = self._rules(opening).runnable
+        chronicle = Chronicle(ruleset, self._library.facts, rebuilt=True)
+
+        def record(events: Iterable[Event]) -> None:
+            for rebuilt in self._rebuilt(entry.line, events):
+                chronicle.add(rebuilt)
+
+        with suppress(CredentError, *MALFORMED):
+            Cases(ruleset, options_of(opening)).score(entry.record, SimpleNamespace(record=record))
+            chronicle.add(entry)
+            if chronicle.agrees():
+                return chronicle
+        return None
 
     def _rebuilt(self, line: int, events: Iterable[Any]) -> Iterator[Entry]:
         return (Entry(line, record) for record in self._scribe.records(events))

@@ -10,6 +10,7 @@ from credent.core.options import Options
 from credent.core.session import Session
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
+from credent.model.statements import Statement
 from credent.review.archive import Archive, RecordedSession
 from credent.review.cases import KINDS, Cases, disagreements, recorded_answer
 from credent.review.findings import Findings
@@ -84,6 +85,12 @@ class Rerun:
         with self.findings.guarding(self.line):
             if self._follower.stop(self.line):
                 self.findings.notice(self.line, "this session breaks off before its last steps")
+
+    def conclusions(self) -> list[Statement]:
+        """What the rules have concluded, with what had to be taken on trust."""
+        statement_at = self.session.program.vocabulary.statement
+        derived = [statement_at(*location) for location, _ in self.session.beliefs.conclusions()]
+        return [*derived, *(each for (each, _), by in self._follower.trusted.items() if by)]
 
     def _check_case(self, entry: Entry) -> None:
         line, record = entry

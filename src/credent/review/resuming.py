@@ -20,7 +20,7 @@ from credent.review.reading import MALFORMED, Reader
 from credent.review.rerunning import options_of
 from credent.review.restoring import Facts, keeping_actions, recorded_ruleset, text_ruleset
 from credent.rulebook import Rulebook
-from credent.trail import Trail, begin
+from credent.trail import Trail
 from credent.trail.chain import Key, Record
 from credent.trail.rulesets import as_data
 from credent.trail.values import decode
@@ -110,7 +110,9 @@ class _Resumption:
         state.audit, state.listener = audit, self._listener
         resumes = {"session": self._recorded.id, "records": len(self._recorded.lines)}
         recorder = Recorder(audit, state.listener, ruleset, state.options, state.context)
-        recorder.log = begin(audit, ruleset, options, state.context, resumes)
+        recorder.options = options
+        recorder.begin(resumes)
+        assert recorder.log is not None
         recorder.log.record(self._owed)
         state.recorder = session.listener = session.beliefs.listener = recorder
         session.facts.duplication = self._allows_duplicates

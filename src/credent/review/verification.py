@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from attrs import evolve, frozen
@@ -45,6 +46,8 @@ def verify(
     progress: Progress | None = None,
 ) -> Verification:
     """Check a trail's chain, and that it holds `head`. Each `later` file must continue the last."""
+    # An empty file between two others hides nothing, since the chain must still join those.
+    later = (*(each for each in later[:-1] if not _is_empty(each)), *later[-1:])
     paths, whole = (path, *later), None
     head = read_head(head)
     for done, each in enumerate(paths):
@@ -92,9 +95,15 @@ def _verify_file(reader: Reader, head: str | None) -> Verification:
     return outcome(reader, head, head_line)
 
 
+def _is_empty(path: Path) -> bool:
+    return os.path.isfile(path) and not os.path.getsize(path)
+
+
 def _link_in(path: Path, key: Key | None) -> str | None:
-    for _, _, first in Reader(path, key):
+    reader = Reader(path, key)
+    for _, _, first in reader:
         return str(first.get("previous")) if first["event"] == "trail.continued" else None
+    reader.require_records()
     return None
 
 

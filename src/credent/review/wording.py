@@ -119,6 +119,7 @@ def _observed(evidence: Iterable[Record], record: Record) -> str:
 _WORDINGS: dict[str, Callable[[Record], str]] = {
     "session.started": _started,
     "session.described": _described,
+    "session.failed": lambda record: f"failed: {record['error']}",
     "session.ended": _ended,
     "rules.changed": lambda record: f"changed to {_described(record)}",
     "fact.asserted": _change,
@@ -133,6 +134,7 @@ _WORDINGS: dict[str, Callable[[Record], str]] = {
     "case.scored": _scored,
     "case.weighed": lambda record: f"{_row(record)}: {_observed(record['evidence'], record)}",
     "evidence.observed": lambda record: _observed([record], record),
+    "trail.opened": lambda record: "opened the file",
     "trail.recovered": lambda record: f"recovered a torn line of {record['torn_bytes']} bytes",
     "trail.continued": lambda record: f"continued {record['file']} from {record['previous']}",
 }

@@ -47,13 +47,17 @@ def check_opening(content: mmap.mmap, path: str, key: bytes | None) -> Record | 
     return None
 
 
-def check_mask(content: mmap.mmap, path: str, mask: Container[str]) -> None:
-    """Refuse to write in the clear what the file's first session masks."""
-    content.seek(max(content.find(b'{"event":"session.started"'), 0))
-    masked = (chain.parse(content.readline()) or {}).get("masked")
-    if isinstance(masked, list) and any(str(name) not in mask for name in masked):
-        hint = f"write to it through credent.Trail(path, mask={masked!r}), or use a new file"
+def check_mask(content: mmap.mmap, path: str, mask: Container[str]) -> list[str]:
+    """The names that the file's first session, or the file before, masks. `mask` must have them."""
+    masked: set[str] = set()
+    for start in (b'{"event":"', b'{"event":"session.started"'):
+        content.seek(max(content.find(start, 0), 0))
+        names = (chain.parse(content.readline()) or {}).get("masked")
+        masked.update(map(str, names) if isinstance(names, list) else ())
+    if any(name not in mask for name in masked):
+        hint = f"write to it through credent.Trail(path, mask={sorted(masked)}), or use a new file"
         raise CredentError("this trail masks values that would now be written", Place(path), hint)
+    return sorted(masked)
 
 
 def holds_ruleset(content: mmap.mmap, digest: str) -> bool:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import mmap
 import os
 import stat
+import sys
 import threading
 import weakref
 from collections.abc import Container, Iterator, Sequence
@@ -17,6 +19,7 @@ from credent.trail.chain import Chain, Record
 
 _LINES_A_WRITE = 256
 _LOCK_POLL_SECONDS = 0.001
+_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL)
 
 _open_files: weakref.WeakSet[ChainedFile] = weakref.WeakSet()
 
@@ -53,8 +56,8 @@ class ChainedFile:
         try:
             with self._writing():
                 self._is_new = self._size == 0
-                if self._is_new:
-                    self._continuation()
+            if continues is not None:
+                self.mark_start()
         except BaseException:
             self._release()
             raise
@@ -64,18 +67,17 @@ class ChainedFile:
             cause = f"a record of a trail has at most {chain.LINE_LIMIT // 2**20} MiB"
             raise CredentError(cause, Place(self.path))
         with self._writing() as file:
-            lines = [*chain.render_open(self._preface()), *lines]
-            end = self._chain.seq, self._chain.head
-            try:
-                size = self._size + (_write(file, b"\n") if self._line_is_open else 0)
-                for at in range(0, len(lines), _LINES_A_WRITE):
-                    size += _write(file, self._chain.seal(lines[at : at + _LINES_A_WRITE], session))
-            except BaseException:
-                self._chain = Chain(self._key, *end)
-                with suppress(OSError):  # What stays is then found by its size, as after a kill.
-                    file.truncate(self._size)
-                raise
-            self._size, self._torn, self._line_is_open, self._unsynced = size, [], False, True
+            self._append(file, [*chain.render_open(self._preface()), *lines], session)
+
+    def mark_start(self) -> None:
+        """Give a file without records its first, so that the next file has one to go on from."""
+        if self._chain.seq:
+            return
+        with self._writing() as file:
+            if self._chain.seq == 0:  # Or another writer has come first.
+                records = self._preface() or [{"event": "trail.opened", **self._terms()}]
+                self._append(file, chain.render_open(records), os.urandom(8).hex())
+        self.sync()
 
     def holds_ruleset(self, digest: str) -> bool:
         if digest not in self._rulesets:
@@ -89,7 +91,7 @@ class ChainedFile:
     def sync(self) -> None:
         with self._mutex, _reporting(self.path):
             if self._unsynced and self._file is not None:
-                os.fsync(self._file.fileno())
+                _sync(self._file.fileno())
                 if self._is_new:
                     _sync_folder(os.path.dirname(self._absolute_path))
                 self._unsynced = self._is_new = False
@@ -116,6 +118,19 @@ class ChainedFile:
             with locked(file.fileno()):
                 self._catch_up(file)
                 yield file
+
+    def _append(self, file: FileIO, lines: Sequence[bytes], session: str) -> None:
+        end = self._chain.seq, self._chain.head
+        try:
+            size = self._size + (_write(file, b"\n") if self._line_is_open else 0)
+            for at in range(0, len(lines), _LINES_A_WRITE):
+                size += _write(file, self._chain.seal(lines[at : at + _LINES_A_WRITE], session))
+        except BaseException:
+            self._chain = Chain(self._key, *end)
+            with suppress(OSError):  # What stays is then found by its size, as after a kill.
+                file.truncate(self._size)
+            raise
+        self._size, self._torn, self._line_is_open, self._unsynced = size, [], False, True
 
     def _catch_up(self, file: FileIO) -> None:
         status = os.fstat(file.fileno())
@@ -150,14 +165,18 @@ class ChainedFile:
         if self._torn:
             records.append({"event": "trail.recovered", **chain.describe_torn(self._torn)})
         if records and self._chain.seq == 0:
-            records[0].update(format=chain.FORMAT, chain=chain.chain_name(self._key))
+            records[0].update(self._terms())
         return records
+
+    def _terms(self) -> Record:
+        """What a file's first record says of how the file is written."""
+        return {"format": chain.FORMAT, "chain": chain.chain_name(self._key)}
 
     def _continuation(self) -> Record | None:
         old = self._continues
         if old is None:
             return None
-        last = None
+        last, masked = None, []
         with _reporting(old, "read"), FileIO(old) as file:
             if os.path.samefile(old, self._absolute_path):
                 raise CredentError("a trail cannot continue itself", Place(self.path))
@@ -165,11 +184,13 @@ class ChainedFile:
                 if os.fstat(file.fileno()).st_size:
                     with _mapped(file) as content:
                         ends.check_opening(content, old, self._key)
-                        ends.check_mask(content, old, self._mask)
+                        masked = ends.check_mask(content, old, self._mask)
                         last = ends.read_tail(content, old).last
         if last is None:
-            raise CredentError("this trail has no record to continue from", Place(old))
-        return {"event": "trail.continued", "file": os.path.basename(old), "previous": last["hash"]}
+            hint = "continue the last file that has records"
+            raise CredentError("this trail has no record to continue from", Place(old), hint)
+        link = {"event": "trail.continued", "file": os.path.basename(old), "previous": last["hash"]}
+        return link | {"masked": masked} if masked else link
 
     def _release(self) -> None:
         if self._file is not None:
@@ -213,11 +234,26 @@ def _write(file: FileIO, data: bytes) -> int:
     return written
 
 
+def _sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache."""
+    if sys.platform != "win32":
+        import fcntl
+
+        if hasattr(fcntl, "F_FULLFSYNC"):
+            try:
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                return
+            except OSError as error:
+                if error.errno not in _UNSUPPORTED:  # As on a network drive.
+                    raise
+    os.fsync(descriptor)
+
+
 def _sync_folder(path: str) -> None:
     """Make a new file's name last too, where the system lets a folder be synced."""
     with suppress(OSError):
         folder = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            _sync(folder)
         finally:
             os.close(folder)

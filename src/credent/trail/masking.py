@@ -6,7 +6,7 @@ turns up. Equal values stay equal and others stay apart, so the session still re
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from numbers import Number
 from typing import Any
 
@@ -20,13 +20,14 @@ from credent.events import (
     Event,
     FactAsserted,
     FactRetracted,
+    Failed,
     Firing,
 )
 from credent.model.conditions import Arithmetic, Comparison, Pattern, Predicate, patterns_in
 from credent.model.rules import Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
 from credent.trail.places import Places, RuleVariable, Slot
-from credent.trail.pseudonyms import SCALARS, Pseudonyms
+from credent.trail.pseudonyms import PSEUDONYM, SCALARS, Pseudonyms
 from credent.trail.records import as_statement, is_fact, text_of
 from credent.trail.rulesets import HostCode
 from credent.trail.values import encode
@@ -39,17 +40,18 @@ class Masker:
         self._clear: set[Any] = set()
         #: The names of the variables and fields that have been met.
         self._met: set[str] = set()
+        self._hidden: set[Hashable] = set()
+        self._has_context = False
         self.follow(ruleset)
 
     def follow(self, ruleset: Ruleset) -> None:
         """Take these as the rules from now on."""
-        if Places not in ruleset.derived:
-            ruleset.derived[Places] = Places(ruleset)
-        places: Places = ruleset.derived[Places]
-        self._places = places
+        self._places = places = Places.of(ruleset)
         self._met |= places.names
         self._ruleset = ruleset
-        self._hidden = places.spread(places.named(self._pseudonyms.is_masked))
+        # A place stays masked when the rule that gave it its name is removed.
+        earlier = [each for each in self._hidden if isinstance(each, Slot)]
+        self._hidden = places.spread([*places.named(self._pseudonyms.is_masked), *earlier])
         self._compared = places.spread(v for each in places.comparisons for v in each)
         self._rehearse(self.ruleset)
 
@@ -58,13 +60,16 @@ class Masker:
         met, names = {*self._met, "source"}, self._pseudonyms.names
         clear = sorted(name for name in met if not self._pseudonyms.is_masked(name))
         folded = set(map(str.casefold, met))
-        idle = sorted(name for name in names if name.casefold() not in folded)
+        folded |= {part for name in folded for part in name.split("__")}
+        idle = sorted(name for name in names if not folded >= {*name.casefold().split("__")})
         # Classes of facts may have fields that no rule mentions.
         rules = self._ruleset.rules
         is_open = any(pattern.kind for rule in rules for pattern in patterns_in(rule.premise))
+        # An engine that is still to get its rules masks every statement whole.
+        is_open |= not (rules or self._ruleset.is_bayesian or self._has_context)
         for name in idle:
             hint = did_you_mean(name, [n for n in clear if not is_open or is_typo(name, n)])
-            if hint or (len(idle) == len(names) and self._places.names and not is_open):
+            if hint or (len(idle) == len(names) and not is_open):
                 cause = f'mask names "{name}", and no variable or field has that name'
                 raise CredentError(cause, hint=hint or f"there are: {', '.join(clear)}")
 
@@ -77,12 +82,20 @@ class Masker:
         self._rehearse(lambda: self._within(records))
         return [self._within(record) for record in records]
 
-    def learn_context(self, context: Mapping[str, Any]) -> None:
-        self._met.update(_keys_in(context))
-        self._rehearse(lambda: self._value(context))
-
     def context(self, context: Mapping[str, Any]) -> Any:
-        return self._value(context)
+        """No step rests on a context, so it hides a value that others must leave in the clear."""
+        self._met.update(_keys_in(context))
+        self._has_context |= bool(context)
+        return self._rehearse(lambda: self._value(self._with_goals(context)))
+
+    def sealed(self, part: Any) -> Any:
+        """A masked context with pseudonyms for all its values, since a later fact may mask any."""
+        if isinstance(part, Mapping):
+            return {name: self.sealed(each) for name, each in part.items()}
+        if isinstance(part, (list, tuple, set, frozenset)):
+            return [self.sealed(each) for each in part]
+        is_safe = part is None or (isinstance(part, str) and PSEUDONYM.fullmatch(part))
+        return part if is_safe else self._pseudonyms.of(part)
 
     def ruleset(self) -> Ruleset:
         """The rules without their text, whose comments and facts could say anything."""
@@ -99,13 +112,21 @@ class Masker:
             name=self._value(given.name),
         )
 
-    def _rehearse(self, masking: Callable[[], object]) -> None:
+    def _rehearse(self, masking: Callable[[], Any]) -> Any:
         """Learn all the values to hide in a batch, before any part of it goes out in the clear."""
         clear, self._clear = self._clear, set()
         try:
-            masking()
+            return masking()
         finally:
             self._clear = clear
+
+    def _with_goals(self, context: Mapping[str, Any]) -> Mapping[str, Any]:
+        """An interview's goals are statements. The rest of its note could betray its facts."""
+        about = context.get("interview")
+        if not isinstance(about, Mapping) or not isinstance(about.get("goals"), list):
+            return context
+        goals = [self._within(goal, "statement") for goal in about["goals"]]
+        return {**context, "interview": self.sealed(about) | {"goals": goals}}
 
     def _event(self, event: Event) -> Event:
         if isinstance(event, Firing):
@@ -120,9 +141,11 @@ class Masker:
             return Contradiction(self._fact(event.statement), *sides)
         if isinstance(event, ActionFired):
             return event._replace(bindings=self._bindings(event))
-        assert isinstance(event, ActionFailed)
+        assert isinstance(event, (ActionFailed, Failed))
         # An error's message may spell a value in any way, so only its class is kept.
         error = type(type(event.error).__name__, (Exception,), {"__module__": "builtins"})()
+        if isinstance(event, Failed):
+            return Failed(error)
         return ActionFailed(event.rule, self._bindings(event), error)
 
     def _voice(self, voice: str) -> str:
@@ -229,8 +252,7 @@ class Masker:
         if name == "statement":
             return text_of(self._fact(Statement(tokenize(part))))
         if name == "context":
-            self._met.update(_keys_in(part))
-            return self._value(part)
+            return self.context(part)
         if isinstance(part, Mapping):
             return {key: self._within(each, key) for key, each in part.items()}
         return [self._within(each) for each in part] if isinstance(part, (list, tuple)) else part

@@ -38,6 +38,12 @@ class Places:
         for rule in ruleset.rules:
             self._add(rule)
 
+    @classmethod
+    def of(cls, ruleset: Ruleset) -> Places:
+        if cls not in ruleset.derived:
+            ruleset.derived[cls] = cls(ruleset)
+        return ruleset.derived[cls]  # type: ignore[no-any-return]
+
     @property
     def names(self) -> set[str]:
         """Those of the variables, and of the fields that they stand for."""
@@ -71,7 +77,7 @@ class Places:
         return found
 
     def _add(self, rule: Inference | Action) -> None:
-        for pattern in _patterns_of(rule):
+        for pattern in patterns_of(rule):
             owner = pattern.kind or shape_of(pattern.terms)
             if isinstance(owner, tuple):
                 worded = tuple(at for at, term in enumerate(owner) if term is not ...)
@@ -79,7 +85,7 @@ class Places:
             for field, term in zip(pattern.fields or range(len(pattern.terms)), pattern.terms):
                 if isinstance(term, Variable):
                     self._link(Slot(owner, field), RuleVariable(rule.name, term.name))
-        for comparison in _comparisons_in(rule.premise):
+        for comparison in comparisons_in(rule.premise):
             compared = [RuleVariable(rule.name, each.name) for each in comparison.variables]
             self.comparisons.append(compared)
             if comparison.operator in ("==", "!="):
@@ -109,16 +115,19 @@ def _name_of(node: Hashable) -> str:
     return node.field if isinstance(node.field, str) else ""
 
 
-def _patterns_of(rule: Inference | Action) -> Iterator[Pattern]:
-    yield from patterns_in(rule.premise)
+def patterns_of(rule: Inference | Action) -> list[Pattern]:
+    return [*patterns_in(rule.premise), *outcomes_of(rule)]
+
+
+def outcomes_of(rule: Inference | Action) -> list[Pattern]:
+    """What a rule concludes, asserts or retracts."""
     if isinstance(rule, Inference):
-        yield rule.conclusion
-    else:
-        yield from (each.pattern for each in rule.effects if isinstance(each, (Assert, Retract)))
+        return [rule.conclusion]
+    return [each.pattern for each in rule.effects if isinstance(each, (Assert, Retract))]
 
 
-def _comparisons_in(condition: Condition) -> Iterator[Comparison]:
+def comparisons_in(condition: Condition) -> Iterator[Comparison]:
     if isinstance(condition, Comparison):
         yield condition
     for part in parts_of(condition):
-        yield from _comparisons_in(part)
+        yield from comparisons_in(part)

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, time
+from datetime import date, time, timedelta
 from numbers import Number
 from typing import Any
 from uuid import UUID
@@ -21,8 +21,10 @@ from credent.trail.values import encode
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
+PSEUDONYM = re.compile("anon_[0-9a-f]{20}")
+
 #: The values that can be known again elsewhere, by themselves or by how they print.
-SCALARS = (str, Number, date, time, UUID)
+SCALARS = (str, Number, date, time, timedelta, UUID)
 
 
 class Pseudonyms:
@@ -34,6 +36,7 @@ class Pseudonyms:
             raise CredentError("mask takes the names of variables or fields, as text")
         self.names = frozenset(name.removeprefix("?") for name in given)
         self._folded = frozenset(map(str.casefold, self.names))
+        self._paths = [f"__{name}__" for name in self._folded if "__" in name]
         # A key of their own, so that no pseudonym can ever serve as a link of the chain.
         self._key = hmac.digest(key or os.urandom(32), b"pseudonyms", "sha256")
         self._given: dict[Any, str] = {}
@@ -42,7 +45,10 @@ class Pseudonyms:
 
     def is_masked(self, name: object) -> bool:
         """Whether a variable or a field, or a field that it lies within, has a masked name."""
-        return not self._folded.isdisjoint(str(name).casefold().split("__"))
+        folded = str(name).casefold()
+        if self._paths and any(path in f"__{folded}__" for path in self._paths):
+            return True
+        return not self._folded.isdisjoint(folded.split("__"))
 
     def of(self, value: Any) -> str:
         canonical = render({"value": encode(as_token(value))})

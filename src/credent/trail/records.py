@@ -12,6 +12,7 @@ from credent.events import (
     Event,
     FactAsserted,
     FactRetracted,
+    Failed,
     Firing,
 )
 from credent.model.statements import (
@@ -186,6 +187,8 @@ class Scribe:
         if isinstance(event, Contradiction):
             sides = {"supporting": event.supporting, "opposing": event.opposing}
             return {"event": "contradiction.found", **self.fact(event.statement), **sides}
+        if isinstance(event, Failed):
+            return {"event": "session.failed", "error": _describe(event.error)}
         assert isinstance(event, (ActionFired, ActionFailed))
         firing = {"rule": event.rule.name, "bindings": bindings_of(event.bindings)}
         if isinstance(event, ActionFired):

@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from credent.compiler.program import Program
+from credent.compiler.told import own_entries
 from credent.errors import CredentError
 from credent.model import conditions, probabilities, rules
 from credent.model.rules import Ruleset
+from credent.model.statements import Statement
 from credent.readers.text import parse_text
 from credent.trail import values
 from credent.trail.chain import Record, render
@@ -93,6 +96,12 @@ def from_data(data: Any, class_named: Callable[[str, bool], type]) -> Any:
     if "kind" in fields:
         fields["kind"] = class_named(data["kind"]["$class"], fields.get("plain", False))
     return _MODEL[data["$"]](**fields)
+
+
+def own_facts(program: Program) -> set[tuple[Statement, float | None, str | None]]:
+    """The facts that stand beside the rules, each with its certainty and its source."""
+    statement, entries = program.vocabulary.statement, own_entries(program, False)
+    return {(statement(shape, key), cf, source) for shape, key, cf, source in entries}
 
 
 def unchecked_rules(ruleset: Ruleset) -> dict[str, list[str]]:

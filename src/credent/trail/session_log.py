@@ -10,13 +10,23 @@ from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
+from credent.compiler.program import compiled
 from credent.errors import CredentError
-from credent.events import ActionFired, Event, FactAsserted, FactRetracted, RulesChanged
+from credent.events import (
+    ActionFired,
+    AgendaUpdated,
+    Event,
+    FactAsserted,
+    FactRetracted,
+    Failed,
+    RulesChanged,
+)
 from credent.model.rules import Ruleset
+from credent.model.statements import Statement
 from credent.trail.chain import FORMAT, Record, chain_name
 from credent.trail.detail import decisions
 from credent.trail.records import Scribe
-from credent.trail.rulesets import describe, unchecked_rules
+from credent.trail.rulesets import describe, own_facts, unchecked_rules
 from credent.trail.values import encode
 from credent.trail.writer import Chunks, HostLog, Trail
 
@@ -39,6 +49,7 @@ def begin(
     if context is not None and not isinstance(context, Mapping):
         raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
     out = _destination(audit)
+    out.is_idle = False
     log = (SessionLog if out.pseudonyms is None else MaskedLog)(out, out is audit, resumes)
     try:
         log.start(ruleset, options, context or {})
@@ -63,8 +74,11 @@ class SessionLog:
         self._write([self._opening(options) | {"context": encode(context)} | self._rules(ruleset)])
 
     def record(self, events: Iterable[Event]) -> None:
-        # Actions and changes of rules come alone, and never in a settling that is told lazily.
+        # An action, or a change of rules, comes first, and never in a settling that is told lazily.
         first = events[0] if events and isinstance(events, Sequence) else None
+        if isinstance(first, AgendaUpdated):
+            self.note_agenda_update()
+            return
         if events and not isinstance(first, ActionFired):  # An action implies the update.
             self._record_agenda_update()
         if isinstance(first, RulesChanged):
@@ -94,6 +108,18 @@ class SessionLog:
             self._write([{"event": "session.ended", "counts": dict(sorted(self._counts.items()))}])
         finally:
             self.release()
+
+    def __enter__(self) -> SessionLog:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """End the session. If its failure cannot be recorded, it must not seem to end well."""
+        if error is not None:
+            try:
+                self.record([Failed(error)])
+            except Exception:
+                self.release()
+        self.end()
 
     def release(self) -> None:
         self._ended = True
@@ -142,52 +168,89 @@ class SessionLog:
 
 
 class MaskedLog(SessionLog):
-    """Holds back the rules and the context until the opening facts have shown what to hide."""
+    """Holds back the rules until the opening facts have shown what to hide.
+
+    The context is readable only at the end, when all facts have.
+    """
 
     _masker: Masker
-    _waiting: Context | None = None
+    _context: Context
+    _has_failed = _was_given_facts = False
+    #: The session's description, once that is written.
+    _described: Record | None = None
+    #: The facts beside the rules. The recorded rules leave them out, so their records say so.
+    _own: set[tuple[Statement, float | None, str | None]]
 
     def start(self, ruleset: Ruleset, options: Mapping[str, Any], context: Context) -> None:
         from credent.trail.masking import Masker
 
         assert self._out.pseudonyms is not None
         self._masker = Masker(self._out.pseudonyms, ruleset)
-        self._masker.learn_context(context)
+        self._context = dict(context)
+        self._masker.context(context)
+        self._own = set() if ruleset.is_bayesian else own_facts(compiled(ruleset))
         if "cases" not in options:  # A table's own columns come only with its first rows.
             self._masker.check_names()
-        self._write([self._opening(options) | {"masked": sorted(self._out.pseudonyms.names)}])
-        self._waiting = dict(context)
+        masked = {"masked": sorted(self._out.pseudonyms.names), "own_facts": len(self._own)}
+        self._write([self._opening(options) | masked])
 
     def write(self, records: Iterable[Mapping[str, Any]]) -> None:
         masked = self._masker.records(list(records))
-        if self._waiting is not None:
+        if self._described is None:
             self._masker.check_names()
         self._describe()
         super().write(masked)
 
     def end(self) -> None:
+        if self._ended:
+            return
         try:
-            self._describe()
-        finally:
-            super().end()
+            self._record_agenda_update()
+            self._describe(at_the_end=True)
+        except BaseException:
+            self.release()
+            raise
+        super().end()
 
     def _records(self, events: Iterable[Event]) -> Iterable[Record]:
         masked = self._masker.events(events)
+        self._has_failed |= isinstance(masked[0], Failed)
+        if not self._was_given_facts:
+            told = (each for each in events if isinstance(each, FactAsserted) and not each.action)
+            self._was_given_facts = any(not self._is_own(each) for each in told)
         if not all(isinstance(event, (FactAsserted, FactRetracted)) for event in events):
             self._describe()
+        elif self._own:
+            return list(map(self._marked, events, super()._records(masked)))
         return super()._records(masked)
+
+    def _marked(self, event: Event, record: Record) -> Record:
+        return record | {"own": True} if self._is_own(event) else record
+
+    def _is_own(self, event: Event) -> bool:
+        return isinstance(event, FactAsserted) and event.cf is not None and event[:3] in self._own
 
     def _change_rules(self, ruleset: Ruleset) -> None:
         self._describe()
         self._masker.follow(ruleset)
         super()._change_rules(self._masker.ruleset())
 
-    def _describe(self) -> None:
-        if self._waiting is not None and not self._ended:
-            context = encode(self._masker.context(self._waiting))
-            rules = self._rules(self._masker.ruleset())
-            self._write([{"event": "session.described", "context": context, **rules}])
-            self._waiting = None
+    def _describe(self, at_the_end: bool = False) -> None:
+        earlier = self._described
+        if earlier is not None and not at_the_end:
+            return
+        context = self._masker.context(self._context)
+        # Facts that were refused have not shown what to hide.
+        is_known = at_the_end and (self._was_given_facts or not self._has_failed)
+        rules = self._rules(self._masker.ruleset()) if earlier is None else {}
+        record = {
+            **(earlier or {"event": "session.described"}),
+            "context": encode(context if is_known else self._masker.sealed(context)),
+            **rules,
+        }
+        if record != earlier:
+            self._write([record])
+        self._described = {name: record[name] for name in ("event", "context", "ruleset", "name")}
 
 
 def _chunks(records: Iterator[Record], kinds: list[str]) -> Chunks:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import threading
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from inspect import iscoroutinefunction
 from itertools import chain
-from logging import INFO
 from typing import Any, Literal
 
 import orjson
@@ -52,11 +53,15 @@ class Trail:
             raise CredentError(cause, hint=did_you_mean(str(detail), _DETAILS))
         self.path, self.detail, self.key = os.fsdecode(path), detail, read_key(key)
         self.pseudonyms = Pseudonyms(mask, self.key) if mask else None
+        if isinstance(continues, Trail):
+            continues._mark_if_idle()
         older = continues.path if isinstance(continues, Trail) else continues
         masked = self.pseudonyms.names if self.pseudonyms else ()
         older = None if older is None else os.fsdecode(older)
         self._file = ChainedFile(self.path, self.key, masked, older)
         self._log = _wrap(self._file)
+        #: No session has been begun through it.
+        self.is_idle = True
         self._timer: threading.Timer | None = None
         self._failure: CredentError | None = None
         # Not `close`: this also runs at exit, when the host's own handlers may still write.
@@ -94,8 +99,16 @@ class Trail:
     def close(self) -> None:
         if timer := self._timer:
             timer.cancel()
-        self._file.close()
+        try:
+            self._mark_if_idle()
+        finally:
+            self._file.close()
         self._raise_failure()
+
+    def _mark_if_idle(self) -> None:
+        if self.is_idle:
+            self.is_idle = False
+            self._file.mark_start()
 
     def _sync_on_timer(self) -> None:
         self._timer = None
@@ -115,17 +128,36 @@ class HostLog:
 
     detail = "full"
     key = pseudonyms = None
+    is_idle = False
 
     def __init__(self, logger: Any) -> None:
-        if _drops_info(logger.bind()):
-            hint = "give audit= a logger whose level is INFO, or a path"
-            raise CredentError("this logger's level would drop every record", hint=hint)
         self._logger, self._chain = logger, Chain(None)
+        self._check()
 
     def write(self, records: Chunks, session: str) -> None:
+        self._check()
         for line in self._chain.seal(_rendered(records), session).splitlines():
             record = orjson.loads(line)
-            self._logger.info(record.pop("event"), **record)
+            event = record.pop("event")
+            try:
+                self._logger.info(event, **record)
+            except KeyError as error:
+                # `logging` keeps this field for the logger's own name, and refuses it in `extra`.
+                if "overwrite 'name'" not in str(error):
+                    raise
+                record["ruleset_name"] = record.pop("name")
+                self._logger.info(event, **record)
+
+    def _check(self) -> None:
+        logger = self._logger.bind()
+        if iscoroutinefunction(logger.info):
+            cause = "this logger is async, and would never write a record"
+            raise CredentError(cause, hint="give audit= a logger whose info is a plain method")
+        if _drops_info(logger):
+            hint = (
+                "give audit= a path, or a logger whose level is INFO, with a handler at that level"
+            )
+            raise CredentError("this logger's level would drop every record", hint=hint)
 
     def holds_ruleset(self, digest: str) -> bool:
         return False
@@ -137,10 +169,24 @@ class HostLog:
 
 
 def _drops_info(logger: Any) -> bool:
+    """Whether this logger, or one that it hands its records to, takes none at INFO."""
+    if isinstance(logger, logging.LoggerAdapter):
+        return _drops_info(logger.logger)
+    if isinstance(logger, logging.Logger):
+        return not (logger.isEnabledFor(logging.INFO) and _handles_info(logger))
     # Ask the class: structlog's generic logger takes any name for a method that logs.
     with suppress(AttributeError):
-        return type(logger).is_enabled_for(logger, INFO) is False
-    return False
+        if type(logger).is_enabled_for(logger, logging.INFO) is False:
+            return True
+    wrapped = getattr(logger, "__dict__", {}).get("_logger")
+    return wrapped is not None and _drops_info(wrapped)
+
+
+def _handles_info(logger: logging.Logger) -> bool:
+    handlers = (each for each in logger.handlers if not isinstance(each, logging.NullHandler))
+    if any(handler.level <= logging.INFO for handler in handlers):
+        return True
+    return logger.propagate and logger.parent is not None and _handles_info(logger.parent)
 
 
 def _wrap(file: ChainedFile) -> Any:

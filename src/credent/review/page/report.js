@@ -141,6 +141,7 @@ function happening([line, words, consequences]) {
 }
 
 const HAPPENINGS = [
+  ["failures", "Failures"],
   ["contradictions", "Contradictions"],
   ["changes", "Retracted and updated"],
   ["actions", "Actions"],

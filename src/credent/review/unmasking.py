@@ -1,0 +1,169 @@
+"""What other rules can make of a masked session.
+
+With the key, a pseudonym is known again wherever those rules spell its value. Any other stands
+for a value that they do not mention, and will do in its place for all but a comparison.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import attrs
+
+from credent.model.conditions import Comparison, Pattern, patterns_in
+from credent.model.rules import Action, Inference, Ruleset
+from credent.model.statements import Statement, Variable, tokenize
+from credent.trail.places import (
+    Places,
+    RuleVariable,
+    Shape,
+    Slot,
+    comparisons_in,
+    outcomes_of,
+    patterns_of,
+    shape_of,
+)
+from credent.trail.pseudonyms import PSEUDONYM, Pseudonyms
+
+_ANY = Variable("#masked")
+
+
+class Unmasking:
+    def __init__(self, rules: Ruleset, key: bytes | None) -> None:
+        self._rules, self._places = rules, Places.of(rules)
+        self._pseudonyms = None if key is None else Pseudonyms((), key)
+        self._values: dict[str, Any] = {}
+        self._own = [tokenize(fact.sentence) for fact in rules.facts]
+        self._reach = cache(self._reach_of)
+        self.without = cache(self._without)
+        words = {*_literals(rules), *(token for fact in self._own for token in fact)}
+        self.learn(spelling for word in words for spelling in _spellings(word))
+        self.learn(words)
+
+    @property
+    def reason(self) -> str:
+        """Why a rule can be in doubt."""
+        if self._pseudonyms is None:
+            return "which may rest on a masked value, and there is no key to match it by"
+        return "which may rest on a comparison with a masked value"
+
+    def learn(self, values: Iterable[Any]) -> None:
+        """Know these values again by their pseudonyms."""
+        if (pseudonyms := self._pseudonyms) is not None:
+            self._values.update((pseudonyms.of(v), v) for v in values if not is_pseudonym(v))
+
+    def value(self, token: Any) -> Any:
+        return self._values.get(token, token) if isinstance(token, str) else token
+
+    def statement(self, statement: Statement) -> Statement:
+        return statement._replace(values=tuple(map(self.value, statement.values)))
+
+    def in_doubt(
+        self, told: Collection[Statement], concluded: Iterable[Statement], sources: Iterable[Any]
+    ) -> frozenset[str]:
+        """The rules that might do otherwise if they had the values behind these pseudonyms."""
+        has_key, rules = self._pseudonyms is not None, self._rules
+        if not has_key and rules.sources and any(map(is_pseudonym, sources)):
+            return frozenset(rule.name for rule in rules.rules)
+        # A word of the old rules is masked too, if it ever was a masked value.
+        sentences = [each.values for each in (*told, *(() if has_key else concluded))]
+        seeds = frozenset(slot for each in sentences for slot in self._slots(each, masked=True))
+        reached, doubted = self._reach(seeds)
+        if reached and not has_key:
+            # A value that is in the clear may be the same as one that is not.
+            clear = (self._slots(each.values, masked=False) for each in told)
+            doubted |= self._reading(reached.intersection(slot for s in clear for slot in s))
+        return doubted
+
+    def is_doubted(self, statement: Statement, doubted: frozenset[str]) -> bool:
+        """Whether one of these rules could conclude it."""
+        return not self.without(doubted)[1].isdisjoint(self._fitting(statement.values))
+
+    def _without(self, doubted: frozenset[str]) -> tuple[Ruleset, set[Shape]]:
+        """The rules that rest on none of these, and the sentences that the others conclude."""
+        rules = self._rules
+        outcomes: set[Shape] = set()
+        dropped, fresh = set(doubted), doubted
+        while fresh:
+            patterns = (p for rule in rules.rules if rule.name in fresh for p in outcomes_of(rule))
+            outcomes.update(shape_of(pattern.terms) for pattern in patterns)
+            fresh = frozenset(r.name for r in rules.rules if self._reads(r, outcomes)) - dropped
+            dropped |= fresh
+        inferences = tuple(rule for rule in rules.inferences if rule.name not in dropped)
+        actions = tuple(rule for rule in rules.actions if rule.name not in dropped)
+        return attrs.evolve(rules, inferences=inferences, actions=actions), outcomes
+
+    def _reads(self, rule: Inference | Action, shapes: set[Shape]) -> bool:
+        patterns = patterns_in(rule.premise)
+        return any(not shapes.isdisjoint(self._fitting(each.terms)) for each in patterns)
+
+    def _reach_of(self, seeds: frozenset[Slot]) -> tuple[set[Hashable], frozenset[str]]:
+        """Where the values in these slots can go, and the rules that need to know them there."""
+        reached, has_key = self._places.spread(seeds), self._pseudonyms is not None
+        doubted = frozenset(
+            rule.name
+            for rule in self._rules.rules
+            for test in comparisons_in(rule.premise)
+            if any(RuleVariable(rule.name, each.name) in reached for each in test.variables)
+            and not (has_key and _is_identity(test))
+        )
+        if not has_key:
+            slots = [each for each in reached if isinstance(each, Slot)]
+            worded = [slot for slot in slots if _holds_a_word(slot)]
+            own = (slot for fact in self._own for slot in self._slots(fact, masked=False))
+            doubted |= self._reading({*worded, *reached.intersection(own)})
+        return reached, doubted
+
+    def _reading(self, slots: Collection[Any]) -> frozenset[str]:
+        shapes = {slot.owner for slot in slots}
+        return frozenset(
+            rule.name
+            for rule in (self._rules.rules if shapes else ())
+            if any(shape_of(pattern.terms) in shapes for pattern in patterns_of(rule))
+        )
+
+    def _slots(self, tokens: Sequence[Any], masked: bool) -> Iterator[Slot]:
+        """The places in the rules' sentences for the pseudonyms among tokens, or for the rest."""
+        positions = [at for at, token in enumerate(tokens) if is_pseudonym(token) == masked]
+        for shape in self._fitting(tokens) if positions else ():
+            yield from (Slot(shape, at) for at in positions)
+
+    def _fitting(self, tokens: Sequence[Any]) -> list[Shape]:
+        if self._pseudonyms is None:
+            tokens = [_ANY if is_pseudonym(token) else token for token in tokens]
+        return self._places.shapes_fitting(tokens)
+
+
+def is_pseudonym(token: Any) -> bool:
+    return isinstance(token, str) and PSEUDONYM.fullmatch(token) is not None
+
+
+def _holds_a_word(slot: Slot) -> bool:
+    return isinstance(slot.owner, tuple) and slot.owner[int(slot.field)] is not ...
+
+
+def _is_identity(test: Comparison) -> bool:
+    """Equal texts have one pseudonym. Equal numbers of two types need not."""
+    sides = (isinstance(side, (str, Variable)) for side in (test.left, test.right))
+    return test.operator in ("==", "!=") and all(sides)
+
+
+def _literals(node: Any) -> Iterator[Any]:
+    """The words and numbers in a ruleset's sentences, comparisons and sources."""
+    if isinstance(node, Ruleset):
+        yield from (name for name, _ in node.sources)
+        yield from (fact.source for fact in node.facts if fact.source)
+        yield from _literals((node.rules, node.priors, node.conditionals, node.attributes))
+    elif isinstance(node, (Pattern, Comparison)):
+        terms = node.terms if isinstance(node, Pattern) else (node.left, node.right)
+        yield from (term for term in terms if isinstance(term, (str, int, float)))
+    elif type(node) is tuple or attrs.has(type(node)):
+        for part in node if type(node) is tuple else attrs.astuple(node, recurse=False):
+            yield from _literals(part)
+
+
+def _spellings(word: Any) -> set[Any]:
+    """A rule's own word matches in any letter case."""
+    return {word.lower(), word.upper(), word.capitalize()} if isinstance(word, str) else set()
