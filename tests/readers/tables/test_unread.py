@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 from tables import brief, save
 
 import credent
@@ -63,6 +64,8 @@ def test_whatever_was_not_read_is_named(tmp_path, tables, named):
     [
         ("disease,symptom,cf,days / x,a,0.6,3 / x,b,0.8,14", "days"),
         ("disease,symptom,cf,number of days / x,a,0.6,3 / x,b,0.8,14", "number of days"),
+        ("disease,symptom,cf,age in years / x,a,0.6,3 / x,b,0.8,14", "age in years"),
+        ("disease,symptom,cf,treatment days / x,a,0.6,3 / x,b,0.8,14", "treatment days"),
         ("disease,symptom,cf,priority / x,a,0.6,1 / x,b,0.8,2", "priority"),
         ("disease,symptom,cf,limit / x,a,0.6,> 38 / x,b,0.8,<5", "limit"),
         ("disease,symptom,cf,probability / x,a,0.6,0.1 / x,b,0.8,0.2", "probability"),
@@ -160,6 +163,31 @@ def test_notes_advice_ids_dates_and_file_names_never_stop_the_load(tmp_path, col
 def test_a_column_about_the_conclusion_or_the_weight_tells_no_rules_apart(tmp_path):
     save(tmp_path, kb="disease,disease category,symptom,cf,term / x,m,a,0.6,high / y,n,a,0.1,low")
     assert brief(credent.load(tmp_path)) == ["a -> x 0.6", "a -> y 0.1"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "disease,a,b,Total / x,0.5,0,0.5 / y,0.7,0,0.7",
+        "disease,name_fr,a,b / x,ix,0.5,0 / y,igrec,0.7,0",
+        "disease,cf,a,b / x,0.5,1,0 / y,0.7,1,0",
+        "disease,a,a / x,0.5,0 / y,0.7,",
+    ],
+)
+def test_totals_names_and_weights_beside_a_matrix_tell_no_rules_apart(tmp_path, table):
+    assert brief(credent.load(save(tmp_path, kb=table))) == ["a -> x 0.5", "a -> y 0.7"]
+
+
+def test_a_hidden_sheet_is_named_and_is_read_only_when_it_is_asked_for(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "kb.xlsx") as book:
+        for name, cf in (("draft", 0.1), ("final", 0.7)):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["disease", "symptom", "cf"])
+            sheet.write_row(1, 0, ["x", "a", cf])
+        sheet.hide()
+    assert unread(tmp_path) == ["kb.xlsx[final]: a hidden sheet"]
+    assert brief(credent.load(tmp_path, rule_table="final")) == ["a -> x 0.7"]
+    assert unread(tmp_path, rule_table="final") == ["kb.xlsx[draft]: it"]
 
 
 def test_columns_are_passed_over_by_a_list_or_with_commas(tmp_path):

@@ -9,7 +9,7 @@ from credent.errors import CredentError
 from credent.readers.tables.cells import DENIALS, is_in_range, is_mark, is_number, is_value, key_of
 from credent.readers.tables.columns import WEIGHT_ROLES, Column
 from credent.readers.tables.headings import Role
-from credent.readers.tables.layouts import Table, only_one
+from credent.readers.tables.layouts import Layout, Table, only_one
 from credent.readers.tables.options import TableOptions, option
 from credent.readers.tables.remarks import is_id, is_remark
 from credent.readers.tables.subjects import Subject
@@ -66,7 +66,11 @@ def check_rules_are_told_apart(
     """A column in which rules with the same conditions differ may be one more condition."""
     for table, read in columns_read.items():
         for column in _unexplained(table, read, options) if table.subjects else ():
-            if not _only_describes(table, column, read):
+            # In a matrix, values have been judged already, and a name is that of its row.
+            is_settled = table.layout is Layout.LIST and (
+                column.mostly(is_value) or Role.NAME in column.heading.roles
+            )
+            if not is_settled and not _only_describes(table, column, read):
                 _check_agrees(rules, table, column)
 
 

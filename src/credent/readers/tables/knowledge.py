@@ -19,21 +19,21 @@ from credent.readers.tables.cells import is_number, key_of
 from credent.readers.tables.columns import NAMED_ROLES, titles_in
 from credent.readers.tables.delimited import read_csv_start
 from credent.readers.tables.doubts import check_rules_are_told_apart
-from credent.readers.tables.files import CSV_SUFFIXES, read_grids
-from credent.readers.tables.grid import TOP_ROWS, column_letters
+from credent.readers.tables.files import CSV_SUFFIXES, hidden_sheets, read_grids
+from credent.readers.tables.grid import TOP_ROWS, Grid, column_letters
 from credent.readers.tables.layouts import Layout, Table
 from credent.readers.tables.leftovers import leftovers
 from credent.readers.tables.linking import Rule, link
 from credent.readers.tables.lookalikes import set_aside_lookalikes
 from credent.readers.tables.options import TableOptions, option
 from credent.readers.tables.scales import read_terms, read_trust
-from credent.readers.tables.survey import Survey, chosen_tables
+from credent.readers.tables.survey import Survey, chosen_tables, table_keys
 from credent.readers.tables.tidying import tables_in
 from credent.readers.tables.weighing import weigh
 from credent.readers.tables.weights import average
 from credent.readers.text.reader import unused_name
 from credent.readers.text.writing import spell_ruleset
-from credent.readers.unread import with_unread
+from credent.readers.unread import Unread, with_unread
 from credent.terms import TERMS, fold_term
 
 #: How many files beside a lone table are looked at for its weights.
@@ -48,7 +48,7 @@ def read_tables(
     sources: Mapping[str, float],
     options: TableOptions,
 ) -> Ruleset:
-    grids = [grid for path in paths for grid in read_grids(path, encoding=encoding)]
+    grids, hidden = _read_grids(paths, encoding, options.rule_table)
     parts = [[Table(part, options) for part in tables_in(grid)] for grid in grids]
     tables = [table for each in parts for table in each]
     _check_named_columns(tables, options)
@@ -82,7 +82,24 @@ def read_tables(
     plain = {table.grid.name for table in tables if table.layout not in _COULD_HOLD_RULES}
     notes = sorted(each for each in unread if not each.part and each.place.file not in plain)
     text = "".join(f"# {each.sentence}\n" for each in notes) + spell_ruleset(ruleset)
-    return with_unread(evolve(ruleset, text=text), unread)
+    return with_unread(evolve(ruleset, text=text), unread + hidden)
+
+
+def _read_grids(
+    paths: Sequence[str | PathLike[str]], encoding: str | None, rule_table: str | None
+) -> tuple[list[Grid], list[Unread]]:
+    """With the hidden sheets that the option names. The others are left unread."""
+    grids = [grid for path in paths for grid in read_grids(path, encoding=encoding)]
+    sheets = [sheet for path in paths for sheet in hidden_sheets(path)]
+    visible = {key_of(grid.label) for grid in grids}
+    wanted = table_keys(rule_table or "", visible | {key_of(sheet.label) for sheet in sheets})
+    unread = []
+    for sheet in sheets:
+        if key_of(sheet.label) in wanted - visible:
+            grids += read_grids(sheet.workbook, sheet=sheet.label)
+        else:
+            unread.append(Unread(Place(sheet.name), "a hidden sheet"))
+    return grids, unread
 
 
 def _inferences(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from credent.errors import CredentError, did_you_mean
@@ -163,12 +163,17 @@ def chosen_tables(tables: Sequence[Table], names: str | None) -> Sequence[Table]
     if not names:
         return []
     labels = {key_of(table.grid.label): table.grid.label for table in tables}
-    wanted = [key_of(names)] if key_of(names) in labels else map(key_of, names.split(","))
-    keys = {key if key in labels else key.rpartition(".")[0] or key for key in wanted}
+    keys = table_keys(names, labels)
     for missing in sorted(keys - labels.keys()):
         hint = did_you_mean(missing, labels.values()) or f"there are {', '.join(labels.values())}"
         raise CredentError(f'there is no table "{missing}"', hint=hint)
     return [table for table in tables if key_of(table.grid.label) in keys]
+
+
+def table_keys(names: str, labels: Collection[str]) -> set[str]:
+    """The keys of the tables in an option's text, where a file may have its suffix."""
+    wanted = [key_of(names)] if key_of(names) in labels else map(key_of, names.split(","))
+    return {key if key in labels else key.rpartition(".")[0] or key for key in wanted}
 
 
 def _naming(tables: Sequence[Table], chosen: Sequence[Table]) -> Sequence[Table]:
