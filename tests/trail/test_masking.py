@@ -243,7 +243,8 @@ def test_the_subject_of_an_interviews_goal_is_masked(log):
 def test_a_context_becomes_readable_only_when_all_facts_have_shown_what_to_hide(log):
     rules = credent.parse(THEFT + "IF UNKNOWN it rains THEN it is dry")
     with Trail(log, mask="who") as trail:
-        engine = credent.KnowledgeEngine(rules, audit=trail, context={"of": "John", "case": "B-7"})
+        context = {"of": "John", "case": "B-7", "seen": {"John": 2}}
+        engine = credent.KnowledgeEngine(rules, audit=trail, context=context)
         engine.reset()
         engine.run()
         engine.tell("John left prints")

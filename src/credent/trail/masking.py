@@ -89,9 +89,9 @@ class Masker:
         return self._rehearse(lambda: self._value(self._with_goals(context)))
 
     def sealed(self, part: Any) -> Any:
-        """A masked context with pseudonyms for all its values, since a later fact may mask any."""
+        """A masked context with pseudonyms for all that is in it, since a later fact may mask any."""
         if isinstance(part, Mapping):
-            return {name: self.sealed(each) for name, each in part.items()}
+            return {self.sealed(name): self.sealed(each) for name, each in part.items()}
         if isinstance(part, (list, tuple, set, frozenset)):
             return [self.sealed(each) for each in part]
         is_safe = part is None or (isinstance(part, str) and PSEUDONYM.fullmatch(part))
@@ -126,7 +126,8 @@ class Masker:
         if not isinstance(about, Mapping) or not isinstance(about.get("goals"), list):
             return context
         goals = [self._within(goal, "statement") for goal in about["goals"]]
-        return {**context, "interview": self.sealed(about) | {"goals": goals}}
+        rest = {name: self.sealed(each) for name, each in about.items()}
+        return {**context, "interview": rest | {"goals": goals}}
 
     def _event(self, event: Event) -> Event:
         if isinstance(event, Firing):
