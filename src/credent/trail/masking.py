@@ -89,7 +89,7 @@ class Masker:
         return self._rehearse(lambda: self._value(self._with_goals(context)))
 
     def sealed(self, part: Any) -> Any:
-        """A masked context with pseudonyms for all that is in it, since a later fact may mask any."""
+        """A masked context as pseudonyms only, since a later fact may mask any part of it."""
         if isinstance(part, Mapping):
             return {self.sealed(name): self.sealed(each) for name, each in part.items()}
         if isinstance(part, (list, tuple, set, frozenset)):
