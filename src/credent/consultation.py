@@ -12,6 +12,7 @@ from credent.compiler.program import Program, compiled
 from credent.compiler.told import Entry, own_entries
 from credent.core.beliefs import Case
 from credent.core.options import FIRING_LIMIT, Options, threshold_in_force
+from credent.core.own_texts import OwnTexts
 from credent.core.running import run
 from credent.core.session import Session
 from credent.core.telling import Facts
@@ -39,17 +40,18 @@ class Result(Mapping[str, float]):
 
     def __init__(self, session: Session, given: Facts | None = None) -> None:
         self.session, self.given = session, given
+        session.own_texts = OwnTexts(session.beliefs)
         #: Certainties by subject, for the predicates that have been looked up.
         self._by_predicate: dict[str, Mapping[Any, float]] = {}
 
     def __getitem__(self, statement: str) -> float:
         if type(statement) is str:
             subject, _, predicate = statement.partition(" ")
-            if predicate in self._by_predicate:
-                if subject.isidentifier() and subject.isascii():
-                    return self._by_predicate[predicate].get(subject) or 0.0
-            elif shape := self.session.program.vocabulary.by_predicate.get(predicate):
-                self._by_predicate[predicate] = self.session.beliefs.network.tables[shape].cf
+            certainties = self._by_predicate.get(predicate)
+            if certainties is None:
+                certainties = self._by_subject(predicate)
+            if subject in certainties and subject.isidentifier() and subject.isascii():
+                return certainties[subject] or 0.0
         return self.session.certainty(statement)
 
     def __iter__(self) -> Iterator[str]:
@@ -103,6 +105,14 @@ class Result(Mapping[str, float]):
     def measures(self) -> str | None:
         """The convention by which MB and MD made certainties, or None if the rules have neither."""
         return self.session.program.ruleset.measures
+
+    def _by_subject(self, predicate: str) -> Mapping[Any, float]:
+        vocabulary = self.session.program.vocabulary
+        if (shape := vocabulary.by_predicate.get(predicate)) is None:
+            return {}
+        return self._by_predicate.setdefault(
+            predicate, self.session.beliefs.network.tables[shape].cf
+        )
 
     @cached_property
     def _ranked(self) -> dict[str, float]:

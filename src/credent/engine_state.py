@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from credent.additions import Additions
+from credent.compiler.told import entries_of
 from credent.core.activations import Activations
 from credent.core.options import Options
 from credent.core.session import Session
 from credent.events import Listener
+from credent.model.rules import Ruleset
 from credent.patterns.stock import experta
 from credent.recording import Recorder
 from credent.rulebook import Rulebook, rules_of
@@ -51,6 +54,50 @@ class State:
     def change_rules(self, rulebook: Rulebook) -> None:
         self.session.change_rules(rulebook.program)
         self.rulebook = rulebook
+
+    def add_rules(self, texts: Sequence[Ruleset], python: Mapping[str, Any]) -> None:
+        if self.recorder is None and self.session.acting is None:
+            additions = Additions(self.rulebook, has_facts=len(self.session.memory.admitted) > 1)
+            if additions.take(texts, python):
+                self.engine._credent = Waiting(self, additions)
+                return
+        rulebook = self.rulebook.plus(texts, python)
+        facts = rulebook.text.facts[len(self.rulebook.text.facts) :]
+        entries = entries_of(rulebook.program, facts, self.options.strict)
+        self.change_rules(rulebook)
+        self.session.apply(entries)
+
+    def copy_for(self, engine: Any, copy: Callable[[Any], Any]) -> State:
+        """The same facts and waiting activations, for a copy of the engine. It has no trail."""
+        state = State(engine, self.rulebook, copy(self.options), None, copy(self.listener), None)
+        state.was_reset = self.was_reset
+        state.session.become_copy_of(self.session, self.agenda.listed(), copy)
+        return state
+
+
+class Waiting:
+    """Stands for the state of an engine whose added rules wait. Any other use compiles them."""
+
+    def __init__(self, state: State, additions: Additions) -> None:
+        vars(self).update(_state=state, _additions=additions)
+
+    def add_rules(self, texts: Sequence[Ruleset], python: Mapping[str, Any]) -> None:
+        if not self._additions.take(texts, python):
+            self._compiled().add_rules(texts, python)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._compiled(), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._compiled(), name, value)
+
+    def _compiled(self) -> State:
+        state: State = self._state
+        if state.engine._credent is self:
+            if rulebook := self._additions.rulebook():
+                state.change_rules(rulebook)
+            state.engine._credent = state
+        return state
 
 
 class FactsSlot:

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from copy import deepcopy
+from functools import lru_cache, partial
 from math import inf
 from typing import Any, TypeVar
 
-from credent.compiler.told import entries_of
 from credent.core.options import FIRING_LIMIT, Options
 from credent.core.running import run
 from credent.core.session import Session
@@ -24,7 +24,7 @@ from credent.model.rules import Ruleset
 from credent.patterns.facts import Belief, InitialFact, check_fact, modified
 from credent.patterns.rules import DefFacts, members, rebound
 from credent.patterns.stock import experta
-from credent.rulebook import Rulebook, original, rules_of
+from credent.rulebook import Rulebook, as_ruleset, original, rules_of
 
 Engine = TypeVar("Engine", bound="KnowledgeEngine")
 
@@ -106,12 +106,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):
 
     def add_rules(self, *rules: Ruleset | str, **named: Any) -> None:
         """Add rulesets or rule text, and by name any `Rule` or `Infer`, to this engine alone."""
-        state = self._credent
-        rulebook = state.rulebook.plus(rules, {n: original(rule) for n, rule in named.items()})
-        facts = rulebook.text.facts[len(state.rulebook.text.facts) :]
-        entries = entries_of(rulebook.program, facts, state.options.strict)
-        state.change_rules(rulebook)
-        state.session.apply(entries)
+        python = {name: original(rule) for name, rule in named.items()}
+        self._credent.add_rules([*map(as_ruleset, rules)], python)
 
     def remove_rules(self, *names: str) -> None:
         """Remove rules by name, and with them their conclusions and activations."""
@@ -126,6 +122,15 @@ class KnowledgeEngine(experta.KnowledgeEngine):
 
     def __exit__(self, *exception: object) -> None:
         self._credent.end()
+
+    def __deepcopy__(self: Engine, memo: dict[int, Any]) -> Engine:
+        """A copy that goes on alone, with the same activations waiting, and without the trail."""
+        engine = memo[id(self)] = object.__new__(type(self))
+        own = {name: each for name, each in vars(self).items() if name != "_credent"}
+        if "_credent" in vars(self):
+            engine._credent = self._credent.copy_for(engine, partial(deepcopy, memo=memo))
+        engine.__dict__.update(deepcopy(own, memo))
+        return engine
 
     # Experta's methods
 

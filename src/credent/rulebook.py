@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
 
+from credent.compiler.guards import naming
 from credent.compiler.program import Program, compiled
+from credent.compiler.told import check_clashes
 from credent.errors import CredentError, did_you_mean
 from credent.model.rules import Action, Inference, Ruleset
 from credent.patterns.rules import Infer, members
@@ -40,6 +42,9 @@ class Rulebook:
             actions = (*text.actions, *(r for r in rules if isinstance(r, Action)))
             whole = evolve(text, inferences=inferences, actions=actions)
             self.program = Program(whole, previous.program if previous else None)
+            check_sources(
+                Ruleset(tuple(r for r in rules if isinstance(r, Inference))), self.program
+            )
         else:
             self.program = compiled(text)
 
@@ -52,17 +57,20 @@ class Rulebook:
         last: Rulebook | None = vars(owner).get(_CACHE)
         if last is None or last.text is not text or _identities(last.python) != _identities(python):
             last = cls(text, python)
+            check_clashes(last.program)
             setattr(owner, _CACHE, last)
         return last
 
-    def plus(self, texts: Iterable[Ruleset | str], python: Mapping[str, Any]) -> Rulebook:
+    def plus(self, texts: Sequence[Ruleset], python: Mapping[str, Any]) -> Rulebook:
         for name in python.keys() & self.python.keys():
             raise CredentError(f'there is a rule named "{name}" already')
         for name, rule in python.items():
             if getattr(rule, "_wrapped", True) is None:
                 raise CredentError(f"the rule {name} has no action", hint="write Rule(...)(action)")
-        parts = list(map(_as_ruleset, texts))
-        return Rulebook(combined([self.text, *parts]), {**self.python, **python}, self)
+        whole = Rulebook(combined([self.text, *texts], adding=True), self.python | {**python}, self)
+        for text in texts:
+            check_sources(text, whole.program)
+        return whole
 
     def minus(self, names: Iterable[str]) -> Rulebook:
         gone, whole = dict.fromkeys(names), self.program.ruleset
@@ -97,7 +105,15 @@ def original(rule: Any) -> Any:
     return vars(rule).get("_original", rule)
 
 
-def _as_ruleset(rules: Ruleset | str) -> Ruleset:
+def check_sources(rules: Ruleset, program: Program) -> None:
+    """For rules that were read without the program's SOURCE lines in sight."""
+    for rule in rules.rules:
+        for each in rule.effects if isinstance(rule, Action) else (rule,):
+            with naming(rule):
+                program.sources.check(getattr(each, "source", None))
+
+
+def as_ruleset(rules: Ruleset | str) -> Ruleset:
     if isinstance(rules, (experta.Rule, Infer)):
         raise CredentError("a rule in Python is added by name", hint="add_rules(name=rule)")
     from credent.loading import parse

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from numbers import Number
 
 from credent.errors import CredentError, did_you_mean
+from credent.values.numbers import plain_number
 
 _DEGREES = {"definitely": 1.0, "almost certainly": 0.8, "probably": 0.6, "maybe": 0.4}
 
@@ -65,7 +66,7 @@ def read_certainty(given: object, terms: Mapping[str, float] = TERMS) -> float:
     elif isinstance(given, int) and abs(given) > 100:
         raise CredentError("a certainty lies between -1 and 1, and this one is past 100")
     elif _is_real(given):
-        cf = float(given)  # type: ignore[arg-type]
+        cf = float(plain_number(given))
     else:
         raise CredentError(f"{given!r} is not a certainty", hint="give a number from -1 to 1")
     if not -1.0 <= cf <= 1.0:
@@ -77,7 +78,7 @@ def read_certainty(given: object, terms: Mapping[str, float] = TERMS) -> float:
 def read_threshold(given: object) -> float:
     number = read_number(given) if isinstance(given, str) else given
     if _is_real(number) and number == number and 0 <= number < 1:  # type: ignore[operator]
-        return float(number)  # type: ignore[arg-type]
+        return float(plain_number(number))
     raise CredentError(f"a threshold is at least 0 and below 1, and {given} is not")
 
 

@@ -1,5 +1,7 @@
 """Further shapes of the faults in test_experta_faults.py, and bad input."""
 
+import gc
+import sys
 import threading
 
 import pytest
@@ -282,3 +284,59 @@ def test_a_decorator_without_parentheses_or_with_a_word_for_salience_is_refused(
 def test_the_matcher_cannot_be_replaced():
     with pytest.raises(TypeError, match="__matcher__"):
         engine_of(x, __matcher__=object)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fact"),
+    [
+        (Fact(id=MATCH.id, sizes=x.EQ([1, 2])), Fact(id=7, sizes=[1, 2])),
+        (Fact(id=MATCH.id, sizes=x.EQ({"a": [1]})), Fact(id=7, sizes={"a": [1]})),
+        (Fact(id=MATCH.id, sizes=~x.NE([1, 2])), Fact(id=7, sizes=[1, 2])),
+        (Fact(id=MATCH.id, sizes=x.GT([1, 1])), Fact(id=7, sizes=[1, 2])),
+        (Fact(id=MATCH.id, sizes=x.CONTAINS([1])), Fact(id=7, sizes=[[1], [2]])),
+        (Fact(**{"404": MATCH.id}), Fact(**{"404": 7})),
+    ],
+)
+def test_a_pattern_matches_the_fact_that_it_spells(pattern, fact):
+    found, engine = [], x.KnowledgeEngine()
+    engine.add_rules(note=x.Rule(pattern)(lambda self, id: found.append(id)))
+    engine.reset()
+    engine.declare(fact)
+    engine.run()
+    assert found == [7]
+
+
+class Alibi(x.Belief): ...
+
+
+@pytest.mark.parametrize(
+    "around",
+    [lambda each: each, x.EXISTS, x.NOT, lambda each: x.FORALL(Fact(), each)],
+)
+def test_a_variable_that_only_unknown_holds_is_refused_in_an_action_rule(around):
+    rule = x.Rule(Fact(who=MATCH.who), around(x.UNKNOWN(Alibi(day=MATCH.day))))
+    with pytest.raises(x.CredentError, match=r"the variable \?day is unbound"):
+        x.KnowledgeEngine().add_rules(charge=rule(lambda self, who: None))
+
+
+@pytest.mark.parametrize("kind", [Fact, Alibi])
+def test_an_engine_keeps_nothing_of_the_field_names_of_facts_that_are_gone(kind):
+    class Watch(x.KnowledgeEngine):
+        heard = x.Infer(kind(alarm=MATCH.level), then="it rang")
+
+        @x.Rule(kind(alarm=MATCH.level))
+        def ring(self, level): ...
+
+    def blocks_after(numbers):
+        for n in numbers:
+            fact = engine.declare(kind(alarm=1, **{f"sensor{n}": 1}))
+            engine.run()
+            engine.retract(fact)
+            engine.run()
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    engine = Watch()
+    engine.reset()
+    # A whole number of rounds of pruning, so that both counts see as many layouts.
+    assert -blocks_after(range(5 * 257)) + blocks_after(range(5 * 257, 10 * 257)) < 500

@@ -28,6 +28,8 @@ TRAILS = {
     "weighed": (ANGER, 0),
     "python": (0.8, 3),
     "interview": (0.8, 0),
+    # Input that is now refused, or read otherwise. Three steps rest on wrong comparisons.
+    "misread": (0.95, 3),
 }
 
 

@@ -46,7 +46,8 @@ def split_facts(
         return {}, list(facts.items())
     batch = {by_predicate[predicate]: told for predicate, told in predicates.items()}
     batch.update((by_relation[relation], told) for relation, told in relations.items())
-    if batch and not (_are_words(names) and _made_floats(batch, facts.values())):
+    as_typed = _are_words(names) and not vocabulary.respells_any(names)
+    if batch and not (as_typed and _made_floats(batch, facts.values())):
         return {}, list(facts.items())
     return batch, others
 

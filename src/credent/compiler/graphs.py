@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-Node = TypeVar("Node", bound=Hashable)
+from credent.model.overlaps import Literals
 
-#: What a pattern fixes: a literal for some of its fields.
-Literals = Mapping[Any, Any]
+Node = TypeVar("Node", bound=Hashable)
 
 
 def overlaps(
@@ -21,8 +20,8 @@ def overlaps(
     """
     right_layouts = _by_layout(right)
     for left_fields, lefts in _by_layout(left).items():
-        for right_fields, rights in right_layouts.items():
-            shared = [field for field in left_fields if field in right_fields]
+        for rights in right_layouts.values():
+            shared = [field for field in left_fields if field in right[rights[0]]]
             groups: dict[tuple[Any, ...], tuple[list[int], list[int]]] = {}
             for side, (patterns, positions) in enumerate(((left, lefts), (right, rights))):
                 for position in positions:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
-from numbers import Number
 from typing import Any
 
 from credent.compiler.logic import Atom, Guard, Node, atoms, walk
@@ -13,6 +12,7 @@ from credent.errors import CredentError, add_note
 from credent.model.conditions import Arithmetic, Comparison, Pattern
 from credent.model.rules import Action, Inference
 from credent.model.statements import Variable, as_token, spell_token
+from credent.values.numbers import as_number
 
 _NUMBERS = frozenset({int, float})
 _EQUALITIES = {"==": "==", "!=": "!="}
@@ -28,10 +28,12 @@ def guard_code(
     source: Source, guard: Guard, known: Set[Variable], rule: Inference | Action, premise: Node
 ) -> str:
     """An expression for the guard. One that raises counts as false, and calls `fail(error)`."""
-    if isinstance(guard.test, Comparison) and _is_equality(guard):
-        text = _expression(source, guard.test)
-        return f"not {text}" if guard.negated else text
     about = [atom for atom in atoms(premise) if not set(guard.variables).isdisjoint(atom.variables)]
+    if isinstance(guard.test, Comparison) and _is_equality(guard):
+        # The fields of a class compare as in Python, where "200" is not 200.
+        in_python = any(atom.pattern.kind for atom in about)
+        negated = guard.negated != (guard.test.operator == "!=")
+        return f"{'not ' * negated}{_equality(source, guard.test, in_python)}"
     beside = (variable for atom in about for variable in atom.variables if variable in known)
     shown = tuple(dict.fromkeys((*guard.variables, *beside)))
     test = source.constant("test", _guarded(guard, shown, rule, about), (guard, shown))
@@ -41,7 +43,7 @@ def guard_code(
     # Two plain numbers always compare, so they need no call.
     source.given(numbers=_NUMBERS)
     plain = " and ".join(f"type({source.name('v', v)}) in numbers" for v in guard.variables)
-    sides = (_expression(source, side) for side in (guard.test.left, guard.test.right))
+    sides = (_operand(source, side) for side in (guard.test.left, guard.test.right))
     compared = f" {_OPERATORS[guard.test.operator]} ".join(sides)
     return f"({'not ' * guard.negated}{compared} if {plain or True} else {call})"
 
@@ -100,7 +102,7 @@ def _guarded(
 
 def _test(source: Source, guard: Guard) -> str:
     if isinstance(guard.test, Comparison):
-        return _expression(source, guard.test)
+        return _comparison(source, guard.test)
     function = guard.test.function
     values = [source.name("v", v) if v else "None" for _, v in guard.arguments]
     names = [name for name, _ in guard.arguments]
@@ -119,33 +121,59 @@ def takes_in_order(function: Callable[..., object], names: Iterable[str], skip: 
     return code.co_varnames[: code.co_argcount][skip : skip + len(wanted)] == wanted
 
 
-def _expression(source: Source, operand: Any, numeric: bool = False) -> str:
-    if isinstance(operand, (Comparison, Arithmetic)):
-        numeric = operand.operator not in _EQUALITIES
-        left, right = (_expression(source, side, numeric) for side in (operand.left, operand.right))
-        text = f"{left} {_OPERATORS[operand.operator]} {right}"
-        if isinstance(operand, Comparison):
-            return text
+def _operand(source: Source, operand: Any) -> str:
+    if isinstance(operand, Variable):
+        return source.name("v", operand)
+    return source.constant("literal", as_token(operand))
+
+
+def _equality(source: Source, test: Comparison, in_python: bool) -> str:
+    left, right = (_operand(source, side) for side in (test.left, test.right))
+    literals = [side for side in (test.left, test.right) if not isinstance(side, Variable)]
+    if in_python or None in map(as_number, literals):
+        return f"{left} == {right}"
+    source.given(equal=_equal)
+    return f"({left} == {right} or type({left}) is not type({right}) and equal({left}, {right}))"
+
+
+def _comparison(source: Source, test: Comparison) -> str:
+    """An order, or an equality with arithmetic."""
+    sides = test.left, test.right
+    if test.operator not in _EQUALITIES:
+        return f" {_OPERATORS[test.operator]} ".join(_number(source, side) for side in sides)
+    source.given(equal=_equal)
+    code = ((_number if isinstance(side, Arithmetic) else _operand)(source, side) for side in sides)
+    return f"{'not ' * (test.operator == '!=')}equal({', '.join(code)})"
+
+
+def _number(source: Source, operand: Any) -> str:
+    if isinstance(operand, Arithmetic):
         source.given(tidy=_tidy)
-        return f"tidy({text})"
-    if not isinstance(operand, Variable):
-        name = source.constant("literal", as_token(operand))
-        numeric = numeric and not isinstance(operand, Number)
-    else:
-        name = source.name("v", operand)
-    if not numeric:
+        left, right = _number(source, operand.left), _number(source, operand.right)
+        return f"tidy({left} {_OPERATORS[operand.operator]} {right})"
+    name = _operand(source, operand)
+    if type(operand) in _NUMBERS:
         return name
-    source.given(refuse=_refuse)
-    return f"(refuse({name}) if type({name}) is str else {name})"
+    source.given(numbers=_NUMBERS, number=_as_operand)
+    return f"({name} if type({name}) in numbers else number({name}))"
+
+
+def _equal(left: Any, right: Any) -> bool:
+    """A number equals its digits, as text or as a Decimal."""
+    return bool(left == right) or (as_number(left) == as_number(right) is not None)
+
+
+def _as_operand(value: Any) -> Any:
+    """What is neither text nor a number, such as a date, has its own order and arithmetic."""
+    number = as_number(value)
+    if number is None and isinstance(value, str):
+        raise TypeError(f"{spell_token(value)} is not a number")
+    return value if number is None else number
 
 
 def _tidy(number: Any) -> Any:
     """Drop binary rounding, so that 0.1 + 0.2 is 0.3 as the rule's author means it."""
     return float(f"{number:.15g}") if type(number) is float else number
-
-
-def _refuse(word: str) -> None:
-    raise TypeError(f"{spell_token(word)} is not a number")
 
 
 def _impossible(
@@ -155,7 +183,7 @@ def _impossible(
     rule: Inference | Action,
     about: Sequence[Atom],
 ) -> CredentError:
-    culprits = {v for v in test.variables if not isinstance(known[v], Number)} or set(known)
+    culprits = {v for v in test.variables if as_number(known[v]) is None} or set(known)
     facts = [
         f'"{Pattern(tuple(known.get(t, t) for t in p.terms), p.kind, p.fields)}"'
         for p in (atom.pattern for atom in about)

@@ -17,6 +17,7 @@ from attrs import evolve, frozen
 from credent.errors import CredentError
 from credent.model import conditions as model
 from credent.model.conditions import Arithmetic, Comparison, Condition, Pattern, Predicate
+from credent.model.rules import Action, Inference, patterns_of
 from credent.model.statements import Variable
 
 #: The most branches that ORs may multiply out to, where they must be multiplied out.
@@ -77,6 +78,26 @@ class Quantifier:
 
 
 Node = Atom | Guard | AllOf | AnyOf | Quantifier
+
+
+def premise_of(rule: Inference | Action) -> Node:
+    """The normal form, with a note on each class's pattern of the values that sentences share."""
+    premise, patterns = normalize(rule.premise), patterns_of(rule)
+    if not any(pattern.kind for pattern in patterns):
+        return premise
+    shared = {variable for each in patterns if each.kind is None for variable in each.variables}
+    noted = {
+        id(each): evolve(each, tokens=tokens)
+        for each in patterns
+        if each.kind and (tokens := tuple(filter(shared.__contains__, each.variables)))
+    }
+
+    def note(node: Node) -> Node:
+        if isinstance(node, Atom) and id(node.pattern) in noted:
+            return evolve(node, pattern=noted[id(node.pattern)])
+        return node
+
+    return rewritten(premise, note) if noted else premise
 
 
 def normalize(condition: Condition, negated: bool = False) -> Node:
@@ -267,6 +288,7 @@ def renamed(pattern: Pattern, names: Mapping[Variable, Variable]) -> Pattern:
         terms=tuple(names.get(t, t) if isinstance(t, Variable) else t for t in pattern.terms),
         certainty=pattern.certainty and names.get(pattern.certainty, pattern.certainty),
         checks=tuple((names.get(v, v), check) for v, check in pattern.checks),
+        tokens=tuple(names.get(v, v) for v in pattern.tokens),
         alias=names.get(alias, alias).name if alias else None,
     )
 

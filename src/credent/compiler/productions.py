@@ -21,9 +21,11 @@ from credent.compiler.logic import (
     bound_by,
     branches,
     check_bound,
+    children,
     conjuncts,
     free,
     normalize,
+    premise_of,
     scoped,
     walk,
 )
@@ -128,10 +130,11 @@ class Production:
         self.branches: list[Branch] = []
         self.spelling = spelling(action, vocabulary)
         self._python = any(isinstance(effect, Method) for effect in action.effects)
-        for parts in branches(normalize(action.premise), whole=_is_one_branch):
+        for parts in branches(premise_of(action), whole=_is_one_branch):
             premise = scoped(AllOf(tuple(self._helped(part, parts) for part in parts)))
             if not self._python:
                 check_bound(premise, _terms_used(action))
+            _check_unknowns(premise, set())
             parts = self._started(conjuncts(premise))
             found = {a: alphas.of(a, action, vocabulary) for a in atoms(AllOf(parts))}
             self.branches.append(Branch(action, parts, found))
@@ -169,6 +172,16 @@ def spelling(action: Action, vocabulary: Vocabulary) -> list[Pattern]:
     """Its sentences as this vocabulary spells them, on which its memories depend."""
     patterns = (atom.pattern for atom in atoms(normalize(action.premise)))
     return [vocabulary.respelled(pattern) for pattern in patterns if pattern.kind is None]
+
+
+def _check_unknowns(node: Node, outside: set[Variable]) -> None:
+    """Refuse a variable that only UNKNOWN holds, however deep that stands."""
+    if isinstance(node, Quantifier) and node.open:
+        check_bound(AllOf(()), [variable for variable in free(node) if variable not in outside])
+    elif not isinstance(node, (Atom, Guard)):
+        inside = outside if isinstance(node, AnyOf) else outside | bound_by(AllOf(node.parts))
+        for child in children(node):
+            _check_unknowns(child, inside)
 
 
 def _is_one_branch(node: AnyOf) -> bool:

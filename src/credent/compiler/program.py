@@ -7,7 +7,7 @@ from functools import cached_property
 from credent.certainty import merge, merge_apart
 from credent.compiler.derivations import Derivation
 from credent.compiler.guards import naming
-from credent.compiler.logic import Atom, Node, atoms, normalize
+from credent.compiler.logic import Atom, Node, atoms, premise_of
 from credent.compiler.production_code import wakes_on_arrival
 from credent.compiler.productions import Alpha, Alphas, Branch, Production, spelling
 from credent.compiler.shapes import HIDDEN, LOOSE
@@ -20,6 +20,7 @@ from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError, Place
 from credent.model.rules import Inference, Ruleset
 from credent.terms import TERMS
+from credent.values.sources import Sources
 
 #: Past this many rules, compiling one function costs more than most programs would win back.
 MAX_STRAIGHT_RULES = 20_000
@@ -44,13 +45,14 @@ class Program:
         self.ruleset = ruleset
         self.terms = {**TERMS, **dict(ruleset.terms)}
         self.weights: dict[str | None, float] = dict(ruleset.sources)
+        self.sources = Sources(source for source, _ in ruleset.sources)
         self.merge = merge_apart if ruleset.measures == "apart" else merge
         self.vocabulary = Vocabulary(ruleset)
         self.tables = Tables(self.vocabulary)
         self.derivations: list[Derivation] = []
         for rule in ruleset.inferences:
             with naming(rule):
-                self._derive(rule, normalize(rule.premise), LOOSE)
+                self._derive(rule, premise_of(rule), LOOSE)
         self._compile_actions(previous)
         self.stages = stages(self.derivations, self.vocabulary)
         #: The rules that conclude statements of each shape. Both are in the order of firing.

@@ -26,7 +26,7 @@ _new = tuple.__new__
 class Shape:
     """The words that a group of sentences shares, and the places that hold data."""
 
-    __slots__ = ("_narrow", "_tokens", "key", "number", "places", "words")
+    __slots__ = ("_narrow", "_tokens", "key", "number", "places", "spellings", "words")
 
     def __init__(self, number: int, sentences: Sequence[Tokens]) -> None:
         self.number = number
@@ -36,10 +36,10 @@ class Shape:
         )
         self.places = tuple(at for at, word in enumerate(self.words) if word is _DATA)
         self.key = picker(self.places)
-        size = len(self.places)
-        order = [
-            self.places.index(at) if w is _DATA else size + at for at, w in enumerate(self.words)
-        ]
+        #: For some of the places: the words that rules spell out there, by their folded form.
+        self.spellings: dict[int, dict[str, str]] = {}
+        in_key = {at: column for column, at in enumerate(self.places)}
+        order = [in_key.get(at, len(in_key) + at) for at in range(len(self.words))]
         # From the key and the words to the tokens. A slice keeps a lone token in a tuple.
         self._tokens = itemgetter(*order) if len(order) > 1 else itemgetter(slice(1))
         self._narrow: dict[tuple[int, ...], set[Any]] = {}
@@ -58,6 +58,14 @@ class Shape:
         return not self._narrow or any(
             tuple(tokens[at] for at in spelled) in data for spelled, data in self._narrow.items()
         )
+
+    def as_spelled(self, tokens: Tokens) -> Tokens:
+        """Typed tokens, with the rules' spelling of any that a rule has as a word of its own."""
+        tokens = list(tokens)
+        for at, spellings in self.spellings.items():
+            if type(tokens[at]) is str:
+                tokens[at] = spellings.get(fold(tokens[at]), tokens[at])
+        return tokens
 
     def statement(self, key: Any) -> Statement:
         row = (key, *self.words) if len(self.places) == 1 else key + self.words

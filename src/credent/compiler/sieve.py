@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
+
+from attrs import evolve
 
 from credent.compiler.logic import renamed
 from credent.compiler.shapes import picker
 from credent.compiler.source import Function, Source, key_of, row_of
 from credent.model.conditions import Pattern
 from credent.model.statements import FieldName, Statement, Variable, in_field_order
-from credent.patterns.facts import ATOMIC, Form, check_fact, defaulted_fields, freeze
+from credent.patterns.facts import ATOMIC, MOST_FORMS, Form, check_fact, defaulted_fields, freeze
+from credent.values.numbers import plain_number
 
 Target = TypeVar("Target")
 
@@ -28,7 +32,8 @@ class Sieve(Generic[Target]):
 
     def __init__(self) -> None:
         self._groups: dict[Hashable, dict[tuple[Any, ...], dict[Any, list[Target]]]] = {}
-        self._meshes: dict[tuple[Hashable, tuple[FieldName, ...]], list[Mesh[Target]]] = {}
+        #: Asked only after every pattern has been added.
+        self.meshes = lru_cache(maxsize=MOST_FORMS)(self._meshes)
 
     def __contains__(self, kind: Hashable) -> bool:
         return kind in self._groups
@@ -42,15 +47,11 @@ class Sieve(Generic[Target]):
         )
         group.setdefault(picker(tuple(hashed))(hashed), []).append(target)
 
-    def meshes(self, kind: Hashable, fields: tuple[FieldName, ...]) -> list[Mesh[Target]]:
-        meshes = self._meshes.get((kind, fields))
-        if meshes is None:
-            meshes = self._meshes[kind, fields] = [
-                (picker(hashed), targets)
-                for (needed, hashed), targets in self._groups.get(kind, {}).items()
-                if needed.issubset(fields)
-            ]
-        return meshes
+    def _meshes(self, kind: Hashable, fields: tuple[FieldName, ...]) -> list[Mesh[Target]]:
+        groups, given = self._groups.get(kind, {}), set(fields)
+        return [
+            (picker(hashed), each) for (needed, hashed), each in groups.items() if needed <= given
+        ]
 
     def sift(self, statement: Statement, item: Item) -> list[Target]:
         kind = statement.kind or len(statement.values)
@@ -84,7 +85,7 @@ def literals_of(pattern: Pattern, but: Mapping[FieldName, Any]) -> dict[FieldNam
 
 def path(field: FieldName) -> tuple[FieldName, ...]:
     """The steps into a nested value that `address__lines__0` stands for."""
-    if isinstance(field, int) or field.startswith("__") or field.endswith("__"):
+    if isinstance(field, int) or "__" not in field or "__" in (field[:2], field[-2:]):
         return (field,)
     return tuple(int(step) if step.isdecimal() else step for step in field.split("__"))
 
@@ -93,7 +94,7 @@ def canonical(pattern: Pattern) -> Pattern:
     """The same for all patterns that differ only in their names, so that they share a memory."""
     names = {variable: Variable(f"#{at}") for at, variable in enumerate(pattern.variables)}
     new = renamed(pattern, names)
-    return Pattern(new.terms, new.kind, new.fields, new.certainty, new.checks, None, new.plain)
+    return evolve(new, alias=None) if new.alias else new
 
 
 def row_maker(pattern: Pattern) -> Function:
@@ -119,6 +120,9 @@ def row_maker(pattern: Pattern) -> Function:
     for variable, check in pattern.checks:
         call = f"{source.constant('check', check)}({source.name('v', variable)})"
         source.line(f"if not {call}:\n    return None")
+    for name in (source.name("v", variable) for variable in pattern.tokens):
+        source.given(plain_number=plain_number)
+        source.line(f"if type({name}) is not str:\n    {name} = plain_number({name})")
     values = [source.name("v", variable) for variable in pattern.variables]
     source.line(f"return {row_of(['id', 'element', *values])}")
     return source.function()
@@ -127,7 +131,7 @@ def row_maker(pattern: Pattern) -> Function:
 def is_projection(pattern: Pattern, given: Sequence[FieldName]) -> bool:
     """Whether any fact with these fields fits, so that its row is only some of its values."""
     all_variables = len(pattern.variables) == len(pattern.terms)
-    tested = pattern.checks or pattern.certainty
+    tested = pattern.checks or pattern.certainty or pattern.tokens
     return all_variables and not tested and set(given).issuperset(pattern.fields)
 
 

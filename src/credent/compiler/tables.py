@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
 from typing import Any
 
 from credent.compiler.guards import blame
@@ -13,6 +13,7 @@ from credent.compiler.source import Function, Source, key_of, row_of
 from credent.compiler.vocabulary import Vocabulary
 from credent.model.conditions import Pattern
 from credent.model.statements import FieldName, Statement
+from credent.patterns.facts import MOST_FORMS
 
 
 class View:
@@ -52,8 +53,11 @@ class Tables:
         self.sieve: Sieve[View] = Sieve()
         #: The shapes that have views.
         self.viewed: set[int] = set()
-        self._projections: dict[Hashable, list[tuple[int, Function]] | None] = {}
-        self._keyings: dict[Hashable, Function] = {}
+        self._projections = lru_cache(maxsize=MOST_FORMS)(self._all_projections)
+        #: For the statements with some fields, the function that keys them in each view.
+        self._keyings: Callable[..., dict[View, Function]] = lru_cache(maxsize=MOST_FORMS)(
+            lambda fields: {}
+        )
         self.first_view = FIRST_SHAPE + len(vocabulary.shapes)
 
     def table_of(self, pattern: Pattern, rule: str) -> int:
@@ -77,10 +81,7 @@ class Tables:
     ) -> Iterator[tuple[int, Any]]:
         """The views that show a statement, and its key in each."""
         values, kind, fields = statement
-        form = kind or len(values), fields
-        if form not in self._projections:
-            self._projections[form] = self._all_projections(statement)
-        if (projections := self._projections[form]) is not None:
+        if kind and (projections := self._projections(kind, fields)) is not None:
             for table, key in projections:
                 yield table, key(values, None)
             return
@@ -93,16 +94,17 @@ class Tables:
                 fail(error)
                 continue
             if row is not None:
-                if (view, fields) not in self._keyings:
-                    self._keyings[view, fields] = view.keying(fields)
-                yield view.table, self._keyings[view, fields](values, row)
+                keyings = self._keyings(fields)
+                if view not in keyings:
+                    keyings[view] = view.keying(fields)
+                yield view.table, keyings[view](values, row)
 
-    def _all_projections(self, statement: Statement) -> list[tuple[int, Function]] | None:
+    def _all_projections(
+        self, kind: type, fields: tuple[FieldName, ...]
+    ) -> list[tuple[int, Function]] | None:
         """None unless each view that might show such a statement shows every one."""
-        if statement.kind is None:
-            return None
-        meshes = self.sieve.meshes(statement.kind, statement.fields)
+        meshes = self.sieve.meshes(kind, fields)
         views = [view for _, targets in meshes for group in targets.values() for view in group]
-        if all(is_projection(view.pattern, statement.fields) for view in views):
-            return [(view.table, view.keying(statement.fields)) for view in views]
+        if all(is_projection(view.pattern, fields) for view in views):
+            return [(view.table, view.keying(fields)) for view in views]
         return None

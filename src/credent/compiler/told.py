@@ -16,6 +16,8 @@ from credent.terms import read_certainty
 #: A statement's shape and key, its certainty or None to withdraw it, and the source.
 Entry = tuple[int, Any, float | None, str | None]
 
+_SPELL_ALIKE = "spell them alike, or quote one if they differ"
+
 
 def entries_of(program: Program, facts: Iterable[Told], strict: bool) -> list[Entry]:
     vocabulary = program.vocabulary
@@ -30,6 +32,8 @@ def entries_of(program: Program, facts: Iterable[Told], strict: bool) -> list[En
             shape, key, sign = vocabulary.read(sentence)
             if shape == LOOSE and strict:
                 raise vocabulary.stray(key)
+            if source is not None:
+                program.sources.check(source)
             entries.append((shape, key, read_certainty(cf, program.terms) * sign or 0.0, source))
             if place is not None:
                 if file is None or file.name != place.file:
@@ -61,6 +65,17 @@ def check_spelling(program: Program) -> None:
         note((sentence.terms[at] for at in places), rule.place if rule else None)
     for fact, (_, key, _, _) in zip(program.ruleset.facts, own_entries(program, False)):
         note(_unquoted_data(key, fact.sentence), fact.place)
+    check_clashes(program)
+
+
+def check_clashes(program: Program) -> None:
+    """Refuse rules, from any number of files, that spell out one value in two letter cases."""
+    for first, second in program.vocabulary.clashes:
+        places = (
+            r.place for r, each in sentences_of(program.ruleset) if r and second in each.terms
+        )
+        cause = f'"{second}" differs only in letter case from "{first}" in another rule'
+        raise CredentError(cause, next(places, None), _SPELL_ALIKE)
 
 
 class _File:
@@ -89,9 +104,7 @@ class _File:
                 first, there = self._spellings.setdefault(token.casefold(), (token, place))
                 if first != token:
                     cause = f'"{token}" differs only in letter case from "{first}" at {there}'
-                    raise CredentError(
-                        cause, place, "spell them alike, or quote one if they differ"
-                    )
+                    raise CredentError(cause, place, _SPELL_ALIKE)
 
 
 def _unquoted_data(key: Any, sentence: str) -> Iterable[Any]:
@@ -100,5 +113,5 @@ def _unquoted_data(key: Any, sentence: str) -> Iterable[Any]:
     data = key if isinstance(key, tuple) else (key,)
     if sentence.isascii() and '"' not in sentence and "'" not in sentence:
         return data
-    quoted = [token for token in tokenize(sentence) if isinstance(token, Quoted)]
+    quoted = {token for token in tokenize(sentence) if isinstance(token, Quoted)}
     return [token for token in data if token not in quoted]

@@ -16,10 +16,12 @@ from credent.compiler.shapes import (
     picker,
     unifying_groups,
 )
+from credent.compiler.spellings import share_spellings
 from credent.errors import CredentError, Place, UnknownStatement, nearest
-from credent.model.conditions import Pattern, patterns_in
-from credent.model.rules import Action, Assert, Inference, Retract, Ruleset
+from credent.model.conditions import Pattern
+from credent.model.rules import Action, Inference, Ruleset, patterns_of
 from credent.model.statements import (
+    Quoted,
     Statement,
     Variable,
     as_token,
@@ -29,6 +31,7 @@ from credent.model.statements import (
     tokenize,
     without_not,
 )
+from credent.values.near_misses import says_otherwise
 
 #: A location, and -1.0 where the text said `is not`, else 1.0.
 Reading = tuple[int, Any, float]
@@ -55,6 +58,13 @@ class Vocabulary:
         self._layouts: dict[int, dict[tuple[int, ...], tuple[Callable[..., Any], Any]]] = {}
         for number, group in enumerate(unifying_groups(self.mentions), FIRST_SHAPE):
             self._learn(Shape(number, group), group)
+        #: Pairs of words that rules spell out in one place, and that differ only in letter case.
+        self.clashes = list(share_spellings(ruleset, self._shape_of))
+        by_place = {id(each): each for s in self.shapes.values() for each in s.spellings.values()}
+        #: The folded forms of all the words that are read as a rule spells them.
+        self._spelled: dict[str, str | None] = {}
+        for folded, word in (pair for each in by_place.values() for pair in each.items()):
+            self._spelled[folded] = word if self._spelled.get(folded, word) == word else None
         self._aliases: dict[tuple[Any, ...], dict[Location, str]] = {}
         for text, sentence in ruleset.aliases:
             shape = self.shape_of(sentence)
@@ -75,6 +85,10 @@ class Vocabulary:
     def statements(self, shape: int, keys: Iterable[Any]) -> Iterable[Statement]:
         return keys if shape < FIRST_SHAPE else map(self.shapes[shape].statement, keys)
 
+    def respells_any(self, words: Iterable[str]) -> bool:
+        """False if each of these is read as it is typed, in whatever place it stands."""
+        return bool(self._spelled) and any(self._spelled.get(fold(w), w) != w for w in words)
+
     def read(self, text: str, parameters: Mapping[str, Any] | None = None) -> Reading:
         """Where a sentence's statement is kept. One that fits no rule is LOOSE."""
         if not parameters:
@@ -82,8 +96,9 @@ class Vocabulary:
                 return self.slots[text], (), 1.0
             subject, _, predicate = text.partition(" ")
             shape = self.by_predicate.get(predicate)
-            if shape and subject.isidentifier() and subject.isascii():
-                return shape, subject, 1.0
+            is_plain = shape and subject.isidentifier() and subject.isascii()
+            if is_plain and not (self._spelled and self.respells_any([subject])):
+                return shape, subject, 1.0  # type: ignore[return-value]
         tokens: Tokens = text.split()
         plain = tokens and text.isascii() and all(map(str.isidentifier, tokens))
         if not plain:
@@ -92,19 +107,20 @@ class Vocabulary:
         if parameters or not plain:
             tokens = _filled(tokens, parameters or {})
             turned = turned and _filled(turned, parameters or {})
-        location = self._fit(tokens)
+        location = self._fit(tokens, typed=True)
         if turned and not (location and without_not(self.shapes[location[0]].words)):
             # No rule holds this `is not` literally, so it denies.
             if alias := self._aliased(tokens):
                 return (*alias, 1.0)
-            if denied := self._fit(turned):
+            if denied := self._fit(turned, typed=True):
                 return (*denied, -1.0)
         if location := location or self._aliased(tokens):
             return (*location, 1.0)
-        return LOOSE, Statement(tuple(turned or tokens)), -1.0 if turned else 1.0
+        return LOOSE, Statement(tuple(map(as_token, turned or tokens))), -1.0 if turned else 1.0
 
-    def locate(self, statement: Statement) -> Location:
-        fit = None if statement.kind else self._fit(statement.values)
+    def locate(self, statement: Statement, typed: bool = False) -> Location:
+        """One that a user `typed` may have a rule's word in another letter case."""
+        fit = None if statement.kind else self._fit(statement.values, typed)
         return fit or (LOOSE, statement)
 
     def stray(self, statement: Statement) -> UnknownStatement:
@@ -117,16 +133,20 @@ class Vocabulary:
         for meanings in self._aliases.values():
             rules.update(dict.fromkeys(meanings.values()))
         match = nearest(str(statement), rules)
-        hint = None if match is None else f'did you mean "{match}"?'
-        if match is not None and (rule := rules[match]):
-            hint = f"{hint} ({describe(rule.name, rule.place)})"
-        return UnknownStatement(f'no rule mentions "{statement}"', hint=hint)
+        cause = f'no rule mentions "{statement}"'
+        if match is None:
+            return UnknownStatement(cause)
+        where = f" ({describe(rule.name, rule.place)})" if (rule := rules[match]) else ""
+        if says_otherwise(str(statement), match):
+            hint = f'the nearest is "{match}"{where}; to deny that, give it a certainty of -1'
+            return UnknownStatement(cause, hint=hint)
+        return UnknownStatement(cause, hint=f'did you mean "{match}"?{where}')
 
     def _learn(self, shape: Shape, sentences: Iterable[tuple[Any, ...]]) -> None:
         self.shapes[shape.number] = shape
         self._shape_of.update(dict.fromkeys(sentences, shape))
         words = shape.words
-        fixed = tuple(at for at in range(len(words)) if at not in shape.places)
+        fixed = tuple(at for at, word in enumerate(words) if not isinstance(word, Variable))
         layouts = self._layouts.setdefault(len(words), {})
         pick, shapes = layouts.setdefault(fixed, (picker(fixed), {}))
         shapes.setdefault(pick(tuple(map(fold, words))), []).append(shape)
@@ -139,14 +159,17 @@ class Vocabulary:
             elif shape.places == (0, len(words) - 1) and len(words) > 2:
                 self.by_relation[spell(words[1:-1])] = shape.number
 
-    def _fit(self, tokens: Tokens) -> Location | None:
-        spelling = tokens
+    def _fit(self, tokens: Tokens, typed: bool) -> Location | None:
+        words = tokens
         for _ in ("as typed", "folded"):
             for pick, shapes in self._layouts.get(len(tokens), {}).values():
-                for shape in shapes.get(pick(spelling), ()):
-                    if shape.admits(tokens):
-                        return shape.number, shape.key(tokens)
-            spelling = tuple(map(fold, tokens))
+                for shape in shapes.get(pick(words), ()):
+                    data = shape.as_spelled(tokens) if typed and shape.spellings else tokens
+                    if shape.admits(data):
+                        if Quoted in map(type, data):
+                            data = [*map(as_token, data)]
+                        return shape.number, shape.key(data)
+            words = tuple(map(fold, tokens))
         return None
 
     def _aliased(self, tokens: Tokens) -> Location | None:
@@ -159,14 +182,7 @@ class Vocabulary:
 
 def sentences_of(ruleset: Ruleset) -> Iterator[tuple[Inference | Action | None, Pattern]]:
     for rule in ruleset.rules:
-        patterns = list(patterns_in(rule.premise))
-        if isinstance(rule, Inference):
-            patterns.append(rule.conclusion)
-        else:
-            patterns += [
-                each.pattern for each in rule.effects if isinstance(each, (Assert, Retract))
-            ]
-        yield from ((rule, pattern) for pattern in patterns if pattern.kind is None)
+        yield from ((rule, pattern) for pattern in patterns_of(rule) if pattern.kind is None)
     yield from ((None, sentence) for _, sentence in ruleset.aliases)
 
 
@@ -175,7 +191,7 @@ def describe(rule: str, place: Place | None) -> str:
 
 
 def _filled(tokens: Tokens, parameters: Mapping[str, Any]) -> tuple[Any, ...]:
-    names = [token.name for token in tokens if isinstance(token, Variable)]
+    names = dict.fromkeys(token.name for token in tokens if isinstance(token, Variable))
     for name in names:
         if name not in parameters:
             raise CredentError(f'"{spell(tokens)}" needs a value for ?{name}')
@@ -186,7 +202,7 @@ def _filled(tokens: Tokens, parameters: Mapping[str, Any]) -> tuple[Any, ...]:
             raise CredentError(
                 f"{value!r} cannot stand for ?{name}", hint="give a word or a number"
             )
-    return tuple([as_token(parameters[t.name] if isinstance(t, Variable) else t) for t in tokens])
+    return tuple([as_token(parameters[t.name]) if isinstance(t, Variable) else t for t in tokens])
 
 
 def _is_token(value: Any) -> bool:

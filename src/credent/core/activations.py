@@ -109,6 +109,13 @@ class Activations(experta.agenda.Agenda):
         if self._is_steered():
             self._list(*self._changes(self._hears_removals(), beliefs=False))
 
+    def listed(self) -> list[Entry]:
+        """The matches that wait here and not in the matcher. Changed beliefs go on waiting."""
+        if self._session.detour is None:
+            return []
+        self._list(*self._changes(thorough=True, beliefs=False))
+        return [each.match for each in self._listed if self._current.get(each.identity) is each]
+
     def prepare_run(self) -> None:
         self._firings = 0
         if self._is_steered():

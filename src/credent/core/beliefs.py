@@ -45,6 +45,8 @@ class Beliefs:
         self.watches: list[Watch] = []
         self._settled: Ledger = {}
         self._pending: Ledger = {}
+        #: The named sources that now tell of each statement.
+        self._sources: dict[Location, dict[str, None]] = {}
         self._case: Case | None = None
         self._network: Network | None = None
         self._reported: dict[Location, None] = {}
@@ -53,6 +55,8 @@ class Beliefs:
     def tell(self, shape: int, key: Any, cf: float | None, source: str | None = None) -> None:
         """Replace what the source told, or with None withdraw it."""
         self.unsettled = True
+        if source is not None:
+            self._note_source((shape, key), source, cf is not None)
         shapes = self._pending.get(source)
         if shapes is None:
             shapes = self._pending[source] = {}
@@ -73,13 +77,17 @@ class Beliefs:
 
     def told(self, shape: int, key: Any) -> dict[str | None, float]:
         """What each source says of a statement."""
-        told = {
-            source: shapes[shape][key]
-            for ledger in (self._settled, self._pending)
-            for source, shapes in ledger.items()
-            if key in shapes.get(shape, ())
-        }
-        return {source: cf for source, cf in told.items() if cf is not None} if told else told
+        sources = (None, *self._sources.get((shape, key), ()))
+        return {s: cf for s in sources if (cf := self.told_by(shape, key, s)) is not None}
+
+    def told_by(self, shape: int, key: Any, source: str | None) -> float | None:
+        for ledger in (self._pending, self._settled):
+            if source in ledger and key in (told := ledger[source].get(shape, ())):
+                return told[key]  # type: ignore[no-any-return]
+        return None
+
+    def is_told(self, shape: int, key: Any) -> bool:
+        return self.told_by(shape, key, None) is not None or (shape, key) in self._sources
 
     def holds_any(self) -> bool:
         """False only if nothing is told."""
@@ -88,7 +96,7 @@ class Beliefs:
     def stands(self, shape: int, key: Any) -> bool:
         """Whether a statement is told, or had evidence when beliefs last settled."""
         believed = self._network is not None and key in self._network.tables[shape].cf
-        return believed or bool(self.told(shape, key))
+        return believed or self.is_told(shape, key)
 
     def all_told(self) -> Iterator[tuple[int, Any, float, str | None]]:
         for source in dict.fromkeys((*self._settled, *self._pending)):
@@ -164,6 +172,15 @@ class Beliefs:
                 raise
             if events:
                 self.listener.record(events)
+
+    def _note_source(self, statement: Location, source: str, tells: bool) -> None:
+        sources = self._sources.setdefault(statement, {})
+        if tells:
+            sources[source] = None
+        else:
+            sources.pop(source, None)
+        if not sources:
+            del self._sources[statement]
 
     def _takes_the_straight_line(self) -> bool:
         if self._network or self._case or self.listener is not None or self.watches:
@@ -249,10 +266,11 @@ class Beliefs:
     def _concluded(self) -> dict[int, Any]:
         network = self.network
         concluded: dict[int, Any] = {}
+        told = {shape for shapes in self._settled.values() for shape in shapes}
         for shape, rules in self.program.concluded.items():
             if shape != HIDDEN:
                 concluded[shape] = network.tables[shape].cf
-                if any(shapes.get(shape) for shapes in self._settled.values()):
+                if shape in told:
                     each = (rule.conclusions(network.fired[rule]) for rule in rules)
                     concluded[shape] = {key: None for keys in each for key in keys}
         return concluded

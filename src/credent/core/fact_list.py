@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from credent.compiler.shapes import HIDDEN, PLAIN
@@ -19,6 +20,8 @@ class FactList(experta.factlist.FactList):
 
     # Slots, since the last index is read and written for every fact.
     __slots__ = ("_belief_ids", "_session", "_watch", "duplication", "last_index")
+
+    last_index: int
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -55,9 +58,15 @@ class FactList(experta.factlist.FactList):
             self.duplication = other.duplication
             self._session.declare_all([fact.copy() for fact in other.values()])
 
+    def copy_numbering(self, other: FactList, copy: Callable[[Any], Any]) -> None:
+        self.last_index, self.duplication = other.last_index, other.duplication
+        self._belief_ids = copy(other._belief_ids)
+        if self._belief_ids:
+            self._observe()
+
     def take_id(self) -> int:
         self.last_index += 1
-        return self.last_index - 1  # type: ignore[no-any-return]
+        return self.last_index - 1
 
     def numbered(self, statement: Statement, belief: Any) -> Any:
         """Give a belief the id that its statement has while it stands."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from credent.certainty import TOLERANCE
@@ -20,6 +20,8 @@ from credent.model.statements import Statement
 
 #: A smaller change of certainty is rounding, and no news.
 _NOISE = 1e-12
+
+RowsById = list[tuple[int, list[tuple[Memory, Row]]]]
 
 
 class _Seen(NamedTuple):
@@ -41,18 +43,29 @@ class Feed:
         if stands:
             self._told[shape, key] = None
 
-    def inherit(self, earlier: Feed) -> list[tuple[int, list[tuple[Memory, Row]]]]:
+    def copy_from(self, other: Feed, copy: Callable[[Any], Any]) -> RowsById:
+        """Know what another has seen and has yet to see, with a copy of each value."""
+        seen = {
+            copy(statement): _Seen(cf, {alpha: copy(row) for alpha, row in rows.items()})
+            for statement, (cf, rows) in other.seen.items()
+        }
+        rows_by_id = self.inherit(seen)
+        self._told, self._recheck = copy(other._told), other._recheck
+        return rows_by_id
+
+    def inherit(self, seen: Mapping[Statement, _Seen]) -> RowsById:
         """Keep the ids that beliefs had before the rules changed, and give their rows by id."""
         by_id: dict[int, list[tuple[Memory, Row]]] = {}
-        for statement, (cf, rows) in earlier.seen.items():
+        for statement, (cf, rows) in seen.items():
             kept = {a: row for a, row in rows.items() if a in self._beliefs.program.uses}
-            if kept:
-                self.seen[statement] = _Seen(cf, kept)
+            if rows and not kept:
+                continue
+            self.seen[statement] = _Seen(cf, kept)
             for alpha, row in kept.items():
                 by_id.setdefault(row[0], []).append((self._matcher.memories[alpha], row))
-                shape, key = self._beliefs.program.vocabulary.locate(statement)
-                helper = statement.kind is not None and not issubclass(statement.kind, dict)
-                self.watch.note(HIDDEN if helper else shape, (key,))
+            shape, key = self._beliefs.program.vocabulary.locate(statement)
+            helper = statement.kind is not None and not issubclass(statement.kind, dict)
+            self.watch.note(HIDDEN if helper else shape, (key,))
         self._recheck = True
         return list(by_id.items())
 

@@ -190,6 +190,10 @@ class Matcher:
                 self.errors += errors
                 return matches
 
+    def put_back(self, matches: Sequence[Entry]) -> None:
+        for match in reversed(matches):
+            self.agenda.push(match[3].salience, match)
+
     def rows_of(self, alpha: Alpha) -> dict[int, Row]:
         return self._bare[alpha].rows
 

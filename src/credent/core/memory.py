@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from credent.compiler.guards import blame
@@ -19,6 +19,7 @@ from credent.patterns.stock import experta
 _FACTS = experta.watchers.FACTS
 _put = dict.__setitem__
 _NO_KEY = picker(())
+_FEWEST_TO_PRUNE = 256
 
 
 class Layout:
@@ -58,12 +59,16 @@ class WorkingMemory:
         self._admissions: dict[int, Admission] = {}
         self._layouts: dict[tuple[Any, ...], Layout] = {}
         self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
+        self._prune_at = _FEWEST_TO_PRUNE
 
-    def layout(self, fact: Any) -> Layout:
+    def layout(self, fact: Any, may_prune: bool = True) -> Layout:
+        """It may not prune while facts that were admitted have yet to be inserted."""
         try:
             return self._layouts[(type(fact), *fact)]
         except (KeyError, TypeError):
             check_fact(fact)
+        if may_prune:
+            self._prune()
         form = form_of(fact)
         counts = self._counts.setdefault((form.kind, frozenset(form.names)), {})
         layout = self._layouts[(type(fact), *fact)] = Layout(fact, counts, self.matcher)
@@ -94,8 +99,9 @@ class WorkingMemory:
     def admit_all(self, facts: Iterable[Any]) -> list[Admission | None]:
         admissions: list[Admission | None] = []
         next_id, seen = self.facts.last_index, set()
+        self._prune()
         for fact in facts:
-            admission = self.admit(fact, layout := self.layout(fact), next_id)
+            admission = self.admit(fact, layout := self.layout(fact, False), next_id)
             identity = admission and (id(layout.counts), admission[3])
             if admission is None or (identity in seen and not self.facts.duplication):
                 admissions.append(None)
@@ -105,9 +111,9 @@ class WorkingMemory:
                 next_id += 1
         return admissions
 
-    def readmit(self, earlier: WorkingMemory) -> list[Admission]:
-        """The facts from before the rules changed, under their old ids."""
-        admissions = (self.admit(f, self.layout(f), id) for id, f in earlier.admitted.items())
+    def readmit(self, facts: Mapping[int, Any]) -> list[Admission]:
+        """The facts of another memory, under the ids that they had there."""
+        admissions = (self.admit(f, self.layout(f, False), id) for id, f in facts.items())
         return [admission for admission in admissions if admission]
 
     def restore(
@@ -157,6 +163,13 @@ class WorkingMemory:
                     if fact is fact_or_id:
                         return self.find(id)
         raise MissingFact("Fact not found.")
+
+    def _prune(self) -> None:
+        """Drop the layouts that no fact has now, since a program may use ever new field names."""
+        if len(self._layouts) > self._prune_at:
+            self._layouts = {key: each for key, each in self._layouts.items() if each.counts}
+            self._counts = {key: counts for key, counts in self._counts.items() if counts}
+            self._prune_at = _FEWEST_TO_PRUNE + 2 * len(self._layouts)
 
     def _reopened(self, id: int, fact: Any) -> Admission:
         layout = self.layout(fact)

@@ -60,8 +60,7 @@ class Orbit:
         ranks = {id: -rank for rank, id in enumerate(sorted({row[0] for row in rows}), 1)}
         matcher = session.memory.matcher
         waiting = matcher.drain()
-        for match in reversed(waiting):
-            matcher.agenda.push(match[3].salience, match)
+        matcher.put_back(waiting)
         return (
             set(session.beliefs.all_told()),
             {(ranks[id], alpha, rest) for id, alpha, rest in rows},

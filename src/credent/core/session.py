@@ -133,7 +133,10 @@ class Session(Telling):
         vocabulary = self.program.vocabulary
 
         def moved(shape: int, key: Any) -> Location:
-            return program.vocabulary.locate(vocabulary.statement(shape, key))
+            statement = vocabulary.statement(shape, key)
+            # A word that was quoted, to keep it apart from a rule's own, stays apart.
+            unquoted = vocabulary.locate(statement, typed=True) == (shape, key)
+            return program.vocabulary.locate(statement, typed=unquoted)
 
         told = [
             (*moved(shape, key), cf, source)
@@ -143,7 +146,7 @@ class Session(Telling):
         threshold = threshold_in_force(program.ruleset, self.options.threshold)
         beliefs = Beliefs(program, threshold, self.listener)
         memory = WorkingMemory(self.facts, Matcher(program), beliefs)
-        admissions = memory.readmit(self.memory)
+        admissions = memory.readmit(self.memory.admitted)
         self.beliefs.record([RulesChanged(program.ruleset)])
         kept = set(self.program.branches).intersection(program.branches)
         waiting = [match for match in self.memory.matcher.drain() if match[3] in kept]
@@ -160,11 +163,28 @@ class Session(Telling):
         authors = {(*moved(shape, key), by): a for (shape, key, by), a in self.authors.items()}
         self._apply_recorded(told)
         self.acting, self.authors = acting, authors
-        inherited = self.feed.inherit(earlier_feed) if self.feed and earlier_feed else []
+        inherited = self.feed.inherit(earlier_feed.seen) if self.feed and earlier_feed else []
         memory.restore(admissions, inherited)
         fresh = [match for match in memory.matcher.drain() if match[3] not in kept]
-        for match in reversed(fresh + waiting):
-            memory.matcher.agenda.push(match[3].salience, match)
+        memory.matcher.put_back(fresh + waiting)
+
+    def become_copy_of(
+        self, original: Session, listed: list[agenda.Entry], copy: Callable[[Any], Any]
+    ) -> None:
+        """For a new session on the same rules. `listed` matches left the agenda, and still wait."""
+        matcher = original.memory.matcher
+        waiting = matcher.drain()
+        matcher.put_back(waiting)
+        self.facts.copy_numbering(original.facts, copy)
+        told = copy([entry for entry in original.beliefs.all_told() if entry[0] != PLAIN])
+        self._apply_recorded(told)
+        self.authors = copy(original.authors)
+        inherited = self.feed.copy_from(original.feed, copy) if self.feed and original.feed else []
+        self.memory.restore(self.memory.readmit(copy(original.memory.admitted)), inherited)
+        # Its own matches include those that the original has fired.
+        self.memory.matcher.drain()
+        self.memory.matcher.errors[:] = matcher.errors
+        self.memory.matcher.put_back([(*m[:4], copy(m[4])) for m in waiting + listed[::-1]])
 
     def _new_feed(self) -> Feed | None:
         if not self.program.matched_shapes:
@@ -175,9 +195,13 @@ class Session(Telling):
 
     def _told_of(self, belief: Any) -> tuple[int, Any, dict[str | None, float]]:
         shape, key = self.program.vocabulary.locate(statement := statement_of(belief))
-        told = self.beliefs.told(shape, key)
-        if (source := belief.get("source")) is not None:
-            told = {source: told[source]} if source in told else {}
+        if not self.beliefs.is_told(shape, key):
+            shape, key = self.program.vocabulary.locate(statement, typed=True)
+        if (source := belief.get("source")) is None:
+            told = self.beliefs.told(shape, key)
+        else:
+            cf = self.beliefs.told_by(shape, key, source)
+            told = {} if cf is None else {source: cf}
         if not told:
             hint = "a conclusion goes only when its grounds do"
             raise MissingFact(f'"{statement}" was not told, so it cannot be changed', hint=hint)

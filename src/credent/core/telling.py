@@ -16,6 +16,7 @@ from credent.compiler.told import Entry, entries_of
 from credent.compiler.vocabulary import Reading
 from credent.core.beliefs import Beliefs
 from credent.core.options import Options, threshold_in_force
+from credent.core.own_texts import OwnTexts
 from credent.errors import CredentError
 from credent.events import Event, FactAsserted, FactRetracted, Listener
 from credent.model.rules import Told
@@ -32,6 +33,9 @@ _new = tuple.__new__
 
 
 class Telling:
+    #: Set where the facts will change no more, and conclusions are handed out as text.
+    own_texts: OwnTexts | None = None
+
     def __init__(self, program: Program, options: Options, listener: Listener | None) -> None:
         self.program, self.options, self.listener = program, options, listener
         self.threshold = threshold_in_force(program.ruleset, options.threshold)
@@ -47,16 +51,20 @@ class Telling:
     def read(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Reading:
         """Where the statement of a sentence or of a `Belief` is kept."""
         if isinstance(what, str):
+            if self.own_texts is not None and (location := self.own_texts.locate(what)):
+                return (*location, 1.0)
             return self.program.vocabulary.read(what, parameters)
         if not isinstance(what, Belief) or parameters:
             raise CredentError(f"a sentence or a Belief is needed, not {what!r}")
         check_fact(what)
-        return (*self.program.vocabulary.locate(statement_of(what)), 1.0)
+        return (*self.program.vocabulary.locate(statement_of(what), typed=True), 1.0)
 
     def certainty(self, what: Any, parameters: Mapping[str, Any] | None = None) -> float:
-        read = self.program.vocabulary.read if type(what) is str else self.read
-        shape, key, sign = read(what, parameters)
-        if shape == LOOSE and not key.kind and not self.beliefs.told(shape, key):
+        is_text = type(what) is str and self.own_texts is None
+        shape, key, sign = (self.program.vocabulary.read if is_text else self.read)(
+            what, parameters
+        )
+        if shape == LOOSE and not key.kind and not self.beliefs.is_told(shape, key):
             raise self.program.vocabulary.stray(key)
         return self.beliefs.certainty(shape, key) * sign or 0.0
 
@@ -68,8 +76,8 @@ class Telling:
         shape, key, sign = read(what, parameters)
         if shape == LOOSE:
             self._check_stray(key)
-        if source is not None and not isinstance(source, str):
-            raise CredentError(f"a source is a name, not {source!r}")
+        if source is not None:
+            self.program.sources.check(source)
         if type(cf) is float and -1.0 <= cf <= 1.0:
             return shape, key, cf * sign or 0.0, source
         try:
@@ -93,6 +101,7 @@ class Telling:
         if not isinstance(facts, Mapping):
             entries = entries_of(self.program, facts, self.options.strict)
             if source is not None:
+                self.program.sources.check(source)
                 entries = [(shape, key, cf, own or source) for shape, key, cf, own in entries]
             self.apply(entries)
         elif self._is_followed() or source is not None:
@@ -106,12 +115,17 @@ class Telling:
         shape, key, _ = self.read(what, parameters)
         if shape == LOOSE:
             self._check_stray(key)
-        self.apply(self.withdrawals(shape, key, source))
+        if not (withdrawals := self.withdrawals(shape, key, source)):
+            self.program.sources.check(source)
+        self.apply(withdrawals)
 
     def withdrawals(self, shape: int, key: Any, source: str | None) -> list[Any]:
         """Entries that withdraw what a source told or, without one, what any did."""
-        told = self.beliefs.told(shape, key)
-        return [(shape, key, None, each) for each in told if source is None or each == source]
+        if source is None:
+            return [(shape, key, None, each) for each in self.beliefs.told(shape, key)]
+        return (
+            [] if self.beliefs.told_by(shape, key, source) is None else [(shape, key, None, source)]
+        )
 
     def apply(self, entries: Sequence[Entry], cause: Event | None = None) -> None:
         """Tell checked certainties. None withdraws one. `cause` is recorded with them."""
@@ -143,17 +157,17 @@ class Telling:
         return batch
 
     def _check_stray(self, statement: Any) -> None:
-        if self.options.strict and not statement.kind and not self.beliefs.told(LOOSE, statement):
+        if self.options.strict and not (statement.kind or self.beliefs.is_told(LOOSE, statement)):
             raise self.program.vocabulary.stray(statement)
 
     def _events_for(self, entries: Sequence[Entry]) -> list[Event]:
         events: list[Event] = []
-        statement_at, told = self.program.vocabulary.statement, self.beliefs.told
+        statement_at, told = self.program.vocabulary.statement, self.beliefs.told_by
         any_told = self.beliefs.holds_any()
         in_batch: dict[tuple[int, Any, str | None], float | None] = {}
         for shape, key, cf, source in entries:
             word = shape, key, source
-            old = in_batch.get(word, told(shape, key).get(source) if any_told else None)
+            old = in_batch.get(word, told(shape, key, source) if any_told else None)
             in_batch[word] = cf
             if cf is None:
                 events.append(FactRetracted(statement_at(shape, key), old, source, self.acting))
@@ -178,5 +192,5 @@ class Telling:
             self._retracted.append(word)
         if len(self._retracted) > _RETRACTIONS_KEPT:
             shape, key, source = oldest = self._retracted.popleft()
-            if source not in self.beliefs.told(shape, key):
+            if self.beliefs.told_by(shape, key, source) is None:
                 self.authors.pop(oldest, None)

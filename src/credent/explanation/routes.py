@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from attrs import evolve, field, frozen
 
 from credent.compiler.derivations import Derivation
-from credent.compiler.logic import Atom, Node, atoms, normalize, rewritten, scoped
+from credent.compiler.logic import Atom, Node, atoms, premise_of, rewritten, scoped
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import Vocabulary
 from credent.explanation.goals import Goal, Known
@@ -61,7 +61,7 @@ class Routes:
         self._examinable: dict[Deed, Deed] = {}
         for action in program.ruleset.actions:
             if any(isinstance(effect, (Assert, Retract, Halt)) for effect in action.effects):
-                self._learn(Deed(action, scoped(normalize(action.premise))))
+                self._learn(Deed(action, scoped(premise_of(action))))
 
     @classmethod
     def of(cls, program: Program) -> Routes:

@@ -9,6 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from credent.model.statements import FieldName, Variable, spell, spell_call, spell_token
+from credent.values.numbers import read_literal
 
 
 @frozen(cache_hash=True)
@@ -28,6 +29,8 @@ class Pattern:
     alias: str | None = None
     #: It matches plain facts, which are present or absent, and not beliefs.
     plain: bool = False
+    #: Its variables that stand in a sentence too, where a Decimal is the float with its digits.
+    tokens: tuple[Variable, ...] = ()
 
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
@@ -94,7 +97,17 @@ class Comparison:
 
     @property
     def variables(self) -> tuple[Variable, ...]:
-        return tuple(dict.fromkeys((*_variables(self.left), *_variables(self.right))))
+        operands = (*_leaves(self.left), *_leaves(self.right))
+        return tuple(dict.fromkeys(each for each in operands if isinstance(each, Variable)))
+
+    @property
+    def misplaced_words(self) -> list[str]:
+        """Its words that stand where only a number can, so that it can never be made."""
+        sides = [self.left, self.right]
+        if self.operator in ("==", "!="):
+            sides = [side for side in sides if isinstance(side, Arithmetic)]
+        operands = (operand for side in sides for operand in _leaves(side))
+        return [each for each in operands if isinstance(each, str) and read_literal(each) is None]
 
     def __str__(self) -> str:
         return f"{_operand(self.left)} {self.operator} {_operand(self.right)}"
@@ -129,12 +142,19 @@ def patterns_in(condition: Condition) -> Iterator[Pattern]:
         yield from patterns_in(part)
 
 
-def _variables(operand: Any) -> Iterator[Variable]:
-    if isinstance(operand, Variable):
+def comparisons_in(condition: Condition) -> Iterator[Comparison]:
+    if isinstance(condition, Comparison):
+        yield condition
+    for part in parts_of(condition):
+        yield from comparisons_in(part)
+
+
+def _leaves(operand: Any) -> Iterator[Any]:
+    if isinstance(operand, Arithmetic):
+        yield from _leaves(operand.left)
+        yield from _leaves(operand.right)
+    else:
         yield operand
-    elif isinstance(operand, Arithmetic):
-        yield from _variables(operand.left)
-        yield from _variables(operand.right)
 
 
 def _operand(operand: Any) -> str:

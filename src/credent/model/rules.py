@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import field, fields, frozen
 
 from credent.errors import Place
-from credent.model.conditions import Condition, Pattern
+from credent.model.conditions import Condition, Pattern, patterns_in
 
 if TYPE_CHECKING:
     from credent.model.probabilities import Attribute, Conditional, Prior
@@ -77,6 +77,17 @@ class Action:
     place: Place | None = None
 
 
+def patterns_of(rule: Inference | Action) -> list[Pattern]:
+    return [*patterns_in(rule.premise), *outcomes_of(rule)]
+
+
+def outcomes_of(rule: Inference | Action) -> list[Pattern]:
+    """What a rule concludes, asserts or retracts."""
+    if isinstance(rule, Inference):
+        return [rule.conclusion]
+    return [each.pattern for each in rule.effects if isinstance(each, (Assert, Retract))]
+
+
 class Told(NamedTuple):
     """A fact as a file gives it. `x is not y` is still spelled so: the vocabulary turns it."""
 
@@ -111,6 +122,8 @@ class Ruleset:
     text: str = field(default="", repr=False)
     #: The file's name.
     name: str = "<rules>"
+    #: The names of rules that their author wrote. The others were only numbered.
+    labels: tuple[str, ...] = field(default=(), eq=False, repr=False)
     #: What other layers have worked out from this ruleset, so that they do so once.
     derived: dict[Any, Any] = field(factory=dict, init=False, eq=False, repr=False)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from math import isfinite
 from typing import Any, NamedTuple
 from unicodedata import decimal, normalize
 
 from attrs import frozen
 
 from credent.errors import CredentError
+from credent.values.numbers import plain_number, read_literal
 
 #: The name of a field of a fact, or its position.
 FieldName = str | int
@@ -72,9 +72,8 @@ _INVISIBLE = re.compile(f"[{_UNSEEN}]")
 _NO_BREAK_SPACE = re.compile(f"[{_NO_BREAK_SPACES}]")
 _LITERAL = re.compile(BRACKETED, re.DOTALL)
 _TOKEN = re.compile(rf"({QUOTED})|(\S+)", re.DOTALL)
-_NUMBER = re.compile(
-    r"-?(?:(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?|(\.[0-9]+)|([1-9](?:\.[0-9]+)?e[-+][0-9]{2,3}))"
-)
+# Fewer spellings than a comparison takes, since `+6281` and `2e5` may well be names.
+_NUMBER = re.compile(r"-?(?:[0-9.]+|[1-9](?:\.[0-9]+)?e[-+][0-9]{2,3})")
 _SIGNS = {"−": "-", "–": "-", "－": "-", "٫": ".", "．": "."}
 _VARIABLE = re.compile(r"\?(\w+)")
 _BARE = re.compile(rf"""(?!["“„«「'‘?\[])[^\s{_UNSEEN}]+""")
@@ -116,10 +115,8 @@ def read_word(word: str) -> Any:
     if word[0].isalpha():
         return word
     digits = word if word.isascii() else "".join([str(decimal(c, _SIGNS.get(c, c))) for c in word])
-    if number := _NUMBER.fullmatch(digits):
-        if not number.lastindex:
-            return int(digits)
-        return as_token(float(digits)) if isfinite(float(digits)) else word
+    if _NUMBER.fullmatch(digits) and (number := read_literal(digits)) is not None:
+        return number
     if variable := _VARIABLE.fullmatch(word):
         return Variable(variable[1])
     return word
@@ -145,12 +142,10 @@ def _escape(character: re.Match[str]) -> str:
 
 
 def as_token(value: Any) -> Any:
-    """A caller's value in the one form that statements hold: `38.0` is `38`."""
+    """A caller's value in the one form that statements hold: `38.0` and `Decimal(38)` are `38`."""
     if isinstance(value, str):
         return normalize("NFC", str.__str__(value))
-    if isinstance(value, float):
-        return int(value) if value.is_integer() and abs(value) < 1e16 else float(value)
-    return value
+    return value if type(value) in (int, Variable) else plain_number(value)
 
 
 def fold(token: Any) -> Any:

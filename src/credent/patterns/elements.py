@@ -93,6 +93,20 @@ def _ours(operator: Callable[..., Any]) -> Callable[..., Any]:
     return constraint
 
 
+def _comparing(operator: Callable[..., Any]) -> Callable[..., Any]:
+    """A fact holds a list frozen, as a tuple, which no list equals."""
+
+    @wraps(operator)
+    def constraint(*operands: Any, **named: Any) -> Any:
+        test = operator(*operands, **named).match
+        if not any(isinstance(each, (list, dict)) for each in operands):
+            return P(test)
+        # Frozen at each test, since the program may still change its list.
+        return P(lambda value: operator(*map(experta.utils.freeze, operands), **named).match(value))
+
+    return constraint
+
+
 class _Match:
     def __getattr__(self, name: str) -> Any:
         return W(name)
@@ -104,7 +118,8 @@ class _Call:
 
 
 AS, Field, MATCH, CALL, TRUTH = experta.AS, experta.Field, _Match(), _Call(), P(bool)
-LT, LE, GE, GT = map(_ours, (_operator.LT, _operator.LE, _operator.GE, _operator.GT))
-EQ, NE, IS, IS_NOT = map(_ours, (_operator.EQ, _operator.NE, _operator.IS, _operator.IS_NOT))
-BETWEEN, CONTAINS = map(_ours, (_operator.BETWEEN, _operator.CONTAINS))
+LT, LE, GE, GT = map(_comparing, (_operator.LT, _operator.LE, _operator.GE, _operator.GT))
+EQ, NE = map(_comparing, (_operator.EQ, _operator.NE))
+BETWEEN, CONTAINS = map(_comparing, (_operator.BETWEEN, _operator.CONTAINS))
+IS, IS_NOT = map(_ours, (_operator.IS, _operator.IS_NOT))
 REGEX, LIKE, ILIKE = map(_ours, (_operator.REGEX, _operator.LIKE, _operator.ILIKE))

@@ -16,6 +16,9 @@ freeze = experta.utils.freeze
 #: Values that are frozen already, and are no patterns.
 ATOMIC = frozenset({str, int, float, bool, type(None), bytes})
 
+#: How many forms of fact any cache keeps, since a program may use ever new field names.
+MOST_FORMS = 1024
+
 #: The classes that have their own say in how fields are set.
 _guarded: set[type] = set()
 
@@ -101,7 +104,7 @@ class Form:
         )
 
 
-_forms: Callable[..., Form] = lru_cache(maxsize=4096)(Form)
+_forms: Callable[..., Form] = lru_cache(maxsize=MOST_FORMS)(Form)
 
 
 def form_of(fact: Any) -> Form:

@@ -13,6 +13,8 @@ from credent.model.rules import Assert, Effect, Halt, Retract
 from credent.review.ledger import close
 from credent.trail.chain import Record
 from credent.trail.records import bindings_of
+from credent.trail.values import decode
+from credent.values.numbers import plain_number
 
 
 def take_off_agenda(session: Session, record: Record) -> ActionFired | None:
@@ -28,8 +30,7 @@ def take_off_agenda(session: Session, record: Record) -> ActionFired | None:
             passed.append(match)
         return None
     finally:
-        for match in reversed(passed):
-            session.memory.matcher.agenda.push(match[3].salience, match)
+        session.memory.matcher.put_back(passed)
 
 
 class Effects:
@@ -70,11 +71,16 @@ class Effects:
 
 
 def _agree(bindings: Record, recorded: Record) -> bool:
-    """A variable may hold a certainty, whose last digits depend on the order of merging."""
     return bindings.keys() == recorded.keys() and all(
-        value == other or (type(value) is type(other) is float and close(value, other))
-        for value, other in ((bindings[name], recorded[name]) for name in bindings)
+        _is_same(value, recorded[name]) for name, value in bindings.items()
     )
+
+
+def _is_same(value: Any, recorded: Any) -> bool:
+    """A variable may hold a certainty, whose last digits depend on the order of merging."""
+    if isinstance(recorded, dict) and "$decimal" in recorded and not isinstance(value, dict):
+        recorded = plain_number(decode(recorded))
+    return value == recorded or (type(value) is type(recorded) is float and close(value, recorded))
 
 
 def _is_declarative(effect: Effect) -> bool:

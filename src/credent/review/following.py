@@ -23,6 +23,7 @@ from credent.review.settling import Step, compare
 from credent.review.story import Entry
 from credent.terms import read_certainty
 from credent.trail.chain import Record
+from credent.values.numbers import as_number
 
 #: The records that one settling writes.
 SETTLING = frozenset({"rule.fired", "rule.withdrawn", "conclusions.reached", "contradiction.found"})
@@ -48,6 +49,9 @@ class Follower:
         #: The action that is under way.
         self.effects: Effects | None = None
         self._has_steps = opening.get("detail", "full") == "full"
+        #: Release 0.1.0 compared a Decimal, or digits as text, as something other than its number.
+        self._is_first_release = opening.get("version") == "0.1.0"
+        self._may_have_misread = False
         self._ledger = Ledger(session.program.ruleset)
         self._settling: list[Entry] = []
         self._counts: Counter[str] = Counter()
@@ -109,6 +113,8 @@ class Follower:
 
     def _change(self, line: int, record: Record) -> None:
         asserted, statement = record["event"] == "fact.asserted", self.facts.statement(record)
+        if self._is_first_release and not self._may_have_misread:
+            self._may_have_misread = any(map(_is_number_in_disguise, self.facts.values(record)))
         if record["cf"] is None:
             self._change_plain_fact(record, statement, asserted)
         else:
@@ -158,7 +164,7 @@ class Follower:
         elif self.facts.met_opaque:
             self._findings.leave_unchecked(line, f"{rule}, which may rest on an opaque value")
         else:
-            self._findings.differ(line, f"{rule} had no match with these bindings that could fire")
+            self._disagree(line, f"{rule} had no match with these bindings that could fire")
 
     def _failure(self, line: int, record: Record) -> None:
         self.effects = None
@@ -266,6 +272,9 @@ class Follower:
         if rules := self.facts.rules_reading_opaque(self.session.program.ruleset):
             what = f"steps that may rest on an opaque value, which {', '.join(rules)} reads"
             self._findings.leave_unchecked(line, what)
+        elif self._may_have_misread:
+            what = "steps that may rest on how 0.1.0 compared a Decimal, or digits given as text"
+            self._findings.leave_unchecked(line, what)
         else:
             self._findings.differ(line, text)
 
@@ -286,3 +295,7 @@ class Follower:
         if key not in tables[shape].contradicted:
             self._disagree(line, f"{statement} is not contradicted")
         return statement
+
+
+def _is_number_in_disguise(value: Any) -> bool:
+    return type(value) not in (int, float, bool) and as_number(value) is not None

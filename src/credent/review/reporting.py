@@ -190,7 +190,7 @@ def _check_output(output: str) -> None:
 
 def _spelled(ruleset: Ruleset, text: str) -> str:
     """The rules' own text, and after it those that it does not hold."""
-    stated = {rule.name for rule in parse_text(text).rules}
+    stated = {rule.name for rule in parse_text(text, recorded=True).rules}
     others = (rule for rule in ruleset.rules if rule.name not in stated)
     return "\n".join(filter(None, [text.strip(), *map(spell_rule, others)]))
 

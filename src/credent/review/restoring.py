@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +18,7 @@ from credent.readers.text import parse_text
 from credent.trail import values
 from credent.trail.chain import Record
 from credent.trail.rulesets import as_data, digest_of, from_data, unchecked_rules
+from credent.values.numbers import plain_number
 
 OWN_CLASSES = {values.class_name(kind): kind for kind in (Fact, InitialFact, Belief)}
 
@@ -59,11 +60,15 @@ class Facts:
         if "kind" not in record:
             if "values" not in record:
                 return Statement(_tokens(record[under]))
-            return Statement(tuple(self._fields(record).values()))
+            return Statement(tuple(map(plain_number, self._fields(record).values())))
         fields = self._fields(record)
         names = in_field_order(fields)
         kind = self.class_named(record["kind"], record.get("cf", 1) is None)
         return Statement(tuple(fields[name] for name in names), kind, names)
+
+    def values(self, record: Record) -> Iterable[Any]:
+        """Those of a fact, just as they were recorded."""
+        return self._fields(record).values() or _tokens(record["statement"])
 
     def plain_fact(self, record: Record) -> Any:
         """The class's own `__init__` had its say when the fact was first made."""
@@ -101,7 +106,7 @@ def recorded_ruleset(record: Record, facts: Facts) -> Ruleset:
 
 
 def text_ruleset(record: Record) -> Ruleset:
-    stated = parse_text(record.get("text", ""), str(record["name"]))
+    stated = parse_text(record.get("text", ""), str(record["name"]), recorded=True)
     places = {name: Place(*place) for name, place in record.get("places", {}).items()}
 
     def placed(rules: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -98,7 +98,7 @@ class Revision:
         new = Session(compiled(rules), rerun.options)
         new.tell_own_facts()
         for (statement, source), (cf, line) in told.items():
-            shape, key = new.program.vocabulary.locate(statement)
+            shape, key = new.program.vocabulary.locate(statement, typed=True)
             new.apply([(shape, key, cf, source)])
             if shape == LOOSE and not doubted:
                 text = "the new rules do not mention every fact that was told, such as this"

@@ -12,19 +12,16 @@ from typing import Any
 
 import attrs
 
-from credent.model.conditions import Comparison, Pattern, patterns_in
-from credent.model.rules import Action, Inference, Ruleset
-from credent.model.statements import Statement, Variable, tokenize
-from credent.trail.places import (
+from credent.model.conditions import Comparison, Pattern, comparisons_in, patterns_in
+from credent.model.places import (
     Places,
     RuleVariable,
     Shape,
     Slot,
-    comparisons_in,
-    outcomes_of,
-    patterns_of,
     shape_of,
 )
+from credent.model.rules import Action, Inference, Ruleset, outcomes_of, patterns_of
+from credent.model.statements import Statement, Variable, tokenize
 from credent.trail.pseudonyms import PSEUDONYM, Pseudonyms
 
 _ANY = Variable("#masked")

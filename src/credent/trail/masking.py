@@ -24,9 +24,9 @@ from credent.events import (
     Firing,
 )
 from credent.model.conditions import Arithmetic, Comparison, Pattern, Predicate, patterns_in
+from credent.model.places import Places, RuleVariable, Slot
 from credent.model.rules import Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
-from credent.trail.places import Places, RuleVariable, Slot
 from credent.trail.pseudonyms import PSEUDONYM, SCALARS, Pseudonyms
 from credent.trail.records import as_statement, is_fact, text_of
 from credent.trail.rulesets import HostCode

@@ -27,7 +27,7 @@ _MODEL = {
 }
 
 #: What has no bearing on a conclusion, or is in the trail already.
-_LEFT_OUT = frozenset({"place", "text", "name", "facts", "derived"})
+_LEFT_OUT = frozenset({"place", "text", "name", "facts", "labels", "derived"})
 
 
 class Description(NamedTuple):
@@ -133,7 +133,7 @@ def _stated_fields(node: Any) -> Iterator[tuple[str, Any]]:
 
 def _read_again(ruleset: Ruleset) -> Ruleset | None:
     try:
-        return parse_text(ruleset.text, ruleset.name) if ruleset.text else None
+        return parse_text(ruleset.text, ruleset.name, recorded=True) if ruleset.text else None
     except CredentError:
         return None
 

@@ -10,10 +10,11 @@ from credent.core.options import Options, threshold_in_force
 from credent.errors import CredentError, Place, did_you_mean
 from credent.explanation.lint.clashes import clashes
 from credent.explanation.lint.clauses import clauses_of
-from credent.explanation.lint.findings import Finding, Kind
+from credent.explanation.lint.findings import Finding, Kind, finding
 from credent.explanation.lint.near_misses import near_misses
 from credent.explanation.lint.redundancy import redundancies
 from credent.explanation.lint.strength import Strengths
+from credent.model.conditions import comparisons_in
 from credent.model.rules import Ruleset
 from credent.readers.unread import unread_parts
 
@@ -40,6 +41,7 @@ def check(
         *strengths.findings(),
         *redundancies(clauses, rules),
         *clashes([clause for clause in clauses if strengths.is_decisive(clause)]),
+        *_impossible_comparisons(rules),
         *_stray_facts(program),
         *(
             Finding(Kind.UNREAD, f"nothing was taken from {part or 'it'}", place, ())
@@ -56,6 +58,14 @@ def _kind(name: str) -> Kind:
         kinds = [kind.value for kind in Kind]
         hint = did_you_mean(str(name), kinds) or f"the kinds are {', '.join(kinds)}"
         raise CredentError(f'"{name}" is not a kind of finding', hint=hint) from None
+
+
+def _impossible_comparisons(rules: Ruleset) -> Iterator[Finding]:
+    for rule in rules.rules:
+        for test in comparisons_in(rule.premise):
+            for word in test.misplaced_words:
+                message = f'{rule.name} can never compare {test}, as "{word}" is not a number'
+                yield finding(Kind.NEVER_FIRES, message, "a variable starts with ?", rule)
 
 
 def _stray_facts(program: Program) -> Iterator[Finding]:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from math import isfinite
 from typing import Any
 
 from credent.errors import CredentError
-from credent.model.conditions import And, Arithmetic, Comparison
-from credent.model.statements import as_token, read_word, trim, unquote
+from credent.model.conditions import Arithmetic, Comparison
+from credent.model.statements import read_word, trim, unquote
 from credent.readers.text.grammar import Misplaced, structure
 from credent.readers.text.lexer import Lexeme
 from credent.readers.text.limits import MAX_NESTING, MAX_OPERATORS
 from credent.readers.text.lines import HIDDEN, Span
-from credent.readers.text.sentences import USE_BRACKETS
+from credent.readers.text.slips import USE_BRACKETS
+from credent.values.numbers import read_literal
 
 _SPELLINGS = {
     **{"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="},
@@ -34,7 +34,7 @@ def is_comparison(span: Span) -> bool:
     return "?" in span.bare and bool(_RELATION.search(span.bare) and _VARIABLE.search(span.bare))
 
 
-def read_comparison(span: Span) -> Comparison | And:
+def read_comparison(span: Span) -> list[Comparison]:
     """One comparison or, for a chain like `36 < ?t < 38`, one for each link."""
     span = span.cut(0, len(trim(span.bare)))
     found = _LEXEME.finditer(span.bare)
@@ -49,7 +49,7 @@ def read_comparison(span: Span) -> Comparison | And:
     links = [Comparison(*link) for link in zip(parts[1::2], parts[::2], parts[2::2])]
     if not all(link.variables for link in links):
         raise span.error(f"each link of {span} needs a variable", "join comparisons with AND")
-    return links[0] if len(links) == 1 else And(tuple(links))
+    return links
 
 
 def _check_size(kinds: tuple[str, ...], span: Span) -> None:
@@ -94,7 +94,5 @@ def _signed(sign: str, operand: Any) -> Any:
 def _value(span: Span) -> Any:
     if span.bare.startswith(HIDDEN):
         return unquote(span.text)
-    value = read_word(span.text)
-    if isinstance(value, str) and "e" in value.lower() and _NUMBER.fullmatch(value):
-        return as_token(float(value)) if isfinite(float(value)) else value
-    return value
+    number = read_literal(span.text)
+    return read_word(span.text) if number is None else number

@@ -11,8 +11,9 @@ from credent.model.rules import Told
 from credent.model.statements import FULL_STOPS, Variable, tokenize, trim
 from credent.readers.text.lines import PUNCTUATION, Span, keyword, read_line
 from credent.readers.text.notes import BRACES, EVIDENCE, PARENTHESES, certainties, read_notes
-from credent.readers.text.sentences import USE_BRACKETS, check_no_stray_cf, read_sentence
+from credent.readers.text.sentences import read_sentence
 from credent.readers.text.settings import Settings
+from credent.readers.text.slips import USE_BRACKETS, check_sentence
 
 # A plain fact holds nothing that could make it anything else, so it needs no closer look.
 _SYNTAX = re.escape('#"“„«「()[]{};:?=' + "".join(PUNCTUATION))
@@ -47,6 +48,8 @@ class FactReader:
         sentence, fraction, note = plain.groups()
         if not _RULE_WORDS.isdisjoint(sentence.lower().replace(",", " ").split()):
             return None
+        if not (fraction or note) and self._settings.refuses_slips:
+            check_sentence(Span(sentence, sentence, place))
         if fraction:
             return Told(trim(sentence), float(fraction) or 0.0, None, place)
         told = self._notes.get(note)
@@ -60,7 +63,7 @@ class FactReader:
 
     def read(self, line: Span) -> Told:
         sentence, notes = _split(line)
-        _check_sentence(sentence)
+        self._check(sentence)
         return Told(trim(sentence.text), *self._read_notes(notes), line.place)
 
     def read_prior(self, line: Span) -> Prior | None:
@@ -71,10 +74,15 @@ class FactReader:
         note = read_notes(notes, self._settings, (*EVIDENCE, "prior"), "a fact")
         if "prior" not in note:
             return None
-        _check_sentence(sentence)
+        self._check(sentence)
         denial = _NOT.match(sentence.bare)
         pattern, denied = read_sentence(sentence.cut(denial.end()) if denial else sentence)
         return Prior(Not(pattern) if denied != bool(denial) else pattern, note["prior"], line.place)
+
+    def _check(self, sentence: Span) -> None:
+        _check_syntax(sentence)
+        if self._settings.refuses_slips:
+            check_sentence(sentence)
 
     def _read_notes(self, notes: list[Span]) -> tuple[float, str | None]:
         note = read_notes(notes, self._settings, EVIDENCE, "a fact")
@@ -93,7 +101,7 @@ def _split(line: Span) -> tuple[Span, list[Span]]:
     return line.cut(0, end), notes[::-1]
 
 
-def _check_sentence(sentence: Span) -> None:
+def _check_syntax(sentence: Span) -> None:
     if stray := _PART_OF_A_RULE.search(sentence.bare):
         hint = f"a rule reads: R1: IF ... THEN ...; if this is a fact, {USE_BRACKETS}"
         raise sentence.error(f"{stray[0]} stands outside any rule in {sentence}", hint)
@@ -102,7 +110,6 @@ def _check_sentence(sentence: Span) -> None:
         raise sentence.error(f'"{mark[0]}" is out of place in {sentence}', hint)
     if not trim(sentence.text):
         raise sentence.error("there is no sentence on this line")
-    check_no_stray_cf(sentence)
     try:
         variables = [token for token in tokenize(sentence.text) if isinstance(token, Variable)]
     except CredentError as error:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from credent.model.statements import FULL_STOPS
 from credent.readers.text.lines import Span, keyword
 from credent.readers.text.notes import BRACES, PARENTHESES
-from credent.readers.text.sentences import USE_BRACKETS
+from credent.readers.text.slips import USE_BRACKETS
 
 ACTIONS = ("ASSERT", "RETRACT", "CALL", "HALT")
 

@@ -35,7 +35,6 @@ _SHIELD = re.compile(
     rf"(?<![^\s(\[{{;,:=<>≠（；，：])(?:(?P<hidden>{QUOTED})|(?P<unclosed>[\"“„«「]))"
     rf"|(?P<literal>{BRACKETED})|(?P<comment>#)"
 )
-_SWALLOWED = re.compile(r"\s*$|.*(?:[{(]|\bthen\b)", re.IGNORECASE)
 
 
 class Span(NamedTuple):
@@ -97,9 +96,6 @@ def _hide_quoted(line: str, place: Place) -> str:
         if found.lastgroup == "unclosed":
             raise CredentError(f"the quote {found[0]} is never closed", place)
         if found.lastgroup == "comment":
-            if pieces[-1][-1:].isalpha() and _SWALLOWED.match(line, done):
-                cause = f'the # after "{pieces[-1].split()[-1]}" would start a comment'
-                raise CredentError(cause, place, "put the word in quotes, or a space before the #")
             return "".join(pieces)
         pieces.append(HIDDEN * len(found[0]))
     return "".join(pieces) + line[done:]

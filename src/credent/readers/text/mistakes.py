@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from credent.errors import CredentError
 from credent.readers.text.lexer import ACTIONS, Lexeme
-from credent.readers.text.sentences import USE_BRACKETS
+from credent.readers.text.slips import USE_BRACKETS
 
 _WANTS = {
     **dict.fromkeys(("IF", "AND", "OR", "NOT", "OPEN"), "a condition"),

@@ -12,6 +12,7 @@ from credent.readers.text.facts import FactReader
 from credent.readers.text.lines import split_lines
 from credent.readers.text.rules import RuleReader
 from credent.readers.text.settings import Settings
+from credent.readers.text.slips import check_comment
 
 
 def parse_text(
@@ -21,17 +22,22 @@ def parse_text(
     terms: Mapping[str, float] | None = None,
     sources: Mapping[str, float] | None = None,
     measures: str | None = None,
+    recorded: bool = False,
 ) -> Ruleset:
     """The rules, facts and settings in some text, which messages call `name`.
 
     `terms`, `sources` and `measures` are those of the files loaded beside it. The text may use
-    them, but the ruleset holds only its own.
+    them, but the ruleset holds only its own. Text that is `recorded` in a trail has run already, so
+    it is not checked for slips.
     """
     if not isinstance(text, str):
         raise CredentError(f"rules are read from text, not from {type(text).__name__}")
     lines = split_lines(text, name)
-    settings = Settings(terms or {}, sources or {}, measures)
+    settings = Settings(terms or {}, sources or {}, measures, refuses_slips=not recorded)
     settings.take_from(lines, name)
+    for number, line in enumerate(lines, 1) if "#" in text and not recorded else ():
+        if "#" in line:
+            check_comment(line, Place(name, number))
     facts: list[Told] = []
     priors: list[Prior] = []
     entries: list[RuleEntry] = []
@@ -58,6 +64,7 @@ def parse_text(
         attributes=tuple(settings.attributes),
         text=text,
         name=name,
+        labels=tuple(entry.label for entry in entries if entry.label),
     )
 
 

@@ -12,6 +12,7 @@ from credent.model.conditions import And, Condition, Not, Or, Pattern, Unknown
 from credent.model.probabilities import Conditional
 from credent.model.rules import Action, Assert, Call, Effect, Halt, Inference, Retract
 from credent.model.statements import trim
+from credent.readers.text import slips
 from credent.readers.text.comparisons import is_comparison, read_comparison
 from credent.readers.text.entries import RuleEntry
 from credent.readers.text.grammar import Misplaced, structure
@@ -27,8 +28,9 @@ from credent.readers.text.notes import (
     certainties,
     read_notes,
 )
-from credent.readers.text.sentences import USE_BRACKETS, Sentence, ends_in_arithmetic, read_sentence
+from credent.readers.text.sentences import Sentence, read_sentence
 from credent.readers.text.settings import Settings
+from credent.readers.text.slips import USE_BRACKETS
 
 #: What holds for a whole rule, whether it is noted before THEN or after any of the outcomes.
 _OPTIONS = ("salience", "threshold")
@@ -109,7 +111,10 @@ class RuleReader:
     def _simple_condition(self, span: Span, notes: list[Any]) -> Condition:
         if is_comparison(span):
             self._premise_note(notes, (), "a comparison")
-            return read_comparison(span)
+            links = read_comparison(span)
+            if self._settings.refuses_slips:
+                slips.check_comparison(span, links)
+            return links[0] if len(links) == 1 else And(tuple(links))
         pattern, denied = self._condition_sentence(span)
         if certainty := self._premise_note(notes, (CF_VARIABLE,), "a condition").get(CF_VARIABLE):
             if denied:
@@ -124,14 +129,15 @@ class RuleReader:
         if "(" in span.bare and _CF_IN_PARENTHESES.search(span.bare):
             hint = f"tell the certainty with the fact, or {USE_BRACKETS}"
             raise span.error(f"a condition takes no cf, but {span} has one", hint)
+        if self._settings.refuses_slips:
+            slips.check_condition(span)
         return self._sentence(span)
 
     def _outcomes(self, node: Any, rule: str) -> list[Conclusion | Chance | Effect]:
         first, *notes = node.children
         span = self._span(first)
-        if "?" in span.bare and ends_in_arithmetic(span.bare):
-            hint = f"only a comparison or an action in Python can calculate; or {USE_BRACKETS}"
-            raise span.error(f"{rule} cannot work out the arithmetic in {span}", hint)
+        if self._settings.refuses_slips and node.data != "call":
+            slips.check_outcome(span, rule)
         match node.data:
             case "halt":
                 self._note(notes, _OPTIONS, "HALT")

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
-from credent.errors import CredentError, Place, did_you_mean, is_typo, nearest
+from credent.errors import CredentError, Place, did_you_mean
 from credent.model.conditions import Pattern
 from credent.model.probabilities import Attribute
 from credent.model.statements import QUOTED, tokenize, trim, unquote
 from credent.readers.text.lines import Span, read_line
 from credent.terms import TERMS, fold_term, read_certainty, read_number, read_threshold
+from credent.values.sources import Sources
 
 #: The ways in which MB and MD make a certainty. The first is the default.
 MEASURES = ("textbook", "difference", "apart")
@@ -23,8 +25,13 @@ class Settings:
     """What a file sets, over what the files loaded beside it have set."""
 
     def __init__(
-        self, terms: Mapping[str, float], sources: Mapping[str, float], measures: str | None
+        self,
+        terms: Mapping[str, float],
+        sources: Mapping[str, float],
+        measures: str | None,
+        refuses_slips: bool = True,
     ) -> None:
+        self.refuses_slips = refuses_slips
         self.threshold: float | None = None
         self.terms: dict[str, float] = {}
         self.sources: dict[str, float] = {}
@@ -35,8 +42,7 @@ class Settings:
         self.convention = measures
         #: Every term that the file may use.
         self.scale = {**TERMS, **{fold_term(term): cf for term, cf in terms.items()}}
-        self._known_sources = dict.fromkeys(sources)
-        self._weightless_sources: set[str] = set()
+        self._other_sources = sources
         self._set: dict[str, tuple[Any, Place]] = {}
 
     def take_from(self, lines: list[str], name: str) -> None:
@@ -52,20 +58,21 @@ class Settings:
 
     def use_convention(self) -> str:
         """How MB and MD make a certainty here. If no file says, the ruleset names the default."""
-        if self.convention is None:
-            self.measures = self.convention = MEASURES[0]
-        return self.convention
+        # A ruleset that keeps MB and MD apart must say so, since it merges them in its own way.
+        if self.convention in (None, "apart"):
+            self.measures = self.convention = self.convention or MEASURES[0]
+        return self.convention or MEASURES[0]
 
     def source_named(self, text: str) -> str:
-        """A source needs no SOURCE line, but one that nearly has one would lose its weight."""
         source = read_name(text)
-        if source not in self._known_sources and source not in self._weightless_sources:
-            match = nearest(source, self._known_sources) if self._known_sources else None
-            if match is not None and is_typo(source, match):
-                hint = f'did you mean "{match}"? If not, add the line: SOURCE {text} = 1'
-                raise CredentError(f'no SOURCE line names "{source}"', hint=hint)
-            self._weightless_sources.add(source)
+        if self.refuses_slips:
+            self._weighed_sources.check(source)
         return source
+
+    @cached_property
+    def _weighed_sources(self) -> Sources:
+        """First asked for after all the settings are read."""
+        return Sources((*self._other_sources, *self.sources))
 
     def _read_threshold(self, setting: Span) -> None:
         number = _value(setting)
@@ -88,7 +95,6 @@ class Settings:
         if weight is None or not 0.0 <= weight <= 1.0:
             raise CredentError(f"a source's weight lies between 0 and 1, and {value} does not")
         self.sources[source] = weight
-        self._known_sources[source] = None
         self._set_once(f'the source "{source}"', weight, setting.place)
 
     def _read_alias(self, setting: Span) -> None:

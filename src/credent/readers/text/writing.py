@@ -51,8 +51,8 @@ from credent.readers.tables.files import is_in_table
 from credent.readers.text.lexer import ACTIONS
 from credent.readers.text.lines import BULLETS, PUNCTUATION, keyword
 from credent.readers.text.reader import unused_name
-from credent.readers.text.sentences import ends_in_arithmetic, ends_in_cf
 from credent.readers.text.settings import SETTING
+from credent.readers.text.slips import is_slip
 
 Rule = Inference | Conditional | Action
 
@@ -227,7 +227,7 @@ def _sentence(tokens: Sequence[Any], may_deny: bool = False) -> str:
         words[-1] = quote(tokens[-1])
     text = " ".join(words)
     if without_not(tokens) is None:
-        checks = (_holds_syntax, _opens_syntax, ends_in_arithmetic, ends_in_cf)
+        checks = (_holds_syntax, _opens_syntax, is_slip)
         return f"[{text}]" if any(is_syntax(text) for is_syntax in checks) else text
     if not may_deny:
         return f"[{text}]"

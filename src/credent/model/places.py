@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from credent.model.conditions import Comparison, Condition, Pattern, parts_of, patterns_in
-from credent.model.rules import Action, Assert, Inference, Retract, Ruleset
+from credent.model.conditions import comparisons_in
+from credent.model.overlaps import OverlapIndex
+from credent.model.rules import Action, Inference, Ruleset, patterns_of
 from credent.model.statements import FieldName, Variable, fold
 
 #: A sentence's folded words, with `...` for each variable.
@@ -31,9 +32,8 @@ class Places:
 
     def __init__(self, ruleset: Ruleset) -> None:
         self._links: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
-        #: By length, and then by the positions that hold words.
-        self._shapes: defaultdict[int, dict[tuple[int, ...], set[Shape]]] = defaultdict(dict)
-        self._indexes: dict[Hashable, dict[Shape, list[Shape]]] = {}
+        self._shapes: set[Shape] = set()
+        self._overlaps = OverlapIndex[Shape]()
         self.comparisons: list[list[RuleVariable]] = []
         for rule in ruleset.rules:
             self._add(rule)
@@ -67,21 +67,14 @@ class Places:
 
     def shapes_fitting(self, tokens: Sequence[Any]) -> list[Shape]:
         """The sentences that have the same word wherever both they and these tokens have one."""
-        wanted, found = shape_of(tokens), list[Shape]()
-        for worded, shapes in self._shapes.get(len(wanted), {}).items():
-            shared = tuple([at for at in worded if wanted[at] is not ...])
-            index = self._indexes.get((len(wanted), worded, shared))
-            if index is None:
-                index = self._indexes[len(wanted), worded, shared] = _indexed(shapes, shared)
-            found += index.get(tuple([wanted[at] for at in shared]), ())
-        return found
+        return list(self._overlaps.find(len(tokens), _words_of(shape_of(tokens))))
 
     def _add(self, rule: Inference | Action) -> None:
         for pattern in patterns_of(rule):
             owner = pattern.kind or shape_of(pattern.terms)
-            if isinstance(owner, tuple):
-                worded = tuple(at for at, term in enumerate(owner) if term is not ...)
-                self._shapes[len(owner)].setdefault(worded, set()).add(owner)
+            if isinstance(owner, tuple) and owner not in self._shapes:
+                self._shapes.add(owner)
+                self._overlaps.add(len(owner), _words_of(owner), owner)
             for field, term in zip(pattern.fields or range(len(pattern.terms)), pattern.terms):
                 if isinstance(term, Variable):
                     self._link(Slot(owner, field), RuleVariable(rule.name, term.name))
@@ -101,11 +94,8 @@ def shape_of(terms: Sequence[Any]) -> Shape:
     return tuple(... if isinstance(term, Variable) else fold(term) for term in terms)
 
 
-def _indexed(shapes: Iterable[Shape], positions: tuple[int, ...]) -> dict[Shape, list[Shape]]:
-    index: dict[Shape, list[Shape]] = {}
-    for shape in shapes:
-        index.setdefault(tuple([shape[at] for at in positions]), []).append(shape)
-    return index
+def _words_of(shape: Shape) -> dict[int, Any]:
+    return {at: word for at, word in enumerate(shape) if word is not ...}
 
 
 def _name_of(node: Hashable) -> str:
@@ -113,21 +103,3 @@ def _name_of(node: Hashable) -> str:
         return node.name
     assert isinstance(node, Slot)
     return node.field if isinstance(node.field, str) else ""
-
-
-def patterns_of(rule: Inference | Action) -> list[Pattern]:
-    return [*patterns_in(rule.premise), *outcomes_of(rule)]
-
-
-def outcomes_of(rule: Inference | Action) -> list[Pattern]:
-    """What a rule concludes, asserts or retracts."""
-    if isinstance(rule, Inference):
-        return [rule.conclusion]
-    return [each.pattern for each in rule.effects if isinstance(each, (Assert, Retract))]
-
-
-def comparisons_in(condition: Condition) -> Iterator[Comparison]:
-    if isinstance(condition, Comparison):
-        yield condition
-    for part in parts_of(condition):
-        yield from comparisons_in(part)

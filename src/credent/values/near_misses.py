@@ -1,0 +1,61 @@
+"""Finds the known name that another nearly spells, however many names there are."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from heapq import nlargest
+
+from credent.errors import is_typo, nearest
+
+#: Letters that stand together in more names than this tell little, so no more are listed.
+_MOST_NAMES = 32
+
+#: How many of the likeliest names are compared letter by letter.
+_COMPARED = 8
+
+_DENIALS = frozenset({"no", "not", "never", "tidak", "bukan"})
+_PREFIXES = frozenset({"ab", "dis", "im", "in", "non", "non-", "un"})
+
+
+class NearMisses:
+    def __init__(self, known: Iterable[str]) -> None:
+        self._by_letters: dict[str, str] = {}
+        self._by_piece: dict[str, list[str]] = {}
+        for name in known:
+            self._by_letters.setdefault(_letters(name), name)
+            for piece in _pieces(name):
+                names = self._by_piece.setdefault(piece, [])
+                if len(names) < _MOST_NAMES:
+                    names.append(name)
+
+    def meant_by(self, name: str) -> str | None:
+        """For a name that is not known: the known one of which it looks like a typo."""
+        if _letters(name) in self._by_letters:
+            return self._by_letters[_letters(name)]
+        likeness: defaultdict[str, float] = defaultdict(float)
+        for names in filter(None, map(self._by_piece.get, _pieces(name))):
+            for known in names:
+                likeness[known] += 1 / len(names)
+        likeliest = nlargest(_COMPARED, likeness, key=likeness.__getitem__)
+        return next((known for known in likeliest if is_typo(name, known)), None)
+
+
+def says_otherwise(typed: str, known: str) -> bool:
+    """Whether a sentence differs from a known one by another value or a denial, and no typo."""
+    one, other = typed.casefold().split(), known.casefold().split()
+    if _DENIALS.intersection(set(one).symmetric_difference(other)):
+        return True
+    if one[:-1] != other[:-1] or len(one) < 2:
+        return False
+    short, long = sorted((one[-1], other[-1]), key=len)
+    return long.removesuffix(short) in _PREFIXES or not nearest(short, [long])
+
+
+def _letters(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
+def _pieces(name: str) -> Iterable[str]:
+    padded = f"  {name.casefold()}  "
+    return dict.fromkeys(padded[at : at + n] for n in (3, 6) for at in range(len(padded) - n + 1))
