@@ -62,7 +62,11 @@ class Recorder:
         if self.log is None and self.audit is not None:
             from credent.trail import begin
 
-            self.log = begin(self.audit, self._ruleset, self.options, self._context, resumes)
+            try:
+                self.log = begin(self.audit, self._ruleset, self.options, self._context, resumes)
+            except Exception as error:
+                self._last_failure = error  # There is no session to note it in.
+                raise
             self._to_trail = _Outbox(self.log)
 
     def record(self, events: Iterable[Event]) -> None:
