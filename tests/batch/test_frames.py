@@ -208,8 +208,88 @@ def test_a_column_fills_the_variable_of_its_sentence(frame):
 @each_kind
 def test_a_column_may_hold_the_values_that_rules_spell_out(frame):
     rules = "IF age is middle aged THEN buys {cf 0.8}\nIF age is young THEN buys {cf -0.2}"
-    scores = scored(rules, {"age": ["Young", "middle aged", None]}, frame)
+    scores = scored(rules, {"age": ["Ｙｏｕｎｇ", "Middle aged", None]}, frame)
     assert scores == {"buys": approx([-0.2, 0.8, 0])}
+
+
+@pytest.mark.parametrize(
+    "cell", ["dark red", "Dark  Red", "Green", "green.", "1e3", "+50", "007", "?x"]
+)
+def test_a_cell_is_read_as_consult_reads_its_sentence(cell):
+    rules = credent.parse(
+        "IF colour is dark red THEN ripe\nIF colour is green THEN raw\nIF colour is ?c THEN saw ?c"
+    )
+    result = credent.consult(rules, {"colour is " + cell.replace("?x", '"?x"'): 1})
+    scores = scored(rules, {"colour": [cell]})
+    assert {text: cfs[0] for text, cfs in scores.items() if cfs[0]} == dict(result) != {}
+
+
+@each_kind
+@pytest.mark.parametrize("cells", [["1e3", "+50", "2"], [1e300, 50.0, 1e-7]])
+def test_a_comparison_takes_any_spelling_of_a_number(frame, cells):
+    assert scored("IF heat is ?t AND ?t > 5 THEN hot", {"heat": cells}, frame) == {"hot": [1, 1, 0]}
+
+
+@each_kind
+@pytest.mark.parametrize("watched", ['"90210"', "90210"])
+def test_a_text_postcode_is_the_one_that_the_rules_spell(frame, watched):
+    rules = f"IF postcode is ?p AND ?p is watched THEN refer\n{watched} is watched"
+    assert scored(rules, {"postcode": ["90210", "10001"]}, frame) == {"refer": [1, 0]}
+
+
+@each_kind
+def test_a_column_of_text_stays_text(frame):
+    scores = scored("IF version is ?v THEN runs ?v", {"version": ["1.10", "1.1"]}, frame)
+    assert scores == {'runs "1.1"': [0, 1], 'runs "1.10"': [1, 0]}
+
+
+@each_kind
+@pytest.mark.parametrize("width", [np.float32, np.float16])
+def test_a_narrow_float_is_the_number_that_it_prints_as(frame, width):
+    at_threshold = {"it rains": np.array([0.3, 0.5, np.nan], width)}
+    assert scored(WET, at_threshold, frame, threshold=0.3) == {"the grass is wet": [0, 0.25, 0]}
+    cells = np.random.default_rng(0).uniform(0.001, 1, 2000).astype(width)
+    printed = [float(str(cell)) / 2 for cell in cells]
+    assert scored(WET, {"it rains": cells}, frame)["the grass is wet"] == approx(printed, abs=1e-9)
+
+
+CODES = "IF code is red THEN evacuate\nIF code is blue AND no pulse THEN resuscitate"
+FEVER = "IF rash THEN fever is high\nIF fever is high THEN flu\nIF fever is low THEN cold"
+
+
+@each_kind
+def test_a_column_named_like_an_id_tells_the_values_that_the_rules_read(frame):
+    assert scored(CODES, {"code": ["Red", "blue"]}, frame)["evacuate"] == [1, 0]
+    scores = scored(CODES, {"code": ["A1", "A2"], "no pulse": [1, 1]}, frame)
+    assert scores == {"code": ["A1", "A2"], "evacuate": [0, 0], "resuscitate": [0, 0]}
+
+
+def test_a_column_tells_its_values_though_a_rule_concludes_one_of_them():
+    scores = scored(FEVER, {"fever": ["high", "low", None], "rash": [0, 0, 0.5]})
+    assert (scores["flu"], scores["cold"]) == ([1, 0, 0.5], [0, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("rules", "columns", "message"),
+    [
+        (CODES, {"code": ["red", "bleu"]}, 'row 1: .*\n  did you mean "code is blue"'),
+        (
+            CODES,
+            {"code": ["A1", "blue"], "code is red": [1, 1]},
+            "row 1: .*\n.*each value a column",
+        ),
+        (FEVER + "\nIF chill THEN fever is low", {"fever": ["low"]}, 'head it "fever is"'),
+    ],
+)
+def test_a_value_that_the_rules_read_is_never_passed_over_in_silence(rules, columns, message):
+    with pytest.raises(CredentError, match=message):
+        scored(rules, columns)
+
+
+def test_a_column_of_what_the_rules_conclude_and_read_is_told_or_passed_on_request():
+    rules = "IF rash THEN fever is high\nIF fever is high THEN flu"
+    assert scored(rules, {"fever is": ["high"]})["flu"] == [1]
+    assert scored(rules, {"fever": ["high"], "rash": [0]}, ids="fever")["flu"] == [0]
 
 
 def test_the_subject_of_sentences_and_a_known_outcome_are_ids():

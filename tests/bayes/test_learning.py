@@ -274,3 +274,16 @@ def test_a_table_that_cannot_teach_is_refused(text, options, message, either_way
 def test_what_is_no_table_is_refused():
     with pytest.raises(CredentError, match="cannot learn from this list"):
         learn([1, 2], "y")
+
+
+def test_a_word_in_full_width_letters_is_the_same_value(table):
+    wide = learn(table("x,y\nｒｅｄ,a\nred,ａ\nblue,b\nＢｌｕｅ,b\n"), "ｙ", folds=2)
+    plain = learn(table("x,y\nred,a\nred,a\nblue,b\nblue,b\n"), "y", folds=2)
+    assert wide.text == plain.text
+    scores = credent.score(wide.rules, pd.DataFrame({"x": ["ｒｅｄ"]}))
+    assert scores["y is a"][0] == approx(3 / 4)
+
+
+def test_a_float32_is_learned_as_it_prints():
+    frame = pd.DataFrame({"x": [0.1, 0.2] * 4, "y": list("ab") * 4})
+    assert learn(frame.astype({"x": "float32"}), "y").text == learn(frame, "y").text

@@ -367,3 +367,53 @@ def test_the_parts_of_a_folder_may_differ_in_their_types_and_columns():
     pandas.DataFrame({"id": [None], "it rains": [1]}).to_parquet("cases/0.parquet")
     pandas.DataFrame({"it floods": [0.3], "id": ["b"], "it rains": [0.0]}).to_parquet("cases/1.pq")
     assert written(None, cases="cases") == "id,wet\n,0.5\nb,0.3\n"
+
+
+RICH = "IF income is ?n AND ?n > 1000 THEN rich\nIF it rains THEN rich {cf 0}"
+BINNED = """
+rich {prior 0.5}
+IF rich THEN income is >1000 {probability 1}
+IF rich THEN income is <=1000 {probability 0}
+IF NOT rich THEN income is >1000 {probability 0}
+IF NOT rich THEN income is <=1000 {probability 1}
+"""
+
+
+@pytest.mark.parametrize("rules", [RICH, BINNED])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a;950,5\nb;12.000",
+        "b;12.000\nc;1\nd;2\ne;3\na;950,5",
+        "b;12.000\nc;1\nd;2\ne;3\na;1.500.000\nf;0.5",
+        "b;12.000\nc;1.250\nd;3.500\na;950",
+        "b;12.000;0,5",
+    ],
+)
+def test_thousands_are_never_read_as_a_fraction(rules, rows, small_blocks):
+    Path("r.rules").write_text(rules)
+    done = score("id;income" + ";it rains" * (rows.count(";") == 2) + f"\n{rows}\n")
+    assert done.exit_code == 2
+    assert '"12.000" could mark decimals or thousands' in done.stderr
+
+
+@pytest.mark.parametrize("rules", [RICH, BINNED])
+@pytest.mark.parametrize(
+    ("rich", "poor"),
+    [
+        (["12.000", "1.500.000"], ["950,5"]),
+        (["12,000", "1,234.50"], ["950"]),
+        (["12 000"], ["1,500", "0,5"]),
+        (["1234.5"], ["12.000"]),
+    ],
+)
+def test_a_mark_is_read_as_its_column_shows(rules, rich, poor):
+    Path("r.rules").write_text(rules)
+    text = written("id;income\n" + "".join(f"a;{cell}\n" for cell in rich + poor))
+    scores = [row["rich"] for row in csv.DictReader(text.splitlines())]
+    assert scores == ["1"] * len(rich) + ["0"] * len(poor)
+
+
+def test_an_address_is_no_number_with_thousands():
+    Path("r.rules").write_text("IF host is ?h THEN block ?h")
+    assert written("id,host\na,192.168.100.200\n") == "id,block 192.168.100.200\na,1\n"

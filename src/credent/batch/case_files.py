@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from credent.batch.asides import without_asides
-from credent.batch.cells import Batch, Origin
+from credent.batch.cells import Batch, Cell, Origin
 from credent.batch.csv_blocks import Block, IrregularFrom, blocks
 from credent.batch.parquet import ParquetTable, is_parquet
 from credent.errors import CredentError, Place
@@ -34,7 +34,7 @@ class CaseFile(NamedTuple):
     #: empty cells is a case.
     batches: Callable[[bool], Iterator[tuple[Batch, float]]]
 
-    def contents(self, heading: str) -> Iterable[str | None]:
+    def contents(self, heading: str) -> Iterable[Cell]:
         return {cell: None for batch, _ in self.batches(False) for cell in batch.distinct(heading)}
 
 

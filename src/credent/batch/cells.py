@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -16,11 +16,22 @@ from numpy.typing import NDArray
 
 from credent.batch.arrays import Floats
 from credent.errors import CredentError, Place
+from credent.model.statements import Quoted
 from credent.readers.tables.grid import Grid
 from credent.terms import read_certainty
 from credent.values.cells import is_blank
+from credent.values.notation import Notation, unclear_mark
+from credent.values.numbers import read_literal
 
 Meaning = TypeVar("Meaning")
+
+#: From a typed column, a number or `Quoted` text. CSV has no types, and gives plain text.
+Cell = str | int | float
+
+#: How many rows are looked at to see how a table writes its numbers.
+_GLANCE = 1000
+#: Beyond these places, a certainty's digits are within the tolerance of every comparison.
+_PLACES = 10
 
 
 class Origin(NamedTuple):
@@ -102,23 +113,59 @@ class Batch:
             return numbers
         return self.answers(heading, lambda cell: read_certainty(cell, terms)).numbers(float)
 
-    def answers(self, heading: str, read: Callable[[str], Meaning | None]) -> Answers[Meaning]:
-        """What `read` makes of the text of each cell that holds something."""
+    def answers(
+        self, heading: str, read: Callable[[str], Meaning | None], notation: Notation | None = None
+    ) -> Answers[Meaning]:
+        """What `read` makes of the text of each cell that holds something.
+
+        The `notation` of a column of values first takes in these cells.
+        """
         encoded = pc.dictionary_encode(as_text(self.column(heading)), null_encoding="encode")
         codes = encoded.indices.to_numpy()
+        cells = [cell.strip() if cell else "" for cell in encoded.dictionary.to_pylist()]
+
+        def blame(cell: str, error: CredentError) -> CredentError:
+            if cell not in cells:
+                return self.origin.error(None, heading, error)
+            row = int(self.numbers[np.argmax(codes == cells.index(cell))])
+            return self.origin.error(row, heading, error)
+
+        is_written = not self.column(heading).dtype.is_numeric()
+        if notation and is_written and (unclear := notation.note(cells, self._first_cells)):
+            raise blame(unclear, unclear_mark(unclear))
         meanings = []
-        for code, cell in enumerate(encoded.dictionary.to_pylist()):
+        for cell in cells:
             try:
-                meanings.append(read(cell.strip()) if cell and cell.strip() else None)
+                meanings.append(read(cell) if cell else None)
             except CredentError as error:
                 if not is_blank(cell):
-                    row = int(self.numbers[np.argmax(codes == code)])
-                    raise self.origin.error(row, heading, error) from None
+                    raise blame(cell, error) from None
                 meanings.append(None)
         return Answers(meanings, codes)
 
-    def distinct(self, heading: str) -> list[str | None]:
-        return as_text(self.column(heading)).unique().to_pylist()  # type: ignore[no-any-return]
+    def typing(self, heading: str) -> Callable[[str], Cell]:
+        """From a cell's text to its value, as far as the column's type tells."""
+        column = self.column(heading)
+        if column.dtype.is_numeric():
+            return lambda cell: cell if (number := read_literal(cell)) is None else number
+        is_typed = self.origin.grid is None and column.dtype != nw.Object
+        first = column.drop_nulls().head(1).to_list() if is_typed else ()
+        return Quoted if first and isinstance(first[0], str) else str
+
+    def distinct(self, heading: str) -> list[Cell]:
+        cells = filter(None, as_text(self.column(heading)).unique().to_pylist())
+        return list(map(self.typing(heading), filter(None, map(str.strip, cells))))
+
+    def first_among(self, heading: str, texts: Collection[str]) -> int | None:
+        """The first case whose cell, in lower case, is one of these."""
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(self.column(heading))))
+        case = pc.index(pc.is_in(cells, pa.array(texts, cells.type)), True).as_py()
+        return None if case < 0 else case
+
+    def _first_cells(self) -> list[str]:
+        top = self._wrapped.head(_GLANCE)
+        texts = (as_text(each) for each in top.iter_columns() if not each.dtype.is_numeric())
+        return [cell for each in texts for cell in each.drop_null().unique().to_pylist()]
 
     @contextmanager
     def blaming(self, case: int) -> Iterator[None]:
@@ -152,11 +199,28 @@ def _cell_as_text(cell: object) -> str | None:
 def _as_numbers(column: nw.Series[Any]) -> Floats | None:
     """The column at the speed of C, if it holds nothing but plain numbers."""
     with suppress(pa.ArrowInvalid):
+        if column.dtype.is_float() and column.dtype != nw.Float64:
+            narrow = column.to_numpy()
+            return _by_digits(narrow if narrow.dtype == np.float16 else narrow.astype(np.float32))
         if column.dtype.is_float() or column.dtype.is_integer():
             exact = column if column.dtype == nw.Float64 else column.cast(nw.Float64)
             return np.asarray(exact.to_numpy(), np.float64)
         return as_text(column).cast(pa.float64()).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
     return None
+
+
+def _by_digits(narrow: NDArray[np.floating[Any]]) -> Floats:
+    """The float32 that prints as 0.2 is 0.2, and does not exceed a threshold of 0.2."""
+    numbers = narrow.astype(np.float64)
+    left: Any = slice(None)
+    for places in range(np.finfo(narrow.dtype).precision, _PLACES):
+        exact = numbers[left]
+        rounded = exact.round(places)
+        is_off = (rounded.astype(narrow.dtype) != exact) & (exact == exact)
+        np.copyto(rounded, exact, where=is_off)
+        numbers[left] = rounded
+        left = np.flatnonzero(is_off) if isinstance(left, slice) else left[is_off]
+    return numbers
 
 
 def _are_certainties(numbers: Floats) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
@@ -14,12 +13,13 @@ import numpy as np
 from credent.batch.arrays import CONTRADICTED, SUPPORTED, Floats, can_be_vectorised, vectorised
 from credent.batch.cells import Answers, Batch, Origin
 from credent.batch.grounding import possible_conclusions
-from credent.batch.headings import Blank, Columns
+from credent.batch.headings import Ambiguous, Columns
 from credent.batch.scores import Contents, Scores
 from credent.batch.settings import Settings
 from credent.batch.slips import names_the_case
+from credent.batch.values import Blank, ValueReader
 from credent.certainty import TOLERANCE
-from credent.compiler.program import compiled
+from credent.compiler.program import Program, compiled
 from credent.compiler.shapes import LOOSE, Location
 from credent.compiler.told import own_entries
 from credent.core.options import no_calls, threshold_in_force
@@ -27,6 +27,7 @@ from credent.core.running import run
 from credent.core.session import Session
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
+from credent.model.statements import Statement
 
 #: The cases in one pass of the vector code: enough to hide the cost of a call to NumPy, and few
 #: enough for a rule's arrays to stay in the processor's cache.
@@ -50,21 +51,33 @@ class CertaintyScorer:
             self._options = self._options._replace(functions=no_calls())
         self._own = [each for each in own_entries(program, settings.strict) if each[0] != LOOSE]
         self._columns = columns = Columns(program, headings, origin, settings.strict)
+        told = [each.location for each in columns.sentences] + [each[:2] for each in self._own]
+        spelled = _spelled_values(program, told) if columns.blanks else ()
+        self._values = {
+            blank: ValueReader(blank, program.vocabulary, spelled, settings.strict)
+            for blank in columns.blanks
+        }
         self._locations = possible_conclusions(
             program,
-            [each.location for each in columns.sentences] + [each[:2] for each in self._own],
+            told,
             columns.blanks,
-            lambda blank: self._fitting(blank, contents(blank.heading)),
+            lambda blank: self._values[blank].possible(contents(blank.heading)),
         )
         self.conclusions = [self._text(location) for location in self._locations]
-        self.inputs = set(headings) - columns.others.keys()
+        doubtful: list[Blank | Ambiguous] = [*columns.blanks, *columns.ambiguous]
+        self.inputs = set(headings) - columns.others.keys() or {
+            each.heading
+            for each in doubtful
+            if any(str(cell).lower() in each.signs for cell in contents(each.heading))
+        }
         naming = [blank.heading for blank in columns.blanks if names_the_case(blank.heading)]
-        self.ids = [*columns.others, *naming]
+        self.ids = list(dict.fromkeys([*columns.others, *naming]))
         sourced = any(source is not None for *_, source in self._own)
         self.is_vectorised = can_be_vectorised(program) and not sourced
 
     def score(self, batch: Batch) -> Scores:
         self._columns.check_lookalikes(batch)
+        self._columns.check_ambiguous(batch)
         scores = Scores.blank(len(self.conclusions), len(batch))
         (self._in_vectors if self.is_vectorised else self._row_by_row)(batch, scores)
         return scores
@@ -152,18 +165,18 @@ class CertaintyScorer:
             yield location, certainties if sign > 0 else -certainties
 
     def _blanks(self, batch: Batch) -> Iterator[Answers[Location]]:
-        for blank in self._columns.blanks:
-            locate = partial(blank.locate, self._program.vocabulary, self._options.strict)
-            yield batch.answers(blank.heading, locate)
-
-    def _fitting(self, blank: Blank, cells: Iterable[str | None]) -> Iterator[Location]:
-        """A bad cell is left for the scoring to refuse, which knows its row."""
-        for cell in (cell.strip() for cell in cells if cell and cell.strip()):
-            with suppress(CredentError):
-                yield from filter(None, [blank.locate(self._program.vocabulary, False, cell)])
+        return (reader.answers(batch) for reader in self._values.values())
 
     def _text(self, location: Location) -> str:
         return str(self._program.vocabulary.statement(*location))
+
+
+def _spelled_values(program: Program, told: Iterable[Location]) -> set[Any]:
+    """The tokens that rules, facts and headings put where some sentence has a variable."""
+    vocabulary = program.vocabulary
+    mentioned = (vocabulary.locate(Statement(sentence)) for sentence in vocabulary.mentions)
+    keys = (key for shape, key in (*mentioned, *told) if shape != LOOSE)
+    return {token for key in keys for token in (key if isinstance(key, tuple) else (key,))}
 
 
 def _zero_where_empty(certainties: Floats, zeros: Floats, out: Floats | None) -> Floats:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe
 
 from credent.batch.auditing import recording
-from credent.batch.cells import Batch, Origin
+from credent.batch.cells import Batch, Cell, Origin
 from credent.batch.contradictions import Contradictions, ContradictionWarning
 from credent.batch.parquet import range_indexes, with_indexes
 from credent.batch.scores import Scores
@@ -44,7 +44,7 @@ def _score_lazily(ruleset: Ruleset, frame: Any, settings: Settings, audit: Any) 
         raise CredentError(cause, hint="use credent score --scheduler ADDRESS --audit LOG")
     headings = _headings(frame._meta)
 
-    def contents(heading: str) -> Iterable[str | None]:
+    def contents(heading: str) -> Iterable[Cell]:
         column = frame[[frame.columns[headings.index(heading)]]]
         return _contents(column.drop_duplicates().compute(), heading)
 
@@ -124,7 +124,7 @@ def _with_text_headings(frame: Any) -> Any:
     return frame
 
 
-def _contents(frame: Any, heading: str) -> Iterable[str | None]:
+def _contents(frame: Any, heading: str) -> Iterable[Cell]:
     return _whole(frame, _FRAME).distinct(heading)
 
 

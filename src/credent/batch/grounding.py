@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import frozen
 
-from credent.batch.headings import Blank
+from credent.batch.values import Blank
 from credent.compiler.logic import AllOf, AnyOf, Atom, Node, Quantifier, normalize
 from credent.compiler.program import Program
 from credent.compiler.shapes import Location

@@ -2,38 +2,39 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from credent.batch.cells import Batch, Origin
-from credent.batch.slips import Slips, names_the_case, near_miss, plain_words, with_way_out
-from credent.compiler.logic import atoms, normalize
+from credent.batch.slips import (
+    PASS_IT_THROUGH,
+    Slips,
+    names_the_case,
+    near_miss,
+    plain_words,
+    with_way_out,
+)
+from credent.batch.values import Blank
 from credent.compiler.program import Program
 from credent.compiler.shapes import LOOSE, Location
-from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError
+from credent.model.conditions import Comparison, Condition, Pattern, parts_of, patterns_in
 from credent.model.statements import (
     Statement,
     Variable,
-    as_token,
     fold,
-    read_word,
     spell,
-    tidy,
     tokenize,
 )
-from credent.terms import read_number
-from credent.values.cells import is_blank
+
+Tokens = tuple[Any, ...]
 
 #: Words that join a subject to its value.
 _LINKS = frozenset({"is", "are", "was", "equals", "=", "of", "adalah"})
 
 #: How many rows are looked at to tell ids from certainties.
 _SAMPLE = 1000
-
-_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 
 
 class Sentence(NamedTuple):
@@ -45,28 +46,13 @@ class Sentence(NamedTuple):
     sign: float
 
 
-class Blank(NamedTuple):
-    """A column whose cells complete a sentence, as `38.5` does `temperature is ?t`."""
+class Ambiguous(NamedTuple):
+    """A column that passes through, unless it holds a value that the rules are waiting for."""
 
     heading: str
-    before: tuple[Any, ...]
-    after: tuple[Any, ...] = ()
-    #: Whether a variable stands there. If none does, the rules spell out each value.
-    is_open: bool = False
-
-    def locate(self, vocabulary: Vocabulary, strict: bool, cell: str) -> Location | None:
-        """The statement that a cell makes certain."""
-        if self.is_open and is_blank(cell):
-            return None
-        statement = Statement((*self.before, read_value(cell), *self.after))
-        location = vocabulary.locate(statement)
-        if location[0] == LOOSE:
-            words = map(read_word, tidy(cell).split())
-            location = vocabulary.locate(Statement((*self.before, *words, *self.after)))
-        if location[0] == LOOSE and strict:
-            ways = "--no-strict (strict=False) lets such values in, and --id (ids=) the column"
-            raise with_way_out(vocabulary.stray(statement), ways)
-        return None if location[0] == LOOSE else location
+    #: Those values, in lower case.
+    signs: tuple[str, ...]
+    way_to_tell: str
 
 
 class Columns:
@@ -78,6 +64,7 @@ class Columns:
         filled: dict[tuple[Any, ...], Blank] = {}
         #: Those that no rule reads, each with the sentence that it is like, if there is one.
         self.others: dict[str, str | None] = {}
+        self.ambiguous: list[Ambiguous] = []
         unread = []
         for heading in headings:
             with origin.blaming(heading):
@@ -87,11 +74,21 @@ class Columns:
                     unread.append(heading)
         for heading in unread:
             with origin.blaming(heading):
-                if blank := reader.blank(heading, told):
-                    _refuse_second(filled.setdefault(blank[1:], blank), blank)
-                else:
+                found = reader.values(heading, told)
+                if isinstance(found, Blank):
+                    _refuse_second(filled.setdefault(found[1:], found), found)
+                elif found and strict:
+                    self.ambiguous.append(found)
+                if not found or found.signs:
                     self.others[heading] = reader.lookalike(heading) if strict else None
         self.sentences, self.blanks = list(told.values()), list(filled.values())
+
+    def check_ambiguous(self, batch: Batch) -> None:
+        for heading, signs, way_to_tell in self.ambiguous:
+            if (case := batch.first_among(heading, signs)) is not None:
+                cause = "the rules read this value, but the column could also be a label"
+                error = with_way_out(CredentError(cause, hint=way_to_tell), PASS_IT_THROUGH)
+                raise batch.origin.error(int(batch.numbers[case]), heading, error)
 
     def check_lookalikes(self, batch: Batch) -> None:
         """`fever` is an id beside `the child has a fever`, unless it holds certainties."""
@@ -109,19 +106,6 @@ def _refuse_second(first: Sentence | Blank, column: Sentence | Blank) -> None:
         raise CredentError(cause, hint="keep one of the two")
 
 
-def read_value(cell: str) -> Any:
-    """A cell as one token: a number, or else text."""
-    if _THOUSANDS.fullmatch(cell):
-        either = f"{cell.replace(',', '')} or {cell.replace(',', '.')}"
-        raise CredentError(f'"{cell}" could be {either}', hint="write the one that is meant")
-    word = read_word(cell)
-    if isinstance(word, (int, float)):
-        return word
-    is_code = cell[0] == "0" and cell.isdigit()
-    number = None if is_code or cell.endswith("%") else read_number(cell)
-    return as_token(tidy(cell) if number is None else number)
-
-
 class _Reader:
     def __init__(self, program: Program) -> None:
         self._program, self._vocabulary = program, program.vocabulary
@@ -132,21 +116,44 @@ class _Reader:
         shape, key, sign = self._vocabulary.read(heading)
         return None if shape == LOOSE else Sentence(heading, (shape, key), sign)
 
-    def blank(self, heading: str, told: dict[Location, Sentence]) -> Blank | None:
+    def values(self, heading: str, told: dict[Location, Sentence]) -> Blank | Ambiguous | None:
         found = self._blanks.get(plain_words(heading), {})
         if opened := [blank for blank in found if blank.is_open]:
             if len(opened) > 1:
                 choices = " or ".join(f'"{spell(found[blank][0])}"' for blank in opened)
                 raise CredentError(f"it could fill {choices}", hint="head it with that sentence")
-            return opened[0]._replace(heading=heading)
+            is_amount = not self._amounts.isdisjoint(found[opened[0]])
+            return opened[0]._replace(heading=heading, is_amount=is_amount)
         if plain_words(heading) and _variables_in(tokenize(heading)):
             hint = 'name the subject, as in "Mike has an alibi", with a column for each'
             raise CredentError("a sentence over a column cannot hold this variable", hint=hint)
-        # `plant` beside `plant is wilted`, or with `plant is dying` concluded, names the case.
-        values = [self._vocabulary.locate(Statement(s)) for each in found.values() for s in each]
-        if not found or any(at in told or at[0] in self._program.concluded for at in values):
-            return None
-        return None if names_the_case(heading) else next(iter(found))._replace(heading=heading)
+        return self._spelled_values(heading, found, told) if found else None
+
+    def _spelled_values(
+        self, heading: str, found: Mapping[Blank, Sequence[Tokens]], told: dict[Location, Sentence]
+    ) -> Blank | Ambiguous | None:
+        """`plant` may hold `wilted`, for `plant is wilted`, or it may only name the plant."""
+        blank = next(iter(found))._replace(heading=heading)
+        values = {
+            self._vocabulary.locate(Statement(sentence)): _cell_for(sentence[len(each.before) :])
+            for each, sentences in found.items()
+            for sentence in sentences
+        }
+        beside = [told[at] for at in values if at in told]
+        if fold(heading.split()[-1]) in _LINKS:
+            _refuse_second(next(iter(beside), blank), blank)
+            return blank
+        awaited = {
+            at: cell for at, cell in values.items() if at[0] in self._read and at not in told
+        }
+        concluded = {at for at in values if at[0] in self._program.concluded}
+        if beside or (concluded and concluded >= awaited.keys()):
+            way = "give each value a column" if beside else f'head it "{spell(blank.before)}"'
+            signs = tuple(awaited.values())
+            return Ambiguous(heading, signs, f"to tell its values, {way}") if signs else None
+        if concluded or names_the_case(heading):
+            return blank._replace(signs=tuple(values.values()))
+        return blank
 
     def lookalike(self, heading: str) -> str | None:
         return self.slips.check(heading, is_subject=plain_words(heading) in self._blanks)
@@ -157,11 +164,28 @@ class _Reader:
         return Slips(self._program, subjects)
 
     @cached_property
+    def _premises(self) -> list[Pattern]:
+        rules = self._program.ruleset.rules
+        return [each for rule in rules for each in patterns_in(rule.premise) if each.kind is None]
+
+    @cached_property
+    def _read(self) -> set[int]:
+        return {self._vocabulary.shape_of(pattern).number for pattern in self._premises}
+
+    @cached_property
+    def _amounts(self) -> set[Tokens]:
+        """The sentences that have a variable which their rule compares by size."""
+        amounts: set[Tokens] = set()
+        for rule in self._program.ruleset.rules:
+            if sized := set(_compared_by_size(rule.premise)):
+                amounts.update(p.terms for p in patterns_in(rule.premise) if sized & {*p.variables})
+        return amounts
+
+    @cached_property
     def _blanks(self) -> dict[str, dict[Blank, list[tuple[Any, ...]]]]:
         """By the plain words of a heading: what it could fill, and in which sentences."""
         blanks: dict[str, dict[Blank, list[tuple[Any, ...]]]] = {}
-        rules = self._program.ruleset.rules
-        read = {atom.pattern.terms for rule in rules for atom in atoms(normalize(rule.premise))}
+        read = {pattern.terms for pattern in self._premises}
         seen: dict[tuple[Any, ...], Blank] = {}
         for sentence in self._vocabulary.mentions:
             if sentence in read or not _variables_in(sentence):
@@ -187,7 +211,19 @@ def _blanks_in(sentence: tuple[Any, ...]) -> Iterator[tuple[str, Blank]]:
     elif not variables:
         for at in range(1, len(sentence) - 1):
             if fold(sentence[at]) in _LINKS:
-                yield spell(sentence[:at]), Blank(spell(sentence[:at]), sentence[: at + 1])
+                blank = Blank(spell(sentence[:at]), sentence[: at + 1])
+                yield from ((blank.heading, blank), (spell(blank.before), blank))
+
+
+def _cell_for(value: Tokens) -> str:
+    return " ".join(map(str, value)).lower()
+
+
+def _compared_by_size(condition: Condition) -> Iterator[Variable]:
+    if isinstance(condition, Comparison) and condition.operator not in ("==", "!="):
+        yield from condition.variables
+    for part in parts_of(condition):
+        yield from _compared_by_size(part)
 
 
 def _variables_in(tokens: Sequence[Any]) -> list[int]:

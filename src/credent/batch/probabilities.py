@@ -18,6 +18,7 @@ from credent.bayes.columns import ColumnReader
 from credent.compiler.evidence import Observation
 from credent.errors import CredentError, UnknownStatement
 from credent.model.rules import Ruleset
+from credent.values.notation import Notation
 
 
 class ProbabilityScorer:
@@ -30,6 +31,7 @@ class ProbabilityScorer:
         self.conclusions = list(self._model.hypotheses)
         readers = {heading: self._reader(heading, origin, settings.strict) for heading in headings}
         self._readers = {heading: reader for heading, reader in readers.items() if reader}
+        self._notations = {heading: Notation() for heading in self._readers}
         self.inputs = set(self._readers)
         # A column that is headed by a hypothesis holds the truth, which is no evidence.
         self.ids = [heading for heading in headings if heading not in self.inputs]
@@ -78,7 +80,13 @@ class ProbabilityScorer:
         return np.flatnonzero(heaviest == -np.inf).tolist()
 
     def _observations(self, batch: Batch) -> list[Answers[Observation]]:
-        return [batch.answers(heading, each.read) for heading, each in self._readers.items()]
+        return [self._answers(batch, heading, each) for heading, each in self._readers.items()]
+
+    def _answers(self, batch: Batch, heading: str, reader: ColumnReader) -> Answers[Observation]:
+        if not reader.has_bins:
+            return batch.answers(heading, reader.read)
+        notation = self._notations[heading]
+        return batch.answers(heading, lambda cell: reader.read(notation.plain(cell)), notation)
 
     def _reader(self, heading: str, origin: Origin, strict: bool) -> ColumnReader | None:
         try:

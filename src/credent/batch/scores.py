@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from credent.batch.arrays import Evidence, Floats
-from credent.batch.cells import Batch
+from credent.batch.cells import Batch, Cell
 
 #: Gives the distinct cells under a heading, throughout the table.
-Contents = Callable[[str], Iterable[str | None]]
+Contents = Callable[[str], Iterable[Cell]]
 
 
 class Scores(NamedTuple):

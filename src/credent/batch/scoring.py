@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from credent.batch.arrays import Floats
-from credent.batch.cells import Batch, Origin
+from credent.batch.cells import Batch, Cell, Origin
 from credent.batch.certainties import CertaintyScorer
 from credent.batch.probabilities import ProbabilityScorer
 from credent.batch.scores import Contents, Scorer, Scores
@@ -48,9 +48,9 @@ class Scoring:
     ) -> None:
         self.ruleset, self.origin, self.settings = ruleset, origin, settings
         self._headings = list(headings)
-        self._contents: dict[str, list[str | None]] = {}
+        self._contents: dict[str, list[Cell]] = {}
 
-        def remembered(heading: str) -> list[str | None]:
+        def remembered(heading: str) -> list[Cell]:
             return self._contents.setdefault(heading, list(contents(heading)))
 
         _check_headings(headings, origin, settings.ids)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from credent.compiler.evidence import Key, key_of
 from credent.model.statements import Quoted, Variable, as_token, tidy, tokenize
-
-#: What programs and people put in a column of numbers where one is missing.
-NO_NUMBER = frozenset({"?", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
+from credent.values.cells import usual_width
 
 
 def cell_text(cell: object) -> str:
@@ -21,3 +20,8 @@ def words_of(text: str) -> tuple[Any, ...]:
     """The tokens that this text has when it is typed in a sentence. None of them is a variable."""
     tokens = tokenize(f"is {text}")[1:] or (Quoted(tidy(text)),)
     return tuple([Quoted(token) if isinstance(token, Variable) else token for token in tokens])
+
+
+def value_key(text: str) -> Key:
+    """What headings and values are compared by: neither letter case nor width counts."""
+    return key_of(words_of(usual_width(text)))

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
 from attrs import frozen
 
-from credent.bayes.cells import NO_NUMBER, cell_text, words_of
+from credent.bayes.cells import cell_text, value_key, words_of
 from credent.bayes.weighing import read_presence
-from credent.compiler.evidence import Key, Observation, Question, key_of
+from credent.compiler.evidence import Key, Observation, Question, key_of, read_bin
 from credent.compiler.hypotheses import BayesModel
 from credent.errors import UnknownStatement, is_typo, nearest
 from credent.model.statements import spell
+from credent.values.cells import is_blank, is_no_number, usual_width
 
 
 @frozen
@@ -23,6 +24,8 @@ class ColumnReader:
     read: Callable[[str], Observation | None]
     #: The questions that its cells can answer.
     questions: frozenset[Question]
+    #: Whether its cells are numbers that each find their bin.
+    has_bins: bool = False
 
     def __call__(self, cell: object) -> Observation | None:
         text = cell_text(cell)
@@ -36,7 +39,10 @@ def column_reader(model: BayesModel, heading: str) -> ColumnReader | None:
     subject = key_of(words_of(heading))
     if values := model.subjects.get(subject):
         questions = frozenset(each.question for each in values.values())
-        return ColumnReader(partial(_read_value, model, heading, subject), questions)
+        by_key = {value_key(spell(value)): value for value in values}
+        has_bins = any(each.low != each.high for each in filter(None, map(read_bin, values)))
+        read = partial(_read_value, model, heading, subject, by_key)
+        return ColumnReader(read, questions, has_bins)
     if model.alternatives.read(heading):
         return None
     with suppress(UnknownStatement):
@@ -47,14 +53,18 @@ def column_reader(model: BayesModel, heading: str) -> ColumnReader | None:
 
 
 def _read_answer(model: BayesModel, sentence: str, cell: str) -> Observation | None:
-    present = read_presence(cell)
+    present = None if is_blank(cell) else read_presence(usual_width(cell))
     return None if present is None else model.read(sentence, present)
 
 
-def _read_value(model: BayesModel, heading: str, subject: Key, cell: str) -> Observation | None:
+def _read_value(
+    model: BayesModel, heading: str, subject: Key, values: Mapping[Key, Key], cell: str
+) -> Observation | None:
     if observation := model.observation((*subject, "is", *key_of(words_of(cell))), True):
         return observation
-    return None if cell.casefold() in NO_NUMBER else model.read(f"{heading} is {cell}")
+    if value := values.get(value_key(cell)):
+        return model.observation((*subject, "is", *value), True)
+    return None if is_no_number(cell) else model.read(f"{heading} is {cell}")
 
 
 def _refuse_near_miss(model: BayesModel, heading: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from math import inf, log
@@ -23,9 +22,7 @@ from credent.model.statements import (
     without_not,
 )
 from credent.terms import read_number
-
-#: A number whose comma could mark decimals or thousands.
-GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+from credent.values.notation import UNCLEAR_COMMA
 
 #: A sentence as it is compared: in any letter case.
 Key = tuple[Any, ...]
@@ -125,7 +122,7 @@ class Bin(NamedTuple):
 def read_bin(value: Key) -> Bin | None:
     """None for a value that is neither a range nor a number, or that could be two numbers."""
     text = "".join(map(str, value)).replace("≤", "<=").replace("≥", ">=")
-    if GROUPED.fullmatch(text):
+    if UNCLEAR_COMMA.fullmatch(text):
         return None
     bound = text.lstrip("<>=")
     relation = text.removesuffix(bound)

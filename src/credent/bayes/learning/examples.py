@@ -184,9 +184,15 @@ def _from_frame(table: Any) -> Examples:
 
 
 def _from_series(series: Any) -> Column:
+    import narwhals
+    import numpy
+
     cells, coder = series.to_list(), _Coder()
     if series.null_count():
         cells = [None if null else cell for cell, null in zip(cells, series.is_null().to_list())]
     coder.add(cells)
     distinct, codes = coder.finish()
+    if series.dtype == narwhals.Float32:
+        # By its digits, since the float32 that prints as 0.2 is 0.20000000298 in a list.
+        distinct = [cell and float(str(numpy.float32(cell))) for cell in distinct]
     return Column(str(series.name).strip(), list(map(cell_text, distinct)), codes)

@@ -8,12 +8,14 @@ from collections.abc import Collection, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-from credent.bayes.cells import words_of
+from credent.bayes.cells import value_key, words_of
 from credent.bayes.learning import binning
 from credent.bayes.learning.examples import NEARLY_ALL, Column, Examples
 from credent.compiler.evidence import Key, key_of
 from credent.errors import CredentError, did_you_mean
 from credent.model.statements import as_token, spell
+from credent.values.cells import is_blank, is_no_number, usual_width
+from credent.values.notation import Notation, unclear_mark
 
 MAX_VALUES = 10_000
 MAX_CLASSES = 1_000
@@ -30,9 +32,6 @@ _ID_HEADING = re.compile(
     r"(?i:r?id|uuid|key|no\.?|nr\.?|nomor|#|row|index|unnamed: 0|id[ _].*|.*[ _]id)|.*[a-z]I[Dd]"
 )
 _AMOUNT = re.compile(r"(?:[$€£¥₹]|Rp\.?) ?[\d.,]+|[\d.,]+ ?[$€]|[\d.,]+ [^\W\d]{1,3}")
-
-#: Among words these may mean unknown, but `NA` is a continent too.
-_PERHAPS_UNKNOWN = frozenset({"?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"})
 
 
 class Feature(NamedTuple):
@@ -83,10 +82,8 @@ class Survey:
         self._check_features()
 
     def _find(self, name: object) -> int:
-        headings, wanted = self._examples.grid.headings, key_of(words_of(str(name)))
-        found = [
-            at for at, each in enumerate(headings) if each and key_of(words_of(each)) == wanted
-        ]
+        headings, wanted = self._examples.grid.headings, value_key(str(name))
+        found = [at for at, each in enumerate(headings) if each and value_key(each) == wanted]
         if len(found) > 1:
             raise self._error(f'{len(found)} columns are headed "{name}"', "rename all but one")
         if not found:
@@ -142,32 +139,35 @@ class Survey:
         return self._as_words(column)
 
     def _as_words(self, column: Column) -> Feature:
-        for mark in sorted(_PERHAPS_UNKNOWN.intersection(column.texts)):
+        for mark in sorted({text for text in column.texts if text and _may_mean_unknown(text)}):
             advice = "If it means unknown, empty its cells"
             self.notes.append(f'Took "{mark}" for a value of {column.heading}. {advice}.')
         return _as_categories(column)
 
     def _numbers(self, at: int, column: Column) -> list[float | None] | None:
         """None for a column of categories, though some may be numbers: 2, 4 or more."""
-        texts = binning.ungrouped(column.texts)
-        numbers = binning.read_numbers(texts)
-        if numbers is None:
+        texts, notation = column.texts, Notation()
+        if not binning.holds_numbers(texts):
             return None
+        unclear = notation.note(texts, self._first_cells)
+        numbers = binning.read_numbers(texts, notation)
         unread = [text for text, number in zip(texts, numbers) if number is None]
-        words = [text for text in unread if not binning.is_missing(text)]
+        words = [text for text in unread if not is_no_number(text)]
         way_out = "or name the column with --category (categories=)"
         if words and len(numbers) - len(unread) > max(MAX_LEVELS, NEARLY_ALL * len(numbers) - 1):
             cause = f'"{words[0]}" is not a number, as the others are'
             raise self._examples.error(at, words[0], cause, f"correct or empty the cell, {way_out}")
         if words:
             return None
-        if unclear := binning.ambiguous_number(texts):
-            cause = f'the mark in "{unclear}" could mark decimals or thousands'
-            hint = f"save the numbers without marks between thousands, as in 1234.50, {way_out}"
-            raise self._examples.error(at, unclear, cause, hint)
+        if unclear:
+            error = unclear_mark(unclear)
+            raise self._examples.error(at, unclear, error.cause, f"{error.hint}, {way_out}")
         if marks := sorted(set(filter(None, unread))):
             self.notes.append(f"Read {', '.join(marks)} as unknown in {column.heading}.")
         return numbers
+
+    def _first_cells(self) -> list[str]:
+        return [text for each in self._examples.columns for text in each.texts[: binning.GLANCE]]
 
     def _as_numbers(self, column: Column, numbers: list[float | None]) -> Feature:
         distinct = {number for number in numbers if number is not None}
@@ -197,13 +197,20 @@ class Survey:
         return CredentError(cause, self._examples.place, hint)
 
 
+def _may_mean_unknown(text: str) -> bool:
+    """Among words a mark may be a value: `NA` is a continent, and `-` the result of a test."""
+    return is_blank(text) or text in ("?", "#N/A")
+
+
 def _as_categories(column: Column) -> Feature:
-    """Texts that make one sentence, such as `High` and `high`, are one value."""
+    """Texts that differ only in letter case or width, such as `High` and `high`, are one value."""
     words = {text: words_of(text) for text in column.texts if text}
-    spellings = {key_of(each): each for each in reversed(words.values())}
+    key_for = {text: value_key(text) for text in words}
+    usual_first = sorted(words, key=lambda text: text != usual_width(text))
+    spellings = {key_for[text]: words[text] for text in reversed(usual_first)}
     keys = sorted(spellings, key=spell)
     position = {key: at for at, key in enumerate(keys)}
-    positions = [position[key_of(words[text])] if text else len(keys) for text in column.texts]
+    positions = [position[key_for[text]] if text else len(keys) for text in column.texts]
     values = [spellings[key] for key in keys]
     return Feature(words_of(column.heading), values, positions, column.codes)
 

@@ -1,0 +1,112 @@
+"""A column of values, whose cells each complete a sentence of the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from credent.batch.cells import Answers, Batch, Cell
+from credent.batch.slips import with_way_out
+from credent.compiler.shapes import LOOSE, Location
+from credent.compiler.vocabulary import Vocabulary
+from credent.errors import CredentError
+from credent.model.statements import (
+    Quoted,
+    Statement,
+    Variable,
+    as_token,
+    read_word,
+    tidy,
+    trim,
+)
+from credent.terms import read_number
+from credent.values.cells import is_blank, usual_width
+from credent.values.notation import UNCLEAR_COMMA, Notation
+from credent.values.numbers import read_literal
+
+
+class Blank(NamedTuple):
+    """A column whose cells complete a sentence, as `38.5` does `temperature is ?t`."""
+
+    heading: str
+    before: tuple[Any, ...]
+    after: tuple[Any, ...] = ()
+    #: Whether a variable stands there. If none does, the rules spell out each value.
+    is_open: bool = False
+    #: Whether a rule compares that variable by size.
+    is_amount: bool = False
+    #: Under a heading that may only name the case: the cells, in lower case, that show otherwise.
+    signs: tuple[str, ...] = ()
+
+
+class ValueReader:
+    def __init__(
+        self, blank: Blank, vocabulary: Vocabulary, spelled: Collection[Any], strict: bool
+    ) -> None:
+        """`spelled` holds the values that rules, facts and headings put in a variable's place."""
+        self.blank, self._vocabulary, self._spelled = blank, vocabulary, spelled
+        self._strict, self._notation = strict, Notation()
+
+    def answers(self, batch: Batch) -> Answers[Location]:
+        """The statement that each cell makes certain."""
+        heading, signs = self.blank.heading, self.blank.signs
+        if signs and batch.first_among(heading, signs) is None:
+            return Answers([None], np.zeros(len(batch), np.intp))
+        typed, locate = batch.typing(heading), partial(self._locate, self._strict)
+        notation = self._notation if self.blank.is_open else None
+        return batch.answers(heading, lambda cell: locate(typed(cell)), notation)
+
+    def possible(self, cells: Iterable[Cell]) -> Iterator[Location]:
+        """From all the column's cells. A bad one is left for the scoring, which knows its row."""
+        cells = list(cells)
+        self._notation.note(cell for cell in cells if isinstance(cell, str))
+        for cell in cells:
+            with suppress(CredentError):
+                yield from filter(None, [self._locate(False, cell)])
+
+    def _locate(self, strict: bool, cell: Cell) -> Location | None:
+        if self.blank.is_open and isinstance(cell, str) and is_blank(cell):
+            return None
+        sentences = [
+            (*self.blank.before, *each, *self.blank.after) for each in self._readings(cell)
+        ]
+        for sentence in sentences:
+            location = self._vocabulary.locate(Statement(sentence), typed=True)
+            if location[0] != LOOSE:
+                return location
+        if strict:
+            ways = "--no-strict (strict=False) lets such values in, and --id (ids=) the column"
+            raise with_way_out(self._vocabulary.stray(Statement(sentences[0])), ways)
+        return None
+
+    def _readings(self, cell: Cell) -> list[tuple[Any, ...]]:
+        """The tokens that a cell may stand for, of which the first that fits a sentence counts."""
+        if not isinstance(cell, str):
+            return [(cell,), (str(cell),)]
+        text = as_token(tidy(cell)).strip() or str(cell)
+        if not self.blank.is_open and UNCLEAR_COMMA.fullmatch(text):
+            return [(text,)]
+        plain = self._notation.plain(text, self.blank.is_amount)
+        words, number = _words(plain), read_literal(plain)
+        if text in self._spelled:
+            return [(text,), words]
+        if number is None:
+            bare = trim(usual_width(text))
+            return [(bare,)] if bare in self._spelled else [words, (text,), _words(bare)]
+        if number in self._spelled:
+            return [(number,), (text,)]
+        is_text = isinstance(cell, Quoted) and plain == text
+        return [(text,) if is_text else words, (text,), (number,)]
+
+
+def _words(text: str) -> tuple[Any, ...]:
+    """As they are read in a sentence, but a number may be written in any way, as in `38,5`."""
+    is_word = read_literal(text) is not None or text.isdigit() or text.endswith("%")
+    if not is_word and (number := read_number(text)) is not None:
+        return (as_token(number),)
+    words = map(read_word, text.split())
+    return tuple([str(word) if isinstance(word, Variable) else word for word in words])
