@@ -194,6 +194,10 @@ def consult(
         run(session, SimpleNamespace(running=True))
         if recorder:
             recorder.begin()
+    except BaseException as error:
+        if recorder:
+            recorder.fail(error)
+        raise
     finally:
         if recorder:
             recorder.end(session)

@@ -9,6 +9,7 @@ from credent.additions import Additions
 from credent.compiler.told import entries_of
 from credent.core.activations import Activations
 from credent.core.options import Options
+from credent.core.running import whole
 from credent.core.session import Session
 from credent.events import Listener
 from credent.model.rules import Ruleset
@@ -64,8 +65,9 @@ class State:
         rulebook = self.rulebook.plus(texts, python)
         facts = rulebook.text.facts[len(self.rulebook.text.facts) :]
         entries = entries_of(rulebook.program, facts, self.options.strict)
-        self.change_rules(rulebook)
-        self.session.apply(entries)
+        with whole(self.session):
+            self.change_rules(rulebook)
+            self.session.apply(entries)
 
     def copy_for(self, engine: Any, copy: Callable[[Any], Any]) -> State:
         """The same facts and waiting activations, for a copy of the engine. It has no trail."""

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from copy import deepcopy
 from functools import lru_cache, partial
 from math import inf
 from typing import Any, TypeVar
 
 from credent.core.options import FIRING_LIMIT, Options
-from credent.core.running import run
+from credent.core.running import run, whole
 from credent.core.session import Session
 from credent.core.telling import Facts
 from credent.engine_state import FactsSlot, Matcher, MatcherSlot, State
@@ -120,7 +121,9 @@ class KnowledgeEngine(experta.KnowledgeEngine):
     def __enter__(self: Engine) -> Engine:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None and self._credent.recorder is not None:
+            self._credent.recorder.fail(error)
         self._credent.end()
 
     def __deepcopy__(self: Engine, memo: dict[int, Any]) -> Engine:
@@ -181,8 +184,9 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         if hooked and not isinstance(declared_fact, Belief):
             # A subclass that overrides these two sees a modification through them, as in Experta.
             check_fact(new := modified(declared_fact, modifiers))
-            self.retract(declared_fact)
-            return self.declare(new)
+            with nullcontext() if session.listener is None else whole(session):
+                self.retract(declared_fact)
+                return self.declare(new)
         new = session.modify(declared_fact, modifiers)
         if not self.running:
             session.memory.matcher.catch_up()

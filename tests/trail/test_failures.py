@@ -145,6 +145,17 @@ def read_and_close(log):
         engine.certainty("big")
 
 
+def read_and_mend(log):
+    engine = KnowledgeEngine(credent.parse(COMPARING), audit=log)
+    engine.reset()
+    engine.tell("amount is ERR")
+    try:
+        engine.certainty("big")
+    finally:
+        engine.forget("amount is ERR")
+        engine.close()
+
+
 def run_twice(log):
     engine = KnowledgeEngine(credent.parse(COMPARING), audit=log)
     engine.reset()
@@ -166,7 +177,12 @@ def observe_the_unknown(log):
     "deed",
     [
         lambda log: consult(log, {"amount is ERR": 1}, COMPARING),
+        lambda log: consult(log, {"amount is 1": 1, "ERR": 1}, COMPARING),
+        lambda log: credent.score(
+            credent.parse(COMPARING), pandas.DataFrame({"amount": ["ERR"]}), audit=log
+        ),
         read_and_close,
+        read_and_mend,
         run_twice,
         observe_the_unknown,
     ],
@@ -196,4 +212,18 @@ def test_a_session_is_resumed_after_a_failure(log):
         engine.forget("amount is ERR")
         engine.tell("amount is 9")
         assert engine.certainty("big") == 1
+    assert replay(log).ok
+
+
+def test_a_modification_through_overridden_methods_loses_no_fact(log):
+    class Watched(KnowledgeEngine):
+        def declare(self, *facts):
+            return super().declare(*facts)
+
+    with Watched(audit=log) as engine:
+        engine.reset()
+        fact = engine.declare(Fact(paid=False))
+        with pytest.raises(CredentError), disk_full_after(1):
+            engine.modify(fact, paid=True)
+        assert engine.facts[2]["paid"] is True
     assert replay(log).ok

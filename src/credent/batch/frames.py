@@ -72,9 +72,8 @@ def _scored(
     scoring: Scoring, frame: Any, origin: Origin, audit: Any, warn: Callable[[Warning], None]
 ) -> Any:
     batch = _whole(frame, origin)
-    scores = scoring.score(batch)
     with recording(audit, scoring) as record:
-        record(batch, scores)
+        record(batch, scores := scoring.score(batch))
     if scores.contradicted and not scoring.settings.contradictions:
         found = Contradictions()
         found.note(batch, scores)

@@ -12,7 +12,7 @@ from credent.core.narration import Narration
 from credent.core.network import Network
 from credent.core.provenance import support
 from credent.core.watch import Watch
-from credent.events import Contradiction, Event, Listener
+from credent.events import Contradiction, Event, Failed, Listener
 
 #: Certainties by source, shape and key. None stands for one that is to be withdrawn.
 Ledger = dict[str | None, dict[int, dict[Any, Any]]]
@@ -190,7 +190,9 @@ class Beliefs:
 
     def _settle_network(self) -> None:
         for errors in self.propagate().faults.values():
-            raise min(errors.values(), key=str).with_traceback(None)
+            error = min(errors.values(), key=str).with_traceback(None)
+            self.record([Failed(error)])
+            raise error
         self.unsettled = False
 
     def propagate(self) -> Network:
