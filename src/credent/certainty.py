@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from math import expm1, log1p, nextafter
 from numbers import Real
+from typing import NamedTuple
 
 from credent.errors import CredentError
 
@@ -46,8 +47,67 @@ def merge_apart(contributions: Sequence[float]) -> float:
     """MB less MD, each merged on its own: the convention that `MEASURES apart` names."""
     if 1.0 in contributions and -1.0 in contributions:
         return CONTRADICTED
+    belief, disbelief = _measures(contributions)
+    return belief - disbelief
+
+
+def _measures(contributions: Sequence[float]) -> tuple[float, float]:
     belief = merge([each for each in contributions if each > 0.0])
-    return belief + merge([each for each in contributions if each < 0.0])
+    return belief, merge([-each for each in contributions if each < 0.0])
+
+
+class MergeStep(NamedTuple):
+    """One contribution that joins the earlier ones, and the certainty on either side."""
+
+    earlier: Iterable[float]
+    before: float
+    added: float
+    after: float
+
+
+_Figure = Callable[[float], str]
+
+
+def _describe_textbook(step: MergeStep, figure: _Figure) -> str:
+    _, before, added, after = step
+    # Certain evidence on both sides is a contradiction, which no formula covers.
+    if before == 0.0 or before * added == -1.0:
+        return figure(after)
+    total = f"{figure(before)} {'+' if added > 0 else '-'} {figure(abs(added))}"
+    if before * added > 0.0:
+        return f"{total} × (1 - {figure(abs(before))}) = {figure(after)}"
+    return f"({total}) / (1 - {figure(min(abs(before), abs(added)))}) = {figure(after)}"
+
+
+def _describe_apart(step: MergeStep, figure: _Figure) -> str:
+    earlier, size = list(step.earlier), abs(step.added)
+    (mb, md), (new_mb, new_md) = _measures(earlier), _measures([*earlier, step.added])
+    name, old, new = ("MB", mb, new_mb) if step.added > 0.0 else ("MD", md, new_md)
+    difference = f"MB {figure(new_mb)} - MD {figure(new_md)} = {figure(step.after)}"
+    if not old:
+        return difference
+    return f"{name} {_describe_textbook(MergeStep((), old, size, new), figure)}; {difference}"
+
+
+class Convention(NamedTuple):
+    """A way to merge the contributions to a statement."""
+
+    merge: Callable[[Sequence[float]], float]
+    #: The formula of one step, with its figures filled in.
+    describe: Callable[[MergeStep, _Figure], str]
+    #: Whether a `Tally` gives the same certainty as `merge`.
+    tallies: bool
+    #: Whether only -1 can move a certainty of +1, and only +1 one of -1.
+    certainty_absorbs: bool
+
+
+TEXTBOOK = Convention(merge, _describe_textbook, tallies=True, certainty_absorbs=True)
+APART = Convention(merge_apart, _describe_apart, tallies=False, certainty_absorbs=False)
+
+
+def convention_for(measures: str | None) -> Convention:
+    """`MEASURES difference` changes how a rule's cf is made, and not how contributions merge."""
+    return APART if measures == "apart" else TEXTBOOK
 
 
 class Tally:

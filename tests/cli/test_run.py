@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from explained import random_case_with_actions
 from pytest import approx
 
 from credent.cli import main
@@ -61,6 +63,45 @@ def test_the_trace_shows_the_textbooks_arithmetic():
         "contributes 0.95 × -0.8 = -0.76",
         "the accused is guilty: (0.7725 - 0.76) / (1 - 0.76) = 0.052083",
     ]
+
+
+def merges_in(trace, conclusion):
+    return re.findall(rf"^    {conclusion}: (?!from)(.*)", trace, re.MULTILINE)
+
+
+def test_the_trace_shows_mb_and_md_where_they_merge_apart():
+    rules = """
+        MEASURES apart
+        SOURCE Ann = 0.5
+        IF a THEN x {cf 0.8}
+        IF a THEN x {cf -0.5}
+        IF a THEN x {cf -0.6}
+        a
+        x {cf 0.4, source Ann}
+    """
+    assert merges_in(run("-", "--trace", stdin=rules).stdout, "x") == [
+        "MB 0.2 + 0.8 × (1 - 0.2) = 0.84; MB 0.84 - MD 0 = 0.84",
+        "MB 0.84 - MD 0.5 = 0.34",
+        "MD 0.5 + 0.6 × (1 - 0.5) = 0.8; MB 0.84 - MD 0.8 = 0.04",
+    ]
+
+
+@pytest.mark.parametrize("measures", ["textbook", "difference", "apart"])
+def test_each_sum_in_a_trace_is_right_whatever_actions_change(measures):
+    sums = 0
+    for seed in range(15):
+        text, facts = random_case_with_actions(seed)
+        text += f"MEASURES {measures}\nAnn shows e {{cf -0.3}}\n"
+        text += "IF Ann shows e THEN ASSERT Ann shows e {cf 0.4}\n"
+        text += "IF Ann shows z THEN RETRACT Ann shows e\n"
+        text += "".join(f"{statement} {{cf {cf}}}\n" for statement, cf in facts.items())
+        trace = run("-", "--trace", "--skip-calls", "--no-strict", stdin=text).stdout
+        for equation in "; ".join(merges_in(trace, r"\w+ \w+ \w+")).split("; "):
+            left, _, right = re.sub("M[BD] ", "", equation).replace("×", "*").rpartition(" = ")
+            if left:
+                sums += 1
+                assert eval(left) == approx(float(right), abs=1e-4), equation
+    assert sums > 10
 
 
 def test_the_trace_shows_the_weight_of_a_source():

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from credent.certainty import MergeStep, convention_for
 from credent.cli.terminal import can_print, paint, print_lines, safe
 from credent.events import ActionFired, Event, FactAsserted, FactRetracted, Firing
 from credent.model.rules import Ruleset
-from credent.model.statements import spell_token
+from credent.model.statements import Statement, spell_token
 from credent.terms import figure
 
 
@@ -16,7 +18,10 @@ class PrintedTrace:
     """A listener that prints each step as it happens, so a run that fails shows how far it got."""
 
     def __init__(self, ruleset: Ruleset) -> None:
-        self._weights = dict(ruleset.sources)
+        self._weights: dict[str | None, float] = dict(ruleset.sources)
+        self._convention = convention_for(ruleset.measures)
+        #: The contributions to each statement. Its certainty alone does not give its MB and MD.
+        self._evidence: defaultdict[Statement, Counter[float]] = defaultdict(Counter)
         self._times = " × " if can_print("×") else " * "
 
     def record(self, events: Iterable[Event]) -> None:
@@ -29,6 +34,7 @@ class PrintedTrace:
             yield _heading(event.rule.name, f"acts {spell_bindings(event.bindings)}".rstrip())
         elif isinstance(event, (FactAsserted, FactRetracted)) and event.action is not None:
             yield f"    {safe(_change(event))}"
+        self._count(event)
 
     def _firing(self, firing: Firing) -> Iterator[str]:
         if firing.withdrawn:
@@ -38,26 +44,30 @@ class PrintedTrace:
             premises = ", ".join(f"{statement} ({figure(cf)})" for statement, cf in firing.premises)
             yield _heading(firing.rule.name, premises)
             yield f"    contributes {self._product(firing)}"
-            outcome = self._merge(firing.before, firing.contribution, firing.after)
+            outcome = self._merge(firing)
         yield f"    {safe(firing.conclusion)}: {outcome}"
 
     def _product(self, firing: Firing) -> str:
         cf, source = firing.rule.cf, firing.rule.source
-        weight = 1.0 if source is None else self._weights.get(source, 1.0)
+        weight = self._weights.get(source, 1.0)
         factors = [figure(firing.contribution / cf / weight), figure(cf)]
         if weight != 1.0:
             factors.append(f"{figure(weight)} ({safe(source)})")
         return f"{self._times.join(factors)} = {figure(firing.contribution)}"
 
-    def _merge(self, before: float, added: float, after: float) -> str:
-        """The textbook's formula for this pair of signs, with the figures filled in."""
-        # Certain evidence on both sides is a contradiction, which no formula covers.
-        if before == 0.0 or before * added == -1.0:
-            return figure(after)
-        total = f"{figure(before)} {'+' if added > 0 else '-'} {figure(abs(added))}"
-        if before * added > 0.0:
-            return f"{total}{self._times}(1 - {figure(abs(before))}) = {figure(after)}"
-        return f"({total}) / (1 - {figure(min(abs(before), abs(added)))}) = {figure(after)}"
+    def _merge(self, firing: Firing) -> str:
+        earlier = self._evidence[firing.conclusion].elements()
+        step = MergeStep(earlier, firing.before, firing.contribution, firing.after)
+        return self._convention.describe(step, figure).replace(" × ", self._times)
+
+    def _count(self, event: Event) -> None:
+        if isinstance(event, Firing):
+            self._evidence[event.conclusion][event.contribution] += -1 if event.withdrawn else 1
+        elif isinstance(event, (FactAsserted, FactRetracted)) and event.cf is not None:
+            evidence, weight = self._evidence[event.fact], self._weights.get(event.source, 1.0)
+            evidence[event.cf * weight] += 1 if isinstance(event, FactAsserted) else -1
+            if isinstance(event, FactAsserted) and event.replaces is not None:
+                evidence[event.replaces * weight] -= 1
 
 
 class CollectedTrace:

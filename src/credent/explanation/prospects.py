@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
-from credent.certainty import ALMOST_ONE, TOLERANCE, merge
+from credent.certainty import ALMOST_ONE, TOLERANCE, convention_for
 from credent.compiler.derivations import Derivation
 from credent.compiler.guards import can_fail
 from credent.compiler.logic import AllOf, AnyOf, Atom, Guard, Node, Quantifier, atoms, free
@@ -58,6 +58,7 @@ class Prospects:
     def __init__(self, testimony: Testimony) -> None:
         self._testimony, self._program = testimony, testimony.scenario.program
         self._routes = Routes.of(self._program)
+        self._convention = convention_for(self._program.ruleset.measures)
         self._known: dict[Goal, Prospect] = {}
         #: For each goal, those whose prospects were worked out from its own.
         self._users: dict[Goal, set[Goal]] = {}
@@ -125,13 +126,12 @@ class Prospects:
 
     def _merged(self, attempts: Sequence[_Attempt]) -> Prospect:
         """Merging is monotone in each contribution, so the bounds merge to the bounds."""
-        merged = self._program.merge
+        merged = self._convention.merge
         low = merged(sorted(each.low for each in attempts)) or 0.0
         high = merged(sorted(each.high for each in attempts)) or 0.0
         undecided = [each for each in attempts if each.low != each.high]
         for side in {each.low for each in attempts if each.low == each.high} & {1.0, -1.0}:
-            # A certainty yields only to its opposite or, where MB and MD are apart, to any doubt.
-            least = 1.0 if merged is merge else 0.0
+            least = 1.0 if self._convention.certainty_absorbs else 0.0
             opposed = ((each, max(-side * each.low, -side * each.high)) for each in undecided)
             undecided = [each for each, most in opposed if most > 0.0 and most >= least]
         sure = any(each.low > 0.0 or each.high < 0.0 for each in attempts)

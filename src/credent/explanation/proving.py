@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from credent.certainty import CONTRADICTED
+from credent.certainty import CONTRADICTED, convention_for
 from credent.compiler.derivations import Derivation
 from credent.compiler.logic import atoms
 from credent.compiler.shapes import PLAIN, Location
@@ -162,7 +162,8 @@ class _Prover:
             by_source.setdefault(each.source, []).append(each.contribution)
         if len(by_source) < 2:
             return ()
-        return tuple((name, self._program.merge(own) or 0.0) for name, own in by_source.items())
+        merge = convention_for(self._program.ruleset.measures).merge
+        return tuple((name, merge(own) or 0.0) for name, own in by_source.items())
 
 
 def _basis(location: Location, cf: float | None, concluded: bool) -> Basis:

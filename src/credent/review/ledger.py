@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
-from credent.certainty import TOLERANCE, Tally, merge, merge_apart
+from credent.certainty import TOLERANCE, Tally, convention_for
 from credent.model.rules import Ruleset
 from credent.terms import read_certainty
 
@@ -34,7 +34,7 @@ class Ledger:
     def start_over(self, ruleset: Ruleset) -> None:
         """After a change of rules, only what was told stands, and every rule fires anew."""
         self._weights: dict[str | None, float] = dict(ruleset.sources)
-        self._apart = ruleset.measures == "apart"
+        self._convention = convention_for(ruleset.measures)
         self._evidence: defaultdict[Hashable, _Evidence] = defaultdict(_Evidence)
         for (statement, source), cf in self._told.items():
             self.add(statement, self.weighed(cf, source))
@@ -58,7 +58,7 @@ class Ledger:
         evidence.size += 1
         if evidence.tally is not None:
             evidence.tally.append(amount)
-        elif evidence.size > _FEW and not self._apart:
+        elif evidence.size > _FEW and self._convention.tallies:
             evidence.tally = Tally(evidence.amounts.elements())
 
     def remove(self, statement: Hashable, amount: float) -> bool:
@@ -79,4 +79,4 @@ class Ledger:
             return 0.0
         if evidence.tally is not None:
             return evidence.tally.certainty() or 0.0
-        return (merge_apart if self._apart else merge)([*evidence.amounts.elements()]) or 0.0
+        return self._convention.merge([*evidence.amounts.elements()]) or 0.0
