@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from click.testing import CliRunner
-from explained import paths
+from explained import RULESETS, paths
 from pytest import approx
 
 from credent.cli import main
@@ -57,6 +57,27 @@ def test_fresh_starts_over_though_the_trail_holds_answers(tmp_path):
     arguments = FOOTBALL, "--audit", str(tmp_path / "trail.jsonl")
     ask(*arguments, stdin="0.1\n")
     assert VERDICT in ask(*arguments, "--fresh", stdin="0.95\n0.85\n").stdout
+
+
+def ask_in_indonesian(tmp_path, premise, stdin):
+    (rules := tmp_path / "a.rules").write_text(f"IF {premise} THEN sakit {{cf 0.8}}\n")
+    scale = RULESETS / "indonesian_terms.rules"
+    return ask(str(rules), str(scale), "--json", stdin=stdin)
+
+
+@pytest.mark.parametrize(("word", "cf"), [("ya", 0.8), ("tidak", 0), ("Tidak tahu", 0)])
+def test_only_yes_in_indonesian_is_evidence_for_a_conclusion(tmp_path, word, cf):
+    answer = json.loads(ask_in_indonesian(tmp_path, "demam", word).stdout)
+    assert (answer["finished"], answer["conclusions"][0]["cf"]) == (True, cf)
+
+
+@pytest.mark.parametrize("premise", ["?siapa batuk", "?a bertemu ?b"])
+@pytest.mark.parametrize("stdin", ["tidak tahu\n", "tidak\n", "ya\ncukup yakin\ntidak tahu\n"])
+def test_a_term_of_a_scale_is_never_taken_for_values(tmp_path, premise, stdin):
+    done = ask_in_indonesian(tmp_path, premise, stdin)
+    answer = json.loads(done.stdout)
+    assert (answer["finished"], answer["conclusions"][0]["cf"]) == (True, 0)
+    assert done.stderr.count("a value is needed") == stdin.count("\n") - 1
 
 
 def test_a_contradiction_exits_3(tmp_path):

@@ -1,8 +1,12 @@
 """Backward chaining: what is asked, what is not, and the certainty that it comes to."""
 
+import random
+from contextlib import suppress
+
 import pytest
 import reference
-from explained import RULESETS, questions, random_case, random_case_with_actions, shipped
+from explained import RULESETS, questions, random_case, random_case_with_actions, reply, shipped
+from overlapping import PEOPLE, overlapping_case
 from pytest import approx
 
 import credent
@@ -122,9 +126,110 @@ def test_a_rule_about_one_subject_leaves_the_others_to_be_asked():
     assert interview.conclusions == {"busy": 0.75}
 
 
-def test_a_value_that_rules_conclude_is_not_asked():
+def test_a_value_that_rules_conclude_is_not_asked_once_it_settles_the_goal():
     rules = credent.parse("IF a THEN risk is 3\nIF risk is ?r AND ?r > 2 THEN alarm")
     assert questions(Interview(rules), {"a": 1}) == ["a"]
+
+
+@pytest.mark.parametrize("unread", [-1, 1])
+def test_it_asks_for_a_sentence_of_which_a_rule_concludes_one_value(unread):
+    rules = credent.parse(
+        "IF heat is ?t AND ?t > 38 THEN fever {cf 0.9}\nIF unread THEN heat is 37"
+    )
+    interview = Interview(rules, goal="fever")
+    assert questions(interview, {"heat is 39": 1, "unread": unread}) == ["unread", "heat is ?t"]
+    assert interview.conclusions == {"fever": 0.9}
+
+
+@pytest.mark.parametrize("sentence", ["{} is a suspect", "a suspect is {}"])
+@pytest.mark.parametrize(("one", "other"), [("Mike", "John"), (17, 18)])
+def test_a_given_subject_leaves_the_others_to_be_asked_wherever_it_stands(sentence, one, other):
+    rules = credent.parse(f"IF {sentence.format('?who')} THEN busy {{cf 0.5}}")
+    interview = Interview(rules, {sentence.format(one): 1})
+    interview.answer(f"{one}; {other}")
+    assert interview.answers == {sentence.format(other): 1}
+    assert interview.conclusions == {"busy": 0.75}
+
+
+def test_a_known_statement_cannot_be_given_another_certainty():
+    interview = Interview(credent.parse("IF ?who lied THEN b {cf 0.5}"), {"Mike lied": 1})
+    with pytest.raises(CredentError, match="known already"):
+        interview.answer("Mike=0.3")
+
+
+@pytest.mark.parametrize("answers", [["none", "none"], ["none", "Bo Bo"], ["Bo", "Bo Bo"]])
+def test_two_questions_about_one_relation_keep_their_own_answers(answers):
+    rules = credent.parse("IF ?a owes ?a THEN odd {cf 0.9}\nIF ?a owes ?b THEN odd {cf 0.5}")
+    interview, later = Interview(rules), Interview(rules)
+    for answer in answers:
+        interview.answer(answer)
+    later.take_over(interview.answers)
+    assert interview.question is later.question is None
+    assert later.conclusions == approx({"odd": 0.95 if "Bo Bo" in answers else 0})
+    later.undo()
+    assert later.question.statement == "?a owes ?b"
+
+
+@pytest.mark.parametrize(
+    ("goal", "found"),
+    [("?x owes ?x", ["Al"]), ("Al owes ?y", ["Al", "Bo"]), ("?x owes Bo", ["Bo"])],
+)
+def test_a_goal_with_variables_gives_only_the_statements_that_fit_it(goal, found):
+    rules = credent.parse("IF ?b paid ?a THEN ?a owes ?b")
+    interview = Interview(rules, goal=goal)
+    questions(interview, {"Al paid Al": 1, "Bo paid Al": 1})
+    assert list(interview.conclusions) == [f"Al owes {who}" for who in found]
+
+
+def half_given(case, goal):
+    return Interview(case.rules, dict(list(case.facts.items())[::2]), goal=goal)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_overlapping_sentences_come_to_the_certainty_that_telling_all_does(seed):
+    case = overlapping_case(seed)
+    told = credent.consult(case.rules, case.facts)
+    for goal in case.goals:
+        for interview in (Interview(case.rules, goal=goal), half_given(case, goal)):
+            questions(interview, case.facts)
+            assert interview.conclusions[goal] == approx(told[goal], abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_order_of_words_changes_nothing_but_the_wording(seed):
+    def shuffled(sentence):
+        words = sentence.split()
+        return " ".join(random.Random(seed).sample(words, len(words)))
+
+    case, other = overlapping_case(seed), overlapping_case(seed, shuffled)
+    for goal in case.goals:
+        one, two = half_given(case, goal), half_given(other, shuffled(goal))
+        assert [*map(shuffled, questions(one, case.facts))] == questions(two, other.facts)
+        assert one.conclusions[goal] == approx(two.conclusions[shuffled(goal)])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_an_answer_that_was_undone_or_refused_changes_no_later_question(seed):
+    case, rng = overlapping_case(seed), random.Random(seed)
+    for goal in case.goals:
+        interview, twin = (Interview(case.rules, goal=goal) for _ in "ab")
+        while question := twin.question:
+            values = {tuple(rng.choices(PEOPLE, k=len(question.variables))): 1 for _ in "ab"}
+            with suppress(CredentError):
+                interview.answer(values if question.variables else rng.choice([1, -1, 0.4]))
+                interview.undo()
+            assert str(interview.question) == str(question)
+            for each in (interview, twin):
+                each.answer(reply(question, case.facts))
+        assert (interview.question, interview.conclusions) == (None, twin.conclusions)
+
+
+def test_values_that_were_taken_back_do_not_order_the_later_questions():
+    interview = Interview(credent.parse("IF ?who is here AND ?who lied THEN odd {cf 0.5}"))
+    interview.answer("Al; Bo")
+    interview.undo()
+    interview.answer("Bo; Al")
+    assert questions(interview, {}) == ["Bo lied", "Al lied"]
 
 
 def test_a_chain_2000_deep_needs_no_recursion():

@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 import reference
 from explained import random_case, shipped
+from overlapping import overlapping_case
 from pytest import approx
 
 import credent
@@ -263,3 +264,33 @@ def test_an_action_that_only_waits_to_be_run_has_no_obstacle():
     engine = credent.KnowledgeEngine(credent.parse("act: IF a THEN ASSERT b\na"))
     engine.reset()
     assert str(credent.explain(engine, "b")).endswith("the action act has not told it")
+
+
+@pytest.mark.parametrize(
+    ("premise", "facts", "why"),
+    [
+        ("Mike is away", {"Bo is away": 1}, 'nothing is known about "Mike is away"'),
+        ("Mike is away", {"Mike is away": -1}, 'the evidence is against "Mike is away"'),
+        ("UNKNOWN Mike is away", {"Mike is away": 1}, '"Mike is away" is not unknown'),
+    ],
+)
+def test_an_action_with_a_name_where_another_rule_has_a_variable_says_why_not(premise, facts, why):
+    rules = credent.parse(f"IF {premise} THEN ASSERT shut\nIF ?who is away THEN ?who is missed")
+    proof = credent.explain(credent.consult(rules, facts), "shut")
+    assert f"did not fire: the action R1, {why}" in str(proof)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_proof_agrees_with_the_engine_where_sentences_overlap(seed):
+    case = overlapping_case(seed)
+    result = credent.consult(case.rules, case.facts)
+    for goal in case.goals:
+        proof = credent.explain(result, goal, why_not=True)
+        assert str(proof).startswith(goal)
+        for step in proof.steps.values():
+            assert step.cf == result[step.statement]
+            for each in (each for each in step.contributions if each.premise):
+                assert each.contribution == approx(each.premise.strength * each.cf)
+            for miss in step.did_not_fire:
+                assert miss.action or miss.obstacles
+                assert all(o.condition.strength <= miss.threshold + 1e-9 for o in miss.obstacles)

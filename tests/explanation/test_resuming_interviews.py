@@ -1,5 +1,9 @@
 """An interview in the trail, and one that goes on from there."""
 
+import json
+import shutil
+from pathlib import Path
+
 import pytest
 from explained import RULESETS, questions
 from pytest import approx
@@ -11,6 +15,7 @@ from credent.review import replay, verify
 ALIBI = credent.load(RULESETS / "alibi.rules")
 FACTS = {f.sentence: f.cf for f in credent.load_facts(RULESETS / "alibi.facts", ALIBI)}
 GOAL = "Vera is guilty"
+STORED = Path(__file__).parents[1] / "cases" / "trails"
 
 
 @pytest.fixture
@@ -95,3 +100,60 @@ def test_an_edited_trail_is_not_resumed(trail):
     trail.write_bytes(trail.read_bytes().replace(b'"cf":0.95', b'"cf":0.15'))
     with pytest.raises(CredentError, match="only an intact trail is resumed"):
         resumed_answers(trail)
+
+
+FLU = credent.parse(
+    "IF fever THEN flu {cf 0.6}\nIF cough THEN flu {cf 0.5}\nIF ache THEN flu {cf 0.4}"
+)
+
+
+@pytest.mark.parametrize("detail", ["full", "decisions"])
+def test_an_answer_is_never_taken_for_a_given_fact(trail, detail):
+    with credent.Trail(trail, detail=detail) as log:
+        with resume_interview(FLU, {"fever": 1}, audit=log) as first:
+            first.answer("yes")
+        with resume_interview(FLU, {"cough": 1}, audit=log) as second:
+            assert (second.answers, second.conclusions) == ({}, {"flu": 0.5})
+    assert resumed_answers(trail, FLU, facts={"fever": 1}, goal=None) == {"cough": 1}
+
+
+def test_a_fact_may_replace_one_that_stands_beside_the_rules(trail):
+    rules = credent.parse("IF a AND b AND c AND d THEN g\na {cf 0.5}")
+    with Interview(rules, {"b": 1, "a": 0.9}, audit=trail) as first:
+        first.answer(0.8)
+    assert resumed_answers(trail, rules, facts={"b": 1}, goal=None) == {}
+    assert resumed_answers(trail, rules, facts={"a": 0.9, "b": 1}, goal=None) == {"c": 0.8}
+
+
+def test_a_context_may_use_the_name_interview(trail):
+    interrupt(trail, 0.9, context={"interview": 1})
+    assert resumed_answers(trail, context={"interview": 2}) == {}
+    assert resumed_answers(trail, context={"interview": 1}) == {"Vera has an alibi": 0.9}
+
+
+def test_a_finished_interview_that_nobody_closed_is_not_resumed(trail):
+    with Interview(ALIBI, goal=GOAL, audit=trail) as interview:
+        questions(interview, FACTS)
+        assert resumed_answers(trail) == {}
+
+
+def test_an_interview_that_was_finished_under_a_mask_is_not_resumed_again(trail):
+    with credent.Trail(trail, key="k") as log:
+        interrupt(log, 0.9)
+    with credent.Trail(trail, key="k", mask=["who"]) as log:
+        with resume_interview(ALIBI, goal=GOAL, audit=log) as interview:
+            questions(interview, FACTS)
+        assert resumed_answers(log) == {}
+
+
+@pytest.mark.parametrize(("facts", "answers"), [({"fever": 1}, {"cough": 1}), ({"cough": 1}, {})])
+def test_an_interview_of_format_1_is_resumed_for_its_own_case_only(trail, facts, answers):
+    shutil.copy(STORED / "interview.jsonl", trail)
+    text = json.loads(trail.read_bytes().splitlines()[0])["text"]
+    assert resumed_answers(trail, credent.parse(text), facts=facts, goal=None) == answers
+
+
+def test_a_finished_interview_of_format_1_is_not_reopened_by_a_question_that_it_lacked(trail):
+    shutil.copy(STORED / "interview_finished.jsonl", trail)
+    text = json.loads(trail.read_bytes().splitlines()[0])["text"]
+    assert resumed_answers(trail, credent.parse(text), goal="fever") == {}

@@ -5,6 +5,7 @@ import random
 import pytest
 import reference
 from explained import RULESETS, random_case, random_case_with_actions, random_facts, shipped
+from overlapping import overlapping_case
 from pytest import approx
 
 import credent
@@ -158,3 +159,18 @@ def test_reach_finds_a_change_that_works_only_between_two_tenths():
     rules = credent.parse("IF a THEN b {threshold 0.42}\nIF a THEN b {cf -0.9, threshold 0.47}")
     (lever,) = credent.reach(credent.consult(rules), "b", 0.4)
     assert (lever.instead, lever.after) == (0.43, 0.43)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_changed_facts_give_what_a_fresh_run_does_where_sentences_overlap(seed):
+    case = overlapping_case(seed)
+    rules, goal = case.rules, case.goals[0]
+    result = credent.consult(rules, case.facts)
+    without = {lever.statement: lever.after for lever in credent.influence(result, goal)}
+    for fact in case.facts:
+        fresh = credent.consult(rules, {s: cf for s, cf in case.facts.items() if s != fact})[goal]
+        assert without.get(fact, result[goal]) == approx(fresh)
+        assert credent.what_if(result, {fact: None})[goal] == approx(fresh)
+    for lever in credent.reach(result, goal, 0.3) if seed < 6 else ():
+        fresh = credent.consult(rules, case.facts | {lever.statement: lever.instead})[goal]
+        assert lever.after == approx(fresh)

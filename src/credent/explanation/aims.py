@@ -52,11 +52,21 @@ def _fit(typed: Tokens, terms: Tokens) -> dict[Variable, Any] | None:
     if len(typed) != len(terms):
         return None
     known: dict[Variable, Any] = {}
+    # A variable that is typed twice stands for whatever the rule has at its first place.
+    first: dict[Variable, Any] = {}
+
+    def value(term: Any) -> Any:
+        while isinstance(term, Variable) and term in known:
+            term = known[term]
+        return term
+
     for token, term in zip(typed, terms):
-        if isinstance(token, Variable):
-            continue
-        if isinstance(term, Variable):
-            known[term] = token
-        elif fold(term) != fold(token):
+        one = value(first.setdefault(token, term) if isinstance(token, Variable) else token)
+        other = value(term)
+        if isinstance(other, Variable) and other != one:
+            known[other] = one
+        elif isinstance(one, Variable) and other != one:
+            known[one] = other
+        elif fold(one) != fold(other):
             return None
-    return known
+    return {variable: value(variable) for variable in known}

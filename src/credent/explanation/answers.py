@@ -9,11 +9,7 @@ from typing import Any
 from credent.errors import CredentError
 from credent.explanation.goals import Goal
 from credent.model.statements import QUOTED, Quoted, Variable, as_token, read_word, tokenize
-from credent.terms import TERMS, fold_term, read_certainty
-
-#: Stands for each variable when no value is known. That statement is told as 0, which is no
-#: evidence, so that a trail shows the question.
-NO_VALUE = "?"
+from credent.terms import fold_term, read_certainty
 
 _SHORT = {"y": "yes", "n": "no"}
 _NO_VALUES = frozenset({"unknown", "none", "nobody"})
@@ -26,15 +22,23 @@ _DECIMAL_COMMA = re.compile(r"[-−–]?\d+,\d{1,2}")
 
 
 def read_answer(goal: Goal, answer: Any, terms: Mapping[str, float]) -> dict[Goal, float]:
-    """The statements that an answer tells, with their certainties."""
+    """The statements that an answer tells, with their certainties. It may tell none."""
     if goal.is_ground:
         return {goal: _certainty(answer, terms)}
     told: dict[Goal, float] = {}
-    for values, given in _listed(answer):
+    for values, given in _listed(answer, terms):
         statement, cf = _filled(goal, values), _certainty(given, terms)
         if told.setdefault(statement, cf) != cf:
             raise CredentError(f'"{statement}" is given with two certainties')
-    return told or {_filled(goal, (NO_VALUE,) * len(variables_of(goal))): 0.0}
+    return told
+
+
+def without_values(goal: Goal) -> Goal:
+    """A statement that stands for the question, and is told as 0 so that a trail shows it.
+
+    Each variable gets a mark of its own, so that no two questions have the same statement.
+    """
+    return _filled(goal, tuple("?" * n for n, _ in enumerate(variables_of(goal), 1)))
 
 
 def variables_of(goal: Goal) -> tuple[Variable, ...]:
@@ -47,22 +51,22 @@ def _certainty(given: Any, terms: Mapping[str, float]) -> float:
     return 0.0 if given is None else read_certainty(given, terms)
 
 
-def _listed(answer: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
+def _listed(answer: Any, terms: Mapping[str, float]) -> Iterator[tuple[tuple[Any, ...], Any]]:
     if isinstance(answer, Mapping):
         for values, cf in answer.items():
             yield values if isinstance(values, tuple) else (values,), cf
     elif isinstance(answer, str):
-        yield from _typed(answer)
+        yield from _typed(answer, terms)
     elif answer is not None:
         yield answer if isinstance(answer, tuple) else (answer,), 1.0
 
 
-def _typed(text: str) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    if fold_term(text) in _NO_VALUES:
+def _typed(text: str, terms: Mapping[str, float]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    if fold_term(text) in _NO_VALUES or terms.get(fold_term(text)) == 0.0:
         return
     text = _MARK.sub(lambda found: _MARKS.get(found[0], found[0]), text)
     items = [item for item in _ITEM.findall(text) if item.strip()]
-    if not items or fold_term(text) in (*_SHORT, *TERMS):
+    if not items or fold_term(text) in (*_SHORT, *terms):
         hint = "give one, or `unknown`; if that word is the value, put it in quotes"
         raise CredentError(f'a value is needed, not "{text.strip()}"', hint=hint)
     for item in items:

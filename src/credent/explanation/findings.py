@@ -13,6 +13,7 @@ from credent.core.provenance import matches
 from credent.explanation.goals import Goal, Known, as_written, binders
 from credent.explanation.probes import probe
 from credent.explanation.proofs import Finding, Obstacle, Reason
+from credent.explanation.routes import Deed
 from credent.model.conditions import Arithmetic, Comparison
 from credent.model.statements import Variable
 from credent.readers.text.writing import spell_condition
@@ -88,7 +89,7 @@ class Examiner:
         if match is not None and known.keys() >= match[0].keys():
             return self._standing(match[1])
         vocabulary = self._network.program.vocabulary
-        goal = Goal.of(atom.pattern, known, vocabulary)
+        goal = self._goal(atom, known)
         if match is not None:
             return Finding("statement", 1.0, str(goal), basis="untried")
         if atom.pattern.plain:
@@ -134,9 +135,11 @@ class Examiner:
     def _text(self, node: Guard | Quantifier, known: Known) -> str:
         if isinstance(node, Guard):
             return _test_text(node, known)
-        vocabulary = self._network.program.vocabulary
-        ranged = atoms(AllOf(node.parts))
-        return " AND ".join(str(Goal.of(atom.pattern, known, vocabulary)) for atom in ranged)
+        return " AND ".join(str(self._goal(atom, known)) for atom in atoms(AllOf(node.parts)))
+
+    def _goal(self, atom: Atom, known: Known) -> Goal:
+        pattern = self._rule.written[atom.pattern] if isinstance(self._rule, Deed) else atom.pattern
+        return Goal.of(pattern, known, self._network.program.vocabulary)
 
 
 def _reason(finding: Finding) -> Reason:

@@ -17,10 +17,11 @@ from credent.core.session import Session
 from credent.core.telling import Facts
 from credent.errors import CredentError
 from credent.explanation.aims import read_aims
-from credent.explanation.answers import read_answer, variables_of
+from credent.explanation.answers import read_answer, variables_of, without_values
 from credent.explanation.goals import Goal, as_written
 from credent.explanation.minutes import Minutes
 from credent.explanation.prospects import Lead, Prospects
+from credent.explanation.routes import Routes
 from credent.explanation.scenarios import Scenario, Supposition
 from credent.explanation.subjects import read_goal, worded
 from credent.explanation.testimony import Testimony
@@ -28,6 +29,9 @@ from credent.model.rules import Action, Inference, Ruleset
 from credent.model.statements import Variable, tokenize
 from credent.readers.text.writing import spell_rule
 from credent.terms import read_certainty
+
+#: Goes into the trail, and rises when the same answers can lead to other questions.
+FORMAT = 2
 
 
 class Link(NamedTuple):
@@ -89,14 +93,17 @@ class Interview:
     ) -> None:
         blank = Session(compiled(rules), Options(threshold, strict).checked())
         self._goal, self._aims = goal, read_aims(blank, goal)
-        self._program = blank.program
+        self._program, self._routes = blank.program, Routes.of(blank.program)
         scenario = Scenario.opening(blank, {} if facts is None else facts)
         self._testimony = Testimony(scenario, self._aims)
         self._prospects = Prospects(self._testimony)
         self.question = self._next_question()
         if not isinstance(context, (Mapping, type(None))):
             raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
-        about = {"goals": [str(aim) for aim in self._aims], "given": len(scenario.told)}
+        goals = [str(aim) for aim in self._aims]
+        about = {"goals": goals, "given": len(scenario.told), "format": FORMAT}
+        if context and "interview" in context:
+            about["context"] = context["interview"]
         #: What a trail knows this interview by.
         self.context = {**(context or {}), "interview": about}
         self._minutes = Minutes(scenario, audit, self.context)
@@ -110,7 +117,13 @@ class Interview:
         if self.question is None:
             raise CredentError("there is no question left to answer")
         goal = self.question._goal
-        self._take(goal, read_answer(goal, answer, self._program.terms))
+        given = read_answer(goal, answer, self._program.terms)
+        told = {s: cf for s, cf in given.items() if cf not in self._testimony.told(s).values()}
+        # `take_over` would read a statement that fits the last question as part of its answer.
+        last = self._testimony.answers[-1:]
+        if not told or any(question.covers(next(iter(told))) for question, _ in last):
+            told = {without_values(goal): 0.0, **told}
+        self._take(goal, told)
 
     def undo(self) -> None:
         """Take back the last answer, so that its question is asked again."""
@@ -138,6 +151,11 @@ class Interview:
         """What was told before the first question, by statement and source."""
         statement, told = self._program.vocabulary.statement, self._testimony.scenario.told
         return {(str(statement(*voice[:2])), voice[2]): cf for voice, cf in told.items()}
+
+    @property
+    def asks_as_format_1(self) -> bool:
+        """Whether an interview of format 1 is sure to have had the same questions so far."""
+        return not self._testimony.departs_from_format_1
 
     @property
     def answers(self) -> dict[str, float]:
@@ -177,8 +195,9 @@ class Interview:
         self.close()
 
     def _take(self, goal: Goal, told: Mapping[Goal, float]) -> None:
-        for statement in filter(self._testimony.was_told, told):
-            raise CredentError(f'"{statement}" is known already', hint="give others, or `none`")
+        for statement in filter(self._testimony.told, told):
+            cause = f'"{statement}" is known already, with another certainty'
+            raise CredentError(cause, hint="give others, or `none`")
         vocabulary = self._program.vocabulary
         entries: list[Entry] = [(*s.location(vocabulary), cf, None) for s, cf in told.items()]
         self._testimony.add(goal, entries)
@@ -206,23 +225,30 @@ class Interview:
     def _next_question(self) -> Question | None:
         met: set[Goal] = set()
         for aim in self._aims:
-            for goal, path in self._descend(aim, met):
-                if self._prospects.of(goal).askable:
+            for goal, path, is_exhausted in self._descend(aim, met):
+                # The rules that work out a quantity go first, since they may settle the aim.
+                if self._prospects.of(goal).askable and (
+                    is_exhausted or not self._routes.is_quantity(goal)
+                ):
                     return Question(goal, (aim, tuple(path)))
         return None
 
-    def _descend(self, aim: Goal, met: set[Goal]) -> Iterator[tuple[Goal, list[Lead]]]:
-        """Depth first, each goal that can still change the aim, and the leads down to it."""
+    def _descend(self, aim: Goal, met: set[Goal]) -> Iterator[tuple[Goal, list[Lead], bool]]:
+        """Depth first, each goal that can still change the aim, and the leads down to it.
+
+        Each comes before the goals under it, and again, marked True, after them.
+        """
         path: list[Lead] = []
-        yield aim, path
+        yield aim, path, False
         stack = [iter(self._prospects.of(aim).leads)]
         while stack:
             lead = next((each for each in stack[-1] if each.goal not in met), None)
             if lead is None:
+                yield path[-1].goal if path else aim, path, True
                 stack.pop()
                 del path[-1:]
             else:
                 met.add(lead.goal)
                 path.append(lead)
-                yield lead.goal, path
+                yield lead.goal, path, False
                 stack.append(iter(self._prospects.of(lead.goal).leads))

@@ -62,7 +62,8 @@ class Prospects:
         self._known: dict[Goal, Prospect] = {}
         #: For each goal, those whose prospects were worked out from its own.
         self._users: dict[Goal, set[Goal]] = {}
-        #: The goals with variables among them, which any answer may give further statements.
+        #: Those that hold only until the next answer: a goal with variables may get further
+        #: statements, and what is found for one that recurs depends on where the search began.
         self._open: list[Goal] = []
         #: The comparisons that could not be made, each with the rule's values.
         self.faults: list[tuple[Derivation | Deed, Guard, Known]] = []
@@ -79,9 +80,11 @@ class Prospects:
                 under_way.remove(stack.pop()[0])
                 continue
             self._users.setdefault(wanted, set()).add(user)
-            # Of a goal that recurs under itself, nothing may be assumed.
-            reply = Prospect() if wanted in under_way else self._known.get(wanted)
-            if reply is None:
+            if wanted in under_way:
+                # Of a goal that recurs under itself, nothing may be assumed.
+                reply = Prospect()
+                self._open.append(wanted)
+            elif (reply := self._known.get(wanted)) is None:
                 under_way.add(wanted)
                 stack.append((wanted, self._assess(wanted)))
         return self._known[goal]

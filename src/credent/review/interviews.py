@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from credent.core.telling import Facts
 from credent.errors import CredentError
-from credent.explanation.interviews import Interview
+from credent.explanation.interviews import FORMAT, Interview
 from credent.model.rules import Ruleset
 from credent.review.archive import Archive, RecordedSession
 from credent.review.reading import MALFORMED, Reader
@@ -30,37 +30,66 @@ def resume_interview(
     if isinstance(facts, Iterable) and not isinstance(facts, (Mapping, str)):
         facts = list(facts)
     rehearsal = Interview(rules, facts, **options)
-    answers, ended = _left_by_last(audit, rules, rehearsal, options.get("threshold"))
-    rehearsal.take_over(answers)
+    last = _last_like(audit, rules, rehearsal, options.get("threshold"))
+    is_resumed = last is not None and _is_unfinished(last, rehearsal)
     interview = Interview(rules, facts, audit=audit, **options)
-    if rehearsal.question is not None or not ended:
-        interview.take_over(answers)
+    if is_resumed:
+        interview.take_over(rehearsal.answers)
     return interview
 
 
-def _left_by_last(
+class _Recorded(NamedTuple):
+    #: The answers that stood at the end of the session.
+    answers: dict[str, float]
+    format: object
+
+
+def _is_unfinished(last: _Recorded, rehearsal: Interview) -> bool:
+    """Gives the rehearsal the answers. Where the trail leaves a doubt, it counts as finished."""
+    try:
+        rehearsal.take_over(last.answers)
+    except CredentError:
+        return False
+    asks_alike = last.format == FORMAT or (last.format == 1 and rehearsal.asks_as_format_1)
+    return asks_alike and rehearsal.question is not None
+
+
+def _last_like(
     audit: Path | Trail, rules: Ruleset, like: Interview, threshold: float | None
-) -> tuple[dict[str, float], bool]:
-    """The answers that stood at the end of the last such session, and whether it was closed."""
+) -> _Recorded | None:
     reader = Reader(audit.path, audit.key) if isinstance(audit, Trail) else Reader(audit)
     if not os.path.isfile(reader.path):
-        return {}, True
-    wanted, given = (describe(rules).digest, encode(like.context), threshold), like.given
+        return None
+    wanted = describe(rules).digest, _split_format(encode(like.context))[0], threshold
+    given = like.given
     with Archive(reader) as archive:
         for session in reversed(archive.sessions.values()):
             opening = archive.opening(session).record
-            if "masked" not in opening and _identity(opening) == wanted:
+            if "masked" in opening:
+                # It may have finished an earlier one, and does not show which.
+                return None
+            context, format = _split_format(opening.get("context"))
+            if (opening.get("ruleset"), context, _threshold(opening)) == wanted:
                 _require_intact(reader)
-                told = _standing(archive, session)
-                if given.items() <= told.items():
-                    return {v[0]: cf for v, cf in told.items() if v not in given}, session.ended
-    return {}, True
+                # The context counts the given facts, and they are told before any answer.
+                told = list(_standing(archive, session).items())
+                if dict(told[: len(given)]) == given:
+                    return _Recorded({voice[0]: cf for voice, cf in told[len(given) :]}, format)
+    return None
 
 
-def _identity(opening: Mapping[str, Any]) -> tuple[Any, ...]:
+def _split_format(context: Any) -> tuple[Any, object]:
+    """A recorded context without the format of its interview, and that format."""
+    if not (isinstance(context, dict) and isinstance(context.get("interview"), dict)):
+        return context, None
+    about = dict(context["interview"])
+    format = about.pop("format", 1)
+    return context | {"interview": about}, format
+
+
+def _threshold(opening: Mapping[str, Any]) -> Any:
     options = opening.get("options")
-    threshold = options.get("threshold") if isinstance(options, dict) else None
-    return opening.get("ruleset"), opening.get("context"), threshold
+    return options.get("threshold") if isinstance(options, dict) else None
 
 
 def _require_intact(reader: Reader) -> None:
