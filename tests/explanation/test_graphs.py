@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from overlapping import fits, overlapping_case
 from pytest import approx
 
 import credent
@@ -204,3 +205,22 @@ def test_a_name_that_runs_from_the_right_keeps_clear_of_the_figure_beside_it():
     svg = credent.graph(credent.consult(rules, {"علي عطس": 1})).svg()
     assert "\u2067علي\u2069: -0.50" in svg
     assert "\u2067ق1\u2069 × -0.5" in svg
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_each_sentence_shows_the_statements_that_fit_it(seed):
+    case = overlapping_case(seed)
+    result = credent.consult(case.rules, case.facts)
+    held = [statement for statement in {*case.facts, *result} if result[statement]]
+    for node in credent.graph(result).nodes:
+        if hasattr(node, "instances") and not node.more:
+            shown = {each.statement: each.cf for each in node.instances}
+            assert all(fits(node.text, s) and cf == result[s] for s, cf in shown.items())
+            assert shown.keys() >= {statement for statement in held if fits(node.text, statement)}
+
+
+@pytest.mark.parametrize("value", ["Mike", 39])
+def test_a_sentence_with_a_value_shows_its_certainty_beside_one_with_a_variable(value):
+    rules = credent.parse(f"IF it is {value} THEN a\nIF it is ?x THEN b")
+    sentence = credent.graph(credent.consult(rules, {f"it is {value}": 0.7})).nodes[0]
+    assert [each.cf for each in sentence.instances] == [0.7]

@@ -50,6 +50,8 @@ class Evidence:
         shape = self._vocabulary.shapes.get(goal.shape)
         if shape is None:
             return [key for key in relation.cf if _has_fields(key, goal)]
+        if goal.is_ground:
+            return relation.cf.keys() & {shape.key(goal.terms)}
         columns = tuple(column for column, at in enumerate(shape.places) if at in literals)
         keys: Collection[Any] = relation.cf
         if columns:
