@@ -181,6 +181,20 @@ def test_a_goal_with_variables_gives_only_the_statements_that_fit_it(goal, found
     assert list(interview.conclusions) == [f"Al owes {who}" for who in found]
 
 
+@pytest.mark.parametrize(("answer", "cf"), [("Wet", 0.6), ({"WET": 1}, 0.6), ('"Wet"', 0.5)])
+def test_a_value_that_a_rule_spells_out_is_read_in_any_case_unless_it_is_quoted(answer, cf):
+    rules = credent.parse("IF soil is ?s THEN rot {cf 0.5}\nIF soil is wet THEN rot {cf 0.2}")
+    interview, later = Interview(rules), Interview(rules)
+    interview.answer(answer)
+    later.take_over(interview.answers)
+    assert interview.conclusions == later.conclusions == approx({"rot": cf})
+
+
+def test_a_goal_with_a_variable_may_have_a_rules_word_in_another_case():
+    rules = credent.parse("IF ?a likes ?b THEN ?a wants ?b\nIF ?a wants tea THEN ?a is thirsty")
+    assert questions(Interview(rules, goal="?a wants Tea"), {}) == ["?a likes tea"]
+
+
 def half_given(case, goal):
     return Interview(case.rules, dict(list(case.facts.items())[::2]), goal=goal)
 

@@ -27,7 +27,10 @@ def read_aims(session: Session, sentence: str | None) -> list[Goal]:
         return [Goal.at(read_goal(session, sentence)[:2], program.vocabulary)]
     goals: dict[Goal, None] = {}
     for _, pattern in sentences_of(program.ruleset):
-        if (known := _fit(tokens, pattern.terms)) is not None:
+        if len(pattern.terms) != len(tokens):
+            continue
+        typed = program.vocabulary.shape_of(pattern).as_spelled(tokens)
+        if (known := _fit(typed, pattern.terms)) is not None:
             goals[Goal.of(pattern, known, program.vocabulary)] = None
     if not goals:
         raise program.vocabulary.stray(Statement(tokens))
@@ -49,8 +52,6 @@ def _final_conclusions(program: Program) -> list[Goal]:
 
 def _fit(typed: Tokens, terms: Tokens) -> dict[Variable, Any] | None:
     """The values that a typed sentence gives to the variables of a rule's, if the two can agree."""
-    if len(typed) != len(terms):
-        return None
     known: dict[Variable, Any] = {}
     # A variable that is typed twice stands for whatever the rule has at its first place.
     first: dict[Variable, Any] = {}

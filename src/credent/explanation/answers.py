@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from credent.compiler.program import Program
 from credent.errors import CredentError
 from credent.explanation.goals import Goal
 from credent.model.statements import QUOTED, Quoted, Variable, as_token, read_word, tokenize
@@ -21,13 +22,16 @@ _CERTAINTY = re.compile(r"""=([^="”»」'’]*)$""")
 _DECIMAL_COMMA = re.compile(r"[-−–]?\d+,\d{1,2}")
 
 
-def read_answer(goal: Goal, answer: Any, terms: Mapping[str, float]) -> dict[Goal, float]:
+def read_answer(goal: Goal, answer: Any, program: Program) -> dict[Goal, float]:
     """The statements that an answer tells, with their certainties. It may tell none."""
+    terms = program.terms
     if goal.is_ground:
         return {goal: _certainty(answer, terms)}
     told: dict[Goal, float] = {}
     for values, given in _listed(answer, terms):
-        statement, cf = _filled(goal, values), _certainty(given, terms)
+        _check(goal, values)
+        statement = _filled(goal, _as_spelled(goal, values, program))
+        cf = _certainty(given, terms)
         if told.setdefault(statement, cf) != cf:
             raise CredentError(f'"{statement}" is given with two certainties')
     return told
@@ -83,7 +87,7 @@ def _value(token: Any) -> Any:
     return read_word(token.replace(",", "."))
 
 
-def _filled(goal: Goal, values: tuple[Any, ...]) -> Goal:
+def _check(goal: Goal, values: tuple[Any, ...]) -> None:
     variables = variables_of(goal)
     if len(values) != len(variables):
         wanted = " and ".join(f"one value for {variable}" for variable in variables)
@@ -92,6 +96,18 @@ def _filled(goal: Goal, values: tuple[Any, ...]) -> Goal:
     for value in values:
         if isinstance(value, (Variable, bool)) or type(value).__hash__ is None or value != value:
             raise CredentError(f"{value} cannot be a value", hint="give a word or a number")
-    known = dict(zip(variables, map(as_token, values)))
+
+
+def _as_spelled(goal: Goal, values: tuple[Any, ...], program: Program) -> tuple[Any, ...]:
+    """A value that some rule has as a word of its own is read as that word, as in a told fact."""
+    if (shape := program.vocabulary.shapes.get(goal.shape)) is None:
+        return values
+    known = dict(zip(variables_of(goal), values))
+    tokens = shape.as_spelled([known.get(term, term) for term in goal.wording])
+    return tuple(tokens[goal.wording.index(variable)] for variable in known)
+
+
+def _filled(goal: Goal, values: tuple[Any, ...]) -> Goal:
+    known = dict(zip(variables_of(goal), map(as_token, values)))
     terms = tuple(known[t] if isinstance(t, Variable) else t for t in goal.wording)
     return Goal(goal.shape, terms, wording=terms)

@@ -26,7 +26,7 @@ from credent.explanation.scenarios import Scenario, Supposition
 from credent.explanation.subjects import read_goal, worded
 from credent.explanation.testimony import Testimony
 from credent.model.rules import Action, Inference, Ruleset
-from credent.model.statements import Variable, tokenize
+from credent.model.statements import Statement, Variable, tokenize
 from credent.readers.text.writing import spell_rule
 from credent.terms import read_certainty
 
@@ -117,7 +117,7 @@ class Interview:
         if self.question is None:
             raise CredentError("there is no question left to answer")
         goal = self.question._goal
-        given = read_answer(goal, answer, self._program.terms)
+        given = read_answer(goal, answer, self._program)
         told = {s: cf for s, cf in given.items() if cf not in self._testimony.told(s).values()}
         # `take_over` would read a statement that fits the last question as part of its answer.
         last = self._testimony.answers[-1:]
@@ -136,7 +136,8 @@ class Interview:
     def take_over(self, answers: Mapping[str, float]) -> None:
         """Give again the `answers` of an earlier interview with the same rules, facts and goal."""
         vocabulary = self._program.vocabulary
-        left = deque((Goal.at(vocabulary.read(s)[:2], vocabulary), cf) for s, cf in answers.items())
+        located = ((vocabulary.locate(Statement(tokenize(s))), cf) for s, cf in answers.items())
+        left = deque((Goal.at(location, vocabulary), cf) for location, cf in located)
         while left:
             answer = {}
             while left and self.question and self.question._goal.covers(left[0][0]):
