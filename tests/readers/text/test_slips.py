@@ -13,6 +13,7 @@ STRAY_CERTAINTIES = [
     *("with confidence 80%", "with 80% certainty", "with probability 0.7", "certainty 0.8"),
     *("dengan keyakinan 80%", "bobot 0.8", "MB 0.8 MD 0.1", "(confidence: 0.8)"),
     *("[0.4]", "[cf 0.4]", "[80%]", "[-1]", "<0.8>", "@0.8", "@ 80%"),
+    *("certainty 60", "(certainty 60)", "confidence=60"),
 ]
 
 
@@ -73,6 +74,7 @@ def test_a_trails_text_is_read_with_its_slips_and_can_be_spelled_without_them(te
         *("the ratio is 0.8", "the discount is 10%", "the probability is 0.7", "weight 70"),
         *("see footnote [1]", "room CF 60 is hot", "the dose (0.5) is high", "x = 0.8"),
         *("try something else", "see someone else first", "he is otherwise well", "not today"),
+        *("humidity is <30%", "p is <0.05", "he appears otherwise healthy", "the certainty is 60"),
     ],
 )
 def test_prose_that_only_looks_like_a_slip_is_a_sentence(conclusion):

@@ -24,7 +24,8 @@ _CF_AT_THE_END = re.compile(
     rf"(?:(?<![\w/-])cf[\s=:]+{_NUMBER}|\bcf{_FRACTION}|{_WITH}{_NUMBER}"
     rf"|\bwith {_NUMBER} {_CERTAINTY}"
     rf"|(?<=[\s(])(?:{_CERTAINTY}|mb|md)[\s=:]*{_FRACTION}"
-    rf"|(?:,\s|\s@\s?|\s<){_FRACTION}>?(?<![^\d>%]))[)>]?$",
+    rf"|(?<=[\s(])(?:certainty(?: factor)?[\s=:]+|confidence\s?[=:]\s?){_NUMBER}"
+    rf"|(?:,\s|\s@\s?){_FRACTION}|\s<{_FRACTION}>)[)>]?$",
     re.IGNORECASE,
 )
 _CF_INSIDE = re.compile(
@@ -40,7 +41,8 @@ _ARITHMETIC = re.compile(r"(?<!\S)(?:\?\w+ (?:[-−+*×/÷] |\+)[\d.]+|(?:\?\w+|
 _ELSE = re.compile(r"(?<![^\s,])(else|otherwise|unless)[,:]? \S", re.IGNORECASE)
 #: After these, as in `see someone else first` and `he is otherwise well`, it is a plain word.
 _BEFORE_A_PLAIN_ELSE = re.compile(
-    r"(?:thing|one|body|where|\b(?:what|who|little|much|is|are|was|were|be|seems|looks|an|not)) $",
+    r"(?:thing|one|body|where|\b(?:what|who|little|much|an|not"
+    r"|is|are|was|were|be|seems|looks|appears|feels|remains)) $",
     re.IGNORECASE,
 )
 _OPENS_WITH_NOT = re.compile(r"NOT[\s(]")
