@@ -134,6 +134,12 @@ def test_a_logger_that_is_silenced_during_a_session_stops_it(host):
         engine.tell("John left prints")
 
 
+def test_a_capturing_logger_needs_no_handler(host):
+    host.handlers, captured = [], structlog.testing.LogCapture()
+    consult(structlog.wrap_logger(host, processors=[captured]))
+    assert captured.entries[-1]["event"] == "session.ended"
+
+
 def test_an_async_logger_is_refused(host):
     async def handle():
         consult(structlog.wrap_logger(host, wrapper_class=structlog.stdlib.AsyncBoundLogger))

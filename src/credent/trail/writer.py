@@ -170,6 +170,8 @@ class HostLog:
 
 def _drops_info(logger: Any) -> bool:
     """Whether this logger, or one that it hands its records to, takes none at INFO."""
+    from structlog.testing import LogCapture
+
     if isinstance(logger, logging.LoggerAdapter):
         return _drops_info(logger.logger)
     if isinstance(logger, logging.Logger):
@@ -178,8 +180,11 @@ def _drops_info(logger: Any) -> bool:
     with suppress(AttributeError):
         if type(logger).is_enabled_for(logger, logging.INFO) is False:
             return True
-    wrapped = getattr(logger, "__dict__", {}).get("_logger")
-    return wrapped is not None and _drops_info(wrapped)
+    parts = getattr(logger, "__dict__", {})
+    # Under structlog's `capture_logs`, records are kept before they reach the wrapped logger.
+    if any(isinstance(each, LogCapture) for each in parts.get("_processors", ())):
+        return False
+    return "_logger" in parts and _drops_info(parts["_logger"])
 
 
 def _handles_info(logger: logging.Logger) -> bool:
