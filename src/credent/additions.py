@@ -12,11 +12,12 @@ from typing import Any
 
 from credent.compiler.program import Program, compiled
 from credent.compiler.sieve import kind_of, literals_of
+from credent.compiler.vocabulary import sentences_of
 from credent.errors import CredentError
 from credent.model.conditions import Pattern, patterns_in
 from credent.model.overlaps import Literals, OverlapIndex
 from credent.model.rules import Inference, Ruleset
-from credent.model.statements import as_token, fold
+from credent.model.statements import Variable, as_token, fold
 from credent.readers.combining import RuleNames
 from credent.rulebook import Rulebook, check_sources
 
@@ -30,6 +31,8 @@ class Additions:
         self._names.take(rulebook.text)
         self._last_serial = -inf
         self._readers, self._writers = OverlapIndex[Inference](), OverlapIndex[Inference]()
+        self._spellings = _Spellings()
+        self._spellings.add(rulebook.program.ruleset)
         for rule in rulebook.program.ruleset.inferences:
             self._index(rule)
 
@@ -74,6 +77,9 @@ class Additions:
             return False
         if rules.threshold is not None or rules.measures is not None:
             return False
+        self._spellings.add(rules)
+        if self._spellings.may_clash:
+            return False
         has_tests = any(branch.eager for branch in program.branches)
         if self._has_facts and (has_tests or any(alpha.pattern.checks for alpha in program.uses)):
             return False
@@ -97,6 +103,28 @@ class Additions:
         self._writers.add(*_key(rule.conclusion), rule)
         for pattern in patterns_in(rule.premise):
             self._readers.add(*_key(pattern), rule)
+
+
+class _Spellings:
+    """Watches for a word in two letter cases, in places where some sentence has a variable."""
+
+    def __init__(self) -> None:
+        self.may_clash = False
+        self._first: dict[str, str] = {}
+        #: A place is a sentence's length and a position. Words wait until theirs has a variable.
+        self._waiting: dict[tuple[int, int], list[str]] = {}
+        self._variable_places: set[tuple[int, int]] = set()
+
+    def add(self, rules: Ruleset) -> None:
+        for _, sentence in sentences_of(rules):
+            for at, term in enumerate(sentence.terms):
+                place = len(sentence.terms), at
+                if isinstance(term, Variable):
+                    self._variable_places.add(place)
+                elif isinstance(term, str):
+                    self._waiting.setdefault(place, []).append(term)
+                for word in self._waiting.pop(place, ()) if place in self._variable_places else ():
+                    self.may_clash |= self._first.setdefault(fold(word), word) != word
 
 
 def _key(pattern: Pattern) -> tuple[Hashable, Literals]:

@@ -70,6 +70,9 @@ class Rulebook:
         whole = Rulebook(combined([self.text, *texts], adding=True), self.python | {**python}, self)
         for text in texts:
             check_sources(text, whole.program)
+        # The rules of a resumed trail may clash already.
+        if not self.program.vocabulary.clashes:
+            check_clashes(whole.program)
         return whole
 
     def minus(self, names: Iterable[str]) -> Rulebook:

@@ -189,6 +189,18 @@ def test_an_added_rule_meets_a_fact_that_was_told_in_another_case():
     assert e.certainty("root rot") == approx(0.8)
 
 
+@pytest.mark.parametrize("last", range(3))
+def test_an_added_rule_may_not_spell_out_a_value_in_a_second_case(last):
+    rules = ["IF soil is wet THEN rot", "IF soil is Wet THEN stay in", "IF soil is ?s THEN seen"]
+    refused, e = rules.pop(last), engine("IF a THEN b")
+    for rule in rules:
+        e.add_rules(rule)
+    with pytest.raises(CredentError, match="differs only in letter case"):
+        e.add_rules(refused)
+    e.tell("a")
+    assert e.certainty("b") == 1
+
+
 def test_two_files_may_not_spell_out_one_value_in_two_cases(tmp_path):
     (tmp_path / "a.rules").write_text(SOIL)
     (tmp_path / "b.rules").write_text("IF soil is Wet THEN stay in")

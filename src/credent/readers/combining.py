@@ -37,7 +37,8 @@ class RuleNames:
                 raise CredentError(cause, own[name].place, "rename one, or remove the other first")
             if name in taken and _meaning(taken[name]) == _meaning(own[name]):
                 cause = f"{name} is at {taken[name].place} already, and would count twice"
-                raise CredentError(cause, own[name].place)
+                hint = "remove one; if both are to count, give this one a label of its own"
+                raise CredentError(cause, own[name].place, hint)
             names[name] = next(free) if name in taken else name
         taken.update((new, own[old]) for old, new in names.items())
         if all(old == new for old, new in names.items()):
