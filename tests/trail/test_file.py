@@ -396,6 +396,15 @@ def test_an_idle_trail_is_continued_while_it_is_still_open(log, tmp_path):
     assert verify(log, tmp_path / "new").ok
 
 
+def test_sessions_that_reach_the_old_file_after_rotation_verify_with_a_notice(log, tmp_path):
+    with Trail(log) as old, Trail(tmp_path / "new", continues=old) as new:
+        consult(old)
+        consult(new)
+    found = verify(log, tmp_path / "new")
+    assert (found.ok, found.sessions) == (True, 2)
+    assert "does not vouch" in str(found.notices[0])
+
+
 def test_an_empty_file_between_two_others_breaks_no_chain_and_a_last_one_is_named(log, tmp_path):
     consult(log)
     (empty := tmp_path / "empty").touch()
