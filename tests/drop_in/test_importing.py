@@ -150,3 +150,10 @@ def test_mypy_sees_a_misspelt_function(tmp_path):
     command = [sys.executable, "-m", "mypy", "app.py"]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert said.startswith('app.py:3: error: Module has no attribute "conslut"')
+
+
+def test_the_modules_below_matchers_are_expertas_own():
+    from credent.matchers.rete.nodes import BusNode
+
+    assert BusNode.__module__ == "experta.matchers.rete.nodes"
+    assert experta.matchers.rete.__name__ == "experta.matchers.rete"

@@ -29,4 +29,7 @@ def counterparts(replaced: Mapping[str, object]) -> dict[str, ModuleType]:
         vars(module).update({each: replaced.get(each, getattr(stock, each)) for each in public})
         modules[name] = module
     sys.modules.update({f"credent.{name}": module for name, module in modules.items()})
+    # Or importing one would load it again, and put the copy in Experta's own package.
+    for name in [name for name in sys.modules if name.startswith("experta.matchers.")]:
+        sys.modules[name.replace("experta", "credent", 1)] = sys.modules[name]
     return modules
