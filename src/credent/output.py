@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -12,6 +14,7 @@ Path = str | os.PathLike[str]
 
 #: Where Linux keeps what `setfacl` allows. A new file may inherit one from its folder.
 _ACCESS_LIST = "system.posix_acl_access"
+_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL)
 
 
 @contextmanager
@@ -45,6 +48,21 @@ def written_whole(path: Path, inputs: Iterable[Path] = ()) -> Iterator[str]:
         if not is_stream:
             with suppress(OSError):
                 os.remove(scratch)
+
+
+def sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache."""
+    if sys.platform != "win32":
+        import fcntl
+
+        if hasattr(fcntl, "F_FULLFSYNC"):
+            try:
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                return
+            except OSError as error:
+                if error.errno not in _UNSUPPORTED:  # As on a network drive.
+                    raise
+    os.fsync(descriptor)
 
 
 def _copy_permissions(source: str, copy: str) -> None:

@@ -20,7 +20,7 @@ from credent.batch.scores import Scores
 from credent.batch.scoring import Scoring
 from credent.batch.settings import Settings
 from credent.model.rules import Ruleset
-from credent.output import Path, written_whole
+from credent.output import Path, sync, written_whole
 
 
 class Summary(NamedTuple):
@@ -83,4 +83,4 @@ def _new_file(path: str, inputs: Iterable[Path]) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         if os.path.isfile(scratch):
-            os.fsync(file.fileno())
+            sync(file.fileno())

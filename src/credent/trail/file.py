@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import errno
 import mmap
 import os
 import stat
-import sys
 import threading
 import weakref
 from collections.abc import Container, Iterator, Sequence
@@ -14,12 +12,12 @@ from contextlib import contextmanager, suppress
 from io import FileIO
 
 from credent.errors import CredentError, Place
+from credent.output import sync
 from credent.trail import chain, ends
 from credent.trail.chain import Chain, Record
 
 _LINES_A_WRITE = 256
 _LOCK_POLL_SECONDS = 0.001
-_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL)
 
 _open_files: weakref.WeakSet[ChainedFile] = weakref.WeakSet()
 
@@ -91,7 +89,7 @@ class ChainedFile:
     def sync(self) -> None:
         with self._mutex, _reporting(self.path):
             if self._unsynced and self._file is not None:
-                _sync(self._file.fileno())
+                sync(self._file.fileno())
                 if self._is_new:
                     _sync_folder(os.path.dirname(self._absolute_path))
                 self._unsynced = self._is_new = False
@@ -234,26 +232,11 @@ def _write(file: FileIO, data: bytes) -> int:
     return written
 
 
-def _sync(descriptor: int) -> None:
-    """On macOS, `fsync` leaves the data in the drive's own cache."""
-    if sys.platform != "win32":
-        import fcntl
-
-        if hasattr(fcntl, "F_FULLFSYNC"):
-            try:
-                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-                return
-            except OSError as error:
-                if error.errno not in _UNSUPPORTED:  # As on a network drive.
-                    raise
-    os.fsync(descriptor)
-
-
 def _sync_folder(path: str) -> None:
     """Make a new file's name last too, where the system lets a folder be synced."""
     with suppress(OSError):
         folder = os.open(path, os.O_RDONLY)
         try:
-            _sync(folder)
+            sync(folder)
         finally:
             os.close(folder)
