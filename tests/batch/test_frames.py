@@ -273,6 +273,8 @@ def test_a_column_tells_its_values_though_a_rule_concludes_one_of_them():
     ("rules", "columns", "message"),
     [
         (CODES, {"code": ["red", "bleu"]}, 'row 1: .*\n  did you mean "code is blue"'),
+        (CODES, {"code": ["rde", "Bleu"], "no pulse": [1, 1]}, 'row 0: .*"code is rde"'),
+        (FEVER, {"fever": ["hihg"], "rash": [0]}, 'did you mean "fever is high"'),
         (
             CODES,
             {"code": ["A1", "blue"], "code is red": [1, 1]},
@@ -432,3 +434,21 @@ def test_a_frame_that_narwhals_wraps_comes_back_wrapped():
     frame = narwhals.from_native(pandas.DataFrame({"it rains": [0.8]}))
     scores = credent.score(credent.parse("IF it rains THEN wet {cf 0.5}"), frame)
     assert scores.to_native()["wet"].tolist() == [approx(0.4)]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        'IF region is ?r AND ?r == "NA" THEN refer',
+        "IF region is ?r AND ?r is watched THEN refer\nNA is watched",
+        "IF region is NA THEN refer\nIF region is ?r THEN known",
+    ],
+)
+def test_a_mark_for_no_value_is_a_value_where_the_rules_spell_it(rules):
+    assert scored(rules, {"region": ["NA", "EU", None]})["refer"] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("columns", [{"Soil is Wet": [1]}, {"Soil": ["Wet"]}])
+def test_a_value_is_read_in_the_letter_case_of_the_rule_that_spells_it(columns):
+    rules = "IF soil is wet THEN rot\nIF soil is ?state THEN saw ?state"
+    assert scored(rules, columns) == {"rot": [1], "saw wet": [1]}

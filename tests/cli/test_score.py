@@ -417,3 +417,11 @@ def test_a_mark_is_read_as_its_column_shows(rules, rich, poor):
 def test_an_address_is_no_number_with_thousands():
     Path("r.rules").write_text("IF host is ?h THEN block ?h")
     assert written("id,host\na,192.168.100.200\n") == "id,block 192.168.100.200\na,1\n"
+
+
+@pytest.mark.parametrize("cells", [["red"] * 40 + ["green"], ["green"] + ["-"] * 40 + ["red"]])
+def test_a_stray_value_is_refused_wherever_a_batch_ends(cells, monkeypatch):
+    monkeypatch.setattr(scoring, "_BATCH_NUMBERS", 1)
+    Path("r.rules").write_text("IF code is red AND it rains THEN evacuate")
+    done = score("code,it rains\n" + "".join(f"{cell},1\n" for cell in cells))
+    assert 'no rule mentions "code is green"' in done.stderr

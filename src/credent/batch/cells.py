@@ -162,6 +162,12 @@ class Batch:
         case = pc.index(pc.is_in(cells, pa.array(texts, cells.type)), True).as_py()
         return None if case < 0 else case
 
+    def holds(self, heading: str, pattern: str) -> bool:
+        """Whether some cell is all of this regular expression, in any letter case."""
+        cells = pc.utf8_trim_whitespace(as_text(self.column(heading)))
+        found = pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True)
+        return bool(pc.any(found).as_py())
+
     def _first_cells(self) -> list[str]:
         top = self._wrapped.head(_GLANCE)
         texts = (as_text(each) for each in top.iter_columns() if not each.dtype.is_numeric())

@@ -26,8 +26,10 @@ from credent.core.options import no_calls, threshold_in_force
 from credent.core.running import run
 from credent.core.session import Session
 from credent.errors import CredentError
+from credent.model.conditions import comparisons_in
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
+from credent.values.cells import is_blank
 
 #: The cases in one pass of the vector code: enough to hide the cost of a call to NumPy, and few
 #: enough for a rule's arrays to stay in the processor's cache.
@@ -176,7 +178,11 @@ def _spelled_values(program: Program, told: Iterable[Location]) -> set[Any]:
     vocabulary = program.vocabulary
     mentioned = (vocabulary.locate(Statement(sentence)) for sentence in vocabulary.mentions)
     keys = (key for shape, key in (*mentioned, *told) if shape != LOOSE)
-    return {token for key in keys for token in (key if isinstance(key, tuple) else (key,))}
+    tokens = {token for key in keys for token in (key if isinstance(key, tuple) else (key,))}
+    tests = (each for rule in program.ruleset.rules for each in comparisons_in(rule.premise))
+    sides = (side for each in tests if each.operator == "==" for side in (each.left, each.right))
+    # To a rule that asks for "NA", that is a value and no blank.
+    return tokens | {side for side in sides if isinstance(side, str) and is_blank(side)}
 
 
 def _zero_where_empty(certainties: Floats, zeros: Floats, out: Floats | None) -> Floats:

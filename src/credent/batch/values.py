@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -28,6 +29,9 @@ from credent.values.cells import is_blank, usual_width
 from credent.values.notation import UNCLEAR_COMMA, Notation
 from credent.values.numbers import read_literal
 
+#: With one letter changed, a word of this length is as likely to be a name.
+_SHORT_WORD = 3
+
 
 class Blank(NamedTuple):
     """A column whose cells complete a sentence, as `38.5` does `temperature is ?t`."""
@@ -50,12 +54,28 @@ class ValueReader:
         """`spelled` holds the values that rules, facts and headings put in a variable's place."""
         self.blank, self._vocabulary, self._spelled = blank, vocabulary, spelled
         self._strict, self._notation = strict, Notation()
+        self._like_signs = "|".join(each for sign in blank.signs for each in _spellings(sign))
+        self._has_values = False
+        #: The error for the first cell that is no value.
+        self._stray: CredentError | None = None
 
     def answers(self, batch: Batch) -> Answers[Location]:
         """The statement that each cell makes certain."""
-        heading, signs = self.blank.heading, self.blank.signs
-        if signs and batch.first_among(heading, signs) is None:
-            return Answers([None], np.zeros(len(batch), np.intp))
+        if not self.blank.signs:
+            return self._read(batch)
+        # The column holds ids or values. It is refused once it has shown both, in whatever batches.
+        self._has_values = self._has_values or batch.holds(self.blank.heading, self._like_signs)
+        if self._stray is None:
+            try:
+                return self._read(batch)
+            except CredentError as error:
+                self._stray = error
+        if self._has_values:
+            raise self._stray
+        return Answers([None], np.zeros(len(batch), np.intp))
+
+    def _read(self, batch: Batch) -> Answers[Location]:
+        heading = self.blank.heading
         typed, locate = batch.typing(heading), partial(self._locate, self._strict)
         notation = self._notation if self.blank.is_open else None
         return batch.answers(heading, lambda cell: locate(typed(cell)), notation)
@@ -69,7 +89,12 @@ class ValueReader:
                 yield from filter(None, [self._locate(False, cell)])
 
     def _locate(self, strict: bool, cell: Cell) -> Location | None:
-        if self.blank.is_open and isinstance(cell, str) and is_blank(cell):
+        if (
+            self.blank.is_open
+            and isinstance(cell, str)
+            and is_blank(cell)
+            and cell not in self._spelled
+        ):
             return None
         sentences = [
             (*self.blank.before, *each, *self.blank.after) for each in self._readings(cell)
@@ -101,6 +126,17 @@ class ValueReader:
             return [(number,), (text,)]
         is_text = isinstance(cell, Quoted) and plain == text
         return [(text,) if is_text else words, (text,), (number,)]
+
+
+def _spellings(value: str) -> Iterator[str]:
+    """Regular expressions for a value, and for it with one slip after its first letter."""
+    yield re.escape(value) + r"\.?"
+    for at in range(1, len(value) if not any(map(str.isdigit, value)) else 0):
+        head, letter, tail = map(re.escape, (value[:at], value[at], value[at + 1 :]))
+        yield head + re.escape(value[at + 1 : at + 2]) + letter + re.escape(value[at + 2 :])
+        yield head + letter + letter + tail
+        if len(value) > _SHORT_WORD:
+            yield rf"{head}\D?{tail}"
 
 
 def _words(text: str) -> tuple[Any, ...]:
