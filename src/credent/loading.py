@@ -6,6 +6,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from attrs import evolve
+
 from credent.compiler.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
@@ -15,7 +17,6 @@ from credent.readers.combining import combined
 from credent.readers.files import read_text
 from credent.readers.text import parse_settings, parse_text
 from credent.readers.text.settings import MEASURES
-from credent.readers.unread import unread_parts, with_unread
 
 Path = str | os.PathLike[str]
 
@@ -46,7 +47,7 @@ def load(*paths: Path, encoding: str | None = None, **table_options: Any) -> Rul
             tables = []
     ruleset = combined(parts)
     if len(parts) > 1:
-        with_unread(ruleset, (each for part in parts for each in unread_parts(part)))
+        ruleset = evolve(ruleset, unread=tuple(each for part in parts for each in part.unread))
     return _checked(ruleset)
 
 

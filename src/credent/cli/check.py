@@ -38,12 +38,10 @@ def command(
     from attrs import evolve
 
     from credent.explanation.lint import Kind, check
-    from credent.readers.unread import unread_parts, with_unread
 
     ruleset, given = options.load_inputs(rules, facts, (), encoding)
     if given:
-        with_facts = evolve(ruleset, facts=(*ruleset.facts, *given))
-        ruleset = with_unread(with_facts, unread_parts(ruleset))
+        ruleset = evolve(ruleset, facts=(*ruleset.facts, *given))
     findings = check(ruleset, threshold=threshold, ignore=ignore)
     if as_json:
         print_json({"findings": [finding.as_data() for finding in findings]})

@@ -124,6 +124,8 @@ class Ruleset:
     name: str = "<rules>"
     #: The names of rules that their author wrote. The others were only numbered.
     labels: tuple[str, ...] = field(default=(), eq=False, repr=False)
+    #: The file and the part of it, for each part of a table from which nothing was taken.
+    unread: tuple[tuple[Place, str], ...] = field(default=(), eq=False, repr=False)
     #: What other layers have worked out from this ruleset, so that they do so once.
     derived: dict[Any, Any] = field(factory=dict, init=False, eq=False, repr=False)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from credent.errors import Place
@@ -26,11 +25,4 @@ class Unread(NamedTuple):
 
 
 def unread_parts(ruleset: Ruleset) -> tuple[Unread, ...]:
-    parts: tuple[Unread, ...] = ruleset.derived.get(Unread, ())
-    return parts
-
-
-def with_unread(ruleset: Ruleset, parts: Iterable[Unread]) -> Ruleset:
-    """They stay out of the model, so that a new column of notes gives a trail the same rules."""
-    ruleset.derived[Unread] = tuple(parts)
-    return ruleset
+    return tuple(map(Unread._make, ruleset.unread))

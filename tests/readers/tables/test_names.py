@@ -180,3 +180,39 @@ def test_a_collection_of_more_than_names_is_refused(read, cell):
 )
 def test_a_repeat_that_says_nothing_does_not_refuse_a_matrix(read, table):
     assert read({"kb": table}) == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("rows", "lists", "rules"),
+    [
+        ("a,NA,x,1 / a,b,y,1", {}, ["a -> x 1", "a AND b -> y 1"]),
+        ("FE,NA,x,1 / FE,CO,y,1", {}, ["FE AND NA -> x 1", "FE AND CO -> y 1"]),
+        ("a,b,NA,1 / a,c,EU,1", {}, ["a AND b -> NA 1", "a AND c -> EU 1"]),
+        (
+            "FE,NA,x,1",
+            {"symptoms": "code,name / NA,nausea / FE,fever"},
+            ["fever AND nausea -> x 1"],
+        ),
+    ],
+)
+def test_na_is_blank_unless_it_stands_among_codes_of_letters(tmp_path, rows, lists, rules):
+    folder = save(tmp_path, kb=f"symptom 1,symptom 2,disease,cf / {rows}", **lists)
+    assert brief(credent.load(folder)) == rules
+
+
+def rated(folder, table):
+    (folder / "trust.rules").write_text("SOURCE Annette = 0.25")
+    return brief(credent.load(folder / "trust.rules", save(folder, kb=table)))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "disease,symptom,cf,expert / x,a,0.7,annette / x,a,0.2,Bob",
+        "disease,symptom,expert Annette,expert Bob / x,a,0.7,0.2",
+    ],
+)
+def test_an_expert_has_the_weight_of_the_source_of_that_name(tmp_path, table):
+    assert rated(tmp_path, table) == ["a -> x 0.3"]  # (0.25 * 0.7 + 0.2) / 1.25
+    with pytest.raises(CredentError, match=r'kb\.csv:2: .*\n.*did you mean "Annette"'):
+        rated(tmp_path, table.replace("nnette", "nette"))

@@ -1,5 +1,6 @@
 """What a table holds beside its rules is named, and refused where it could change a rule."""
 
+import pickle
 import re
 from pathlib import Path
 
@@ -195,3 +196,14 @@ def test_columns_are_passed_over_by_a_list_or_with_commas(tmp_path):
     assert brief(credent.load(tmp_path, ignore_column=["p, Q", "r, s"])) == TWO
     with pytest.raises(CredentError, match='no column is headed "t"'):
         credent.load(tmp_path, ignore_column="p,t")
+
+
+def test_what_was_not_read_is_still_named_after_pickling(tmp_path):
+    rules = credent.load(save(tmp_path, kb="disease,symptom,cf,notes / x,a,0.6,see"))
+    assert "unread" in [each.kind for each in credent.check(pickle.loads(pickle.dumps(rules)))]
+
+
+@pytest.mark.parametrize("heading", ["", "Unnamed: 0"])
+def test_the_index_of_a_filtered_frame_does_not_stop_the_load(tmp_path, heading):
+    folder = save(tmp_path, kb=f"{heading},disease,symptom,cf / 3,x,a,0.6 / 7,x,b,0.8")
+    assert brief(credent.load(folder)) == TWO

@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 from tables import save_workbook
 
-from credent import CredentError
+from credent import CredentError, load
 from credent.readers.tables import workbook_parts
 from credent.readers.tables.files import hidden_sheets, read_grid, read_grids
 
@@ -217,3 +217,38 @@ def test_a_workbook_with_a_password_is_said_to_have_one(tmp_path):
     )
     with pytest.raises(CredentError, match="has a password"):
         read_grid(save_ods(tmp_path / "b.ods", manifest=entry))
+
+
+@pytest.fixture(params=["<v>0</v>", ""])
+def beside_rules(request, tmp_path):
+    """A workbook of rules with one more sheet, whose formulas have 0 or nothing for a value."""
+
+    def save(rows):
+        book = save_workbook(tmp_path / "b.xlsx", {"kb": KNOWLEDGE, "other": rows})
+        return respelled(book, ("</f><v>0</v>", f"</f>{request.param}"))
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "rows", [[["=1+1"]], [["what", "how many"], ["rows", "=COUNT(kb!C:C)"], ["sheets", "=1+1"]]]
+)
+def test_formulas_need_no_values_in_a_sheet_that_gives_nothing(beside_rules, rows):
+    book = beside_rules(rows)
+    assert len(load(book).rules) == 1
+    with pytest.raises(CredentError, match="without its value"):
+        load(book, rule_table="other")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [KNOWLEDGE[0], ["rot", "soft", "=1/2"]],
+        [KNOWLEDGE[0], ["=kb!A2", "=kb!B2", "=1/2"]],
+        [["disease", "wilt", "soft"], ["blight", "=1/2", "=1/4"], ["rot", "=1/2", "=1/4"]],
+    ],
+)
+def test_formulas_need_values_in_a_sheet_of_rules_unless_another_is_chosen(beside_rules, rows):
+    with pytest.raises(CredentError, match="without its value"):
+        load(book := beside_rules(rows))
+    assert len(load(book, rule_table="kb").rules) == 1

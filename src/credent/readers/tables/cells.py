@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from credent.model.statements import tidy, trim
 from credent.terms import TERMS, fold_term, read_number
-from credent.values.cells import is_blank as is_blank
+from credent.values.cells import is_blank
 
 #: A tick in a matrix: there is a rule, and the cell gives it no weight.
 TICKS = frozenset({"✓", "✔", "✔️", "√", "☑", "✅", "v", "y", "yes", "ya", "true", "*", "•", "●"})

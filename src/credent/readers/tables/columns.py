@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from attrs import frozen
 
 from credent.errors import CredentError
 from credent.readers.tables.cells import (
-    is_blank,
     is_code,
     is_degree,
     is_in_range,
@@ -16,9 +17,10 @@ from credent.readers.tables.cells import (
     is_value,
     key_of,
 )
-from credent.readers.tables.grid import Grid, column_letters
+from credent.readers.tables.grid import Grid, Row, column_letters
 from credent.readers.tables.headings import Heading, Role, read_heading
 from credent.readers.tables.options import TableOptions
+from credent.values.cells import is_blank
 
 #: The role that each option gives to the column that it names.
 NAMED_ROLES = {
@@ -32,6 +34,8 @@ NAMED_ROLES = {
 }
 
 WEIGHT_ROLES = (Role.CF, Role.VALUE, Role.MB, Role.MD)
+
+_LETTER_CODE = re.compile("[A-Z]{2,4}")
 
 
 @frozen(eq=False)
@@ -47,6 +51,13 @@ class Column:
 
     def mostly(self, test: Callable[[str], object]) -> bool:
         return _mostly(self.cells, test)
+
+    def is_filled(self, row: Row) -> bool:
+        return row.cells[self.index] in self._distinct
+
+    @cached_property
+    def _distinct(self) -> frozenset[str]:
+        return frozenset(self.cells)
 
     @property
     def letters(self) -> str:
@@ -116,13 +127,21 @@ def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
     ignored = {key_of(t) for each in options.ignore_column for t in titles_in(each, grid.headings)}
     columns = []
     for index, title in enumerate(grid.headings):
-        cells = tuple([cell for row in grid.rows if not is_blank(cell := row.cells[index])])
+        cells = _filled([row.cells[index] for row in grid.rows])
         if (title or cells) and key_of(title or column_letters(index)) not in ignored:
             heading = read_heading(title)
             chosen = named.get(key_of(title))
             role = chosen or _role(title, heading, cells, len(grid.rows))
             columns.append(Column(index, title, heading, role, cells, chosen is not None))
     return columns
+
+
+def _filled(cells: Sequence[str]) -> tuple[str, ...]:
+    """Among codes such as EU and FE, NA is one more."""
+    blanks = set(filter(is_blank, distinct := set(cells)))
+    if "NA" in blanks and any(map(_LETTER_CODE.fullmatch, distinct - blanks)):
+        blanks.remove("NA")
+    return tuple([cell for cell in cells if cell not in blanks])
 
 
 def titles_in(given: str | None, headings: Sequence[str], *, several: bool = True) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from credent.readers.tables.cells import is_blank, is_number
+from credent.readers.tables.cells import is_number
 from credent.readers.tables.columns import Column
 from credent.readers.tables.glossary import Glossary, Item
 from credent.readers.tables.headings import Role
@@ -86,7 +86,7 @@ def _define_rows(table: Table, subject: Subject, glossary: Glossary, is_chosen: 
     )
     for row in grid.rows:
         code, name = (
-            "" if column is None or is_blank(row.cells[column.index]) else row.cells[column.index]
+            row.cells[column.index] if column and column.is_filled(row) else ""
             for column in (subject.code, subject.name)
         )
         codes = listed_codes(code)

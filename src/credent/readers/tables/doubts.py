@@ -38,7 +38,8 @@ def check_spare_columns(table: Table, read: Collection[Column], options: TableOp
     for column in _unexplained(table, read, options) if table.subjects else ():
         is_weight = column.holds_degrees and not table.has_weights
         if is_weight or column.mostly(lambda cell: is_number(cell.lstrip("<>=≤≥ "))):
-            remedy = f"if they are the weights, pass {option('cf_column', repr(column.title))}"
+            naming = f"pass {option('cf_column', repr(column.title))}"
+            remedy = f"if they are the weights, {naming if column.title else 'head them cf'}"
             raise _doubt(table, column, "holds numbers that no rule would use", remedy)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from credent.errors import Place
 from credent.model.conditions import And, Condition, Pattern
-from credent.readers.tables.cells import DENIALS, TICKS, is_blank, key_of
+from credent.readers.tables.cells import DENIALS, TICKS, key_of
 from credent.readers.tables.columns import Column
 from credent.readers.tables.doubts import check_spare_columns
 from credent.readers.tables.glossary import Glossary
@@ -105,7 +105,7 @@ class EntryReader:
     def _is_rule(self, row: Row, typed: Row, below: Row | None, uses: Counter[str]) -> bool:
         """Whether a row is meant for a rule. `uses` counts the rows of each conclusion."""
         table = self._table
-        named = [subject for subject in table.subjects if _cell(typed, subject)]
+        named = [subject for subject in table.subjects if self._cell(typed, subject)]
         if len(table.subjects) < 2 or len(named) > 1 or self._weights.read(typed):
             return True
         if not named:
@@ -115,9 +115,9 @@ class EntryReader:
         gives_a_name = len(only.columns) == 2 and all(typed.cells[c.index] for c in only.columns)
         if gives_a_name and self._weights.columns:
             return False
-        if any(_cell(row, each) for each in table.subjects if each.key.index < only.key.index):
+        if any(self._cell(row, each) for each in table.subjects if each.key.index < only.key.index):
             return True
-        if below is not None and not _cell(below, only):
+        if below is not None and not self._cell(below, only):
             return False  # It heads the rows below it.
         # A conclusion such as "healthy" has no conditions. Among others of its name, one is lost.
         if only is table.conclusion and uses[key_of(row.cells[only.key.index])] == 1:
@@ -142,7 +142,9 @@ class EntryReader:
     def _read_premise(self, row: Row, readers: list[PremiseReader]) -> Condition | None:
         subjects = self._table.premises
         given = [
-            (subject, reader) for subject, reader in zip(subjects, readers) if _cell(row, subject)
+            (subject, reader)
+            for subject, reader in zip(subjects, readers)
+            if self._cell(row, subject)
         ]
         parts = []
         for subject, reader in given or zip(subjects[:1], readers):
@@ -157,19 +159,19 @@ class EntryReader:
         return joined(And, parts) if parts else None
 
     def _needed(self, row: Row, subject: Subject, what: str) -> tuple[Column, str]:
-        cell = _cell(row, subject)
+        cell = self._cell(row, subject)
         if cell is None:
             raise self._grid.error(row, subject.key.index, f"the rule has no {what}")
         return cell
 
-
-def _cell(row: Row, subject: Subject) -> tuple[Column, str] | None:
-    """The code in a row or, without one, the name."""
-    cells = ((column, row.cells[column.index]) for column in subject.columns)
-    return next(
-        ((c, text) for c, text in cells if not is_blank(text) and text not in _EMPTY_COLLECTIONS),
-        None,
-    )
+    def _cell(self, row: Row, subject: Subject) -> tuple[Column, str] | None:
+        """The code in a row or, without one, the name. A list may define NA as a code."""
+        for column in subject.columns:
+            text = row.cells[column.index]
+            is_listed = text == "NA" and self._glossary.knows(subject.kind, text)
+            if (is_listed or column.is_filled(row)) and text not in _EMPTY_COLLECTIONS:
+                return column, text
+        return None
 
 
 def switches_of(table: Table) -> list[Column]:

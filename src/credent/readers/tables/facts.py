@@ -9,7 +9,7 @@ from attrs import evolve
 
 from credent.errors import CredentError
 from credent.model.rules import Told
-from credent.readers.tables.cells import is_blank, is_unknown, is_value
+from credent.readers.tables.cells import is_unknown, is_value
 from credent.readers.tables.columns import Column, read_columns
 from credent.readers.tables.files import read_grid
 from credent.readers.tables.grid import Grid, Row
@@ -18,6 +18,7 @@ from credent.readers.tables.options import TableOptions
 from credent.readers.tables.tidying import tidied
 from credent.readers.tables.weights import read_weight
 from credent.terms import fold_term
+from credent.values.cells import is_blank
 
 #: The headings for each part of a fact, from the likeliest down.
 _SENTENCES = (Role.FACT, Role.SYMPTOM, Role.QUESTION, Role.CONDITION)

@@ -44,7 +44,8 @@ def read_grids(
 ) -> list[Grid]:
     """Every table in a file, a workbook or a folder. There is at least one.
 
-    A hidden sheet is read only if `sheet` names it: see `hidden_sheets`.
+    A hidden sheet is read only if `sheet` names it: see `hidden_sheets`. The caller raises the
+    `fault` of any that it uses.
     """
     files = _files_of(path)
     grids = [grid for file in files for grid in _read_file(file, encoding, sheet, with_notes)]
@@ -91,6 +92,8 @@ def read_grid(
         labels = ", ".join(each.label for each in (grid, *others))
         hint = how_to_choose if is_workbook(path) else "name one of them"
         raise CredentError(f"it holds several tables: {labels}", Place(str(path)), hint)
+    if grid.fault:
+        raise grid.fault
     return grid
 
 

@@ -53,6 +53,8 @@ class Grid:
     rows: Sequence[Row] = ()
     #: The rows above the header.
     titles: Sequence[Row] = ()
+    #: Why nothing may be taken from it: a formula that was saved without its value.
+    fault: CredentError | None = None
 
     @property
     def headings(self) -> tuple[str, ...]:

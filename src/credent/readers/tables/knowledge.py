@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -25,6 +25,7 @@ from credent.readers.tables.layouts import Layout, Table
 from credent.readers.tables.leftovers import leftovers
 from credent.readers.tables.linking import Rule, link
 from credent.readers.tables.lookalikes import set_aside_lookalikes
+from credent.readers.tables.matrices import has_known_headings
 from credent.readers.tables.options import TableOptions, option
 from credent.readers.tables.scales import read_terms, read_trust
 from credent.readers.tables.survey import Survey, chosen_tables, table_keys
@@ -33,7 +34,7 @@ from credent.readers.tables.weighing import weigh
 from credent.readers.tables.weights import average
 from credent.readers.text.reader import unused_name
 from credent.readers.text.writing import spell_ruleset
-from credent.readers.unread import Unread, with_unread
+from credent.readers.unread import Unread
 from credent.terms import TERMS, fold_term
 
 #: How many files beside a lone table are looked at for its weights.
@@ -56,7 +57,11 @@ def read_tables(
     set_aside_lookalikes(tables, chosen)
     own_terms = read_terms(tables)
     scale = {**TERMS, **{fold_term(term): cf for term, cf in terms.items()}, **own_terms}
-    survey = Survey(tables, chosen, options, scale)
+    faults = {table: grid.fault for grid, own in zip(grids, parts) for table in own if grid.fault}
+    for table in (each for each in faults if _is_needed(each, chosen)):
+        raise faults[table]
+    with _blaming_formulas(grids):
+        survey = Survey(tables, chosen, options, scale)
     if len(grids) == 1 and not tables[0].has_weights and options.default_cf is None:
         _check_no_weights_beside(tables[0], Path(paths[0]), encoding)
     rules = link(survey.entries, options)
@@ -68,7 +73,7 @@ def read_tables(
     concluded = {rule.conclusion for rule in rules}
     used = concluded.union(*(patterns_in(rule.premise) for rule in rules))
     survey.glossary.check_lists_are_reached(used)
-    trust = read_trust(tables, sources)
+    trust = read_trust(tables, sources, (each for rule in rules for each in rule.ratings))
     ruleset = Ruleset(
         tuple(_inferences(rules, sentences, trust, apart=measures == "apart")),
         terms=tuple(own_terms.items()),
@@ -77,12 +82,16 @@ def read_tables(
         name=os.fspath(paths[0]),
     )
     survey.mark_taken(rules)
+    for table, fault in faults.items():
+        # A matrix may pass for something else while its cells have no values.
+        if table.taken or (not chosen and has_known_headings(table, survey.glossary)):
+            raise fault
     unread = [each for grid, own in zip(grids, parts) for each in leftovers(grid, own)]
     # The text is what a trail keeps, and it names the tables that could have held other rules.
     plain = {table.grid.name for table in tables if table.layout not in _COULD_HOLD_RULES}
     notes = sorted(each for each in unread if not each.part and each.place.file not in plain)
     text = "".join(f"# {each.sentence}\n" for each in notes) + spell_ruleset(ruleset)
-    return with_unread(evolve(ruleset, text=text), unread + hidden)
+    return evolve(ruleset, text=text, unread=(*unread, *hidden))
 
 
 def _read_grids(
@@ -100,6 +109,23 @@ def _read_grids(
         else:
             unread.append(Unread(Place(sheet.name), "a hidden sheet"))
     return grids, unread
+
+
+def _is_needed(table: Table, chosen: Sequence[Table]) -> bool:
+    """Whether its headings say that rules or their weights could come from it."""
+    if chosen:
+        return table in chosen or (table.has_weights and table.layout not in _COULD_HOLD_RULES)
+    return table.layout is not Layout.RECORDS and (table.has_weights or len(table.subjects) > 1)
+
+
+@contextmanager
+def _blaming_formulas(grids: Sequence[Grid]) -> Iterator[None]:
+    """Whatever seems wrong with a sheet that lacks some values, that lack comes first."""
+    try:
+        yield
+    except CredentError as error:
+        faults = {grid.name: grid.fault for grid in grids}
+        raise (error.place and faults.get(error.place.file)) or error from None
 
 
 def _inferences(

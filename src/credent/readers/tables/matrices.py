@@ -10,7 +10,6 @@ from credent.readers.tables.cells import (
     CROSSES,
     DENIALS,
     TICKS,
-    is_blank,
     is_in_range,
     is_number,
     is_value,
@@ -34,6 +33,7 @@ from credent.readers.tables.remarks import is_date, is_id, is_remark
 from credent.readers.tables.subjects import Subject
 from credent.readers.tables.weights import Rating, read_weight
 from credent.terms import fold_term, read_number
+from credent.values.cells import is_blank
 
 _ACROSS = {Role.QUESTION: Role.SYMPTOM, Role.SYMPTOM: Role.DISEASE, Role.DISEASE: Role.SYMPTOM}
 _DOWN = {"conditions": Role.SYMPTOM, "conclusions": Role.DISEASE}

@@ -48,6 +48,10 @@ def is_remark(column: Column) -> bool:
 def is_id(column: Column) -> bool:
     if Role.CODE in column.heading.roles or words_of(column.title) & _ID_WORDS:
         return True
+    # pandas saves its index so, with gaps where rows were dropped.
+    is_index = column.index == 0 and column.title in ("", "Unnamed: 0")
+    if is_index and all(map(str.isdigit, column.cells)):
+        return True
     if column.says_code or column.role is Role.NUMBER:
         # `row no` numbers the rows, and `number of days` does not.
         return column.role is not Role.OTHER or counts_up(column.cells)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from credent.errors import CredentError
-from credent.readers.tables.cells import is_blank, is_number, key_of
-from credent.readers.tables.headings import Role
+from credent.readers.tables.cells import is_number, key_of
+from credent.readers.tables.headings import Role, read_heading
 from credent.readers.tables.layouts import Layout, Table
-from credent.readers.tables.weights import read_weight
+from credent.readers.tables.weights import Rating, read_weight
 from credent.terms import TERMS, fold_term
+from credent.values.cells import is_blank
+from credent.values.sources import Sources
 
 
 def read_terms(tables: Sequence[Table]) -> dict[str, float]:
@@ -30,8 +32,35 @@ def read_terms(tables: Sequence[Table]) -> dict[str, float]:
     return terms
 
 
-def read_trust(tables: Sequence[Table], sources: Mapping[str, float]) -> dict[str, float]:
-    """Each expert's weight by code and by name, from SOURCE lines or else from a table."""
+def read_trust(
+    tables: Sequence[Table], sources: Mapping[str, float], ratings: Iterable[Rating]
+) -> dict[str, float]:
+    """The weight of each expert who gave a rating, from SOURCE lines or else from a table."""
+    trust = _listed_trust(tables, sources)
+    weighted = Sources([*sources, *sorted(trust.keys() - map(key_of, sources))])
+    for expert, place in {each.expert: each.place for each in ratings if each.expert}.items():
+        if key_of(expert) not in trust:
+            name = _without_role(expert)
+            if key_of(name) not in trust:
+                try:
+                    weighted.check(expert)
+                    weighted.check(name)
+                except CredentError as error:
+                    raise error.at(place) from None
+            trust[key_of(expert)] = trust.get(key_of(name), 1.0)
+    return trust
+
+
+def _without_role(heading: str) -> str:
+    """`expert Ann` heads the ratings of Ann."""
+    words = heading.replace("_", " ").split()
+    return (
+        " ".join(each for each in words if Role.EXPERT not in read_heading(each).roles) or heading
+    )
+
+
+def _listed_trust(tables: Sequence[Table], sources: Mapping[str, float]) -> dict[str, float]:
+    """By code and by name."""
     given = {key_of(name): weight for name, weight in sources.items()}
     trust = dict(given)
     for table in tables:

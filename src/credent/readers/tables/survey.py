@@ -8,7 +8,7 @@ from functools import partial
 
 from credent.errors import CredentError, did_you_mean
 from credent.model.conditions import Condition
-from credent.readers.tables.cells import is_blank, key_of
+from credent.readers.tables.cells import key_of
 from credent.readers.tables.columns import Column
 from credent.readers.tables.definitions import read_glossary
 from credent.readers.tables.entries import Entry, EntryReader
@@ -113,7 +113,8 @@ class Survey:
         listed: list[Rating] = []
         self._listed_weights.append((table, [subject.key, *weights.all_columns], listed))
         for row in table.grid.rows:
-            if not is_blank(text := row.cells[subject.key.index]):
+            if subject.key.is_filled(row):
+                text = row.cells[subject.key.index]
                 with table.grid.blaming(row, subject.key.index):
                     statement = self.glossary.mention(subject.kind, text, by_any_name=False)
                 own = weights.read(row)

@@ -8,9 +8,10 @@ from itertools import groupby
 
 from attrs import evolve
 
-from credent.readers.tables.cells import is_blank, is_degree, is_number
+from credent.readers.tables.cells import is_degree, is_number
 from credent.readers.tables.grid import Grid, Row
 from credent.readers.tables.headings import Role, read_heading
+from credent.values.cells import is_blank
 
 _TOTAL = re.compile(r"(?:(?:grand |sub)?total|jumlah):?", re.IGNORECASE)
 _SUMMARY = re.compile(rf"{_TOTAL.pattern}|(?:sum|average|rata-rata):?", re.IGNORECASE)

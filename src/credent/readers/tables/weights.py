@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from credent.certainty import from_measures
 from credent.errors import CredentError, Place
-from credent.readers.tables.cells import is_blank, is_number, is_value, key_of
+from credent.readers.tables.cells import is_number, is_value, key_of
 from credent.readers.tables.columns import Column
 from credent.readers.tables.grid import Row
 from credent.readers.tables.headings import Heading, Role
 from credent.readers.tables.layouts import Table, only_one
 from credent.readers.tables.options import TableOptions, option
 from credent.terms import read_certainty, read_number
+from credent.values.cells import is_blank
 
 #: A cf that was worked out from MB and MD is often cut to two places.
 _ROUNDING = 0.01 - 1e-9

@@ -10,6 +10,7 @@ from os import PathLike
 from typing import IO, Any
 
 import python_calamine
+from attrs import evolve
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -75,7 +76,9 @@ class Workbook:
             loaded, ranges = self._book.get_sheet_by_name(sheet, load_merged_cells=False), ()
         merged = markup.merged or [(left, top, bottom) for (top, left), (bottom, _) in ranges]
         grid = _as_grid(loaded, merged, name)
-        _check_calculated(grid, markup, name)
+        if fault := _uncalculated(grid, markup, name):
+            # A sheet of nothing but such formulas only seems to be empty.
+            return evolve(grid or Grid(name, sheet, Row(1, ("=",))), fault=fault)
         return grid
 
 
@@ -112,7 +115,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
         raise CredentError(f"cannot read it as a workbook: {error}", Place(name), hint) from None
 
 
-def _check_calculated(grid: Grid | None, markup: Markup, name: str) -> None:
+def _uncalculated(grid: Grid | None, markup: Markup, name: str) -> CredentError | None:
     """Nothing is read from a title or a closing total, so their formulas need no value."""
     titles, rows = (grid.titles, grid.rows) if grid else ((), ())
     asides = [*(row for row in titles if row.filled == 1), *takewhile(is_footer, reversed(rows))]
@@ -120,12 +123,13 @@ def _check_calculated(grid: Grid | None, markup: Markup, name: str) -> None:
     for row, column in markup.uncalculated.items():
         if row not in spared:
             cell = f"{column_letters(column)}{row + 1}"
-            raise CredentError(
+            return CredentError(
                 f"the formula in cell {cell} was saved without its value",
                 Place(name, row + 1),
                 "open the workbook in a spreadsheet program, recalculate all (in LibreOffice, "
                 "Ctrl+Shift+F9) and save it. If the sheet is not needed, hide it",
             )
+    return None
 
 
 def _as_grid(sheet: CalamineSheet, merged: list[tuple[int, int, int]], name: str) -> Grid | None:
