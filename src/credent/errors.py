@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_DIGITS = re.compile(r"\d+")
+_SERIAL = re.compile(r"\d+|(?<=[ _-])[A-Z]$")
 _NEAR_MISS = 0.8
 
 
@@ -70,10 +70,10 @@ def nearest(wanted: str, known: Iterable[str]) -> str | None:
 
 
 def is_typo(name: str, known: str) -> bool:
-    """Whether two names are nearly one. Those that differ only in their digits are a series."""
+    """Whether two names are nearly one. `lab 1` and `lab 2`, or `lab A` and `lab B`, are a series."""
     from difflib import SequenceMatcher
 
-    if _DIGITS.sub("", name) == _DIGITS.sub("", known):
+    if _SERIAL.sub("", name) == _SERIAL.sub("", known):
         return False
     return SequenceMatcher(None, name.casefold(), known.casefold()).ratio() >= _NEAR_MISS
 

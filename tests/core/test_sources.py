@@ -6,7 +6,9 @@ import credent
 from credent import Belief, CredentError, Infer
 from credent.values import near_misses
 
-RULES = credent.parse("SOURCE Ann = 0.1\nSOURCE sensor 1 = 0.5\nIF it rains THEN the road is wet")
+RULES = credent.parse(
+    "SOURCE Ann = 0.1\nSOURCE sensor 1 = 0.5\nSOURCE lab A = 0.5\nIF it rains THEN the road is wet"
+)
 
 
 @pytest.mark.parametrize("source", ["ann", "Anne", " Ann", "Sensor 1"])
@@ -42,7 +44,9 @@ def test_so_is_one_in_a_table_of_facts(tmp_path, name, text):
         credent.consult(RULES, credent.load_facts(tmp_path / name, RULES))
 
 
-@pytest.mark.parametrize(("source", "weight"), [("Ann", 0.1), ("Dan", 1), ("sensor 2", 1)])
+@pytest.mark.parametrize(
+    ("source", "weight"), [("Ann", 0.1), ("Dan", 1), ("sensor 2", 1), ("lab B", 1)]
+)
 def test_any_other_source_weighs_one(source, weight):
     engine = credent.KnowledgeEngine(RULES)
     engine.tell("it rains", source=source)

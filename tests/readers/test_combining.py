@@ -54,9 +54,11 @@ def test_rules_that_are_added_follow_the_engines_threshold():
     assert e.certainty("flu") == 0
 
 
-def test_two_versions_of_one_rule_do_not_both_count(load):
+def test_two_experts_may_each_have_a_first_rule_but_one_file_does_not_count_twice(load):
+    rules = load("R1: IF a THEN b {cf 0.5}", "R1: IF a THEN b {cf 0.9}")
+    assert credent.consult(rules, {"a": 1})["b"] == approx(0.5 + 0.9 * 0.5)
     with pytest.raises(CredentError, match="would count twice"):
-        load("R1: IF a THEN b {cf 0.5}", "R1: IF a THEN b {cf 0.9}")
+        load("R1: IF a THEN b {cf 0.5}", "R1: IF a THEN b {cf 0.5}")
 
 
 @pytest.mark.parametrize("added", ["R1: IF a THEN b {cf 0.9}", "R1: IF a AND c THEN b"])

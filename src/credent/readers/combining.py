@@ -35,7 +35,7 @@ class RuleNames:
             if name in taken and (name in kept or not _NUMBERED.fullmatch(name)):
                 cause = f'the name "{name}" is that of the rule at {taken[name].place} too'
                 raise CredentError(cause, own[name].place, "rename one, or remove the other first")
-            if name in taken and _meaning(taken[name]) == _meaning(own[name]):
+            if name in taken and evolve(taken[name], place=None) == evolve(own[name], place=None):
                 cause = f"{name} is at {taken[name].place} already, and would count twice"
                 hint = "remove one; if both are to count, give this one a label of its own"
                 raise CredentError(cause, own[name].place, hint)
@@ -73,13 +73,6 @@ def with_text(ruleset: Ruleset) -> Ruleset:
     from credent.readers.text.writing import spell_ruleset
 
     return evolve(ruleset, text=spell_ruleset(ruleset))
-
-
-def _meaning(rule: Inference | Action) -> object:
-    """What two versions of one rule have in common, whatever their certainties."""
-    if isinstance(rule, Inference):
-        return rule.premise, rule.conclusion, rule.source
-    return rule.premise, rule.effects
 
 
 def _check_shared_settings(parts: Sequence[Ruleset], adding: bool) -> None:

@@ -72,7 +72,14 @@ def test_a_trails_text_is_read_with_its_slips_and_can_be_spelled_without_them(te
     "conclusion",
     [
         *("the ratio is 0.8", "the discount is 10%", "the probability is 0.7", "weight 70"),
-        *("see footnote [1]", "room CF 60 is hot", "the dose (0.5) is high", "x = 0.8"),
+        *(
+            "see footnote [1]",
+            "room CF 60 is hot",
+            "the dose (0.5) is high",
+            "x = 0.8",
+            "give saline, 0.9%",
+            "the rate is @ 5%",
+        ),
         *("try something else", "see someone else first", "he is otherwise well", "not today"),
         *("humidity is <30%", "p is <0.05", "he appears otherwise healthy", "the certainty is 60"),
     ],

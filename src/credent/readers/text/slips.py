@@ -25,7 +25,7 @@ _CF_AT_THE_END = re.compile(
     rf"|\bwith {_NUMBER} {_CERTAINTY}"
     rf"|(?<=[\s(])(?:{_CERTAINTY}|mb|md)[\s=:]*{_FRACTION}"
     rf"|(?<=[\s(])(?:certainty(?: factor)?[\s=:]+|confidence\s?[=:]\s?){_NUMBER}"
-    rf"|(?:,\s|\s@\s?){_FRACTION}|\s<{_FRACTION}>)[)>]?$",
+    rf"|,\s{_FRACTION}(?<!%)|(?<!\bis)\s@\s?{_FRACTION}|\s<{_FRACTION}>)[)>]?$",
     re.IGNORECASE,
 )
 _CF_INSIDE = re.compile(
