@@ -5,7 +5,7 @@ from pathlib import Path
 
 import xlsxwriter
 
-from credent.readers.text.writing import spell_condition
+from credent.language.writing import spell_condition
 
 CASES = Path(__file__).parent / "cases" / "tables"
 

@@ -3,10 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from credent.engine.knowledge_engine import KnowledgeEngine
 from credent.errors import CredentError as CredentError
-from credent.knowledge_engine import KnowledgeEngine
-from credent.model.rules import Ruleset as Ruleset
-from credent.patterns.elements import (
+from credent.experta_compat.elements import (
     AND,
     AS,
     BETWEEN,
@@ -35,38 +34,39 @@ from credent.patterns.elements import (
     P,
     W,
 )
-from credent.patterns.elements import UNKNOWN as UNKNOWN
-from credent.patterns.facts import Belief, Fact, InitialFact
-from credent.patterns.modules import counterparts
-from credent.patterns.rules import DefFacts, Infer, Rule
-from credent.patterns.watching import unwatch, watch, watchers
-from credent.terms import term_for as term_for
+from credent.experta_compat.elements import UNKNOWN as UNKNOWN
+from credent.experta_compat.facts import Belief, Fact, InitialFact
+from credent.experta_compat.modules import counterparts
+from credent.experta_compat.rules import DefFacts, Infer, Rule
+from credent.experta_compat.watching import unwatch, watch, watchers
+from credent.model.rules import Ruleset as Ruleset
+from credent.values.terms import term_for as term_for
 
 if TYPE_CHECKING:
+    from credent.authoring.cases import load_cases as load_cases
+    from credent.authoring.cases import parse_cases as parse_cases
+    from credent.authoring.cases import run_cases as run_cases
+    from credent.authoring.graphs import graph as graph
+    from credent.authoring.lint import check as check
     from credent.batch import score as score
     from credent.bayes import posterior as posterior
-    from credent.bayes.learning import learn as learn
-    from credent.certainty import certainty_factor as certainty_factor
-    from credent.certainty import measure_of_belief as measure_of_belief
-    from credent.certainty import measure_of_disbelief as measure_of_disbelief
     from credent.consultation import Result as Result
     from credent.consultation import consult as consult
-    from credent.explanation.cases import load_cases as load_cases
-    from credent.explanation.cases import parse_cases as parse_cases
-    from credent.explanation.cases import run_cases as run_cases
-    from credent.explanation.graphs import graph as graph
-    from credent.explanation.interviews import Interview as Interview
-    from credent.explanation.lint import check as check
     from credent.explanation.proving import explain as explain
     from credent.explanation.scenarios import what_if as what_if
     from credent.explanation.sensitivity import influence as influence
     from credent.explanation.sensitivity import reach as reach
+    from credent.interview.dialogue import Interview as Interview
+    from credent.learning import learn as learn
     from credent.loading import load as load
     from credent.loading import load_facts as load_facts
     from credent.loading import parse as parse
     from credent.review import resume as resume
     from credent.review.interviews import resume_interview as resume_interview
     from credent.trail import Trail as Trail
+    from credent.values.merging import certainty_factor as certainty_factor
+    from credent.values.merging import measure_of_belief as measure_of_belief
+    from credent.values.merging import measure_of_disbelief as measure_of_disbelief
 
 __version__ = "0.2.0.dev0"
 
@@ -86,21 +86,21 @@ _LAZY = {
     "load_facts": "loading",
     "parse": "loading",
     "Trail": "trail",
-    "certainty_factor": "certainty",
+    "certainty_factor": "values.merging",
     "explain": "explanation.proving",
     "what_if": "explanation.scenarios",
     "influence": "explanation.sensitivity",
     "reach": "explanation.sensitivity",
-    "check": "explanation.lint",
-    "load_cases": "explanation.cases",
-    "parse_cases": "explanation.cases",
-    "run_cases": "explanation.cases",
-    "graph": "explanation.graphs",
-    "Interview": "explanation.interviews",
+    "check": "authoring.lint",
+    "load_cases": "authoring.cases",
+    "parse_cases": "authoring.cases",
+    "run_cases": "authoring.cases",
+    "graph": "authoring.graphs",
+    "Interview": "interview.dialogue",
     "resume_interview": "review.interviews",
-    "learn": "bayes.learning",
-    "measure_of_belief": "certainty",
-    "measure_of_disbelief": "certainty",
+    "learn": "learning",
+    "measure_of_belief": "values.merging",
+    "measure_of_disbelief": "values.merging",
     "posterior": "bayes",
     "resume": "review",
     "score": "batch",

@@ -10,20 +10,17 @@ from typing import Any
 
 from credent.compiler.program import Program, compiled
 from credent.compiler.told import Entry, own_entries
-from credent.core.beliefs import Case
-from credent.core.options import FIRING_LIMIT, Options, threshold_in_force
-from credent.core.own_texts import OwnTexts
-from credent.core.running import run
-from credent.core.session import Session
-from credent.core.telling import Facts
 from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.rules import Ruleset
-from credent.recording import Recorder
-from credent.terms import read_threshold, term_for
-
-#: Certainties that agree to this many places rank as equal, so that rounding never orders them.
-RANKED_PLACES = 12
+from credent.runtime.beliefs.store import Case
+from credent.runtime.options import FIRING_LIMIT, Options, threshold_in_force
+from credent.runtime.own_texts import OwnTexts
+from credent.runtime.recording import Recorder
+from credent.runtime.running import run
+from credent.runtime.session import Session
+from credent.runtime.telling import Facts
+from credent.values.terms import ranked, read_threshold, term_for
 
 #: How many conclusions a notebook shows.
 _SHOWN = 100
@@ -238,8 +235,3 @@ def _slotted(program: Program, facts: dict[Any, Any], strict: bool) -> list[floa
     except KeyError:
         return None
     return told
-
-
-def ranked(conclusions: Mapping[str, float]) -> dict[str, float]:
-    by_text = sorted(conclusions.items())
-    return dict(sorted(by_text, key=lambda item: -round(item[1], RANKED_PLACES)))

@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
-from typing import NamedTuple
-
-_SERIAL = re.compile(r"\d+|(?<=[ _-])[A-Z]$")
-_NEAR_MISS = 0.8
-
+from typing import NamedTuple, NoReturn
 
 ASYNC_HINT = "use a plain function that hands the work to the event loop"
 
@@ -60,24 +54,6 @@ def add_note(error: BaseException, note: str) -> None:
     error.__notes__ = [*getattr(error, "__notes__", ()), note]
 
 
-def nearest(wanted: str, known: Iterable[str]) -> str | None:
-    """What was probably meant, whatever the letter case."""
-    import difflib
-
-    folded = {text.casefold(): text for text in known}
-    matches = difflib.get_close_matches(wanted.casefold(), folded, n=1)
-    return folded[matches[0]] if matches else None
-
-
-def is_typo(name: str, known: str) -> bool:
-    """Whether two names are nearly one. `lab 1` and `lab 2`, or `lab A` and `lab B`, are a series."""
-    from difflib import SequenceMatcher
-
-    if _SERIAL.sub("", name) == _SERIAL.sub("", known):
-        return False
-    return SequenceMatcher(None, name.casefold(), known.casefold()).ratio() >= _NEAR_MISS
-
-
-def did_you_mean(wanted: str, known: Iterable[str]) -> str | None:
-    match = nearest(wanted, known)
-    return None if match is None else f'did you mean "{match}"?'
+def assert_never(unknown: NoReturn) -> NoReturn:
+    """Ends a `match`, so that mypy reports any kind of node that it lacks."""
+    raise TypeError(f"{type(unknown).__name__} is not handled here")

@@ -8,15 +8,15 @@ from typing import Any
 
 from attrs import evolve
 
-from credent.compiler.hypotheses import bayes_model
+from credent.bayes.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
 from credent.errors import CredentError, Place
+from credent.files import read_text
+from credent.language import parse_settings, parse_text
+from credent.language.combining import combined
+from credent.language.settings import MEASURES
 from credent.model.rules import Ruleset, Told
-from credent.readers.combining import combined
-from credent.readers.files import read_text
-from credent.readers.text import parse_settings, parse_text
-from credent.readers.text.settings import MEASURES
 
 Path = str | os.PathLike[str]
 
@@ -61,7 +61,7 @@ def parse(text: str, name: str = "<rules>") -> Ruleset:
 def load_facts(path: Path, ruleset: Ruleset, encoding: str | None = None) -> Sequence[Told]:
     """The facts of a text file, a table or a JSON file, in the ruleset's terms."""
     if _is_table(path) or os.fspath(path).lower().endswith(".json"):
-        from credent.readers.tables import read_facts
+        from credent.knowledge_tables import read_facts
 
         return read_facts(path, terms=compiled(ruleset).terms, encoding=encoding)
     return parse_facts(read_text(path, encoding), ruleset, os.fspath(path))
@@ -96,7 +96,7 @@ def _settings_of(others: Sequence[Ruleset]) -> dict[str, Any]:
 def _read_tables(
     paths: Sequence[Path], others: Sequence[Ruleset], encoding: str | None, options: dict[str, Any]
 ) -> Ruleset:
-    from credent.readers.tables import read_knowledge
+    from credent.knowledge_tables import read_knowledge
 
     return read_knowledge(*paths, encoding=encoding, **{**_settings_of(others), **options})
 
@@ -106,7 +106,7 @@ def _is_table(path: Path) -> bool:
         raise CredentError(f"a path is needed, not {type(path).__name__}")
     if os.fspath(path).endswith(_TEXT_SUFFIXES):
         return False
-    from credent.readers.tables.files import is_table
+    from credent.tabular.files import is_table
 
     return is_table(path)
 

@@ -1,7 +1,7 @@
 import pytest
 
 import credent
-from credent.patterns.stock import experta
+from credent.experta_compat.stock import experta
 
 
 @pytest.fixture(params=[credent, experta], ids=["credent", "experta"])

@@ -7,7 +7,7 @@ import pytest
 import schema
 from drop_in.engines import contents, engine_of, firings, kinds, naming, noting, one_rule, started
 
-from credent.patterns.stock import experta
+from credent.experta_compat.stock import experta
 
 # Facts
 

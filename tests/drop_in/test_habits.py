@@ -19,7 +19,7 @@ from drop_in.engines import (
 )
 
 import credent
-from credent.patterns.stock import experta
+from credent.experta_compat.stock import experta
 
 # Classes
 

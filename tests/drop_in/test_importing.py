@@ -11,7 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 
 import credent
-from credent.patterns.stock import experta
+from credent.experta_compat.stock import experta
 
 PATCH = "import collections, collections.abc; collections.Mapping = collections.abc.Mapping\n"
 

@@ -11,7 +11,7 @@ from drop_in.players import Library, by_id
 from drop_in.programs import Group, Pattern, Writer
 
 import credent
-from credent.patterns.stock import experta
+from credent.experta_compat.stock import experta
 
 SEEDS = int(os.environ.get("SEEDS", "80"))
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from credent.batch.csv_blocks import Block
-from credent.readers.tables.grid import Row
-from credent.readers.tables.tidying import is_footer, is_units
+from credent.knowledge_tables.tidying import is_footer, is_units
+from credent.tabular.grid import Row
 from credent.values.cells import is_blank
 
 #: How far from the end footers are looked for.

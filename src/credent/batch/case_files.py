@@ -18,10 +18,10 @@ from credent.batch.cells import Batch, Cell, Origin
 from credent.batch.csv_blocks import Block, IrregularFrom, blocks
 from credent.batch.parquet import ParquetTable, is_parquet
 from credent.errors import CredentError, Place
-from credent.readers.files import reading
-from credent.readers.tables.delimited import CsvStart, read_csv_start
-from credent.readers.tables.files import is_workbook, read_grid
-from credent.readers.tables.grid import Grid, Row, column_letters
+from credent.files import reading
+from credent.tabular.delimited import CsvStart, read_csv_start
+from credent.tabular.files import is_workbook, read_grid
+from credent.tabular.grid import Grid, Row, column_letters
 
 #: About how many cells are read at once.
 _CELLS = 2**19

@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from credent.batch.arrays import Floats
+from credent.compiler.emit.arrays import Floats
 from credent.errors import CredentError, Place
 from credent.model.statements import Quoted
-from credent.readers.tables.grid import Grid
-from credent.terms import read_certainty
+from credent.tabular.grid import Grid
 from credent.values.cells import is_blank
 from credent.values.notation import Notation, unclear_mark
 from credent.values.numbers import read_literal
+from credent.values.terms import read_certainty
 
 Meaning = TypeVar("Meaning")
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from credent.batch.arrays import CONTRADICTED, SUPPORTED, Floats, can_be_vectorised, vectorised
 from credent.batch.cells import Answers, Batch, Origin
 from credent.batch.grounding import possible_conclusions
 from credent.batch.headings import Ambiguous, Columns
@@ -18,18 +17,25 @@ from credent.batch.scores import Contents, Scores
 from credent.batch.settings import Settings
 from credent.batch.slips import names_the_case
 from credent.batch.values import Blank, ValueReader
-from credent.certainty import TOLERANCE
+from credent.compiler.emit.arrays import (
+    CONTRADICTED,
+    SUPPORTED,
+    Floats,
+    can_be_vectorised,
+    vectorised,
+)
 from credent.compiler.program import Program, compiled
-from credent.compiler.shapes import LOOSE, Location
+from credent.compiler.schemas import LOOSE, Location
 from credent.compiler.told import own_entries
-from credent.core.options import no_calls, threshold_in_force
-from credent.core.running import run
-from credent.core.session import Session
 from credent.errors import CredentError
 from credent.model.conditions import comparisons_in
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
+from credent.runtime.options import no_calls, threshold_in_force
+from credent.runtime.running import run
+from credent.runtime.session import Session
 from credent.values.cells import is_blank
+from credent.values.merging import TOLERANCE
 
 #: The cases in one pass of the vector code: enough to hide the cost of a call to NumPy, and few
 #: enough for a rule's arrays to stay in the processor's cache.

@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from credent.readers.tables.delimited import MAX_LINE, CsvStart
-from credent.readers.tables.grid import INVISIBLE
+from credent.tabular.delimited import MAX_LINE, CsvStart
+from credent.tabular.grid import INVISIBLE
 
 _BLOCK_CHARACTERS = 2**21
 

@@ -11,9 +11,9 @@ from typing import Any
 from attrs import frozen
 
 from credent.batch.values import Blank
-from credent.compiler.logic import AllOf, AnyOf, Atom, Node, Quantifier, normalize
+from credent.compiler.ir import AllOf, AnyOf, Atom, Node, Quantifier, normalize
 from credent.compiler.program import Program
-from credent.compiler.shapes import Location
+from credent.compiler.schemas import Location
 from credent.errors import CredentError
 from credent.model.conditions import Pattern
 from credent.model.rules import Assert, Inference

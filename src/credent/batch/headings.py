@@ -17,7 +17,7 @@ from credent.batch.slips import (
 )
 from credent.batch.values import Blank
 from credent.compiler.program import Program
-from credent.compiler.shapes import LOOSE, Location
+from credent.compiler.schemas import LOOSE, Location
 from credent.errors import CredentError
 from credent.model.conditions import Comparison, Condition, Pattern, parts_of, patterns_in
 from credent.model.statements import (

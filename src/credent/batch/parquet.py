@@ -15,7 +15,7 @@ from pyarrow import parquet
 
 from credent.batch.cells import Batch, Origin
 from credent.errors import CredentError, Place
-from credent.readers.files import reading
+from credent.files import reading
 
 PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from credent.batch.arrays import SUPPORTED, Floats
 from credent.batch.cells import Answers, Batch, Origin
 from credent.batch.scores import Scores
 from credent.batch.settings import Settings
 from credent.batch.slips import PASS_IT_THROUGH, with_way_out
 from credent.bayes import Updater, bayes_model, column_reader
 from credent.bayes.columns import ColumnReader
-from credent.compiler.evidence import Observation
+from credent.bayes.evidence import Observation
+from credent.compiler.emit.arrays import SUPPORTED, Floats
 from credent.errors import CredentError, UnknownStatement
 from credent.model.rules import Ruleset
 from credent.values.notation import Notation

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from credent.batch.arrays import Evidence, Floats
 from credent.batch.cells import Batch, Cell
+from credent.compiler.emit.arrays import Evidence, Floats
 
 #: Gives the distinct cells under a heading, throughout the table.
 Contents = Callable[[str], Iterable[Cell]]

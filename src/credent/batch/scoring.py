@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from credent.batch.arrays import Floats
 from credent.batch.cells import Batch, Cell, Origin
 from credent.batch.certainties import CertaintyScorer
 from credent.batch.probabilities import ProbabilityScorer
 from credent.batch.scores import Contents, Scorer, Scores
 from credent.batch.settings import Settings
-from credent.consultation import RANKED_PLACES
-from credent.errors import CredentError, did_you_mean
+from credent.compiler.emit.arrays import Floats
+from credent.errors import CredentError
 from credent.model.rules import Ruleset
+from credent.values.near_misses import did_you_mean
+from credent.values.terms import RANKED_PLACES
 
 CONTRADICTIONS = "contradictions"
 

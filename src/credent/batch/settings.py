@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from numbers import Integral
 from typing import NamedTuple
 
-from credent.core.options import Options
 from credent.errors import CredentError
+from credent.runtime.options import Options
 
 
 class Settings(NamedTuple):

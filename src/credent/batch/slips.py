@@ -8,13 +8,14 @@ from contextlib import suppress
 from functools import cached_property
 
 from credent.compiler.program import Program
-from credent.compiler.shapes import LOOSE
-from credent.errors import CredentError, is_typo, nearest
+from credent.compiler.schemas import LOOSE
+from credent.errors import CredentError
+from credent.knowledge_tables.headings import Role, read_heading
 from credent.model.statements import Statement, Variable, fold, spell, tidy, tokenize
-from credent.readers.tables.cells import is_code
-from credent.readers.tables.headings import Role, read_heading
-from credent.terms import read_certainty
+from credent.tabular.cells import is_code
 from credent.values.cells import is_blank
+from credent.values.near_misses import is_typo, nearest
+from credent.values.terms import read_certainty
 
 PASS_IT_THROUGH = "to pass the column through, name it with --id (ids=)"
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from credent.batch.cells import Answers, Batch, Cell
 from credent.batch.slips import with_way_out
-from credent.compiler.shapes import LOOSE, Location
+from credent.compiler.schemas import LOOSE, Location
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError
 from credent.model.statements import (
@@ -24,10 +24,10 @@ from credent.model.statements import (
     tidy,
     trim,
 )
-from credent.terms import read_number
 from credent.values.cells import is_blank, usual_width
 from credent.values.notation import UNCLEAR_COMMA, Notation
 from credent.values.numbers import read_literal
+from credent.values.terms import read_number
 
 #: With one letter changed, a word of this length is as likely to be a name.
 _SHORT_WORD = 3

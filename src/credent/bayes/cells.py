@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from credent.compiler.evidence import Key, key_of
+from credent.bayes.evidence import Key, key_of
 from credent.model.statements import Quoted, Variable, as_token, tidy, tokenize
 from credent.values.cells import usual_width
 

@@ -9,12 +9,13 @@ from functools import partial
 from attrs import frozen
 
 from credent.bayes.cells import cell_text, value_key, words_of
+from credent.bayes.evidence import Key, Observation, Question, key_of, read_bin
+from credent.bayes.hypotheses import BayesModel
 from credent.bayes.weighing import read_presence
-from credent.compiler.evidence import Key, Observation, Question, key_of, read_bin
-from credent.compiler.hypotheses import BayesModel
-from credent.errors import UnknownStatement, is_typo, nearest
+from credent.errors import UnknownStatement
 from credent.model.statements import spell
 from credent.values.cells import is_blank, is_no_number, usual_width
+from credent.values.near_misses import is_typo, nearest
 
 
 @frozen

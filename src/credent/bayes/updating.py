@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import exp, fsum, log, log2
 from operator import mul
 
-from credent.compiler.evidence import Evidence, Observation, Question
-from credent.compiler.hypotheses import BayesModel
+from credent.bayes.evidence import Evidence, Observation, Question
+from credent.bayes.hypotheses import BayesModel
 from credent.errors import CredentError
 
 _LOG_UNIT = 2.0**80

@@ -7,13 +7,13 @@ from functools import cached_property
 from math import fsum
 from typing import Any, NamedTuple
 
+from credent.bayes.evidence import Observation
+from credent.bayes.hypotheses import BayesModel, Claim, bayes_model
 from credent.bayes.updating import Updater
-from credent.compiler.evidence import Observation
-from credent.compiler.hypotheses import BayesModel, Claim, bayes_model
-from credent.consultation import ranked
-from credent.errors import CredentError, Place, UnknownStatement, did_you_mean
+from credent.errors import CredentError, Place, UnknownStatement
 from credent.model.rules import Ruleset
-from credent.terms import fold_term
+from credent.values.near_misses import did_you_mean
+from credent.values.terms import fold_term, ranked
 
 #: How far a claim may lie from Bayes' rule and still agree: experts give two decimal places.
 CLAIM_TOLERANCE = 0.01

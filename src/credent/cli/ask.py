@@ -13,10 +13,10 @@ from credent.cli import options
 from credent.cli.run import conclusions_as_data, contradictions_as_data
 from credent.cli.terminal import Exit, paint, print_json, print_lines, safe
 from credent.errors import CredentError
-from credent.terms import fold_term, term_for
+from credent.values.terms import fold_term, term_for
 
 if TYPE_CHECKING:
-    from credent.explanation.interviews import Interview, Question
+    from credent.interview.dialogue import Interview, Question
 
 MAX_ANSWER = 100_000
 
@@ -68,7 +68,7 @@ def command(
 
         interview = resume_interview(ruleset, given, **settings)
     else:
-        from credent.explanation.interviews import Interview
+        from credent.interview.dialogue import Interview
 
         interview = Interview(ruleset, given, **settings)
     with interview, suppress(KeyboardInterrupt, EOFError):

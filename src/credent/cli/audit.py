@@ -18,7 +18,7 @@ from credent.cli.progress import progress_bar
 from credent.cli.table_options import given_table_options, table_options
 from credent.cli.terminal import Exit, print_lines, safe
 from credent.errors import CredentError, Place
-from credent.readers.files import reading
+from credent.files import reading
 
 _KEY_LIMIT = 2**16
 

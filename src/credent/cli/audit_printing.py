@@ -11,8 +11,8 @@ from credent.review.reading import Finding
 from credent.review.story import Entry
 from credent.review.verification import Verification
 from credent.review.wording import counted
-from credent.terms import figure
 from credent.trail.chain import render
+from credent.values.terms import figure
 
 if TYPE_CHECKING:
     from credent.review.replaying import Replay

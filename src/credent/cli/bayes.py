@@ -127,7 +127,7 @@ def _report(result: Posteriors) -> Iterator[str]:
 
 
 def _table(heading: str, probabilities: Mapping[str, float]) -> Iterator[str]:
-    from credent.consultation import ranked
+    from credent.values.terms import ranked
 
     rows = [(safe(hypothesis), p) for hypothesis, p in ranked(probabilities).items()]
     columns = min(max(width(hypothesis) for hypothesis, _ in rows), WIDEST_COLUMN)

@@ -37,7 +37,7 @@ def command(
     """
     from attrs import evolve
 
-    from credent.explanation.lint import Kind, check
+    from credent.authoring.lint import Kind, check
 
     ruleset, given = options.load_inputs(rules, facts, (), encoding)
     if given:

@@ -9,8 +9,8 @@ from credent.cli.rule_files import output_option, write_rules
 from credent.cli.table_options import given_table_options, table_options
 from credent.cli.terminal import print_lines, safe
 from credent.errors import CredentError, Place
+from credent.knowledge_tables.unread import unread_parts
 from credent.loading import load
-from credent.readers.unread import unread_parts
 
 
 @click.command("convert", short_help="Write a table of knowledge as a rule file.")

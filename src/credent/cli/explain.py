@@ -22,7 +22,7 @@ from credent.cli.terminal import (
 )
 from credent.errors import CredentError, Place
 from credent.model.rules import Ruleset
-from credent.terms import TERMS, read_certainty, term_for
+from credent.values.terms import TERMS, read_certainty, term_for
 
 if TYPE_CHECKING:
     from credent.consultation import Result
@@ -73,8 +73,8 @@ def command(
           --goal "Mike is guilty" --what-if "Mike has an alibi=0.2" --influence --reach 0.8
     """
     from credent.consultation import consult
-    from credent.core.options import no_calls
     from credent.explanation.scenarios import what_if
+    from credent.runtime.options import no_calls
 
     ruleset, given = options.load_inputs(rules, facts, told, encoding)
     changed = [options.read_fact(fact, ruleset, "--what-if") for fact in supposed]

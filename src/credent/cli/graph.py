@@ -41,9 +41,9 @@ def command(
       credent graph rulesets/car_theft.rules rulesets/car_theft.facts -o graph.svg
       credent graph rulesets/football.rules --format mermaid
     """
+    from credent.authoring.graphs import graph
     from credent.consultation import consult
-    from credent.core.options import no_calls
-    from credent.explanation.graphs import graph
+    from credent.runtime.options import no_calls
 
     ruleset, given = options.load_inputs(rules, facts, told, encoding)
     if given or ruleset.facts:

@@ -12,7 +12,8 @@ import click
 
 from credent.cli.table_options import TableOption
 from credent.cli.terminal import Exit, escape_what_cannot_be_encoded, print_error
-from credent.errors import CredentError, did_you_mean
+from credent.errors import CredentError
+from credent.values.near_misses import did_you_mean
 
 #: Each is a module of this package that defines `command`, in the order that --help lists them.
 COMMANDS = (

@@ -12,7 +12,7 @@ from credent.cli.rule_files import output_option, write_rules
 from credent.cli.terminal import print_json, safe
 
 if TYPE_CHECKING:
-    from credent.bayes.learning import Learned
+    from credent.learning import Learned
 
 _METHODS = {"bayes": "naive Bayes", "cf": "certainty factors"}
 
@@ -54,7 +54,7 @@ def command(table: str, output: str | None, as_json: bool, **settings: Any) -> N
     """
     from attrs import asdict
 
-    from credent.bayes.learning import learn
+    from credent.learning import learn
 
     learned = learn(table, **settings)
     if output is not None or not as_json:

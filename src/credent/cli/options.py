@@ -11,7 +11,7 @@ import click
 from credent.cli.table_options import given_table_options, table_options
 from credent.errors import CredentError, Place
 from credent.model.rules import Ruleset, Told
-from credent.terms import read_certainty, read_threshold
+from credent.values.terms import read_certainty, read_threshold
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -88,7 +88,7 @@ def load_inputs(
 
     `beside_csv` says that the command goes on to read cases in CSV.
     """
-    from credent.readers.files import WrongEncoding
+    from credent.files import WrongEncoding
 
     if [rules, *facts].count(STANDARD_INPUT) > 1:
         raise CredentError('standard input can be read only once, and "-" is given twice')
@@ -114,7 +114,7 @@ def is_csv(path: str) -> bool:
     """Whether facts or cases are read as CSV: a file of that kind, or a folder of tables."""
     if path.endswith((".rules", ".facts", ".cases")):
         return False
-    from credent.readers.tables.files import is_table, is_workbook
+    from credent.tabular.files import is_table, is_workbook
 
     return is_table(path) and not is_workbook(path)
 
@@ -139,9 +139,9 @@ def read_fact(given: str, ruleset: Ruleset, option: str = "--fact") -> Told:
 
 
 def _read_fact(given: str, ruleset: Ruleset) -> Told:
-    from credent.readers.text.facts import FactReader
-    from credent.readers.text.lines import read_line
-    from credent.readers.text.settings import Settings
+    from credent.language.facts import FactReader
+    from credent.language.lines import read_line
+    from credent.language.settings import Settings
 
     settings = Settings(dict(ruleset.terms), dict(ruleset.sources), ruleset.measures)
     line = read_line(given, Place(given))
@@ -163,7 +163,7 @@ def _load_facts(path: str, ruleset: Ruleset, encoding: str | None) -> Sequence[T
 
 
 def _standard_input(encoding: str | None) -> str:
-    from credent.readers.files import read_stream
+    from credent.files import read_stream
 
     if sys.stdin is None:
         raise CredentError("standard input is closed")

@@ -22,10 +22,10 @@ from credent.cli.terminal import (
     signed_bar,
     width,
 )
-from credent.core.options import FIRING_LIMIT
 from credent.model.rules import Call, Ruleset
 from credent.model.statements import spell_token
-from credent.terms import term_for
+from credent.runtime.options import FIRING_LIMIT
+from credent.values.terms import term_for
 
 if TYPE_CHECKING:
     from credent.consultation import Result

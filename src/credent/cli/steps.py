@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from credent.certainty import MergeStep, convention_for
 from credent.cli.terminal import can_print, paint, print_lines, safe
 from credent.events import ActionFired, Event, FactAsserted, FactRetracted, Firing
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement, spell_token
-from credent.terms import figure
+from credent.values.merging import MergeStep, convention_for
+from credent.values.terms import figure
 
 
 class PrintedTrace:

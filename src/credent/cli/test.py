@@ -11,7 +11,7 @@ from credent.cli.terminal import Exit, paint, print_json, print_lines, safe
 from credent.errors import CredentError
 
 if TYPE_CHECKING:
-    from credent.explanation.cases.outcomes import Outcome
+    from credent.authoring.cases.outcomes import Outcome
 
 
 @click.command("test", short_help="Run cases of facts and expected certainties.")
@@ -35,7 +35,7 @@ def command(
     Example:
       credent test rulesets/courtroom.rules rulesets/courtroom.cases
     """
-    from credent.explanation.cases import load_cases, run_cases
+    from credent.authoring.cases import load_cases, run_cases
 
     more_rules = [path for path in cases if path.lower().endswith(".rules")]
     beside_csv = any(map(options.is_csv, cases))

@@ -8,10 +8,10 @@ from typing import Any
 
 from attrs import evolve
 
-from credent.compiler import derivation_code as code
-from credent.compiler.guards import naming
-from credent.compiler.joins import FEW_FACTS, Guess, mean_fanout
-from credent.compiler.logic import (
+from credent.compiler.emit import inference as code
+from credent.compiler.emit.guards import naming
+from credent.compiler.emit.source import Function
+from credent.compiler.ir import (
     AllOf,
     AnyOf,
     Atom,
@@ -27,8 +27,8 @@ from credent.compiler.logic import (
     rewritten,
     scoped,
 )
-from credent.compiler.shapes import LOOSE, picker
-from credent.compiler.source import Function
+from credent.compiler.plan import FEW_FACTS, Guess, mean_fanout
+from credent.compiler.schemas import LOOSE, picker
 from credent.compiler.tables import Tables
 from credent.model.rules import Inference
 from credent.model.statements import Variable

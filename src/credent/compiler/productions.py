@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from credent.compiler import production_code as code
-from credent.compiler.joins import Fanout, Guess
-from credent.compiler.logic import (
+from credent.compiler.emit import actions as code
+from credent.compiler.emit.source import Function, Template
+from credent.compiler.ir import (
     AllOf,
     AnyOf,
     Atom,
@@ -29,13 +29,13 @@ from credent.compiler.logic import (
     scoped,
     walk,
 )
-from credent.compiler.sieve import canonical, row_maker
-from credent.compiler.source import Function, Template
+from credent.compiler.pattern_index import canonical, row_maker
+from credent.compiler.plan import Fanout, Guess
 from credent.compiler.vocabulary import Vocabulary
+from credent.experta_compat.facts import InitialFact
 from credent.model.conditions import Pattern, Predicate
 from credent.model.rules import Action, Assert, Call, Inference, Method, Retract
 from credent.model.statements import Variable
-from credent.patterns.facts import InitialFact
 
 _position = count()
 _START = Pattern((), InitialFact, plain=True)

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from credent.certainty import merge, merge_apart
 from credent.compiler.derivations import Derivation
-from credent.compiler.guards import naming
-from credent.compiler.logic import Atom, Node, atoms, premise_of
-from credent.compiler.production_code import wakes_on_arrival
+from credent.compiler.emit.actions import wakes_on_arrival
+from credent.compiler.emit.guards import naming
+from credent.compiler.emit.source import Function
+from credent.compiler.emit.straight import Floats, is_straight, straight_line
+from credent.compiler.ir import Atom, Node, atoms, premise_of
+from credent.compiler.pattern_index import Sieve
 from credent.compiler.productions import Alpha, Alphas, Branch, Production, spelling
-from credent.compiler.shapes import HIDDEN, LOOSE
-from credent.compiler.sieve import Sieve
-from credent.compiler.source import Function
-from credent.compiler.stages import stages
-from credent.compiler.straight import Floats, is_straight, straight_line
+from credent.compiler.schemas import HIDDEN, LOOSE
+from credent.compiler.stratify import stages
 from credent.compiler.tables import Tables
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError, Place
 from credent.model.rules import Inference, Ruleset
-from credent.terms import TERMS
+from credent.values.merging import merge, merge_apart
 from credent.values.sources import Sources
+from credent.values.terms import TERMS
 
 #: Past this many rules, compiling one function costs more than most programs would win back.
 MAX_STRAIGHT_RULES = 20_000

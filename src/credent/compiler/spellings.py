@@ -10,11 +10,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
-from credent.compiler.shapes import Shape
+from credent.compiler.schemas import Shape
 from credent.model.conditions import comparisons_in
-from credent.model.places import Places, RuleVariable, Slot, shape_of
 from credent.model.rules import Ruleset
 from credent.model.statements import Quoted, Variable, as_token, fold
+from credent.model.value_flow import Places, RuleVariable, Slot, shape_of
 
 
 def share_spellings(

@@ -6,14 +6,21 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
-from credent.compiler.guards import blame
-from credent.compiler.shapes import FIRST_SHAPE, LOOSE, PLAIN
-from credent.compiler.sieve import Sieve, canonical, fields_of, is_projection, item_of, row_maker
-from credent.compiler.source import Function, Source, key_of, row_of
+from credent.compiler.emit.guards import blame
+from credent.compiler.emit.source import Function, Source, key_of, row_of
+from credent.compiler.pattern_index import (
+    Sieve,
+    canonical,
+    fields_of,
+    is_projection,
+    item_of,
+    row_maker,
+)
+from credent.compiler.schemas import FIRST_SHAPE, LOOSE, PLAIN
 from credent.compiler.vocabulary import Vocabulary
+from credent.experta_compat.facts import MOST_FORMS
 from credent.model.conditions import Pattern
 from credent.model.statements import FieldName, Statement
-from credent.patterns.facts import MOST_FORMS
 
 
 class View:

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from credent.compiler.program import Program
-from credent.compiler.shapes import LOOSE
+from credent.compiler.schemas import LOOSE
 from credent.compiler.vocabulary import sentences_of
 from credent.errors import CredentError, Place
 from credent.model.rules import Told
 from credent.model.statements import Quoted, Statement, tokenize
-from credent.terms import read_certainty
+from credent.values.terms import read_certainty
 
 #: A statement's shape and key, its certainty or None to withdraw it, and the source.
 Entry = tuple[int, Any, float | None, str | None]

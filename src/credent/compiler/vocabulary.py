@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import evolve
 
-from credent.compiler.shapes import (
+from credent.compiler.schemas import (
     FIRST_SHAPE,
     LOOSE,
     Location,
@@ -17,7 +17,7 @@ from credent.compiler.shapes import (
     unifying_groups,
 )
 from credent.compiler.spellings import share_spellings
-from credent.errors import CredentError, Place, UnknownStatement, nearest
+from credent.errors import CredentError, Place, UnknownStatement
 from credent.model.conditions import Pattern
 from credent.model.rules import Action, Inference, Ruleset, patterns_of
 from credent.model.statements import (
@@ -31,7 +31,7 @@ from credent.model.statements import (
     tokenize,
     without_not,
 )
-from credent.values.near_misses import says_otherwise
+from credent.values.near_misses import nearest, says_otherwise
 
 #: A location, and -1.0 where the text said `is not`, else 1.0.
 Reading = tuple[int, Any, float]

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from credent.compiler.guards import can_fail
-from credent.compiler.logic import AllOf, AnyOf, Atom, Guard, Node, Quantifier, all_of, atoms, free
-from credent.compiler.shapes import Location
-from credent.core.network import Network
-from credent.core.provenance import matches
+from credent.compiler.emit.guards import can_fail
+from credent.compiler.ir import AllOf, AnyOf, Atom, Guard, Node, Quantifier, all_of, atoms, free
+from credent.compiler.schemas import Location
 from credent.explanation.goals import Goal, Known, as_written, binders
 from credent.explanation.probes import probe
 from credent.explanation.proofs import Finding, Obstacle, Reason
-from credent.explanation.routes import Deed
+from credent.explanation.rule_index import Deed
+from credent.language.writing import spell_condition
 from credent.model.conditions import Arithmetic, Comparison
 from credent.model.statements import Variable
-from credent.readers.text.writing import spell_condition
+from credent.runtime.beliefs.network import Network
+from credent.runtime.beliefs.provenance import matches
 
 
 def bindings(network: Network, rule: Any, node: Node, known: Known) -> Iterator[Known]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from attrs import field, frozen
 
-from credent.compiler.logic import AnyOf, Atom, Node, bound_by, children
-from credent.compiler.shapes import LOOSE, PLAIN, Location
+from credent.compiler.ir import AnyOf, Atom, Node, bound_by, children
+from credent.compiler.schemas import LOOSE, PLAIN, Location
 from credent.compiler.vocabulary import Vocabulary
 from credent.model.conditions import Pattern
 from credent.model.statements import FieldName, Statement, Variable, in_field_order

@@ -5,10 +5,10 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any
 
-from credent.compiler.derivation_code import evaluator
-from credent.compiler.logic import Guard, Node, Quantifier, free
+from credent.compiler.emit.inference import evaluator
+from credent.compiler.ir import Guard, Node, Quantifier, free
 from credent.compiler.program import Program
-from credent.compiler.shapes import picker
+from credent.compiler.schemas import picker
 from credent.explanation.goals import Known
 
 

@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from credent.errors import Place
 from credent.explanation import tree
-from credent.terms import term_for
+from credent.values.terms import term_for
 
 Kind = Literal["statement", "not", "unknown", "known", "test", "and", "or", "some", "none", "every"]
 

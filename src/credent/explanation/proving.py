@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from credent.certainty import CONTRADICTED, convention_for
 from credent.compiler.derivations import Derivation
-from credent.compiler.logic import atoms
-from credent.compiler.shapes import PLAIN, Location
-from credent.core.provenance import Support, support
-from credent.core.session import Session
+from credent.compiler.ir import atoms
+from credent.compiler.schemas import PLAIN, Location
+from credent.experta_compat.facts import Belief
 from credent.explanation.findings import Examiner, bindings
 from credent.explanation.goals import Goal, Known
 from credent.explanation.proofs import Basis, Contribution, Finding, Miss, Obstacle, Proof, Step
-from credent.explanation.routes import Deed, Routes
+from credent.explanation.rule_index import Deed, Routes
 from credent.explanation.subjects import Subject, read_goal, readable, session_in, worded
 from credent.model.rules import Action, Inference
-from credent.patterns.facts import Belief
+from credent.runtime.beliefs.provenance import Support, support
+from credent.runtime.session import Session
+from credent.values.merging import CONTRADICTED, convention_for
 
 #: For how many values of its variables a rule that did not fire is examined, and reported.
 _EXAMINED = 100

@@ -7,17 +7,17 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from credent.compiler.program import Program
-from credent.compiler.shapes import Location
+from credent.compiler.schemas import Location
 from credent.compiler.told import Entry, entries_of, own_entries
 from credent.consultation import Result
-from credent.core.options import Options, no_calls
-from credent.core.running import run
-from credent.core.session import Session
-from credent.core.telling import Facts
-from credent.core.watch import Watch
 from credent.errors import CredentError
+from credent.experta_compat.facts import InitialFact
 from credent.explanation.subjects import Subject, read_goal, readable, session_in
-from credent.patterns.facts import InitialFact
+from credent.runtime.beliefs.watch import Watch
+from credent.runtime.options import Options, no_calls
+from credent.runtime.running import run
+from credent.runtime.session import Session
+from credent.runtime.telling import Facts
 
 #: Two certainties that are closer than this differ by rounding alone.
 NOISE = 1e-12

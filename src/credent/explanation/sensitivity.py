@@ -7,19 +7,19 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from credent.certainty import TOLERANCE
 from credent.compiler.derivations import Derivation
-from credent.compiler.logic import all_of, conjuncts, free
-from credent.compiler.shapes import PLAIN
+from credent.compiler.ir import all_of, conjuncts, free
+from credent.compiler.schemas import PLAIN
 from credent.errors import CredentError
+from credent.experta_compat.facts import Belief
 from credent.explanation.catalogue import Catalogue
 from credent.explanation.findings import bindings
 from credent.explanation.goals import Goal, Known
-from credent.explanation.routes import Deed, Routes
+from credent.explanation.rule_index import Deed, Routes
 from credent.explanation.scenarios import Scenario, Voice, distance
 from credent.explanation.subjects import Subject, read_goal, session_in
-from credent.patterns.facts import Belief
-from credent.terms import read_certainty
+from credent.values.merging import TOLERANCE
+from credent.values.terms import read_certainty
 
 
 class Lever(NamedTuple):

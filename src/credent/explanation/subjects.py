@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from credent.compiler.shapes import LOOSE
+from credent.compiler.schemas import LOOSE
 from credent.compiler.vocabulary import Reading
 from credent.consultation import Result
-from credent.core.beliefs import Beliefs
-from credent.core.session import Session
-from credent.errors import CredentError, nearest
-from credent.knowledge_engine import KnowledgeEngine, session_of
+from credent.engine.knowledge_engine import KnowledgeEngine, session_of
+from credent.errors import CredentError
 from credent.model.statements import with_not
+from credent.runtime.beliefs.store import Beliefs
+from credent.runtime.session import Session
+from credent.values.near_misses import nearest
 
 Subject = Result | KnowledgeEngine
 

@@ -9,8 +9,8 @@ from math import isclose
 from typing import TYPE_CHECKING, NamedTuple
 
 from credent.errors import Place
-from credent.readers.tables import is_table
-from credent.terms import term_for
+from credent.knowledge_tables import is_table
+from credent.values.terms import term_for
 
 if TYPE_CHECKING:
     from credent.explanation.proofs import Contribution, Finding, Miss, Obstacle, Proof, Step

@@ -6,11 +6,11 @@ from itertools import takewhile
 from typing import Any
 
 from credent.compiler.told import Entry
-from credent.core.running import changes_of, next_match
-from credent.core.session import Session
 from credent.events import ActionFired
 from credent.model.rules import Assert, Effect, Halt, Retract
 from credent.review.ledger import close
+from credent.runtime.running import changes_of, next_match
+from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.records import bindings_of
 from credent.trail.values import decode

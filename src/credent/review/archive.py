@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import BinaryIO
 
-from credent.errors import CredentError, Place, did_you_mean
-from credent.readers.files import reading
+from credent.errors import CredentError, Place
+from credent.files import reading
 from credent.review.reading import LINES_A_REPORT, Progress, Reader, between_writes
 from credent.review.story import Entry
 from credent.trail import chain
 from credent.trail.chain import Record
+from credent.values.near_misses import did_you_mean
 
 
 class RecordedSession:

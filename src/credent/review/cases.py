@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from credent.bayes import Updater, bayes_model
 from credent.consultation import Result, consult
-from credent.core.options import Options, no_calls
 from credent.events import Listener
 from credent.model.rules import Ruleset
 from credent.review.ledger import close
+from credent.runtime.options import Options, no_calls
 from credent.trail.chain import Record
 
 Answer = Mapping[str, float]

@@ -9,15 +9,15 @@ from typing import Any
 from attrs import Factory, define
 
 from credent.compiler.program import compiled
-from credent.compiler.shapes import HIDDEN
+from credent.compiler.schemas import HIDDEN
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
 from credent.review.ledger import Ledger, close
 from credent.review.restoring import Facts
 from credent.review.story import Entry
-from credent.terms import figure, term_for
 from credent.trail.chain import Record
+from credent.values.terms import figure, term_for
 
 _HEADINGS = {
     "session.failed": "failures",

@@ -9,11 +9,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from credent.core.session import Session
 from credent.errors import CredentError
 from credent.events import Contradiction, Event, Firing
+from credent.experta_compat.facts import InitialFact
 from credent.model.statements import Statement
-from credent.patterns.facts import InitialFact
 from credent.review.actions import Effects, take_off_agenda
 from credent.review.findings import Findings
 from credent.review.ledger import Ledger, close
@@ -21,9 +20,10 @@ from credent.review.reading import MALFORMED
 from credent.review.restoring import Facts
 from credent.review.settling import Step, compare
 from credent.review.story import Entry
-from credent.terms import read_certainty
+from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.values.numbers import as_number
+from credent.values.terms import read_certainty
 
 #: The records that one settling writes.
 SETTLING = frozenset({"rule.fired", "rule.withdrawn", "conclusions.reached", "contradiction.found"})

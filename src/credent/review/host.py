@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from credent.core.session import Session
 from credent.errors import CredentError
+from credent.experta_compat.stock import experta
 from credent.model.conditions import patterns_in
 from credent.model.rules import Ruleset
-from credent.patterns.stock import experta
 from credent.review.restoring import Facts, StandIn
+from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.records import as_statement, text_of
 from credent.trail.values import Opaque, class_name, opaque_in

@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from credent.core.telling import Facts
 from credent.errors import CredentError
-from credent.explanation.interviews import FORMAT, Interview
+from credent.interview.dialogue import FORMAT, Interview
 from credent.model.rules import Ruleset
 from credent.review.archive import Archive, RecordedSession
 from credent.review.reading import MALFORMED, Reader
+from credent.runtime.telling import Facts
 from credent.trail import Trail
 from credent.trail.rulesets import describe
 from credent.trail.values import encode

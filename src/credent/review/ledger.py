@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
-from credent.certainty import TOLERANCE, Tally, convention_for
 from credent.model.rules import Ruleset
-from credent.terms import read_certainty
+from credent.values.merging import TOLERANCE, Tally, convention_for
+from credent.values.terms import read_certainty
 
 #: Up to this many contributions, merging them all is quicker than a tally.
 _FEW = 16

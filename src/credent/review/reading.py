@@ -12,7 +12,7 @@ from io import BufferedReader
 from typing import BinaryIO, NamedTuple
 
 from credent.errors import CredentError, Place
-from credent.readers.files import reading
+from credent.files import reading
 from credent.trail import chain
 from credent.trail.chain import Key, Record
 from credent.trail.file import locked

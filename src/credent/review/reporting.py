@@ -15,10 +15,10 @@ from attrs import field, frozen
 
 from credent.errors import CredentError, Place
 from credent.events import Event
+from credent.language import parse_text
+from credent.language.writing import spell_rule
 from credent.model.rules import Ruleset
 from credent.output import written_whole
-from credent.readers.text import parse_text
-from credent.readers.text.writing import spell_rule
 from credent.review.archive import Archive, RecordedSession
 from credent.review.cases import Cases
 from credent.review.chronicle import Chronicle

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from credent.compiler.program import Program, compiled
-from credent.core.options import Options
-from credent.core.session import Session
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
@@ -18,6 +16,8 @@ from credent.review.following import Follower, Heard
 from credent.review.restoring import Facts, keeping_actions, recorded_ruleset, runnable
 from credent.review.settling import Step
 from credent.review.story import Entry
+from credent.runtime.options import Options
+from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.rulesets import unchecked_rules
 

@@ -10,11 +10,11 @@ from typing import Any
 import attrs
 
 from credent.errors import CredentError, Place
+from credent.experta_compat.facts import Belief, Fact, InitialFact
+from credent.language import parse_text
 from credent.model.conditions import And, Condition, Pattern, Predicate, patterns_in
 from credent.model.rules import Ruleset
 from credent.model.statements import FieldName, Statement, Variable, in_field_order, tokenize
-from credent.patterns.facts import Belief, Fact, InitialFact
-from credent.readers.text import parse_text
 from credent.trail import values
 from credent.trail.chain import Record
 from credent.trail.rulesets import as_data, digest_of, from_data, unchecked_rules

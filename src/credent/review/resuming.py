@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from credent.engine_state import State
+from credent.engine.knowledge_engine import KnowledgeEngine
+from credent.engine.rulebook import Rulebook
+from credent.engine.state import State
 from credent.errors import CredentError, Place
-from credent.knowledge_engine import KnowledgeEngine
 from credent.model.rules import Call, Ruleset
-from credent.recording import Recorder
 from credent.review.archive import Archive, RecordedSession
 from credent.review.findings import Findings
 from credent.review.following import Follower, Heard
@@ -19,7 +19,7 @@ from credent.review.host import HostFacts
 from credent.review.reading import MALFORMED, Reader
 from credent.review.rerunning import options_of
 from credent.review.restoring import Facts, keeping_actions, recorded_ruleset, text_ruleset
-from credent.rulebook import Rulebook
+from credent.runtime.recording import Recorder
 from credent.trail import Trail
 from credent.trail.chain import Key, Record
 from credent.trail.rulesets import as_data

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from credent.compiler.program import compiled
-from credent.compiler.shapes import LOOSE
-from credent.core.session import Session
+from credent.compiler.schemas import LOOSE
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement, tokenize
@@ -17,9 +16,10 @@ from credent.review.rerunning import Rerun
 from credent.review.restoring import Facts
 from credent.review.story import Entry
 from credent.review.unmasking import Unmasking, is_pseudonym
-from credent.terms import read_certainty
+from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.rulesets import as_data, own_facts
+from credent.values.terms import read_certainty
 
 
 class Change(NamedTuple):

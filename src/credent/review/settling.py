@@ -11,7 +11,7 @@ from credent.model.statements import Statement
 from credent.review.ledger import close
 from credent.review.restoring import Facts
 from credent.review.story import Entry
-from credent.terms import figure
+from credent.values.terms import figure
 
 
 class Step(NamedTuple):

@@ -13,15 +13,15 @@ from typing import Any
 import attrs
 
 from credent.model.conditions import Comparison, Pattern, comparisons_in, patterns_in
-from credent.model.places import (
+from credent.model.rules import Action, Inference, Ruleset, outcomes_of, patterns_of
+from credent.model.statements import Statement, Variable, tokenize
+from credent.model.value_flow import (
     Places,
     RuleVariable,
     Shape,
     Slot,
     shape_of,
 )
-from credent.model.rules import Action, Inference, Ruleset, outcomes_of, patterns_of
-from credent.model.statements import Statement, Variable, tokenize
 from credent.trail.pseudonyms import PSEUDONYM, Pseudonyms
 
 _ANY = Variable("#masked")

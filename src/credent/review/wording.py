@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from credent.review.reading import MALFORMED
-from credent.terms import figure
 from credent.trail.chain import Record, render
+from credent.values.terms import figure
 
 _COMMON_FIELDS = ("event", "seq", "timestamp", "session", "hash")
 

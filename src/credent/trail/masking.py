@@ -12,7 +12,7 @@ from typing import Any
 
 import attrs
 
-from credent.errors import CredentError, did_you_mean, is_typo
+from credent.errors import CredentError
 from credent.events import (
     ActionFailed,
     ActionFired,
@@ -24,13 +24,14 @@ from credent.events import (
     Firing,
 )
 from credent.model.conditions import Arithmetic, Comparison, Pattern, Predicate, patterns_in
-from credent.model.places import Places, RuleVariable, Slot
 from credent.model.rules import Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
+from credent.model.value_flow import Places, RuleVariable, Slot
 from credent.trail.pseudonyms import PSEUDONYM, SCALARS, Pseudonyms
 from credent.trail.records import as_statement, is_fact, text_of
 from credent.trail.rulesets import HostCode
 from credent.trail.values import encode
+from credent.values.near_misses import did_you_mean, is_typo
 
 
 class Masker:

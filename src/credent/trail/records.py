@@ -15,6 +15,13 @@ from credent.events import (
     Failed,
     Firing,
 )
+from credent.experta_compat.facts import (
+    class_of,
+    defaulted_fields,
+    field_names,
+    freeze,
+    statement_of,
+)
 from credent.model.statements import (
     FULL_STOPS,
     FieldName,
@@ -25,7 +32,6 @@ from credent.model.statements import (
     spell_call,
     spell_token,
 )
-from credent.patterns.facts import class_of, defaulted_fields, field_names, freeze, statement_of
 from credent.trail.chain import Record
 from credent.trail.values import Opaque, class_name, encode, shown
 

@@ -11,10 +11,10 @@ import attrs
 from credent.compiler.program import Program
 from credent.compiler.told import own_entries
 from credent.errors import CredentError
+from credent.language import parse_text
 from credent.model import conditions, probabilities, rules
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.readers.text import parse_text
 from credent.trail import values
 from credent.trail.chain import Record, render
 

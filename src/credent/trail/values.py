@@ -15,8 +15,8 @@ from uuid import UUID
 from attrs import frozen
 
 from credent.errors import CredentError
+from credent.experta_compat.facts import freeze
 from credent.model.statements import Quoted, Variable
-from credent.patterns.facts import freeze
 
 #: How deeply containers may nest. What lies deeper is recorded as opaque.
 DEPTH_LIMIT = 40

@@ -15,10 +15,11 @@ from typing import Any, Literal
 
 import orjson
 
-from credent.errors import CredentError, did_you_mean
+from credent.errors import CredentError
 from credent.trail.chain import Chain, Key, Record, read_key, render_open
 from credent.trail.file import ChainedFile
 from credent.trail.pseudonyms import Pseudonyms
+from credent.values.near_misses import did_you_mean
 
 Path = str | os.PathLike[str]
 

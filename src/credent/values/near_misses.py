@@ -1,12 +1,14 @@
-"""Finds the known name that another nearly spells, however many names there are."""
+"""Near misses: the known name that a typed one was probably meant for."""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nlargest
 
-from credent.errors import is_typo, nearest
+_SERIAL = re.compile(r"\d+|(?<=[ _-])[A-Z]$")
+_NEAR_MISS = 0.8
 
 #: Letters that stand together in more names than this tell little, so no more are listed.
 _MOST_NAMES = 32
@@ -18,7 +20,32 @@ _DENIALS = frozenset({"no", "not", "never", "tidak", "bukan"})
 _PREFIXES = frozenset({"ab", "dis", "im", "in", "non", "non-", "un"})
 
 
+def nearest(wanted: str, known: Iterable[str]) -> str | None:
+    """What was probably meant, whatever the letter case."""
+    import difflib
+
+    folded = {text.casefold(): text for text in known}
+    matches = difflib.get_close_matches(wanted.casefold(), folded, n=1)
+    return folded[matches[0]] if matches else None
+
+
+def is_typo(name: str, known: str) -> bool:
+    """Whether two names are nearly one. `lab 1` and `lab 2`, or `lab A` and `lab B`, are not."""
+    from difflib import SequenceMatcher
+
+    if _SERIAL.sub("", name) == _SERIAL.sub("", known):
+        return False
+    return SequenceMatcher(None, name.casefold(), known.casefold()).ratio() >= _NEAR_MISS
+
+
+def did_you_mean(wanted: str, known: Iterable[str]) -> str | None:
+    match = nearest(wanted, known)
+    return None if match is None else f'did you mean "{match}"?'
+
+
 class NearMisses:
+    """An index of known names, so that the search costs the same however many there are."""
+
     def __init__(self, known: Iterable[str]) -> None:
         self._by_letters: dict[str, str] = {}
         self._by_piece: dict[str, list[str]] = {}

@@ -1,0 +1,1 @@
+"""Tools for the authors of rules: checks, test cases and graphs."""

@@ -1,0 +1,80 @@
+"""What running some cases found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from attrs import frozen
+
+from credent.authoring.cases.expectations import Case
+from credent.errors import Place
+from credent.explanation.proofs import Proof
+
+
+class Failure(NamedTuple):
+    message: str
+    place: Place | None
+    #: The statement and its certainty or probability, unless the run stopped with an error.
+    statement: str | None = None
+    found: float | None = None
+    #: What the case expected of it, if it spoke of it.
+    expected: str | None = None
+    #: How it came by a certainty.
+    proof: Proof | None = None
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "message": self.message,
+            "line": self.place and self.place.line,
+            "statement": self.statement,
+            "found": self.found,
+            "expected": self.expected,
+            "proof": self.proof and self.proof.as_data(),
+        }
+
+
+class Outcome(NamedTuple):
+    case: Case
+    failures: tuple[Failure, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "name": self.case.name,
+            "line": self.case.place and self.case.place.line,
+            "passed": self.passed,
+            "failures": [failure.as_data() for failure in self.failures],
+        }
+
+
+@frozen
+class Report:
+    """It is true if every case passed."""
+
+    outcomes: tuple[Outcome, ...]
+    #: The names of the rules that no case fired, in the order of the ruleset.
+    never_fired: tuple[str, ...]
+
+    @property
+    def passed(self) -> bool:
+        return all(outcome.passed for outcome in self.outcomes)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def summary(self) -> Iterator[str]:
+        total, passed = len(self.outcomes), sum(outcome.passed for outcome in self.outcomes)
+        yield f"{passed:,} of {total:,} case{'s' * (total != 1)} passed."
+        names = ", ".join(self.never_fired)
+        yield f"No case fired: {names}" if names else "Every rule fired."
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "passed": self.passed,
+            "cases": [outcome.as_data() for outcome in self.outcomes],
+            "never_fired": list(self.never_fired),
+        }

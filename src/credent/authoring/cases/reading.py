@@ -1,0 +1,125 @@
+"""Cases as text: the fact lines of the rule language, between CASE and EXPECT lines."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from attrs import define, field
+
+from credent.authoring.cases.expectations import Case, Expectation
+from credent.authoring.cases.judges import judge_for
+from credent.errors import CredentError, Place
+from credent.files import read_text
+from credent.knowledge_tables import is_table
+from credent.language.facts import FactReader
+from credent.language.lines import HIDDEN, Span, read_line, split_lines
+from credent.language.notes import BRACES, PARENTHESES
+from credent.language.settings import SETTING, Settings
+from credent.model.rules import Ruleset, Told
+from credent.model.statements import FULL_STOPS
+from credent.values.terms import read_threshold
+
+# Without capitals it takes a colon, because a fact may begin with `case` or `expect`.
+_KEYWORD = re.compile(
+    rf"(?:(?P<capitals>CASE|EXPECT|THRESHOLD)(?![^\s:={HIDDEN}])"
+    r"|(?P<colon>(?ai:case|expect))(?=(?:\s*\d+)?\s*:))[\s:=]*"
+)
+_NOTE = re.compile(rf"(?P<note>{BRACES}|{PARENTHESES})[;{FULL_STOPS}]?$")
+_KEY = re.compile(r"^(?ai:cf|probability)(?![^\W\d])[\s=:]*")
+_EXAMPLE = "EXPECT the accused is guilty {cf 0.77}"
+
+
+def load_cases(
+    path: str | os.PathLike[str], rules: Ruleset, encoding: str | None = None
+) -> list[Case]:
+    """The cases of a text file or a table, checked against the rules."""
+    if is_table(path):
+        from credent.authoring.cases.tables import read_table_cases
+
+        return read_table_cases(path, judge_for(rules), encoding)
+    return parse_cases(read_text(path, encoding), rules, os.fspath(path))
+
+
+def parse_cases(text: str, rules: Ruleset, name: str = "<cases>") -> list[Case]:
+    """The cases of a text. Errors give `name` as their file."""
+    reader = _CaseReader(rules, name)
+    for number, line in enumerate(split_lines(text, name), 1):
+        place = Place(name, number)
+        try:
+            reader.read(read_line(line, place))
+        except CredentError as error:
+            raise error.at(place) from None
+    return reader.cases()
+
+
+@define
+class _Block:
+    name: str
+    place: Place
+    threshold: float | None = None
+    facts: list[Told] = field(factory=list)
+    expectations: list[Expectation] = field(factory=list)
+    #: An EXPECT stood alone, as a heading over the rest of the case.
+    under_heading: bool = False
+
+
+class _CaseReader:
+    def __init__(self, rules: Ruleset, name: str) -> None:
+        self._judge = judge_for(rules)
+        self._facts = FactReader(Settings(dict(rules.terms), dict(rules.sources), rules.measures))
+        #: What stands above the first CASE, and then each case.
+        self._blocks = [_Block(os.path.basename(name), Place(name))]
+
+    def read(self, line: Span) -> None:
+        block, found = self._blocks[-1], _KEYWORD.match(line.bare)
+        keyword = found and (found["capitals"] or found["colon"].upper())
+        rest = line.cut(found.end()) if found else line
+        if keyword == "CASE":
+            name = rest.text.rstrip(": ") or str(len(self._blocks))
+            self._blocks.append(_Block(name, line.place))
+        elif keyword == "THRESHOLD":
+            if block.threshold is not None:
+                raise line.error("the threshold is given twice", "keep one")
+            block.threshold = read_threshold(rest.text)
+        elif not rest.text:
+            block.under_heading = block.under_heading or keyword == "EXPECT"
+        elif keyword or block.under_heading:
+            block.expectations.append(self._expectation(rest))
+        elif SETTING.match(line.bare):
+            raise line.error(f"{line} belongs with the rules", "move it there")
+        elif block.expectations:
+            hint = "begin it with EXPECT, move it up if it is a fact, or put a CASE line above it"
+            raise line.error(f"{line} stands after what the case expects", hint)
+        else:
+            block.facts.append(self._facts.read(line))
+
+    def cases(self) -> list[Case]:
+        shared, *blocks = self._blocks
+        if not blocks:
+            return [self._case(shared, _Block("", shared.place))]
+        for early in shared.expectations:
+            hint = "put a CASE line above it; only facts and THRESHOLD are shared by all cases"
+            raise CredentError("this EXPECT stands before the first CASE", early.place, hint)
+        return [self._case(block, shared) for block in blocks]
+
+    def _case(self, block: _Block, shared: _Block) -> Case:
+        subjects = self._judge.subjects(shared.facts)
+        own = set(self._judge.subjects(block.facts))
+        if not block.expectations:
+            cause = f'the case "{block.name}" expects nothing, so it could never fail'
+            raise CredentError(cause, block.place, f"end it with a line like: {_EXAMPLE}")
+        kept = [fact for fact, subject in zip(shared.facts, subjects) if subject not in own]
+        threshold = shared.threshold if block.threshold is None else block.threshold
+        facts = (*kept, *block.facts)
+        return Case(block.name, facts, tuple(block.expectations), threshold, block.place)
+
+    def _expectation(self, line: Span) -> Expectation:
+        """As a fact without a cf is certain, so is an expectation."""
+        note = _NOTE.search(line.bare)
+        inside = line.cut(*note.span("note")).cut(1, -1) if note else None
+        told = self._facts.read(line.cut(0, note.start()) if note else line)
+        if told.cf != 1.0 or told.source is not None:
+            raise line.error("an expectation has one number or term", f"for example: {_EXAMPLE}")
+        expected = "1" if inside is None else _KEY.sub("", inside.text)
+        return self._judge.expectation(told.sentence, expected, line.place)

@@ -1,0 +1,146 @@
+"""How strong each premise can ever be, and the rules for which that is not enough.
+
+Any certainty may be told, but a statement that rules conclude is taken to come from them alone.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from credent.authoring.lint.claims import Claim, Outlines, Role
+from credent.authoring.lint.clauses import Clause, about
+from credent.authoring.lint.findings import Finding, Kind, finding
+from credent.compiler.program import Program
+from credent.compiler.told import own_entries
+from credent.model.rules import Assert, Inference
+from credent.model.statements import Variable
+from credent.values.merging import ALMOST_ONE, TOLERANCE, Tally
+
+
+class _Best(NamedTuple):
+    """The most that a premise can come to, and the claim that holds it there."""
+
+    strength: float
+    weakest: Claim | None = None
+
+
+class Strengths:
+    def __init__(self, program: Program, clauses: Sequence[Clause]) -> None:
+        self._clauses = clauses
+        self._concluded = Outlines(_only_concluded(program, clauses))
+        self._evidence: defaultdict[tuple[Any, Role], Tally] = defaultdict(Tally)
+        self._best: dict[Clause, _Best] = {}
+        clause_of = {id(clause.rule): clause for clause in clauses}
+        for stage in program.stages:
+            members = [clause_of[id(r.rule)] for r in stage.rules if id(r.rule) in clause_of]
+            for clause in members if stage.recursive else ():
+                # Recursion has to start from statements that are told.
+                for role in (Role.FOR, Role.AGAINST):
+                    self._evidence[clause.outcome.subject, role].append(1.0)
+            for clause in members:
+                self._weigh(clause)
+        for clause in clauses:
+            if clause not in self._best:
+                self._best[clause] = self._at_best(clause)
+
+    def is_decisive(self, clause: Clause) -> bool:
+        """Whether it can contribute exactly +1 or -1 to a conclusion."""
+        contribution = self._best[clause].strength * clause.factor
+        return isinstance(clause.rule, Inference) and abs(contribution) == 1.0
+
+    def findings(self) -> Iterator[Finding]:
+        for clause in self._clauses:
+            if not clause.branches:
+                yield _impossible(clause)
+            elif not clause.factor:
+                yield _weightless(clause)
+            elif not self._can_fire(clause) and self._best[clause].weakest:
+                yield self._too_weak(clause)
+
+    def _can_fire(self, clause: Clause) -> bool:
+        return self._best[clause].strength > clause.threshold + TOLERANCE
+
+    def _weigh(self, clause: Clause) -> None:
+        best = self._best[clause] = self._at_best(clause)
+        role = Role.FOR if clause.factor > 0 else Role.AGAINST
+        evidence = self._evidence[clause.outcome.subject, role]
+        if clause.factor and self._can_fire(clause):
+            most = best.strength * abs(clause.factor)
+            evidence.append(max(most, ALMOST_ONE) if _fires_repeatedly(clause) else most)
+
+    def _at_best(self, clause: Clause) -> _Best:
+        each = (
+            min(map(self._limit, branch), key=_strength, default=_Best(1.0))
+            for branch in clause.branches
+        )
+        return max(each, key=_strength, default=_Best(0.0))
+
+    def _limit(self, claim: Claim) -> _Best:
+        if claim.role not in (Role.FOR, Role.AGAINST):
+            return _Best(1.0)
+        if not any(self._concluded.covering(claim._replace(role=Role.OUTCOME))):
+            return _Best(1.0)
+        evidence = self._evidence.get((claim.subject, claim.role))
+        return _Best(evidence.certainty() if evidence else 0.0, claim)
+
+    def _too_weak(self, clause: Clause) -> Finding:
+        rule, (strength, claim) = clause.rule, self._best[clause]
+        assert claim is not None
+        needs = f"it needs {clause.spell(claim)}"
+        if strength:
+            message = (
+                f"{rule.name} can never pass its threshold of {clause.threshold:g}:"
+                f" {needs}, which the rules take to {strength:.6g} at most"
+            )
+            hint = "lower the threshold, or strengthen the rules that conclude it"
+            return finding(Kind.BELOW_THRESHOLD, message, hint, rule)
+        if (claim.subject, claim.role) in self._evidence:
+            cause, hint = f"the rules that give {claim.role.value} it never fire", "mend them first"
+        else:
+            cause, hint = f"no rule gives {claim.role.value} it", "add a rule with a positive cf"
+            if claim.role is Role.AGAINST:
+                hint = "NOT needs evidence against; UNKNOWN tests for the lack of any"
+        message = f"{rule.name} can never fire: {needs}, and {cause}"
+        return finding(Kind.NEVER_FIRES, message, hint, rule)
+
+
+def _strength(best: _Best) -> float:
+    return best.strength
+
+
+def _only_concluded(program: Program, clauses: Sequence[Clause]) -> Iterator[Claim]:
+    """The conclusions that neither a fact beside the rules nor an action tells as well."""
+    told = {shape for shape, _, _, _ in own_entries(program, strict=False)}
+    for action in program.ruleset.actions:
+        asserted = (effect.pattern for effect in action.effects if isinstance(effect, Assert))
+        told.update(about(each, Role.OUTCOME, program.vocabulary).subject for each in asserted)
+    for clause in clauses:
+        rule, outcome = clause.rule, clause.outcome
+        if isinstance(rule, Inference) and not rule.conclusion.kind and outcome.subject not in told:
+            variables = [term for term in outcome.terms if isinstance(term, Variable)]
+            if len(variables) == len(set(variables)):
+                yield outcome
+
+
+def _fires_repeatedly(clause: Clause) -> bool:
+    """Whether several bindings can contribute to one statement."""
+    terms = (term for branch in clause.branches for claim in branch for term in claim.terms)
+    return any(isinstance(term, Variable) and term not in clause.outcome.terms for term in terms)
+
+
+def _impossible(clause: Clause) -> Finding:
+    cause = "its premise cannot hold"
+    if clause.conflict:
+        cause = f"{' and '.join(map(clause.spell, clause.conflict))} cannot both hold"
+    message = f"{clause.rule.name} can never fire: {cause}"
+    return finding(Kind.NEVER_FIRES, message, "drop one of them, or join them with OR", clause.rule)
+
+
+def _weightless(clause: Clause) -> Finding:
+    rule = clause.rule
+    assert isinstance(rule, Inference)
+    cause = f'the weight of the source "{rule.source}" is 0' if rule.cf else "its cf is 0"
+    message = f'{rule.name} can never fire for "{rule.conclusion}": {cause}'
+    return finding(Kind.NEVER_FIRES, message, "0 is no evidence; a negative cf is against", rule)

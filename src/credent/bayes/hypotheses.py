@@ -1,0 +1,286 @@
+"""A probability ruleset, checked, with a likelihood for all its evidence under each hypothesis."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import fsum, inf, isfinite
+from typing import NamedTuple
+
+from credent.bayes.evidence import (
+    ROUNDING,
+    Bin,
+    Evidence,
+    Key,
+    Observation,
+    Proposition,
+    Question,
+    key_of,
+    logarithms,
+    read_bin,
+    readings_of,
+    spell_proposition,
+    splits_of,
+)
+from credent.errors import CredentError, UnknownStatement
+from credent.model.conditions import And, Condition, Not, Pattern, patterns_in
+from credent.model.probabilities import Conditional, Prior
+from credent.model.rules import Ruleset
+from credent.model.statements import spell
+from credent.values.near_misses import did_you_mean
+
+_NEVER_BOTH = "a file holds certainties or probabilities, never both"
+
+
+class Hypotheses:
+    """The statements with a prior, of which exactly one holds. A single one has its complement."""
+
+    def __init__(self, priors: tuple[Prior, ...]) -> None:
+        if len(priors) == 1:
+            [only] = priors
+            said = only.hypothesis
+            complement = said.part if isinstance(said, Not) else Not(said)
+            priors += (Prior(complement, 1.0 - only.probability, only.place),)  # type: ignore[arg-type]
+        self.numbers: dict[Proposition, int] = {}
+        texts = []
+        for prior in priors:
+            pattern, proposition = _single(prior.hypothesis)
+            texts.append(spell_proposition(pattern.terms, proposition.holds))
+            if proposition in self.numbers:
+                earlier = priors[self.numbers[proposition]].place
+                raise CredentError(f'"{texts[-1]}" has a prior at {earlier} already', prior.place)
+            if proposition.opposite in self.numbers and len(priors) > 2:
+                cause = f'"{texts[-1]}" and its opposite leave no room for a third hypothesis'
+                raise CredentError(cause, prior.place, "exactly one hypothesis must hold")
+            self.numbers[proposition] = len(self.numbers)
+        self.texts = tuple(texts)
+        self.total = fsum(prior.probability for prior in priors)
+        if not self.total:
+            raise CredentError("every prior is 0, so no hypothesis can hold", priors[0].place)
+        self.priors = tuple([prior.probability / self.total for prior in priors])
+
+    def meant_by(self, proposition: Proposition) -> list[int]:
+        """The hypotheses under which it holds: its own, or all but the one that it denies."""
+        if proposition in self.numbers:
+            return [self.numbers[proposition]]
+        denied = self.numbers.get(proposition.opposite)
+        return [] if denied is None else [n for n in range(len(self.texts)) if n != denied]
+
+    def read(self, text: str) -> list[int]:
+        """Those that a user's sentence means. There are none if it speaks of something else."""
+        return next(filter(None, map(self.meant_by, readings_of(text))), [])
+
+
+class Claim(NamedTuple):
+    """A rule from evidence to a hypothesis."""
+
+    rule: Conditional
+    evidence: tuple[Observation, ...]
+    statement: str
+    #: The hypotheses under which the statement holds.
+    hypotheses: list[int]
+
+
+class BayesModel:
+    def __init__(self, ruleset: Ruleset) -> None:
+        _check_kind(ruleset)
+        self.ruleset = ruleset
+        self.alternatives = Hypotheses(ruleset.priors)
+        self.hypotheses, self.priors = self.alternatives.texts, self.alternatives.priors
+        self.log_priors = logarithms(self.priors)
+        #: What a reader of the results should know about the numbers that were given.
+        self.notes: list[str] = []
+        if abs(self.alternatives.total - 1.0) > ROUNDING:
+            total = f"{self.alternatives.total:.10g}"
+            self.notes.append(f"The priors add up to {total}, so they were scaled to add up to 1.")
+        claims: list[Conditional] = []
+        likelihoods: dict[Key, list[Conditional]] = {}
+        for rule in ruleset.conditionals:
+            proposition = _checked_conclusion(rule)
+            is_claim = self.alternatives.meant_by(proposition)
+            (claims if is_claim else likelihoods.setdefault(proposition.key, [])).append(rule)
+        self.evidence = {key: self._evidence(rules) for key, rules in likelihoods.items()}
+        self._pose_questions()
+        self.claims = [self._claim(rule) for rule in claims]
+
+    @cached_property
+    def subjects(self) -> dict[Key, dict[Key, Evidence]]:
+        """The evidence of the form `subject is value`, by its subject and then its value."""
+        subjects: dict[Key, dict[Key, Evidence]] = {}
+        for key, evidence in self.evidence.items():
+            for subject, value in splits_of(key):
+                subjects.setdefault(subject, {})[value] = evidence
+        return subjects
+
+    def read(self, text: str, present: bool = True) -> Observation:
+        """The observation that a sentence is so, or is not. A raw number finds its bin."""
+        for key, holds in readings_of(text):
+            if observation := self.observation(key, holds == present):
+                return observation
+        if self.alternatives.read(text):
+            raise CredentError(f'"{text}" is a hypothesis, and only evidence can be observed')
+        hint = did_you_mean(text, map(str, self.evidence.values()))
+        raise UnknownStatement(f'no rule gives a likelihood for "{text}"', hint=hint)
+
+    def observation(self, key: Key, present: bool) -> Observation | None:
+        # That an age is not 35 does not put it outside 31..40.
+        evidence = self.evidence.get(key) or (self._binned(key) if present else None)
+        return None if evidence is None else Observation(evidence, present)
+
+    def _binned(self, key: Key) -> Evidence | None:
+        for subject, value in splits_of(key):
+            bins, point = self._bins.get(subject), read_bin(value)
+            if bins and point and point.low == point.high and isfinite(point.low):
+                return _covering(bins, point.low)
+        return None
+
+    @cached_property
+    def _bins(self) -> dict[Key, list[tuple[Bin, Evidence]]]:
+        """The lower bin comes first, and so gets a number at which two meet."""
+        bins: dict[Key, list[tuple[Bin, Evidence]]] = {}
+        for subject, values in self.subjects.items():
+            spans = [(span, each) for value, each in values.items() if (span := read_bin(value))]
+            bins[subject] = sorted(spans, key=lambda pair: (pair[0].high, pair[0].low))
+        return bins
+
+    def _evidence(self, rules: list[Conditional]) -> Evidence:
+        pattern, _ = _single(rules[0].conclusion)
+        given: dict[int, tuple[float, Conditional]] = {}
+        for rule in rules:
+            present = isinstance(rule.conclusion, Pattern)
+            p = rule.probability if present else 1.0 - rule.probability
+            for number in self._supposed_by(rule):
+                earlier, first = given.setdefault(number, (p, rule))
+                if abs(earlier - p) > ROUNDING:
+                    cause = (
+                        f'if "{self.hypotheses[number]}", the probability of "{pattern}"'
+                        f" is {p:g} here, but {earlier:g} at {first.place}"
+                    )
+                    raise _error(rule, cause, "keep one")
+        for number, hypothesis in enumerate(self.hypotheses):
+            if number not in given:
+                cause = f'"{pattern}" has no likelihood if "{hypothesis}"'
+                hint = f"add the rule: IF {hypothesis} THEN {pattern} {{probability ...}}"
+                raise CredentError(cause, rules[0].place, hint)
+        return Evidence(pattern.terms, tuple([given[n][0] for n in sorted(given)]), rules[0].place)
+
+    def _supposed_by(self, rule: Conditional) -> list[int]:
+        (pattern, proposition), *others = _conjuncts(rule, rule.premise)
+        if others:
+            raise _error(rule, "a likelihood supposes one hypothesis, and this has an AND")
+        if numbers := self.alternatives.meant_by(proposition):
+            return numbers
+        hint = did_you_mean(str(pattern), self.hypotheses) or "give it one, as in {prior 0.2}"
+        raise _error(rule, f'"{pattern}" has no prior, so it is no hypothesis', hint)
+
+    def _pose_questions(self) -> None:
+        declared = {key_of(each.subject.terms): each for each in self.ruleset.attributes}
+        values: dict[Key, list[Evidence]] = {subject: [] for subject in declared}
+        for key, evidence in self.evidence.items():
+            subject = next((each for each, _ in splits_of(key) if each in declared), None)
+            if subject is None:
+                Question([evidence])
+            else:
+                values[subject].append(evidence)
+        for subject, answers in values.items():
+            name = declared[subject].subject
+            if not answers:
+                hint = did_you_mean(str(name), map(spell, self.subjects))
+                cause = f'no rule gives a likelihood for "{name} is ..."'
+                raise CredentError(cause, declared[subject].place, hint)
+            total, hypothesis = max(zip(Question(answers).totals, self.hypotheses))
+            if total > 1.0 + ROUNDING:
+                self.notes.append(
+                    f'If "{hypothesis}", the values of {name} add up to {total:.10g}.'
+                )
+
+    def _claim(self, rule: Conditional) -> Claim:
+        observations = []
+        for pattern, (key, holds) in _conjuncts(rule, rule.premise):
+            if self.alternatives.meant_by(Proposition(key)):
+                raise _error(rule, "the rule joins two hypotheses, and only one of them can hold")
+            observation = self.observation(key, holds)
+            if observation is None:
+                cause = (
+                    f'no rule gives a likelihood for "{pattern}", so the claim cannot be checked'
+                )
+                hint = did_you_mean(str(pattern), map(str, self.evidence.values()))
+                raise _error(rule, cause, hint or "likelihoods read: IF hypothesis THEN evidence")
+            observations.append(observation)
+        pattern, claimed = _single(rule.conclusion)
+        statement = spell_proposition(pattern.terms, claimed.holds)
+        return Claim(rule, tuple(observations), statement, self.alternatives.meant_by(claimed))
+
+
+def bayes_model(ruleset: Ruleset) -> BayesModel:
+    """The ruleset's model, which is built the first time that it is asked for."""
+    if not isinstance(ruleset, Ruleset):
+        hint = "credent.load(path), credent.parse(text) and credent.learn(...).rules give one"
+        raise CredentError(f"a ruleset is needed, not {type(ruleset).__name__}", hint=hint)
+    model: BayesModel | None = ruleset.derived.get(BayesModel)
+    if model is None:
+        model = ruleset.derived.setdefault(BayesModel, BayesModel(ruleset))
+    return model
+
+
+def _check_kind(ruleset: Ruleset) -> None:
+    if not ruleset.is_bayesian:
+        hint = "certainty factors are for `credent run`, or credent.consult in Python"
+        raise CredentError(f"{ruleset.name} holds no probabilities", hint=hint)
+    first = (ruleset.priors or ruleset.conditionals or ruleset.attributes)[0].place
+    mixed = f"but {first} deals in probabilities"
+    for rule in ruleset.rules:
+        cause = f"{rule.name} has no probability, so it deals in certainties, {mixed}"
+        raise CredentError(cause, rule.place, _NEVER_BOTH)
+    for fact in ruleset.facts:
+        cause = f'"{fact.sentence}" is told with a certainty, {mixed}'
+        raise CredentError(cause, fact.place, f"{_NEVER_BOTH}: give it a prior, or observe it")
+    if ruleset.threshold is not None or ruleset.sources or ruleset.aliases or ruleset.measures:
+        cause = "THRESHOLD, SOURCE, ALIAS and MEASURES do not apply to probabilities"
+        raise CredentError(cause, first, _NEVER_BOTH)
+    if not ruleset.priors:
+        hint = "a hypothesis stands on a line of its own: Joko is angry {prior 0.2}"
+        raise CredentError("no statement has a prior, so there is no hypothesis", first, hint)
+
+
+def _checked_conclusion(rule: Conditional) -> Proposition:
+    for pattern in (*patterns_in(rule.premise), *patterns_in(rule.conclusion)):
+        for variable in pattern.variables:
+            raise _error(rule, f"a rule with a probability cannot hold the variable {variable}")
+    return _single(rule.conclusion)[1]
+
+
+def _single(said: Condition) -> tuple[Pattern, Proposition]:
+    """A sentence under any number of NOTs."""
+    if isinstance(said, Not):
+        pattern, proposition = _single(said.part)
+        return pattern, proposition.opposite
+    if not isinstance(said, Pattern):
+        raise CredentError("a rule with a probability takes only sentences, AND and NOT")
+    return said, Proposition(key_of(said.terms))
+
+
+def _conjuncts(rule: Conditional, premise: Condition) -> Iterator[tuple[Pattern, Proposition]]:
+    if isinstance(premise, And):
+        for part in premise.parts:
+            yield from _conjuncts(rule, part)
+        return
+    try:
+        yield _single(premise)
+    except CredentError as error:
+        raise _error(rule, error.cause) from None
+
+
+def _covering(bins: list[tuple[Bin, Evidence]], number: float) -> Evidence | None:
+    """The bin that holds a number or, where an attribute's values are numbers, the nearest."""
+    for span, evidence in bins:
+        if span.holds(number):
+            return evidence
+    points = [(abs(span.low - number), each) for span, each in bins if span.low == span.high != inf]
+    if len(points) == len(bins[0][1].question.answers) > 1:
+        return min(points, key=lambda point: point[0])[1]
+    return None
+
+
+def _error(rule: Conditional, cause: str, hint: str | None = None) -> CredentError:
+    return CredentError(f"{rule.name}: {cause}", rule.place, hint)

@@ -1,0 +1,267 @@
+"""Code for action rules: indexed joins that give their matches lazily, the newest facts first.
+
+A row is `(id, element, *values)`, and a match is `(recency, rank, ids, branch, values)`, which
+sorts as the agenda does.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Sequence, Set
+from contextlib import ExitStack
+from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from credent.compiler.emit.guards import guard_code, takes_in_order
+from credent.compiler.emit.source import Function, Source, Template, generator, key_of, row_of
+from credent.compiler.ir import AllOf, Atom, Guard, Node, Quantifier, atoms, children
+from credent.compiler.pattern_index import kind_of
+from credent.compiler.plan import Fanout, Guess, Step, join_order, surroundings
+from credent.errors import InvalidRule
+from credent.model.rules import Method
+from credent.model.statements import Variable
+
+if TYPE_CHECKING:
+    from credent.compiler.productions import Alpha, Branch
+
+
+class IndexOf(NamedTuple):
+    """A constant that each engine fills in: its rows of an alpha, by id or by these columns."""
+
+    alpha: Alpha
+    columns: tuple[int, ...] = ()
+
+
+class Hook(Enum):
+    """Constants that each engine fills in with a function."""
+
+    #: Takes the error of a guard that raised.
+    FAIL = auto()
+    #: Takes a salience and a match, for the agenda.
+    PUSH = auto()
+    #: Takes a row, and leaves a cursor for it.
+    DEFER = auto()
+
+
+#: Never changed. A read-only proxy would say so, at a cost to every look-up that misses.
+_NOTHING: dict[int, Any] = {}
+
+#: A join with one loop, over no more rows than this, costs less than a cursor for it would.
+_AT_ONCE = 4
+
+
+class Join:
+    """One order in which to join a branch, starting from a row of one of its atoms.
+
+    From an atom of its own, it finds the matches in which the row's fact is the newest. From one
+    in a quantifier, it finds those that are blocked now, and may not be once the row comes or goes.
+    """
+
+    def __init__(self, branch: Branch, atom: Atom, fanout: Fanout) -> None:
+        self.branch, self.atom, self._seeded = branch, atom, atom in branch.atoms
+        parts = [p for p in branch.parts if p is not atom] if self._seeded else self._waking()
+        self._steps = join_order(parts, set(names_of(atom)), _binds, fanout)
+        self.loops = tuple(step.node for step in self._steps if isinstance(step.node, Atom))
+
+    @cached_property
+    def matches(self) -> Template:
+        """`matches(row)` generates them, each loop running from the newest fact to the oldest."""
+        writer = _Writer(self.branch, "matches", "row")
+        # The copy lets a join pause while actions change the memory.
+        order = "[*{}][::-1]" if self._seeded else "{}"
+        clauses = [
+            f"for {writer.target(self.atom)} in (row,)",
+            *self._clauses(writer, order),
+        ]
+        return writer.returning(generator(writer.match(self.atom), clauses))
+
+    @cached_property
+    def start(self) -> Template:
+        """`start(row)` puts a few matches on the agenda at once, and leaves a cursor for many."""
+        writer = _Writer(self.branch, "start", "row")
+        source, at_once = writer.source, len(self.loops) <= 1 and len(self._steps) <= 10
+        source.line(f"{writer.target(self.atom)} = row")
+        if self.loops or not at_once:
+            source.given(defer=Hook.DEFER)
+            # The first loop with variables is the likeliest to be empty.
+            first = min(self.loops, key=lambda atom: not atom.variables, default=None)
+            rows = writer.rows(first, set(names_of(self.atom))) if first else "row"
+            source.line(f"rows = {rows}")
+            source.line(f"if len(rows) > {_AT_ONCE if at_once else 0}:\n    return defer(row)")
+        if at_once:
+            source.given(push=Hook.PUSH, salience=self.branch.salience)
+            with ExitStack() as nested:
+                for clause in self._clauses(writer, "rows.values()"):
+                    nested.enter_context(source.block(clause))
+                source.line(f"push(salience, {writer.match(self.atom)})")
+        return source.template()
+
+    def _clauses(self, writer: _Writer, order: str) -> Iterator[str]:
+        for step in self._steps:
+            yield writer.clause(step, order)
+            if self._seeded and isinstance(step.node, Atom):
+                # A fact that fills two atoms is the seed only of the first.
+                later = self.branch.atoms.index(step.node) > self.branch.atoms.index(self.atom)
+                yield f"if {writer.id(step.node)} {'<=' if later else '<'} {writer.id(self.atom)}"
+
+    def _waking(self) -> list[Node]:
+        atom, parts = self.atom, self.branch.parts
+        at, blocker = next((at, part) for at, part in enumerate(parts) if atom in atoms(part))
+        if isinstance(blocker, Quantifier) and blocker.kind == "none" and atom in blocker.parts:
+            inside = [part for part in blocker.parts if part is not atom]
+        else:
+            # A row that is only coming cannot link to itself, so atoms of its kind narrow nothing.
+            links = dict(surroundings(blocker))[atom]
+            inside = [each for each in links if isinstance(each, Atom) and not _alike(each, atom)]
+            inside.append(_failing(blocker))
+        before = [part for part in parts[:at] if isinstance(part, (Atom, Guard))]
+        return [*before, *inside, *(part for part in parts[at:] if isinstance(part, Atom))]
+
+
+def wakes_on_arrival(node: Node, positive: bool = True) -> Iterator[tuple[Atom, bool]]:
+    """For each atom in a quantifier, whether its coming can help the rule; else its going can."""
+    if isinstance(node, Atom):
+        yield node, positive
+    for child in children(node):
+        flips = isinstance(node, Quantifier) and node.kind != "some" and child is not node.must
+        yield from wakes_on_arrival(child, positive != flips)
+
+
+def holds(branch: Branch, with_guards: bool) -> Template:
+    writer = _Writer(branch, "holds", "ids, values")
+    writer.source.line(f"{row_of(map(writer.id, branch.atoms))} = ids")
+    tests = [f"{writer.id(atom)} in {writer.index(atom)}" for atom in branch.atoms]
+    others = [p for p in branch.parts if not isinstance(p, Atom if with_guards else (Atom, Guard))]
+    if others and branch.variables:
+        writer.source.line(f"{writer.values()} = values")
+    tests += [writer.test(part, set(branch.variables)) for part in others]
+    return writer.returning(generator(tests[0], [f"and {test}" for test in tests[1:]]))
+
+
+def caller(branch: Branch, method: Method) -> Function:
+    source = Source("call", "engine, values")
+    function = method.rule._wrapped  # type: ignore[attr-defined]
+    parameters = list(inspect.signature(function).parameters.values())
+    places = {v.name: at for at, v in enumerate(branch.variables) if not v.anonymous}
+    places = {name: at for name, at in places.items() if not name.startswith("__")}
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters):
+        places = {each.name: places[each.name] for each in parameters if each.name in places}
+    source.given(action=function)
+    if takes_in_order(function, places, skip=1):
+        arguments = [f"values[{at}]" for at in places.values()]
+    else:
+        pairs = (f"{source.constant('name', name)}: values[{at}]" for name, at in places.items())
+        arguments = [f"**{{{', '.join(pairs)}}}"]
+    named = (p for p in parameters[1:] if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY))
+    unbound = [p.name for p in named if p.default is p.empty and p.name not in places]
+    if unbound and not hasattr(function, "__wrapped__"):
+        cause = f"the rule {branch.action.name} takes {unbound[0]!r}, which no pattern binds"
+        source.given(InvalidRule=InvalidRule, cause=cause, place=branch.action.place)
+        source.line("raise InvalidRule(cause, place)")
+    else:
+        source.line(f"action({', '.join(['engine', *arguments])})")
+    return source.function()
+
+
+def names_of(atom: Atom) -> tuple[Variable, ...]:
+    alias = atom.pattern.alias
+    return (*atom.variables, Variable(alias)) if alias else atom.variables
+
+
+def _binds(node: Node) -> set[Variable]:
+    return set(names_of(node)) if isinstance(node, Atom) else set()
+
+
+def _alike(one: Atom, other: Atom) -> bool:
+    return kind_of(one.pattern) == kind_of(other.pattern)
+
+
+class _Writer:
+    def __init__(self, branch: Branch, name: str, parameters: str) -> None:
+        self.branch, self.source = branch, Source(name, parameters)
+
+    def returning(self, expression: str) -> Template:
+        self.source.line(f"return {expression}")
+        return self.source.template()
+
+    def id(self, atom: Atom) -> str:
+        return self.source.name("id", atom)
+
+    def values(self) -> str:
+        return row_of(self.source.name("v", variable) for variable in self.branch.variables)
+
+    def index(self, atom: Atom, columns: tuple[int, ...] = ()) -> str:
+        wanted = IndexOf(self.branch.alphas[atom], columns)
+        return self.source.constant("index" if columns else "rows", wanted, wanted)
+
+    def match(self, newest: Atom) -> str:
+        matched = self.branch.atoms
+        ids = [self.id(atom) for atom in matched]
+        if len({kind_of(atom.pattern) for atom in matched}) < len(matched):
+            recency = f"sorted({{{', '.join(ids)}}}, reverse=True)"
+        elif len(ids) == 1 or (newest in matched and len(ids) == 2):
+            recency = f"[{', '.join(ids if newest is not matched[-1] else ids[::-1])}]"
+        else:
+            recency = f"sorted({row_of(ids)}, reverse=True)"
+        self.source.given(rank=self.branch.rank, branch=self.branch)
+        return row_of([recency, "rank", row_of(ids), "branch", self.values()])
+
+    def clause(self, step: Step, order: str) -> str:
+        """A test, or a loop over the rows, for which `order` has a place."""
+        atom = step.node
+        if not isinstance(atom, Atom):
+            return f"if {self.test(atom, step.known)}"
+        rows = order.format(f"{self.rows(atom, step.known)}.values()")
+        return f"for {self.target(atom, step.known)} in {rows}"
+
+    def rows(self, atom: Atom, known: Set[Variable]) -> str:
+        index, key = self._lookup(atom, known)
+        if key:
+            self.source.given(nothing=_NOTHING)
+        return f"{index}.get({key}, nothing)" if key else index
+
+    def test(self, node: Node, known: Set[Variable]) -> str:
+        if isinstance(node, Guard):
+            premise = AllOf(tuple(self.branch.parts))
+            text = guard_code(self.source, node, known, self.branch.action, premise)
+            if "fail" in text:
+                self.source.given(fail=Hook.FAIL)
+            return text
+        if isinstance(node, Quantifier):
+            parts = node.parts if node.must is None else (*node.parts, _failing(node.must))
+            found = self._any(parts, known - node.own)
+            return found if node.kind == "some" else f"not {found}"
+        tests = [self.test(part, known) for part in children(node)]
+        word, empty = (" and ", "True") if isinstance(node, AllOf) else (" or ", "False")
+        return f"({word.join(tests) or empty})"
+
+    def _any(self, parts: Sequence[Node], known: Set[Variable]) -> str:
+        if not any(isinstance(part, Atom) for part in parts):
+            return self.test(AllOf(tuple(parts)), known)
+        if isinstance(parts[0], Atom) and len(parts) == 1:
+            index, key = self._lookup(parts[0], known)
+            return f"{key} in {index}" if key else index
+        clauses = [
+            self.clause(step, "reversed({})") for step in join_order(parts, known, _binds, Guess())
+        ]
+        if clauses[0].startswith("if"):
+            clauses.insert(0, "for _ in (None,)")
+        return f"any{generator('True', clauses)}"
+
+    def _lookup(self, atom: Atom, known: Set[Variable]) -> tuple[str, str | None]:
+        joined = {at: v for at, v in enumerate(atom.variables, 2) if v in known}
+        key = key_of(self.source.name("v", variable) for variable in joined.values())
+        return self.index(atom, tuple(joined)), key if joined else None
+
+    def target(self, atom: Atom, known: Set[Variable] = frozenset()) -> str:
+        alias = atom.pattern.alias and Variable(atom.pattern.alias)
+        names = (
+            self.source.name("v", v) if v and v not in known else "_"
+            for v in (alias, *atom.variables)
+        )
+        return ", ".join([self.id(atom), *names])
+
+
+def _failing(node: Node) -> Node:
+    return Quantifier("none", (node,))

@@ -1,0 +1,264 @@
+"""Code for inference rules: find the bindings that a change affects, then weigh each one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import ExitStack
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from credent.compiler.emit.guards import can_fail, guard_code
+from credent.compiler.emit.source import Function, Source, generator, key_of, row_of
+from credent.compiler.ir import (
+    AllOf,
+    AnyOf,
+    Atom,
+    Guard,
+    Node,
+    Quantifier,
+    bound_by,
+    conjuncts,
+    free,
+)
+from credent.compiler.plan import Fanout, Guess, Step, join_order, surroundings, ways_to_bind
+from credent.model.statements import Statement, Variable
+
+if TYPE_CHECKING:
+    from credent.compiler.derivations import Derivation
+
+
+_NOTHING: dict[Any, float] = {}
+
+
+class _Rows:
+    """Bindings laid end to end. Most are never looked at again, so their tuples can wait."""
+
+    def __init__(self, values: list[Any], width: int) -> None:
+        self._values, self._width = values, width
+
+    def __len__(self) -> int:
+        return len(self._values) // self._width
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        return zip(*[iter(self._values)] * self._width)
+
+
+def search(rule: Derivation, changed: Atom | None, fanout: Fanout) -> Function | None:
+    """`search(keys, tables)` gives the bindings. None where the keys are the bindings already."""
+    if changed and changed.variables == rule.variables:
+        return None
+    writer = _Writer(rule, Source("search", "keys, tables"))
+    around = dict(surroundings(rule.premise)) if changed else {}
+    parts = list(around.get(changed, conjuncts(rule.premise)))  # type: ignore[arg-type]
+    known = set(changed.variables if changed else ())
+    ways = ways_to_bind(set(rule.variables), [p for p in parts if p is not changed], known, fanout)
+    first = [f"for {writer.target(changed.variables)} in keys"] if changed else []
+    writer.source.line(f"return {writer.joined(rule.variables, ways, first)}")
+    return writer.source.function()
+
+
+def evaluator(rule: Derivation) -> Function:
+    """Gives the contribution of each binding that fires, and the bindings that no longer do."""
+    source = Source("evaluate", "bindings, tables, least, fired, faults")
+    writer = _Writer(rule, source)
+    source.given(factor=rule.factor)
+    source.line("found, lost = {}, []")
+    fallible = can_fail(rule.premise)
+    if fallible:
+        source.line("def fail(error):\n    faults[binding] = error")
+    with source.block("for binding in bindings"):
+        if fallible:
+            source.line("faults.pop(binding, None)")
+        if rule.variables:
+            source.line(f"{writer.key(rule.variables)} = binding")
+        writer.weigh(rule.premise, "premise", set(rule.variables))
+        source.line("if premise > least:\n    found[binding] = premise * factor")
+        source.line("elif binding in fired:\n    lost.append(binding)")
+    source.line("return found, lost")
+    return source.function()
+
+
+def deriver(rule: Derivation, seed: Atom | None, fanout: Fanout) -> Function:
+    """For a conjunction: `derive(born, ...)` gives the firings that new statements of `seed` make.
+
+    They come as bindings, contributions and the keys of their conclusions, side by side.
+    Nothing can be lost or be there already, so it joins and weighs in one pass.
+    """
+    assert seed is not None
+    source = Source("derive", "born, tables, least, fail, most")
+    writer, strengths = _Writer(rule, source), list[str]()
+    others = sorted((part for part in conjuncts(rule.premise) if part is not seed), key=can_fail)
+    steps = [Step(seed, frozenset()), *join_order(others, set(seed.variables), bound_by, fanout)]
+    flat = not rule.direct and len(rule.variables) > 1
+    bindings = f"Rows(found, {len(rule.variables)})" if flat else "found"
+    rest = "found.values(), found" if rule.direct else "contributions, keys"
+    done, counted = f"return {bindings}, {rest}", "found" if rule.direct else "keys"
+    source.given(factor=rule.factor, Rows=_Rows)
+    source.line("found = {}" if rule.direct else "found, contributions, keys = [], [], []")
+    with ExitStack() as nested:
+        for step in steps:
+            if isinstance(step.node, Guard):
+                test = guard_code(source, step.node, step.known, rule.rule, rule.premise)
+                nested.enter_context(source.block(f"if {test}"))
+                continue
+            assert isinstance(step.node, Atom)
+            cf, sign = source.name("cf", step.node), step.node.sign
+            header = writer.weighing(step, cf, "born" if step.node is seed else None)
+            if header.startswith("for") and step.node is not seed:
+                source.line(f"if len({counted}) > most:\n    {done}")
+            nested.enter_context(source.block(header))
+            if sign:
+                strengths.append(f"{'-' * (sign < 0)}{cf}")
+                nested.enter_context(source.block(f"if {strengths[-1]} > least"))
+        binding, contribution = writer.key(rule.variables), _weakest(strengths)
+        contribution += " * factor" * (rule.factor != 1.0)
+        if rule.direct:
+            source.line(f"found[{binding}] = {contribution}")
+        else:
+            source.line(f"found += {binding}" if flat else f"found.append({binding})")
+            source.line(f"contributions.append({contribution})")
+            source.line(f"keys.append({writer.conclusion()})")
+    source.line(done)
+    return source.function()
+
+
+def _weakest(strengths: Sequence[str]) -> str:
+    if len(strengths) == 2:
+        return "({0} if {0} < {1} else {1})".format(*strengths)
+    return f"min({', '.join(strengths)})" if len(strengths) > 2 else [*strengths, "1.0"][0]
+
+
+def concluder(rule: Derivation) -> Function:
+    source = Source("conclusions", "bindings")
+    writer = _Writer(rule, source)
+    source.line(f"return [{writer.conclusion()} for {writer.target(rule.variables)} in bindings]")
+    return source.function()
+
+
+class _Writer:
+    def __init__(self, rule: Derivation, source: Source) -> None:
+        self.rule, self.source = rule, source
+
+    def term(self, term: Any) -> str:
+        if isinstance(term, Variable):
+            return self.source.name("v", term)
+        return self.source.constant("token", term)
+
+    def key(self, variables: Iterable[Variable]) -> str:
+        return key_of(map(self.term, variables))
+
+    def conclusion(self) -> str:
+        terms, pattern = [self.term(term) for term in self.rule.key_terms], self.rule.conclusion
+        if pattern.kind is None:
+            return key_of(terms)
+        self.source.given(Statement=Statement, kind=pattern.kind, fields=pattern.fields)
+        return f"Statement({row_of(terms)}, kind, fields)"
+
+    def target(self, variables: Sequence[Variable], known: Set[Variable] = frozenset()) -> str:
+        names = ["_" if variable in known else self.term(variable) for variable in variables]
+        return ", ".join(names) or "_"
+
+    def joined(
+        self, result: Sequence[Variable], ways: list[list[Step]], first: Sequence[str] = ()
+    ) -> str:
+        """An iterable of the keys of `result` that the ways find."""
+        found = []
+        for way in ways:
+            clauses = [*first, *map(self._clause, way)]
+            if not clauses or clauses[0].startswith("if"):
+                clauses.insert(0, "for _ in (None,)")
+            found.append(generator(self.key(result), clauses))
+        if len(found) == 1:
+            return found[0]
+        self.source.given(chain=chain)
+        return f"chain({', '.join(found)})"
+
+    def weigh(self, node: Node, into: str, known: Set[Variable]) -> None:
+        """Write code that leaves the node's strength in `into`, exactly if it exceeds `least`."""
+        if isinstance(node, Atom):
+            key = self.key(node.variables)
+            if node.sign:
+                get = self.source.hoisted("certainty", f"{self._table(node)}.cf.get")
+                self.source.line(f"{into} = {'-' * (node.sign < 0)}{get}({key}, 0.0)")
+            else:
+                evidence = self.source.hoisted("evidence", f"{self._table(node)}.cf")
+                self.source.line(f"{into} = 1.0 if {key} in {evidence} else -1.0")
+        elif isinstance(node, Guard):
+            test = guard_code(self.source, node, known, self.rule.rule, self.rule.premise)
+            self.source.line(f"{into} = 1.0 if {test} else -1.0")
+        elif isinstance(node, Quantifier):
+            self._quantify(node, into, known)
+        else:
+            self._fold(node, into, known)
+
+    def weighing(self, step: Step, cf: str, statements: str | None) -> str:
+        """A header that leaves in `cf` the certainty of each statement that the step finds."""
+        atom = step.node
+        assert isinstance(atom, Atom)
+        variables, table = atom.variables, self._table(atom)
+        columns = tuple(at for at, variable in enumerate(variables) if variable in step.known)
+        if statements is None and len(columns) == len(variables):
+            get = self.source.hoisted("certainty", f"{table}.cf.get")
+            return f"if ({cf} := {get}({self.key(variables)})) is not None"
+        if columns:
+            index = self.source.hoisted("index", f"{table}.index({columns})")
+            self.source.given(nothing=_NOTHING)
+            statements = f"{index}.get({self.key(variables[at] for at in columns)}, nothing)"
+        target = key_of(self.target(variables, step.known).split(", "))
+        return f"for {target}, {cf} in {statements or f'{table}.cf'}.items()"
+
+    def _fold(self, node: AllOf | AnyOf, into: str, known: Set[Variable]) -> None:
+        both = isinstance(node, AllOf)
+        if not node.parts:
+            self.source.line(f"{into} = {1.0 if both else -1.0}")
+            return
+        # What may raise comes last, so that it only ever sees values from statements that hold.
+        first, *others = sorted(node.parts, key=can_fail)
+        self.weigh(first, into, known)
+        part = self.source.name("part", into)
+        for other in others:
+            with self.source.block(f"if {into} > least" if both else f"if {into} < 1.0"):
+                self.weigh(other, part, known)
+                self.source.line(f"if {part} {'<' if both else '>'} {into}:\n    {into} = {part}")
+
+    def _quantify(self, node: Quantifier, into: str, known: Set[Variable]) -> None:
+        line, match = self.source.line, self.source.name("part", into)
+        own = sorted(node.own, key=lambda variable: variable.name)
+        matches = (
+            self.joined(own, ways_to_bind(node.own, node.parts, known, Guess()))
+            if own
+            else "(None,)"
+        )
+        line(f"{into} = {-1.0 if node.kind == 'some' else 1.0}")
+        with self.source.block(f"for {self.target(own)} in {matches}"):
+            self._fold(AllOf(node.parts), match, known | node.own)
+            if node.kind == "some":
+                line(f"if {match} > {into}:\n    {into} = {match}")
+                line(f"if {into} == 1.0:\n    break")
+            elif node.must is None:
+                line(f"if {match} > least:\n    {into} = -1.0\n    break")
+            else:
+                with self.source.block(f"if {match} > least"):
+                    self.weigh(node.must, match, known | node.own)
+                    line(f"if {match} < {into}:\n    {into} = {match}")
+                line(f"if {into} <= least:\n    break")
+
+    def _clause(self, step: Step) -> str:
+        atom = step.node
+        if not isinstance(atom, Atom):
+            new = [variable for variable in free(atom) if variable not in step.known]
+            found = self.joined(new, ways_to_bind(set(new), [atom], step.known, Guess()))
+            return f"for {self.target(new)} in dict.fromkeys({found})"
+        variables, table = atom.variables, self._table(atom)
+        columns = tuple(at for at, variable in enumerate(variables) if variable in step.known)
+        if len(columns) == len(variables):
+            return f"if {self.source.hoisted('had', f'{table}.had')}({self.key(variables)})"
+        target = self.target(variables, step.known)
+        if not columns:
+            return f"for {target} in {self.source.hoisted('every', f'{table}.keys')}()"
+        index = self.source.hoisted("index", f"{table}.index({columns})")
+        return f"for {target} in {index}.get({self.key(variables[at] for at in columns)}, ())"
+
+    def _table(self, atom: Atom) -> str:
+        table = self.rule.reads[atom]
+        return f"tables[{self.source.constant('table', table, (table,))}]"

@@ -1,0 +1,268 @@
+"""The public engine: Experta's methods and Credent's, over one session at a time.
+
+Programs put attributes of their own on an engine, under any name. So it keeps all its state in
+`_credent`, and none of its methods relies on a name that Experta's engine does not have.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
+from copy import deepcopy
+from functools import lru_cache, partial
+from math import inf
+from typing import Any, TypeVar
+
+from credent.engine.rulebook import Rulebook, as_ruleset, original, rules_of
+from credent.engine.state import FactsSlot, Matcher, MatcherSlot, State
+from credent.errors import CredentError
+from credent.events import Listener
+from credent.experta_compat.facts import Belief, InitialFact, check_fact, modified
+from credent.experta_compat.rules import DefFacts, members, rebound
+from credent.experta_compat.stock import experta
+from credent.model.rules import Ruleset
+from credent.runtime.options import FIRING_LIMIT, Options
+from credent.runtime.running import run, whole
+from credent.runtime.session import Session
+from credent.runtime.telling import Facts
+
+Engine = TypeVar("Engine", bound="KnowledgeEngine")
+
+_UNSAID: Any = object()
+
+
+class KnowledgeEngine(experta.KnowledgeEngine):
+    """Experta's engine, with certainties. Its rules are a ruleset's and those of its class."""
+
+    __matcher__ = Matcher
+
+    facts, matcher = FactsSlot(), MatcherSlot()
+
+    def __init__(
+        self,
+        rules: Ruleset | None = None,
+        *,
+        threshold: float | None = None,
+        strict: bool = True,
+        audit: Any = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
+        context: Mapping[str, Any] | None = None,
+        listener: Listener | None = None,
+        firing_limit: int = FIRING_LIMIT,
+    ) -> None:
+        if self.__matcher__ not in (Matcher, experta.KnowledgeEngine.__matcher__):
+            raise TypeError("__matcher__ cannot be replaced: certainties need Credent's own")
+        if not _is_subclass(self.__strategy__, experta.abstract.Strategy):
+            raise TypeError("__strategy__ must be a subclass of Strategy")
+        options = Options(threshold, strict, functions, firing_limit).checked()
+        earlier = self.__dict__.pop("_credent", None)
+        if earlier is not None:
+            earlier.end()
+        self.__dict__.pop("facts", None)
+        rulebook = Rulebook.of(type(self), rules, rules_of(self))
+        self.running = False
+        self.matcher, self.strategy = Matcher(self), self.__strategy__()
+        self._credent = State(self, rulebook, options, audit, listener, context)
+
+    # Certainties
+
+    def tell(
+        self,
+        what: str | Belief | Facts,
+        /,
+        cf: float | str = _UNSAID,
+        *,
+        source: Any = None,
+        **parameters: Any,
+    ) -> None:
+        """Tell a sentence or a `Belief` with its certainty, or a mapping of many.
+
+        A source's word replaces its earlier one. `parameters` fill the sentence's variables.
+        """
+        session = self._credent.session
+        if isinstance(what, str):
+            if source is not None and "?source" in what:
+                parameters["source"], source = source, None
+            session.tell(what, 1.0 if cf is _UNSAID else cf, source, parameters)
+        elif isinstance(what, Belief):
+            cf, source = what.cf if cf is _UNSAID else cf, source or what.get("source")
+            session.tell(what, cf, source, parameters)
+        elif cf is not _UNSAID or parameters:
+            raise CredentError(f"tell takes a sentence or a Belief with a certainty, not {what!r}")
+        else:
+            session.tell_all(what, source)
+
+    def forget(self, what: str | Belief, /, *, source: Any = None, **parameters: Any) -> None:
+        """Withdraw what a source told of a statement or, without one, what any source did."""
+        if isinstance(what, Belief):
+            source = source or what.get("source")
+        elif source is not None and "?source" in str(what):
+            parameters["source"], source = source, None
+        self._credent.session.forget(what, source, parameters)
+
+    def certainty(self, what: str | Belief, /, **parameters: Any) -> float:
+        """The statement's certainty now, from all that was told and concluded."""
+        return self._credent.session.certainty(what, parameters)
+
+    def add_rules(self, *rules: Ruleset | str, **named: Any) -> None:
+        """Add rulesets or rule text, and by name any `Rule` or `Infer`, to this engine alone."""
+        python = {name: original(rule) for name, rule in named.items()}
+        self._credent.add_rules([*map(as_ruleset, rules)], python)
+
+    def remove_rules(self, *names: str) -> None:
+        """Remove rules by name, and with them their conclusions and activations."""
+        self._credent.change_rules(self._credent.rulebook.minus(names))
+
+    def close(self) -> None:
+        """End the session in the trail."""
+        self._credent.end()
+
+    def __enter__(self: Engine) -> Engine:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None and self._credent.recorder is not None:
+            self._credent.recorder.fail(error)
+        self._credent.end()
+
+    def __deepcopy__(self: Engine, memo: dict[int, Any]) -> Engine:
+        """A copy that goes on alone, with the same activations waiting, and without the trail."""
+        engine = memo[id(self)] = object.__new__(type(self))
+        own = {name: each for name, each in vars(self).items() if name != "_credent"}
+        if "_credent" in vars(self):
+            engine._credent = self._credent.copy_for(engine, partial(deepcopy, memo=memo))
+        engine.__dict__.update(deepcopy(own, memo))
+        return engine
+
+    # Experta's methods
+
+    def reset(self, **kwargs: Any) -> None:
+        """Begin a session with the ruleset's facts and the DefFacts, which get the arguments."""
+        state = self._credent
+        state.renew()
+        state.was_reset = True
+        self.__dict__.pop("facts", None)
+        if state.recorder:
+            state.recorder.begin()
+        deffacts = self.get_deffacts()
+        if len(deffacts) == 1 and deffacts[0]._wrapped is _INITIAL_FACT:
+            state.session.start()
+        else:
+            sources = [each(**_accepted(each, kwargs)) for each in deffacts]
+            state.session.declare_all([fact for source in sources for fact in source])
+            state.session.tell_own_facts()
+        self.running = False
+        if state.session.program.branches:
+            state.agenda.keep_up()
+
+    def declare(self, *facts: Any) -> Any:
+        """Declare facts and tell beliefs. Gives the last, or None if it was present already."""
+        state = self._credent
+        if self.running and len(facts) == 1:
+            return state.session.declare(facts[0])
+        if not state.was_reset and not state.session.facts:
+            experta.watchers.ENGINE.warning("Declaring fact before reset()")
+        session = state.session
+        last = session.declare(facts[0]) if len(facts) == 1 else session.declare_all(facts)
+        if not self.running:
+            session.memory.matcher.catch_up()
+            if session.detour is not None:
+                state.agenda.keep_up()
+        return last
+
+    def retract(self, idx_or_declared_fact: Any) -> None:
+        session = self._credent.session
+        session.retract(idx_or_declared_fact)
+        if session.detour is not None and not self.running:
+            self._credent.agenda.keep_up()
+
+    def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
+        """Replace a fact by a changed copy. If the copy is refused, the fact stays."""
+        own, session = type(self), self._credent.session
+        hooked = own.declare is not _DECLARE or own.retract is not _RETRACT
+        if hooked and not isinstance(declared_fact, Belief):
+            # A subclass that overrides these two sees a modification through them, as in Experta.
+            check_fact(new := modified(declared_fact, modifiers))
+            with nullcontext() if session.listener is None else whole(session):
+                self.retract(declared_fact)
+                return self.declare(new)
+        new = session.modify(declared_fact, modifiers)
+        if not self.running:
+            session.memory.matcher.catch_up()
+            if session.detour is not None:
+                self._credent.agenda.keep_up()
+        return new
+
+    def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
+        return self.declare(modified(template_fact, modifiers))
+
+    def run(self, steps: float | None = inf) -> None:
+        """Settle the beliefs, and fire action rules until none is left, one halts, or `steps`."""
+        state = self._credent
+        if state.session.program.branches:
+            state.agenda.prepare_run()
+        self.running = True
+        try:
+            run(state.session, self, inf if steps is None else steps)
+        finally:
+            self.running = False
+            if state.recorder is not None:
+                state.recorder.sync()
+
+    @property
+    def agenda(self) -> Any:
+        return self._credent.agenda
+
+    @agenda.setter
+    def agenda(self, agenda: Any) -> None:
+        if "_credent" in vars(self) and isinstance(agenda, experta.agenda.Agenda):
+            self._credent.agenda.activations = agenda.activations
+
+    def get_activations(self) -> tuple[list[Any], list[Any]]:
+        return Matcher.changes(self.__dict__["matcher"])
+
+    def get_rules(self) -> list[Any]:
+        """The `@Rule` methods, by name."""
+        state = vars(self).get("_credent")
+        rules = state.rulebook.python if state else members(self, experta.Rule)
+        return [_bound(rules[n], self) for n in sorted(rules) if isinstance(rules[n], experta.Rule)]
+
+    def get_deffacts(self) -> list[Any]:
+        found = members(self, experta.DefFacts)
+        return sorted((_bound(found[name], self) for name in sorted(found)), key=lambda d: d.order)
+
+    @DefFacts(order=-1)
+    def _declare_initial_fact(self) -> Iterator[Any]:
+        yield InitialFact()
+
+
+_DECLARE, _RETRACT = KnowledgeEngine.declare, KnowledgeEngine.retract
+_INITIAL_FACT = KnowledgeEngine._declare_initial_fact._wrapped
+
+
+def session_of(engine: KnowledgeEngine) -> Session:
+    return engine._credent.session
+
+
+def _bound(method: Any, engine: KnowledgeEngine) -> Any:
+    bound = rebound(method, engine)
+    bound.ke = engine
+    return bound
+
+
+def _accepted(deffacts: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    names = _parameters(deffacts._wrapped) if arguments else None
+    return arguments if names is None else {n: v for n, v in arguments.items() if n in names}
+
+
+@lru_cache(maxsize=256)
+def _parameters(function: Callable[..., object]) -> frozenset[str] | None:
+    """None for a function that takes any."""
+    parameters = inspect.signature(function).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return None if takes_any else frozenset(parameters)
+
+
+def _is_subclass(candidate: Any, base: type) -> bool:
+    return isinstance(candidate, type) and issubclass(candidate, base)

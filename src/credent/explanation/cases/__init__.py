@@ -1,6 +1,0 @@
-"""Cases: facts with the certainties that an expert expects of them, and how the rules fare."""
-
-from credent.explanation.cases.reading import load_cases, parse_cases
-from credent.explanation.cases.running import run_cases
-
-__all__ = ["load_cases", "parse_cases", "run_cases"]

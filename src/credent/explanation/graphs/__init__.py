@@ -1,5 +1,0 @@
-"""The inference network: `network` finds it, `layout` places it, and the others write it."""
-
-from credent.explanation.graphs.network import Graph, graph
-
-__all__ = ["Graph", "graph"]

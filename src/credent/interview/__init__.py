@@ -1,0 +1,1 @@
+"""Backward chaining: a consultation that asks for its facts."""

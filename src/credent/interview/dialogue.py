@@ -1,0 +1,255 @@
+"""A consultation that asks for its facts, one question at a time."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from attrs import field, frozen
+
+from credent.compiler.ir import atoms
+from credent.compiler.program import compiled
+from credent.compiler.told import Entry
+from credent.consultation import Result
+from credent.errors import CredentError
+from credent.explanation.goals import Goal, as_written
+from credent.explanation.rule_index import Routes
+from credent.explanation.scenarios import Scenario, Supposition
+from credent.explanation.subjects import read_goal, worded
+from credent.interview.answers import read_answer, variables_of, without_values
+from credent.interview.audit import Minutes
+from credent.interview.backward_chaining import Lead, Prospects
+from credent.interview.goals import read_aims
+from credent.interview.state import Testimony
+from credent.language.writing import spell_rule
+from credent.model.rules import Action, Inference, Ruleset
+from credent.model.statements import Statement, Variable, tokenize
+from credent.runtime.options import Options
+from credent.runtime.session import Session
+from credent.runtime.telling import Facts
+from credent.values.terms import ranked, read_certainty
+
+#: Goes into the trail, and rises when the same answers can lead to other questions.
+FORMAT = 2
+
+
+class Link(NamedTuple):
+    """One rule of the chain behind a question."""
+
+    needed: str
+    rule: Inference | Action
+    #: The statement that the rule bears on.
+    goal: str
+
+    def __str__(self) -> str:
+        return f'"{self.needed}" bears on "{self.goal}" through {spell_rule(self.rule)}'
+
+
+@frozen
+class Question:
+    _goal: Goal
+    #: The aim, and the leads from it to this question.
+    _path: tuple[Goal, Sequence[Lead]] = field(eq=False, repr=False)
+
+    @property
+    def statement(self) -> str:
+        return str(self._goal)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names that want values. Without any, the question wants a certainty."""
+        return tuple(as_written(variable).name for variable in variables_of(self._goal))
+
+    def why(self) -> list[Link]:
+        """The chain of rules from this question up to the goal."""
+        aim, leads = self._path
+        above = [aim, *(lead.goal for lead in leads)]
+        return [Link(str(lead.goal), lead.rule, str(g)) for lead, g in zip(leads, above)][::-1]
+
+    def __str__(self) -> str:
+        return self.statement
+
+    def __repr__(self) -> str:
+        return f"Question({self.statement!r})"
+
+
+class Interview:
+    """Works back from a goal, and asks only for facts that can still change it.
+
+    `question` is the next one, or None at the end. Nothing here reads input or calls the host.
+    """
+
+    def __init__(
+        self,
+        rules: Ruleset,
+        facts: Facts | None = None,
+        *,
+        goal: str | None = None,
+        threshold: float | None = None,
+        strict: bool = True,
+        audit: Any = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> None:
+        blank = Session(compiled(rules), Options(threshold, strict).checked())
+        self._goal, self._aims = goal, read_aims(blank, goal)
+        self._program, self._routes = blank.program, Routes.of(blank.program)
+        scenario = Scenario.opening(blank, {} if facts is None else facts)
+        self._testimony = Testimony(scenario, self._aims)
+        self._prospects = Prospects(self._testimony)
+        self.question = self._next_question()
+        if not isinstance(context, (Mapping, type(None))):
+            raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
+        goals = [str(aim) for aim in self._aims]
+        about = {"goals": goals, "given": len(scenario.told), "format": FORMAT}
+        if context and "interview" in context:
+            about["context"] = context["interview"]
+        #: What a trail knows this interview by.
+        self.context = {**(context or {}), "interview": about}
+        self._minutes = Minutes(scenario, audit, self.context)
+
+    def answer(self, answer: Any) -> None:
+        """Answer the question. One that is refused changes nothing.
+
+        It takes a number, a term or a truth value. A question with variables takes a value, text
+        such as `Mike=0.8; John`, or a mapping of values to certainties. None means unknown.
+        """
+        if self.question is None:
+            raise CredentError("there is no question left to answer")
+        goal = self.question._goal
+        given = read_answer(goal, answer, self._program)
+        told = {s: cf for s, cf in given.items() if cf not in self._testimony.told(s).values()}
+        # `take_over` would read a statement that fits the last question as part of its answer.
+        last = self._testimony.answers[-1:]
+        if not told or any(question.covers(next(iter(told))) for question, _ in last):
+            told = {without_values(goal): 0.0, **told}
+        self._take(goal, told)
+
+    def undo(self) -> None:
+        """Take back the last answer, so that its question is asked again."""
+        if not self._testimony.answers:
+            raise CredentError("there is no answer to take back")
+        self._minutes.withdraw(self._testimony.answers[-1][1])
+        self._prospects.revise(self._testimony.take_back())
+        self.question = self._next_question()
+
+    def take_over(self, answers: Mapping[str, float]) -> None:
+        """Give again the `answers` of an earlier interview with the same rules, facts and goal."""
+        vocabulary = self._program.vocabulary
+        located = ((vocabulary.locate(Statement(tokenize(s))), cf) for s, cf in answers.items())
+        left = deque((Goal.at(location, vocabulary), cf) for location, cf in located)
+        while left:
+            answer = {}
+            while left and self.question and self.question._goal.covers(left[0][0]):
+                statement, cf = left.popleft()
+                answer[statement] = read_certainty(cf, self._program.terms)
+            if not (answer and self.question):
+                raise CredentError(f'"{left[0][0]}" does not answer what this interview asks next')
+            self._take(self.question._goal, answer)
+
+    @property
+    def given(self) -> dict[tuple[str, str | None], float]:
+        """What was told before the first question, by statement and source."""
+        statement, told = self._program.vocabulary.statement, self._testimony.scenario.told
+        return {(str(statement(*voice[:2])), voice[2]): cf for voice, cf in told.items()}
+
+    @property
+    def asks_as_format_1(self) -> bool:
+        """Whether an interview of format 1 is sure to have had the same questions so far."""
+        return not self._testimony.departs_from_format_1
+
+    @property
+    def answers(self) -> dict[str, float]:
+        """The facts that the answers so far have told, in order."""
+        statement = self._program.vocabulary.statement
+        entries = (entry for _, entries in self._testimony.answers for entry in entries)
+        return {str(statement(shape, key)): cf or 0.0 for shape, key, cf, _ in entries}
+
+    @property
+    def result(self) -> Result:
+        """What `consult` gives for all that is known so far. Only the goals were pursued."""
+        return Supposition(self._testimony.so_far())
+
+    @property
+    def conclusions(self) -> dict[str, float]:
+        """The goals and their certainties so far, the most certain first."""
+        session = self.result.session
+        if self._goal is not None and Variable not in map(type, tokenize(self._goal)):
+            return {worded(session, read_goal(session, self._goal)): session.certainty(self._goal)}
+        found = {}
+        for aim in self._aims:
+            fitting = [aim] if aim.is_ground else filter(aim.covers, self._testimony.fitting(aim))
+            for each in fitting:
+                shape, key = each.location(self._program.vocabulary)
+                if aim.is_ground or key in session.beliefs.network.tables[shape].cf:
+                    found[str(each)] = session.beliefs.certainty(shape, key)
+        return ranked(found)
+
+    def close(self) -> None:
+        """End the session in the trail, with what follows from the answers."""
+        self._minutes.close()
+
+    def __enter__(self) -> Interview:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _take(self, goal: Goal, told: Mapping[Goal, float]) -> None:
+        for statement in filter(self._testimony.told, told):
+            cause = f'"{statement}" is known already, with another certainty'
+            raise CredentError(cause, hint="give others, or `none`")
+        vocabulary = self._program.vocabulary
+        entries: list[Entry] = [(*s.location(vocabulary), cf, None) for s, cf in told.items()]
+        self._testimony.add(goal, entries)
+        try:
+            self._prospects.revise(goal)
+            question = self._next_question()
+            self._check_values(goal, told)
+            self._minutes.tell(entries)
+        except BaseException:
+            self._prospects.revise(self._testimony.take_back())
+            raise
+        self.question = question
+
+    def _check_values(self, goal: Goal, told: Mapping[Goal, float]) -> None:
+        """Refuse a word where a rule needs a number now, and not when that rule comes to fire."""
+        for rule, guard, known in self._prospects.faults if not goal.is_ground else ():
+            about = [a for a in atoms(rule.premise) if set(a.variables) & set(guard.variables)]
+            named = [Goal.of(atom.pattern, known, self._program.vocabulary) for atom in about]
+            # Another sentence about the same value may be there to keep it from the comparison.
+            if any(each in told for each in named) and len(about) <= len(guard.variables):
+                statement = next(each for each in named if each in told)
+                cause = f'{rule.rule.name} cannot compare {guard.test} for "{statement}"'
+                raise CredentError(cause, hint="give a number that it can, or `unknown`")
+
+    def _next_question(self) -> Question | None:
+        met: set[Goal] = set()
+        for aim in self._aims:
+            for goal, path, is_exhausted in self._descend(aim, met):
+                # The rules that work out a quantity go first, since they may settle the aim.
+                if self._prospects.of(goal).askable and (
+                    is_exhausted or not self._routes.is_quantity(goal)
+                ):
+                    return Question(goal, (aim, tuple(path)))
+        return None
+
+    def _descend(self, aim: Goal, met: set[Goal]) -> Iterator[tuple[Goal, list[Lead], bool]]:
+        """Depth first, each goal that can still change the aim, and the leads down to it.
+
+        Each comes before the goals under it, and again, marked True, after them.
+        """
+        path: list[Lead] = []
+        yield aim, path, False
+        stack = [iter(self._prospects.of(aim).leads)]
+        while stack:
+            lead = next((each for each in stack[-1] if each.goal not in met), None)
+            if lead is None:
+                yield path[-1].goal if path else aim, path, True
+                stack.pop()
+                del path[-1:]
+            else:
+                met.add(lead.goal)
+                path.append(lead)
+                yield lead.goal, path, False
+                stack.append(iter(self._prospects.of(lead.goal).leads))

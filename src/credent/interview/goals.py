@@ -1,0 +1,73 @@
+"""What an interview sets out to decide."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from credent.compiler.program import Program
+from credent.compiler.schemas import HIDDEN, Tokens
+from credent.compiler.vocabulary import sentences_of
+from credent.errors import CredentError
+from credent.explanation.goals import Goal
+from credent.explanation.rule_index import Routes
+from credent.explanation.subjects import read_goal
+from credent.model.statements import Statement, Variable, fold, tokenize
+from credent.runtime.session import Session
+
+
+def read_aims(session: Session, sentence: str | None) -> list[Goal]:
+    """The goals of a sentence, which may have variables, or without one the rules' last words."""
+    program = session.program
+    if sentence is None:
+        return _final_conclusions(program)
+    if not isinstance(sentence, str):
+        raise CredentError(f"a goal is a sentence, not {sentence!r}")
+    tokens = tokenize(sentence)
+    if Variable not in map(type, tokens):
+        return [Goal.at(read_goal(session, sentence)[:2], program.vocabulary)]
+    goals: dict[Goal, None] = {}
+    for _, pattern in sentences_of(program.ruleset):
+        if len(pattern.terms) != len(tokens):
+            continue
+        typed = program.vocabulary.shape_of(pattern).as_spelled(tokens)
+        if (known := _fit(typed, pattern.terms)) is not None:
+            goals[Goal.of(pattern, known, program.vocabulary)] = None
+    if not goals:
+        raise program.vocabulary.stray(Statement(tokens))
+    return list(goals)
+
+
+def _final_conclusions(program: Program) -> list[Goal]:
+    """What no inference rule goes on from, unless only to recur, in the order of the file."""
+    routes, rules = Routes.of(program), [r for r in program.derivations if r.target != HIDDEN]
+    read = {(goal, rule.stage) for rule in rules for goal in routes.wanted(rule, {})}
+    used = {r.stage for goal, stage in read for r, _ in routes.concluding(goal) if r.stage != stage}
+    goals = [
+        Goal.of(r.rule.conclusion, {}, program.vocabulary) for r in rules if r.stage not in used
+    ]
+    if not goals:
+        raise CredentError("no inference rule concludes anything", hint="name a goal with --goal")
+    return list(dict.fromkeys(goals))
+
+
+def _fit(typed: Tokens, terms: Tokens) -> dict[Variable, Any] | None:
+    """The values that a typed sentence gives to the variables of a rule's, if the two can agree."""
+    known: dict[Variable, Any] = {}
+    # A variable that is typed twice stands for whatever the rule has at its first place.
+    first: dict[Variable, Any] = {}
+
+    def value(term: Any) -> Any:
+        while isinstance(term, Variable) and term in known:
+            term = known[term]
+        return term
+
+    for token, term in zip(typed, terms):
+        one = value(first.setdefault(token, term) if isinstance(token, Variable) else token)
+        other = value(term)
+        if isinstance(other, Variable) and other != one:
+            known[other] = one
+        elif isinstance(one, Variable) and other != one:
+            known[one] = other
+        elif fold(one) != fold(other):
+            return None
+    return {variable: value(variable) for variable in known}

@@ -1,0 +1,161 @@
+"""Undoes what is done for the eye: headers of two rows, footers, several tables in one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from attrs import evolve
+
+from credent.knowledge_tables.headings import Role, read_heading
+from credent.tabular.cells import is_degree, is_number
+from credent.tabular.grid import Grid, Row
+from credent.values.cells import is_blank
+
+_TOTAL = re.compile(r"(?:(?:grand |sub)?total|jumlah):?", re.IGNORECASE)
+_SUMMARY = re.compile(rf"{_TOTAL.pattern}|(?:sum|average|rata-rata):?", re.IGNORECASE)
+_UNIT = re.compile(r"%|°[CF]?|℃|\(.+\)|\[.+\]")
+_REMARK = re.compile(
+    r"#|\*|(?:source|sumber|notes?|catatan|keterangan|ket|nb)\s*:|(?:generated|exported) ",
+    re.IGNORECASE,
+)
+_TITLE_ROWS = 5
+_MOST_TABLES = 12
+_SUBJECTS = {Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.IF, Role.THEN, Role.CONDITION}
+
+
+def tidied(grid: Grid) -> Grid:
+    """The table under one header, without totals, remarks and repeats of the header."""
+    grid = _under_the_best_header(grid)
+    rows = [row for row in grid.rows if row.cells != grid.headings and not _is_aside(row)]
+    header = grid.header
+    if grid.titles and grid.titles[-1].filled > 1:
+        header = _stacked(grid.titles[-1], header)
+    elif rows and _continues(header, rows[0]):
+        header = _stacked(header, rows.pop(0))
+    return evolve(grid, header=header, rows=rows)
+
+
+def tables_in(grid: Grid) -> list[Grid]:
+    """The separate tables in one file or sheet. Each keeps its column letters."""
+    return [tier for part in _side_by_side(tidied(grid)) for tier in _tiers(part)]
+
+
+def rows_set_aside(grid: Grid, tidy: Grid) -> set[int]:
+    """The numbers of the titles, totals and remarks that a grid lost when it was tidied."""
+    kept, headings = {row.number for row in tidy.rows}, {"", *tidy.headings}
+    rows = (*grid.titles, grid.header, *grid.rows)
+    return {r.number for r in rows if r.number not in kept and not headings.issuperset(r.cells)}
+
+
+def is_summary(text: str) -> bool:
+    return _SUMMARY.fullmatch(text) is not None
+
+
+def is_units(row: Row) -> bool:
+    """Whether a row names no case, and holds only units such as `°C` or `(kg)`, and dashes."""
+    filled = (cell for cell in row.cells if not is_blank(cell))
+    return is_blank(row.cells[0]) and all(
+        _UNIT.fullmatch(cell) and not is_number(cell[1:-1]) for cell in filled
+    )
+
+
+def is_footer(row: Row) -> bool:
+    """Whether a row under some cases is surely none: `average` and `#12` could be ids."""
+    first = next(filter(None, row.cells))
+    return _is_aside(row) and bool(_TOTAL.fullmatch(first) or " " in first)
+
+
+def _side_by_side(grid: Grid) -> list[Grid]:
+    """The tables that empty columns divide a sheet into."""
+    blocks = list(_blocks(grid))
+    if not 1 < len(blocks) <= _MOST_TABLES:
+        return [grid]
+    parts = [_only(grid, block) for block in blocks]
+    subjects = [{read_heading(text).role for text in part.headings} & _SUBJECTS for part in parts]
+    named = [(part, roles) for part, roles in zip(parts, subjects) if roles]
+    uneven = len({len(part.rows) for part, _ in named}) > 1
+    repeated = sum(map(len, subjects)) > len(set().union(*subjects))
+    return parts if uneven or repeated else [grid]
+
+
+def _under_the_best_header(grid: Grid) -> Grid:
+    """A title may be as wide as the table, but its words are not those of headings."""
+
+    def plain_headings(row: Row) -> int:
+        headings = [read_heading(cell) for cell in row.cells if cell]
+        known = sum(each.role is not Role.OTHER and not each.is_qualified for each in headings)
+        return known if known > 1 and not any(map(is_degree, row.cells)) else 0
+
+    top = [grid.header, *grid.rows[:_TITLE_ROWS]]
+    best = max(top, key=plain_headings)
+    if best is grid.header or best.filled < grid.header.filled or _continues(grid.header, best):
+        return grid
+    at = top.index(best)
+    return evolve(grid, header=best, rows=grid.rows[at:], titles=[*grid.titles, *top[:at]])
+
+
+def _is_aside(row: Row) -> bool:
+    first, *others = filter(None, row.cells)
+    if is_summary(first):
+        return all(map(is_number, others))
+    return not others and _REMARK.match(first) is not None
+
+
+def _continues(header: Row, row: Row) -> bool:
+    """Whether a row is the lower half of a header, with names under a heading that spans them."""
+    first = next(at for at, cell in enumerate(header.cells) if cell)
+    adds = any(
+        cell for heading, cell in zip(header.cells[first:], row.cells[first:]) if not heading
+    )
+    return (
+        adds
+        and row.cells[first] in ("", header.cells[first])
+        and not any(map(is_degree, row.cells))
+    )
+
+
+def _stacked(upper: Row, lower: Row) -> Row:
+    above = upper.fitted(len(lower.cells)).cells
+    return Row(lower.number, tuple(own or other for own, other in zip(lower.cells, above)))
+
+
+def _tiers(grid: Grid) -> list[Grid]:
+    """Questions, symptoms and diseases in one table, with a cf for each step, are two tables."""
+    headings = list(enumerate(map(read_heading, grid.headings)))
+
+    def having(*roles: Role) -> list[int]:
+        return [at for at, heading in headings if heading.role in roles]
+
+    questions, symptoms, diseases, cfs = map(
+        having, (Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.CF)
+    )
+    if not (questions and symptoms and diseases and len(cfs) == 2):
+        return [grid]
+    for first, second in (cfs, cfs[::-1]):
+        if Role.QUESTION in headings[first][1].roles or Role.DISEASE in headings[second][1].roles:
+            tiers = ([*questions, *symptoms, first], [*symptoms, *diseases, second])
+            rest = {at for at, _ in headings}.difference(*tiers)
+            # Any other column could change a rule of the second tier, and is judged with it.
+            others = [at for at in rest if not headings[at][1].roles & {Role.CODE, Role.NUMBER}]
+            return [_only(grid, tiers[0]), _only(grid, [*tiers[1], *others])]
+    return [grid]
+
+
+def _blocks(grid: Grid) -> Iterator[Sequence[int]]:
+    def is_used(column: int) -> bool:
+        return bool(grid.headings[column]) or any(row.cells[column] for row in grid.rows)
+
+    runs = groupby(range(len(grid.headings)), is_used)
+    return (list(columns) for used, columns in runs if used)
+
+
+def _only(grid: Grid, columns: Sequence[int]) -> Grid:
+    kept = set(columns)
+
+    def cut(row: Row) -> Row:
+        return Row(row.number, tuple(c if at in kept else "" for at, c in enumerate(row.cells)))
+
+    rows = [part for part in map(cut, grid.rows) if part.filled]
+    return evolve(grid, header=cut(grid.header), rows=rows)

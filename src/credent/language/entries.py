@@ -1,0 +1,128 @@
+"""Which lines belong to a rule, and which are facts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from attrs import define
+
+from credent.errors import Place
+from credent.language.facts import FactReader
+from credent.language.lexer import ACTIONS
+from credent.language.lines import HIDDEN, Span, keyword, read_line
+from credent.language.notes import PARENTHESES
+from credent.language.settings import read_name
+from credent.model.probabilities import Prior
+from credent.model.rules import Told
+
+_IF = keyword("(?ai:if)")
+_NUMBERED = r"(?:[^\W\d]+(?:\s*:\s*|\s+|[-.#])?)?\d[\w.]*"
+_OPENING = re.compile(
+    rf"(?={_IF})"
+    rf"|(?P<numbered>{_NUMBERED})(?:\s*[-–—:)])?\s*(?={_IF})"
+    rf"|(?P<named>[^:;{{}}]+):\s*(?={_IF})"
+    rf"|(?P<word>[\w{HIDDEN}-]+)\s+(?={keyword('IF')})"
+)
+_LABEL_ALONE = re.compile(r"(?P<numbered>(?ai:r|rule)[\s:]*\d[\w.]*):?|(?P<named>[^:;{}]+):")
+_THEN = re.compile(keyword("(?ai:then)"))
+_GOES_ON = re.compile(rf"{keyword('(?ai:and|or|then)')}|[{{;]|{PARENTHESES}")
+_UNFINISHED = re.compile(rf"(?:;|{keyword('(?ai:then|and|or)|ASSERT|RETRACT|CALL')}:?)$")
+_ACTION = re.compile(keyword("|".join(ACTIONS)))
+
+
+@define
+class RuleEntry:
+    label: str | None
+    #: From IF onwards.
+    lines: list[Span]
+    place: Place
+    indent: int
+    has_then: bool = False
+
+    def add(self, line: Span) -> None:
+        self.lines.append(line)
+        self.has_then = self.has_then or _THEN.search(line.bare) is not None
+
+    def goes_on_with(self, line: Span) -> bool:
+        return bool(
+            not self.has_then
+            or _GOES_ON.match(line.bare)
+            or _UNFINISHED.search(self.lines[-1].bare[-10:])
+        )
+
+
+def read_entries(
+    lines: list[str], name: str, facts: FactReader
+) -> Iterator[RuleEntry | Told | Prior]:
+    """The facts, the priors and the rules of a file, in order."""
+    rule: RuleEntry | None = None
+    after_blank = False
+    for number, text in enumerate(lines, 1):
+        place = Place(name, number)
+        if rule is None and (fact := facts.read_plain(text, place)):
+            yield fact
+            continue
+        line = read_line(text, place)
+        if not line.text:
+            after_blank = after_blank or not text.strip()
+            continue
+        indent = _indent(text)
+        if rule is not None and not rule.lines:
+            rule.add(line)
+        elif opened := _open_rule(line, indent, lines, number):
+            if rule is not None:
+                yield rule
+            rule = opened
+        elif rule is not None and rule.goes_on_with(line):
+            _check_semicolon(rule, line, after_blank and indent <= rule.indent)
+            rule.add(line)
+        else:
+            if rule is not None:
+                yield rule
+                _check_fact_under_rule(line, not after_blank and indent > rule.indent)
+            rule = None
+            yield facts.read_prior(line) or facts.read(line)
+        after_blank = False
+    if rule is not None:
+        yield rule
+
+
+def _indent(text: str) -> int:
+    return len(text[: len(text) - len(text.lstrip())].expandtabs())
+
+
+def _open_rule(line: Span, indent: int, lines: list[str], number: int) -> RuleEntry | None:
+    if opening := _OPENING.match(line.bare):
+        rule = RuleEntry(_label(line, opening), [], line.place, indent)
+        rule.add(line.cut(opening.end()))
+        return rule
+    if (label := _LABEL_ALONE.fullmatch(line.bare)) and _if_follows(line.place, lines, number):
+        return RuleEntry(_label(line, label), [], line.place, indent)
+    return None
+
+
+def _label(line: Span, found: re.Match[str]) -> str | None:
+    if found.lastgroup is None:
+        return None
+    text = line.cut(*found.span(found.lastgroup)).text
+    return read_name(text.replace(":", " ").rstrip(".") if found.lastgroup == "numbered" else text)
+
+
+def _if_follows(label: Place, lines: list[str], number: int) -> bool:
+    later = (read_line(lines[at], Place(label.file, at + 1)) for at in range(number, len(lines)))
+    return re.match(_IF, next((line.bare for line in later if line.text), "")) is not None
+
+
+def _check_semicolon(rule: RuleEntry, line: Span, set_apart: bool) -> None:
+    if set_apart and rule.has_then and rule.lines[-1].bare.endswith(";"):
+        cause = (
+            f'{line} looks like a fact, but the ";" at {rule.lines[-1].place} joins it to a rule'
+        )
+        raise line.error(cause, 'remove the ";" if it is a fact, or else indent it')
+
+
+def _check_fact_under_rule(line: Span, indented: bool) -> None:
+    if indented or _ACTION.match(line.bare):
+        hint = 'end the line above with ";", or else move this fact to the margin'
+        raise line.error(f'{line} stands under a rule, but no ";" joins it to that', hint)

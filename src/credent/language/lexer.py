@@ -1,0 +1,106 @@
+"""Cuts a rule into keywords, parentheses, notes and whole sentences."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from credent.language.lines import Span, keyword
+from credent.language.notes import BRACES, PARENTHESES
+from credent.language.slips import USE_BRACKETS
+from credent.model.statements import FULL_STOPS
+
+ACTIONS = ("ASSERT", "RETRACT", "CALL", "HALT")
+
+_CONNECTIVES = "(?ai:if|then|and|or)|ELSE"
+_IN_PREMISE = re.compile(rf"(?P<word>{keyword(_CONNECTIVES)})[:,]?|(?P<NOTE>{BRACES})|[{{}};]")
+_IN_OUTCOMES = re.compile(
+    rf"(?P<word>{keyword('|'.join((_CONNECTIVES, *ACTIONS)))}|HALT(?=\.))[:,]?"
+    rf"|(?P<NOTE>{BRACES}|{PARENTHESES})|[{{}};]"
+)
+_IN_CALL = re.compile(rf"(?P<NOTE>{BRACES})|[{{}};]")
+_PREFIX = re.compile(rf"([\s(]*)({keyword('(?ai:not)|UNKNOWN|EXISTS|FORALL')})")
+_MARKS = {";": "SEMICOLON", "{": "BRACE", "}": "BRACE"}
+_LEADING = re.compile(r"[\s(]*")
+_TRAILING = re.compile(rf"[\s){FULL_STOPS}]*")
+_PARENTHESIS = re.compile("[()]")
+
+
+class Lexeme(NamedTuple):
+    #: A terminal of the grammar.
+    kind: str
+    span: Span
+
+
+def lex_rule(lines: list[Span]) -> list[Lexeme]:
+    lexemes: list[Lexeme] = []
+    separators = _IN_PREMISE
+    for line in lines:
+        done = 0
+        while True:
+            # The parentheses of `CALL wait(1)` hold no certainty.
+            calling = lexemes and lexemes[-1].kind == "CALL"
+            found = (_IN_CALL if calling else separators).search(line.bare, done)
+            between = line.cut(done, found.start() if found else None)
+            if between.text:
+                lexemes += _lex_between(between, separators is _IN_PREMISE, lexemes)
+            if found is None:
+                break
+            lexemes.append(_separator(line, found))
+            done = found.end()
+            if lexemes[-1].kind == "THEN":
+                separators = _IN_OUTCOMES
+    return lexemes
+
+
+def _separator(line: Span, found: re.Match[str]) -> Lexeme:
+    if found.lastgroup == "word":
+        return Lexeme(found["word"].upper(), Span(found["word"], found["word"], line.place))
+    return Lexeme(found.lastgroup or _MARKS[found[0]], line.cut(*found.span()))
+
+
+def _lex_between(span: Span, in_premise: bool, before: list[Lexeme]) -> Iterator[Lexeme]:
+    """What lies between two separators: a sentence, with whatever opens and closes around it."""
+    if before and before[-1].kind == "CALL":
+        yield Lexeme("SENTENCE", span)
+        return
+    done = 0
+    while in_premise and (prefix := _PREFIX.match(span.bare, done)):
+        yield from _parentheses("(", prefix[1].count("("), span)
+        yield Lexeme(prefix[2].upper(), span.cut(*prefix.span(2)))
+        done = prefix.end()
+    span = span.cut(done) if done else span
+    if "(" in span.bare or ")" in span.bare:
+        yield from _lex_parenthesised(span)
+    elif not _TRAILING.fullmatch(span.bare):
+        yield Lexeme("SENTENCE", span)
+
+
+def _lex_parenthesised(span: Span) -> Iterator[Lexeme]:
+    """Parentheses group, except those that pair up within the sentence: `((?a + 1) * 2 > 9)`."""
+    start = _length_of(_LEADING, span.bare)
+    end = max(start, len(span.bare) - _length_of(_TRAILING, span.bare[::-1]))
+    opens = [at for at in range(start) if span.bare[at] == "("]
+    closes = [at for at in range(end, len(span.bare)) if span.bare[at] == ")"]
+    steps = (1 if mark == "(" else -1 for mark in _PARENTHESIS.findall(span.bare, start, end))
+    depths = list(accumulate(steps, initial=0))
+    own_opens, own_closes = -min(depths), depths[-1] - min(depths)
+    if own_opens > len(opens) or own_closes > len(closes):
+        hint = f"look for a missing AND or OR, or {USE_BRACKETS}"
+        raise span.error(f"a parenthesis in {span} has no partner", hint)
+    yield from _parentheses("(", len(opens) - own_opens, span)
+    if start < end:
+        first = opens[-own_opens] if own_opens else start
+        yield Lexeme("SENTENCE", span.cut(first, closes[own_closes - 1] + 1 if own_closes else end))
+    yield from _parentheses(")", len(closes) - own_closes, span)
+
+
+def _length_of(pattern: re.Pattern[str], text: str) -> int:
+    found = pattern.match(text)
+    return found.end() if found else 0
+
+
+def _parentheses(mark: str, count: int, span: Span) -> list[Lexeme]:
+    return [Lexeme("OPEN" if mark == "(" else "CLOSE", Span(mark, mark, span.place))] * count

@@ -1,0 +1,101 @@
+"""Lines of text, with their comments cut off and their quoted parts hidden from the syntax."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from credent.errors import CredentError, Place
+from credent.files import FENCE
+from credent.language.limits import MAX_LINE_LENGTH
+from credent.model.statements import BRACKETED, QUOTED, tidy
+
+#: Stands for each character inside quotes or square brackets.
+HIDDEN = "\0"
+
+#: Punctuation as Chinese and Arabic keyboards type it, and what it is read as.
+PUNCTUATION = {
+    "（": "(",
+    "）": ")",
+    "｛": "{",
+    "｝": "}",
+    "：": ":",
+    "；": ";",
+    "؛": ";",
+    "，": ",",
+}
+
+#: What a word processor puts before each item of a list.
+BULLETS = "•◦▪\uf0b7"
+
+_BULLET = re.compile(rf"^\s*[{BULLETS}]\s+")
+_AS_ASCII = str.maketrans(PUNCTUATION)
+_MARK = re.compile(r"""[#\["“„«「'‘]""")
+_SHIELD = re.compile(
+    rf"(?<![^\s(\[{{;,:=<>≠（；，：])(?:(?P<hidden>{QUOTED})|(?P<unclosed>[\"“„«「]))"
+    rf"|(?P<literal>{BRACKETED})|(?P<comment>#)"
+)
+
+
+class Span(NamedTuple):
+    """Some of a line. Syntax is looked for in `bare`, and meaning is read from `text`."""
+
+    text: str
+    #: As long as the text, with ASCII punctuation, and `HIDDEN` for whatever is quoted.
+    bare: str
+    place: Place
+
+    def cut(self, start: int, end: int | None = None) -> Span:
+        """A part of it, without the space around that."""
+        text = self.text[start:end]
+        start += len(text) - len(text.lstrip())
+        text = text.strip()
+        return Span(text, self.bare[start : start + len(text)], self.place)
+
+    def error(self, cause: str, hint: str | None = None) -> CredentError:
+        return CredentError(cause, self.place, hint)
+
+    def __str__(self) -> str:
+        """As a message quotes it."""
+        return f'"{self.text}"' if len(self.text) <= 80 else f'"{self.text[:77]}..."'
+
+
+def split_lines(text: str, name: str) -> list[str]:
+    lines = tidy(text).replace("\f", " ").splitlines()
+    if any(bullet in text for bullet in BULLETS):
+        lines = [_BULLET.sub("", line) for line in lines]
+    if "```" in text:
+        lines = ["" if FENCE.fullmatch(line.strip()) else line for line in lines]
+    if max(map(len, lines), default=0) > MAX_LINE_LENGTH:
+        number = next(n for n, line in enumerate(lines, 1) if len(line) > MAX_LINE_LENGTH)
+        cause = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
+        raise CredentError(cause, Place(name, number), "a rule may go on over several lines")
+    return lines
+
+
+def read_line(line: str, place: Place) -> Span:
+    bare = line.replace(HIDDEN, "_")
+    if _MARK.search(bare):
+        bare = _hide_quoted(bare, place)
+    if not bare.isascii():
+        bare = bare.translate(_AS_ASCII)
+    return Span(line, bare, place).cut(0, len(bare))
+
+
+def keyword(words: str) -> str:
+    """The regular expression for keywords that stand apart: not those in `and/or` or `iffy`."""
+    return rf"(?<![^\s(){{}};:,{HIDDEN}])(?:{words})(?![^\s(){{;:,{HIDDEN}])"
+
+
+def _hide_quoted(line: str, place: Place) -> str:
+    """The line up to its comment."""
+    pieces, done = [], 0
+    for found in _SHIELD.finditer(line):
+        pieces.append(line[done : found.start()])
+        done = found.end()
+        if found.lastgroup == "unclosed":
+            raise CredentError(f"the quote {found[0]} is never closed", place)
+        if found.lastgroup == "comment":
+            return "".join(pieces)
+        pieces.append(HIDDEN * len(found[0]))
+    return "".join(pieces) + line[done:]

@@ -1,0 +1,209 @@
+"""Builds inference rules and action rules from the structure that the grammar finds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from attrs import evolve
+
+from credent.language import slips
+from credent.language.comparisons import is_comparison, read_comparison
+from credent.language.entries import RuleEntry
+from credent.language.grammar import Misplaced, structure
+from credent.language.lexer import Lexeme, lex_rule
+from credent.language.limits import MAX_NESTING
+from credent.language.lines import Span
+from credent.language.mistakes import syntax_error
+from credent.language.notes import (
+    CF_VARIABLE,
+    EVIDENCE,
+    PARENTHESES,
+    Note,
+    certainties,
+    read_notes,
+)
+from credent.language.sentences import Sentence, read_sentence
+from credent.language.settings import Settings
+from credent.language.slips import USE_BRACKETS
+from credent.model.conditions import And, Condition, Not, Or, Pattern, Unknown
+from credent.model.probabilities import Conditional
+from credent.model.rules import Action, Assert, Call, Effect, Halt, Inference, Retract
+from credent.model.statements import trim
+
+#: What holds for a whole rule, whether it is noted before THEN or after any of the outcomes.
+_OPTIONS = ("salience", "threshold")
+
+_CF_IN_PARENTHESES = re.compile(PARENTHESES)
+_CALL = re.compile(r"([^\W\d][\w.-]*)\s*(?:\((.*)\))?")
+
+
+class Conclusion(NamedTuple):
+    pattern: Pattern
+    cf: float
+    source: str | None
+
+
+class Chance(NamedTuple):
+    """A conclusion with a probability."""
+
+    conclusion: Pattern | Not
+    probability: float
+
+
+class RuleReader:
+    """Reads the rules of one file, one at a time."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._sentences: dict[str, Sentence] = {}
+        self._lexemes: list[Lexeme] = []
+        self._options: Note = {}
+
+    def read(self, entry: RuleEntry, name: str) -> list[Inference | Conditional | Action]:
+        """A rule for each conclusion, and one action rule for all the actions."""
+        self._options = {}
+        condition, *nodes = self._parse(entry).children
+        premise = self._condition(condition, 0)
+        outcomes = [outcome for node in nodes for outcome in self._outcomes(node, name)]
+        options = {**self._options, "place": entry.place}
+        conclusions = [each for each in outcomes if isinstance(each, Conclusion)]
+        chances = [each for each in outcomes if isinstance(each, Chance)]
+        effects = tuple(each for each in outcomes if not isinstance(each, (Conclusion, Chance)))
+        if chances and self._options:
+            raise entry.lines[0].error(f"a rule with a probability takes no {min(self._options)}")
+        return [
+            *(Inference(name, premise, *conclusion, **options) for conclusion in conclusions),
+            *(Conditional(name, premise, *chance, entry.place) for chance in chances),
+            *([Action(name, premise, effects, **options)] if effects else []),
+        ]
+
+    def _parse(self, entry: RuleEntry) -> Any:
+        if not entry.has_then:
+            hint = f"a rule reads: IF ... THEN ...; if this is a fact, {USE_BRACKETS}"
+            raise entry.lines[0].error("the rule has no THEN", hint)
+        self._lexemes = lex_rule(entry.lines)
+        try:
+            return structure(tuple([lexeme.kind for lexeme in self._lexemes]), "rule")
+        except Misplaced as misplaced:
+            raise syntax_error(self._lexemes, misplaced.position) from None
+
+    def _condition(self, node: Any, depth: int) -> Condition:
+        if depth > MAX_NESTING:
+            cause = f"the premise is nested more than {MAX_NESTING} levels deep"
+            raise self._lexemes[0].span.error(cause, "give its inner parts rules of their own")
+        first, *notes = node.children
+        match node.data:
+            case "any" | "all":
+                parts = tuple([self._condition(part, depth) for part in node.children])
+                return Or(parts) if node.data == "any" else And(parts)
+            case "negation":
+                return Not(self._condition(first, depth + 1))
+            case "group":
+                self._premise_note(notes, (), "a group")
+                return self._condition(first, depth + 1)
+            case "unknown":
+                self._premise_note(notes, (), "UNKNOWN")
+                return Unknown(self._condition_sentence(self._span(first)).pattern)
+        return self._simple_condition(self._span(first), notes)
+
+    def _simple_condition(self, span: Span, notes: list[Any]) -> Condition:
+        if is_comparison(span):
+            self._premise_note(notes, (), "a comparison")
+            links = read_comparison(span)
+            if self._settings.refuses_slips:
+                slips.check_comparison(span, links)
+            return links[0] if len(links) == 1 else And(tuple(links))
+        pattern, denied = self._condition_sentence(span)
+        if certainty := self._premise_note(notes, (CF_VARIABLE,), "a condition").get(CF_VARIABLE):
+            if denied:
+                hint = 'leave out the "not", and test for a negative certainty'
+                raise span.error(f"{span} cannot name its certainty", hint)
+            return evolve(pattern, certainty=certainty)
+        return Not(pattern) if denied else pattern
+
+    def _condition_sentence(self, span: Span) -> Sentence:
+        if is_comparison(span):
+            raise span.error(f"UNKNOWN takes a sentence, and {span} is a comparison", USE_BRACKETS)
+        if "(" in span.bare and _CF_IN_PARENTHESES.search(span.bare):
+            hint = f"tell the certainty with the fact, or {USE_BRACKETS}"
+            raise span.error(f"a condition takes no cf, but {span} has one", hint)
+        if self._settings.refuses_slips:
+            slips.check_condition(span)
+        return self._sentence(span)
+
+    def _outcomes(self, node: Any, rule: str) -> list[Conclusion | Chance | Effect]:
+        first, *notes = node.children
+        span = self._span(first)
+        if self._settings.refuses_slips and node.data != "call":
+            slips.check_outcome(span, rule)
+        match node.data:
+            case "halt":
+                self._note(notes, _OPTIONS, "HALT")
+                return [Halt()]
+            case "call":
+                self._note(notes, _OPTIONS, "CALL")
+                return [_read_call(span)]
+            case "retraction":
+                note = self._note(notes, ("source", *_OPTIONS), "RETRACT")
+                return [Retract(self._sentence(span).pattern, note.get("source"))]
+        note = self._note(notes, (*EVIDENCE, "probability", *_OPTIONS), "a conclusion")
+        pattern, denied = self._sentence(span)
+        if "probability" in note:
+            if node.data == "assertion":
+                raise span.error("ASSERT takes no probability")
+            return [Chance(Not(pattern) if denied else pattern, note["probability"])]
+        cfs = [-cf if denied and cf else cf for cf in certainties(note, self._settings)]
+        if node.data == "assertion":
+            return [Assert(pattern, sum(cfs), note.get("source"))]
+        return [Conclusion(pattern, cf, note.get("source")) for cf in cfs]
+
+    def _premise_note(self, notes: list[Any], keys: tuple[str, ...], owner: str) -> Note:
+        ends_premise = bool(notes) and self._lexemes[notes[-1].value + 1].kind == "THEN"
+        return self._note(notes, keys + _OPTIONS if ends_premise else keys, owner)
+
+    def _note(self, notes: list[Any], keys: Collection[str], owner: str) -> Note:
+        """What the notes say. Whatever is meant for the whole rule is kept for that."""
+        if not notes:
+            return {}
+        spans = [self._span(token) for token in notes]
+        note = read_notes(spans, self._settings, keys, owner)
+        for key in _OPTIONS:
+            if key in note and self._options.setdefault(key, note[key]) != note[key]:
+                cause = f"a rule has one {key}, but this has {self._options[key]} and {note[key]}"
+                raise spans[0].error(cause, "split it into two rules")
+        return note
+
+    def _sentence(self, span: Span) -> Sentence:
+        sentence = self._sentences.get(span.text)
+        if sentence is None:
+            sentence = self._sentences[span.text] = read_sentence(span)
+        return sentence
+
+    def _span(self, token: Any) -> Span:
+        return self._lexemes[int(token.value)].span
+
+
+def _read_call(span: Span) -> Call:
+    call = _CALL.fullmatch(trim(span.bare))
+    if call is None:
+        raise span.error(f"{span} is not a call", "write it like this: CALL notify(?who, urgent)")
+    arguments, start = [], call.start(2)
+    for part in call[2].split(",") if call[2] and call[2].strip() else ():
+        arguments.append(_read_argument(span.cut(start, start + len(part)), span))
+        start += len(part) + 1
+    return Call(call[1], tuple(arguments))
+
+
+def _read_argument(argument: Span, call: Span) -> Any:
+    if not trim(argument.text) or "(" in argument.bare or len(terms := _terms(argument)) != 1:
+        hint = "separate arguments with commas, and put several words in quotes"
+        raise call.error(
+            f"an argument is one word, number or variable, and {argument} is not", hint
+        )
+    return terms[0]
+
+
+def _terms(span: Span) -> tuple[Any, ...]:
+    return read_sentence(span).pattern.terms

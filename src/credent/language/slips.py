@@ -1,0 +1,151 @@
+"""Slips that would pass for rule language, and silently mean something else.
+
+These checks only refuse: they never change how a text is read. So the text in a trail is read
+without them, and a trail still opens after a check is added.
+"""
+
+from __future__ import annotations
+
+import re
+
+from credent.errors import CredentError, Place
+from credent.language.lines import Span, read_line
+from credent.model.conditions import Comparison
+from credent.model.statements import Quoted, trim
+
+USE_BRACKETS = "put the sentence in [square brackets] to keep it as it is"
+
+_NUMBER = r"[-+−–]?[.,]?\d[\d.,]*(?:\s?%)?"
+#: A number that looks like nothing so much as a certainty.
+_FRACTION = r"[-+−–]?(?:0?[.,]\d+|1[.,]0+|\d{1,3}(?:[.,]\d+)?\s?%)"
+_CERTAINTY = r"(?:certainty|confidence|probability|belief|keyakinan|kepastian|bobot)(?: factor)?"
+_WITH = rf"\b(?:with|dengan) (?:a |tingkat |nilai )?(?:{_CERTAINTY}|cf)(?: of)?[\s=:]*"
+_CF_AT_THE_END = re.compile(
+    rf"(?:(?<![\w/-])cf[\s=:]+{_NUMBER}|\bcf{_FRACTION}|{_WITH}{_NUMBER}"
+    rf"|\bwith {_NUMBER} {_CERTAINTY}"
+    rf"|(?<=[\s(])(?:{_CERTAINTY}|mb|md)[\s=:]*{_FRACTION}"
+    rf"|(?<=[\s(])(?:certainty(?: factor)?[\s=:]+|confidence\s?[=:]\s?){_NUMBER}"
+    rf"|,\s{_FRACTION}(?<!%)|(?<!\bis)\s@\s?{_FRACTION}|\s<{_FRACTION}>)[)>]?$",
+    re.IGNORECASE,
+)
+_CF_INSIDE = re.compile(
+    rf"(?:\bcf[\s=:]*|{_WITH}){_FRACTION},?\s|\bevidence \({_FRACTION}\) that\b", re.IGNORECASE
+)
+_CF_IN_BRACKETS = re.compile(
+    rf"\s\[\s?(?:(?:cf|{_CERTAINTY})[\s=:]*{_NUMBER}|{_FRACTION}|-1)\s?\]$", re.IGNORECASE
+)
+
+# `?a - ?b` may well be a score or a route.
+_ARITHMETIC = re.compile(r"(?<!\S)(?:\?\w+ (?:[-−+*×/÷] |\+)[\d.]+|(?:\?\w+|[\d.]+) [+*×] \?\w+)$")
+
+_ELSE = re.compile(r"(?<![^\s,])(else|otherwise|unless)[,:]? \S", re.IGNORECASE)
+#: After these, as in `see someone else first` and `he is otherwise well`, it is a plain word.
+_BEFORE_A_PLAIN_ELSE = re.compile(
+    r"(?:thing|one|body|where|\b(?:what|who|little|much|an|not"
+    r"|is|are|was|were|be|seems|looks|appears|feels|remains)) $",
+    re.IGNORECASE,
+)
+_OPENS_WITH_NOT = re.compile(r"NOT[\s(]")
+
+_MEMBERSHIP = re.compile(r"\?\w+ (?:is )?(?:not )?(?:in|one of) ?(?:\(|\[[^\]]*,)", re.IGNORECASE)
+_BETWEEN = re.compile(rf"\?\w+ (?:is )?between {_NUMBER}$", re.IGNORECASE)
+_FUNCTION = re.compile(r"\w\(\?\w")
+
+#: What a fact holds as one word, and a comparison would work out: a date, or a phone number.
+_THREE_PARTS = re.compile(r"(?<![\w.?*/])\d{1,4}([-/])\d{1,2}\1\d{1,4}(?![\w.*/])")
+_TWO_PARTS = re.compile(
+    r"(?:^|(?<=[=≠])|(?<=<>))\s*(\d+-\d+|\d\d?/\d{4}|\d{4}/\d\d?)\s*(?=$|[!=≠])"
+)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+_NUMBERED_THING = re.compile(r"#\d|#\S.*(?:\{|\bTHEN\b)|# \d+\s*\{")
+_SWALLOWED = re.compile(r"#(?:\s*$|.*(?:[{(]|\bthen\b))", re.IGNORECASE)
+
+
+def check_sentence(span: Span) -> None:
+    """`it rains CF 60` would pass for a longer sentence, with a certainty of 1."""
+    if _holds_a_cf(span):
+        hint = f"write it as in {{cf 0.8}}, or {USE_BRACKETS}"
+        raise span.error(f"the certainty in {span} needs braces", hint)
+
+
+def check_condition(span: Span) -> None:
+    """A test that the language lacks would pass for a sentence, which never holds."""
+    check_sentence(span)
+    if "?" not in span.bare:
+        return
+    if (found := _MEMBERSHIP.search(span.text)) and span.bare[found.start()] == "?":
+        hint = f"write it as in (?x = a OR ?x = b), or {USE_BRACKETS}"
+        raise span.error(f"{span} looks for a value in a list, which no condition can", hint)
+    if _BETWEEN.search(span.bare):
+        hint = f"write it as in 18 <= ?age <= 65, or {USE_BRACKETS}"
+        raise span.error(f"{span} is no comparison", hint)
+    if _FUNCTION.search(span.bare):
+        raise span.error(f"{span} calls a function, which no condition can", USE_BRACKETS)
+
+
+def check_outcome(span: Span, rule: str) -> None:
+    """What follows THEN, ASSERT or RETRACT."""
+    check_sentence(span)
+    if "?" in span.bare and _ARITHMETIC.search(trim(span.bare)[-80:]):
+        hint = f"only a comparison or an action in Python can calculate; or {USE_BRACKETS}"
+        raise span.error(f"{rule} cannot work out the arithmetic in {span}", hint)
+    for found in _ELSE.finditer(span.bare):
+        if not _BEFORE_A_PLAIN_ELSE.search(span.bare, max(0, found.start() - 10), found.start()):
+            hint = f"write a second rule, with NOT or UNKNOWN, or {USE_BRACKETS}"
+            raise span.error(f'"{found[1]}" in {span} is not part of the language', hint)
+    if _OPENS_WITH_NOT.match(span.bare):
+        hint = f"give the sentence a negative certainty, as in {{cf -1}}, or {USE_BRACKETS}"
+        raise span.error(f"NOT cannot stand after THEN, as it does in {span}", hint)
+
+
+def is_slip(sentence: str) -> bool:
+    """Whether a sentence would be refused somewhere in a rule, unless it stood in brackets."""
+    try:
+        span = read_line(sentence, Place(""))
+        check_condition(span)
+        check_outcome(span, "")
+    except CredentError:
+        return True
+    return False
+
+
+def check_comparison(span: Span, links: list[Comparison]) -> None:
+    """Refuse a value that would be worked out, and a number that would be read as a word."""
+    text = _ISO_DATE.sub("date", span.bare)
+    equality = all(link.operator in ("==", "!=") for link in links)
+    if found := _THREE_PARTS.search(text) or (equality and _TWO_PARTS.search(text)):
+        value = found[0].strip()
+        hint = f'write "{value}" in quotes for text, or put spaces around the signs to calculate'
+        raise span.error(f"{value} in {span} could be a value or a calculation", hint)
+    for word in (word for link in links for word in link.misplaced_words):
+        if word[:1].isdigit() and type(word) is not Quoted:
+            hint = "write a number with digits alone, as in 10000 or 38.5"
+            raise span.error(f"{span} can never be worked out, as {word} is not a number", hint)
+
+
+def check_comment(line: str, place: Place) -> None:
+    """In `see room #5 {cf 0.2}`, the comment would take the number and the certainty."""
+    span = read_line(line, place)
+    start = line.find("#", len(line) - len(line.lstrip()) + len(span.text))
+    if start < 0 or not span.bare[-1:].isalnum():
+        return
+    glued = _SWALLOWED.match(line, start) and (
+        line[start - 1].isalpha() or (line[start - 1].isdigit() and "{" in line[start:])
+    )
+    if glued or (span.bare[-1].isalpha() and _NUMBERED_THING.match(line, start)):
+        cause = f'the # after "{span.text.split()[-1]}" would start a comment'
+        raise CredentError(
+            cause, place, "put the word in quotes, or a space on both sides of the #"
+        )
+
+
+def _holds_a_cf(span: Span) -> bool:
+    ending = trim(span.bare)[-60:]
+    if ending.endswith("\0"):
+        return len(span.bare.strip("\0")) > 1 and bool(
+            _CF_IN_BRACKETS.search(trim(span.text)[-60:])
+        )
+    if not any(map(str.isdigit, span.bare)):
+        return False
+    return bool(_CF_AT_THE_END.search(ending) or _CF_INSIDE.search(span.bare))

@@ -1,0 +1,285 @@
+"""The model as rule language, which reads back as the same rules.
+
+What only Python can say (classes of facts, TEST, EXISTS, FORALL and methods) is spelled for people
+to read, and does not parse.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from credent.errors import Place
+from credent.language.lexer import ACTIONS
+from credent.language.lines import BULLETS, PUNCTUATION, keyword
+from credent.language.reader import unused_name
+from credent.language.settings import SETTING
+from credent.language.slips import is_slip
+from credent.model.conditions import (
+    And,
+    Arithmetic,
+    Comparison,
+    Condition,
+    Exists,
+    ForAll,
+    Not,
+    Or,
+    Pattern,
+    Unknown,
+)
+from credent.model.probabilities import Conditional, Prior
+from credent.model.rules import (
+    Action,
+    Assert,
+    Call,
+    Effect,
+    Halt,
+    Inference,
+    Retract,
+    Ruleset,
+    Told,
+)
+from credent.model.statements import (
+    FULL_STOPS,
+    Quoted,
+    is_literal,
+    quote,
+    spell_token,
+    tokenize,
+    trim,
+    with_not,
+    without_not,
+)
+from credent.tabular.files import is_in_table
+
+Rule = Inference | Conditional | Action
+
+_ANY_CASE = frozenset({"if", "then", "and", "or", "cf"})
+_CAPITALS = frozenset({*ACTIONS, "ELSE", "UNKNOWN", "EXISTS", "FORALL"})
+_WORDS = re.compile(r"[^\s.,]+")
+_QUOTED_WORD = re.compile(r'"(?:[^"\\]|\\.)*"')
+_SYNTAX = re.compile(rf"""[#(){{}};:<>=≠≤≥{BULLETS}{"".join(PUNCTUATION)}]|,["“„«「'‘]""")
+_UNSAFE_WORD = re.compile(r'[\["\]]|^\(*[?？؟]\w')
+_NOT = re.compile(keyword("(?ai:not)"))
+_LABEL = re.compile(r"(?ai:r|rule) ?\d[\w.]*")
+_PLAIN_NAME = re.compile(r"\w[\w.-]*(?: [\w.-]+)*(?<!\.)")
+_PLAIN_OPERAND = re.compile(r"[^\W\d]\w*")
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
+
+
+def spell_ruleset(ruleset: Ruleset) -> str:
+    """The text of a file: settings, rules and facts. A rule from a table cites its row."""
+    rules = [
+        _spell_named(name, parts) + _citation(parts[0].place)
+        for name, parts in _whole_rules(ruleset)
+    ]
+    priors, facts = [*map(_spell_prior, ruleset.priors)], [*map(spell_fact, ruleset.facts)]
+    sections = (list(_settings(ruleset)), priors, rules, facts)
+    return "\n".join("\n".join(lines) + "\n" for lines in sections if lines)
+
+
+def spell_rule(rule: Rule) -> str:
+    """One line: `R1: IF ... THEN ... {cf 0.6}`."""
+    return _spell_named(rule.name, [rule])
+
+
+def spell_fact(fact: Told) -> str:
+    sentence = _sentence(tokenize(fact.sentence), may_deny=not is_literal(trim(fact.sentence)))
+    return sentence + _note(cf=None if fact.cf == 1 else fact.cf, source=fact.source)
+
+
+def spell_condition(condition: Condition) -> str:
+    match condition:
+        case Pattern():
+            return _pattern(condition) + _note(cf=condition.certainty)
+        case And(parts) | Or(parts) if len(parts) == 1:
+            return spell_condition(parts[0])
+        case And(parts):
+            return " AND ".join(_grouped(part, (And, Or)) for part in parts) or "ALWAYS()"
+        case Or(parts):
+            return " OR ".join(_grouped(part, (Or,)) for part in parts) or "NEVER()"
+        case Not(part):
+            return f"NOT {_grouped(part, (And, Or))}"
+        case Unknown(part):
+            return f"UNKNOWN {spell_condition(part)}"
+        case Exists(part):
+            return f"EXISTS({spell_condition(part)})"
+        case ForAll(each, must):
+            return f"FORALL({spell_condition(each)}, {spell_condition(must)})"
+        case Comparison(operator, left, right):
+            return f"{_operand(left)} {operator} {_operand(right)}"
+    return str(condition)
+
+
+def short_name(table: str) -> str:
+    """A table's name without its folder, on one line."""
+    return " ".join(os.path.basename(table).split())
+
+
+def _citation(place: Place | None) -> str:
+    return f"  # {short_name(place.file)}:{place.line}" if place and is_in_table(place) else ""
+
+
+def _spell_prior(prior: Prior) -> str:
+    return _affirmed_or_denied(prior.hypothesis) + _note(prior=prior.probability)
+
+
+def _affirmed_or_denied(said: Pattern | Not) -> str:
+    """A denial as `x is not y` where it can be, because NOT cannot stand after THEN."""
+    denied = said.part if isinstance(said, Not) else None
+    denial = with_not(denied.terms) if isinstance(denied, Pattern) else None
+    return _sentence(denial, may_deny=True) if denial else spell_condition(said)
+
+
+def _settings(ruleset: Ruleset) -> Iterator[str]:
+    if ruleset.threshold is not None:
+        yield f"THRESHOLD {_number(ruleset.threshold)}"
+    for setting, definitions in (("TERM", ruleset.terms), ("SOURCE", ruleset.sources)):
+        for name, value in definitions:
+            yield f"{setting} {_name(name)} = {_number(value)}"
+    if ruleset.measures is not None:
+        yield f"MEASURES {ruleset.measures}"
+    for attribute in ruleset.attributes:
+        yield f"ATTRIBUTE {_pattern(attribute.subject)}"
+    for alias, pattern in ruleset.aliases:
+        yield f"ALIAS {alias if alias.isalnum() else quote(alias)} = {_pattern(pattern)}"
+
+
+def _whole_rules(ruleset: Ruleset) -> Iterator[tuple[str, list[Rule]]]:
+    """The parts of each rule under a name of its own, with both kinds of rule kept in order."""
+    rules: dict[str, list[Rule]] = {}
+    latest: dict[str, list[Rule]] = {}
+    for rule in _interleaved(ruleset):
+        parts = latest.get(rule.name)
+        if parts is None or not _one_rule(parts[-1], rule):
+            parts = latest[rule.name] = rules[unused_name(rule.name, rules)] = []
+        parts.append(rule)
+    return iter(rules.items())
+
+
+def _interleaved(ruleset: Ruleset) -> Iterator[Rule]:
+    """The inferences and then the actions, but each action beside any inference of its name."""
+    positions = {action.name: at for at, action in enumerate(ruleset.actions)}
+    done = 0
+    for inference in ruleset.inferences:
+        reached = max(done, positions.get(inference.name, 0))
+        yield from ruleset.actions[done:reached]
+        done = reached
+        yield inference
+    yield from ruleset.actions[done:]
+    yield from ruleset.conditionals
+
+
+def _one_rule(first: Rule, second: Rule) -> bool:
+    if isinstance(first, Conditional) or isinstance(second, Conditional):
+        return first.premise == second.premise
+    same_options = (first.salience, first.threshold) == (second.salience, second.threshold)
+    return isinstance(first, Inference) and same_options and first.premise == second.premise
+
+
+def _spell_named(name: str, parts: Sequence[Rule]) -> str:
+    rule = parts[0]
+    options = ""
+    if not isinstance(rule, Conditional):
+        options = _note(threshold=rule.threshold, salience=rule.salience or None)
+    outcomes = "; ".join(outcome for part in parts for outcome in _outcomes(part))
+    return f"{_name(name)}: IF {spell_condition(rule.premise)}{options} THEN {outcomes}"
+
+
+def _outcomes(rule: Rule) -> Iterable[str]:
+    if isinstance(rule, Action):
+        return map(_effect, rule.effects)
+    if isinstance(rule, Conditional):
+        return [_affirmed_or_denied(rule.conclusion) + _note(probability=rule.probability)]
+    return [_pattern(rule.conclusion) + _note(cf=rule.cf, source=rule.source)]
+
+
+def _effect(effect: Effect) -> str:
+    match effect:
+        case Assert(pattern, cf, source):
+            return f"ASSERT {_pattern(pattern)}{_note(cf=None if cf == 1 else cf, source=source)}"
+        case Retract(pattern, source):
+            return f"RETRACT {_pattern(pattern)}{_note(source=source)}"
+        case Call(function, arguments):
+            return f"CALL {function}({', '.join(map(_operand, arguments))})"
+        case Halt():
+            return "HALT"
+    return f"{getattr(effect.rule, '__name__', 'method')}()"
+
+
+def _grouped(condition: Condition, kinds: tuple[type, ...]) -> str:
+    while isinstance(condition, (And, Or)) and len(condition.parts) == 1:
+        condition = condition.parts[0]
+    text = spell_condition(condition)
+    return f"({text})" if isinstance(condition, kinds) else text
+
+
+def _pattern(pattern: Pattern) -> str:
+    return _sentence(pattern.terms) if pattern.kind is None else str(pattern)
+
+
+def _sentence(tokens: Sequence[Any], may_deny: bool = False) -> str:
+    """A sentence, with quotes or brackets wherever it would otherwise read as something else."""
+    words = [_word(token) for token in tokens]
+    if words[-1][-1] in FULL_STOPS:
+        words[-1] = quote(tokens[-1])
+    text = " ".join(words)
+    if without_not(tokens) is None:
+        checks = (_holds_syntax, _opens_syntax, is_slip)
+        return f"[{text}]" if any(is_syntax(text) for is_syntax in checks) else text
+    if not may_deny:
+        return f"[{text}]"
+    # Brackets would keep the `not` literal, so each troublesome word gets quotes instead.
+    if isinstance(tokens[0], str) and _opens_syntax(text):
+        words[0] = quote(tokens[0])
+    return " ".join(quote(t) if _holds_syntax(word) else word for t, word in zip(tokens, words))
+
+
+def _word(token: Any) -> str:
+    if type(token) is Quoted or (isinstance(token, str) and _UNSAFE_WORD.search(token)):
+        return quote(token)
+    return spell_token(token)
+
+
+def _holds_syntax(text: str) -> bool:
+    text = _QUOTED_WORD.sub("_", text)
+    words = _WORDS.findall(text)
+    return any(w in _CAPITALS or w.lower() in _ANY_CASE for w in words) or bool(
+        _SYNTAX.search(text)
+    )
+
+
+def _opens_syntax(text: str) -> bool:
+    return bool(_NOT.match(text) or SETTING.match(text) or _LABEL.fullmatch(text))
+
+
+def _operand(operand: Any, least: int = 0) -> str:
+    if isinstance(operand, Arithmetic):
+        level = _PRECEDENCE[operand.operator]
+        left, right = _operand(operand.left, level), _operand(operand.right, level + 1)
+        text = f"{left} {operand.operator} {right}"
+        return f"({text})" if level < least else text
+    if isinstance(operand, str):
+        plain = _PLAIN_OPERAND.fullmatch(operand) and not _holds_syntax(operand)
+        return _word(operand) if plain and not _opens_syntax(operand) else quote(operand)
+    return spell_token(operand)
+
+
+def _note(**values: Any) -> str:
+    items = [
+        f"{key} {_name(value) if isinstance(value, str) else _number(value)}"
+        for key, value in values.items()
+        if value is not None
+    ]
+    return f" {{{', '.join(items)}}}" if items else ""
+
+
+def _name(name: str) -> str:
+    plain = _PLAIN_NAME.fullmatch(name) and not (_holds_syntax(name) or SETTING.match(name))
+    return name if plain else quote(name)
+
+
+def _number(number: object) -> str:
+    return str(number).removesuffix(".0")

@@ -1,0 +1,198 @@
+"""A table of examples, a column at a time, with each distinct text held once."""
+
+from __future__ import annotations
+
+import csv
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, compress, count, islice, repeat
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from credent.bayes.cells import cell_text
+from credent.errors import CredentError, Place
+from credent.tabular.delimited import CsvStart, read_csv_start
+from credent.tabular.files import is_workbook, read_grid
+from credent.tabular.grid import Grid, Row, trimmed
+
+#: Below this size a file is read sooner than PyArrow is imported.
+ARROW_BYTES = 4 * 2**20
+
+#: The part of its rows in which a column of ids differs, allowing for gaps and slips.
+NEARLY_ALL = 0.9
+
+_SURELY_NO_CATEGORIES = 20_000
+
+#: Few enough that their cells are still in the processor's cache when each column's turn comes.
+_ROWS_AT_ONCE = 500
+
+_BARE = re.compile("[!-~]*")
+
+
+class Column(NamedTuple):
+    heading: str
+    #: In the order of their first rows. A text may stand twice, as where spaces were trimmed.
+    texts: Sequence[str]
+    #: For each row, the position of its text.
+    codes: Sequence[int]
+
+    def only(self, rows: Iterable[object]) -> Column:
+        """Without the rows that are marked false, and the texts that only those hold."""
+        coder = _Coder()
+        coder.add(list(compress(self.codes, rows)))
+        kept, codes = coder.finish()
+        return Column(self.heading, gatherer(kept)(self.texts), codes)
+
+
+class Examples(NamedTuple):
+    #: The table's name and header.
+    grid: Grid
+    columns: list[Column]
+    #: The rows again, as text, to place a fault. A frame has none.
+    rows: Callable[[], Iterable[Row]] = tuple
+
+    @property
+    def place(self) -> Place:
+        return Place(self.grid.name, self.grid.header.number or None)
+
+    def error(self, column: int, text: str, cause: str, hint: str) -> CredentError:
+        """An error that names the first cell of a column with this text."""
+        for row in self.rows():
+            if row.cells[column] == text:
+                return self.grid.error(row, column, cause, hint)
+        return CredentError(f"{self.grid.column_name(column)}: {cause}", self.place, hint)
+
+
+def read_examples(table: Any, encoding: str | None, sheet: str | None) -> Examples:
+    if not isinstance(table, (str, os.PathLike)):
+        return _from_frame(table)
+    if is_workbook(table) or os.path.isdir(table):
+        grid = read_grid(table, encoding=encoding, sheet=sheet)
+        return Examples(grid, _read_carefully(grid, grid.rows), lambda: grid.rows)
+    start = read_csv_start(table, encoding=encoding)
+    if start is None:
+        raise CredentError("it is empty", Place(os.fspath(table)))
+    # The quick readers give up on anything irregular, and the careful one copes or names it.
+    columns = (
+        _read_by_arrow(start) or _read_regular(start) or _read_carefully(start.grid, start.rows())
+    )
+    return Examples(start.grid, columns, start.rows)
+
+
+def gatherer(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
+    """Looks up all these keys in one call, which is the quickest way that Python has."""
+    return itemgetter(*keys) if len(keys) > 1 else lambda items: [items[key] for key in keys]
+
+
+class _Coder:
+    """Numbers the distinct cells of a column, until it is plain that they hardly ever recur."""
+
+    def __init__(self) -> None:
+        self._known: dict[Any, int] = defaultdict(count().__next__)
+        self._codes: list[int] = []
+        self._later: list[Any] = []
+
+    def add(self, cells: Sequence[Any]) -> None:
+        if len(self._known) > max(_SURELY_NO_CATEGORIES, NEARLY_ALL * len(self._codes)):
+            self._later += cells
+        else:
+            self._codes += gatherer(cells)(self._known)
+
+    def finish(self) -> tuple[list[Any], list[int]]:
+        """The cells, and each row's position among them."""
+        cells = [*self._known, *self._later]
+        self._codes += range(len(self._known), len(cells))
+        return cells, self._codes
+
+
+def _coded(grid: Grid, batches: Iterable[list[str]]) -> list[Column]:
+    """A batch is the cells of some rows, one row after another."""
+    coders = [_Coder() for _ in grid.headings]
+    for cells in batches:
+        for at, coder in enumerate(coders):
+            coder.add(cells[at :: len(coders)])
+    return _columns(grid, [coder.finish() for coder in coders])
+
+
+def _batches(rows: Iterator[Sequence[str]], width: int) -> Iterator[list[str]]:
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        if set(map(len, some)) != {width}:
+            raise csv.Error("the rows differ in width")
+        yield list(chain.from_iterable(some))
+
+
+def _read_carefully(grid: Grid, rows: Iterable[Row]) -> list[Column]:
+    return _coded(grid, _batches((row.cells for row in rows), len(grid.headings)))
+
+
+def _read_regular(start: CsvStart) -> list[Column] | None:
+    try:
+        with start.open(newline=None) as file:
+            lines = islice(file, start.skip_lines, None)
+            columns = _coded(start.grid, _split(lines, start.separator, len(start.grid.headings)))
+    except (csv.Error, UnicodeError, OSError):
+        return None
+    return None if any("\0" in "".join(column.texts) for column in columns) else columns
+
+
+def _split(lines: Iterator[str], separator: str, width: int) -> Iterator[list[str]]:
+    """Until a quote or a line of another width turns up, `str.split` beats the csv module."""
+    while some := list(islice(lines, _ROWS_AT_ONCE)):
+        text = "".join(some)
+        if '"' in text or set(map(str.count, some, repeat(separator))) != {width - 1}:
+            break
+        yield text.removesuffix("\n").replace("\n", separator).split(separator)
+    rows = csv.reader(chain(some, lines), delimiter=separator, skipinitialspace=True, strict=True)
+    yield from _batches(filter(None, rows), width)
+
+
+def _read_by_arrow(start: CsvStart) -> list[Column] | None:
+    if start.encoding or start.path.stat().st_size < ARROW_BYTES:
+        return None
+    try:
+        from credent.learning.arrow import read_columns
+    except ImportError:
+        return None
+    return _columns(start.grid, read_columns(start) or ())
+
+
+def _columns(grid: Grid, coded: Iterable[tuple[list[str], Sequence[int]]]) -> list[Column]:
+    # One search spares a million ids or numbers a look each.
+    return [
+        Column(heading, texts if _BARE.fullmatch("".join(texts)) else trimmed(texts), codes)
+        for heading, (texts, codes) in zip(grid.headings, coded)
+    ]
+
+
+def _from_frame(table: Any) -> Examples:
+    try:
+        import narwhals
+
+        frame = narwhals.from_native(table, eager_only=True)
+        columns = [_from_series(frame.get_column(name)) for name in frame.columns]
+    except ImportError:
+        hint = 'pip install "credent[frames]", or give the path of a CSV file'
+        raise CredentError("learning from a data frame needs an extra", hint=hint) from None
+    except (TypeError, ValueError) as error:
+        cause = f"cannot learn from this {type(table).__name__}: {str(error).splitlines()[0]}"
+        hint = "give a path, or a pandas, Polars or PyArrow frame of numbers and text"
+        raise CredentError(cause, hint=hint) from None
+    header = Row(0, tuple(column.heading for column in columns))
+    return Examples(Grid("<frame>", "frame", header), columns)
+
+
+def _from_series(series: Any) -> Column:
+    import narwhals
+    import numpy
+
+    cells, coder = series.to_list(), _Coder()
+    if series.null_count():
+        cells = [None if null else cell for cell, null in zip(cells, series.is_null().to_list())]
+    coder.add(cells)
+    distinct, codes = coder.finish()
+    if series.dtype == narwhals.Float32:
+        # By its digits, since the float32 that prints as 0.2 is 0.20000000298 in a list.
+        distinct = [cell and float(str(numpy.float32(cell))) for cell in distinct]
+    return Column(str(series.name).strip(), list(map(cell_text, distinct)), codes)

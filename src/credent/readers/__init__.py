@@ -1,1 +1,0 @@
-"""Readers turn what users write into the model."""

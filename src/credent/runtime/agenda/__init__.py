@@ -1,0 +1,1 @@
+"""Working memory, and the matching of action rules."""

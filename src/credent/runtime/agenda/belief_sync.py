@@ -1,0 +1,158 @@
+"""Tells the matcher the net changes among beliefs, just before an action is chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from credent.compiler.emit.guards import blame
+from credent.compiler.pattern_index import item_of
+from credent.compiler.productions import Alpha
+from credent.compiler.schemas import HIDDEN, Location
+from credent.events import AgendaUpdated
+from credent.model.statements import Statement
+from credent.runtime.agenda.alpha_memory import Memory, Row
+from credent.runtime.agenda.matcher import Matcher
+from credent.runtime.beliefs.provenance import premises, support
+from credent.runtime.beliefs.store import Beliefs
+from credent.runtime.beliefs.watch import Watch
+from credent.values.merging import TOLERANCE
+
+#: A smaller change of certainty is rounding, and no news.
+_NOISE = 1e-12
+
+RowsById = list[tuple[int, list[tuple[Memory, Row]]]]
+
+
+class _Seen(NamedTuple):
+    cf: float
+    rows: dict[Alpha, Row]
+
+
+class Feed:
+    def __init__(self, beliefs: Beliefs, matcher: Matcher, next_id: Callable[[], int]) -> None:
+        self._beliefs, self._matcher, self._next_id = beliefs, matcher, next_id
+        self.watch = Watch(self._matters, beliefs.program.matched_shapes)
+        beliefs.watch(self.watch)
+        self.seen: dict[Statement, _Seen] = {}
+        self._told: dict[Location, None] = {}
+        self._recheck = False
+
+    def note_told(self, shape: int, key: Any, stands: bool) -> None:
+        self._told.pop((shape, key), None)
+        if stands:
+            self._told[shape, key] = None
+
+    def copy_from(self, other: Feed, copy: Callable[[Any], Any]) -> RowsById:
+        """Know what another has seen and has yet to see, with a copy of each value."""
+        seen = {
+            copy(statement): _Seen(cf, {alpha: copy(row) for alpha, row in rows.items()})
+            for statement, (cf, rows) in other.seen.items()
+        }
+        rows_by_id = self.inherit(seen)
+        self._told, self._recheck = copy(other._told), other._recheck
+        return rows_by_id
+
+    def inherit(self, seen: Mapping[Statement, _Seen]) -> RowsById:
+        """Keep the ids that beliefs had before the rules changed, and give their rows by id."""
+        by_id: dict[int, list[tuple[Memory, Row]]] = {}
+        for statement, (cf, rows) in seen.items():
+            kept = {a: row for a, row in rows.items() if a in self._beliefs.program.uses}
+            if rows and not kept:
+                continue
+            self.seen[statement] = _Seen(cf, kept)
+            for alpha, row in kept.items():
+                by_id.setdefault(row[0], []).append((self._matcher.memories[alpha], row))
+            shape, key = self._beliefs.program.vocabulary.locate(statement)
+            helper = statement.kind is not None and not issubclass(statement.kind, dict)
+            self.watch.note(HIDDEN if helper else shape, (key,))
+        self._recheck = True
+        return list(by_id.items())
+
+    def sync(self) -> None:
+        self._beliefs.settle()
+        if not self.watch.changed:
+            self._told.clear()
+            return
+        arriving: dict[int, dict[Memory, Row]] = {}
+        leaving: list[list[tuple[Memory, Row]]] = []
+        memories, last_order, id = self._matcher.memories, None, -1
+        changes = self._net_changes()
+        if changes:
+            self._beliefs.record([AgendaUpdated()])
+        for order, helper, statement, cf in changes:
+            old = self.seen.pop(statement).rows if statement in self.seen else {}
+            fitting = {} if cf is None else dict(self._fitting(statement, cf))
+            kept = {a: row for a, row in old.items() if fitting.get(a) == row[1:]}
+            coming = [alpha for alpha in fitting if alpha not in kept]
+            # An OR is as recent as the belief that made it hold.
+            shares = helper and order == last_order
+            if coming and not (
+                shares and arriving[id].keys().isdisjoint(map(memories.get, coming))
+            ):
+                last_order, id = order, self._next_id()
+                arriving[id] = {}
+            new = {alpha: (id, *fitting[alpha]) for alpha in coming}
+            if cf is not None:
+                self.seen[statement] = _Seen(cf, kept | new)
+            for alpha, row in new.items():
+                arriving[id][memories[alpha]] = row
+            leaving.append([(memories[a], row) for a, row in old.items() if a not in kept])
+        for id, together in arriving.items():
+            self._matcher.add(list(together.items()), id)
+        # Departures come last, so that a quantifier that holds throughout is never seen to fail.
+        for rows in filter(None, leaving):
+            self._matcher.remove(rows)
+
+    def _matters(self, shape: int, key: Any) -> bool:
+        statement = self._beliefs.program.vocabulary.statement(shape, key)
+        return statement in self.seen or self._beliefs.stands(shape, key)
+
+    def _net_changes(self) -> list[tuple[Any, bool, Statement, float | None]]:
+        """Oldest first: the told in the order of telling, then the concluded by depth and text."""
+        network, program = self._beliefs.network, self._beliefs.program
+        told_at = {location: at for at, location in enumerate(self._told)}
+        orders: dict[Statement, tuple[Any, ...]] = {}
+        changed = []
+        for shape, key in self.watch.take():
+            statement, cf = (
+                program.vocabulary.statement(shape, key),
+                network.tables[shape].cf.get(key),
+            )
+            seen = self.seen.get(statement)
+            if seen and cf is not None and abs(seen.cf - cf) < _NOISE and not self._recheck:
+                continue
+            if seen or cf is not None:
+                changed.append((shape == HIDDEN, statement, cf))
+                if (shape, key) in told_at:
+                    orders[statement] = (0, told_at[shape, key], "")
+                else:
+                    rules = program.concluded.get(shape)
+                    orders[statement] = (1, rules[0].depth if rules else 0, str(statement))
+        self._told, self._recheck = {}, False
+
+        def order_of(helper: bool, statement: Statement) -> tuple[Any, ...]:
+            if not helper:
+                return orders[statement]
+            under = (
+                next(premises(network, r, [b])) for r, b, _ in support(network, HIDDEN, statement)
+            )
+            causes = [orders[each] for some in under for each, _ in some if each in orders]
+            return max(causes, default=orders[statement])
+
+        changes = [(order_of(helper, each), helper, each, cf) for helper, each, cf in changed]
+        return sorted(changes, key=lambda change: (change[0], change[1], orders[change[2]]))
+
+    def _fitting(self, statement: Statement, cf: float) -> Iterator[tuple[Alpha, Row]]:
+        """The alphas that a belief fits, each with its row but for the id."""
+        item = item_of(statement, cf or 0.0)
+        for alpha in self._beliefs.program.sieve.sift(statement, item):
+            threshold = self._beliefs.threshold if alpha.threshold is None else alpha.threshold
+            if alpha.sign and cf * alpha.sign <= threshold + TOLERANCE:
+                continue
+            try:
+                if row := alpha.row(None, statement, item):
+                    yield alpha, row[1:]
+            except Exception as error:
+                blame(error, "a predicate", alpha.rule, {"fact": str(statement)})
+                self._matcher.errors.append(error)

@@ -1,0 +1,191 @@
+"""Working memory: the plain facts, each of which is present or absent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from credent.compiler.emit.guards import blame
+from credent.compiler.pattern_index import Mesh, is_projection, opener
+from credent.compiler.productions import Alpha
+from credent.compiler.schemas import PLAIN, picker
+from credent.errors import InvalidFact, MissingFact
+from credent.experta_compat.facts import check_fact, form_of, statement_of
+from credent.experta_compat.stock import experta
+from credent.runtime.agenda.alpha_memory import Memory, Row
+from credent.runtime.agenda.matcher import Matcher
+from credent.runtime.beliefs.store import Beliefs
+
+_FACTS = experta.watchers.FACTS
+_put = dict.__setitem__
+_NO_KEY = picker(())
+_FEWEST_TO_PRUNE = 256
+
+
+class Layout:
+    """One engine's knowledge of a form of fact: which are present, and which patterns may fit."""
+
+    __slots__ = ("belief", "counts", "inferred", "meshes", "open", "validated")
+
+    def __init__(self, fact: Any, counts: dict[Any, int], matcher: Matcher) -> None:
+        form, given = form_of(fact), tuple(fact)
+        self.belief, self.validated = form.is_belief, form.is_validated
+        #: How many facts have each content. Layouts that differ only in order share it.
+        self.counts = counts
+        self.meshes: list[Mesh[Alpha]] = []
+        projections = []
+        for pick, alphas in matcher.program.sieve.meshes(form.kind, (*form.names, "__factid__")):
+            if pick is _NO_KEY and all(is_projection(a.pattern, form.names) for a in alphas[()]):
+                projections += [(matcher.memories[alpha], alpha.pattern) for alpha in alphas[()]]
+            else:
+                self.meshes.append((pick, alphas))
+        self.open = opener(form, given, projections)
+        #: Inference rules read facts of this class.
+        self.inferred = form.kind in matcher.program.tables.sieve
+
+
+#: A fact that has been checked and matched: id, fact, layout, content, and its rows.
+Admission = tuple[int, Any, Layout, Any, list[tuple[Memory, Row]]]
+
+
+class WorkingMemory:
+    """`admit` does all that can fail, so that `insert` cannot leave a fact half declared."""
+
+    def __init__(self, facts: Any, matcher: Matcher, beliefs: Beliefs) -> None:
+        #: Experta's list of facts, which also counts the ids.
+        self.facts = facts
+        self.matcher, self._beliefs = matcher, beliefs
+        self.admitted: dict[int, Any] = {}
+        self._admissions: dict[int, Admission] = {}
+        self._layouts: dict[tuple[Any, ...], Layout] = {}
+        self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
+        self._prune_at = _FEWEST_TO_PRUNE
+
+    def layout(self, fact: Any, may_prune: bool = True) -> Layout:
+        """It may not prune while facts that were admitted have yet to be inserted."""
+        try:
+            return self._layouts[(type(fact), *fact)]
+        except (KeyError, TypeError):
+            check_fact(fact)
+        if may_prune:
+            self._prune()
+        form = form_of(fact)
+        counts = self._counts.setdefault((form.kind, frozenset(form.names)), {})
+        layout = self._layouts[(type(fact), *fact)] = Layout(fact, counts, self.matcher)
+        return layout
+
+    def admit(
+        self, fact: Any, layout: Layout, id: int, but: Admission | None = None
+    ) -> Admission | None:
+        """None if an equal fact is present, other than the one that is about to make way."""
+        content, rows = layout.open(fact, id)
+        if (
+            content in layout.counts
+            and not self.facts.duplication
+            and not (but and but[2].counts is layout.counts and but[3] == content)
+        ):
+            return None
+        for pick, alphas in layout.meshes:
+            for alpha in alphas.get(pick(fact), ()):
+                try:
+                    row = alpha.row(id, fact, fact)
+                except Exception as error:
+                    blame(error, "a predicate", alpha.rule, {"fact": fact})
+                    raise
+                if row is not None:
+                    rows.append((self.matcher.memories[alpha], row))
+        return id, fact, layout, content, rows
+
+    def admit_all(self, facts: Iterable[Any]) -> list[Admission | None]:
+        admissions: list[Admission | None] = []
+        next_id, seen = self.facts.last_index, set()
+        self._prune()
+        for fact in facts:
+            admission = self.admit(fact, layout := self.layout(fact, False), next_id)
+            identity = admission and (id(layout.counts), admission[3])
+            if admission is None or (identity in seen and not self.facts.duplication):
+                admissions.append(None)
+            else:
+                admissions.append(admission)
+                seen.add(identity)
+                next_id += 1
+        return admissions
+
+    def readmit(self, facts: Mapping[int, Any]) -> list[Admission]:
+        """The facts of another memory, under the ids that they had there."""
+        admissions = (self.admit(f, self.layout(f, False), id) for id, f in facts.items())
+        return [admission for admission in admissions if admission]
+
+    def restore(
+        self, admissions: list[Admission], beliefs: list[tuple[int, list[tuple[Memory, Row]]]]
+    ) -> None:
+        """Insert readmitted facts and the rows of beliefs, in the order of their ids."""
+        next_id = self.facts.last_index
+        oldest_first: list[Any] = [*admissions, *beliefs]
+        for each in sorted(oldest_first, key=lambda each: each[0]):
+            if len(each) == 2:
+                self.matcher.add(each[1], each[0])
+            else:
+                self.insert(each)
+        self.facts.last_index = next_id
+
+    def insert(self, admission: Admission) -> None:
+        id, fact, layout, content, rows = admission
+        facts, counts = self.facts, layout.counts
+        _put(fact, "__factid__", id)
+        facts[id], facts.last_index = fact, id + 1
+        self.admitted[id] = fact
+        # What any fact of its layout has can be found again, and costs the collector less so.
+        if layout.meshes or layout.validated:
+            self._admissions[id] = admission
+        counts[content] = counts[content] + 1 if content in counts else 1
+        if rows:
+            self.matcher.add(rows, id)
+        if layout.inferred:
+            self._beliefs.tell(PLAIN, statement_of(fact), 1.0)
+        if _FACTS.level:
+            _FACTS.info(" ==> %s: %r", fact, fact)
+
+    def find(self, fact_or_id: Any) -> Admission:
+        by_id = isinstance(fact_or_id, int)
+        if not by_id and not isinstance(fact_or_id, experta.Fact):
+            raise InvalidFact(f"{fact_or_id!r} is neither a fact nor the id of one")
+        id = fact_or_id if by_id else fact_or_id.get("__factid__")
+        fact = self.admitted.get(id)
+        # A fact from before a reset has an id that may be another's by now.
+        if fact is not None and (by_id or fact is fact_or_id or fact == fact_or_id):
+            return self._admissions.get(id) or self._reopened(id, fact)
+        if not by_id and id is not None:
+            # Another engine that holds the same object has overwritten its id.
+            layout = self.layout(fact_or_id)
+            if layout.open(fact_or_id, id)[0] in layout.counts:
+                for id, fact in self.admitted.items():
+                    if fact is fact_or_id:
+                        return self.find(id)
+        raise MissingFact("Fact not found.")
+
+    def _prune(self) -> None:
+        """Drop the layouts that no fact has now, since a program may use ever new field names."""
+        if len(self._layouts) > self._prune_at:
+            self._layouts = {key: each for key, each in self._layouts.items() if each.counts}
+            self._counts = {key: counts for key, counts in self._counts.items() if counts}
+            self._prune_at = _FEWEST_TO_PRUNE + 2 * len(self._layouts)
+
+    def _reopened(self, id: int, fact: Any) -> Admission:
+        layout = self.layout(fact)
+        content, rows = layout.open(fact, id)
+        return id, fact, layout, content, rows
+
+    def remove(self, admission: Admission) -> None:
+        id, fact, layout, content, rows = admission
+        del self.admitted[id]
+        self._admissions.pop(id, None)
+        self.facts.pop(id, None)
+        if copies := layout.counts.pop(content, 1) - 1:
+            layout.counts[content] = copies
+        elif layout.inferred:
+            self._beliefs.tell(PLAIN, statement_of(fact), None)
+        if rows:
+            self.matcher.remove(rows)
+        if _FACTS.level:
+            _FACTS.info(" <== %s: %r", fact, fact)

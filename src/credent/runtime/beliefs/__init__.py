@@ -1,0 +1,1 @@
+"""Truth maintenance: what was told, and the certainties that follow."""

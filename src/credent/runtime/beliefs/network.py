@@ -1,0 +1,245 @@
+"""Belief maintenance: carries changes through the inference rules, a set at a time.
+
+Loading 100,000 facts and revising one are the same code with a different set of changed keys.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from heapq import heappop, heappush
+from itertools import chain, filterfalse, islice
+from typing import Any
+
+from credent.compiler.derivations import Derivation
+from credent.compiler.ir import Atom
+from credent.compiler.program import Program
+from credent.compiler.schemas import Location
+from credent.errors import CredentError
+from credent.runtime.beliefs import recursion
+from credent.runtime.beliefs.firings import Firings, Found
+from credent.runtime.beliefs.relation import Relations
+from credent.runtime.beliefs.views import Views
+from credent.runtime.beliefs.watch import Watch
+from credent.values.merging import TOLERANCE
+
+#: The most contributions that one rule may make at a time.
+MAX_FIRINGS = 10_000_000
+
+_CHUNK = 1_000_000
+
+#: The keys that changed under each atom of a rule. New statements come with their certainties.
+News = dict[Atom | None, list[Collection[Any]]]
+
+
+#: Each change to a rule's firings in turn, with what their contributions were before it.
+Journal = list[tuple[Derivation, Mapping[Any, float | None]]]
+
+
+#: A rule's new and changed firings, and the old contributions of those that changed or went.
+_Outcome = tuple[Derivation, Found, dict[Any, float]]
+_NONE: Found = (), (), ()
+
+
+class Network:
+    def __init__(
+        self, program: Program, threshold: float, watches: Sequence[Watch], narrated: bool
+    ) -> None:
+        self.program, self.threshold, self._watches = program, threshold, watches
+        self.tables = Relations()
+        #: The contribution of each binding that fires.
+        self.fired = Firings()
+        self.journal: Journal | None = [] if narrated else None
+        #: Errors that last while their cause does: by rule, view or stage, then by binding or key.
+        self.faults: dict[Any, dict[Any, Exception]] = {}
+        #: The tables that may hold a contradiction.
+        self.contested: dict[int, None] = {}
+        #: While it is narrated: the statements whose contradiction has begun or ended.
+        self.contests: list[Location] = []
+        self.views = Views(program, self.tables, self.faults)
+        #: The recursive stage that is settling, and the keys that it must revisit in order.
+        self.recurring: int | None = None
+        self.backlog: dict[Location, None] = {}
+        #: The conclusions of its firings that stayed as they were, but may have closed a loop.
+        self.suspects: list[Location] = []
+        self._work: dict[int, dict[Derivation, News]] = {}
+        self._queue: list[int] = []
+        self._started: set[Derivation] = set()
+        self._bereaved: list[int] = []
+        for rule in program.unprompted:
+            self.wake(rule, None, ())
+
+    def settle(self) -> None:
+        stages = self.program.stages
+        while self._queue:
+            number = heappop(self._queue)
+            if stages[number].recursive:
+                recursion.settle(self, number)
+            else:
+                self.fire(number)
+            self._work.pop(number, None)
+        while self._bereaved:
+            self.views.bury(table := self._bereaved.pop())
+            self.tables[table].bury()
+
+    def fire(self, stage: int) -> bool:
+        """One round of the stage's rules that have news. False if none had."""
+        work = self._work.get(stage)
+        if not work:
+            return False
+        self._work[stage] = {}
+        # Every rule looks before any writes, so that a round sees one state.
+        outcomes = [
+            self._derive(rule, news) or self._evaluate(rule, news) for rule, news in work.items()
+        ]
+        self._started.update(work)
+        targets: dict[int, None] = {}
+        for rule, found, old in outcomes:
+            if found[0] or old:
+                self._revise(rule, found, old)
+                targets[rule.target] = None
+        for target in targets:
+            self.publish(target)
+        return True
+
+    def restart(self, stage: int) -> None:
+        """Withdraw all that a stage concluded, and have its rules look at everything again."""
+        rules = self.program.stages[stage].rules
+        for rule in rules:
+            self._revise(rule, _NONE, dict(self.fired[rule]))
+            self.faults.pop(rule, None)
+        for target in dict.fromkeys([rule.target for rule in rules]):
+            self.publish(target)
+        self.backlog.clear()
+        self.suspects.clear()
+        self._started.difference_update(rules)
+        self._work[stage] = {rule: {} for rule in rules if rule.factor}
+
+    def publish(self, table: int) -> None:
+        """Merge a table's new evidence, and pass the news to all that read it."""
+        relation = self.tables[table]
+        born, revised, moved = relation.commit(self.program.merge)
+        if relation.dead:
+            self._bereaved.append(table)
+        for rule, atom in self.program.readers.get(table, ()):
+            recurs = rule.stage == self.recurring
+            if recurs and atom.pattern.certainty:
+                # Here each new certainty makes a new key, though the statement is an old one.
+                self.backlog.update(dict.fromkeys([(table, key) for key in born]))
+            elif born:
+                self.wake(rule, atom, born)
+            if recurs:
+                self.backlog.update(dict.fromkeys([(table, key) for key in revised]))
+            elif moved:
+                self.wake(rule, atom, moved)
+        if table < self.program.tables.first_view:
+            if relation.contests:
+                self.contested[table] = None
+                if self.journal is not None:
+                    self.contests += [(table, key) for key in relation.contests]
+            for watch in self._watches:
+                watch.note(table, chain(born, moved))
+            if table in self.program.tables.viewed:
+                for view in self.views.show(table, chain(born, revised)):
+                    self.publish(view)
+
+    def wake(self, rule: Derivation, atom: Atom | None, keys: Collection[Any]) -> None:
+        work = self._work.get(rule.stage)
+        if work is None:
+            work = self._work[rule.stage] = {}
+            heappush(self._queue, rule.stage)
+        if rule not in work:
+            work[rule] = {atom: [keys]}
+        else:
+            work[rule].setdefault(atom, []).append(keys)
+
+    def report_all(self, watch: Watch) -> None:
+        for table, relation in self.tables.items():
+            if table < self.program.tables.first_view:
+                watch.note(table, relation.keys())
+
+    def least(self, rule: Derivation) -> float:
+        own = rule.rule.threshold
+        return (self.threshold if own is None else own) + TOLERANCE
+
+    def _derive(self, rule: Derivation, news: News) -> _Outcome | None:
+        """For a conjunction that has gained statements under one atom, and lost none. Else None."""
+        tables = self.tables
+        if not rule.seeds or self._bereaved:
+            return None
+        if rule not in self._started:
+            seed, born = rule.seeds[0], tables[rule.required[0]].cf
+            for atom, table in zip(rule.seeds, rule.required):
+                if len(tables[table].cf) < len(born):
+                    seed, born = atom, tables[table].cf
+            if not born:
+                return rule, _NONE, {}
+        else:
+            (changed, batches), *others = news.items()
+            if others or changed is None or len(batches) > 1 or not hasattr(batches[0], "items"):
+                return None
+            seed, born = changed, batches[0]  # type: ignore[assignment]
+        derive = rule.deriver(seed, tables)
+        try:
+            return rule, derive(born, tables, self.least(rule), _give_up, MAX_FIRINGS), {}
+        except _GivenUp:
+            return None
+
+    def _evaluate(self, rule: Derivation, news: News) -> _Outcome:
+        tables = self.tables
+        if rule in self._started:
+            bindings = chain.from_iterable(
+                [rule.bindings(atom, keys, tables) for atom, each in news.items() for keys in each]
+            )
+        elif all(tables[table].cf for table in rule.required):
+            bindings = chain(rule.bindings(None, (), tables))
+        else:
+            return rule, _NONE, {}
+        fired, faults = self.fired[rule], self.faults.pop(rule, {})
+        given = tables, self.least(rule), fired, faults
+        found, lost = rule.evaluate(islice(bindings, _CHUNK), *given)
+        for first in bindings:
+            more_found, more_lost = rule.evaluate(chain((first,), islice(bindings, _CHUNK)), *given)
+            found.update(more_found)
+            lost += more_lost
+            _check_size(rule, len(found))
+        if faults:
+            self.faults[rule] = faults
+        old = {binding: fired[binding] for binding in lost}
+        for binding in [*filter(fired.__contains__, found)] if fired else ():
+            if fired[binding] != found[binding]:
+                old[binding] = fired[binding]
+                continue
+            del found[binding]
+            if self.recurring is not None:
+                self.suspects += [(rule.target, key) for key in rule.conclusions((binding,))]
+        return rule, (found, found.values(), rule.conclusions(found)), old
+
+    def _revise(self, rule: Derivation, found: Found, old: dict[Any, float]) -> None:
+        relation, (bindings, contributions, keys) = self.tables[rule.target], found
+        if self.recurring is not None and type(bindings) is dict:
+            # Later rounds change this dictionary, before later stages have read the news.
+            keys, contributions = list(keys), list(contributions)
+        if self.journal is not None:
+            self.journal.append((rule, dict.fromkeys(bindings) | old))
+        if old:
+            relation.withdraw(rule.conclusions(old), old.values())
+            fired = self.fired[rule]
+            for binding in filterfalse(bindings.__contains__, old):
+                del fired[binding]
+        if bindings:
+            _check_size(rule, self.fired.add(rule, bindings, contributions))
+            relation.contribute(keys, contributions)
+
+
+class _GivenUp(Exception):
+    """A guard raised, and the error must be kept with its binding."""
+
+
+def _give_up(error: Exception) -> None:
+    raise _GivenUp
+
+
+def _check_size(rule: Derivation, firings: int) -> None:
+    if firings > MAX_FIRINGS:
+        cause = f"{rule.rule.name} fires more than {MAX_FIRINGS:,} times"
+        raise CredentError(cause, rule.rule.place, "do its sentences share a variable?")

@@ -1,0 +1,197 @@
+"""The evidence for the statements of one table."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse
+from typing import Any
+
+from credent.compiler.schemas import picker
+from credent.values.merging import CONTRADICTED, Tally, merge
+
+Merge = Callable[[Sequence[float]], float]
+
+#: More contributions than this are tallied, so that a change to one does not visit the others.
+_FEW = 32
+
+
+#: The statements that had no evidence, with their certainties; the others whose contributions were
+#: touched; and those of these whose certainty moved.
+Changes = tuple[Any, Collection[Any], Collection[Any]]
+
+
+class Born:
+    """Statements that had no evidence, and their certainties, side by side."""
+
+    __slots__ = ("_certainties", "_keys")
+
+    def __init__(self, keys: Collection[Any], certainties: Collection[float]) -> None:
+        self._keys, self._certainties = keys, certainties
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._keys)
+
+    def items(self) -> Iterable[tuple[Any, float]]:
+        return zip(self._keys, self._certainties)
+
+
+class Relation:
+    """Most statements have one contribution, which is their certainty and is all that is kept."""
+
+    __slots__ = (
+        "_born",
+        "_indexes",
+        "_several",
+        "_stale",
+        "cf",
+        "contests",
+        "contradicted",
+        "dead",
+    )
+
+    def __init__(self) -> None:
+        #: The certainty of each statement that has evidence.
+        self.cf: dict[Any, float] = {}
+        #: Those that lost it in this settling. Joins still find them, to withdraw what they fired.
+        self.dead: dict[Any, None] = {}
+        self.contradicted: dict[Any, None] = {}
+        #: Those whose contradiction the last commit may have begun or ended.
+        self.contests: list[Any] = []
+        self._several: dict[Any, Any] = {}
+        self._born: Any = {}
+        self._stale: dict[Any, Any] = {}
+        self._indexes: dict[tuple[int, ...], dict[Any, dict[Any, float]]] = {}
+
+    def contribute(self, keys: Collection[Any], contributions: Collection[float]) -> None:
+        """`keys` may be a dictionary of the contributions themselves."""
+        cf, several, stale, size = self.cf, self._several, self._stale, len(self.cf)
+        if not self._born:
+            # Hope that all are new, and take back the newest entries if some were not.
+            if not size and type(keys) is dict:
+                cf.update(keys)
+            else:
+                deque(map(cf.setdefault, keys, contributions), maxlen=0)
+            if len(cf) == size + len(keys):
+                self._born = Born(keys, contributions)
+                return
+            for _ in range(len(cf) - size):
+                cf.popitem()
+        born = self._born = _as_dict(self._born)
+        for key, contribution in zip(keys, contributions):
+            if key not in cf:
+                cf[key] = born[key] = contribution
+            elif key in several:
+                evidence = stale[key] = several[key]
+                evidence.append(contribution)
+            else:
+                stale[key] = several[key] = [cf[key], contribution]
+
+    def withdraw(self, keys: Iterable[Any], contributions: Iterable[float]) -> None:
+        several, stale = self._several, self._stale
+        for key, contribution in zip(keys, contributions):
+            if key in several:
+                evidence = stale[key] = several[key]
+                evidence.remove(contribution)
+            else:
+                stale[key] = several[key] = []
+
+    def commit(self, merged: Merge) -> Changes:
+        """Merge what came and went."""
+        cf, several, born, stale = self.cf, self._several, self._born, self._stale
+        self._born, self._stale, self.contests = {}, {}, []
+        contradicted, moved = self.contradicted, []
+        if stale:
+            born = _as_dict(born)
+        for key, evidence in stale.items():
+            size = len(evidence)
+            if size == 0:
+                new = self.dead[key] = None
+                del several[key]
+            elif type(evidence) is Tally:
+                new = evidence.certainty()
+            elif size == 1:
+                new = several.pop(key)[0]
+            elif size > _FEW and merged is merge:
+                evidence = several[key] = Tally(evidence)
+                new = evidence.certainty()
+            else:
+                # Sorted, so that not even the last digit depends on the order of events.
+                evidence.sort()
+                new = merged(evidence)
+            if new is CONTRADICTED:
+                contradicted[key] = None
+                self.contests += (key,)
+            elif contradicted and key in contradicted:
+                del contradicted[key]
+                self.contests += (key,)
+            if key in born:
+                born[key] = new
+            elif new != cf[key]:
+                moved.append(key)
+            if new is None:
+                del cf[key]
+            else:
+                cf[key] = new
+        for columns, index in self._indexes.items():
+            _extend(index, columns, born)
+            _extend(index, columns, {key: cf.get(key, 0.0) for key in moved})
+        return born, [*filterfalse(born.__contains__, stale)] if born and stale else stale, moved
+
+    def bury(self) -> None:
+        """Forget the dead, now that nothing rests on them."""
+        gone = [key for key in self.dead if key not in self.cf]
+        self.dead = {}
+        for columns, index in self._indexes.items():
+            for key, part in zip(gone, map(picker(columns), gone)):
+                del index[part][key]
+                if not index[part]:
+                    del index[part]
+
+    def had(self, key: Any) -> bool:
+        return key in self.cf or key in self.dead
+
+    def keys(self) -> Mapping[Any, float]:
+        return dict.fromkeys(self.dead, 0.0) | self.cf if self.dead else self.cf
+
+    def index(self, columns: tuple[int, ...]) -> dict[Any, dict[Any, float]]:
+        """The certainties, by some columns of their keys. It is built when first wanted."""
+        if columns not in self._indexes:
+            self._indexes[columns] = _extend({}, columns, self.keys())
+        return self._indexes[columns]
+
+    def evidence(self, key: Any) -> Any:
+        """A copy of the statement's contributions, as a list or a tally."""
+        if key in self._several:
+            return self._several[key].copy()
+        return [self.cf[key]] if key in self.cf else []
+
+
+class Relations(dict[int, Relation]):
+    """An engine's tables by number. Each is made when it is first touched."""
+
+    def __init__(self) -> None:
+        #: The code that was planned for the way in which these tables are filled.
+        self.plans: dict[Any, Any] = {}
+
+    def __missing__(self, table: int) -> Relation:
+        relation = self[table] = Relation()
+        return relation
+
+
+def _as_dict(born: Any) -> Any:
+    return born if type(born) is dict else dict(born.items())
+
+
+def _extend(
+    index: dict[Any, dict[Any, float]], columns: tuple[int, ...], certainties: Mapping[Any, float]
+) -> dict[Any, dict[Any, float]]:
+    for (key, cf), part in zip(certainties.items(), map(picker(columns), certainties)):
+        if part in index:
+            index[part][key] = cf
+        else:
+            index[part] = {key: cf}
+    return index

@@ -1,0 +1,156 @@
+"""Joins a session's events to the trail and to the host's own listener."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from credent.events import ActionFailed, ActionFired, AgendaUpdated, Event, Failed, Listener, Whole
+from credent.model.rules import Ruleset
+from credent.runtime.options import Options
+from credent.runtime.session import Session
+
+if TYPE_CHECKING:
+    from credent.trail import SessionLog
+
+
+class _Outbox:
+    """One listener, and the events of deeds that are done, which it has not yet taken."""
+
+    def __init__(self, listener: Listener) -> None:
+        self.listener = listener
+        self.owed: deque[list[Event]] = deque()
+
+    def deliver(self) -> None:
+        while self.owed:
+            self.listener.record(self.owed[0])
+            self.owed.popleft()
+
+
+class Recorder:
+    """The trail's session begins with the first event, unless `begin` is called sooner."""
+
+    def __init__(
+        self,
+        audit: Any,
+        listener: Listener | None,
+        ruleset: Ruleset,
+        options: Options,
+        context: Mapping[str, Any] | None,
+    ) -> None:
+        self.audit = audit
+        self._ruleset, self._context = ruleset, context
+        #: What the trail is told of the session's options.
+        self.options: dict[str, Any] = {"threshold": options.threshold, "strict": options.strict}
+        self.log: SessionLog | None = None
+        self._to_host = None if listener is None else _Outbox(listener)
+        self._to_trail: _Outbox | None = None
+        #: How many deeds that must stay whole are open, and whether the outermost has begun.
+        self._depth, self._is_under_way = 0, False
+        #: What a listener raised during that deed, which is raised again when the deed is over.
+        self._refusal: Exception | None = None
+        self._last_failure: BaseException | None = None
+
+    @classmethod
+    def wanted(cls, audit: Any, listener: Listener | None, *rest: Any) -> Recorder | None:
+        """None where nobody listens, so that no events are made."""
+        return None if audit is None and listener is None else cls(audit, listener, *rest)
+
+    def begin(self, resumes: dict[str, Any] | None = None) -> None:
+        if self.log is None and self.audit is not None:
+            from credent.trail import begin
+
+            try:
+                self.log = begin(self.audit, self._ruleset, self.options, self._context, resumes)
+            except Exception as error:
+                self._last_failure = error  # There is no session to note it in.
+                raise
+            self._to_trail = _Outbox(self.log)
+
+    def record(self, events: Iterable[Event]) -> None:
+        first = events[0] if isinstance(events, list) else None
+        if type(first) is Whole:
+            self._mark(first.begins)
+            return
+        if type(first) is Failed:
+            self.fail(first.error)
+            return
+        self.begin()
+        if type(first) is AgendaUpdated:
+            self._owe([first], self._to_trail)
+        elif self._is_under_way and type(first) is not ActionFired:
+            self._owe(events, self._to_trail, self._to_host)
+        else:
+            self._deliver()
+            # The trail comes last, so that it never holds a deed that the listener then refused.
+            if self._to_host is not None:
+                self._to_host.listener.record(list(events))
+            if self.log is not None:
+                self.log.record(events)
+            self._is_under_way = self._depth > 0
+        if type(first) is ActionFailed:
+            self._last_failure = first.error
+
+    def fail(self, error: BaseException) -> None:
+        """Note an error in the trail, once. This raises nothing, which would hide that error."""
+        if error is not self._last_failure:
+            self._last_failure = error
+            with suppress(Exception):
+                self.begin()
+                if self._to_trail is not None:
+                    self._to_trail.owed.append([Failed(error)])
+                    self._to_trail.deliver()
+
+    def sync(self) -> None:
+        if not self._is_under_way:
+            self._deliver()
+        if self.log is not None:
+            self.log.sync()
+
+    def end(self, session: Session) -> None:
+        """A trail that lacks some of the session's records does not get its end either."""
+        if self.log is not None and self._to_trail is not None:
+            try:
+                self._settle(session)
+                self._to_trail.deliver()
+            except BaseException:
+                self.log.release()
+                raise
+            self.log.end()
+        self._deliver()
+
+    def _settle(self, session: Session) -> None:
+        """The trail gets the consequences of the last changes, even if nobody asked for them."""
+        self._is_under_way = True
+        try:
+            if session.beliefs.unsettled and session.beliefs.propagate().faults:
+                try:
+                    session.beliefs.settle()
+                except Exception as error:
+                    self.fail(error)
+        finally:
+            self._is_under_way = False
+
+    def _mark(self, begins: bool) -> None:
+        self._depth += 1 if begins else -1
+        if not self._depth:
+            refusal, self._refusal, self._is_under_way = self._refusal, None, False
+            if refusal is not None:
+                raise refusal
+
+    def _owe(self, events: Iterable[Event], *outboxes: _Outbox | None) -> None:
+        """Hand on events whose deed goes ahead, whether or not they can be taken now."""
+        for outbox in filter(None, outboxes):
+            outbox.owed.append(list(events))
+            if len(outbox.owed) == 1:
+                try:
+                    outbox.deliver()
+                except Exception as error:
+                    self._refusal = self._refusal or error
+
+    def _deliver(self) -> None:
+        for outbox in (self._to_trail, self._to_host):
+            if outbox is not None:
+                outbox.deliver()

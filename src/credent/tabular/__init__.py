@@ -1,0 +1,1 @@
+"""Tables as files and frames hold them: CSV, workbooks and Parquet."""

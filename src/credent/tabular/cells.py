@@ -1,0 +1,67 @@
+"""What the text of a cell looks like."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from credent.model.statements import tidy, trim
+from credent.values.cells import is_blank
+from credent.values.terms import TERMS, fold_term, read_number
+
+#: A tick in a matrix: there is a rule, and the cell gives it no weight.
+TICKS = frozenset({"✓", "✔", "✔️", "√", "☑", "✅", "v", "y", "yes", "ya", "true", "*", "•", "●"})
+#: A tick where it stands alone, and the opposite of one beside real ticks.
+CROSSES = frozenset({"x", "×", "✗", "✘", "❌"})
+DENIALS = frozenset({"n", "no", "false", "tidak"})
+
+_CODE = re.compile(r"[A-Za-z]{0,4}[-_.]?\d+(?:\.\d+)*[A-Za-z]?")
+_RULE_CODE = re.compile(r"(?:r|rule|aturan)[-_. ]?\d+", re.IGNORECASE)
+_PLAIN_FORMS = str.maketrans("’０１２３４５６７８９", "'0123456789")
+_WHOLE_FLOAT = re.compile(r"(\d+)\.0")
+
+
+def key_of(text: str) -> str:
+    """What codes, names and headings are compared by. `G.1` is not `G.10`, but `7.0` is `7`."""
+    key = trim(fold_term(tidy(text))).translate(_PLAIN_FORMS)
+    whole = _WHOLE_FLOAT.fullmatch(key)
+    return whole[1] if whole else key
+
+
+def is_unknown(text: str, terms: Mapping[str, float]) -> bool:
+    """Whether a cell of certainties is blank. A scale may give `-` or `n/a` a value of its own."""
+    return is_blank(text) and fold_term(text) not in terms
+
+
+def is_code(text: str) -> bool:
+    return _CODE.fullmatch(text) is not None
+
+
+def is_rule_code(text: str) -> bool:
+    return _RULE_CODE.fullmatch(text) is not None
+
+
+def is_number(text: str) -> bool:
+    return read_number(text) is not None
+
+
+def is_mark(text: str) -> bool:
+    folded = text.casefold()
+    return folded in TICKS or folded in CROSSES or folded in DENIALS
+
+
+def is_value(text: str) -> bool:
+    """Whether a cell could be meant for a weight, in range or not."""
+    return is_number(text) or is_mark(text) or fold_term(text) in TERMS
+
+
+def is_in_range(text: str) -> bool:
+    """Whether a cell could be a weight as it stands."""
+    number = read_number(text)
+    return is_value(text) if number is None else abs(number) <= 1
+
+
+def is_degree(text: str) -> bool:
+    """Whether a cell is a degree of belief, as no count and no code can be."""
+    number = TERMS.get(fold_term(text), read_number(text))
+    return number is not None and 0 < abs(number) < 1

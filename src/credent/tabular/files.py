@@ -1,0 +1,135 @@
+"""Which paths hold tables, and the grids in them."""
+
+from __future__ import annotations
+
+import os
+import re
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from credent.errors import CredentError, Place
+from credent.files import reading
+from credent.tabular.grid import Grid
+
+CSV_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
+WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+
+_SHEET = re.compile(r"\[[^\[\]]*\]$")
+_NOTES = re.compile(
+    r"read ?me|notes?|about|info|instructions?|legend|catatan|keterangan|petunjuk", re.IGNORECASE
+)
+
+
+def is_workbook(path: str | PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in WORKBOOK_SUFFIXES
+
+
+def is_table(path: str | PathLike[str]) -> bool:
+    """Whether a path names a CSV file, a workbook or a folder of them."""
+    return _has_table_suffix(Path(path)) or os.path.isdir(path)
+
+
+def is_in_table(place: Place) -> bool:
+    """Whether a place is a row of `plants.csv` or of `plants.xlsx[rules]`."""
+    return _has_table_suffix(Path(_SHEET.sub("", place.file)))
+
+
+def read_grids(
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    with_notes: bool = True,
+) -> list[Grid]:
+    """Every table in a file, a workbook or a folder. There is at least one.
+
+    A hidden sheet is read only if `sheet` names it: see `hidden_sheets`. The caller raises the
+    `fault` of any that it uses.
+    """
+    files = _files_of(path)
+    grids = [grid for file in files for grid in _read_file(file, encoding, sheet, with_notes)]
+    if not grids:
+        cause = "it is empty" if files == [path] else "the folder holds no CSV file or workbook"
+        if hidden := hidden_sheets(path):
+            cause = f"only hidden sheets are left: {', '.join(each.label for each in hidden)}"
+        raise CredentError(cause, Place(str(path)), "unhide what is needed" if hidden else None)
+    return grids
+
+
+class HiddenSheet(NamedTuple):
+    workbook: str
+    label: str
+
+    @property
+    def name(self) -> str:
+        """As a grid has it: `plants.xlsx[draft]`."""
+        return f"{self.workbook}[{self.label}]"
+
+
+def hidden_sheets(path: str | PathLike[str]) -> list[HiddenSheet]:
+    """The sheets that `read_grids` leaves out of a workbook, or of those in a folder."""
+    found = []
+    for file in filter(is_workbook, _files_of(path)):
+        from credent.tabular.workbooks import open_workbook
+
+        with open_workbook(file) as book:
+            found += [HiddenSheet(str(file), label) for label in book.hidden]
+    return found
+
+
+def read_grid(
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    how_to_choose: str = "choose one with --sheet (sheet=)",
+) -> Grid:
+    """The one table in a file or a workbook, beside which a sheet of notes may stand."""
+    grids = read_grids(path, encoding=encoding, sheet=sheet, with_notes=False)
+    grid, *others = [each for each in grids if not _is_notes(each.label)] or grids
+    if others:
+        labels = ", ".join(each.label for each in (grid, *others))
+        hint = how_to_choose if is_workbook(path) else "name one of them"
+        raise CredentError(f"it holds several tables: {labels}", Place(str(path)), hint)
+    if grid.fault:
+        raise grid.fault
+    return grid
+
+
+def _has_table_suffix(path: Path) -> bool:
+    return path.suffix.lower() in CSV_SUFFIXES or is_workbook(path)
+
+
+def _is_notes(label: str) -> bool:
+    return _NOTES.fullmatch(label.strip()) is not None
+
+
+def _files_of(path: str | PathLike[str]) -> list[str | PathLike[str]]:
+    if not os.path.isdir(path):
+        return [path]
+    with reading(path):
+        paths = sorted(filter(Path.is_file, Path(path).iterdir()))
+    # Excel and macOS leave lock and resource files beside the real ones.
+    return [p for p in paths if _has_table_suffix(p) and not p.name.startswith((".", "~$"))]
+
+
+def _read_file(
+    path: str | PathLike[str], encoding: str | None, sheet: str | None, with_notes: bool
+) -> list[Grid]:
+    if is_workbook(path):
+        from credent.tabular.workbooks import open_workbook
+
+        with open_workbook(path) as book:
+            if sheet is not None:
+                return book.grids([book.find(sheet)])
+            notes = [] if with_notes else list(filter(_is_notes, book.visible))
+            return book.grids(each for each in book.visible if each not in notes) or book.grids(
+                notes
+            )
+    from credent.tabular.delimited import read_csv
+
+    grid = read_csv(path, encoding=encoding)
+    if grid is None:
+        raise CredentError("it is empty", Place(str(path)))
+    return [grid]
