@@ -62,7 +62,7 @@ if TYPE_CHECKING:
     from credent.loading import load_facts as load_facts
     from credent.loading import parse as parse
     from credent.review import resume as resume
-    from credent.review.interviews import resume_interview as resume_interview
+    from credent.review.recovery.interview import resume_interview as resume_interview
     from credent.trail import Trail as Trail
     from credent.values.merging import certainty_factor as certainty_factor
     from credent.values.merging import measure_of_belief as measure_of_belief
@@ -97,7 +97,7 @@ _LAZY = {
     "run_cases": "authoring.cases",
     "graph": "authoring.graphs",
     "Interview": "interview.dialogue",
-    "resume_interview": "review.interviews",
+    "resume_interview": "review.recovery.interview",
     "learn": "learning",
     "measure_of_belief": "values.merging",
     "measure_of_disbelief": "values.merging",

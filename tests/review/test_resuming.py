@@ -10,7 +10,7 @@ from trails import JOHNS_GUILT, RULESETS, THEFT, consult, records_in, rewrite
 import credent
 from credent import AS, MATCH, NOT, CredentError, DefFacts, Fact, Field, Rule, Trail, resume
 from credent.review import replay, verify
-from credent.review.interviews import resume_interview
+from credent.review.recovery.interview import resume_interview
 
 WARNING = THEFT + "warn: IF ?who is guilty THEN CALL notify(?who); ASSERT ?who was warned"
 

@@ -19,7 +19,7 @@ import credent
 from credent import Belief, CredentError, Fact, Infer, P, Trail
 from credent.model.statements import Statement, as_token
 from credent.review import replay, verify
-from credent.review.restoring import Facts
+from credent.review.playback.stand_ins import Facts
 from credent.trail import begin
 from credent.trail.chain import render
 from credent.trail.records import Scribe

@@ -64,7 +64,7 @@ def command(
         raise CredentError('standard input carries the answers, so "-" cannot name a file')
     ruleset, given = options.load_inputs(rules, facts, told, encoding)
     if resume and settings["audit"] is not None:
-        from credent.review.interviews import resume_interview
+        from credent.review.recovery.interview import resume_interview
 
         interview = resume_interview(ruleset, given, **settings)
     else:

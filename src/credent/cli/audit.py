@@ -135,7 +135,7 @@ def replay(
       credent audit replay trail.jsonl --rules revised.rules
     """
     from credent.loading import load
-    from credent.review import replaying
+    from credent.review.playback import whole_trail as replaying
 
     rules = load(*new_rules, encoding=encoding, **given_table_options()) if new_rules else None
     with progress_bar("Replaying") as progress:
@@ -157,7 +157,7 @@ def report(log: str, output: str, **wanted: Any) -> None:
     Example:
       credent audit report trail.jsonl -o report.html
     """
-    from credent.review import reporting
+    from credent.review.html_report import page as reporting
 
     with progress_bar("Reading") as progress:
         page = reporting.report(log, output, progress=progress, **wanted)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from credent.cli.terminal import paint, print_json, print_lines, safe
 from credent.errors import CredentError
-from credent.review.reading import Finding
+from credent.review.reader import Finding
 from credent.review.story import Entry
 from credent.review.verification import Verification
 from credent.review.wording import counted
@@ -15,7 +15,7 @@ from credent.trail.chain import render
 from credent.values.terms import figure
 
 if TYPE_CHECKING:
-    from credent.review.replaying import Replay
+    from credent.review.playback.whole_trail import Replay
 
 _FINDINGS_SHOWN = 20
 

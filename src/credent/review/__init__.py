@@ -1,10 +1,10 @@
 """For those who have only a trail: verify, show, replay, resume and report."""
 
-from credent.review.reading import Finding
-from credent.review.replaying import Replay, replay
-from credent.review.reporting import Report, report
-from credent.review.resuming import resume
-from credent.review.revising import Change
+from credent.review.html_report.page import Report, report
+from credent.review.playback.new_rules import Change
+from credent.review.playback.whole_trail import Replay, replay
+from credent.review.reader import Finding
+from credent.review.recovery.engine import resume
 from credent.review.story import Entry, Story, show
 from credent.review.verification import Verification, verify
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from credent.errors import CredentError
-from credent.review.reading import MALFORMED, Finding, Progress, Reader
+from credent.review.reader import MALFORMED, Finding, Progress, Reader
 from credent.review.wording import in_words
 from credent.trail.chain import Key, Record, timestamp
 from credent.trail.writer import Path

@@ -8,7 +8,7 @@ import re
 from attrs import evolve, frozen
 
 from credent.errors import CredentError, Place
-from credent.review.reading import Finding, Progress, Reader, share
+from credent.review.reader import Finding, Progress, Reader, share
 from credent.review.wording import counted
 from credent.trail.chain import Key
 from credent.trail.writer import Path

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from credent.review.reading import MALFORMED
+from credent.review.reader import MALFORMED
 from credent.trail.chain import Record, render
 from credent.values.terms import figure
 

@@ -10,7 +10,7 @@ from credent.errors import CredentError
 from credent.experta_compat.stock import experta
 from credent.model.conditions import patterns_in
 from credent.model.rules import Ruleset
-from credent.review.restoring import Facts, StandIn
+from credent.review.playback.stand_ins import Facts, StandIn
 from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.records import as_statement, text_of

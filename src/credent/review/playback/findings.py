@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from credent.errors import CredentError, Place
-from credent.review.reading import MALFORMED, Finding
+from credent.review.reader import MALFORMED, Finding
 
 
 class Findings:

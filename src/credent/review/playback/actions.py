@@ -8,7 +8,7 @@ from typing import Any
 from credent.compiler.told import Entry
 from credent.events import ActionFired
 from credent.model.rules import Assert, Effect, Halt, Retract
-from credent.review.ledger import close
+from credent.review.playback.arithmetic import close
 from credent.runtime.running import changes_of, next_match
 from credent.runtime.session import Session
 from credent.trail.chain import Record

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from credent.errors import CredentError, Place
 from credent.files import reading
-from credent.review.reading import LINES_A_REPORT, Progress, Reader, between_writes
+from credent.review.reader import LINES_A_REPORT, Progress, Reader, between_writes
 from credent.review.story import Entry
 from credent.trail import chain
 from credent.trail.chain import Record

@@ -13,8 +13,8 @@ from credent.compiler.schemas import HIDDEN
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.review.ledger import Ledger, close
-from credent.review.restoring import Facts
+from credent.review.playback.arithmetic import Ledger, close
+from credent.review.playback.stand_ins import Facts
 from credent.review.story import Entry
 from credent.trail.chain import Record
 from credent.values.terms import figure, term_for

@@ -13,7 +13,7 @@ from credent.bayes import Updater, bayes_model
 from credent.consultation import Result, consult
 from credent.events import Listener
 from credent.model.rules import Ruleset
-from credent.review.ledger import close
+from credent.review.playback.arithmetic import close
 from credent.runtime.options import Options, no_calls
 from credent.trail.chain import Record
 

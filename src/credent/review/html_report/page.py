@@ -19,12 +19,12 @@ from credent.language import parse_text
 from credent.language.writing import spell_rule
 from credent.model.rules import Ruleset
 from credent.output import written_whole
-from credent.review.archive import Archive, RecordedSession
-from credent.review.cases import Cases
-from credent.review.chronicle import Chronicle
-from credent.review.findings import Findings
-from credent.review.reading import MALFORMED, Progress, Reader, share
-from credent.review.rerunning import NO_RULES, Library, Rerun, Rules, options_of
+from credent.review.html_report.timeline import Chronicle
+from credent.review.playback.cases import Cases
+from credent.review.playback.findings import Findings
+from credent.review.playback.one_session import NO_RULES, Library, Rerun, Rules, options_of
+from credent.review.reader import MALFORMED, Progress, Reader, share
+from credent.review.session_index import Archive, RecordedSession
 from credent.review.story import Entry
 from credent.review.verification import Verification, outcome, read_head
 from credent.review.wording import pairs
@@ -200,7 +200,7 @@ def _render(name: str, verification: Verification, data: Record) -> str:
     from markupsafe import Markup
 
     def part(suffix: str) -> str:
-        return files(__package__).joinpath(f"page/report.{suffix}").read_text(encoding="utf-8")
+        return files(__package__).joinpath(f"report.{suffix}").read_text(encoding="utf-8")
 
     def allowed(source: str) -> Markup:
         return Markup(

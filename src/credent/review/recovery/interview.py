@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from credent.errors import CredentError
 from credent.interview.dialogue import FORMAT, Interview
 from credent.model.rules import Ruleset
-from credent.review.archive import Archive, RecordedSession
-from credent.review.reading import MALFORMED, Reader
+from credent.review.reader import MALFORMED, Reader
+from credent.review.session_index import Archive, RecordedSession
 from credent.runtime.telling import Facts
 from credent.trail import Trail
 from credent.trail.rulesets import describe

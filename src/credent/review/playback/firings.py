@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from credent.events import Firing
 from credent.model.statements import Statement
-from credent.review.ledger import close
-from credent.review.restoring import Facts
+from credent.review.playback.arithmetic import close
+from credent.review.playback.stand_ins import Facts
 from credent.review.story import Entry
 from credent.values.terms import figure
 

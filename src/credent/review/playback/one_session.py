@@ -9,12 +9,12 @@ from credent.compiler.program import Program, compiled
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.review.archive import Archive, RecordedSession
-from credent.review.cases import KINDS, Cases, disagreements, recorded_answer
-from credent.review.findings import Findings
-from credent.review.following import Follower, Heard
-from credent.review.restoring import Facts, keeping_actions, recorded_ruleset, runnable
-from credent.review.settling import Step
+from credent.review.playback.cases import KINDS, Cases, disagreements, recorded_answer
+from credent.review.playback.checker import Follower, Heard
+from credent.review.playback.findings import Findings
+from credent.review.playback.firings import Step
+from credent.review.playback.stand_ins import Facts, keeping_actions, recorded_ruleset, runnable
+from credent.review.session_index import Archive, RecordedSession
 from credent.review.story import Entry
 from credent.runtime.options import Options
 from credent.runtime.session import Session

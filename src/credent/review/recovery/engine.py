@@ -12,13 +12,13 @@ from credent.engine.rulebook import Rulebook
 from credent.engine.state import State
 from credent.errors import CredentError, Place
 from credent.model.rules import Call, Ruleset
-from credent.review.archive import Archive, RecordedSession
-from credent.review.findings import Findings
-from credent.review.following import Follower, Heard
-from credent.review.host import HostFacts
-from credent.review.reading import MALFORMED, Reader
-from credent.review.rerunning import options_of
-from credent.review.restoring import Facts, keeping_actions, recorded_ruleset, text_ruleset
+from credent.review.playback.checker import Follower, Heard
+from credent.review.playback.findings import Findings
+from credent.review.playback.one_session import options_of
+from credent.review.playback.stand_ins import Facts, keeping_actions, recorded_ruleset, text_ruleset
+from credent.review.reader import MALFORMED, Reader
+from credent.review.recovery.host_facts import HostFacts
+from credent.review.session_index import Archive, RecordedSession
 from credent.runtime.recording import Recorder
 from credent.trail import Trail
 from credent.trail.chain import Key, Record

@@ -13,12 +13,12 @@ from credent.errors import CredentError
 from credent.events import Contradiction, Event, Firing
 from credent.experta_compat.facts import InitialFact
 from credent.model.statements import Statement
-from credent.review.actions import Effects, take_off_agenda
-from credent.review.findings import Findings
-from credent.review.ledger import Ledger, close
-from credent.review.reading import MALFORMED
-from credent.review.restoring import Facts
-from credent.review.settling import Step, compare
+from credent.review.playback.actions import Effects, take_off_agenda
+from credent.review.playback.arithmetic import Ledger, close
+from credent.review.playback.findings import Findings
+from credent.review.playback.firings import Step, compare
+from credent.review.playback.stand_ins import Facts
+from credent.review.reader import MALFORMED
 from credent.review.story import Entry
 from credent.runtime.session import Session
 from credent.trail.chain import Record

@@ -10,12 +10,12 @@ from credent.compiler.schemas import LOOSE
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement, tokenize
-from credent.review.cases import KINDS, Cases, disagreements, recorded_answer
-from credent.review.ledger import close
-from credent.review.rerunning import Rerun
-from credent.review.restoring import Facts
+from credent.review.playback.arithmetic import close
+from credent.review.playback.cases import KINDS, Cases, disagreements, recorded_answer
+from credent.review.playback.one_session import Rerun
+from credent.review.playback.stand_ins import Facts
+from credent.review.playback.unmasking import Unmasking, is_pseudonym
 from credent.review.story import Entry
-from credent.review.unmasking import Unmasking, is_pseudonym
 from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.rulesets import as_data, own_facts

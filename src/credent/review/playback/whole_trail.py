@@ -8,12 +8,12 @@ from attrs import frozen
 
 from credent.compiler.program import compiled
 from credent.model.rules import Ruleset
-from credent.review.archive import Archive, RecordedSession
-from credent.review.findings import Findings
-from credent.review.reading import Finding, Progress, Reader, share
-from credent.review.rerunning import Library, Rerun
-from credent.review.revising import Change, Revision
-from credent.review.unmasking import Unmasking
+from credent.review.playback.findings import Findings
+from credent.review.playback.new_rules import Change, Revision
+from credent.review.playback.one_session import Library, Rerun
+from credent.review.playback.unmasking import Unmasking
+from credent.review.reader import Finding, Progress, Reader, share
+from credent.review.session_index import Archive, RecordedSession
 from credent.trail.chain import Key
 from credent.trail.writer import Path
 

@@ -1,0 +1,1 @@
+"""A trail as one HTML page."""

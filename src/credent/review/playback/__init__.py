@@ -1,0 +1,1 @@
+"""Replay: runs recorded sessions again, and compares the results with the trail."""

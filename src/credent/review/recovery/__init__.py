@@ -1,0 +1,1 @@
+"""Resume: rebuilds an engine or an interview from its trail, after a restart."""
