@@ -18,7 +18,7 @@ from trails import THEFT, consult, records_in, rewrite
 
 import credent
 from credent import CredentError, Trail, resume
-from credent.review import reader, replay, report, show, verify
+from credent.review import reader, replay, report, session_index, show, verify
 from credent.trail import chain, file
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
@@ -446,7 +446,7 @@ def test_a_trail_is_read_where_a_writers_lock_bars_reading_its_first_byte(log, m
 
     monkeypatch.setattr(filelock, "lock_descriptor", lambda fd, **k: held.append(fd) or lock(fd))
     monkeypatch.setattr(filelock, "unlock_descriptor", lambda fd: held.remove(fd) or unlock(fd))
-    for module in (reader, archive):
+    for module in (reader, session_index):
         opening = lambda name, mode: BufferedReader(Barred(name))  # noqa: E731
         monkeypatch.setattr(module, "open", opening, raising=False)
     assert read(log)
