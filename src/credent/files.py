@@ -11,6 +11,8 @@ from typing import BinaryIO
 from credent.errors import CredentError, Place
 from credent.values.near_misses import nearest
 
+FilePath = str | os.PathLike[str]
+
 #: About six million facts.
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -26,7 +28,7 @@ class WrongEncoding(CredentError):
     """Text that does not decode. Its hint names the option `--encoding`."""
 
 
-def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
+def read_text(path: FilePath, encoding: str | None = None) -> str:
     """The text of a file: UTF-8 with or without a byte-order mark, unless an encoding is named."""
     name = os.fspath(path)
     with reading(name), open(name, "rb") as file:
@@ -44,7 +46,7 @@ def read_stream(stream: BinaryIO, name: str, encoding: str | None = None) -> str
 
 
 @contextmanager
-def reading(path: str | os.PathLike[str]) -> Iterator[None]:
+def reading(path: FilePath) -> Iterator[None]:
     """Turns the system's refusal to read this file into a `CredentError`."""
     name = os.fspath(path)
     if "\0" in name:

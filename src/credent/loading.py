@@ -12,18 +12,16 @@ from credent.bayes.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
 from credent.errors import CredentError, Place
-from credent.files import read_text
+from credent.files import FilePath, read_text
 from credent.language import parse_settings, parse_text
 from credent.language.combining import combined
 from credent.language.settings import MEASURES
 from credent.model.rules import Ruleset, Told
 
-Path = str | os.PathLike[str]
-
 _TEXT_SUFFIXES = (".rules", ".facts")
 
 
-def load(*paths: Path, encoding: str | None = None, **table_options: Any) -> Ruleset:
+def load(*paths: FilePath, encoding: str | None = None, **table_options: Any) -> Ruleset:
     """The rules of one or more files, which may be text, tables or workbooks.
 
     A file may use the terms, sources and MEASURES of any text file beside it.
@@ -58,7 +56,7 @@ def parse(text: str, name: str = "<rules>") -> Ruleset:
     return _checked(parse_text(text, name))
 
 
-def load_facts(path: Path, ruleset: Ruleset, encoding: str | None = None) -> Sequence[Told]:
+def load_facts(path: FilePath, ruleset: Ruleset, encoding: str | None = None) -> Sequence[Told]:
     """The facts of a text file, a table or a JSON file, in the ruleset's terms."""
     if _is_table(path) or os.fspath(path).lower().endswith(".json"):
         from credent.knowledge_tables import read_facts
@@ -94,14 +92,17 @@ def _settings_of(others: Sequence[Ruleset]) -> dict[str, Any]:
 
 
 def _read_tables(
-    paths: Sequence[Path], others: Sequence[Ruleset], encoding: str | None, options: dict[str, Any]
+    paths: Sequence[FilePath],
+    others: Sequence[Ruleset],
+    encoding: str | None,
+    options: dict[str, Any],
 ) -> Ruleset:
     from credent.knowledge_tables import read_knowledge
 
     return read_knowledge(*paths, encoding=encoding, **{**_settings_of(others), **options})
 
 
-def _is_table(path: Path) -> bool:
+def _is_table(path: FilePath) -> bool:
     if not isinstance(path, (str, os.PathLike)):
         raise CredentError(f"a path is needed, not {type(path).__name__}")
     if os.fspath(path).endswith(_TEXT_SUFFIXES):

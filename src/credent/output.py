@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from credent.errors import CredentError, Place
-
-Path = str | os.PathLike[str]
+from credent.files import FilePath
 
 #: Where Linux keeps what `setfacl` allows. A new file may inherit one from its folder.
 _ACCESS_LIST = "system.posix_acl_access"
@@ -18,7 +17,7 @@ _UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL)
 
 
 @contextmanager
-def written_whole(path: Path, inputs: Iterable[Path] = ()) -> Iterator[str]:
+def written_whole(path: FilePath, inputs: Iterable[FilePath] = ()) -> Iterator[str]:
     """A scratch path to write to, which takes the place of `path` only if all goes well.
 
     `path` is refused if it is one of `inputs`, under any name. A file that is replaced keeps its
@@ -88,7 +87,7 @@ def _has_access_list(path: str) -> bool:
     return False
 
 
-def _is_same_file(one: Path, other: Path) -> bool:
+def _is_same_file(one: FilePath, other: FilePath) -> bool:
     if os.path.exists(one) and os.path.exists(other):
         return os.path.samefile(one, other)
     return os.path.realpath(one) == os.path.realpath(other)

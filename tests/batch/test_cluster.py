@@ -15,11 +15,11 @@ from random_tables import assert_scores, columns_of, consulted, random_cases, ra
 import credent
 from credent import CredentError
 from credent.batch import cluster, scoring
-from credent.batch.case_files import open_cases
 from credent.batch.contradictions import ContradictionWarning
-from credent.batch.settings import Settings
+from credent.batch.settings import ScoreOptions
 from credent.batch.streaming import score_file
 from credent.cli import main
+from credent.tabular.arrow.case_files import open_cases
 
 HEAT = "IF heat is ?h AND ?h > 30 THEN fan runs {cf 0.5}\nIF heat is ?h THEN CALL watch(?h)"
 
@@ -135,7 +135,7 @@ def test_a_files_answers_survive_a_worker_that_is_killed(client, tmp_path, monke
         credent.parse(HEAT),
         open_cases(cases, None, None),
         output := str(tmp_path / "out.csv"),
-        Settings(functions=killer(mark := tmp_path / "killed")),
+        ScoreOptions(functions=killer(mark := tmp_path / "killed")),
         scheduler=client.scheduler.address,
     )
     assert pandas.read_csv(output)["fan runs"].tolist() == [0] * 31 + [0.5] * 29

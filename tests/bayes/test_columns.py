@@ -5,6 +5,7 @@ from trails import RULESETS
 
 import credent
 from credent.bayes import bayes_model, column_reader
+from credent.tabular.columns import cell_text
 
 BUYERS = bayes_model(credent.load(RULESETS / "buys_computer.rules"))
 
@@ -21,7 +22,7 @@ BUYERS = bayes_model(credent.load(RULESETS / "buys_computer.rules"))
     ],
 )
 def test_a_cell_is_a_value_a_number_or_an_answer(heading, cell, observed):
-    assert str(column_reader(BUYERS, heading)(cell)) == observed
+    assert str(column_reader(BUYERS, heading).read(cell_text(cell))) == observed
 
 
 @pytest.mark.parametrize("heading", ["RID", "buys_computer", "buys_computer is yes", ""])
@@ -33,4 +34,4 @@ def test_a_near_miss_in_a_heading_or_a_cell_is_refused_with_the_match():
     with pytest.raises(credent.CredentError, match='did you mean "income"'):
         column_reader(BUYERS, "incme")
     with pytest.raises(credent.CredentError, match='did you mean "income is high"'):
-        column_reader(BUYERS, "income")("hihg")
+        column_reader(BUYERS, "income").read("hihg")

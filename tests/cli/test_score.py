@@ -18,11 +18,12 @@ from python_calamine import CalamineWorkbook
 from random_tables import assert_scores, consulted, random_cases, random_rules
 
 import credent
-from credent.batch import case_files, csv_blocks, score_files, scoring
-from credent.batch.case_files import open_cases
-from credent.batch.settings import Settings
+from credent.batch import scoring
+from credent.batch.settings import ScoreOptions
 from credent.batch.streaming import score_file
 from credent.cli import main
+from credent.tabular.arrow import case_files, csv_blocks, writers
+from credent.tabular.arrow.case_files import open_cases
 
 RULES = "IF it rains THEN wet {cf 0.5}\nIF it is sunny THEN wet {cf -1}\nIF it floods THEN wet"
 CLEAN = "id,it rains,it is sunny\na,0.8,\nb,probably,0.3\nc,,0.25\n"
@@ -222,7 +223,7 @@ def test_a_file_that_cannot_serve_is_refused(files, message):
 
 
 def test_more_rows_than_a_sheet_holds_are_refused(monkeypatch):
-    monkeypatch.setattr(score_files, "_SHEET_ROWS", 3)
+    monkeypatch.setattr(writers, "_SHEET_ROWS", 3)
     assert "a sheet holds 3 rows" in score(CLEAN, output="out.xlsx").stderr
     assert not Path("out.xlsx").exists()
 
@@ -267,7 +268,7 @@ def test_progress_rises_through_the_file(monkeypatch):
     Path("cases.csv").write_text("id,it rains\n" + "a,0.5\n" * 20_000)
     cases, seen = open_cases("cases.csv", None, None), []
     summary = score_file(
-        credent.load("r.rules"), cases, "out.csv", Settings(), progress=seen.append
+        credent.load("r.rules"), cases, "out.csv", ScoreOptions(), progress=seen.append
     )
     assert summary.cases == 20_000
     assert len(seen) > 3

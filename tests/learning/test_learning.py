@@ -18,7 +18,8 @@ from trails import RULESETS
 import credent
 from credent import CredentError, learn, posterior
 from credent.bayes import bayes_model
-from credent.learning import counting, examples
+from credent.learning import counting
+from credent.tabular import columns
 
 BUYERS = RULESETS / "buys_computer.csv"
 CUSTOMER = ("age is <=30", "income is medium", "student is yes", "credit_rating is fair")
@@ -28,10 +29,11 @@ YES, NO = "buys_computer is yes", "buys_computer is no"
 @pytest.fixture(params=["plain", "with the extra"])
 def either_way(request, monkeypatch):
     """Takes the path for large tables, on which the extra is used if it is there."""
-    monkeypatch.setattr(examples, "ARROW_BYTES", 0)
+    monkeypatch.setattr(columns, "ARROW_BYTES", 0)
     monkeypatch.setattr(counting, "ARRAY_CELLS", 0)
     if request.param == "plain":
-        monkeypatch.setitem(sys.modules, "credent.learning.arrow", None)
+        monkeypatch.setitem(sys.modules, "credent.learning.array_passes", None)
+        monkeypatch.setitem(sys.modules, "credent.tabular.arrow.csv_blocks", None)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from credent.batch.extras import require
-from credent.batch.settings import Settings
+from credent.batch.settings import ScoreOptions
 from credent.model.rules import Ruleset
 
 __all__ = ["score"]
@@ -39,5 +39,5 @@ def score(
     from credent.batch.frames import score_frame
 
     named = (ids,) if isinstance(ids, str) or not isinstance(ids, Iterable) else tuple(ids)
-    settings = Settings(threshold, strict, top, named, contradictions, functions)
+    settings = ScoreOptions(threshold, strict, top, named, contradictions, functions)
     return score_frame(rules, frame, settings.checked(), audit)  # type: ignore[no-any-return]

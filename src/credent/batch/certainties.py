@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from credent.batch.cells import Answers, Batch, Origin
 from credent.batch.grounding import possible_conclusions
-from credent.batch.headings import Ambiguous, Columns
+from credent.batch.heading_typos import names_the_case
+from credent.batch.headings import AmbiguousColumn as Ambiguous
+from credent.batch.headings import Columns
 from credent.batch.scores import Contents, Scores
-from credent.batch.settings import Settings
-from credent.batch.slips import names_the_case
-from credent.batch.values import Blank, ValueReader
+from credent.batch.settings import ScoreOptions as Settings
+from credent.batch.value_columns import ValueColumn as Blank
+from credent.batch.value_columns import ValueReader
 from credent.compiler.emit.arrays import (
     CONTRADICTED,
     SUPPORTED,
@@ -34,6 +35,8 @@ from credent.model.statements import Statement
 from credent.runtime.options import no_calls, threshold_in_force
 from credent.runtime.running import run
 from credent.runtime.session import Session
+from credent.tabular.arrow.batches import Answers, Origin
+from credent.tabular.arrow.batches import CaseBatch as Batch
 from credent.values.cells import is_blank
 from credent.values.merging import TOLERANCE
 

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from credent.batch.cells import Batch
 from credent.batch.extras import require
 from credent.batch.scores import Scores
 from credent.batch.scoring import Scoring
 from credent.errors import CredentError, Place
+from credent.tabular.arrow.batches import CaseBatch
 
-ScoreAll = Callable[[Scoring, Iterable[Batch]], Iterator[tuple[Batch, Scores]]]
+ScoreAll = Callable[[Scoring, Iterable[CaseBatch]], Iterator[tuple[CaseBatch, Scores]]]
 
 #: Seconds to wait for the scheduler, and for a worker when there is none.
 _CONNECTION_TIMEOUT = 10
@@ -49,9 +49,9 @@ def connected(address: str | None) -> Iterator[ScoreAll]:
 
 
 def _scored(
-    client: Any, place: Place, scoring: Scoring, batches: Iterable[Batch]
-) -> Iterator[tuple[Batch, Scores]]:
-    waiting: deque[tuple[Batch, Any]] = deque()
+    client: Any, place: Place, scoring: Scoring, batches: Iterable[CaseBatch]
+) -> Iterator[tuple[CaseBatch, Scores]]:
+    waiting: deque[tuple[CaseBatch, Any]] = deque()
     for batch in batches:
         # A slice would be pickled with all that it was cut from. The batch is part of its task,
         # and not scattered, so that the scheduler can hand it out again when a worker is lost.
@@ -65,7 +65,7 @@ def _scored(
         yield _finished(client, place, *waiting.popleft())
 
 
-def _finished(client: Any, place: Place, batch: Batch, future: Any) -> tuple[Batch, Scores]:
+def _finished(client: Any, place: Place, batch: CaseBatch, future: Any) -> tuple[CaseBatch, Scores]:
     from distributed import TimeoutError as NotYet
 
     with _blaming(place):

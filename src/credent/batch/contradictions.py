@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from credent.batch.cells import Batch
 from credent.batch.scores import Scores
+from credent.tabular.arrow.batches import CaseBatch
 
 #: How many cases a message names.
 _NAMED = 5
@@ -25,7 +25,7 @@ class Contradictions:
         opening = f"{cases} a statement that is both certain and impossible, which counts as 0"
         return "\n  ".join([opening, *self._first, *["..."] * (self.cases > _NAMED)])
 
-    def note(self, batch: Batch, scores: Scores) -> None:
+    def note(self, batch: CaseBatch, scores: Scores) -> None:
         self.cases += len(scores.contradicted)
         for case in sorted(scores.contradicted)[: _NAMED - len(self._first)]:
             statements = ", ".join(f'"{text}"' for text in scores.contradicted[case])

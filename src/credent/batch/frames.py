@@ -13,19 +13,19 @@ import pyarrow as pa
 from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe
 
 from credent.batch.auditing import recording
-from credent.batch.cells import Batch, Cell, Origin
 from credent.batch.contradictions import Contradictions, ContradictionWarning
-from credent.batch.parquet import range_indexes, with_indexes
 from credent.batch.scores import Scores
 from credent.batch.scoring import Scoring
-from credent.batch.settings import Settings
+from credent.batch.settings import ScoreOptions
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
+from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
+from credent.tabular.arrow.parquet import range_indexes, with_indexes
 
 _FRAME = Origin("the frame")
 
 
-def score_frame(ruleset: Ruleset, frame: Any, settings: Settings, audit: Any) -> Any:
+def score_frame(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any) -> Any:
     if isinstance(frame, (nw.DataFrame, nw.LazyFrame)):
         return nw.from_native(score_frame(ruleset, frame.to_native(), settings, audit))
     if is_dask_dataframe(frame):
@@ -38,7 +38,7 @@ def score_frame(ruleset: Ruleset, frame: Any, settings: Settings, audit: Any) ->
     return _scored(scoring, frame, _FRAME, audit, partial(warnings.warn, stacklevel=4))
 
 
-def _score_lazily(ruleset: Ruleset, frame: Any, settings: Settings, audit: Any) -> Any:
+def _score_lazily(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any) -> Any:
     if audit is not None:
         cause = "a Dask frame may be computed many times and in many places, so it has no one trail"
         raise CredentError(cause, hint="use credent score --scheduler ADDRESS --audit LOG")
@@ -85,7 +85,7 @@ def _as_pandas(scoring: Scoring, frame: Any, scores: Scores) -> Any:
     """pandas takes the block of scores as it stands, where narwhals would copy each column."""
     import pandas
 
-    block, others = scoring.outcome(scores)
+    block, others = scoring.added_columns(scores)
     parts = [pa.table(others).to_pandas()] if others else []
     if block is not None:
         parts.insert(0, pandas.DataFrame(block.T, columns=scoring.scorer.conclusions, copy=False))
@@ -127,5 +127,5 @@ def _contents(frame: Any, heading: str) -> Iterable[Cell]:
     return _whole(frame, _FRAME).distinct(heading)
 
 
-def _whole(frame: Any, origin: Origin) -> Batch:
-    return Batch(_with_text_headings(frame), origin, np.arange(len(frame)))
+def _whole(frame: Any, origin: Origin) -> CaseBatch:
+    return CaseBatch(_with_text_headings(frame), origin, np.arange(len(frame)))

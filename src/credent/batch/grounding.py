@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import frozen
 
-from credent.batch.values import Blank
+from credent.batch.value_columns import ValueColumn as Blank
 from credent.compiler.ir import AllOf, AnyOf, Atom, Node, Quantifier, normalize
 from credent.compiler.program import Program
 from credent.compiler.schemas import Location

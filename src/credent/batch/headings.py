@@ -6,16 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from credent.batch.cells import Batch, Origin
-from credent.batch.slips import (
+from credent.batch.heading_typos import (
     PASS_IT_THROUGH,
-    Slips,
+    HeadingTypos,
     names_the_case,
     near_miss,
     plain_words,
     with_way_out,
 )
-from credent.batch.values import Blank
+from credent.batch.value_columns import ValueColumn
 from credent.compiler.program import Program
 from credent.compiler.schemas import LOOSE, Location
 from credent.errors import CredentError
@@ -27,8 +26,7 @@ from credent.model.statements import (
     spell,
     tokenize,
 )
-
-Tokens = tuple[Any, ...]
+from credent.tabular.arrow.batches import CaseBatch, Origin
 
 #: Words that join a subject to its value.
 _LINKS = frozenset({"is", "are", "was", "equals", "=", "of", "adalah"})
@@ -37,7 +35,7 @@ _LINKS = frozenset({"is", "are", "was", "equals", "=", "of", "adalah"})
 _SAMPLE = 1000
 
 
-class Sentence(NamedTuple):
+class SentenceColumn(NamedTuple):
     """A column of certainties for one statement."""
 
     heading: str
@@ -46,7 +44,7 @@ class Sentence(NamedTuple):
     sign: float
 
 
-class Ambiguous(NamedTuple):
+class AmbiguousColumn(NamedTuple):
     """A column that passes through, unless it holds a value that the rules are waiting for."""
 
     heading: str
@@ -59,12 +57,12 @@ class Columns:
     def __init__(
         self, program: Program, headings: Sequence[str], origin: Origin, strict: bool
     ) -> None:
-        self._reader = reader = _Reader(program)
-        told: dict[Location, Sentence] = {}
-        filled: dict[tuple[Any, ...], Blank] = {}
+        self._reader = reader = _HeadingReader(program)
+        told: dict[Location, SentenceColumn] = {}
+        filled: dict[tuple[Any, ...], ValueColumn] = {}
         #: Those that no rule reads, each with the sentence that it is like, if there is one.
         self.others: dict[str, str | None] = {}
-        self.ambiguous: list[Ambiguous] = []
+        self.ambiguous: list[AmbiguousColumn] = []
         unread = []
         for heading in headings:
             with origin.blaming(heading):
@@ -75,7 +73,7 @@ class Columns:
         for heading in unread:
             with origin.blaming(heading):
                 found = reader.values(heading, told)
-                if isinstance(found, Blank):
+                if isinstance(found, ValueColumn):
                     _refuse_second(filled.setdefault(found[1:], found), found)
                 elif found and strict:
                     self.ambiguous.append(found)
@@ -83,40 +81,44 @@ class Columns:
                     self.others[heading] = reader.lookalike(heading) if strict else None
         self.sentences, self.blanks = list(told.values()), list(filled.values())
 
-    def check_ambiguous(self, batch: Batch) -> None:
+    def check_ambiguous(self, batch: CaseBatch) -> None:
         for heading, signs, way_to_tell in self.ambiguous:
             if (case := batch.first_among(heading, signs)) is not None:
                 cause = "the rules read this value, but the column could also be a label"
                 error = with_way_out(CredentError(cause, hint=way_to_tell), PASS_IT_THROUGH)
                 raise batch.origin.error(int(batch.numbers[case]), heading, error)
 
-    def check_lookalikes(self, batch: Batch) -> None:
+    def check_lookalikes(self, batch: CaseBatch) -> None:
         """`fever` is an id beside `the child has a fever`, unless it holds certainties."""
         for heading, sentence in self.others.items():
             if sentence is not None:
-                is_certainty = partial(self._reader.slips.is_certainty, heading)
+                is_certainty = partial(self._reader.typos.is_certainty, heading)
                 cells = next(batch.slices(_SAMPLE), batch).answers(heading, is_certainty).meanings
                 if True in cells and False not in cells:
                     raise batch.origin.error(None, heading, near_miss(sentence))
 
 
-def _refuse_second(first: Sentence | Blank, column: Sentence | Blank) -> None:
+def _refuse_second(
+    first: SentenceColumn | ValueColumn, column: SentenceColumn | ValueColumn
+) -> None:
     if first is not column:
         cause = f'it speaks of the same sentence as "{first.heading}"'
         raise CredentError(cause, hint="keep one of the two")
 
 
-class _Reader:
+class _HeadingReader:
     def __init__(self, program: Program) -> None:
         self._program, self._vocabulary = program, program.vocabulary
 
-    def sentence(self, heading: str) -> Sentence | None:
+    def sentence(self, heading: str) -> SentenceColumn | None:
         if not plain_words(heading) or _variables_in(tokenize(heading)):
             return None
         shape, key, sign = self._vocabulary.read(heading)
-        return None if shape == LOOSE else Sentence(heading, (shape, key), sign)
+        return None if shape == LOOSE else SentenceColumn(heading, (shape, key), sign)
 
-    def values(self, heading: str, told: dict[Location, Sentence]) -> Blank | Ambiguous | None:
+    def values(
+        self, heading: str, told: dict[Location, SentenceColumn]
+    ) -> ValueColumn | AmbiguousColumn | None:
         found = self._blanks.get(plain_words(heading), {})
         if opened := [blank for blank in found if blank.is_open]:
             if len(opened) > 1:
@@ -130,8 +132,11 @@ class _Reader:
         return self._spelled_values(heading, found, told) if found else None
 
     def _spelled_values(
-        self, heading: str, found: Mapping[Blank, Sequence[Tokens]], told: dict[Location, Sentence]
-    ) -> Blank | Ambiguous | None:
+        self,
+        heading: str,
+        found: Mapping[ValueColumn, Sequence[tuple[Any, ...]]],
+        told: dict[Location, SentenceColumn],
+    ) -> ValueColumn | AmbiguousColumn | None:
         """`plant` may hold `wilted`, for `plant is wilted`, or it may only name the plant."""
         blank = next(iter(found))._replace(heading=heading)
         values = {
@@ -150,18 +155,18 @@ class _Reader:
         if beside or (concluded and concluded >= awaited.keys()):
             way = "give each value a column" if beside else f'head it "{spell(blank.before)}"'
             signs = tuple(awaited.values())
-            return Ambiguous(heading, signs, f"to tell its values, {way}") if signs else None
+            return AmbiguousColumn(heading, signs, f"to tell its values, {way}") if signs else None
         if concluded or names_the_case(heading):
             return blank._replace(signs=tuple(values.values()))
         return blank
 
     def lookalike(self, heading: str) -> str | None:
-        return self.slips.check(heading, is_subject=plain_words(heading) in self._blanks)
+        return self.typos.check(heading, is_subject=plain_words(heading) in self._blanks)
 
     @cached_property
-    def slips(self) -> Slips:
+    def typos(self) -> HeadingTypos:
         subjects = (b.heading for each in self._blanks.values() for b in each if b.is_open)
-        return Slips(self._program, subjects)
+        return HeadingTypos(self._program, subjects)
 
     @cached_property
     def _premises(self) -> list[Pattern]:
@@ -173,20 +178,20 @@ class _Reader:
         return {self._vocabulary.shape_of(pattern).number for pattern in self._premises}
 
     @cached_property
-    def _amounts(self) -> set[Tokens]:
+    def _amounts(self) -> set[tuple[Any, ...]]:
         """The sentences that have a variable which their rule compares by size."""
-        amounts: set[Tokens] = set()
+        amounts: set[tuple[Any, ...]] = set()
         for rule in self._program.ruleset.rules:
             if sized := set(_compared_by_size(rule.premise)):
                 amounts.update(p.terms for p in patterns_in(rule.premise) if sized & {*p.variables})
         return amounts
 
     @cached_property
-    def _blanks(self) -> dict[str, dict[Blank, list[tuple[Any, ...]]]]:
+    def _blanks(self) -> dict[str, dict[ValueColumn, list[tuple[Any, ...]]]]:
         """By the plain words of a heading: what it could fill, and in which sentences."""
-        blanks: dict[str, dict[Blank, list[tuple[Any, ...]]]] = {}
+        blanks: dict[str, dict[ValueColumn, list[tuple[Any, ...]]]] = {}
         read = {pattern.terms for pattern in self._premises}
-        seen: dict[tuple[Any, ...], Blank] = {}
+        seen: dict[tuple[Any, ...], ValueColumn] = {}
         for sentence in self._vocabulary.mentions:
             if sentence in read or not _variables_in(sentence):
                 for heading, blank in _blanks_in(sentence):
@@ -198,24 +203,24 @@ class _Reader:
         return blanks
 
 
-def _blanks_in(sentence: tuple[Any, ...]) -> Iterator[tuple[str, Blank]]:
+def _blanks_in(sentence: tuple[Any, ...]) -> Iterator[tuple[str, ValueColumn]]:
     """The headings of the columns that could complete a sentence."""
     variables = _variables_in(sentence)
     if len(variables) == 1 and (at := variables[0]) > 0:
         subject = (
             sentence[: at - 1] if at > 1 and fold(sentence[at - 1]) in _LINKS else sentence[:at]
         )
-        blank = Blank(spell(subject), sentence[:at], sentence[at + 1 :], is_open=True)
+        blank = ValueColumn(spell(subject), sentence[:at], sentence[at + 1 :], is_open=True)
         for heading in (spell(subject), spell(sentence[:at]), spell(sentence), sentence[at].name):
             yield heading, blank
     elif not variables:
         for at in range(1, len(sentence) - 1):
             if fold(sentence[at]) in _LINKS:
-                blank = Blank(spell(sentence[:at]), sentence[: at + 1])
+                blank = ValueColumn(spell(sentence[:at]), sentence[: at + 1])
                 yield from ((blank.heading, blank), (spell(blank.before), blank))
 
 
-def _cell_for(value: Tokens) -> str:
+def _cell_for(value: tuple[Any, ...]) -> str:
     return " ".join(map(str, value)).lower()
 
 

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from credent.batch.cells import Answers, Batch, Origin
+from credent.batch.heading_typos import PASS_IT_THROUGH, with_way_out
 from credent.batch.scores import Scores
-from credent.batch.settings import Settings
-from credent.batch.slips import PASS_IT_THROUGH, with_way_out
+from credent.batch.settings import ScoreOptions
 from credent.bayes import Updater, bayes_model, column_reader
 from credent.bayes.columns import ColumnReader
 from credent.bayes.evidence import Observation
 from credent.compiler.emit.arrays import SUPPORTED, Floats
 from credent.errors import CredentError, UnknownStatement
 from credent.model.rules import Ruleset
+from credent.tabular.arrow.batches import Answers, CaseBatch, Origin
 from credent.values.notation import Notation
 
 
 class ProbabilityScorer:
     def __init__(
-        self, ruleset: Ruleset, headings: Sequence[str], origin: Origin, settings: Settings
+        self, ruleset: Ruleset, headings: Sequence[str], origin: Origin, settings: ScoreOptions
     ) -> None:
         if settings.threshold is not None:
             raise CredentError("probability rules have no threshold", hint="leave it out")
@@ -39,7 +39,7 @@ class ProbabilityScorer:
         #: Columns that answer one question are not independent, so their weights do not add up.
         self.is_vectorised = len(questions) == len(set(questions))
 
-    def score(self, batch: Batch) -> Scores:
+    def score(self, batch: CaseBatch) -> Scores:
         columns, scores = self._observations(batch), Scores.blank(len(self.conclusions), len(batch))
         scores.evidence[:] = SUPPORTED
         if self.is_vectorised:
@@ -55,7 +55,7 @@ class ProbabilityScorer:
             scores.values[:, case] = updater.posteriors()
         return scores
 
-    def records(self, batch: Batch, scores: Scores) -> Iterator[dict[str, Any]]:
+    def records(self, batch: CaseBatch, scores: Scores) -> Iterator[dict[str, Any]]:
         for posteriors, *observed in zip(scores.rows(self.conclusions), *self._observations(batch)):
             yield {
                 "event": "case.weighed",
@@ -79,10 +79,12 @@ class ProbabilityScorer:
         weights /= weights.sum(axis=0)
         return np.flatnonzero(heaviest == -np.inf).tolist()
 
-    def _observations(self, batch: Batch) -> list[Answers[Observation]]:
+    def _observations(self, batch: CaseBatch) -> list[Answers[Observation]]:
         return [self._answers(batch, heading, each) for heading, each in self._readers.items()]
 
-    def _answers(self, batch: Batch, heading: str, reader: ColumnReader) -> Answers[Observation]:
+    def _answers(
+        self, batch: CaseBatch, heading: str, reader: ColumnReader
+    ) -> Answers[Observation]:
         if not reader.has_bins:
             return batch.answers(heading, reader.read)
         notation = self._notations[heading]

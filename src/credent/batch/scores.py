@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from credent.batch.cells import Batch, Cell
 from credent.compiler.emit.arrays import Evidence, Floats
+from credent.tabular.arrow.batches import CaseBatch, Cell
 
 #: Gives the distinct cells under a heading, throughout the table.
 Contents = Callable[[str], Iterable[Cell]]
@@ -42,7 +42,7 @@ class Scorer(Protocol):
     ids: list[str]
     is_vectorised: bool
 
-    def score(self, batch: Batch) -> Scores: ...
+    def score(self, batch: CaseBatch) -> Scores: ...
 
-    def records(self, batch: Batch, scores: Scores) -> Iterator[dict[str, Any]]:
+    def records(self, batch: CaseBatch, scores: Scores) -> Iterator[dict[str, Any]]:
         """Each case's inputs and outcome, for the trail."""

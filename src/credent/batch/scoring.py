@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from credent.batch.cells import Batch, Cell, Origin
 from credent.batch.certainties import CertaintyScorer
 from credent.batch.probabilities import ProbabilityScorer
 from credent.batch.scores import Contents, Scorer, Scores
-from credent.batch.settings import Settings
+from credent.batch.settings import ScoreOptions
 from credent.compiler.emit.arrays import Floats
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
+from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
 from credent.values.near_misses import did_you_mean
 from credent.values.terms import RANKED_PLACES
 
@@ -30,7 +30,7 @@ _BATCH_NUMBERS = 2**21
 _SLOW_BATCH = 2000
 
 
-class Outcome(NamedTuple):
+class AddedColumns(NamedTuple):
     """The columns that scoring adds to a batch."""
 
     #: A row for each conclusion, unless they are ranked.
@@ -44,7 +44,7 @@ class Scoring:
         ruleset: Ruleset,
         headings: Sequence[str],
         origin: Origin,
-        settings: Settings,
+        settings: ScoreOptions,
         contents: Contents,
     ) -> None:
         self.ruleset, self.origin, self.settings = ruleset, origin, settings
@@ -70,19 +70,19 @@ class Scoring:
         size = max(_BATCH_NUMBERS // (len(self._headings) + len(self.scorer.conclusions)), 1)
         return size if self.scorer.is_vectorised else min(size, _SLOW_BATCH)
 
-    def score(self, batch: Batch) -> Scores:
+    def score(self, batch: CaseBatch) -> Scores:
         return self.scorer.score(batch)
 
-    def outcome(self, scores: Scores) -> Outcome:
+    def added_columns(self, scores: Scores) -> AddedColumns:
         top, cases = self.settings.top, scores.values.shape[1]
         others = {} if top is None else self._ranked(scores, top)
         if self.settings.contradictions:
             named = (scores.contradicted.get(case) for case in range(cases))
             others[CONTRADICTIONS] = pa.array((e and "; ".join(e) for e in named), pa.string())
-        return Outcome(scores.values if top is None else None, others)
+        return AddedColumns(scores.values if top is None else None, others)
 
     def columns(self, scores: Scores) -> dict[str, Any]:
-        block, others = self.outcome(scores)
+        block, others = self.added_columns(scores)
         return ({} if block is None else dict(zip(self.scorer.conclusions, block))) | others
 
     def _ranked(self, scores: Scores, top: int) -> dict[str, pa.Array]:
@@ -128,7 +128,7 @@ def _scorer(
     ruleset: Ruleset,
     headings: Sequence[str],
     origin: Origin,
-    settings: Settings,
+    settings: ScoreOptions,
     contents: Contents,
 ) -> Scorer:
     if isinstance(ruleset, Ruleset) and ruleset.is_bayesian:

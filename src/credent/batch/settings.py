@@ -10,7 +10,7 @@ from credent.errors import CredentError
 from credent.runtime.options import Options
 
 
-class Settings(NamedTuple):
+class ScoreOptions(NamedTuple):
     threshold: float | None = None
     strict: bool = True
     #: How many conclusions to rank for each case. None gives each conclusion a column.
@@ -26,7 +26,7 @@ class Settings(NamedTuple):
     def options(self) -> Options:
         return Options(self.threshold, self.strict, self.functions)
 
-    def checked(self) -> Settings:
+    def checked(self) -> ScoreOptions:
         if self.top is not None and not (isinstance(self.top, Integral) and self.top >= 1):
             raise CredentError(f"top= takes a whole number from 1 up, not {self.top!r}")
         threshold = self.options.checked().threshold

@@ -11,16 +11,17 @@ import numpy as np
 import pyarrow as pa
 
 from credent.batch.auditing import recording
-from credent.batch.case_files import CaseFile
-from credent.batch.cells import Batch
 from credent.batch.cluster import connected
 from credent.batch.contradictions import Contradictions
-from credent.batch.score_files import writer_for
 from credent.batch.scores import Scores
 from credent.batch.scoring import Scoring
-from credent.batch.settings import Settings
+from credent.batch.settings import ScoreOptions
+from credent.files import FilePath
 from credent.model.rules import Ruleset
-from credent.output import Path, sync, written_whole
+from credent.output import sync, written_whole
+from credent.tabular.arrow.batches import CaseBatch
+from credent.tabular.arrow.case_files import CaseFile
+from credent.tabular.arrow.writers import writer_for
 
 
 class Summary(NamedTuple):
@@ -32,9 +33,9 @@ def score_file(
     ruleset: Ruleset,
     cases: CaseFile,
     output: str,
-    settings: Settings,
+    settings: ScoreOptions,
     *,
-    inputs: Iterable[Path] = (),
+    inputs: Iterable[FilePath] = (),
     audit: Any = None,
     scheduler: str | None = None,
     progress: Callable[[float], None] | None = None,
@@ -61,7 +62,7 @@ def score_file(
 
 def _batches(
     cases: CaseFile, scoring: Scoring, progress: Callable[[float], None] | None
-) -> Iterator[Batch]:
+) -> Iterator[CaseBatch]:
     before = 0.0
     # Without ids a case is known only by its position, so an empty row keeps its place.
     for batch, done in cases.batches(not scoring.ids):
@@ -78,7 +79,7 @@ def _table(scoring: Scoring, given: pa.Table, scores: Scores) -> pa.Table:
 
 
 @contextmanager
-def _new_file(path: str, inputs: Iterable[Path]) -> Iterator[BinaryIO]:
+def _new_file(path: str, inputs: Iterable[FilePath]) -> Iterator[BinaryIO]:
     with written_whole(path, inputs) as scratch, open(scratch, "wb") as file:
         yield file
         file.flush()

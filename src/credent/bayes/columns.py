@@ -8,8 +8,15 @@ from functools import partial
 
 from attrs import frozen
 
-from credent.bayes.cells import cell_text, value_key, words_of
-from credent.bayes.evidence import Key, Observation, Question, key_of, read_bin
+from credent.bayes.evidence import (
+    EvidenceGroup,
+    Observation,
+    SentenceKey,
+    key_of,
+    read_bin,
+    value_key,
+    words_of,
+)
 from credent.bayes.hypotheses import BayesModel
 from credent.bayes.weighing import read_presence
 from credent.errors import UnknownStatement
@@ -24,13 +31,9 @@ class ColumnReader:
 
     read: Callable[[str], Observation | None]
     #: The questions that its cells can answer.
-    questions: frozenset[Question]
+    questions: frozenset[EvidenceGroup]
     #: Whether its cells are numbers that each find their bin.
     has_bins: bool = False
-
-    def __call__(self, cell: object) -> Observation | None:
-        text = cell_text(cell)
-        return self.read(text) if text else None
 
 
 def column_reader(model: BayesModel, heading: str) -> ColumnReader | None:
@@ -59,7 +62,11 @@ def _read_answer(model: BayesModel, sentence: str, cell: str) -> Observation | N
 
 
 def _read_value(
-    model: BayesModel, heading: str, subject: Key, values: Mapping[Key, Key], cell: str
+    model: BayesModel,
+    heading: str,
+    subject: SentenceKey,
+    values: Mapping[SentenceKey, SentenceKey],
+    cell: str,
 ) -> Observation | None:
     if observation := model.observation((*subject, "is", *key_of(words_of(cell))), True):
         return observation

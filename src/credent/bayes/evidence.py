@@ -11,6 +11,7 @@ from attrs import define, field
 
 from credent.errors import CredentError, Place
 from credent.model.statements import (
+    Quoted,
     Variable,
     fold,
     is_literal,
@@ -21,17 +22,18 @@ from credent.model.statements import (
     with_not,
     without_not,
 )
+from credent.values.cells import usual_width
 from credent.values.notation import UNCLEAR_COMMA
 from credent.values.terms import read_number
 
 #: A sentence as it is compared: in any letter case.
-Key = tuple[Any, ...]
+SentenceKey = tuple[Any, ...]
 
 
 class Proposition(NamedTuple):
     """A sentence, said to hold or not to."""
 
-    key: Key
+    key: SentenceKey
     holds: bool = True
 
     @property
@@ -40,22 +42,22 @@ class Proposition(NamedTuple):
 
 
 @define(eq=False)
-class Evidence:
+class EvidenceItem:
     terms: tuple[Any, ...]
     #: The probability that it is present, under each hypothesis.
     likelihoods: tuple[float, ...]
     place: Place | None
     #: What it answers. Only the values of an attribute share a question.
-    question: Question = field(init=False, repr=False)
+    question: EvidenceGroup = field(init=False, repr=False)
 
     def __str__(self) -> str:
         return spell(self.terms)
 
 
-class Question:
+class EvidenceGroup:
     """Evidence of which at most one piece is present. Questions are independent of each other."""
 
-    def __init__(self, answers: Sequence[Evidence]) -> None:
+    def __init__(self, answers: Sequence[EvidenceItem]) -> None:
         self.answers = answers
         for answer in answers:
             answer.question = self
@@ -65,7 +67,7 @@ class Question:
         """Under each hypothesis, the probability that some answer is present."""
         return [sum(column) for column in zip(*(each.likelihoods for each in self.answers))]
 
-    def likelihoods_without(self, absent: Iterable[Evidence]) -> tuple[float, ...]:
+    def likelihoods_without(self, absent: Iterable[EvidenceItem]) -> tuple[float, ...]:
         """The probability, under each hypothesis, that none of these answers is present."""
         if len(self.answers) == 1:
             return tuple([1.0 - p for p in self.totals])
@@ -81,7 +83,7 @@ ROUNDING = 1e-9
 
 
 class Observation(NamedTuple):
-    evidence: Evidence
+    evidence: EvidenceItem
     present: bool
 
     @property
@@ -89,7 +91,7 @@ class Observation(NamedTuple):
         return str(self.evidence)
 
     @property
-    def question(self) -> Question:
+    def question(self) -> EvidenceGroup:
         return self.evidence.question
 
     @property
@@ -119,7 +121,7 @@ class Bin(NamedTuple):
         return self.low <= number <= self.high and number != self.excluded
 
 
-def read_bin(value: Key) -> Bin | None:
+def read_bin(value: SentenceKey) -> Bin | None:
     """None for a value that is neither a range nor a number, or that could be two numbers."""
     text = "".join(map(str, value)).replace("≤", "<=").replace("≥", ">=")
     if UNCLEAR_COMMA.fullmatch(text):
@@ -139,11 +141,11 @@ def read_bin(value: Key) -> Bin | None:
     }.get(relation)
 
 
-def key_of(terms: Iterable[Any]) -> Key:
+def key_of(terms: Iterable[Any]) -> SentenceKey:
     return tuple([fold(str(term) if isinstance(term, Variable) else term) for term in terms])
 
 
-def splits_of(key: Key) -> Iterator[tuple[Key, Key]]:
+def splits_of(key: SentenceKey) -> Iterator[tuple[SentenceKey, SentenceKey]]:
     """Each way to read a sentence as `subject is value`, the longest subject first."""
     for at in range(len(key) - 2, 0, -1):
         if key[at] == "is":
@@ -172,3 +174,14 @@ def spell_proposition(terms: Sequence[Any], holds: bool) -> str:
 
 def logarithms(probabilities: Iterable[float]) -> tuple[float, ...]:
     return tuple([log(p) if p else -inf for p in probabilities])
+
+
+def words_of(text: str) -> tuple[Any, ...]:
+    """The tokens that this text has when it is typed in a sentence. None of them is a variable."""
+    tokens = tokenize(f"is {text}")[1:] or (Quoted(tidy(text)),)
+    return tuple([Quoted(token) if isinstance(token, Variable) else token for token in tokens])
+
+
+def value_key(text: str) -> SentenceKey:
+    """What headings and values are compared by: neither letter case nor width counts."""
+    return key_of(words_of(usual_width(text)))

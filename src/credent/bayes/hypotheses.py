@@ -10,11 +10,11 @@ from typing import NamedTuple
 from credent.bayes.evidence import (
     ROUNDING,
     Bin,
-    Evidence,
-    Key,
+    EvidenceGroup,
+    EvidenceItem,
     Observation,
     Proposition,
-    Question,
+    SentenceKey,
     key_of,
     logarithms,
     read_bin,
@@ -71,7 +71,7 @@ class Hypotheses:
         return next(filter(None, map(self.meant_by, readings_of(text))), [])
 
 
-class Claim(NamedTuple):
+class ExpertClaim(NamedTuple):
     """A rule from evidence to a hypothesis."""
 
     rule: Conditional
@@ -94,19 +94,19 @@ class BayesModel:
             total = f"{self.alternatives.total:.10g}"
             self.notes.append(f"The priors add up to {total}, so they were scaled to add up to 1.")
         claims: list[Conditional] = []
-        likelihoods: dict[Key, list[Conditional]] = {}
+        likelihoods: dict[SentenceKey, list[Conditional]] = {}
         for rule in ruleset.conditionals:
             proposition = _checked_conclusion(rule)
             is_claim = self.alternatives.meant_by(proposition)
             (claims if is_claim else likelihoods.setdefault(proposition.key, [])).append(rule)
         self.evidence = {key: self._evidence(rules) for key, rules in likelihoods.items()}
-        self._pose_questions()
+        self._group_evidence()
         self.claims = [self._claim(rule) for rule in claims]
 
     @cached_property
-    def subjects(self) -> dict[Key, dict[Key, Evidence]]:
+    def subjects(self) -> dict[SentenceKey, dict[SentenceKey, EvidenceItem]]:
         """The evidence of the form `subject is value`, by its subject and then its value."""
-        subjects: dict[Key, dict[Key, Evidence]] = {}
+        subjects: dict[SentenceKey, dict[SentenceKey, EvidenceItem]] = {}
         for key, evidence in self.evidence.items():
             for subject, value in splits_of(key):
                 subjects.setdefault(subject, {})[value] = evidence
@@ -122,12 +122,12 @@ class BayesModel:
         hint = did_you_mean(text, map(str, self.evidence.values()))
         raise UnknownStatement(f'no rule gives a likelihood for "{text}"', hint=hint)
 
-    def observation(self, key: Key, present: bool) -> Observation | None:
+    def observation(self, key: SentenceKey, present: bool) -> Observation | None:
         # That an age is not 35 does not put it outside 31..40.
         evidence = self.evidence.get(key) or (self._binned(key) if present else None)
         return None if evidence is None else Observation(evidence, present)
 
-    def _binned(self, key: Key) -> Evidence | None:
+    def _binned(self, key: SentenceKey) -> EvidenceItem | None:
         for subject, value in splits_of(key):
             bins, point = self._bins.get(subject), read_bin(value)
             if bins and point and point.low == point.high and isfinite(point.low):
@@ -135,15 +135,15 @@ class BayesModel:
         return None
 
     @cached_property
-    def _bins(self) -> dict[Key, list[tuple[Bin, Evidence]]]:
+    def _bins(self) -> dict[SentenceKey, list[tuple[Bin, EvidenceItem]]]:
         """The lower bin comes first, and so gets a number at which two meet."""
-        bins: dict[Key, list[tuple[Bin, Evidence]]] = {}
+        bins: dict[SentenceKey, list[tuple[Bin, EvidenceItem]]] = {}
         for subject, values in self.subjects.items():
             spans = [(span, each) for value, each in values.items() if (span := read_bin(value))]
             bins[subject] = sorted(spans, key=lambda pair: (pair[0].high, pair[0].low))
         return bins
 
-    def _evidence(self, rules: list[Conditional]) -> Evidence:
+    def _evidence(self, rules: list[Conditional]) -> EvidenceItem:
         pattern, _ = _single(rules[0].conclusion)
         given: dict[int, tuple[float, Conditional]] = {}
         for rule in rules:
@@ -162,7 +162,9 @@ class BayesModel:
                 cause = f'"{pattern}" has no likelihood if "{hypothesis}"'
                 hint = f"add the rule: IF {hypothesis} THEN {pattern} {{probability ...}}"
                 raise CredentError(cause, rules[0].place, hint)
-        return Evidence(pattern.terms, tuple([given[n][0] for n in sorted(given)]), rules[0].place)
+        return EvidenceItem(
+            pattern.terms, tuple([given[n][0] for n in sorted(given)]), rules[0].place
+        )
 
     def _supposed_by(self, rule: Conditional) -> list[int]:
         (pattern, proposition), *others = _conjuncts(rule, rule.premise)
@@ -173,13 +175,13 @@ class BayesModel:
         hint = did_you_mean(str(pattern), self.hypotheses) or "give it one, as in {prior 0.2}"
         raise _error(rule, f'"{pattern}" has no prior, so it is no hypothesis', hint)
 
-    def _pose_questions(self) -> None:
+    def _group_evidence(self) -> None:
         declared = {key_of(each.subject.terms): each for each in self.ruleset.attributes}
-        values: dict[Key, list[Evidence]] = {subject: [] for subject in declared}
+        values: dict[SentenceKey, list[EvidenceItem]] = {subject: [] for subject in declared}
         for key, evidence in self.evidence.items():
             subject = next((each for each, _ in splits_of(key) if each in declared), None)
             if subject is None:
-                Question([evidence])
+                EvidenceGroup([evidence])
             else:
                 values[subject].append(evidence)
         for subject, answers in values.items():
@@ -188,13 +190,13 @@ class BayesModel:
                 hint = did_you_mean(str(name), map(spell, self.subjects))
                 cause = f'no rule gives a likelihood for "{name} is ..."'
                 raise CredentError(cause, declared[subject].place, hint)
-            total, hypothesis = max(zip(Question(answers).totals, self.hypotheses))
+            total, hypothesis = max(zip(EvidenceGroup(answers).totals, self.hypotheses))
             if total > 1.0 + ROUNDING:
                 self.notes.append(
                     f'If "{hypothesis}", the values of {name} add up to {total:.10g}.'
                 )
 
-    def _claim(self, rule: Conditional) -> Claim:
+    def _claim(self, rule: Conditional) -> ExpertClaim:
         observations = []
         for pattern, (key, holds) in _conjuncts(rule, rule.premise):
             if self.alternatives.meant_by(Proposition(key)):
@@ -209,7 +211,9 @@ class BayesModel:
             observations.append(observation)
         pattern, claimed = _single(rule.conclusion)
         statement = spell_proposition(pattern.terms, claimed.holds)
-        return Claim(rule, tuple(observations), statement, self.alternatives.meant_by(claimed))
+        return ExpertClaim(
+            rule, tuple(observations), statement, self.alternatives.meant_by(claimed)
+        )
 
 
 def bayes_model(ruleset: Ruleset) -> BayesModel:
@@ -271,7 +275,7 @@ def _conjuncts(rule: Conditional, premise: Condition) -> Iterator[tuple[Pattern,
         raise _error(rule, error.cause) from None
 
 
-def _covering(bins: list[tuple[Bin, Evidence]], number: float) -> Evidence | None:
+def _covering(bins: list[tuple[Bin, EvidenceItem]], number: float) -> EvidenceItem | None:
     """The bin that holds a number or, where an attribute's values are numbers, the nearest."""
     for span, evidence in bins:
         if span.holds(number):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import exp, fsum, log, log2
 from operator import mul
 
-from credent.bayes.evidence import Evidence, Observation, Question
+from credent.bayes.evidence import EvidenceGroup, EvidenceItem, Observation
 from credent.bayes.hypotheses import BayesModel
 from credent.errors import CredentError
 
@@ -26,8 +26,8 @@ class Updater:
     def __init__(self, model: BayesModel) -> None:
         self.model = model
         self._weights = _weights_of(model.priors)
-        self._present: dict[Question, Evidence] = {}
-        self._absent: dict[Question, frozenset[Evidence]] = {}
+        self._present: dict[EvidenceGroup, EvidenceItem] = {}
+        self._absent: dict[EvidenceGroup, frozenset[EvidenceItem]] = {}
 
     def observe(self, observation: Observation) -> None:
         """Evidence counts once, however often it is observed. An error changes nothing."""
@@ -55,7 +55,7 @@ class Updater:
         total = fsum(odds)
         return [each / total for each in odds]
 
-    def information(self) -> Iterator[tuple[Evidence, float]]:
+    def information(self) -> Iterator[tuple[EvidenceItem, float]]:
         """For the evidence that is still open, the bits of doubt that learning it should remove."""
         posteriors = self.posteriors()
         for evidence in self.model.evidence.values():
@@ -69,7 +69,7 @@ class Updater:
                     )
                 yield evidence, _mutual_information(posteriors, chances)
 
-    def _replacing(self, question: Question, likelihoods: Sequence[float]) -> list[int]:
+    def _replacing(self, question: EvidenceGroup, likelihoods: Sequence[float]) -> list[int]:
         """The weights, with these likelihoods in the place of what the question gave so far."""
         weights = [sum(pair) for pair in zip(self._weights, _weights_of(likelihoods))]
         if question not in self._absent:

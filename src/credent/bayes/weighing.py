@@ -8,7 +8,7 @@ from math import fsum
 from typing import Any, NamedTuple
 
 from credent.bayes.evidence import Observation
-from credent.bayes.hypotheses import BayesModel, Claim, bayes_model
+from credent.bayes.hypotheses import BayesModel, ExpertClaim, bayes_model
 from credent.bayes.updating import Updater
 from credent.errors import CredentError, Place, UnknownStatement
 from credent.model.rules import Ruleset
@@ -28,7 +28,7 @@ _PRESENCE: Mapping[object, bool | None] = {
 }
 
 
-class Step(NamedTuple):
+class BayesStep(NamedTuple):
     """An observation, and where it left each hypothesis."""
 
     statement: str
@@ -57,7 +57,7 @@ class Suggestion(NamedTuple):
 class Posteriors(Mapping[str, float]):
     """The hypotheses and their probabilities, the most probable first."""
 
-    def __init__(self, updater: Updater, steps: list[Step]) -> None:
+    def __init__(self, updater: Updater, steps: list[BayesStep]) -> None:
         self._updater, self._model = updater, updater.model
         self._posteriors = updater.posteriors()
         self._ranked = ranked(dict(zip(self._model.hypotheses, self._posteriors)))
@@ -105,7 +105,7 @@ def posterior(
         return _weighed(model, observations, [])
     from credent.trail import begin
 
-    steps: list[Step] = []
+    steps: list[BayesStep] = []
     with begin(audit, rules, {}, context) as log:
         try:
             return _weighed(model, observations, steps)
@@ -113,12 +113,12 @@ def posterior(
             log.write(map(_as_record, steps))
 
 
-def _weighed(model: BayesModel, observations: Any, steps: list[Step]) -> Posteriors:
+def _weighed(model: BayesModel, observations: Any, steps: list[BayesStep]) -> Posteriors:
     updater = Updater(model)
     for observation in _read(observations, model):
         updater.observe(observation)
         after = dict(zip(model.hypotheses, updater.posteriors()))
-        steps.append(Step(observation.statement, observation.present, after))
+        steps.append(BayesStep(observation.statement, observation.present, after))
     return Posteriors(updater, steps)
 
 
@@ -143,7 +143,7 @@ def _read(observations: Any, model: BayesModel) -> Iterator[Observation]:
             yield observation
 
 
-def _checked(claim: Claim, model: BayesModel) -> CheckedClaim:
+def _checked(claim: ExpertClaim, model: BayesModel) -> CheckedClaim:
     rule, updater = claim.rule, Updater(model)
     try:
         for observation in claim.evidence:
@@ -158,7 +158,7 @@ def _checked(claim: Claim, model: BayesModel) -> CheckedClaim:
     )
 
 
-def _as_record(step: Step) -> dict[str, Any]:
+def _as_record(step: BayesStep) -> dict[str, Any]:
     return {
         "event": "evidence.observed",
         "statement": step.statement,

@@ -69,9 +69,9 @@ def command(
     from credent.batch.extras import require
 
     require("frames", "credent score")
-    from credent.batch.case_files import is_text, open_cases
-    from credent.batch.settings import Settings
+    from credent.batch.settings import ScoreOptions
     from credent.batch.streaming import score_file
+    from credent.tabular.arrow.case_files import is_text, open_cases
 
     ruleset = options.load_inputs(rules, encoding=encoding, beside_csv=is_text(cases)).ruleset
     with _unwinding_if_terminated(), progress_bar("Scoring") as progress:
@@ -79,7 +79,7 @@ def command(
             ruleset,
             open_cases(cases, encoding, sheet),
             output,
-            Settings(**settings),
+            ScoreOptions(**settings),
             inputs=[
                 rules,
                 *Path(rules).glob("*"),

@@ -11,7 +11,7 @@ from credent.cli.terminal import Exit, paint, print_json, print_lines, safe
 from credent.errors import CredentError
 
 if TYPE_CHECKING:
-    from credent.authoring.cases.outcomes import Outcome
+    from credent.authoring.cases.outcomes import CaseOutcome
 
 
 @click.command("test", short_help="Run cases of facts and expected certainties.")
@@ -55,7 +55,7 @@ def command(
         raise click.exceptions.Exit(Exit.CHECK_FAILED)
 
 
-def _print_failures(outcome: Outcome) -> None:
+def _print_failures(outcome: CaseOutcome) -> None:
     from credent.cli.explain import print_proof
 
     for failure in outcome.failures:

@@ -12,8 +12,8 @@ from credent.knowledge_tables.layouts import Layout, Table, only_one
 from credent.knowledge_tables.options import TableOptions, option
 from credent.knowledge_tables.remarks import is_id, is_remark
 from credent.knowledge_tables.subjects import Subject
-from credent.knowledge_tables.tidying import is_summary
 from credent.tabular.cells import DENIALS, is_in_range, is_mark, is_number, is_value, key_of
+from credent.tabular.non_data import is_summary
 
 if TYPE_CHECKING:
     from credent.knowledge_tables.linking import Rule

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from os import PathLike
 
 from attrs import evolve
 
 from credent.errors import CredentError
+from credent.files import FilePath
 from credent.knowledge_tables.columns import Column, read_columns
 from credent.knowledge_tables.headings import Role, read_heading
 from credent.knowledge_tables.options import TableOptions
@@ -29,13 +29,13 @@ _HOW = 'head the columns "statement" and "cf", or put sentences over one row of 
 
 
 def read_table_facts(
-    path: str | PathLike[str], terms: Mapping[str, float], encoding: str | None
+    path: FilePath, terms: Mapping[str, float], encoding: str | None
 ) -> list[Told]:
     grid = read_grid(path, encoding=encoding, how_to_choose="hide the sheets that hold no facts")
-    return list(_FactReader(grid, terms).read())
+    return list(_FactTable(grid, terms).read())
 
 
-class _FactReader:
+class _FactTable:
     def __init__(self, grid: Grid, terms: Mapping[str, float]) -> None:
         self._grid, self._terms = grid, terms
 

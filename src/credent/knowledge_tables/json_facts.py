@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator, Mapping
-from os import PathLike
 from typing import Any
 
 from credent.errors import CredentError, Place
-from credent.files import read_text
+from credent.files import FilePath, read_text
 from credent.model.rules import Told
 from credent.tabular.cells import is_unknown
 from credent.values.near_misses import did_you_mean
@@ -29,9 +28,7 @@ class _Object(tuple[tuple[str, Any], ...]):
     """The members of an object in order, so that a key that is given twice is not lost."""
 
 
-def read_json_facts(
-    path: str | PathLike[str], terms: Mapping[str, float], encoding: str | None
-) -> list[Told]:
+def read_json_facts(path: FilePath, terms: Mapping[str, float], encoding: str | None) -> list[Told]:
     place = Place(os.fspath(path))
     try:
         document = json.loads(read_text(path, encoding), object_pairs_hook=_Object)

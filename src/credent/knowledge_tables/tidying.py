@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from attrs import evolve
 
 from credent.knowledge_tables.headings import Role, read_heading
-from credent.tabular.cells import is_degree, is_number
+from credent.tabular.cells import is_degree
 from credent.tabular.grid import Grid, Row
-from credent.values.cells import is_blank
+from credent.tabular.non_data import is_total_or_remark
 
-_TOTAL = re.compile(r"(?:(?:grand |sub)?total|jumlah):?", re.IGNORECASE)
-_SUMMARY = re.compile(rf"{_TOTAL.pattern}|(?:sum|average|rata-rata):?", re.IGNORECASE)
-_UNIT = re.compile(r"%|°[CF]?|℃|\(.+\)|\[.+\]")
-_REMARK = re.compile(
-    r"#|\*|(?:source|sumber|notes?|catatan|keterangan|ket|nb)\s*:|(?:generated|exported) ",
-    re.IGNORECASE,
-)
 _TITLE_ROWS = 5
 _MOST_TABLES = 12
 _SUBJECTS = {Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.IF, Role.THEN, Role.CONDITION}
@@ -28,7 +20,7 @@ _SUBJECTS = {Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.IF, Role.THEN, Role
 def tidied(grid: Grid) -> Grid:
     """The table under one header, without totals, remarks and repeats of the header."""
     grid = _under_the_best_header(grid)
-    rows = [row for row in grid.rows if row.cells != grid.headings and not _is_aside(row)]
+    rows = [row for row in grid.rows if row.cells != grid.headings and not is_total_or_remark(row)]
     header = grid.header
     if grid.titles and grid.titles[-1].filled > 1:
         header = _stacked(grid.titles[-1], header)
@@ -47,24 +39,6 @@ def rows_set_aside(grid: Grid, tidy: Grid) -> set[int]:
     kept, headings = {row.number for row in tidy.rows}, {"", *tidy.headings}
     rows = (*grid.titles, grid.header, *grid.rows)
     return {r.number for r in rows if r.number not in kept and not headings.issuperset(r.cells)}
-
-
-def is_summary(text: str) -> bool:
-    return _SUMMARY.fullmatch(text) is not None
-
-
-def is_units(row: Row) -> bool:
-    """Whether a row names no case, and holds only units such as `°C` or `(kg)`, and dashes."""
-    filled = (cell for cell in row.cells if not is_blank(cell))
-    return is_blank(row.cells[0]) and all(
-        _UNIT.fullmatch(cell) and not is_number(cell[1:-1]) for cell in filled
-    )
-
-
-def is_footer(row: Row) -> bool:
-    """Whether a row under some cases is surely none: `average` and `#12` could be ids."""
-    first = next(filter(None, row.cells))
-    return _is_aside(row) and bool(_TOTAL.fullmatch(first) or " " in first)
 
 
 def _side_by_side(grid: Grid) -> list[Grid]:
@@ -94,13 +68,6 @@ def _under_the_best_header(grid: Grid) -> Grid:
         return grid
     at = top.index(best)
     return evolve(grid, header=best, rows=grid.rows[at:], titles=[*grid.titles, *top[:at]])
-
-
-def _is_aside(row: Row) -> bool:
-    first, *others = filter(None, row.cells)
-    if is_summary(first):
-        return all(map(is_number, others))
-    return not others and _REMARK.match(first) is not None
 
 
 def _continues(header: Row, row: Row) -> bool:

@@ -10,12 +10,12 @@ from math import inf
 from operator import and_, ge, gt
 from typing import TYPE_CHECKING, NamedTuple
 
-from credent.learning.estimates import Counts, Scores
-from credent.learning.examples import gatherer
+from credent.learning.estimates import ClassScores, Counts
 from credent.learning.features import Feature
+from credent.tabular.columns import gatherer
 
 if TYPE_CHECKING:
-    from credent.learning.arrow import ArrayPasses
+    from credent.learning.array_passes import ArrayPasses
 
 #: With fewer cells than this, the passes are over before NumPy would be imported.
 ARRAY_CELLS = 1_000_000
@@ -39,7 +39,7 @@ class Passes:
             return list(map(bytes(values).count, range(size)))
         return list(map(Counter(values).__getitem__, range(size)))
 
-    def hits(self, scores: Scores, columns: Sequence[Sequence[int]], truth: int) -> int:
+    def hits(self, scores: ClassScores, columns: Sequence[Sequence[int]], truth: int) -> int:
         """In how many rows `truth` is the first of the classes with the highest score."""
         totals = _totals(scores, columns)
         own = totals[truth]
@@ -50,7 +50,7 @@ class Passes:
         return sum(wins)
 
 
-def _totals(scores: Scores, columns: Sequence[Sequence[int]]) -> list[list[float]]:
+def _totals(scores: ClassScores, columns: Sequence[Sequence[int]]) -> list[list[float]]:
     """For each class, its score in each row."""
     gatherers, totals = list(map(gatherer, columns)), []
     for number, start in enumerate(scores.start):
@@ -62,7 +62,7 @@ def _totals(scores: Scores, columns: Sequence[Sequence[int]]) -> list[list[float
     return totals
 
 
-class Hand(NamedTuple):
+class FoldPart(NamedTuple):
     """The examples of one class in one fold."""
 
     size: int
@@ -84,40 +84,40 @@ class Folds:
         bounds = list(accumulate(passes.count(classes, len(target.values)), initial=0))
         folds = min(folds, self.rows)
 
-        def deal(start: int, end: int, fold: int) -> Hand:
+        def part_of(start: int, end: int, fold: int) -> FoldPart:
             rows = slice(start + (fold - start) % folds, end, folds)
-            dealt = [column[rows] for column in columns]
-            counts = [passes.count(each, len(f.values)) for each, f in zip(dealt, features)]
-            return Hand(len(dealt[0]), dealt, counts)
+            split = [column[rows] for column in columns]
+            counts = [passes.count(each, len(f.values)) for each, f in zip(split, features)]
+            return FoldPart(len(split[0]), split, counts)
 
         #: For each fold, a hand for each class.
-        self.hands = [[deal(*span, fold) for span in pairwise(bounds)] for fold in range(folds)]
+        self.parts = [[part_of(*span, fold) for span in pairwise(bounds)] for fold in range(folds)]
 
     def counts(self, without: int | None = None) -> Counts:
         """Over all the folds, or all but one."""
-        by_class = list(zip(*(each for fold, each in enumerate(self.hands) if fold != without)))
+        by_class = list(zip(*(each for fold, each in enumerate(self.parts) if fold != without)))
         return Counts(
-            [sum(hand.size for hand in hands) for hands in by_class],
+            [sum(part.size for part in parts) for parts in by_class],
             [
-                [list(map(sum, zip(*(hand.counts[at] for hand in hands)))) for hands in by_class]
-                for at in range(len(self.hands[0][0].counts))
+                [list(map(sum, zip(*(part.counts[at] for part in parts)))) for parts in by_class]
+                for at in range(len(self.parts[0][0].counts))
             ],
         )
 
-    def accuracy(self, method: Callable[[Counts], Scores]) -> float:
+    def accuracy(self, method: Callable[[Counts], ClassScores]) -> float:
         """The part of the examples that are classed rightly by what the other folds teach."""
         hits = 0
-        for fold, hands in enumerate(self.hands):
+        for fold, parts in enumerate(self.parts):
             scores = method(self.counts(without=fold))
-            for truth, hand in enumerate(hands):
-                hits += self.passes.hits(scores, hand.columns, truth)
+            for truth, part in enumerate(parts):
+                hits += self.passes.hits(scores, part.columns, truth)
         return hits / self.rows
 
 
 def _passes_for(cells: int) -> Passes | ArrayPasses:
     if cells >= ARRAY_CELLS:
         with suppress(ImportError):
-            from credent.learning.arrow import ArrayPasses
+            from credent.learning.array_passes import ArrayPasses
 
             return ArrayPasses()
     return Passes()

@@ -32,7 +32,7 @@ class Ratio(NamedTuple):
         return self.part / self.whole
 
 
-class Scores(NamedTuple):
+class ClassScores(NamedTuple):
     """What to add up for a row, so that the class that a method ranks first gets the most."""
 
     #: For each class.
@@ -61,15 +61,15 @@ def measures(
     ]
 
 
-def bayes_scores(counts: Counts, smoothing: float) -> Scores:
+def bayes_scores(counts: Counts, smoothing: float) -> ClassScores:
     tables = [
         [[*logarithms(map(float, likelihoods(row, smoothing))), 0.0] for row in feature]
         for feature in counts.values
     ]
-    return Scores(logarithms(counts.priors), tables)
+    return ClassScores(logarithms(counts.priors), tables)
 
 
-def certainty_scores(counts: Counts, smoothing: float) -> Scores:
+def certainty_scores(counts: Counts, smoothing: float) -> ClassScores:
     """A merged certainty rises with the sum of its contributions' weights.
 
     +1 and -1 weigh infinitely, so a contradiction sums to NaN, which counts as 0.
@@ -78,7 +78,7 @@ def certainty_scores(counts: Counts, smoothing: float) -> Scores:
         [[*map(_weight, row), 0.0] for row in measures(counts.priors, feature, smoothing)]
         for feature in counts.values
     ]
-    return Scores([0.0] * len(counts.classes), tables)
+    return ClassScores([0.0] * len(counts.classes), tables)
 
 
 def _measures(prior: float, posterior: float) -> tuple[float, float]:

@@ -8,12 +8,11 @@ from collections.abc import Collection, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-from credent.bayes.cells import value_key, words_of
-from credent.bayes.evidence import Key, key_of
+from credent.bayes.evidence import SentenceKey, key_of, value_key, words_of
 from credent.errors import CredentError
 from credent.learning import binning
-from credent.learning.examples import NEARLY_ALL, Column, Examples
 from credent.model.statements import as_token, spell
+from credent.tabular.columns import NEARLY_ALL, CodedColumn, CodedTable
 from credent.values.cells import is_blank, is_no_number, usual_width
 from credent.values.near_misses import did_you_mean
 from credent.values.notation import Notation, unclear_mark
@@ -55,12 +54,12 @@ class _Useless(Exception):
     """Why there is nothing to learn from a column."""
 
 
-class Survey:
+class FeatureSelection:
     """The target and the features of a table, with a note on each decision about them."""
 
     def __init__(
         self,
-        examples: Examples,
+        examples: CodedTable,
         target: str,
         bins: int,
         ignore: Collection[str],
@@ -94,7 +93,7 @@ class Survey:
             )
         return found[0]
 
-    def _labelled(self, columns: list[Column], target: Column) -> list[Column]:
+    def _labelled(self, columns: list[CodedColumn], target: CodedColumn) -> list[CodedColumn]:
         """The columns without the rows whose target is unknown."""
         if all(target.texts):
             return columns
@@ -104,7 +103,7 @@ class Survey:
             self.notes.append(f"Left out {lost:,} of the rows: their {target.heading} is empty.")
         return [column.only(labelled) for column in columns]
 
-    def _target(self, at: int, column: Column) -> Feature:
+    def _target(self, at: int, column: CodedColumn) -> Feature:
         name, distinct = self._examples.grid.column_name(at), len(set(column.texts))
         hardly_recur = distinct > max(MAX_LEVELS, len(column.codes) // 2)
         if distinct > MAX_CLASSES or (hardly_recur and at not in self._categories):
@@ -116,7 +115,7 @@ class Survey:
             raise self._error(cause, "learning needs examples of two classes or more")
         return target
 
-    def _feature(self, at: int, column: Column) -> Feature:
+    def _feature(self, at: int, column: CodedColumn) -> Feature:
         if not column.heading:
             raise _Useless("it has no heading")
         if not any(column.texts):
@@ -139,13 +138,13 @@ class Survey:
             raise _Useless(f"it has a text of more than {MAX_TEXT:,} characters")
         return self._as_words(column)
 
-    def _as_words(self, column: Column) -> Feature:
+    def _as_words(self, column: CodedColumn) -> Feature:
         for mark in sorted({text for text in column.texts if text and _may_mean_unknown(text)}):
             advice = "If it means unknown, empty its cells"
             self.notes.append(f'Took "{mark}" for a value of {column.heading}. {advice}.')
         return _as_categories(column)
 
-    def _numbers(self, at: int, column: Column) -> list[float | None] | None:
+    def _numbers(self, at: int, column: CodedColumn) -> list[float | None] | None:
         """None for a column of categories, though some may be numbers: 2, 4 or more."""
         texts, notation = column.texts, Notation()
         if not binning.holds_numbers(texts):
@@ -170,7 +169,7 @@ class Survey:
     def _first_cells(self) -> list[str]:
         return [text for each in self._examples.columns for text in each.texts[: binning.GLANCE]]
 
-    def _as_numbers(self, column: Column, numbers: list[float | None]) -> Feature:
+    def _as_numbers(self, column: CodedColumn, numbers: list[float | None]) -> Feature:
         distinct = {number for number in numbers if number is not None}
         subject, most = words_of(column.heading), min(MAX_LEVELS, len(column.codes) // 2)
         are_levels = len(distinct) <= most and all(number.is_integer() for number in distinct)
@@ -187,7 +186,7 @@ class Survey:
     def _check_features(self) -> None:
         if not self.features:
             raise self._error("there is no column to learn from", " ".join(self.notes) or None)
-        subjects: set[Key] = set()
+        subjects: set[SentenceKey] = set()
         for feature in self.features:
             if (subject := key_of(feature.subject)) in subjects:
                 cause = f'two columns are headed "{spell(feature.subject)}"'
@@ -203,7 +202,7 @@ def _may_mean_unknown(text: str) -> bool:
     return is_blank(text) or text in ("?", "#N/A")
 
 
-def _as_categories(column: Column) -> Feature:
+def _as_categories(column: CodedColumn) -> Feature:
     """Texts that differ only in letter case or width, such as `High` and `high`, are one value."""
     words = {text: words_of(text) for text in column.texts if text}
     key_for = {text: value_key(text) for text in words}
@@ -216,7 +215,7 @@ def _as_categories(column: Column) -> Feature:
     return Feature(words_of(column.heading), values, positions, column.codes)
 
 
-def _counts_rows(column: Column) -> bool:
+def _counts_rows(column: CodedColumn) -> bool:
     """Whether its first rows count upward by one."""
     first = column.texts[:_SAMPLE_ROWS]
     if len(first) < _ROWS_TO_TELL_IDS or not (first[0].isdecimal() and len(first[0]) < 20):
@@ -224,7 +223,7 @@ def _counts_rows(column: Column) -> bool:
     return all(text == str(number) for number, text in enumerate(first, int(first[0])))
 
 
-def _sample(column: Column, numbers: list[float | None]) -> list[float]:
+def _sample(column: CodedColumn, numbers: list[float | None]) -> list[float]:
     """The numbers of all the rows or of many, sorted."""
     codes = column.codes
     if len(codes) > _SAMPLE_ROWS:

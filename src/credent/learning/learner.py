@@ -12,12 +12,12 @@ from attrs import field, frozen
 from credent.errors import CredentError
 from credent.learning.counting import Folds
 from credent.learning.estimates import bayes_scores, certainty_scores
-from credent.learning.examples import read_examples
-from credent.learning.features import Survey
+from credent.learning.features import FeatureSelection
 from credent.learning.writing import certainty_rules, probability_rules
 from credent.loading import parse
 from credent.model.rules import Ruleset
 from credent.model.statements import quote
+from credent.tabular.columns import read_coded_table
 
 MAX_RULES = 500_000
 MAX_BINS = MAX_FOLDS = 100
@@ -71,27 +71,29 @@ def learn(
     _check_range("smoothing", smoothing, Real, 0, MAX_SMOOTHING)
     _check_range("bins", bins, Integral, 2, MAX_BINS)
     _check_range("folds", folds, Integral, 2, MAX_FOLDS)
-    examples = read_examples(table, encoding, sheet)
-    survey = Survey(examples, target, bins, _names(ignore), _names(categories))
-    size = len(survey.target.values) * sum(len(each.values) for each in survey.features)
+    examples = read_coded_table(table, encoding, sheet)
+    selection = FeatureSelection(examples, target, bins, _names(ignore), _names(categories))
+    size = len(selection.target.values) * sum(len(each.values) for each in selection.features)
     if size > MAX_RULES:
         cause = f"this would make {size:,} rules, and the limit is {MAX_RULES:,}"
         raise CredentError(cause, examples.place, "leave columns out with --ignore (ignore=)")
-    dealt, smoothing = Folds(survey.target, survey.features, folds), float(smoothing)
-    accuracy = {"bayes": dealt.accuracy(partial(bayes_scores, smoothing=smoothing))}
+    split, smoothing = Folds(selection.target, selection.features, folds), float(smoothing)
+    accuracy = {"bayes": split.accuracy(partial(bayes_scores, smoothing=smoothing))}
     if method == "cf":
-        accuracy["cf"] = dealt.accuracy(partial(certainty_scores, smoothing=smoothing))
-    counts, (title, write) = dealt.counts(), _METHODS[method]
+        accuracy["cf"] = split.accuracy(partial(certainty_scores, smoothing=smoothing))
+    counts, (title, write) = split.counts(), _METHODS[method]
     origin = (
-        f"{dealt.rows:,} rows of {quote(examples.grid.label)}, with a smoothing of {smoothing:g}"
+        f"{split.rows:,} rows of {quote(examples.grid.label)}, with a smoothing of {smoothing:g}"
     )
     lines = [
         f"# {title} from {origin}.",
         "",
-        *write(survey.target, survey.features, counts, smoothing),
+        *write(selection.target, selection.features, counts, smoothing),
     ]
     text = "\n".join(lines) + "\n"
-    return Learned(text, accuracy, max(counts.priors), dealt.rows, len(dealt.hands), survey.notes)
+    return Learned(
+        text, accuracy, max(counts.priors), split.rows, len(split.parts), selection.notes
+    )
 
 
 def _check_range(name: str, given: Any, kind: type, least: int, most: int) -> None:

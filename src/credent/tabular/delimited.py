@@ -8,14 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby, islice
-from os import PathLike
 from pathlib import Path
 from typing import TextIO
 
 from attrs import evolve, frozen
 
 from credent.errors import CredentError, Place
-from credent.files import FENCE, codec_for, not_text, read_text, reading
+from credent.files import FENCE, FilePath, codec_for, not_text, read_text, reading
 from credent.tabular.grid import TOP_ROWS, Grid, Row, check_cell_count, find_header, trimmed
 
 #: The most characters in one line.
@@ -73,7 +72,7 @@ class CsvStart:
             )
 
 
-def read_csv_start(path: str | PathLike[str], *, encoding: str | None = None) -> CsvStart | None:
+def read_csv_start(path: FilePath, *, encoding: str | None = None) -> CsvStart | None:
     """Finds a file's separator and header from its first lines. None if it holds nothing."""
     file_path, name = Path(path), str(path)
     with _opened(file_path, encoding) as file:
@@ -84,22 +83,27 @@ def read_csv_start(path: str | PathLike[str], *, encoding: str | None = None) ->
             raise CredentError(f"{separator!r} cannot separate cells", Place(name, 1))
         file.seek(0)
         records = _records(_lines(file, name), separator, name)
-        filled = (record for record in records if any(record[0].cells))
-        top = list(islice(filled, 1 if directive else 0, TOP_ROWS))
-    if not top:
+        filled = ((row, last_line) for row, last_line in records if any(row.cells))
+        last_lines = dict(islice(filled, 1 if directive else 0, TOP_ROWS))
+    if not last_lines:
         return None
-    rows = [row for row, _ in top]
+    rows = list(last_lines)
     at = find_header(rows)
     grid = Grid(name, file_path.stem, rows[at], titles=rows[:at])
-    return CsvStart(file_path, encoding, separator, grid, skip_lines=top[at][1])
+    return CsvStart(file_path, encoding, separator, grid, skip_lines=last_lines[grid.header])
 
 
-def read_csv(path: str | PathLike[str], *, encoding: str | None = None) -> Grid | None:
-    """A whole file. None if it holds nothing."""
-    read_text(path, encoding)  # Refuses too large a file, and finds the line of a bad byte.
+def open_csv(path: FilePath, encoding: str | None) -> CsvStart:
+    """As `read_csv_start`, but an empty file is refused."""
     start = read_csv_start(path, encoding=encoding)
     if start is None:
-        return None
+        raise CredentError("it is empty", Place(str(path)))
+    return start
+
+
+def read_csv(path: FilePath, encoding: str | None) -> Grid:
+    read_text(path, encoding)  # Refuses too large a file, and finds the line of a bad byte.
+    start = open_csv(path, encoding)
     rows: list[Row] = []
     for row in start.rows():
         rows.append(row)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from credent.errors import CredentError, Place
-from credent.files import reading
+from credent.files import FilePath, reading
 from credent.tabular.grid import Grid
 
 CSV_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
@@ -21,11 +20,11 @@ _NOTES = re.compile(
 )
 
 
-def is_workbook(path: str | PathLike[str]) -> bool:
+def is_workbook(path: FilePath) -> bool:
     return Path(path).suffix.lower() in WORKBOOK_SUFFIXES
 
 
-def is_table(path: str | PathLike[str]) -> bool:
+def is_table(path: FilePath) -> bool:
     """Whether a path names a CSV file, a workbook or a folder of them."""
     return _has_table_suffix(Path(path)) or os.path.isdir(path)
 
@@ -36,7 +35,7 @@ def is_in_table(place: Place) -> bool:
 
 
 def read_grids(
-    path: str | PathLike[str],
+    path: FilePath,
     *,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -67,7 +66,7 @@ class HiddenSheet(NamedTuple):
         return f"{self.workbook}[{self.label}]"
 
 
-def hidden_sheets(path: str | PathLike[str]) -> list[HiddenSheet]:
+def hidden_sheets(path: FilePath) -> list[HiddenSheet]:
     """The sheets that `read_grids` leaves out of a workbook, or of those in a folder."""
     found = []
     for file in filter(is_workbook, _files_of(path)):
@@ -79,7 +78,7 @@ def hidden_sheets(path: str | PathLike[str]) -> list[HiddenSheet]:
 
 
 def read_grid(
-    path: str | PathLike[str],
+    path: FilePath,
     *,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -105,7 +104,7 @@ def _is_notes(label: str) -> bool:
     return _NOTES.fullmatch(label.strip()) is not None
 
 
-def _files_of(path: str | PathLike[str]) -> list[str | PathLike[str]]:
+def _files_of(path: FilePath) -> list[FilePath]:
     if not os.path.isdir(path):
         return [path]
     with reading(path):
@@ -115,7 +114,7 @@ def _files_of(path: str | PathLike[str]) -> list[str | PathLike[str]]:
 
 
 def _read_file(
-    path: str | PathLike[str], encoding: str | None, sheet: str | None, with_notes: bool
+    path: FilePath, encoding: str | None, sheet: str | None, with_notes: bool
 ) -> list[Grid]:
     if is_workbook(path):
         from credent.tabular.workbooks import open_workbook
@@ -129,7 +128,4 @@ def _read_file(
             )
     from credent.tabular.delimited import read_csv
 
-    grid = read_csv(path, encoding=encoding)
-    if grid is None:
-        raise CredentError("it is empty", Place(str(path)))
-    return [grid]
+    return [read_csv(path, encoding)]

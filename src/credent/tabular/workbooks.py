@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
-from os import PathLike
 from typing import IO, Any
 
 import python_calamine
@@ -21,8 +20,7 @@ from python_calamine import (
 )
 
 from credent.errors import CredentError, Place
-from credent.files import reading
-from credent.knowledge_tables.tidying import is_footer
+from credent.files import FilePath, reading
 from credent.tabular.grid import (
     Grid,
     Row,
@@ -31,6 +29,7 @@ from credent.tabular.grid import (
     find_header,
     trimmed,
 )
+from credent.tabular.non_data import is_footer
 from credent.tabular.sheet_xml import Markup
 from credent.tabular.workbook_parts import is_binary, read_markup, vetted
 from credent.values.near_misses import did_you_mean
@@ -84,7 +83,7 @@ class Workbook:
 
 
 @contextmanager
-def open_workbook(path: str | PathLike[str]) -> Iterator[Workbook]:
+def open_workbook(path: FilePath) -> Iterator[Workbook]:
     name = str(path)
     with reading(path), open(path, "rb") as file, _refusing_damage(name):
         content = vetted(file, name, MAX_UNPACKED)
@@ -119,8 +118,8 @@ def _refusing_damage(name: str) -> Iterator[None]:
 def _uncalculated(grid: Grid | None, markup: Markup, name: str) -> CredentError | None:
     """Nothing is read from a title or a closing total, so their formulas need no value."""
     titles, rows = (grid.titles, grid.rows) if grid else ((), ())
-    asides = [*(row for row in titles if row.filled == 1), *takewhile(is_footer, reversed(rows))]
-    spared = {row.number - 1 for row in asides}
+    unread = [*(row for row in titles if row.filled == 1), *takewhile(is_footer, reversed(rows))]
+    spared = {row.number - 1 for row in unread}
     for row, column in markup.uncalculated.items():
         if row not in spared:
             cell = f"{column_letters(column)}{row + 1}"

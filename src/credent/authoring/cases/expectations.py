@@ -28,7 +28,7 @@ class Expectation(NamedTuple):
         return abs(found - self.value) <= (self.margin or 0.0) + TOLERANCE
 
 
-class Case(NamedTuple):
+class ExpertCase(NamedTuple):
     name: str
     facts: tuple[Told, ...]
     expectations: tuple[Expectation, ...]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from credent.authoring.cases.expectations import CONTRADICTED, Case, Expectation, margin_of
+from credent.authoring.cases.expectations import CONTRADICTED, Expectation, ExpertCase, margin_of
 from credent.authoring.cases.outcomes import Failure
 from credent.bayes import posterior
-from credent.bayes.evidence import Key, key_of
+from credent.bayes.evidence import SentenceKey, key_of
 from credent.bayes.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.schemas import LOOSE
@@ -45,7 +45,7 @@ class CertaintyJudge:
         margin = None if fold_term(expected) in self.terms else margin_of(expected)
         return Expectation(statement, expected, cf, margin, place)
 
-    def failures(self, case: Case, threshold: float | None) -> Iterator[Failure]:
+    def failures(self, case: ExpertCase, threshold: float | None) -> Iterator[Failure]:
         """A contradiction fails a case that does not expect it."""
         result = consult(
             self._rules, case.facts, threshold=threshold, functions=no_calls(), listener=self
@@ -93,7 +93,7 @@ class ProbabilityJudge:
 
     def __init__(self, rules: Ruleset) -> None:
         self._rules, self._model = rules, bayes_model(rules)
-        self._observed: set[Key] = set()
+        self._observed: set[SentenceKey] = set()
 
     def subjects(self, facts: Sequence[Told]) -> list[Hashable]:
         return [self._subject(fact) for fact in facts]
@@ -107,7 +107,7 @@ class ProbabilityJudge:
             raise CredentError(f"a probability lies between 0 and 1, and {expected} does not")
         return Expectation(statement, expected, probability, margin_of(expected), place)
 
-    def failures(self, case: Case, threshold: float | None) -> Iterator[Failure]:
+    def failures(self, case: ExpertCase, threshold: float | None) -> Iterator[Failure]:
         observations = [(fact.sentence, fact.cf > 0) for fact in case.facts if fact.cf]
         result = posterior(self._rules, observations)
         for observation in observations:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from credent.authoring.cases.expectations import Case
+from credent.authoring.cases.expectations import ExpertCase
 from credent.errors import Place
 from credent.explanation.proofs import Proof
 
@@ -34,8 +34,8 @@ class Failure(NamedTuple):
         }
 
 
-class Outcome(NamedTuple):
-    case: Case
+class CaseOutcome(NamedTuple):
+    case: ExpertCase
     failures: tuple[Failure, ...]
 
     @property
@@ -52,10 +52,10 @@ class Outcome(NamedTuple):
 
 
 @frozen
-class Report:
+class CasesReport:
     """It is true if every case passed."""
 
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[CaseOutcome, ...]
     #: The names of the rules that no case fired, in the order of the ruleset.
     never_fired: tuple[str, ...]
 

@@ -7,10 +7,10 @@ import re
 
 from attrs import define, field
 
-from credent.authoring.cases.expectations import Case, Expectation
+from credent.authoring.cases.expectations import Expectation, ExpertCase
 from credent.authoring.cases.judges import judge_for
 from credent.errors import CredentError, Place
-from credent.files import read_text
+from credent.files import FilePath, read_text
 from credent.knowledge_tables import is_table
 from credent.language.facts import FactReader
 from credent.language.lines import HIDDEN, Span, read_line, split_lines
@@ -30,9 +30,7 @@ _KEY = re.compile(r"^(?ai:cf|probability)(?![^\W\d])[\s=:]*")
 _EXAMPLE = "EXPECT the accused is guilty {cf 0.77}"
 
 
-def load_cases(
-    path: str | os.PathLike[str], rules: Ruleset, encoding: str | None = None
-) -> list[Case]:
+def load_cases(path: FilePath, rules: Ruleset, encoding: str | None = None) -> list[ExpertCase]:
     """The cases of a text file or a table, checked against the rules."""
     if is_table(path):
         from credent.authoring.cases.tables import read_table_cases
@@ -41,7 +39,7 @@ def load_cases(
     return parse_cases(read_text(path, encoding), rules, os.fspath(path))
 
 
-def parse_cases(text: str, rules: Ruleset, name: str = "<cases>") -> list[Case]:
+def parse_cases(text: str, rules: Ruleset, name: str = "<cases>") -> list[ExpertCase]:
     """The cases of a text. Errors give `name` as their file."""
     reader = _CaseReader(rules, name)
     for number, line in enumerate(split_lines(text, name), 1):
@@ -54,7 +52,7 @@ def parse_cases(text: str, rules: Ruleset, name: str = "<cases>") -> list[Case]:
 
 
 @define
-class _Block:
+class _CaseDraft:
     name: str
     place: Place
     threshold: float | None = None
@@ -69,7 +67,7 @@ class _CaseReader:
         self._judge = judge_for(rules)
         self._facts = FactReader(Settings(dict(rules.terms), dict(rules.sources), rules.measures))
         #: What stands above the first CASE, and then each case.
-        self._blocks = [_Block(os.path.basename(name), Place(name))]
+        self._blocks = [_CaseDraft(os.path.basename(name), Place(name))]
 
     def read(self, line: Span) -> None:
         block, found = self._blocks[-1], _KEYWORD.match(line.bare)
@@ -77,7 +75,7 @@ class _CaseReader:
         rest = line.cut(found.end()) if found else line
         if keyword == "CASE":
             name = rest.text.rstrip(": ") or str(len(self._blocks))
-            self._blocks.append(_Block(name, line.place))
+            self._blocks.append(_CaseDraft(name, line.place))
         elif keyword == "THRESHOLD":
             if block.threshold is not None:
                 raise line.error("the threshold is given twice", "keep one")
@@ -94,16 +92,16 @@ class _CaseReader:
         else:
             block.facts.append(self._facts.read(line))
 
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[ExpertCase]:
         shared, *blocks = self._blocks
         if not blocks:
-            return [self._case(shared, _Block("", shared.place))]
+            return [self._case(shared, _CaseDraft("", shared.place))]
         for early in shared.expectations:
             hint = "put a CASE line above it; only facts and THRESHOLD are shared by all cases"
             raise CredentError("this EXPECT stands before the first CASE", early.place, hint)
         return [self._case(block, shared) for block in blocks]
 
-    def _case(self, block: _Block, shared: _Block) -> Case:
+    def _case(self, block: _CaseDraft, shared: _CaseDraft) -> ExpertCase:
         subjects = self._judge.subjects(shared.facts)
         own = set(self._judge.subjects(block.facts))
         if not block.expectations:
@@ -112,7 +110,7 @@ class _CaseReader:
         kept = [fact for fact, subject in zip(shared.facts, subjects) if subject not in own]
         threshold = shared.threshold if block.threshold is None else block.threshold
         facts = (*kept, *block.facts)
-        return Case(block.name, facts, tuple(block.expectations), threshold, block.place)
+        return ExpertCase(block.name, facts, tuple(block.expectations), threshold, block.place)
 
     def _expectation(self, line: Span) -> Expectation:
         """As a fact without a cf is certain, so is an expectation."""

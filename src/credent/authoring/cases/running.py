@@ -5,21 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
-from credent.authoring.cases.expectations import Case
+from credent.authoring.cases.expectations import ExpertCase
 from credent.authoring.cases.judges import Judge, judge_for
-from credent.authoring.cases.outcomes import Failure, Outcome, Report
+from credent.authoring.cases.outcomes import CaseOutcome, CasesReport, Failure
 from credent.authoring.cases.reading import load_cases
 from credent.errors import CredentError
+from credent.files import FilePath
 from credent.model.rules import Ruleset
 from credent.runtime.options import Options
 
 
 def run_cases(
     rules: Ruleset,
-    cases: str | os.PathLike[str] | Iterable[Case],
+    cases: FilePath | Iterable[ExpertCase],
     *,
     threshold: float | None = None,
-) -> Report:
+) -> CasesReport:
     """How the rules fare on some cases, or on a file of them. No CALL is made.
 
     A case's own THRESHOLD comes before `threshold`.
@@ -27,11 +28,11 @@ def run_cases(
     judge, threshold = judge_for(rules), Options(threshold).checked().threshold
     if isinstance(cases, (str, os.PathLike)):
         cases = load_cases(cases, rules)
-    outcomes = tuple(Outcome(case, tuple(_failures(judge, case, threshold))) for case in cases)
-    return Report(outcomes, tuple(dict.fromkeys(judge.never_fired())))
+    outcomes = tuple(CaseOutcome(case, tuple(_failures(judge, case, threshold))) for case in cases)
+    return CasesReport(outcomes, tuple(dict.fromkeys(judge.never_fired())))
 
 
-def _failures(judge: Judge, case: Case, threshold: float | None) -> Iterator[Failure]:
+def _failures(judge: Judge, case: ExpertCase, threshold: float | None) -> Iterator[Failure]:
     try:
         yield from judge.failures(case, threshold if case.threshold is None else case.threshold)
     except CredentError as error:

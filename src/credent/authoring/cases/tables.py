@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 
-from credent.authoring.cases.expectations import Case
+from credent.authoring.cases.expectations import ExpertCase
 from credent.authoring.cases.judges import Judge
 from credent.errors import CredentError
+from credent.files import FilePath
 from credent.model.rules import Told
 from credent.tabular.cells import is_unknown
 from credent.tabular.files import read_grid
@@ -19,9 +19,7 @@ _NAMES = ("case", "name", "id")
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
 
 
-def read_table_cases(
-    path: str | os.PathLike[str], judge: Judge, encoding: str | None
-) -> list[Case]:
+def read_table_cases(path: FilePath, judge: Judge, encoding: str | None) -> list[ExpertCase]:
     grid = read_grid(path, encoding=encoding)
     if not (grid.rows and any(map(_EXPECT.match, grid.headings))):
         hint = "give each case a row, and head a column like: EXPECT the accused is guilty"
@@ -29,7 +27,7 @@ def read_table_cases(
     return [_case(grid, row, judge) for row in grid.rows]
 
 
-def _case(grid: Grid, row: Row, judge: Judge) -> Case:
+def _case(grid: Grid, row: Row, judge: Judge) -> ExpertCase:
     """A blank cell tells nothing, and expects nothing."""
     place, names, facts, expectations = grid.place(row), [], [], []
     for column, (heading, cell) in enumerate(zip(grid.headings, row.cells)):
@@ -50,4 +48,4 @@ def _case(grid: Grid, row: Row, judge: Judge) -> Case:
         hint = "fill one of its EXPECT cells"
         raise CredentError("this case expects nothing, so it could never fail", place, hint)
     name = " ".join(names) or f"row {row.number}"
-    return Case(name, tuple(facts), tuple(expectations), None, place)
+    return ExpertCase(name, tuple(facts), tuple(expectations), None, place)

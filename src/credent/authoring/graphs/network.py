@@ -18,10 +18,11 @@ from credent.compiler.program import Program, compiled
 from credent.errors import CredentError, Place
 from credent.explanation.goals import Goal
 from credent.explanation.subjects import Subject, read_goal, session_in
+from credent.files import FilePath
 from credent.language.writing import spell_condition, spell_rule
 from credent.model.conditions import Pattern
 from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset
-from credent.output import Path, written_whole
+from credent.output import written_whole
 from credent.runtime.session import Session
 
 FORMATS = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}
@@ -48,7 +49,9 @@ class Graph:
             raise CredentError(f'"{format}" is not a format', hint=f"give {', '.join(writers)}")
         return writers[format]()
 
-    def save(self, path: Path, format: str | None = None, *, inputs: Iterable[Path] = ()) -> None:
+    def save(
+        self, path: FilePath, format: str | None = None, *, inputs: Iterable[FilePath] = ()
+    ) -> None:
         """Write it in the format that is given, or else in the one that the suffix names.
 
         None of `inputs` is ever overwritten.

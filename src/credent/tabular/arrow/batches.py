@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from credent.compiler.emit.arrays import Floats
 from credent.errors import CredentError, Place
 from credent.model.statements import Quoted
 from credent.tabular.grid import Grid
@@ -77,13 +76,15 @@ class Answers(Generic[Meaning]):
     def at(self, case: int) -> Meaning | None:
         return self.meanings[int(self.codes[case])]
 
-    def numbers(self, number_for: Callable[[Meaning], Any], empty: Any = np.nan) -> Floats:
+    def numbers(
+        self, number_for: Callable[[Meaning], Any], empty: Any = np.nan
+    ) -> NDArray[np.float64]:
         numbers = [empty if each is None else number_for(each) for each in self.meanings]
         return np.array(numbers, np.float64).take(self.codes, axis=0)
 
 
 @frozen
-class Batch:
+class CaseBatch:
     #: A frame of any kind that narwhals knows. Its headings are text, and each is there once.
     frame: Any
     origin: Origin
@@ -97,7 +98,7 @@ class Batch:
     def _wrapped(self) -> nw.DataFrame[Any]:
         return nw.from_native(self.frame, eager_only=True)  # type: ignore[no-any-return]
 
-    def slices(self, rows: int) -> Iterator[Batch]:
+    def slices(self, rows: int) -> Iterator[CaseBatch]:
         frame = self._wrapped
         for start in range(0, len(self), rows):
             part = slice(start, start + rows)
@@ -106,7 +107,7 @@ class Batch:
     def column(self, heading: str) -> nw.Series[Any]:
         return self._wrapped.get_column(heading)
 
-    def certainties(self, heading: str, terms: Mapping[str, float]) -> Floats:
+    def certainties(self, heading: str, terms: Mapping[str, float]) -> NDArray[np.float64]:
         """NaN stands for an empty cell. The array may be the frame's own."""
         numbers = _as_numbers(self.column(heading))
         if numbers is not None and _are_certainties(numbers):
@@ -202,7 +203,7 @@ def _cell_as_text(cell: object) -> str | None:
     return None if cell is None else str(cell).encode(errors="backslashreplace").decode()
 
 
-def _as_numbers(column: nw.Series[Any]) -> Floats | None:
+def _as_numbers(column: nw.Series[Any]) -> NDArray[np.float64] | None:
     """The column at the speed of C, if it holds nothing but plain numbers."""
     with suppress(pa.ArrowInvalid):
         if column.dtype.is_float() and column.dtype != nw.Float64:
@@ -215,7 +216,7 @@ def _as_numbers(column: nw.Series[Any]) -> Floats | None:
     return None
 
 
-def _by_digits(narrow: NDArray[np.floating[Any]]) -> Floats:
+def _by_digits(narrow: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
     """The float32 that prints as 0.2 is 0.2, and does not exceed a threshold of 0.2."""
     numbers = narrow.astype(np.float64)
     left: Any = slice(None)
@@ -229,7 +230,7 @@ def _by_digits(narrow: NDArray[np.floating[Any]]) -> Floats:
     return numbers
 
 
-def _are_certainties(numbers: Floats) -> bool:
+def _are_certainties(numbers: NDArray[np.float64]) -> bool:
     return bool(
         np.fmin.reduce(numbers, initial=0) >= -1 and np.fmax.reduce(numbers, initial=0) <= 1
     )

@@ -13,18 +13,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from credent.batch.asides import without_asides
-from credent.batch.cells import Batch, Cell, Origin
-from credent.batch.csv_blocks import Block, IrregularFrom, blocks
-from credent.batch.parquet import ParquetTable, is_parquet
 from credent.errors import CredentError, Place
 from credent.files import reading
-from credent.tabular.delimited import CsvStart, read_csv_start
+from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
+from credent.tabular.arrow.csv_blocks import IrregularFrom, TextBlock, blocks
+from credent.tabular.arrow.parquet import ParquetTable, is_parquet
+from credent.tabular.delimited import CsvStart, open_csv
 from credent.tabular.files import is_workbook, read_grid
 from credent.tabular.grid import Grid, Row, column_letters
+from credent.tabular.non_data import is_footer, is_units
+from credent.values.cells import is_blank
 
 #: About how many cells are read at once.
 _CELLS = 2**19
+#: How many rows at the end may be footers.
+_FOOTER_ROWS = 10
 
 
 class CaseFile(NamedTuple):
@@ -32,7 +35,7 @@ class CaseFile(NamedTuple):
     schema: pa.Schema
     #: Each batch, with the fraction of the file that is read. Its argument says whether a row of
     #: empty cells is a case.
-    batches: Callable[[bool], Iterator[tuple[Batch, float]]]
+    batches: Callable[[bool], Iterator[tuple[CaseBatch, float]]]
 
     def contents(self, heading: str) -> Iterable[Cell]:
         return {cell: None for batch, _ in self.batches(False) for cell in batch.distinct(heading)}
@@ -56,13 +59,11 @@ def open_cases(path: str, encoding: str | None, sheet: str | None) -> CaseFile:
     if not Path(path).is_file():
         cause = "the cases are read more than once, so they cannot come from a pipe"
         raise CredentError(cause, Place(path), "save them to a file")
-    start = read_csv_start(path, encoding=encoding)
-    if start is None:
-        raise CredentError("it is empty", Place(path))
+    start = open_csv(path, encoding)
     return _text_table(start.grid, partial(_csv_blocks, start))
 
 
-def _text_table(grid: Grid, read: Callable[[], Iterator[Block]]) -> CaseFile:
+def _text_table(grid: Grid, read: Callable[[], Iterator[TextBlock]]) -> CaseFile:
     """A column without a heading is named by its letter or, if it starts empty, left out."""
     origin = Origin(grid.name, Grid(grid.name, grid.label, grid.header))
     spare = [at for at, heading in enumerate(grid.headings) if not heading]
@@ -71,20 +72,20 @@ def _text_table(grid: Grid, read: Callable[[], Iterator[Block]]) -> CaseFile:
     kept = [at for at in range(len(grid.headings)) if at not in spare]
     headings = [grid.headings[at] or f"column {column_letters(at)}" for at in kept]
 
-    def batches(keep_empty: bool) -> Iterator[tuple[Batch, float]]:
-        for table, numbers, done in without_asides(read(), keep_empty):
+    def batches(keep_empty: bool) -> Iterator[tuple[CaseBatch, float]]:
+        for table, numbers, done in _without_units_and_footers(read(), keep_empty):
             for at in (at for at in spare if table[at].null_count < len(table)):
                 row = int(numbers[pc.index(table[at].is_valid(), True).as_py()])
                 raise grid.error(row, at, "this cell has no heading")
             if not keep_empty and all(column.null_count for column in table.columns):
                 filled = reduce(pc.or_, (column.is_valid() for column in table.columns))
                 table, numbers = table.filter(filled), numbers[filled.to_numpy()]
-            yield Batch(table.select(kept).rename_columns(headings), origin, numbers), done
+            yield CaseBatch(table.select(kept).rename_columns(headings), origin, numbers), done
 
     return CaseFile(origin, pa.schema((heading, pa.string()) for heading in headings), batches)
 
 
-def _csv_blocks(start: CsvStart) -> Iterator[Block]:
+def _csv_blocks(start: CsvStart) -> Iterator[TextBlock]:
     try:
         yield from blocks(start)
     except IrregularFrom as irregular:
@@ -95,7 +96,7 @@ def _csv_blocks(start: CsvStart) -> Iterator[Block]:
         yield from _blocks_of(rows, start.grid.headings, lines)
 
 
-def _sheet_blocks(grid: Grid) -> Iterator[Block]:
+def _sheet_blocks(grid: Grid) -> Iterator[TextBlock]:
     """The empty rows between its cases are put back."""
     filled = {row.number: row for row in grid.rows}
     empty = ("",) * len(grid.headings)
@@ -104,9 +105,51 @@ def _sheet_blocks(grid: Grid) -> Iterator[Block]:
     return _blocks_of(rows, grid.headings, numbers.stop)
 
 
-def _blocks_of(rows: Iterator[Row], headings: Sequence[str], last_row: int) -> Iterator[Block]:
+def _blocks_of(rows: Iterator[Row], headings: Sequence[str], last_row: int) -> Iterator[TextBlock]:
     for first in rows:
         numbers, cells = zip(*chain([first], islice(rows, _CELLS // 4 // len(headings))))
         columns = [pa.array([cell or None for cell in each], pa.string()) for each in zip(*cells)]
         done = numbers[-1] / max(last_row, numbers[-1])
-        yield Block(pa.table(columns, list(headings)), np.array(numbers), done)
+        yield TextBlock(pa.table(columns, list(headings)), np.array(numbers), done)
+
+
+def _without_units_and_footers(
+    blocks: Iterable[TextBlock], keep_empty: bool
+) -> Iterator[TextBlock]:
+    """With `keep_empty`, a first row of nothing but dashes is a case of which nothing is known."""
+    footers = None
+    for block in (each for each in blocks if len(each.table)):
+        if footers is None:
+            first = _row(block, 0)
+            if is_units(first) and not (keep_empty and all(map(is_blank, first.cells))):
+                block = _part(block, slice(1, None))
+        elif len(footers.table):
+            # They were not the end after all.
+            block = _joined(footers, block)
+        end = _end_of_cases(block)
+        yield _part(block, slice(end))
+        footers = _part(block, slice(end, None))
+
+
+def _end_of_cases(block: TextBlock) -> int:
+    end = len(block.table)
+    for at in reversed(range(end)[-_FOOTER_ROWS:]):
+        if (row := _row(block, at)).filled:
+            if not is_footer(row):
+                break
+            end = at
+    return end
+
+
+def _row(block: TextBlock, at: int) -> Row:
+    cells = (column[at].as_py() or "" for column in block.table.columns)
+    return Row(int(block.numbers[at]), tuple(cells))
+
+
+def _part(block: TextBlock, rows: slice) -> TextBlock:
+    return TextBlock(block.table[rows], block.numbers[rows], block.done)
+
+
+def _joined(upper: TextBlock, lower: TextBlock) -> TextBlock:
+    table = pa.concat_tables([upper.table.rename_columns(lower.table.column_names), lower.table])
+    return TextBlock(table, np.concatenate([upper.numbers, lower.numbers]), lower.done)

@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from credent.batch.cells import Batch, Origin
 from credent.errors import CredentError, Place
 from credent.files import reading
+from credent.tabular.arrow.batches import CaseBatch, Origin
 
 PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
 
@@ -62,7 +62,7 @@ class ParquetTable:
             with _refusing_damage(path):
                 self.schema = pa.unify_schemas(schemas, promote_options="permissive")
 
-    def batches(self, cells: int) -> Iterator[tuple[Batch, float]]:
+    def batches(self, cells: int) -> Iterator[tuple[CaseBatch, float]]:
         """Each batch of about so many cells, with the fraction of the table that is read."""
         read, rows = 0, max(cells // max(len(self.schema), 1), 1)
         for part in self._parts:
@@ -71,7 +71,7 @@ class ParquetTable:
                 for some in file.iter_batches(rows, use_threads=False):
                     table = self._fitted(self._whole(pa.table(some), part, indexes, read - start))
                     numbers = np.arange(read, read := read + len(some)) + 1
-                    yield Batch(table, Origin(self._path), numbers), read / self._rows
+                    yield CaseBatch(table, Origin(self._path), numbers), read / self._rows
 
     def _whole(
         self, table: pa.Table, part: str, indexes: dict[str, range], first: int = 0

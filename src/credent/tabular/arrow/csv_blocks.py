@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +26,7 @@ _QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
 _NEVER_TRIMMED = bytes(range(ord("#"), 127)) + b"!\n\r"
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     #: Text, with null for an empty cell.
     table: pa.Table
     #: The line that each row starts on.
@@ -42,8 +42,8 @@ class IrregularFrom(Exception):
         self.line = line
 
 
-def blocks(start: CsvStart) -> Iterator[Block]:
-    """The lines under the header, but for the blank ones."""
+def blocks(start: CsvStart, *, trim: bool = True) -> Iterator[TextBlock]:
+    """The lines under the header, except the blank ones. `trim` strips the ends of each cell."""
     line, size = start.skip_lines + 1, max(start.path.stat().st_size, 1)
     try:
         with start.open() as file:
@@ -51,11 +51,30 @@ def blocks(start: CsvStart) -> Iterator[Block]:
                 file.readline()
             while content := _whole_rows(file):
                 table, offsets = _parsed(content, start)
-                yield Block(table, line + offsets, os.lseek(file.fileno(), 0, os.SEEK_CUR) / size)
+                if trim and content.translate(None, _NEVER_TRIMMED + start.separator.encode()):
+                    table = pa.table(list(map(_trimmed, table.columns)), table.column_names)
+                yield TextBlock(
+                    table, line + offsets, os.lseek(file.fileno(), 0, os.SEEK_CUR) / size
+                )
                 line += content.count(b"\n")
     # Both PyArrow's refusals and failures to decode are of this class.
     except ValueError:
         raise IrregularFrom(line) from None
+
+
+def coded_columns(start: CsvStart) -> list[tuple[list[str], Any]]:
+    """Each column's distinct texts, untrimmed, and its codes. Empty for an irregular file."""
+    try:
+        table = pa.concat_tables(block.table for block in blocks(start, trim=False))
+    except (IrregularFrom, pa.ArrowException, OSError):
+        return []
+    whole = (column.cast(pa.large_string()).combine_chunks() for column in table.columns)
+    coded = (column.dictionary_encode(null_encoding="encode") for column in whole)
+    # `to_numpy` would import pandas, which is slow.
+    return [
+        ([text or "" for text in each.dictionary.to_pylist()], np.from_dlpack(each.indices))
+        for each in coded
+    ]
 
 
 def _whole_rows(file: TextIO) -> bytes:
@@ -85,8 +104,6 @@ def _parsed(content: bytes, start: CsvStart) -> tuple[pa.Table, NDArray[np.int64
     )
     if len(table) != len(offsets):
         raise ValueError("the rows cannot be numbered")
-    if content.translate(None, _NEVER_TRIMMED + start.separator.encode()):
-        table = pa.table(list(map(_trimmed, table.columns)), names)
     return table, offsets
 
 

@@ -19,14 +19,14 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 
-from credent.batch.cells import as_text
-from credent.batch.parquet import PARQUET_SUFFIXES
 from credent.errors import CredentError, Place
+from credent.tabular.arrow.batches import as_text
+from credent.tabular.arrow.parquet import PARQUET_SUFFIXES
 
 Write = Callable[[pa.Table], None]
 
 #: Opens a file for tables of this schema, of which the first so many columns are ids.
-Writer = Callable[[BinaryIO, pa.Schema, int], AbstractContextManager[Write]]
+OpenWriter = Callable[[BinaryIO, pa.Schema, int], AbstractContextManager[Write]]
 
 #: The places that a CSV file gives a score. What lies beyond them is rounding.
 _PLACES = 12
@@ -39,8 +39,8 @@ _FORMULA = r"^([=+@\t\r-])"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
-def writer_for(path: str) -> Writer:
-    writers: dict[str, Writer] = {
+def writer_for(path: str) -> OpenWriter:
+    writers: dict[str, OpenWriter] = {
         ".csv": partial(_delimited, ","),
         ".tsv": partial(_delimited, "\t"),
         ".xlsx": _workbook,

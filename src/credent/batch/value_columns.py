@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from credent.batch.cells import Answers, Batch, Cell
-from credent.batch.slips import with_way_out
+from credent.batch.heading_typos import with_way_out
 from credent.compiler.schemas import LOOSE, Location
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError
@@ -24,6 +23,7 @@ from credent.model.statements import (
     tidy,
     trim,
 )
+from credent.tabular.arrow.batches import Answers, CaseBatch, Cell
 from credent.values.cells import is_blank, usual_width
 from credent.values.notation import UNCLEAR_COMMA, Notation
 from credent.values.numbers import read_literal
@@ -33,7 +33,7 @@ from credent.values.terms import read_number
 _SHORT_WORD = 3
 
 
-class Blank(NamedTuple):
+class ValueColumn(NamedTuple):
     """A column whose cells complete a sentence, as `38.5` does `temperature is ?t`."""
 
     heading: str
@@ -49,7 +49,7 @@ class Blank(NamedTuple):
 
 class ValueReader:
     def __init__(
-        self, blank: Blank, vocabulary: Vocabulary, spelled: Collection[Any], strict: bool
+        self, blank: ValueColumn, vocabulary: Vocabulary, spelled: Collection[Any], strict: bool
     ) -> None:
         """`spelled` holds the values that rules, facts and headings put in a variable's place."""
         self.blank, self._vocabulary, self._spelled = blank, vocabulary, spelled
@@ -59,7 +59,7 @@ class ValueReader:
         #: The error for the first cell that is no value.
         self._stray: CredentError | None = None
 
-    def answers(self, batch: Batch) -> Answers[Location]:
+    def answers(self, batch: CaseBatch) -> Answers[Location]:
         """The statement that each cell makes certain."""
         if not self.blank.signs:
             return self._read(batch)
@@ -74,7 +74,7 @@ class ValueReader:
             raise self._stray
         return Answers([None], np.zeros(len(batch), np.intp))
 
-    def _read(self, batch: Batch) -> Answers[Location]:
+    def _read(self, batch: CaseBatch) -> Answers[Location]:
         heading = self.blank.heading
         typed, locate = batch.typing(heading), partial(self._locate, self._strict)
         notation = self._notation if self.blank.is_open else None

@@ -11,9 +11,9 @@ from itertools import chain, compress, count, islice, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from credent.bayes.cells import cell_text
 from credent.errors import CredentError, Place
-from credent.tabular.delimited import CsvStart, read_csv_start
+from credent.model.statements import as_token, tidy
+from credent.tabular.delimited import CsvStart, open_csv
 from credent.tabular.files import is_workbook, read_grid
 from credent.tabular.grid import Grid, Row, trimmed
 
@@ -31,25 +31,25 @@ _ROWS_AT_ONCE = 500
 _BARE = re.compile("[!-~]*")
 
 
-class Column(NamedTuple):
+class CodedColumn(NamedTuple):
     heading: str
     #: In the order of their first rows. A text may stand twice, as where spaces were trimmed.
     texts: Sequence[str]
     #: For each row, the position of its text.
     codes: Sequence[int]
 
-    def only(self, rows: Iterable[object]) -> Column:
+    def only(self, rows: Iterable[object]) -> CodedColumn:
         """Without the rows that are marked false, and the texts that only those hold."""
         coder = _Coder()
         coder.add(list(compress(self.codes, rows)))
         kept, codes = coder.finish()
-        return Column(self.heading, gatherer(kept)(self.texts), codes)
+        return CodedColumn(self.heading, gatherer(kept)(self.texts), codes)
 
 
-class Examples(NamedTuple):
+class CodedTable(NamedTuple):
     #: The table's name and header.
     grid: Grid
-    columns: list[Column]
+    columns: list[CodedColumn]
     #: The rows again, as text, to place a fault. A frame has none.
     rows: Callable[[], Iterable[Row]] = tuple
 
@@ -65,20 +65,18 @@ class Examples(NamedTuple):
         return CredentError(f"{self.grid.column_name(column)}: {cause}", self.place, hint)
 
 
-def read_examples(table: Any, encoding: str | None, sheet: str | None) -> Examples:
+def read_coded_table(table: Any, encoding: str | None, sheet: str | None) -> CodedTable:
     if not isinstance(table, (str, os.PathLike)):
         return _from_frame(table)
     if is_workbook(table) or os.path.isdir(table):
         grid = read_grid(table, encoding=encoding, sheet=sheet)
-        return Examples(grid, _read_carefully(grid, grid.rows), lambda: grid.rows)
-    start = read_csv_start(table, encoding=encoding)
-    if start is None:
-        raise CredentError("it is empty", Place(os.fspath(table)))
+        return CodedTable(grid, _read_carefully(grid, grid.rows), lambda: grid.rows)
+    start = open_csv(table, encoding)
     # The quick readers give up on anything irregular, and the careful one copes or names it.
     columns = (
         _read_by_arrow(start) or _read_regular(start) or _read_carefully(start.grid, start.rows())
     )
-    return Examples(start.grid, columns, start.rows)
+    return CodedTable(start.grid, columns, start.rows)
 
 
 def gatherer(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
@@ -107,7 +105,7 @@ class _Coder:
         return cells, self._codes
 
 
-def _coded(grid: Grid, batches: Iterable[list[str]]) -> list[Column]:
+def _coded(grid: Grid, batches: Iterable[list[str]]) -> list[CodedColumn]:
     """A batch is the cells of some rows, one row after another."""
     coders = [_Coder() for _ in grid.headings]
     for cells in batches:
@@ -123,11 +121,11 @@ def _batches(rows: Iterator[Sequence[str]], width: int) -> Iterator[list[str]]:
         yield list(chain.from_iterable(some))
 
 
-def _read_carefully(grid: Grid, rows: Iterable[Row]) -> list[Column]:
+def _read_carefully(grid: Grid, rows: Iterable[Row]) -> list[CodedColumn]:
     return _coded(grid, _batches((row.cells for row in rows), len(grid.headings)))
 
 
-def _read_regular(start: CsvStart) -> list[Column] | None:
+def _read_regular(start: CsvStart) -> list[CodedColumn] | None:
     try:
         with start.open(newline=None) as file:
             lines = islice(file, start.skip_lines, None)
@@ -148,25 +146,25 @@ def _split(lines: Iterator[str], separator: str, width: int) -> Iterator[list[st
     yield from _batches(filter(None, rows), width)
 
 
-def _read_by_arrow(start: CsvStart) -> list[Column] | None:
-    if start.encoding or start.path.stat().st_size < ARROW_BYTES:
+def _read_by_arrow(start: CsvStart) -> list[CodedColumn] | None:
+    if start.path.stat().st_size < ARROW_BYTES:
         return None
     try:
-        from credent.learning.arrow import read_columns
+        from credent.tabular.arrow.csv_blocks import coded_columns
     except ImportError:
         return None
-    return _columns(start.grid, read_columns(start) or ())
+    return _columns(start.grid, coded_columns(start))
 
 
-def _columns(grid: Grid, coded: Iterable[tuple[list[str], Sequence[int]]]) -> list[Column]:
+def _columns(grid: Grid, coded: Iterable[tuple[list[str], Sequence[int]]]) -> list[CodedColumn]:
     # One search spares a million ids or numbers a look each.
     return [
-        Column(heading, texts if _BARE.fullmatch("".join(texts)) else trimmed(texts), codes)
+        CodedColumn(heading, texts if _BARE.fullmatch("".join(texts)) else trimmed(texts), codes)
         for heading, (texts, codes) in zip(grid.headings, coded)
     ]
 
 
-def _from_frame(table: Any) -> Examples:
+def _from_frame(table: Any) -> CodedTable:
     try:
         import narwhals
 
@@ -180,10 +178,10 @@ def _from_frame(table: Any) -> Examples:
         hint = "give a path, or a pandas, Polars or PyArrow frame of numbers and text"
         raise CredentError(cause, hint=hint) from None
     header = Row(0, tuple(column.heading for column in columns))
-    return Examples(Grid("<frame>", "frame", header), columns)
+    return CodedTable(Grid("<frame>", "frame", header), columns)
 
 
-def _from_series(series: Any) -> Column:
+def _from_series(series: Any) -> CodedColumn:
     import narwhals
     import numpy
 
@@ -195,4 +193,11 @@ def _from_series(series: Any) -> Column:
     if series.dtype == narwhals.Float32:
         # By its digits, since the float32 that prints as 0.2 is 0.20000000298 in a list.
         distinct = [cell and float(str(numpy.float32(cell))) for cell in distinct]
-    return Column(str(series.name).strip(), list(map(cell_text, distinct)), codes)
+    return CodedColumn(str(series.name).strip(), list(map(cell_text, distinct)), codes)
+
+
+def cell_text(cell: object) -> str:
+    """A frame's cell as a CSV file would hold it. A missing value is empty."""
+    if cell is None or (isinstance(cell, float) and cell != cell):
+        return ""
+    return str(cell).lower() if isinstance(cell, bool) else tidy(str(as_token(cell))).strip()

@@ -25,7 +25,7 @@ _WORD = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(r"\d+")
 
 
-class Slips:
+class HeadingTypos:
     def __init__(self, program: Program, subjects: Iterable[str]) -> None:
         """`subjects` are the headings that would fill a variable."""
         self._program, self._subjects = program, subjects
