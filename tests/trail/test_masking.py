@@ -265,6 +265,36 @@ def test_a_session_that_failed_before_any_fact_keeps_its_context_masked(log):
     assert "John" not in log.read_text()
 
 
+def test_a_fact_that_is_refused_after_another_was_told_keeps_the_context_masked(log):
+    with (
+        Trail(log, mask="who") as trail,
+        pytest.raises(CredentError),
+        credent.KnowledgeEngine(
+            credent.parse(THEFT), audit=trail, context={"of": "Zelda"}
+        ) as court,
+    ):
+        court.reset()
+        court.tell("John left prints")
+        court.tell("Zelda left prints", 7)
+    assert "Zelda" not in log.read_text()
+    assert replay(log).ok
+
+
+def test_an_action_that_failed_keeps_the_context_masked(log):
+    rules = credent.parse(THEFT + "IF ?who is guilty THEN CALL look_for_others(?who)")
+    functions = {"look_for_others": lambda who: court.tell("Zelda left prints", 7)}
+    options = {"context": {"of": "Zelda"}, "functions": functions}
+    with (
+        Trail(log, mask="who") as trail,
+        credent.KnowledgeEngine(rules, audit=trail, **options) as court,
+    ):
+        court.reset()
+        court.tell("John left prints")
+        with pytest.raises(CredentError):
+            court.run()
+    assert "Zelda" not in log.read_text()
+
+
 def test_a_place_stays_masked_when_the_rule_that_named_it_is_removed(log):
     rules = credent.parse("a: IF ?who ran THEN it is odd\nb: IF ?x ran THEN ?x is tired")
     with Trail(log, mask="who") as trail, credent.KnowledgeEngine(rules, audit=trail) as engine:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from credent.compiler.program import compiled
 from credent.errors import CredentError
 from credent.events import (
+    ActionFailed,
     ActionFired,
     AgendaUpdated,
     Event,
@@ -175,7 +176,7 @@ class MaskedLog(SessionLog):
 
     _masker: Masker
     _context: Context
-    _has_failed = _was_given_facts = False
+    _has_failed = False
     #: The session's description, once that is written.
     _described: Record | None = None
     #: The facts beside the rules. The recorded rules leave them out, so their records say so.
@@ -214,10 +215,7 @@ class MaskedLog(SessionLog):
 
     def _records(self, events: Iterable[Event]) -> Iterable[Record]:
         masked = self._masker.events(events)
-        self._has_failed |= isinstance(masked[0], Failed)
-        if not self._was_given_facts:
-            told = (each for each in events if isinstance(each, FactAsserted) and not each.action)
-            self._was_given_facts = any(not self._is_own(each) for each in told)
+        self._has_failed |= isinstance(masked[0], (Failed, ActionFailed))
         if not all(isinstance(event, (FactAsserted, FactRetracted)) for event in events):
             self._describe()
         elif self._own:
@@ -240,8 +238,8 @@ class MaskedLog(SessionLog):
         if earlier is not None and not at_the_end:
             return
         context = self._masker.context(self._context)
-        # Facts that were refused have not shown what to hide.
-        is_known = at_the_end and (self._was_given_facts or not self._has_failed)
+        # After a failure, the context may name a value that only a refused fact would have masked.
+        is_known = at_the_end and not self._has_failed
         rules = self._rules(self._masker.ruleset()) if earlier is None else {}
         record = {
             **(earlier or {"event": "session.described"}),
