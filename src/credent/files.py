@@ -1,4 +1,4 @@
-"""Files as text, with a clear word for each way in which that fails."""
+"""Reads files as text, with a clear message for each kind of failure."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Scoring on a Dask cluster. The files stay here, so the workers need share no disk."""
+"""Scoring on a Dask cluster. Only the client opens files, so the workers need no shared disk."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _MOST_IN_FLIGHT = 64
 
 @contextmanager
 def connected(address: str | None) -> Iterator[ScoreAll]:
-    """A function that scores batches in order: on the cluster, or without an address here."""
+    """A function that scores batches in order: on the cluster, or locally without an address."""
     if address is None:
         yield lambda scoring, batches: ((batch, scoring.score(batch)) for batch in batches)
         return
@@ -78,7 +78,7 @@ def _finished(client: Any, place: Place, batch: CaseBatch, future: Any) -> tuple
 
 @contextmanager
 def _blaming(place: Place) -> Iterator[None]:
-    """Whatever else goes wrong on another machine comes back as an exception of any class."""
+    """A failure on another machine can arrive as an exception of any class."""
     try:
         yield
     except CredentError:

@@ -1,4 +1,4 @@
-"""A contradicted statement scores 0, as one without evidence does, so the user is told."""
+"""Warns of contradicted statements, which score 0 just like those without evidence."""
 
 from __future__ import annotations
 

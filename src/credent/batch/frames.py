@@ -82,7 +82,7 @@ def _scored(
 
 
 def _as_pandas(scoring: Scoring, frame: Any, scores: Scores) -> Any:
-    """pandas takes the block of scores as it stands, where narwhals would copy each column."""
+    """pandas uses the array of scores without a copy. narwhals would copy each column."""
     import pandas
 
     block, others = scoring.added_columns(scores)
@@ -117,7 +117,7 @@ def _headings(frame: Any) -> list[str]:
 
 
 def _with_text_headings(frame: Any) -> Any:
-    """A pandas column may be headed by a number, as a symptom's code may be one."""
+    """A pandas column may be headed by a number, such as the code of a symptom."""
     if is_pandas_dataframe(frame) and list(frame.columns) != _headings(frame):
         return frame.set_axis(_headings(frame), axis=1)
     return frame

@@ -1,4 +1,4 @@
-"""Telling a column of ids from one whose heading was meant for a sentence."""
+"""Tells a column of ids from one whose heading is a mistyped sentence."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from credent.knowledge_tables.headings import Role, read_heading
 from credent.model.statements import Statement, Variable, fold, spell, tidy, tokenize
 from credent.tabular.cells import is_code
 from credent.values.cells import is_blank
-from credent.values.near_misses import is_typo, nearest
+from credent.values.near_misses import typo_of
 from credent.values.terms import read_certainty
 
 PASS_IT_THROUGH = "to pass the column through, name it with --id (ids=)"
@@ -31,7 +31,7 @@ class HeadingTypos:
         self._program, self._subjects = program, subjects
 
     def check(self, heading: str, is_subject: bool) -> str | None:
-        """Refuses a slip. Where only the cells can tell, it gives the sentence that is alike."""
+        """Refuses a typo. If only the cells can decide, returns the similar sentence."""
         plain = plain_words(heading)
         if plain in self._known:
             raise near_miss(self._known[plain])
@@ -44,19 +44,20 @@ class HeadingTypos:
         return next(alike, None)
 
     def is_certainty(self, heading: str, cell: str) -> bool | None:
-        """`yes` is none under `buys`, if `buys is yes` is a sentence."""
+        """Under `buys`, `yes` is a value and not a certainty if `buys is yes` is a sentence."""
         with suppress(CredentError):
             read_certainty(cell, self._program.terms)
-            return self._program.vocabulary.read(f"{heading} is {cell}")[0] == LOOSE
+            shape, _, _ = self._program.vocabulary.read(f"{heading} is {cell}")
+            return shape == LOOSE
         return None if is_blank(cell) else False
 
     def _refuse_typo(self, heading: str, plain: str) -> None:
         series = self._series.get(_DIGITS.sub("0", plain))
-        if match := _typo_of(plain, self._known) or series:
+        if match := typo_of(plain, self._known) or series:
             raise near_miss(self._known[match])
         words = plain.split()
         for at in range(len(words) if len(words) > 2 else 0):
-            if _typo_of(" ".join(words[:at] + words[at + 1 :]), self._predicates):
+            if typo_of(" ".join(words[:at] + words[at + 1 :]), self._predicates):
                 stray = self._program.vocabulary.stray(Statement(tokenize(heading)))
                 raise with_way_out(stray, PASS_IT_THROUGH)
 
@@ -69,7 +70,7 @@ class HeadingTypos:
 
     @cached_property
     def _series(self) -> dict[str, str]:
-        """The code `G99` is of one series with `G01`."""
+        """Known headings by their text without its numbers, so that `G99` finds `G01`."""
         return {_DIGITS.sub("0", plain): plain for plain in self._known}
 
     @cached_property
@@ -96,17 +97,12 @@ def names_the_case(heading: str) -> bool:
 
 
 def near_miss(match: str) -> CredentError:
-    slip = CredentError("no rule mentions this", hint=f'did you mean "{match}"?')
-    return with_way_out(slip, PASS_IT_THROUGH)
+    error = CredentError("no rule mentions this", hint=f'did you mean "{match}"?')
+    return with_way_out(error, PASS_IT_THROUGH)
 
 
 def with_way_out(error: CredentError, way: str) -> CredentError:
     return CredentError(error.cause, hint="\n  ".join(filter(None, (error.hint, way))))
-
-
-def _typo_of(plain: str, known: Iterable[str]) -> str | None:
-    match = nearest(plain, known)
-    return match if match and (match == plain or is_typo(plain, match)) else None
 
 
 def _overlap(one: str, other: str) -> bool:

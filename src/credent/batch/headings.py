@@ -1,4 +1,4 @@
-"""What each column of a table of cases is, going by its heading."""
+"""Matches the headings of a table of cases with the sentences of the rules."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class SentenceColumn(NamedTuple):
 
 
 class AmbiguousColumn(NamedTuple):
-    """A column that passes through, unless it holds a value that the rules are waiting for."""
+    """A column that passes through, unless it holds a value that the rules read."""
 
     heading: str
     #: Those values, in lower case.
@@ -59,8 +59,8 @@ class Columns:
     ) -> None:
         self._reader = reader = _HeadingReader(program)
         told: dict[Location, SentenceColumn] = {}
-        filled: dict[tuple[Any, ...], ValueColumn] = {}
-        #: Those that no rule reads, each with the sentence that it is like, if there is one.
+        filled: dict[ValueColumn, ValueColumn] = {}
+        #: The headings that no rule reads, each with a similar sentence if there is one.
         self.others: dict[str, str | None] = {}
         self.ambiguous: list[AmbiguousColumn] = []
         unread = []
@@ -74,7 +74,7 @@ class Columns:
             with origin.blaming(heading):
                 found = reader.values(heading, told)
                 if isinstance(found, ValueColumn):
-                    _refuse_second(filled.setdefault(found[1:], found), found)
+                    _refuse_second(filled.setdefault(found._replace(heading=""), found), found)
                 elif found and strict:
                     self.ambiguous.append(found)
                 if not found or found.signs:
@@ -149,9 +149,11 @@ class _HeadingReader:
             _refuse_second(next(iter(beside), blank), blank)
             return blank
         awaited = {
-            at: cell for at, cell in values.items() if at[0] in self._read and at not in told
+            (shape, key): cell
+            for (shape, key), cell in values.items()
+            if shape in self._read and (shape, key) not in told
         }
-        concluded = {at for at in values if at[0] in self._program.concluded}
+        concluded = {(shape, key) for shape, key in values if shape in self._program.concluded}
         if beside or (concluded and concluded >= awaited.keys()):
             way = "give each value a column" if beside else f'head it "{spell(blank.before)}"'
             signs = tuple(awaited.values())

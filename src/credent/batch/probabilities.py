@@ -33,10 +33,10 @@ class ProbabilityScorer:
         self._readers = {heading: reader for heading, reader in readers.items() if reader}
         self._notations = {heading: Notation() for heading in self._readers}
         self.inputs = set(self._readers)
-        # A column that is headed by a hypothesis holds the truth, which is no evidence.
+        # A column that is headed by a hypothesis holds the right answer, and is not evidence.
         self.ids = [heading for heading in headings if heading not in self.inputs]
         questions = [question for reader in self._readers.values() for question in reader.questions]
-        #: Columns that answer one question are not independent, so their weights do not add up.
+        #: Columns of one evidence group are not independent, so their weights do not add up.
         self.is_vectorised = len(questions) == len(set(questions))
 
     def score(self, batch: CaseBatch) -> Scores:

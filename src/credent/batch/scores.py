@@ -1,14 +1,14 @@
-"""What a scorer is, and what it gives."""
+"""The scores of some cases."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from credent.compiler.emit.arrays import Evidence, Floats
-from credent.tabular.arrow.batches import CaseBatch, Cell
+from credent.tabular.arrow.batches import Cell
 
 #: Gives the distinct cells under a heading, throughout the table.
 Contents = Callable[[str], Iterable[Cell]]
@@ -31,18 +31,3 @@ class Scores(NamedTuple):
         for values, evidence in zip(self.values.T, self.evidence.T):
             found = zip(conclusions, values.tolist(), evidence.tolist())
             yield [(text, value) for text, value, supported in found if supported]
-
-
-class Scorer(Protocol):
-    """One kind of knowledge, applied to the columns of one table."""
-
-    conclusions: list[str]
-    #: The headings of the columns that it reads, and of those that pass through.
-    inputs: set[str]
-    ids: list[str]
-    is_vectorised: bool
-
-    def score(self, batch: CaseBatch) -> Scores: ...
-
-    def records(self, batch: CaseBatch, scores: Scores) -> Iterator[dict[str, Any]]:
-        """Each case's inputs and outcome, for the trail."""

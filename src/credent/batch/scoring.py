@@ -13,13 +13,13 @@ import pyarrow as pa
 
 from credent.batch.certainties import CertaintyScorer
 from credent.batch.probabilities import ProbabilityScorer
-from credent.batch.scores import Contents, Scorer, Scores
+from credent.batch.scores import Contents, Scores
 from credent.batch.settings import ScoreOptions
 from credent.compiler.emit.arrays import Floats
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
-from credent.values.near_misses import did_you_mean
+from credent.tabular.headings import find_column
 from credent.values.terms import RANKED_PLACES
 
 CONTRADICTIONS = "contradictions"
@@ -54,15 +54,21 @@ class Scoring:
         def remembered(heading: str) -> list[Cell]:
             return self._contents.setdefault(heading, list(contents(heading)))
 
-        _check_headings(headings, origin, settings.ids)
+        repeated = [heading for heading, count in Counter(headings).items() if count > 1]
+        for heading in (*repeated, *settings.ids):
+            find_column(heading, headings, origin.place())
         readable = [heading for heading in headings if heading not in settings.ids]
-        self.scorer = _scorer(ruleset, readable, origin, settings, remembered)
+        self.scorer: ProbabilityScorer | CertaintyScorer
+        if isinstance(ruleset, Ruleset) and ruleset.is_bayesian:
+            self.scorer = ProbabilityScorer(ruleset, readable, origin, settings)
+        else:
+            self.scorer = CertaintyScorer(ruleset, readable, origin, settings, remembered)
         passed = {*settings.ids, *self.scorer.ids}
         self.ids = [heading for heading in headings if heading in passed]
         self._check_columns()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Generated code cannot travel to a worker, so the worker compiles the rules once."""
+        """Generated code cannot be pickled, so each worker compiles the rules once."""
         return _rebuilt, (self._recipe,)
 
     @property
@@ -86,16 +92,16 @@ class Scoring:
         return ({} if block is None else dict(zip(self.scorer.conclusions, block))) | others
 
     def _ranked(self, scores: Scores, top: int) -> dict[str, pa.Array]:
-        """As a `Result` iterates: what has evidence, by falling certainty and then by text."""
+        """In the order of a `Result`: only what has evidence, the most certain first."""
         texts = self.scorer.conclusions
         by_text = np.array(sorted(range(len(texts)), key=texts.__getitem__))
         cases = np.arange(scores.values.shape[1])
         best = np.empty((len(cases), min(top, len(texts))), np.intp)
         for start in range(0, len(cases), self.batch_size):
             part = slice(start, start + self.batch_size)
-            doubt = -scores.values[by_text, part].T.round(RANKED_PLACES)
-            doubt[scores.evidence[by_text, part].T == 0] = np.inf
-            best[part] = by_text[np.argsort(doubt, kind="stable")[:, :top]]
+            order = -scores.values[by_text, part].T.round(RANKED_PLACES)
+            order[scores.evidence[by_text, part].T == 0] = np.inf
+            best[part] = by_text[np.argsort(order, kind="stable")[:, :top]]
         ranked = {}
         for rank, rows in enumerate(best.T, 1):
             missing = scores.evidence[rows, cases] == 0
@@ -124,29 +130,7 @@ class Scoring:
         return cloudpickle.dumps(parts)  # type: ignore[no-any-return]
 
 
-def _scorer(
-    ruleset: Ruleset,
-    headings: Sequence[str],
-    origin: Origin,
-    settings: ScoreOptions,
-    contents: Contents,
-) -> Scorer:
-    if isinstance(ruleset, Ruleset) and ruleset.is_bayesian:
-        return ProbabilityScorer(ruleset, headings, origin, settings)
-    return CertaintyScorer(ruleset, headings, origin, settings, contents)
-
-
 @lru_cache(maxsize=4)
 def _rebuilt(recipe: bytes) -> Scoring:
     ruleset, headings, origin, settings, contents = pickle.loads(recipe)
     return Scoring(ruleset, headings, origin, settings, contents.__getitem__)
-
-
-def _check_headings(headings: Sequence[str], origin: Origin, ids: Sequence[str]) -> None:
-    for heading, count in Counter(headings).items():
-        if count > 1:
-            cause = f'{count} columns are headed "{heading}"'
-            raise CredentError(cause, origin.place(), "keep one, or rename the others")
-    for heading in (each for each in ids if each not in headings):
-        cause = f'there is no column "{heading}" to pass through'
-        raise CredentError(cause, origin.place(), did_you_mean(heading, headings))

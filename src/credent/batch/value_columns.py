@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -24,13 +23,10 @@ from credent.model.statements import (
     trim,
 )
 from credent.tabular.arrow.batches import Answers, CaseBatch, Cell
-from credent.values.cells import is_blank, usual_width
+from credent.values.cells import is_blank, read_number, usual_width
+from credent.values.near_misses import typo_patterns
 from credent.values.notation import UNCLEAR_COMMA, Notation
 from credent.values.numbers import read_literal
-from credent.values.terms import read_number
-
-#: With one letter changed, a word of this length is as likely to be a name.
-_SHORT_WORD = 3
 
 
 class ValueColumn(NamedTuple):
@@ -43,7 +39,7 @@ class ValueColumn(NamedTuple):
     is_open: bool = False
     #: Whether a rule compares that variable by size.
     is_amount: bool = False
-    #: Under a heading that may only name the case: the cells, in lower case, that show otherwise.
+    #: If the column could hold ids: the cells, in lower case, that show that it holds values.
     signs: tuple[str, ...] = ()
 
 
@@ -54,16 +50,16 @@ class ValueReader:
         """`spelled` holds the values that rules, facts and headings put in a variable's place."""
         self.blank, self._vocabulary, self._spelled = blank, vocabulary, spelled
         self._strict, self._notation = strict, Notation()
-        self._like_signs = "|".join(each for sign in blank.signs for each in _spellings(sign))
+        self._like_signs = "|".join(each for sign in blank.signs for each in typo_patterns(sign))
         self._has_values = False
-        #: The error for the first cell that is no value.
+        #: The error for the first cell that is not a value.
         self._stray: CredentError | None = None
 
     def answers(self, batch: CaseBatch) -> Answers[Location]:
         """The statement that each cell makes certain."""
         if not self.blank.signs:
             return self._read(batch)
-        # The column holds ids or values. It is refused once it has shown both, in whatever batches.
+        # The column holds ids or values. It is refused once both are seen, in any batches.
         self._has_values = self._has_values or batch.holds(self.blank.heading, self._like_signs)
         if self._stray is None:
             try:
@@ -81,7 +77,7 @@ class ValueReader:
         return batch.answers(heading, lambda cell: locate(typed(cell)), notation)
 
     def possible(self, cells: Iterable[Cell]) -> Iterator[Location]:
-        """From all the column's cells. A bad one is left for the scoring, which knows its row."""
+        """The statements that these cells can tell. Scoring reports a bad cell, with its row."""
         cells = list(cells)
         self._notation.note(cell for cell in cells if isinstance(cell, str))
         for cell in cells:
@@ -100,9 +96,9 @@ class ValueReader:
             (*self.blank.before, *each, *self.blank.after) for each in self._readings(cell)
         ]
         for sentence in sentences:
-            location = self._vocabulary.locate(Statement(sentence), typed=True)
-            if location[0] != LOOSE:
-                return location
+            shape, key = self._vocabulary.locate(Statement(sentence), typed=True)
+            if shape != LOOSE:
+                return shape, key
         if strict:
             ways = "--no-strict (strict=False) lets such values in, and --id (ids=) the column"
             raise with_way_out(self._vocabulary.stray(Statement(sentences[0])), ways)
@@ -126,17 +122,6 @@ class ValueReader:
             return [(number,), (text,)]
         is_text = isinstance(cell, Quoted) and plain == text
         return [(text,) if is_text else words, (text,), (number,)]
-
-
-def _spellings(value: str) -> Iterator[str]:
-    """Regular expressions for a value, and for it with one slip after its first letter."""
-    yield re.escape(value) + r"\.?"
-    for at in range(1, len(value) if not any(map(str.isdigit, value)) else 0):
-        head, letter, tail = map(re.escape, (value[:at], value[at], value[at + 1 :]))
-        yield head + re.escape(value[at + 1 : at + 2]) + letter + re.escape(value[at + 2 :])
-        yield head + letter + letter + tail
-        if len(value) > _SHORT_WORD:
-            yield rf"{head}\D?{tail}"
 
 
 def _words(text: str) -> tuple[Any, ...]:

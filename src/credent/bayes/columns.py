@@ -22,7 +22,7 @@ from credent.bayes.weighing import read_presence
 from credent.errors import UnknownStatement
 from credent.model.statements import spell
 from credent.values.cells import is_blank, is_no_number, usual_width
-from credent.values.near_misses import is_typo, nearest
+from credent.values.near_misses import typo_of
 
 
 @frozen
@@ -30,9 +30,9 @@ class ColumnReader:
     """Turns a cell into an observation, or into None where it is unknown."""
 
     read: Callable[[str], Observation | None]
-    #: The questions that its cells can answer.
+    #: The groups of evidence that its cells speak of.
     questions: frozenset[EvidenceGroup]
-    #: Whether its cells are numbers that each find their bin.
+    #: Whether its cells are numbers that must be sorted into bins.
     has_bins: bool = False
 
 
@@ -52,7 +52,9 @@ def column_reader(model: BayesModel, heading: str) -> ColumnReader | None:
     with suppress(UnknownStatement):
         questions = frozenset({model.read(heading).question})
         return ColumnReader(partial(_read_answer, model, heading), questions)
-    _refuse_near_miss(model, heading)
+    known = [*map(str, model.evidence.values()), *map(spell, model.subjects)]
+    if match := typo_of(heading, known):
+        raise UnknownStatement(f'no rule mentions "{heading}"', hint=f'did you mean "{match}"?')
     return None
 
 
@@ -73,9 +75,3 @@ def _read_value(
     if value := values.get(value_key(cell)):
         return model.observation((*subject, "is", *value), True)
     return None if is_no_number(cell) else model.read(f"{heading} is {cell}")
-
-
-def _refuse_near_miss(model: BayesModel, heading: str) -> None:
-    match = nearest(heading, [*map(str, model.evidence.values()), *map(spell, model.subjects)])
-    if match and is_typo(heading, match):
-        raise UnknownStatement(f'no rule mentions "{heading}"', hint=f'did you mean "{match}"?')

@@ -22,16 +22,15 @@ from credent.model.statements import (
     with_not,
     without_not,
 )
-from credent.values.cells import usual_width
+from credent.values.cells import read_number, usual_width
 from credent.values.notation import UNCLEAR_COMMA
-from credent.values.terms import read_number
 
 #: A sentence as it is compared: in any letter case.
 SentenceKey = tuple[Any, ...]
 
 
 class Proposition(NamedTuple):
-    """A sentence, said to hold or not to."""
+    """A sentence, or its denial."""
 
     key: SentenceKey
     holds: bool = True
@@ -47,7 +46,7 @@ class EvidenceItem:
     #: The probability that it is present, under each hypothesis.
     likelihoods: tuple[float, ...]
     place: Place | None
-    #: What it answers. Only the values of an attribute share a question.
+    #: Its group. Only the values of an attribute share a group.
     question: EvidenceGroup = field(init=False, repr=False)
 
     def __str__(self) -> str:
@@ -55,7 +54,7 @@ class EvidenceItem:
 
 
 class EvidenceGroup:
-    """Evidence of which at most one piece is present. Questions are independent of each other."""
+    """Evidence of which at most one piece is present. Groups are independent of each other."""
 
     def __init__(self, answers: Sequence[EvidenceItem]) -> None:
         self.answers = answers
@@ -71,7 +70,7 @@ class EvidenceGroup:
         """The probability, under each hypothesis, that none of these answers is present."""
         if len(self.answers) == 1:
             return tuple([1.0 - p for p in self.totals])
-        # Adding up what remains, where a subtraction would leave rounding in place of a zero.
+        # Add up what remains, because a subtraction could give a rounding error instead of 0.
         gone = set(absent)
         unnamed = [1.0 - total if total < 1.0 - ROUNDING else 0.0 for total in self.totals]
         remaining = (each.likelihoods for each in self.answers if each not in gone)

@@ -33,7 +33,7 @@ _NEVER_BOTH = "a file holds certainties or probabilities, never both"
 
 
 class Hypotheses:
-    """The statements with a prior, of which exactly one holds. A single one has its complement."""
+    """The statements with a prior, of which exactly one holds. A single one gets its opposite."""
 
     def __init__(self, priors: tuple[Prior, ...]) -> None:
         if len(priors) == 1:
@@ -113,7 +113,7 @@ class BayesModel:
         return subjects
 
     def read(self, text: str, present: bool = True) -> Observation:
-        """The observation that a sentence is so, or is not. A raw number finds its bin."""
+        """The observation that a sentence is so, or is not. A number is put in its bin."""
         for key, holds in readings_of(text):
             if observation := self.observation(key, holds == present):
                 return observation
@@ -123,7 +123,7 @@ class BayesModel:
         raise UnknownStatement(f'no rule gives a likelihood for "{text}"', hint=hint)
 
     def observation(self, key: SentenceKey, present: bool) -> Observation | None:
-        # That an age is not 35 does not put it outside 31..40.
+        # An age that is not 35 may still be in 31..40, so a denial has no bin.
         evidence = self.evidence.get(key) or (self._binned(key) if present else None)
         return None if evidence is None else Observation(evidence, present)
 
@@ -135,22 +135,24 @@ class BayesModel:
         return None
 
     @cached_property
-    def _bins(self) -> dict[SentenceKey, list[tuple[Bin, EvidenceItem]]]:
-        """The lower bin comes first, and so gets a number at which two meet."""
-        bins: dict[SentenceKey, list[tuple[Bin, EvidenceItem]]] = {}
+    def _bins(self) -> dict[SentenceKey, dict[EvidenceItem, Bin]]:
+        """In rising order, so that a number on the edge of two bins goes to the lower one."""
+        bins = {}
         for subject, values in self.subjects.items():
-            spans = [(span, each) for value, each in values.items() if (span := read_bin(value))]
-            bins[subject] = sorted(spans, key=lambda pair: (pair[0].high, pair[0].low))
+            spans = {each: span for value, each in values.items() if (span := read_bin(value))}
+            rising = sorted(spans, key=lambda each: (spans[each].high, spans[each].low))
+            bins[subject] = {each: spans[each] for each in rising}
         return bins
 
     def _evidence(self, rules: list[Conditional]) -> EvidenceItem:
         pattern, _ = _single(rules[0].conclusion)
-        given: dict[int, tuple[float, Conditional]] = {}
+        given: dict[int, float] = {}
+        given_by: dict[int, Conditional] = {}
         for rule in rules:
             present = isinstance(rule.conclusion, Pattern)
             p = rule.probability if present else 1.0 - rule.probability
             for number in self._supposed_by(rule):
-                earlier, first = given.setdefault(number, (p, rule))
+                earlier, first = given.setdefault(number, p), given_by.setdefault(number, rule)
                 if abs(earlier - p) > ROUNDING:
                     cause = (
                         f'if "{self.hypotheses[number]}", the probability of "{pattern}"'
@@ -162,9 +164,7 @@ class BayesModel:
                 cause = f'"{pattern}" has no likelihood if "{hypothesis}"'
                 hint = f"add the rule: IF {hypothesis} THEN {pattern} {{probability ...}}"
                 raise CredentError(cause, rules[0].place, hint)
-        return EvidenceItem(
-            pattern.terms, tuple([given[n][0] for n in sorted(given)]), rules[0].place
-        )
+        return EvidenceItem(pattern.terms, tuple([given[n] for n in sorted(given)]), rules[0].place)
 
     def _supposed_by(self, rule: Conditional) -> list[int]:
         (pattern, proposition), *others = _conjuncts(rule, rule.premise)
@@ -251,7 +251,8 @@ def _checked_conclusion(rule: Conditional) -> Proposition:
     for pattern in (*patterns_in(rule.premise), *patterns_in(rule.conclusion)):
         for variable in pattern.variables:
             raise _error(rule, f"a rule with a probability cannot hold the variable {variable}")
-    return _single(rule.conclusion)[1]
+    _, proposition = _single(rule.conclusion)
+    return proposition
 
 
 def _single(said: Condition) -> tuple[Pattern, Proposition]:
@@ -275,14 +276,14 @@ def _conjuncts(rule: Conditional, premise: Condition) -> Iterator[tuple[Pattern,
         raise _error(rule, error.cause) from None
 
 
-def _covering(bins: list[tuple[Bin, EvidenceItem]], number: float) -> EvidenceItem | None:
+def _covering(bins: dict[EvidenceItem, Bin], number: float) -> EvidenceItem | None:
     """The bin that holds a number or, where an attribute's values are numbers, the nearest."""
-    for span, evidence in bins:
+    for evidence, span in bins.items():
         if span.holds(number):
             return evidence
-    points = [(abs(span.low - number), each) for span, each in bins if span.low == span.high != inf]
-    if len(points) == len(bins[0][1].question.answers) > 1:
-        return min(points, key=lambda point: point[0])[1]
+    distances = {each: abs(b.low - number) for each, b in bins.items() if b.low == b.high != inf}
+    if len(distances) == len(next(iter(bins)).question.answers) > 1:
+        return min(distances, key=distances.__getitem__)
     return None
 
 

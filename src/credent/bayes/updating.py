@@ -56,7 +56,7 @@ class Updater:
         return [each / total for each in odds]
 
     def information(self) -> Iterator[tuple[EvidenceItem, float]]:
-        """For the evidence that is still open, the bits of doubt that learning it should remove."""
+        """For each piece of unobserved evidence, the expected gain in information, in bits."""
         posteriors = self.posteriors()
         for evidence in self.model.evidence.values():
             absent = self._absent.get(evidence.question, ())
@@ -70,7 +70,7 @@ class Updater:
                 yield evidence, _mutual_information(posteriors, chances)
 
     def _replacing(self, question: EvidenceGroup, likelihoods: Sequence[float]) -> list[int]:
-        """The weights, with these likelihoods in the place of what the question gave so far."""
+        """The weights, with these likelihoods instead of the group's earlier ones."""
         weights = [sum(pair) for pair in zip(self._weights, _weights_of(likelihoods))]
         if question not in self._absent:
             return weights

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from math import fsum
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from credent.bayes.evidence import Observation
@@ -18,7 +19,7 @@ from credent.values.terms import fold_term, ranked
 #: How far a claim may lie from Bayes' rule and still agree: experts give two decimal places.
 CLAIM_TOLERANCE = 0.01
 
-#: Evidence that tells fewer bits than this tells only rounding.
+#: Fewer bits of information than this are only rounding error.
 _LEAST_BITS = 1e-12
 
 _PRESENCE: Mapping[object, bool | None] = {
@@ -29,7 +30,7 @@ _PRESENCE: Mapping[object, bool | None] = {
 
 
 class BayesStep(NamedTuple):
-    """An observation, and where it left each hypothesis."""
+    """An observation, and the probability of each hypothesis after it."""
 
     statement: str
     present: bool
@@ -50,7 +51,7 @@ class CheckedClaim(NamedTuple):
 
 class Suggestion(NamedTuple):
     statement: str
-    #: How much of the doubt between the hypotheses it is expected to remove.
+    #: The expected gain in information about the hypotheses.
     bits: float
 
 
@@ -88,8 +89,9 @@ class Posteriors(Mapping[str, float]):
     @cached_property
     def most_telling(self) -> Suggestion | None:
         """The unobserved evidence that would tell the most. None if none would tell anything."""
-        best = max(self._updater.information(), key=lambda pair: pair[1], default=None)
-        return Suggestion(str(best[0]), best[1]) if best and best[1] > _LEAST_BITS else None
+        options = (Suggestion(str(each), bits) for each, bits in self._updater.information())
+        best = max(options, key=attrgetter("bits"), default=None)
+        return best if best and best.bits > _LEAST_BITS else None
 
 
 def posterior(
@@ -102,18 +104,18 @@ def posterior(
     """The probability of each hypothesis, given sentences that are so (True) or not (False)."""
     model = bayes_model(rules)
     if audit is None:
-        return _weighed(model, observations, [])
+        return _apply_bayes(model, observations, [])
     from credent.trail import begin
 
     steps: list[BayesStep] = []
     with begin(audit, rules, {}, context) as log:
         try:
-            return _weighed(model, observations, steps)
+            return _apply_bayes(model, observations, steps)
         finally:
             log.write(map(_as_record, steps))
 
 
-def _weighed(model: BayesModel, observations: Any, steps: list[BayesStep]) -> Posteriors:
+def _apply_bayes(model: BayesModel, observations: Any, steps: list[BayesStep]) -> Posteriors:
     updater = Updater(model)
     for observation in _read(observations, model):
         updater.observe(observation)
@@ -137,8 +139,9 @@ def _read(observations: Any, model: BayesModel) -> Iterator[Observation]:
         if not isinstance(pair, tuple) or len(pair) != 2:
             cause = f"observations are a mapping, not {type(observations).__name__}"
             raise CredentError(cause, hint='give one such as {"it rains": True}')
-        present = read_presence(pair[1])
-        observation = model.read(pair[0], present is not False)
+        sentence, answer = pair
+        present = read_presence(answer)
+        observation = model.read(sentence, present is not False)
         if present is not None:
             yield observation
 

@@ -20,6 +20,7 @@ from credent.cli.terminal import (
     width,
 )
 from credent.errors import CredentError
+from credent.values.terms import ranked
 
 if TYPE_CHECKING:
     from credent.bayes import Posteriors
@@ -49,14 +50,10 @@ def _with_an_option_each(args: list[str]) -> Iterator[str]:
         if argument.startswith("--") or argument == "-h":
             option = argument
         elif previous not in _TAKING_A_VALUE:
-            if has_rules and option in _OBSERVING and not _is_rule_file(argument):
+            if has_rules and option in _OBSERVING and not options.is_rule_file(argument):
                 yield option
             has_rules = True
         yield argument
-
-
-def _is_rule_file(name: str) -> bool:
-    return name.lower().endswith(".rules")
 
 
 @click.command("bayes", cls=_Observing, short_help="Weigh evidence by Bayes' rule.")
@@ -87,7 +84,7 @@ def command(
     from credent.bayes import posterior
 
     for path in more:
-        if not _is_rule_file(path):
+        if not options.is_rule_file(path):
             hint = "put each sentence in quotes, after --observe or --absent"
             raise CredentError(f'"{path}" is not a .rules file', hint=hint)
     ruleset, _ = options.load_inputs(rules, more, encoding=encoding)
@@ -127,8 +124,6 @@ def _report(result: Posteriors) -> Iterator[str]:
 
 
 def _table(heading: str, probabilities: Mapping[str, float]) -> Iterator[str]:
-    from credent.values.terms import ranked
-
     rows = [(safe(hypothesis), p) for hypothesis, p in ranked(probabilities).items()]
     columns = min(max(width(hypothesis) for hypothesis, _ in rows), WIDEST_COLUMN)
     yield paint(safe(heading), bold=True)

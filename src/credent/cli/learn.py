@@ -62,7 +62,7 @@ def command(table: str, output: str | None, as_json: bool, **settings: Any) -> N
     if as_json:
         print_json(asdict(learned))
     else:
-        # Where the rules are printed, the report keeps out of their way.
+        # If the rules go to standard output, the report goes to standard error.
         click.echo("\n".join(map(safe, _report(learned, output))), err=output is None)
 
 

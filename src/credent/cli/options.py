@@ -45,7 +45,7 @@ _rules_encoding_option = click.option(
     metavar="NAME",
     expose_value=False,
     callback=lambda context, option, given: context.meta.update({_RULES_ENCODING: given}),
-    help="That of the rules. Beside facts or cases in CSV, --encoding does not apply to them.",
+    help="The encoding of the rules. With facts or cases in CSV, --encoding is only for those.",
 )
 threshold_option = click.option(
     "--threshold",
@@ -92,15 +92,15 @@ def load_inputs(
 
     if [rules, *facts].count(STANDARD_INPUT) > 1:
         raise CredentError('standard input can be read only once, and "-" is given twice')
-    more_rules = [path for path in facts if path.lower().endswith(".rules")]
+    more_rules = [path for path in facts if is_rule_file(path)]
     context = click.get_current_context(silent=True)
     own = context.meta.get(_RULES_ENCODING) if context else None
     # A spreadsheet saves CSV in the system's code page, which says nothing about the rules.
-    is_apart = bool(own) or beside_csv or any(map(is_csv, facts))
+    has_own = bool(own) or beside_csv or any(map(is_csv, facts))
     try:
-        ruleset = _load_rules(rules, more_rules, own if is_apart else encoding)
+        ruleset = _load_rules(rules, more_rules, own if has_own else encoding)
     except WrongEncoding as error:
-        option = "--rules-encoding" if is_apart else "--encoding"
+        option = "--rules-encoding" if has_own else "--encoding"
         hint = error.hint and error.hint.replace("--encoding", option)
         raise CredentError(error.cause, error.place, hint) from None
     gathered: list[Told] = []
@@ -108,6 +108,10 @@ def load_inputs(
         if path not in more_rules:
             gathered += _load_facts(path, ruleset, encoding)
     return Inputs(ruleset, gathered + [read_fact(fact, ruleset) for fact in told])
+
+
+def is_rule_file(path: str) -> bool:
+    return path.lower().endswith(".rules")
 
 
 def is_csv(path: str) -> bool:

@@ -102,7 +102,7 @@ def command(
 
 @contextmanager
 def _unwinding_if_terminated() -> Iterator[None]:
-    """By default SIGTERM ends Python on the spot, which would leave the half-written file."""
+    """By default SIGTERM ends Python at once, which would leave the half-written file."""
 
     def leave(*_: object) -> None:
         raise SystemExit(Exit.TERMINATED)

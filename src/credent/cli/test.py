@@ -37,7 +37,7 @@ def command(
     """
     from credent.authoring.cases import load_cases, run_cases
 
-    more_rules = [path for path in cases if path.lower().endswith(".rules")]
+    more_rules = [path for path in cases if options.is_rule_file(path)]
     beside_csv = any(map(options.is_csv, cases))
     ruleset, _ = options.load_inputs(rules, more_rules, (), encoding, beside_csv=beside_csv)
     files = [path for path in cases if path not in more_rules]

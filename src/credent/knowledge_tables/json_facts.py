@@ -63,7 +63,7 @@ def _listed(item: Any) -> dict[str, Any]:
     if isinstance(item, _Object):
         return _fields(item)
     is_pair = isinstance(item, list) and len(item) == 2
-    return {"statement": item[0], "cf": item[1]} if is_pair else {"statement": item}
+    return dict(zip(("statement", "cf"), item)) if is_pair else {"statement": item}
 
 
 def _fields(members: _Object) -> dict[str, Any]:

@@ -32,8 +32,8 @@ from credent.tabular.cells import (
     key_of,
 )
 from credent.tabular.grid import Row
-from credent.values.cells import is_blank
-from credent.values.terms import fold_term, read_number
+from credent.values.cells import is_blank, read_number
+from credent.values.terms import fold_term
 
 _ACROSS = {Role.QUESTION: Role.SYMPTOM, Role.SYMPTOM: Role.DISEASE, Role.DISEASE: Role.SYMPTOM}
 _DOWN = {"conditions": Role.SYMPTOM, "conclusions": Role.DISEASE}

@@ -14,9 +14,9 @@ from credent.knowledge_tables.layouts import Table, only_one
 from credent.knowledge_tables.options import TableOptions, option
 from credent.tabular.cells import is_number, is_value, key_of
 from credent.tabular.grid import Row
-from credent.values.cells import is_blank
+from credent.values.cells import is_blank, read_number
 from credent.values.merging import from_measures
-from credent.values.terms import read_certainty, read_number
+from credent.values.terms import read_certainty
 
 #: A cf that was worked out from MB and MD is often cut to two places.
 _ROUNDING = 0.01 - 1e-9

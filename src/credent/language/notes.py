@@ -10,9 +10,10 @@ from credent.errors import CredentError
 from credent.language.lines import Span
 from credent.language.settings import Settings
 from credent.model.statements import FULL_STOPS, Variable, read_word
+from credent.values.cells import read_number
 from credent.values.merging import from_measures
 from credent.values.near_misses import did_you_mean
-from credent.values.terms import TERMS, fold_term, read_certainty, read_number, read_threshold
+from credent.values.terms import TERMS, fold_term, read_certainty, read_threshold
 
 #: The value of each key that a note gives.
 Note = dict[str, Any]

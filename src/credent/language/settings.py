@@ -12,9 +12,10 @@ from credent.language.lines import Span, read_line
 from credent.model.conditions import Pattern
 from credent.model.probabilities import Attribute
 from credent.model.statements import QUOTED, tokenize, trim, unquote
+from credent.values.cells import read_number
 from credent.values.near_misses import did_you_mean
 from credent.values.sources import Sources
-from credent.values.terms import TERMS, fold_term, read_certainty, read_number, read_threshold
+from credent.values.terms import TERMS, fold_term, read_certainty, read_threshold
 
 #: The ways in which MB and MD make a certainty. The first is the default.
 MEASURES = ("textbook", "difference", "apart")

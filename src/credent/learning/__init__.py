@@ -1,7 +1,7 @@
 """Rules from a table of examples.
 
-`examples` reads the table, and `features` decides what each column is. `counting` counts them in
-folds, `estimates` turns counts into probabilities and measures, and `writing` spells the rules.
+`features` decides what each column is, and `counting` counts its values in folds. `estimates`
+turns the counts into probabilities and measures, and `writing` writes the rules.
 """
 
 from credent.learning.learner import Learned, learn

@@ -1,4 +1,4 @@
-"""Columns of numbers: reading them, and cutting them into bins of about equal counts."""
+"""Cuts a column of numbers into bins of about equal counts."""
 
 from __future__ import annotations
 
@@ -7,17 +7,15 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context
 from itertools import count, pairwise
-from math import isfinite
 
 from credent.model.statements import as_token
 from credent.values.cells import is_no_number
 from credent.values.notation import Notation
-from credent.values.terms import read_number
 
 #: How many distinct texts are looked at to tell numbers from words.
 GLANCE = 1000
 
-#: How far an edge may move, as a part of the rows, for the sake of a rounder number.
+#: The fraction of the rows that an edge may move past, to reach a rounder number.
 _SLACK = 0.002
 
 _CODE = re.compile(r"0\d+|\d{16,}")
@@ -26,16 +24,8 @@ _CODE = re.compile(r"0\d+|\d{16,}")
 def holds_numbers(texts: Sequence[str]) -> bool:
     """False for a column of words, or of codes like 007."""
     first = [text for text in texts[:GLANCE] if not is_no_number(text)]
-    numbers = sum(number is not None for number in read_numbers(first, Notation()))
+    numbers = sum(number is not None for number in Notation().numbers(first))
     return numbers * 2 > len(first) and not any(map(_CODE.fullmatch, first))
-
-
-def read_numbers(texts: Sequence[str], notation: Notation) -> list[float | None]:
-    """The number in each text that holds one."""
-    if notation.has_thousands:
-        return [_read(notation.plain(text)) for text in texts]
-    numbers = zip(texts, map(_read, texts))
-    return [_read(notation.plain(text)) if number is None else number for text, number in numbers]
 
 
 def edges_of(sample: Sequence[float], bins: int) -> list[float]:
@@ -56,17 +46,8 @@ def names_of(edges: Sequence[float]) -> list[str]:
 
 
 def _roundest(least: float, limit: float) -> float:
-    """The number with the fewest digits from `least` to just short of `limit`."""
+    """The number with the fewest digits that is at least `least` and below `limit`."""
     if least <= 0.0 < limit:
         return 0.0
     rounded = (Context(digits, ROUND_CEILING).create_decimal(repr(least)) for digits in count(1))
     return next(edge for edge in map(float, rounded) if edge < limit)
-
-
-def _read(text: str) -> float | None:
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        number = read_number(text)  # type: ignore[assignment]
-    # Python reads the code 1_2 as twelve.
-    return number if number is not None and isfinite(number) and "_" not in text else None

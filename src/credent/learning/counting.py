@@ -1,4 +1,4 @@
-"""The examples of each class, dealt into folds and counted."""
+"""The examples of each class, split into folds and counted."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from credent.tabular.columns import gatherer
 if TYPE_CHECKING:
     from credent.learning.array_passes import ArrayPasses
 
-#: With fewer cells than this, the passes are over before NumPy would be imported.
+#: With fewer cells than this, importing NumPy takes longer than it saves.
 ARRAY_CELLS = 1_000_000
 
 #: Up to here, a search of bytes for each value is quicker than one pass with a Counter.
@@ -73,7 +73,7 @@ class FoldPart(NamedTuple):
 
 
 class Folds:
-    """Each class's rows are dealt in turn, so every fold has its share of every class."""
+    """Stratified folds: the rows of each class go to the folds in turn."""
 
     def __init__(self, target: Feature, features: Sequence[Feature], folds: int) -> None:
         self.rows = len(target.codes)
@@ -90,7 +90,7 @@ class Folds:
             counts = [passes.count(each, len(f.values)) for each, f in zip(split, features)]
             return FoldPart(len(split[0]), split, counts)
 
-        #: For each fold, a hand for each class.
+        #: For each fold, a part for each class.
         self.parts = [[part_of(*span, fold) for span in pairwise(bounds)] for fold in range(folds)]
 
     def counts(self, without: int | None = None) -> Counts:
@@ -105,7 +105,7 @@ class Folds:
         )
 
     def accuracy(self, method: Callable[[Counts], ClassScores]) -> float:
-        """The part of the examples that are classed rightly by what the other folds teach."""
+        """The fraction of the examples that a model of the other folds classifies correctly."""
         hits = 0
         for fold, parts in enumerate(self.parts):
             scores = method(self.counts(without=fold))

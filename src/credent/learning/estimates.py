@@ -42,7 +42,7 @@ class ClassScores(NamedTuple):
 
 
 def likelihoods(counts: list[int], smoothing: float) -> list[Ratio]:
-    """Those of a feature's values in one class. With no example at all, they are all alike."""
+    """The likelihood of each value in one class. Without examples, they are all equal."""
     whole = sum(counts) + smoothing * len(counts)
     return [Ratio(n + smoothing, whole) if whole else Ratio(1, len(counts)) for n in counts]
 
@@ -72,7 +72,7 @@ def bayes_scores(counts: Counts, smoothing: float) -> ClassScores:
 def certainty_scores(counts: Counts, smoothing: float) -> ClassScores:
     """A merged certainty rises with the sum of its contributions' weights.
 
-    +1 and -1 weigh infinitely, so a contradiction sums to NaN, which counts as 0.
+    +1 and -1 have infinite weights, so a contradiction sums to NaN, which counts as 0.
     """
     tables = [
         [[*map(_weight, row), 0.0] for row in measures(counts.priors, feature, smoothing)]
@@ -82,7 +82,7 @@ def certainty_scores(counts: Counts, smoothing: float) -> ClassScores:
 
 
 def _measures(prior: float, posterior: float) -> tuple[float, float]:
-    # Rounding must not turn evidence that tells nothing into a rule that fires.
+    # Rounding must not turn irrelevant evidence into a rule that fires.
     posterior = prior if abs(posterior - prior) < 1e-14 else posterior
     return measure_of_belief(prior, posterior), measure_of_disbelief(prior, posterior)
 

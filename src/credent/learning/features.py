@@ -13,8 +13,8 @@ from credent.errors import CredentError
 from credent.learning import binning
 from credent.model.statements import as_token, spell
 from credent.tabular.columns import NEARLY_ALL, CodedColumn, CodedTable
-from credent.values.cells import is_blank, is_no_number, usual_width
-from credent.values.near_misses import did_you_mean
+from credent.tabular.headings import find_column
+from credent.values.cells import is_no_number, may_mean_unknown, usual_width
 from credent.values.notation import Notation, unclear_mark
 
 MAX_VALUES = 10_000
@@ -24,7 +24,7 @@ MAX_TEXT = 1_000
 #: Whole numbers that recur, such as grades or months, each keep a rule if they are this few.
 MAX_LEVELS = 12
 
-#: In fewer rows than this, a column may well differ in each and still be no id.
+#: With fewer rows than this, a column whose cells all differ may still not be ids.
 _ROWS_TO_TELL_IDS = 8
 
 _SAMPLE_ROWS = 50_000
@@ -82,16 +82,9 @@ class FeatureSelection:
         self._check_features()
 
     def _find(self, name: object) -> int:
-        headings, wanted = self._examples.grid.headings, value_key(str(name))
-        found = [at for at, each in enumerate(headings) if each and value_key(each) == wanted]
-        if len(found) > 1:
-            raise self._error(f'{len(found)} columns are headed "{name}"', "rename all but one")
-        if not found:
-            listed = f"the columns are: {', '.join(filter(None, headings[:30]))}"
-            raise self._error(
-                f'there is no column "{name}"', did_you_mean(str(name), headings) or listed
-            )
-        return found[0]
+        headings = self._examples.grid.headings
+        named = list(filter(None, headings))
+        return headings.index(named[find_column(str(name), named, self._examples.place, value_key)])
 
     def _labelled(self, columns: list[CodedColumn], target: CodedColumn) -> list[CodedColumn]:
         """The columns without the rows whose target is unknown."""
@@ -105,8 +98,8 @@ class FeatureSelection:
 
     def _target(self, at: int, column: CodedColumn) -> Feature:
         name, distinct = self._examples.grid.column_name(at), len(set(column.texts))
-        hardly_recur = distinct > max(MAX_LEVELS, len(column.codes) // 2)
-        if distinct > MAX_CLASSES or (hardly_recur and at not in self._categories):
+        rarely_repeat = distinct > max(MAX_LEVELS, len(column.codes) // 2)
+        if distinct > MAX_CLASSES or (rarely_repeat and at not in self._categories):
             cause = f"{name} has {distinct:,} values in {len(column.codes):,} rows"
             raise self._error(cause, "the target is a column of a few classes, such as yes and no")
         target = self._as_words(column)
@@ -139,7 +132,7 @@ class FeatureSelection:
         return self._as_words(column)
 
     def _as_words(self, column: CodedColumn) -> Feature:
-        for mark in sorted({text for text in column.texts if text and _may_mean_unknown(text)}):
+        for mark in sorted({text for text in column.texts if text and may_mean_unknown(text)}):
             advice = "If it means unknown, empty its cells"
             self.notes.append(f'Took "{mark}" for a value of {column.heading}. {advice}.')
         return _as_categories(column)
@@ -150,7 +143,7 @@ class FeatureSelection:
         if not binning.holds_numbers(texts):
             return None
         unclear = notation.note(texts, self._first_cells)
-        numbers = binning.read_numbers(texts, notation)
+        numbers = notation.numbers(texts)
         unread = [text for text, number in zip(texts, numbers) if number is None]
         words = [text for text in unread if not is_no_number(text)]
         way_out = "or name the column with --category (categories=)"
@@ -195,11 +188,6 @@ class FeatureSelection:
 
     def _error(self, cause: str, hint: str | None) -> CredentError:
         return CredentError(cause, self._examples.place, hint)
-
-
-def _may_mean_unknown(text: str) -> bool:
-    """Among words a mark may be a value: `NA` is a continent, and `-` the result of a test."""
-    return is_blank(text) or text in ("?", "#N/A")
 
 
 def _as_categories(column: CodedColumn) -> Feature:

@@ -23,7 +23,7 @@ MAX_RULES = 500_000
 MAX_BINS = MAX_FOLDS = 100
 MAX_SMOOTHING = 1_000_000
 
-#: For each method, what a file says of itself and what writes its rules.
+#: For each method, the title of its file and the function that writes its rules.
 _METHODS = {
     "bayes": ("Naive Bayes", probability_rules),
     "cf": ("Certainty factors", certainty_rules),

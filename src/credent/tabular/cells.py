@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping
 
 from credent.model.statements import tidy, trim
-from credent.values.cells import is_blank
-from credent.values.terms import TERMS, fold_term, read_number
+from credent.values.cells import is_blank, read_number
+from credent.values.terms import TERMS, fold_term
 
 #: A tick in a matrix: there is a rule, and the cell gives it no weight.
 TICKS = frozenset({"✓", "✔", "✔️", "√", "☑", "✅", "v", "y", "yes", "ya", "true", "*", "•", "●"})
-#: A tick where it stands alone, and the opposite of one beside real ticks.
+#: These mean yes in a table without ticks, and no in a table that has ticks.
 CROSSES = frozenset({"x", "×", "✗", "✘", "❌"})
 DENIALS = frozenset({"n", "no", "false", "tidak"})
 
@@ -62,6 +62,6 @@ def is_in_range(text: str) -> bool:
 
 
 def is_degree(text: str) -> bool:
-    """Whether a cell is a degree of belief, as no count and no code can be."""
+    """Whether a cell is a fraction between -1 and 1, and so is not a count or a code."""
     number = TERMS.get(fold_term(text), read_number(text))
     return number is not None and 0 < abs(number) < 1

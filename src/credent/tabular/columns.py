@@ -1,4 +1,4 @@
-"""A table of examples, a column at a time, with each distinct text held once."""
+"""A whole table as dictionary-coded columns, in which each distinct text is held once."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ from credent.tabular.delimited import CsvStart, open_csv
 from credent.tabular.files import is_workbook, read_grid
 from credent.tabular.grid import Grid, Row, trimmed
 
-#: Below this size a file is read sooner than PyArrow is imported.
+#: Below this size, importing PyArrow takes longer than it saves.
 ARROW_BYTES = 4 * 2**20
 
-#: The part of its rows in which a column of ids differs, allowing for gaps and slips.
+#: The fraction of a column's cells that are distinct if it holds ids, with some gaps and typos.
 NEARLY_ALL = 0.9
 
 _SURELY_NO_CATEGORIES = 20_000
 
-#: Few enough that their cells are still in the processor's cache when each column's turn comes.
+#: Few enough that their cells are still in the processor's cache when each column is coded.
 _ROWS_AT_ONCE = 500
 
 _BARE = re.compile("[!-~]*")
@@ -50,7 +50,7 @@ class CodedTable(NamedTuple):
     #: The table's name and header.
     grid: Grid
     columns: list[CodedColumn]
-    #: The rows again, as text, to place a fault. A frame has none.
+    #: The rows again, as text, to find the line of an error. A frame has none.
     rows: Callable[[], Iterable[Row]] = tuple
 
     @property
@@ -72,7 +72,7 @@ def read_coded_table(table: Any, encoding: str | None, sheet: str | None) -> Cod
         grid = read_grid(table, encoding=encoding, sheet=sheet)
         return CodedTable(grid, _read_carefully(grid, grid.rows), lambda: grid.rows)
     start = open_csv(table, encoding)
-    # The quick readers give up on anything irregular, and the careful one copes or names it.
+    # The fast paths give up on an irregular file. `start.rows` then reads it or names the fault.
     columns = (
         _read_by_arrow(start) or _read_regular(start) or _read_carefully(start.grid, start.rows())
     )
@@ -85,7 +85,7 @@ def gatherer(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
 
 
 class _Coder:
-    """Numbers the distinct cells of a column, until it is plain that they hardly ever recur."""
+    """Numbers the distinct cells of a column, until it is clear that they rarely repeat."""
 
     def __init__(self) -> None:
         self._known: dict[Any, int] = defaultdict(count().__next__)
@@ -136,7 +136,7 @@ def _read_regular(start: CsvStart) -> list[CodedColumn] | None:
 
 
 def _split(lines: Iterator[str], separator: str, width: int) -> Iterator[list[str]]:
-    """Until a quote or a line of another width turns up, `str.split` beats the csv module."""
+    """Uses the faster `str.split`, until a line has a quote or another width."""
     while some := list(islice(lines, _ROWS_AT_ONCE)):
         text = "".join(some)
         if '"' in text or set(map(str.count, some, repeat(separator))) != {width - 1}:
@@ -157,7 +157,7 @@ def _read_by_arrow(start: CsvStart) -> list[CodedColumn] | None:
 
 
 def _columns(grid: Grid, coded: Iterable[tuple[list[str], Sequence[int]]]) -> list[CodedColumn]:
-    # One search spares a million ids or numbers a look each.
+    # One search of the joined texts is faster than trimming a million ids one by one.
     return [
         CodedColumn(heading, texts if _BARE.fullmatch("".join(texts)) else trimmed(texts), codes)
         for heading, (texts, codes) in zip(grid.headings, coded)

@@ -61,7 +61,7 @@ class CsvStart:
                     yield row.fitted(width)
 
     def _check_overrun(self, row: Row, is_usual: bool) -> None:
-        """A row may end in empty cells, unless a decimal comma has pushed them out."""
+        """A row may end in empty cells, unless a decimal comma was taken for a separator."""
         width = len(self.grid.headings)
         decimals = set(_SPLIT_DECIMAL.findall(",".join(row.cells)) if self.separator == "," else ())
         if row.extent > width or (decimals - {"0", "1"} if is_usual else decimals):
@@ -161,7 +161,7 @@ def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[
         for line in lines:
             last += 1
             yield line
-        # An open quote swallows this mark, and so gives itself away.
+        # If a quote is still open, this mark becomes part of its cell.
         yield _END
 
     try:

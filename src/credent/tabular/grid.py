@@ -9,7 +9,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from credent.errors import CredentError, Place
-from credent.values.terms import read_number
+from credent.values.cells import read_number
 
 #: How many rows at the top of a table are looked at to find its header.
 TOP_ROWS = 50
@@ -53,7 +53,7 @@ class Grid:
     rows: Sequence[Row] = ()
     #: The rows above the header.
     titles: Sequence[Row] = ()
-    #: Why nothing may be taken from it: a formula that was saved without its value.
+    #: The error to raise if it is used: a formula was saved without its value.
     fault: CredentError | None = None
 
     @property
@@ -102,7 +102,7 @@ def check_cell_count(count: int, name: str) -> None:
 
 
 def find_header(rows: Sequence[Row]) -> int:
-    """Which of these rows, none of them empty, is the header: the first that is no title."""
+    """Which of these rows, none of them empty, is the header: the first that is not a title."""
     top = rows[:TOP_ROWS]
     return next(at for at, row in enumerate(top) if not _is_title(row, top[at + 1 :]))
 

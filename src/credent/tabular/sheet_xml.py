@@ -1,4 +1,4 @@
-"""What calamine does not tell of a sheet: formulas without a value, and merged cells in ODS."""
+"""What calamine does not report: formulas without a value, and merged cells in ODS."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def column_number(letters: str) -> int:
 
 
 def read_xlsx(content: IO[bytes], is_calculated: bool) -> Markup:
-    """In a workbook that was not calculated, a stored 0 only holds the place of a value."""
+    """In a workbook that was not calculated, a stored 0 is only a placeholder."""
     markup, at = Markup(), -1
     for row in _elements(content):
         if _local(row.tag) == "row":

@@ -1,4 +1,4 @@
-"""The zipped parts of a workbook, searched for what calamine would read wrongly or for ever."""
+"""The zipped parts of a workbook, checked for what calamine would misread or never finish."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def _check_size(size: int, name: str, most_bytes: int) -> None:
 
 
 def read_markup(file: IO[bytes], names: dict[str, str]) -> dict[str, Markup]:
-    """What calamine does not tell of these sheets. `names` says what errors call each."""
+    """What calamine does not report for these sheets. `names` says what errors call each."""
     if is_binary(file):
         return {}
     with ZipFile(file) as archive:
@@ -89,11 +89,11 @@ def _xlsx_layout(archive: ZipFile) -> tuple[dict[str, str], bool]:
         if key.endswith("}id")
     }
     # XlsxWriter stores 0 for each formula, and leaves the calculation to the next program.
-    puts_off = any(
+    is_deferred = any(
         each.get("fullCalcOnLoad") in ("1", "true") or each.get("calcOnSave") in ("0", "false")
         for each in package.iterfind("{*}calcPr")
     )
-    return parts, not puts_off
+    return parts, not is_deferred
 
 
 def _part_named(archive: ZipFile, ending: str) -> str:

@@ -62,7 +62,7 @@ class Workbook:
         raise CredentError(f'there is no sheet "{sheet}"', Place(self._name), hint)
 
     def grids(self, sheets: Iterable[str]) -> list[Grid]:
-        """These sheets, but for those that hold nothing."""
+        """These sheets, except the empty ones."""
         names = {sheet: f"{self._name}[{sheet}]" for sheet in sheets}
         markup = read_markup(self._file, names)
         grids = (self._grid(each, names[each], markup.get(each, Markup())) for each in names)
@@ -137,7 +137,7 @@ def _as_grid(sheet: CalamineSheet, merged: list[tuple[int, int, int]], name: str
     values: list[list[Any]] = sheet.to_python(skip_empty_area=False, **_WITH_ERRORS)
     check_cell_count(sum(min(last, len(values)) - first for _, first, last in merged), name)
     for column, first, last in merged:
-        # A cell that is merged downward speaks for each of its rows that holds anything else.
+        # A cell that is merged downward is repeated in each of its rows that is not empty.
         for below in values[first + 1 : last + 1]:
             if column < len(below) and below.count("") < len(below):
                 below[column] = values[first][column]
@@ -158,5 +158,5 @@ def _as_text(value: object) -> str:
     if isinstance(value, float):
         # Spreadsheets show 15 digits, so 0.8 - 0.2 is 0.6 to their users.
         return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{value:.15g}"
-    # An error such as #DIV/0! keeps its text, so that it cannot pass for an empty cell.
+    # An error such as #DIV/0! keeps its text, so that it is not taken for an empty cell.
     return str(getattr(value, "value", value))

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from heapq import nlargest
 
 _SERIAL = re.compile(r"\d+|(?<=[ _-])[A-Z]$")
 _NEAR_MISS = 0.8
 
-#: Letters that stand together in more names than this tell little, so no more are listed.
+#: The most names that are indexed under one run of letters. A common run does not help.
 _MOST_NAMES = 32
 
 #: How many of the likeliest names are compared letter by letter.
 _COMPARED = 8
+
+#: With one letter changed, a word of this length is as likely to be a name.
+_SHORT_WORD = 3
 
 _DENIALS = frozenset({"no", "not", "never", "tidak", "bukan"})
 _PREFIXES = frozenset({"ab", "dis", "im", "in", "non", "non-", "un"})
 
 
 def nearest(wanted: str, known: Iterable[str]) -> str | None:
-    """What was probably meant, whatever the letter case."""
+    """The most similar known text, in any letter case. It is good enough only for a hint."""
     import difflib
 
     folded = {text.casefold(): text for text in known}
@@ -30,12 +33,29 @@ def nearest(wanted: str, known: Iterable[str]) -> str | None:
 
 
 def is_typo(name: str, known: str) -> bool:
-    """Whether two names are nearly one. `lab 1` and `lab 2`, or `lab A` and `lab B`, are not."""
+    """Whether two names nearly match. `lab 1` and `lab 2`, or `lab A` and `lab B`, do not."""
     from difflib import SequenceMatcher
 
     if _SERIAL.sub("", name) == _SERIAL.sub("", known):
         return False
     return SequenceMatcher(None, name.casefold(), known.casefold()).ratio() >= _NEAR_MISS
+
+
+def typo_of(name: str, known: Iterable[str]) -> str | None:
+    """The nearest known name, if it is near enough to refuse `name` as a typo of it."""
+    match = nearest(name, known)
+    return match if match and (match == name or is_typo(name, match)) else None
+
+
+def typo_patterns(value: str) -> Iterator[str]:
+    """Regular expressions for a value, and for it with one typo after its first letter."""
+    yield re.escape(value) + r"\.?"
+    for at in range(1, len(value) if not any(map(str.isdigit, value)) else 0):
+        head, letter, tail = map(re.escape, (value[:at], value[at], value[at + 1 :]))
+        yield head + re.escape(value[at + 1 : at + 2]) + letter + re.escape(value[at + 2 :])
+        yield head + letter + letter + tail
+        if len(value) > _SHORT_WORD:
+            yield rf"{head}\D?{tail}"
 
 
 def did_you_mean(wanted: str, known: Iterable[str]) -> str | None:
@@ -69,7 +89,7 @@ class NearMisses:
 
 
 def says_otherwise(typed: str, known: str) -> bool:
-    """Whether a sentence differs from a known one by another value or a denial, and no typo."""
+    """Whether a sentence differs from a known one by a value or a denial, not by a typo."""
     one, other = typed.casefold().split(), known.casefold().split()
     if _DENIALS.intersection(set(one).symmetric_difference(other)):
         return True

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from math import isfinite
 
 from credent.errors import CredentError
+from credent.values.cells import read_number
 
 _LEAD = r"[-+−]?[1-9]\d{0,2}"
 #: A number whose comma could mark decimals or thousands.
@@ -14,7 +16,7 @@ UNCLEAR_COMMA = re.compile(rf"{_LEAD},\d{{3}}")
 _UNCLEAR = re.compile(rf"{_LEAD}([,.])\d{{3}}")
 _GROUPED = re.compile(rf"{_LEAD}([,.\s'])\d{{3}}(?:\1\d{{3}})*(?:(?!\1)[.,]\d+)?")
 
-#: So many numbers that all have three decimals are no accident.
+#: If this many numbers have three digits after a point, the point may mark thousands.
 _ENOUGH_POINTS = 3
 
 
@@ -52,12 +54,8 @@ class Notation:
         #: For each mark, whether those cells have been read as thousands.
         self._taken: dict[str, bool] = {}
 
-    @property
-    def has_thousands(self) -> bool:
-        return bool(self._thousands)
-
     def note(self, cells: Iterable[str], beside: Callable[[], Iterable[str]] = tuple) -> str | None:
-        """Takes in more cells, and gives one that cannot be read safely, if there is one.
+        """Looks at more cells. Returns one that could be read in two ways, if there is one.
 
         `beside` gives cells of the table's other columns, for when this one shows nothing.
         """
@@ -68,12 +66,9 @@ class Notation:
                 self._decimal.add(mark)
             if _SHOWS_THOUSANDS[mark].search(text):
                 self._thousands.add(mark)
-            found = (
-                each[1] for each in islice(_COULD_BE_EITHER[mark].finditer(text), _ENOUGH_POINTS)
-            )
-            self._unclear[mark] = list(dict.fromkeys([*self._unclear[mark], *found]))[
-                :_ENOUGH_POINTS
-            ]
+            found = islice(_COULD_BE_EITHER[mark].finditer(text), _ENOUGH_POINTS)
+            distinct = dict.fromkeys([*self._unclear[mark], *(each[1] for each in found)])
+            self._unclear[mark] = list(distinct)[:_ENOUGH_POINTS]
         for mark, unclear in self._unclear.items():
             if unclear:
                 meaning = self._marks_thousands(mark, beside)
@@ -91,6 +86,13 @@ class Notation:
         grouped = _GROUPED.fullmatch(cell) if is_amount else None
         return cell.replace(grouped[1], "") if grouped else cell
 
+    def numbers(self, cells: Sequence[str]) -> list[float | None]:
+        """The number in each cell that holds one."""
+        if self._thousands:
+            return [_finite_number(self.plain(cell)) for cell in cells]
+        numbers = zip(cells, map(_finite_number, cells))
+        return [_finite_number(self.plain(cell)) if n is None else n for cell, n in numbers]
+
     def _marks_thousands(self, mark: str, beside: Callable[[], Iterable[str]]) -> bool | None:
         if mark in self._thousands:
             return None if mark in self._decimal else True
@@ -103,6 +105,16 @@ class Notation:
         if mark == "," or among_hundreds or _SHOWS_DECIMAL[","].search(_joined(beside())):
             return None
         return False
+
+
+def _finite_number(cell: str) -> float | None:
+    """`read_number`, with a short cut for the plain numbers that fill most columns."""
+    try:
+        number: float | None = float(cell.replace(",", "."))
+    except ValueError:
+        number = read_number(cell)
+    # Python reads the code 1_2 as twelve.
+    return number if number is not None and isfinite(number) and "_" not in cell else None
 
 
 def unclear_mark(cell: str) -> CredentError:

@@ -1,12 +1,12 @@
-"""Words for certainties, and the one reading of a certainty that a user gives."""
+"""Words for certainties, and the reading of a certainty that a user gives."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from numbers import Number
 
 from credent.errors import CredentError
+from credent.values.cells import read_number
 from credent.values.near_misses import did_you_mean
 from credent.values.numbers import plain_number
 
@@ -25,9 +25,6 @@ TERMS: Mapping[str, float] = {
     "false": -1.0,
 }
 
-_NUMBER = re.compile(r"([-+]?) ?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d{1,3})?) ?(%?)")
-_SIGNS = str.maketrans("−–－．٫％٪", "---..%%")
-
 
 def term_for(cf: float) -> str:
     """The word that is printed for a certainty."""
@@ -39,7 +36,7 @@ def term_for(cf: float) -> str:
 
 
 def figure(cf: float) -> str:
-    """Six places, as the textbook prints them, but never a 1 for what falls short of certain."""
+    """Six decimal places, as in the textbook. Only an exact 1 is printed as 1."""
     text = f"{cf or 0.0:.6g}" if abs(cf) < 1e-4 else f"{round(cf, 6):g}"
     return text if abs(cf) == 1 or text.lstrip("-") != "1" else repr(cf)
 
@@ -51,18 +48,8 @@ def ranked(conclusions: Mapping[str, float]) -> dict[str, float]:
 
 
 def fold_term(text: str) -> str:
-    """A term as a scale spells it: in lower case, with single spaces."""
+    """A term in lower case, with single spaces."""
     return " ".join(text.casefold().split())
-
-
-def read_number(text: str) -> float | None:
-    """A number as people type it, perhaps with a decimal comma or as a percentage."""
-    match = _NUMBER.fullmatch(fold_term(text).translate(_SIGNS))
-    if match is None:
-        return None
-    sign, digits, percent = match.groups()
-    mantissa, _, exponent = digits.replace(",", ".").partition("e")
-    return float(f"{sign}{mantissa}e{int(exponent or 0) - (2 if percent else 0)}")
 
 
 def read_certainty(given: object, terms: Mapping[str, float] = TERMS) -> float:

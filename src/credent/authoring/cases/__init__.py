@@ -1,4 +1,4 @@
-"""Cases: facts with the certainties that an expert expects of them, and how the rules fare."""
+"""Test cases for rules: facts, with the certainties that an expert expects from them."""
 
 from credent.authoring.cases.reading import load_cases, parse_cases
 from credent.authoring.cases.running import run_cases

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from credent.errors import Place
@@ -10,9 +9,6 @@ from credent.model.rules import Told
 from credent.values.merging import TOLERANCE
 
 CONTRADICTED = "contradicted"
-
-_DECIMALS = re.compile(r"[.,．٫](\d*)")
-_POWER = re.compile(r"[eE]([-+−–]?)(\d+)")
 
 
 class Expectation(NamedTuple):
@@ -34,13 +30,3 @@ class ExpertCase(NamedTuple):
     expectations: tuple[Expectation, ...]
     threshold: float | None = None
     place: Place | None = None
-
-
-def margin_of(number: str) -> float:
-    """Half of the last digit. A bare 0, 1 or -1 is exact, or half of all certainties would pass."""
-    places = 2 * any(sign in number for sign in "%％٪")
-    if decimals := _DECIMALS.search(number):
-        places += len(decimals[1])
-    if power := _POWER.search(number):
-        places += int(power[2]) * (-1 if power[1] in ("", "+") else 1)
-    return 0.5 * 10.0**-places if places > 0 else 0.0

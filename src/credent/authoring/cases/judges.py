@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from credent.authoring.cases.expectations import CONTRADICTED, Expectation, ExpertCase, margin_of
+from credent.authoring.cases.expectations import CONTRADICTED, Expectation, ExpertCase
 from credent.authoring.cases.outcomes import Failure
 from credent.bayes import posterior
 from credent.bayes.evidence import SentenceKey, key_of
@@ -19,9 +19,10 @@ from credent.explanation.proving import explain
 from credent.model.conditions import patterns_in
 from credent.model.rules import Ruleset, Told
 from credent.runtime.options import no_calls
+from credent.values.cells import margin_of, read_number
 from credent.values.merging import TOLERANCE
 from credent.values.near_misses import did_you_mean
-from credent.values.terms import TERMS, fold_term, read_certainty, read_number, term_for
+from credent.values.terms import TERMS, fold_term, read_certainty, term_for
 
 
 class CertaintyJudge:
@@ -31,7 +32,7 @@ class CertaintyJudge:
         self._fired: set[tuple[str, Place | None]] = set()
 
     def subjects(self, facts: Sequence[Told]) -> list[Hashable]:
-        """What each fact speaks of, once they are checked against the rules and each other."""
+        """Checks the facts against the rules and each other, and gives a key for each."""
         entries = entries_of(self._program, facts, strict=True)
         return [(shape, key, source) for shape, key, _, source in entries]
 
@@ -54,7 +55,8 @@ class CertaintyJudge:
         contradictions = {vocabulary.locate(each.statement): each for each in result.contradictions}
         unmentioned = dict(contradictions)
         for wanted in case.expectations:
-            location, cf = vocabulary.read(wanted.statement)[:2], result[wanted.statement]
+            shape, key, _ = vocabulary.read(wanted.statement)
+            location, cf = (shape, key), result[wanted.statement]
             unmentioned.pop(location, None)
             if not self._is_met(wanted, cf, contradicted := location in contradictions):
                 found = CONTRADICTED if contradicted else f"{cf:.9g} ({term_for(cf)})"
@@ -64,7 +66,7 @@ class CertaintyJudge:
             yield Failure(str(each), case.place, statement, 0.0, None, explain(result, statement))
 
     def record(self, events: Iterable[Event]) -> None:
-        """It listens, so that a rule counts though an action withdraws its firing later."""
+        """Notes each firing as it happens, because an action may withdraw it later."""
         fired = (event.rule for event in events if isinstance(event, (Firing, ActionFired)))
         self._fired.update((rule.name, rule.place) for rule in fired)
 

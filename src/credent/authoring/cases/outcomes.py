@@ -18,9 +18,9 @@ class Failure(NamedTuple):
     #: The statement and its certainty or probability, unless the run stopped with an error.
     statement: str | None = None
     found: float | None = None
-    #: What the case expected of it, if it spoke of it.
+    #: What the case expected of it, if anything.
     expected: str | None = None
-    #: How it came by a certainty.
+    #: How the certainty was derived.
     proof: Proof | None = None
 
     def as_data(self) -> dict[str, Any]:

@@ -11,13 +11,13 @@ from credent.authoring.cases.expectations import Expectation, ExpertCase
 from credent.authoring.cases.judges import judge_for
 from credent.errors import CredentError, Place
 from credent.files import FilePath, read_text
-from credent.knowledge_tables import is_table
 from credent.language.facts import FactReader
 from credent.language.lines import HIDDEN, Span, read_line, split_lines
 from credent.language.notes import BRACES, PARENTHESES
 from credent.language.settings import SETTING, Settings
 from credent.model.rules import Ruleset, Told
 from credent.model.statements import FULL_STOPS
+from credent.tabular.files import is_table
 from credent.values.terms import read_threshold
 
 # Without capitals it takes a colon, because a fact may begin with `case` or `expect`.
@@ -113,7 +113,7 @@ class _CaseReader:
         return ExpertCase(block.name, facts, tuple(block.expectations), threshold, block.place)
 
     def _expectation(self, line: Span) -> Expectation:
-        """As a fact without a cf is certain, so is an expectation."""
+        """Like a fact, an expectation without a cf means 1."""
         note = _NOTE.search(line.bare)
         inside = line.cut(*note.span("note")).cut(1, -1) if note else None
         told = self._facts.read(line.cut(0, note.start()) if note else line)

@@ -21,7 +21,7 @@ def run_cases(
     *,
     threshold: float | None = None,
 ) -> CasesReport:
-    """How the rules fare on some cases, or on a file of them. No CALL is made.
+    """Runs some cases, or a file of them, against the rules. No CALL is made.
 
     A case's own THRESHOLD comes before `threshold`.
     """

@@ -1,4 +1,4 @@
-"""Some rows of a table of cases, and the reading of their cells a column at a time."""
+"""A batch of rows from a table of cases, whose cells are read a column at a time."""
 
 from __future__ import annotations
 
@@ -119,7 +119,7 @@ class CaseBatch:
     ) -> Answers[Meaning]:
         """What `read` makes of the text of each cell that holds something.
 
-        The `notation` of a column of values first takes in these cells.
+        For a column of values, `notation` looks at these cells first.
         """
         encoded = pc.dictionary_encode(as_text(self.column(heading)), null_encoding="encode")
         codes = encoded.indices.to_numpy()

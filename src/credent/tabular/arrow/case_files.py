@@ -124,7 +124,7 @@ def _without_units_and_footers(
             if is_units(first) and not (keep_empty and all(map(is_blank, first.cells))):
                 block = _part(block, slice(1, None))
         elif len(footers.table):
-            # They were not the end after all.
+            # More rows follow, so these were not footers.
             block = _joined(footers, block)
         end = _end_of_cases(block)
         yield _part(block, slice(end))

@@ -1,6 +1,6 @@
 """A large CSV file at PyArrow's speed, for as long as it is regular enough for PyArrow.
 
-The tables' own reader says what a file means. It takes over at the first block that PyArrow would
+`tabular.delimited` defines what a file means. It takes over at the first block that PyArrow would
 refuse or might read otherwise: a short row, a stray quote, a byte that does not decode.
 """
 

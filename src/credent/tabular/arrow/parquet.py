@@ -29,7 +29,7 @@ def is_parquet(path: str) -> bool:
 
 
 def range_indexes(schema: pa.Schema, rows: int) -> dict[str, range]:
-    """The ids that pandas keeps in no column: of a named index, only its start, stop and step."""
+    """The named range indexes of pandas, which it stores only as a start, a stop and a step."""
     indexes = (schema.pandas_metadata or {}).get("index_columns", ())
     named = (each for each in indexes if isinstance(each, dict) and each["name"] is not None)
     ranges = {str(each["name"]): range(each["start"], each["stop"], each["step"]) for each in named}

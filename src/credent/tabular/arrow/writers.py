@@ -28,7 +28,7 @@ Write = Callable[[pa.Table], None]
 #: Opens a file for tables of this schema, of which the first so many columns are ids.
 OpenWriter = Callable[[BinaryIO, pa.Schema, int], AbstractContextManager[Write]]
 
-#: The places that a CSV file gives a score. What lies beyond them is rounding.
+#: The decimal places of a score in CSV. Further digits are only rounding error.
 _PLACES = 12
 
 #: A number that a spreadsheet holds without changing a digit.
@@ -62,7 +62,7 @@ def _parquet(file: BinaryIO, schema: pa.Schema, ids: int) -> Iterator[Write]:
 @contextmanager
 def _delimited(separator: str, file: BinaryIO, schema: pa.Schema, ids: int) -> Iterator[Write]:
     header = io.StringIO()
-    csv.writer(header, delimiter=separator).writerow(_defused(pa.array(schema.names)).to_pylist())
+    csv.writer(header, delimiter=separator).writerow(_escaped(pa.array(schema.names)).to_pylist())
     file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
 
     def write(table: pa.Table) -> None:
@@ -89,7 +89,7 @@ def _as_csv(table: pa.Table, separator: str) -> pa.Buffer:
 def _for_csv(column: pa.ChunkedArray, is_added: bool) -> Any:
     if is_added and pa.types.is_floating(column.type):
         return _rounded(column)
-    return column if _is_numeric(column) else _defused(as_text(column))
+    return column if _is_numeric(column) else _escaped(as_text(column))
 
 
 def _rounded(column: pa.ChunkedArray) -> pa.Array:
@@ -99,7 +99,7 @@ def _rounded(column: pa.ChunkedArray) -> pa.Array:
     return pa.array(rounded, from_pandas=bool(column.null_count))
 
 
-def _defused(text: pa.Array) -> pa.Array:
+def _escaped(text: pa.Array) -> pa.Array:
     """An apostrophe keeps a spreadsheet from taking text for a formula."""
     if not pc.any(pc.match_substring_regex(text, _FORMULA)).as_py():
         return text
