@@ -97,7 +97,7 @@ def _read_tables(
     encoding: str | None,
     options: dict[str, Any],
 ) -> Ruleset:
-    from credent.knowledge_tables import read_knowledge
+    from credent.knowledge_tables.reader import read_knowledge
 
     return read_knowledge(*paths, encoding=encoding, **{**_settings_of(others), **options})
 

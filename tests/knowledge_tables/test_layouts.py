@@ -9,7 +9,7 @@ from tables import brief, save, save_workbook
 
 import credent
 from credent import CredentError
-from credent.knowledge_tables import read_knowledge
+from credent.knowledge_tables.reader import read_knowledge
 
 SYMPTOMS = "kode_gejala,nama_gejala / G1,a / G2,b / G3,c"
 DISEASES = "kode_penyakit,nama_penyakit / P1,x / P2,y"

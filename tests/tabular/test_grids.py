@@ -8,9 +8,8 @@ import xlsxwriter
 from tables import save_workbook
 
 from credent import CredentError
-from credent.knowledge_tables import is_table
 from credent.tabular import delimited, grid, workbooks
-from credent.tabular.files import read_grid, read_grids
+from credent.tabular.files import is_table, read_grid, read_grids
 
 
 @pytest.fixture

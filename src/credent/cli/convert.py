@@ -9,7 +9,7 @@ from credent.cli.rule_files import output_option, write_rules
 from credent.cli.table_options import given_table_options, table_options
 from credent.cli.terminal import print_lines, safe
 from credent.errors import CredentError, Place
-from credent.knowledge_tables.unread import unread_parts
+from credent.knowledge_tables.unused import describe_unread
 from credent.loading import load
 
 
@@ -34,7 +34,7 @@ def command(tables: tuple[str, ...], output: str | None, encoding: str | None) -
     if not ruleset.rules and not ruleset.is_bayesian:
         hint = "tables are read from CSV and TSV files, workbooks and folders of them"
         raise CredentError("there is no rule in it", Place(tables[0]), hint)
-    unread = [each.sentence for each in unread_parts(ruleset)]
+    unread = [describe_unread(place, part) for place, part in ruleset.unread]
     comments = dict.fromkeys(f"# {sentence}\n" for sentence in unread)
     lines = (line for line in ruleset.text.splitlines(keepends=True) if line not in comments)
     write_rules("".join([*comments, *lines]), output, tables)

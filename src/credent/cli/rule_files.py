@@ -9,8 +9,8 @@ import click
 
 from credent.cli.terminal import safe
 from credent.errors import CredentError, Place
-from credent.knowledge_tables import is_table
 from credent.output import written_whole
+from credent.tabular.files import is_table
 
 
 def _file_or_none(context: click.Context, option: click.Parameter, given: str | None) -> str | None:

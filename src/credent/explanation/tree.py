@@ -9,7 +9,7 @@ from math import isclose
 from typing import TYPE_CHECKING, NamedTuple
 
 from credent.errors import Place
-from credent.knowledge_tables import is_table
+from credent.tabular.files import is_table
 from credent.values.terms import term_for
 
 if TYPE_CHECKING:

@@ -1,10 +1,9 @@
 """Knowledge and facts from CSV files, workbooks and JSON.
 
-`files` gives each table as a `grid`. `columns`, `subjects` and `layouts` find what one table holds,
-and the `survey` what they hold together. Rows and `matrices` become `entries` over a `glossary`,
-`linking` and `weighing` make rules of them, and `knowledge` a ruleset. `doubts` refuses to leave
-out a column that could change a rule, and `leftovers` names all that was left out. All that is
-imported only when needed.
+First the guesses: `table_detection` finds the tables in a sheet, `headings` and `columns` give each
+column a role, `mapping` says which columns hold which part of a rule, and `selection` leaves out
+the tables that hold no knowledge. Then the `reader` applies them: `rows` and `matrices` give parts
+of rules over a `glossary`, `assembly` joins those, and `unused` reports what is left.
 """
 
 from __future__ import annotations
@@ -12,31 +11,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from credent.model.rules import Ruleset, Told
-from credent.tabular.files import is_table
+from credent.model.rules import Told
 from credent.values.terms import TERMS
-
-__all__ = ["is_table", "read_facts", "read_knowledge"]
-
-
-def read_knowledge(
-    *paths: str | PathLike[str],
-    encoding: str | None = None,
-    terms: Mapping[str, float] | None = None,
-    sources: Mapping[str, float] | None = None,
-    **options: Any,
-) -> Ruleset:
-    """The rules in some CSV files, workbooks and folders, which may refer to each other.
-
-    `terms` and `sources` are those of the rule files loaded beside them. The options are the
-    fields of `TableOptions`.
-    """
-    from credent.knowledge_tables.knowledge import read_tables
-    from credent.knowledge_tables.options import read_options
-
-    return read_tables(paths, encoding, terms or {}, sources or {}, read_options(options))
 
 
 def read_facts(

@@ -1,4 +1,4 @@
-"""The role of each column of a table, from its heading, its cells and the user's options."""
+"""What each column holds, guessed from its heading, its cells and the user's options."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from functools import cached_property
 
 from attrs import frozen
 
-from credent.errors import CredentError
-from credent.knowledge_tables.headings import Heading, Role, read_heading
+from credent.knowledge_tables.headings import Heading, Role, read_heading, words_of
 from credent.knowledge_tables.options import TableOptions
 from credent.tabular.cells import (
     is_code,
@@ -22,20 +21,31 @@ from credent.tabular.cells import (
 from credent.tabular.grid import Grid, Row, column_letters
 from credent.values.cells import is_blank
 
-#: The role that each option gives to the column that it names.
-NAMED_ROLES = {
-    "if_column": Role.IF,
-    "then_column": Role.THEN,
-    "cf_column": Role.CF,
-    "mb_column": Role.MB,
-    "md_column": Role.MD,
-    "rule_column": Role.RULE,
-    "expert_column": Role.EXPERT,
-}
-
 WEIGHT_ROLES = (Role.CF, Role.VALUE, Role.MB, Role.MD)
 
 _LETTER_CODE = re.compile("[A-Z]{2,4}")
+
+#: More headings of notes. They give no role, because a matrix may have a symptom of that name.
+_NOTE_WORDS = words_of(
+    """action remedy remedies cure fix repair therapy medicine medication prescription care
+    management suggestion tip hint help instruction precaution guidance explanation reason
+    rationale justification cause info information memo message summary definition citation author
+    latin scientific synonym alias file filename path photo picture img icon link
+    tindakan terapi perawatan perbaikan penanggulangan anjuran nasihat nasehat penyebab alasan
+    informasi komentar pesan ilmiah berkas"""
+)
+_DATE_WORDS = words_of("date year timestamp datetime created updated modified tanggal tgl tahun")
+_ID_WORDS = words_of("uuid guid pk ref identifier icd")
+#: These share a role with notes, but they sort rules into kinds, or count something.
+_NO_NOTE_WORDS = words_of(
+    """category group count total sum average priority order deleted
+    kategori kelompok jumlah rata prioritas urutan"""
+)
+_DATE = re.compile(r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/. ])\w{1,9}\2\d{2,4})(?:[ T,].*)?")
+_YEAR_OR_STAMP = re.compile(r"\d{4,}(?:\.\d+)?")
+_FILE = re.compile(r".*\w\.[A-Za-z][A-Za-z\d]{1,3}|\w+://\S+")
+_UUID = re.compile(r"[\da-f]{8}(?:-?[\da-f]{4}){4}[\da-f]*", re.IGNORECASE)
+_SERIAL = re.compile(r"\A[^\W\d]+[-_.]?0*(?=\d)")
 
 
 @frozen(eq=False)
@@ -60,10 +70,6 @@ class Column:
         return frozenset(self.cells)
 
     @property
-    def letters(self) -> str:
-        return column_letters(self.index)
-
-    @property
     def says_code(self) -> bool:
         return bool(self.heading.roles & {Role.CODE, Role.NUMBER})
 
@@ -80,51 +86,10 @@ class Column:
         return len(set(map(key_of, self.cells))) == len(self.cells)
 
 
-class HeadedGrid:
-    """A grid, with the role of each of its columns."""
-
-    def __init__(self, grid: Grid, options: TableOptions) -> None:
-        self.grid = grid
-        self.columns = read_columns(grid, options)
-        #: What the words in the name of its file or sheet point to.
-        self.label = read_heading(grid.label).roles
-        #: The columns that something was taken from, and the numbers of the rows that gave nothing.
-        self.taken: set[Column] = set()
-        self.skipped: set[int] = set()
-
-    def having(self, *roles: Role) -> list[Column]:
-        """The columns of the first of these roles that has any, with the plainest heading first."""
-        named = [column for column in self.columns if column.named and column.role in roles]
-        found = ([column for column in self.columns if column.role is role] for role in roles)
-        return named or sorted(next(filter(None, found), []), key=lambda c: c.heading.foreign)
-
-    @property
-    def has_weights(self) -> bool:
-        """Even an empty column counts, since weights that were lost must not become 1."""
-        return any(column.role in WEIGHT_ROLES for column in self.columns)
-
-    def go_together(self, first: Column, second: Column) -> bool:
-        """Whether two columns name the same things in two ways."""
-        return self.follows(first, second) and self.follows(second, first)
-
-    def follows(self, column: Column, key: Column) -> bool:
-        """Whether the rows that agree in the key also agree in this column."""
-        rows = self.grid.rows
-        pairs = {(key_of(row.cells[key.index]), key_of(row.cells[column.index])) for row in rows}
-        return len(pairs) == len(dict(pairs))
-
-    def error(self, cause: str, hint: str | None = None) -> CredentError:
-        return CredentError(cause, self.grid.place(self.grid.header), hint)
-
-
 def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
     """Every column that has a heading or holds anything, and that no option passes over."""
-    named = {
-        key_of(title): role
-        for name, role in NAMED_ROLES.items()
-        for title in titles_in(getattr(options, name), grid.headings, several=role is Role.IF)
-    }
-    ignored = {key_of(t) for each in options.ignore_column for t in titles_in(each, grid.headings)}
+    named = {key_of(title): role for title, role in options.named_columns(grid.headings)}
+    ignored = set(map(key_of, options.ignored_columns(grid.headings)))
     columns = []
     for index, title in enumerate(grid.headings):
         cells = _filled([row.cells[index] for row in grid.rows])
@@ -144,20 +109,11 @@ def _filled(cells: Sequence[str]) -> tuple[str, ...]:
     return tuple([cell for cell in cells if cell not in blanks])
 
 
-def titles_in(given: str | None, headings: Sequence[str], *, several: bool = True) -> list[str]:
-    """The headings that an option names. Commas divide them, unless one heading holds those."""
-    if not given:
-        return []
-    if not several or key_of(given) in map(key_of, headings):
-        return [given]
-    return [title.strip() for title in given.split(",") if title.strip()]
-
-
 def _role(title: str, heading: Heading, cells: tuple[str, ...], rows: int) -> Role:
     """The heading's role, unless the cells show that its words mean something else."""
     role = heading.role
     if not title:
-        return Role.NUMBER if counts_up(cells) else Role.OTHER
+        return Role.NUMBER if _counts_up(cells) else Role.OTHER
     is_key = Role.CODE in heading.roles or Role.NUMBER in heading.roles
     if role in WEIGHT_ROLES or (is_key and role is not Role.OTHER):
         return role
@@ -180,7 +136,59 @@ def _mostly(cells: tuple[str, ...], test: Callable[[str], object]) -> bool:
     return bool(cells) and 2 * sum(map(passes.__getitem__, cells)) >= len(cells)
 
 
-def counts_up(cells: tuple[str, ...]) -> bool:
+def _counts_up(cells: tuple[str, ...]) -> bool:
     if len(cells) < 2 or not all(map(is_number, cells)):
         return False
     return any(cells == tuple(map(str, range(first, first + len(cells)))) for first in (0, 1))
+
+
+def is_remark(column: Column) -> bool:
+    if not column.mostly(is_number):
+        return (
+            is_id(column) or is_date(column) or _is_note(column) or column.mostly(_FILE.fullmatch)
+        )
+    if any(map(is_degree, set(column.cells))):
+        return False
+    # `created by` holds users' numbers, but `days of treatment` and `years` hold amounts.
+    words = words_of(column.title) - {"by"}
+    is_plain_note = len(words) == 1 and not words & {"year", "tahun"} and _is_note(column)
+    return is_plain_note or is_id(column) or is_date(column)
+
+
+def is_id(column: Column) -> bool:
+    if Role.CODE in column.heading.roles or words_of(column.title) & _ID_WORDS:
+        return True
+    # pandas saves its index so, with gaps where rows were dropped.
+    is_index = column.index == 0 and column.title in ("", "Unnamed: 0")
+    if is_index and all(map(str.isdigit, column.cells)):
+        return True
+    if column.says_code or column.role is Role.NUMBER:
+        # `row no` numbers the rows, and `number of days` does not.
+        return column.role is not Role.OTHER or _counts_up(column.cells)
+    if column.mostly(is_number):
+        return column.role is Role.RULE
+    serials = tuple(_SERIAL.sub("", cell) for cell in column.cells)
+    is_plain = not column.heading.foreign
+    is_named = column.role is Role.RULE or (is_plain and column.role in (Role.NAME, Role.EXPERT))
+    return is_named or _counts_up(serials) or column.mostly(_UUID.fullmatch)
+
+
+def is_date(column: Column) -> bool:
+    if column.mostly(is_number):
+        return bool(words_of(column.title) & _DATE_WORDS) and column.mostly(
+            _YEAR_OR_STAMP.fullmatch
+        )
+    return bool(words_of(column.title) & _DATE_WORDS) or column.mostly(_DATE.fullmatch)
+
+
+def is_prose(column: Column) -> bool:
+    return column.mostly(lambda cell: cell.count(" ") > 2 or (" " in cell and cell.endswith(".")))
+
+
+def _is_note(column: Column) -> bool:
+    words = words_of(column.title)
+    if words & _NO_NOTE_WORDS:
+        return False
+    if words & _NOTE_WORDS or column.heading.roles & {Role.NOTE, Role.DESCRIPTION}:
+        return True
+    return is_prose(column) or not (column.title or column.mostly(is_number))

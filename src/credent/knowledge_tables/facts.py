@@ -11,7 +11,7 @@ from credent.files import FilePath
 from credent.knowledge_tables.columns import Column, read_columns
 from credent.knowledge_tables.headings import Role, read_heading
 from credent.knowledge_tables.options import TableOptions
-from credent.knowledge_tables.tidying import tidied
+from credent.knowledge_tables.table_detection import tidied
 from credent.knowledge_tables.weights import read_weight
 from credent.model.rules import Told
 from credent.tabular.cells import is_unknown, is_value

@@ -1,4 +1,4 @@
-"""The statements that tables speak of, by code and by name."""
+"""The statements in the tables, by code and by name."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from credent.errors import CredentError, Place
-from credent.knowledge_tables.columns import Column
+from credent.knowledge_tables.columns import Column, is_prose, is_remark
 from credent.knowledge_tables.headings import Role, words_of
-from credent.knowledge_tables.subjects import KINDS
+from credent.knowledge_tables.mapping import KINDS, Content, Side, Table
 from credent.model.conditions import Pattern
 from credent.model.statements import Quoted, Variable, fold, spell, tokenize, trim
 from credent.tabular.cells import is_code, is_number, key_of
@@ -20,9 +20,12 @@ from credent.values.near_misses import did_you_mean, nearest
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 #: A code and a name in one cell: `blight (P1)`, `P1 (blight)`, `[P1] blight` or `P1 - blight`.
 _BETWEEN_CODE_AND_NAME = re.compile(r"[()\[\]:]| [-–] ")
+_BETWEEN_CODES = re.compile(r"(?:[\s,;&\[\]'\"]|(?<![Ee])\+)+")
+#: Where a list has no column of names, what serves as one.
+_STAND_INS = (Role.NAME, Role.QUESTION, Role.FACT, Role.DESCRIPTION, Role.OTHER)
 
 
-class Item(NamedTuple):
+class Listed(NamedTuple):
     """A question, a symptom or a disease."""
 
     kind: Role
@@ -37,7 +40,7 @@ class Glossary:
     """Hands out a stand-in for each statement, because its wording depends on all the others."""
 
     def __init__(self) -> None:
-        self._items: dict[Pattern, Item] = {}
+        self._items: dict[Pattern, Listed] = {}
         self._codes: dict[Role, dict[str, Pattern]] = defaultdict(dict)
         self._names: dict[Role, dict[str, list[Pattern]]] = defaultdict(dict)
         #: What rules mention without any table defining it.
@@ -46,7 +49,7 @@ class Glossary:
         self.lists: dict[Role, str] = {}
         self.lists_without_codes: dict[Role, str] = {}
 
-    def define(self, item: Item, other_codes: Sequence[str] = ()) -> bool:
+    def define(self, item: Listed, other_codes: Sequence[str] = ()) -> bool:
         """Whether it is new. The first to name a code wins."""
         name, code = key_of(item.name), key_of(item.code)
         namesakes = self._names[item.kind].get(name, [])
@@ -106,9 +109,9 @@ class Glossary:
             raise self._undefined_error(kind, text)
         if is_number(text):
             # Symptom 1 and disease 1 are not one statement.
-            self.define(Item(kind, text, f"{kind.value} {text}"))
+            self.define(Listed(kind, text, f"{kind.value} {text}"))
             return self._codes[kind][key_of(text)]
-        statement = self._undefined[key_of(text)] = self._add(Item(kind, "", text))
+        statement = self._undefined[key_of(text)] = self._add(Listed(kind, "", text))
         return statement
 
     def check_lists_are_reached(self, used: Collection[Pattern]) -> None:
@@ -167,7 +170,7 @@ class Glossary:
                 return found if found in rivals else None
         return None
 
-    def _add(self, item: Item) -> Pattern:
+    def _add(self, item: Listed) -> Pattern:
         for text in filter(None, (item.code, item.name)):
             if _SPREADSHEET_ERROR.fullmatch(text):
                 raise CredentError(f"{text} is a spreadsheet's error, and no code or name")
@@ -193,7 +196,7 @@ class Glossary:
         return CredentError(cause, hint=f"{match} If not, {remedy}" if match else remedy)
 
 
-def _check_same_name(first: Item, second: Item) -> None:
+def _check_same_name(first: Listed, second: Listed) -> None:
     """A code has one name, although another table may shorten it or spell it a little otherwise."""
     old, new = key_of(first.name), key_of(second.name)
     if old == new or first.column is None or second.column is None:
@@ -217,8 +220,103 @@ def _folded(name: str) -> tuple[Any, ...]:
     return tuple(map(fold, _literal(name)))
 
 
-def _distinct(item: Item) -> Iterator[str]:
+def _distinct(item: Listed) -> Iterator[str]:
     name, kind = trim(item.name), item.kind.value
     yield f"{name} ({item.code or kind})"
     for number in count(1):
         yield f"{name} ({kind} {item.code})" if number == 1 else f"{name} ({kind} {number})"
+
+
+def read_glossary(tables: Sequence[Table], chosen: Sequence[Table]) -> Glossary:
+    """Lists come first, and among them those that are named after what they list."""
+    glossary = Glossary()
+    # Chosen rules that give names to all their own codes need no other table.
+    are_rules = all(table.content is Content.RULES for table in chosen)
+    if are_rules and all(each.code and each.name for table in chosen for each in table.sides):
+        tables = chosen
+    tables = [table for table in tables if table in chosen or not _reuses_codes(table)]
+    lists = [table for table in tables if table.content is Content.LIST and len(table.sides) == 1]
+    for table in sorted(lists, key=lambda table: (not table.topic, not table.sides[0].name)):
+        _read_list(table, glossary, is_chosen=table in chosen)
+    beside_rules = [each for each in tables if each.content in (Content.RULES, Content.RULE_PARTS)]
+    for table in sorted(beside_rules, key=lambda table: not table.topic):
+        for side in table.sides:
+            if side.code and side.name:
+                _define_rows(table, side, glossary, is_chosen=table in chosen)
+                if table.topic is side.kind and side.code.is_unique:
+                    glossary.lists.setdefault(side.kind, table.grid.name)
+    return glossary
+
+
+def _reuses_codes(table: Table) -> bool:
+    """Whether what look like its names are something else, such as the answers of past users."""
+    named = [(each.name, each.code) for each in table.sides if each.code and each.name]
+    is_list = table.content is Content.LIST and table.topic and len(table.label) == 1
+    return not is_list and not all(table.follows(name, code) for name, code in named)
+
+
+def _read_list(table: Table, glossary: Glossary, is_chosen: bool) -> None:
+    kind, code, name = side = table.sides[0]
+    is_named_for_it = table.topic is kind
+    if name is None and (is_named_for_it or (kind not in glossary.lists and side.key.is_unique)):
+        name = _stand_in(table, side.key)
+    if name is None or not (code or is_named_for_it or table.having(Role.CODE)):
+        return
+    keys = table.having(Role.CODE, Role.NUMBER)
+    if code is None and keys and (is_named_for_it or keys[0].role is Role.CODE):
+        code = keys[0] if keys[0].is_unique else None
+    side = Side(kind, code, name)
+    _define_rows(table, side, glossary, is_chosen)
+    if code:
+        glossary.lists.setdefault(kind, table.grid.name)
+    else:
+        glossary.lists_without_codes.setdefault(kind, table.grid.name)
+
+
+def _stand_in(table: Table, code: Column) -> Column | None:
+    columns = [column for role in _STAND_INS for column in table.having(role)]
+    texts = [c for c in columns if c is not code and c.cells and not c.mostly(is_number)]
+    if not texts or texts[0].role is Role.NAME:
+        return next(iter(texts), None)
+    unknown = [column for column in texts if column.role is Role.OTHER and not is_remark(column)]
+    names = [column for column in unknown if Role.NAME in column.heading.roles]
+    if texts[0].role is Role.DESCRIPTION and is_prose(texts[0]):
+        names += [c for c in unknown if c.index < texts[0].index and c.is_unique]
+    return (names or texts)[0]
+
+
+def _other_codes(table: Table, side: Side) -> list[Column]:
+    """A database's `id` beside `kode_gejala`: other tables may refer to either."""
+    roles = (side.kind, Role.CODE) if table.topic is side.kind else (side.kind,)
+    return [c for c in table.columns if c.role in roles and c.says_code and c is not side.code]
+
+
+def _define_rows(table: Table, side: Side, glossary: Glossary, is_chosen: bool) -> None:
+    grid, others = table.grid, _other_codes(table, side)
+    is_name = side.name is not None and side.name.role not in _STAND_INS[1:]
+    # A table that an option left out may add to a list, but its word does not count against one.
+    names_column = side.name if is_name and (is_chosen or side.kind not in glossary.lists) else None
+    for row in grid.rows:
+        code, name = (
+            row.cells[column.index] if column and column.is_filled(row) else ""
+            for column in (side.code, side.name)
+        )
+        codes = listed_codes(code)
+        names = [name] if len(codes) == 1 else name.split(";" if ";" in name else ",")
+        if not name or (side.code and not code) or len(codes) != len(names):
+            if table.content is Content.LIST:
+                table.skipped.add(row.number)
+            continue
+        with grid.blaming(row, side.key.index):
+            for each_code, each_name in zip(codes, names):
+                item = Listed(
+                    side.kind, each_code, each_name.strip(), grid.place(row), names_column
+                )
+                if glossary.define(item, [row.cells[column.index] for column in others]):
+                    table.taken.update(side.columns + others)
+
+
+def listed_codes(text: str) -> list[str]:
+    """The codes in `P1, P2`. Any other text comes back whole."""
+    parts = [part for part in _BETWEEN_CODES.split(text) if part]
+    return parts if len(parts) > 1 and all(map(is_code, parts)) else [text]

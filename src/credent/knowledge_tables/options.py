@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import fields_dict, frozen
 
 from credent.errors import CredentError
+from credent.knowledge_tables.headings import Role
 from credent.language.settings import MEASURES
+from credent.tabular.cells import key_of
 from credent.values.near_misses import did_you_mean
 from credent.values.terms import read_certainty
 
@@ -42,6 +44,16 @@ class TableOptions:
     #: The cf of a rule that has no weight.
     default_cf: float | None = None
 
+    def named_columns(self, headings: Sequence[str]) -> Iterator[tuple[str, Role]]:
+        """Each heading that an option names, with the role that the option gives it."""
+        for role in (Role.IF, Role.THEN, Role.CF, Role.MB, Role.MD, Role.RULE, Role.EXPERT):
+            given = getattr(self, f"{role.name.lower()}_column")
+            for title in _titles_in(given, headings, several=role is Role.IF):
+                yield title, role
+
+    def ignored_columns(self, headings: Sequence[str]) -> list[str]:
+        return [title for each in self.ignore_column for title in _titles_in(each, headings)]
+
 
 def read_options(given: Mapping[str, Any]) -> TableOptions:
     known = fields_dict(TableOptions)
@@ -70,3 +82,12 @@ def option(name: str, *values: str) -> str:
     """An option as messages name it, for the command line and for Python."""
     choice = "|".join(values or CHOICES.get(name, ()))
     return f"--{name.replace('_', '-')} {choice or 'NAME'} ({name}=)"
+
+
+def _titles_in(given: str | None, headings: Sequence[str], *, several: bool = True) -> list[str]:
+    """The headings that an option names. Commas divide them, unless one heading holds those."""
+    if not given:
+        return []
+    if not several or key_of(given) in map(key_of, headings):
+        return [given]
+    return [title.strip() for title in given.split(",") if title.strip()]

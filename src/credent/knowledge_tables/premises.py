@@ -31,7 +31,6 @@ _PARENTHESIS = re.compile(r"[()]")
 _WEIGHT_INSIDE = re.compile(r"\b(\w+) ?[(:=] ?-?[01][.,]\d+\)?(?=$|[;,]| AND | OR )")
 
 # Between codes nothing is part of a name, so there are more ways to list them.
-_BETWEEN_CODES = re.compile(r"(?:[\s,;&\[\]'\"]|(?<![Ee])\+)+")
 _CODE_TOKEN = re.compile(r"[^\s,;&+()|\[\]'\"]+|[,;&+()|]")
 _OPERATOR_FOR = {
     **{word: word.upper() for word in ("and", "dan", "or", "atau", "not", "if", "jika", "(", ")")},
@@ -70,12 +69,6 @@ def _unquoted(item: str) -> str:
         return str(json.loads(item))
     except ValueError:
         return re.sub(r"\\(['\\])", r"\1", item[1:-1])
-
-
-def listed_codes(text: str) -> list[str]:
-    """The codes in `P1, P2`. Any other text comes back whole."""
-    parts = [part for part in _BETWEEN_CODES.split(text) if part]
-    return parts if len(parts) > 1 and all(map(is_code, parts)) else [text]
 
 
 def joined(kind: type[And] | type[Or], parts: list[Condition]) -> Condition:

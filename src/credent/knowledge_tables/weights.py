@@ -1,22 +1,23 @@
-"""The weights in a row: a cf, an MB and an MD, or a cf from each of several experts."""
+"""Reads weights: those in a row, a scale of terms, and the weight of each expert."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import fsum
 from operator import mul
 from typing import NamedTuple
 
 from credent.errors import CredentError, Place
 from credent.knowledge_tables.columns import Column
-from credent.knowledge_tables.headings import Heading, Role
-from credent.knowledge_tables.layouts import Table, only_one
-from credent.knowledge_tables.options import TableOptions, option
-from credent.tabular.cells import is_number, is_value, key_of
+from credent.knowledge_tables.headings import Role, read_heading
+from credent.knowledge_tables.mapping import Content, Table, find_weight_columns
+from credent.knowledge_tables.options import option
+from credent.tabular.cells import is_number, key_of
 from credent.tabular.grid import Row
 from credent.values.cells import is_blank, read_number
 from credent.values.merging import from_measures
-from credent.values.terms import read_certainty
+from credent.values.sources import Sources
+from credent.values.terms import TERMS, fold_term, read_certainty
 
 #: A cf that was worked out from MB and MD is often cut to two places.
 _ROUNDING = 0.01 - 1e-9
@@ -37,21 +38,10 @@ class Rating(NamedTuple):
 class WeightReader:
     """Reads the weights of one table."""
 
-    def __init__(self, table: Table, options: TableOptions, terms: Mapping[str, float]) -> None:
-        self._grid, self._options, self._terms = table.grid, options, terms
-        self._mb = only_one(table, table.having(Role.MB), "the MB", "mb_column")
-        self._md = only_one(table, table.having(Role.MD), "the MD", "md_column")
-        has_measures = any(column.cells for column in (self._mb, self._md) if column)
-        self._cfs = _cf_columns(table, has_measures)
-        if any(column.named for column in self._cfs):
-            self._mb = self._md = None
-        elif options.measures and has_measures:
-            self._cfs = []
-        experts = table.having(Role.EXPERT)
-        self._expert = max(experts, key=lambda column: column.says_code, default=None)
-        self.columns = [*self._cfs, *filter(None, (self._mb, self._md))]
-        #: With the column that says who gave each weight.
-        self.all_columns = [*self.columns, *filter(None, [self._expert] if self.columns else [])]
+    def __init__(self, table: Table, terms: Mapping[str, float]) -> None:
+        self._grid, self._options, self._terms = table.grid, table.options, terms
+        self.mapping = find_weight_columns(table)
+        self._cfs, self._mb, self._md, self._expert = self.mapping
 
     def read(self, row: Row) -> list[Rating]:
         """The ratings in a row. There are none if its weights are blank."""
@@ -135,7 +125,7 @@ def average(ratings: Sequence[Rating], sources: Mapping[str, float], apart: bool
     by_expert: dict[str, Rating] = {}
     for rating in ratings:
         first = by_expert.setdefault(key_of(rating.expert), rating)
-        if abs(first.cf - rating.cf) > 1e-9 or (apart and _sides(first) != _sides(rating)):
+        if abs(first.cf - rating.cf) > 1e-9 or (apart and _mb_and_md(first) != _mb_and_md(rating)):
             rule = f'the rule under "{rating.column}"' if rating.column else "this rule"
             raise CredentError(
                 f"{rule} has the weight {rating.cf:g} here, but {first.cf:g} at {first.place}",
@@ -144,7 +134,7 @@ def average(ratings: Sequence[Rating], sources: Mapping[str, float], apart: bool
                 f"or choose one table with {option('rule_table')}",
             )
     trust = [sources.get(expert, 1.0) for expert in by_expert]
-    values = [_sides(rating) if apart else (rating.cf,) for rating in by_expert.values()]
+    values = [_mb_and_md(rating) if apart else (rating.cf,) for rating in by_expert.values()]
     return [_mean(side, trust) for side in zip(*values)]
 
 
@@ -159,39 +149,80 @@ def _plain(cf: float) -> float:
     return float(f"{cf:.13g}") if 1e-13 < abs(cf) < 1 - 1e-12 else float(round(cf))
 
 
-def _sides(rating: Rating) -> tuple[float, ...]:
+def _mb_and_md(rating: Rating) -> tuple[float, ...]:
     mb, md = rating.measures or (max(rating.cf, 0.0), max(-rating.cf, 0.0))
     return mb, -md
 
 
-#: Of several columns that could hold the cf, what marks the right one, strongest mark first.
-_PREFERENCES: Sequence[Callable[[Column], object]] = (
-    lambda column: column.cells,
-    lambda column: not column.says_code,
-    lambda column: column.role is Role.CF,
-    lambda column: column.mostly(is_value),
-    lambda column: column.mostly(is_number),
-    lambda column: Role.THEN not in column.heading.roles,
-    lambda column: Role.EXPERT in column.heading.roles,
-    lambda column: not column.heading.numbered,
-)
+def read_terms(tables: Sequence[Table]) -> dict[str, float]:
+    terms: dict[str, float] = {}
+    for table in tables:
+        if table.content is not Content.SCALE or not (columns := table.scale_columns()):
+            continue
+        words, numbers = columns
+        table.taken.update(columns)
+        for row in table.grid.rows:
+            word, number = row.cells[words.index], row.cells[numbers.index]
+            # A scale of ranges, such as `0.4 to 0.6`, is for reading results.
+            if not key_of(word) or is_number(word) or not is_number(number):
+                table.skipped.add(row.number)
+                continue
+            with table.grid.blaming(row, numbers.index):
+                cf = read_weight(number, numbers.title, TERMS)
+                if terms.setdefault(fold_term(word), cf) != cf:
+                    raise CredentError(f'"{word}" already stands for {terms[fold_term(word)]}')
+    return terms
 
 
-def _cf_columns(table: Table, has_measures: bool) -> list[Column]:
-    """The one column of certainty factors, or one for each expert."""
-    columns = [column for column in table.spare if column.role in (Role.CF, Role.VALUE)]
-    if named := [column for column in columns if column.named]:
-        columns = named
-    elif has_measures:
-        columns = [c for c in columns if c.role is Role.CF and not c.says_code]
-    for preferred in _PREFERENCES:
-        columns = list(filter(preferred, columns)) or columns
-    if all(Role.EXPERT in c.heading.roles and _names_one_expert(c.heading) for c in columns):
-        return columns
-    column = only_one(table, columns, "the cf", "cf_column")
-    return [column] if column else []
+def read_trust(
+    tables: Sequence[Table], sources: Mapping[str, float], ratings: Iterable[Rating]
+) -> dict[str, float]:
+    """The weight of each expert who gave a rating, from SOURCE lines or else from a table."""
+    trust = _listed_trust(tables, sources)
+    weighted = Sources([*sources, *sorted(trust.keys() - map(key_of, sources))])
+    for expert, place in {each.expert: each.place for each in ratings if each.expert}.items():
+        if key_of(expert) not in trust:
+            name = _without_role(expert)
+            if key_of(name) not in trust:
+                try:
+                    weighted.check(expert)
+                    weighted.check(name)
+                except CredentError as error:
+                    raise error.at(place) from None
+            trust[key_of(expert)] = trust.get(key_of(name), 1.0)
+    return trust
 
 
-def _names_one_expert(heading: Heading) -> bool:
-    """`pakar 2` and `expert Ann` do, but `cf_pakar_baru` may be a revision."""
-    return heading.numbered or (bool(heading.foreign) and heading.roles == {Role.EXPERT})
+def _without_role(heading: str) -> str:
+    """`expert Ann` heads the ratings of Ann."""
+    words = heading.replace("_", " ").split()
+    return (
+        " ".join(each for each in words if Role.EXPERT not in read_heading(each).roles) or heading
+    )
+
+
+def _listed_trust(tables: Sequence[Table], sources: Mapping[str, float]) -> dict[str, float]:
+    """By code and by name."""
+    given = {key_of(name): weight for name, weight in sources.items()}
+    trust = dict(given)
+    for table in tables:
+        if table.content is Content.EXPERTS:
+            for names, listed in _experts(table):
+                weight = next((given[name] for name in names if name in given), listed)
+                trust.update(dict.fromkeys(names, weight))
+    return trust
+
+
+def _experts(table: Table) -> Iterator[tuple[list[str], float]]:
+    names = [c for c in table.columns if c.role in (Role.EXPERT, Role.CODE, Role.NAME)]
+    weights = table.having(Role.CF, Role.VALUE)[:1]
+    table.taken.update(names + weights)
+    for row in table.grid.rows:
+        weight = 1.0
+        for column in weights:
+            if not is_blank(cell := row.cells[column.index]):
+                with table.grid.blaming(row, column.index):
+                    weight = read_weight(cell, column.title, TERMS)
+                    if weight < 0:
+                        raise CredentError(f"an expert's weight is at least 0, and {cell} is not")
+        yield list(filter(None, (key_of(row.cells[column.index]) for column in names))), weight

@@ -13,7 +13,6 @@ from credent.authoring.lint.strength import Strengths
 from credent.compiler.program import Program, compiled
 from credent.compiler.told import own_entries
 from credent.errors import CredentError, Place
-from credent.knowledge_tables.unread import unread_parts
 from credent.model.conditions import comparisons_in
 from credent.model.rules import Ruleset
 from credent.runtime.options import Options, threshold_in_force
@@ -46,7 +45,7 @@ def check(
         *_stray_facts(program),
         *(
             Finding(Kind.UNREAD, f"nothing was taken from {part or 'it'}", place, ())
-            for place, part in unread_parts(rules)
+            for place, part in rules.unread
         ),
     ]
     return sorted((each for each in dict.fromkeys(found) if each.kind not in ignored), key=_line)

@@ -1,4 +1,4 @@
-"""Undoes what is done for the eye: headers of two rows, footers, several tables in one."""
+"""Finds the tables in a sheet, and their headers, without titles and totals."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from credent.tabular.non_data import is_total_or_remark
 
 _TITLE_ROWS = 5
 _MOST_TABLES = 12
-_SUBJECTS = {Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.IF, Role.THEN, Role.CONDITION}
+_SIDES = {Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.IF, Role.THEN, Role.CONDITION}
 
 
 def tidied(grid: Grid) -> Grid:
@@ -47,10 +47,10 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     if not 1 < len(blocks) <= _MOST_TABLES:
         return [grid]
     parts = [_only(grid, block) for block in blocks]
-    subjects = [{read_heading(text).role for text in part.headings} & _SUBJECTS for part in parts]
-    named = [(part, roles) for part, roles in zip(parts, subjects) if roles]
+    sides = [{read_heading(text).role for text in part.headings} & _SIDES for part in parts]
+    named = [(part, roles) for part, roles in zip(parts, sides) if roles]
     uneven = len({len(part.rows) for part, _ in named}) > 1
-    repeated = sum(map(len, subjects)) > len(set().union(*subjects))
+    repeated = sum(map(len, sides)) > len(set().union(*sides))
     return parts if uneven or repeated else [grid]
 
 

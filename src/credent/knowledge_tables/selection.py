@@ -1,18 +1,22 @@
-"""Tables that look like knowledge and are not: past results, and a scale of answers."""
+"""Guesses which tables to leave out: past results, scales of answers and hidden sheets."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from credent.knowledge_tables.entries import Entry
+from credent.errors import CredentError, Place
+from credent.files import FilePath
+from credent.knowledge_tables.columns import is_date
 from credent.knowledge_tables.headings import Role, words_of
-from credent.knowledge_tables.layouts import Layout, Table
+from credent.knowledge_tables.mapping import Content, Table
 from credent.knowledge_tables.options import option
-from credent.knowledge_tables.remarks import is_date
 from credent.model.conditions import Pattern
 from credent.tabular.cells import is_number, key_of
+from credent.tabular.files import hidden_sheets, read_grids
+from credent.tabular.grid import Grid
+from credent.values.near_misses import did_you_mean
 
 _RESULT_WORDS = words_of(
     """result history log report consultation case patient visit session answer response
@@ -24,25 +28,25 @@ _STAMP_WORDS = words_of("created updated modified deleted added revised reviewed
 _CODE = re.compile(r"[\w.-]+")
 
 
-def set_aside_lookalikes(tables: Sequence[Table], chosen: Sequence[Table]) -> None:
+def leave_out_non_rules(tables: Sequence[Table], chosen: Sequence[Table]) -> None:
     """Corrects their layouts. Those `chosen` by name hold rules, whatever they look like."""
     for table in tables:
         if table not in chosen and _holds_past_results(table):
-            table.layout = Layout.RECORDS
+            table.content = Content.RECORDS
     for table in filter(_lists_conditions, tables):
         others = [
-            each for each in tables if each.layout is not Layout.RECORDS and each is not table
+            each for each in tables if each.content is not Content.RECORDS and each is not table
         ]
         if table not in chosen and not _is_referred_to(table, others):
-            table.layout = Layout.SCALE if table.scale_columns() else Layout.OTHER
+            table.content = Content.SCALE if table.scale_columns() else Content.OTHER
 
 
-def check_no_past_results(entries: Sequence[Entry]) -> None:
+def check_no_past_results(conclusions: Iterable[tuple[Table, Pattern | None]]) -> None:
     """Refuses a table with one sign of past results, beside one that holds the rules for them."""
     concluded: dict[Table, set[Pattern]] = defaultdict(set)
-    for entry in entries:
-        if entry.conclusion:
-            concluded[entry.source.table].add(entry.conclusion)
+    for table, conclusion in conclusions:
+        if conclusion:
+            concluded[table].add(conclusion)
     suspects = list(filter(_could_hold_past_results, concluded))
     known = set().union(*(concluded[table] for table in concluded if table not in suspects))
     for table in suspects:
@@ -55,9 +59,9 @@ def check_no_past_results(entries: Sequence[Entry]) -> None:
 
 def _holds_past_results(table: Table) -> bool:
     """It is named for results, and says when or for whom each came about."""
-    is_list = any(each.code and each.name and each.code.is_unique for each in table.subjects)
-    weighs = table.subjects and table.has_weights and not is_list
-    if _is_knowledge(table) or not (table.layout is Layout.RULES or weighs):
+    is_list = any(each.code and each.name and each.code.is_unique for each in table.sides)
+    weighs = table.sides and table.has_weights and not is_list
+    if _is_knowledge(table) or not (table.content is Content.RULES or weighs):
         return False
     return _is_named_for_results(table) and (_is_personal(table) or any(map(is_date, table.spare)))
 
@@ -76,7 +80,7 @@ def _is_knowledge(table: Table) -> bool:
 def _is_named_for_results(table: Table) -> bool:
     """By its own name or its id, unless "result" is just its word for a conclusion."""
     names = (table.grid.label, *(column.title for column in table.spare if column.says_code))
-    own = set().union(*(words_of(c.title) for each in table.subjects for c in each.columns))
+    own = set().union(*(words_of(c.title) for each in table.sides for c in each.columns))
     return any(words_of(name) & _RESULT_WORDS - own for name in names)
 
 
@@ -87,12 +91,12 @@ def _is_personal(table: Table) -> bool:
 
 def _lists_conditions(table: Table) -> bool:
     """A "condition" may be a disease, or an answer such as "probably"."""
-    return table.layout is Layout.LIST and table.subjects[0].key.role is Role.CONDITION
+    return table.content is Content.LIST and table.sides[0].key.role is Role.CONDITION
 
 
 def _is_referred_to(table: Table, others: Sequence[Table]) -> bool:
     """By a code or a name. A number proves nothing where a heading says "disease"."""
-    own = {key_of(cell) for column in table.subjects[0].columns for cell in column.cells}
+    own = {key_of(cell) for column in table.sides[0].columns for cell in column.cells}
     if any(text in own and not is_number(text) for other in others for text in _mentions(other)):
         return True
     ends = [each.conclusion.key for each in others if each.conclusion]
@@ -100,7 +104,50 @@ def _is_referred_to(table: Table, others: Sequence[Table]) -> bool:
 
 
 def _mentions(table: Table) -> Iterator[str]:
-    columns = [column for each in table.subjects for column in each.columns] or table.columns[:1]
+    columns = [column for each in table.sides for column in each.columns] or table.columns[:1]
     for text in {*table.grid.headings, *(cell for column in columns for cell in column.cells)}:
         yield key_of(text)
         yield from (key_of(word) for word in _CODE.findall(text) if not word.isalpha())
+
+
+def chosen_tables(tables: Sequence[Table], names: str | None) -> Sequence[Table]:
+    """The tables that an option names."""
+    if not names:
+        return []
+    labels = {key_of(table.grid.label): table.grid.label for table in tables}
+    keys = _table_keys(names, labels)
+    for missing in sorted(keys - labels.keys()):
+        hint = did_you_mean(missing, labels.values()) or f"there are {', '.join(labels.values())}"
+        raise CredentError(f'there is no table "{missing}"', hint=hint)
+    return [table for table in tables if key_of(table.grid.label) in keys]
+
+
+def _table_keys(names: str, labels: Collection[str]) -> set[str]:
+    """The keys of the tables in an option's text, where a file may have its suffix."""
+    wanted = [key_of(names)] if key_of(names) in labels else map(key_of, names.split(","))
+    return {key if key in labels else key.rpartition(".")[0] or key for key in wanted}
+
+
+def read_wanted_grids(
+    paths: Sequence[FilePath], encoding: str | None, rule_table: str | None
+) -> tuple[list[Grid], list[tuple[Place, str]]]:
+    """The grids, with any hidden sheet that the option names; and the other hidden sheets."""
+    grids = [grid for path in paths for grid in read_grids(path, encoding=encoding)]
+    sheets = [sheet for path in paths for sheet in hidden_sheets(path)]
+    visible = {key_of(grid.label) for grid in grids}
+    wanted = _table_keys(rule_table or "", visible | {key_of(sheet.label) for sheet in sheets})
+    unread = []
+    for sheet in sheets:
+        if key_of(sheet.label) in wanted - visible:
+            grids += read_grids(sheet.workbook, sheet=sheet.label)
+        else:
+            unread.append((Place(sheet.name), "a hidden sheet"))
+    return grids, unread
+
+
+def is_annotated_list(table: Table) -> bool:
+    """A list of diseases that describes their symptoms in passing, or the reverse."""
+    listed = [side for side in table.sides if side.kind is table.topic]
+    in_prose = not any(each.code for each in table.sides if each not in listed)
+    is_list = any(side.code and side.name and side.code.is_unique for side in listed)
+    return is_list and in_prose and not table.has_weights and table.topic is not Role.QUESTION
