@@ -16,9 +16,13 @@ FilePath = str | os.PathLike[str]
 #: About six million facts.
 MAX_FILE_BYTES = 256 * 2**20
 
+CSV_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
+WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+
 #: The line that Markdown puts around text that is copied from a page.
 FENCE = re.compile(r"```\w*")
 
+_SHEET = re.compile(r"\[[^\[\]]*\]$")
 _CHUNK_BYTES = 2**20
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x10-\x19]")
 _UTF_16_START = re.compile(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}")
@@ -26,6 +30,12 @@ _UTF_16_START = re.compile(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}")
 
 class WrongEncoding(CredentError):
     """Text that does not decode. Its hint names the option `--encoding`."""
+
+
+def is_table_name(name: str) -> bool:
+    """Whether the file of a place is a table: `plants.csv`, or `plants.xlsx[rules]`."""
+    suffix = os.path.splitext(_SHEET.sub("", name))[1].lower()
+    return suffix in CSV_SUFFIXES or suffix in WORKBOOK_SUFFIXES
 
 
 def read_text(path: FilePath, encoding: str | None = None) -> str:

@@ -6,8 +6,6 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from attrs import evolve
-
 from credent.bayes.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
@@ -38,15 +36,16 @@ def load(*paths: FilePath, encoding: str | None = None, **table_options: Any) ->
     parts: list[Ruleset] = []
     for path in paths:
         if (name := os.fspath(path)) in texts:
-            parts.append(_parse_beside(texts[name], name, [*settings, *parts]))
+            parts.append(parse_text(texts[name], name, **_settings_of(*settings, *parts)))
         elif tables:
+            from credent.knowledge_tables.reader import read_knowledge
+
             # Tables refer to each other, so all are read at the place of the first.
-            parts.append(_read_tables(tables, settings, encoding, options))
+            parts.append(
+                read_knowledge(*tables, encoding=encoding, **_settings_of(*settings) | options)
+            )
             tables = []
-    ruleset = combined(parts)
-    if len(parts) > 1:
-        ruleset = evolve(ruleset, unread=tuple(each for part in parts for each in part.unread))
-    return _checked(ruleset)
+    return _checked(combined(parts))
 
 
 def parse(text: str, name: str = "<rules>") -> Ruleset:
@@ -66,7 +65,7 @@ def load_facts(path: FilePath, ruleset: Ruleset, encoding: str | None = None) ->
 
 
 def parse_facts(text: str, ruleset: Ruleset, name: str = "<facts>") -> Sequence[Told]:
-    parsed = _parse_beside(text, name, [ruleset])
+    parsed = parse_text(text, name, **_settings_of(ruleset))
     for rule in parsed.rules:
         hint = "a file with rules is named *.rules, or comes first"
         raise CredentError(f"{rule.name} is a rule, and facts were expected", rule.place, hint)
@@ -79,27 +78,12 @@ def parse_facts(text: str, ruleset: Ruleset, name: str = "<facts>") -> Sequence[
     return parsed.facts
 
 
-def _parse_beside(text: str, name: str, others: Sequence[Ruleset]) -> Ruleset:
-    return parse_text(text, name, **_settings_of(others))
-
-
-def _settings_of(others: Sequence[Ruleset]) -> dict[str, Any]:
+def _settings_of(*others: Ruleset) -> dict[str, Any]:
     return {
         "terms": {term: cf for other in others for term, cf in other.terms},
         "sources": {source: weight for other in others for source, weight in other.sources},
         "measures": next((other.measures for other in others if other.measures), None),
     }
-
-
-def _read_tables(
-    paths: Sequence[FilePath],
-    others: Sequence[Ruleset],
-    encoding: str | None,
-    options: dict[str, Any],
-) -> Ruleset:
-    from credent.knowledge_tables.reader import read_knowledge
-
-    return read_knowledge(*paths, encoding=encoding, **{**_settings_of(others), **options})
 
 
 def _is_table(path: FilePath) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 from attrs import evolve
 
 from credent.errors import CredentError, Place
-from credent.files import FilePath
+from credent.files import CSV_SUFFIXES, FilePath
 from credent.knowledge_tables.assembly import ListedWeights, TableRule, link, weigh
 from credent.knowledge_tables.columns import Column
 from credent.knowledge_tables.glossary import Glossary, read_glossary
@@ -44,7 +44,6 @@ from credent.model.conditions import And, Condition, Not, Or, Pattern, patterns_
 from credent.model.rules import Inference, Ruleset
 from credent.tabular.cells import is_number, key_of
 from credent.tabular.delimited import read_csv_start
-from credent.tabular.files import CSV_SUFFIXES
 from credent.tabular.grid import TOP_ROWS, column_letters
 from credent.values.near_misses import did_you_mean
 from credent.values.terms import TERMS, fold_term

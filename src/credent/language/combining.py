@@ -16,7 +16,7 @@ _NUMBERED = re.compile(r"R\d+")
 
 
 class RuleNames:
-    """The names that rules have taken. A numbered name that is taken gives way to the next free."""
+    """The names that rules have taken. A taken name like R1 becomes the next free one."""
 
     def __init__(self) -> None:
         self._taken: dict[str, Inference | Action] = {}
@@ -26,7 +26,7 @@ class RuleNames:
         return name in self._taken
 
     def take(self, part: Ruleset, keeps_labels: bool = False) -> Ruleset:
-        """The part under free names. If it `keeps_labels`, a written `R1:` never gives way."""
+        """The part under free names. If it `keeps_labels`, a written `R1:` is never renamed."""
         taken, own = self._taken, {rule.name: rule for rule in reversed(part.rules)}
         kept = set(part.labels) if keeps_labels else ()
         free = (name for name in self._numbered if name not in taken and name not in own)
@@ -69,14 +69,14 @@ def combined(parts: Sequence[Ruleset], adding: bool = False) -> Ruleset:
 
 
 def with_text(ruleset: Ruleset) -> Ruleset:
-    """The ruleset with a text that reads as it now stands."""
+    """The ruleset with its text written again from its rules."""
     from credent.language.writing import spell_ruleset
 
     return evolve(ruleset, text=spell_ruleset(ruleset))
 
 
 def _check_shared_settings(parts: Sequence[Ruleset], adding: bool) -> None:
-    """A file of rules may not set something for the rules of another. One of settings alone may."""
+    """Only a file without rules may set something for the rules of another file."""
     for_all = [part for at, part in enumerate(parts) if not part.rules or (adding and at == 0)]
     set_for_all = {line for part in for_all for line in _setting_lines(part)}
     setters = {line: part for part in parts for line in _setting_lines(part)}

@@ -10,7 +10,7 @@ from credent.language.grammar import Misplaced, structure
 from credent.language.lexer import Lexeme
 from credent.language.limits import MAX_NESTING, MAX_OPERATORS
 from credent.language.lines import HIDDEN, Span
-from credent.language.slips import USE_BRACKETS
+from credent.language.strict import USE_BRACKETS
 from credent.model.conditions import Arithmetic, Comparison
 from credent.model.statements import read_word, trim, unquote
 from credent.values.numbers import read_literal

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from attrs import define
 
@@ -53,15 +52,16 @@ class RuleEntry:
 
 
 def read_entries(
-    lines: list[str], name: str, facts: FactReader
-) -> Iterator[RuleEntry | Told | Prior]:
-    """The facts, the priors and the rules of a file, in order."""
+    lines: list[str], name: str, reader: FactReader
+) -> tuple[list[Told], list[Prior], list[RuleEntry]]:
+    """The facts, the priors and the rules of a file, each in order."""
+    facts, priors, rules = [], [], []
     rule: RuleEntry | None = None
     after_blank = False
     for number, text in enumerate(lines, 1):
         place = Place(name, number)
-        if rule is None and (fact := facts.read_plain(text, place)):
-            yield fact
+        if rule is None and (fact := reader.read_plain(text, place)):
+            facts.append(fact)
             continue
         line = read_line(text, place)
         if not line.text:
@@ -71,21 +71,21 @@ def read_entries(
         if rule is not None and not rule.lines:
             rule.add(line)
         elif opened := _open_rule(line, indent, lines, number):
-            if rule is not None:
-                yield rule
             rule = opened
+            rules.append(rule)
         elif rule is not None and rule.goes_on_with(line):
             _check_semicolon(rule, line, after_blank and indent <= rule.indent)
             rule.add(line)
         else:
             if rule is not None:
-                yield rule
                 _check_fact_under_rule(line, not after_blank and indent > rule.indent)
             rule = None
-            yield facts.read_prior(line) or facts.read(line)
+            if prior := reader.read_prior(line):
+                priors.append(prior)
+            else:
+                facts.append(reader.read(line))
         after_blank = False
-    if rule is not None:
-        yield rule
+    return facts, priors, rules
 
 
 def _indent(text: str) -> int:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 
 from credent.errors import CredentError, Place
+from credent.language.lexer import read_sentence
 from credent.language.lines import PUNCTUATION, Span, keyword, read_line
 from credent.language.notes import BRACES, EVIDENCE, PARENTHESES, certainties, read_notes
-from credent.language.sentences import read_sentence
 from credent.language.settings import Settings
-from credent.language.slips import USE_BRACKETS, check_sentence
+from credent.language.strict import USE_BRACKETS, check_sentence
 from credent.model.conditions import Not
 from credent.model.probabilities import Prior
 from credent.model.rules import Told
 from credent.model.statements import FULL_STOPS, Variable, tokenize, trim
 
-# A plain fact holds nothing that could make it anything else, so it needs no closer look.
+# A plain fact holds no other syntax, so it can skip the lexer.
 _SYNTAX = re.escape('#"“„«「()[]{};:?=' + "".join(PUNCTUATION))
 _PLAIN = re.compile(
     rf"""\s* (?! (?:AND|OR)\b | (?ai:r|rule)\s*\d[\w.]*\s*$ )
@@ -48,7 +48,7 @@ class FactReader:
         sentence, fraction, note = plain.groups()
         if not _RULE_WORDS.isdisjoint(sentence.lower().replace(",", " ").split()):
             return None
-        if not (fraction or note) and self._settings.refuses_slips:
+        if not (fraction or note) and self._settings.is_strict:
             check_sentence(Span(sentence, sentence, place))
         if fraction:
             return Told(trim(sentence), float(fraction) or 0.0, None, place)
@@ -81,7 +81,7 @@ class FactReader:
 
     def _check(self, sentence: Span) -> None:
         _check_syntax(sentence)
-        if self._settings.refuses_slips:
+        if self._settings.is_strict:
             check_sentence(sentence)
 
     def _read_notes(self, notes: list[Span]) -> tuple[float, str | None]:

@@ -1,4 +1,4 @@
-"""Cuts a rule into keywords, parentheses, notes and whole sentences."""
+"""Cuts a rule into keywords, parentheses, notes and sentences, and reads a sentence."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from credent.errors import CredentError
 from credent.language.lines import Span, keyword
 from credent.language.notes import BRACES, PARENTHESES
-from credent.language.slips import USE_BRACKETS
-from credent.model.statements import FULL_STOPS
+from credent.language.strict import USE_BRACKETS
+from credent.model.conditions import Pattern
+from credent.model.statements import FULL_STOPS, is_literal, tokenize, trim, without_not
 
 ACTIONS = ("ASSERT", "RETRACT", "CALL", "HALT")
 
@@ -26,6 +28,8 @@ _MARKS = {";": "SEMICOLON", "{": "BRACE", "}": "BRACE"}
 _LEADING = re.compile(r"[\s(]*")
 _TRAILING = re.compile(rf"[\s){FULL_STOPS}]*")
 _PARENTHESIS = re.compile("[()]")
+
+_BROKEN_VARIABLE = re.compile(r"\(*[?？؟]\w")
 
 
 class Lexeme(NamedTuple):
@@ -62,7 +66,7 @@ def _separator(line: Span, found: re.Match[str]) -> Lexeme:
 
 
 def _lex_between(span: Span, in_premise: bool, before: list[Lexeme]) -> Iterator[Lexeme]:
-    """What lies between two separators: a sentence, with whatever opens and closes around it."""
+    """The text between two separators: a sentence, with any NOT and parentheses around it."""
     if before and before[-1].kind == "CALL":
         yield Lexeme("SENTENCE", span)
         return
@@ -104,3 +108,22 @@ def _length_of(pattern: re.Pattern[str], text: str) -> int:
 
 def _parentheses(mark: str, count: int, span: Span) -> list[Lexeme]:
     return [Lexeme("OPEN" if mark == "(" else "CLOSE", Span(mark, mark, span.place))] * count
+
+
+class Sentence(NamedTuple):
+    pattern: Pattern
+    #: It was written `x is not y`, and the pattern is `x is y`.
+    denied: bool
+
+
+def read_sentence(span: Span) -> Sentence:
+    try:
+        tokens = tokenize(span.text)
+    except CredentError as error:
+        raise error.at(span.place) from None
+    for token in tokens:
+        if type(token) is str and _BROKEN_VARIABLE.match(token):
+            hint = 'a variable is "?" and a name of letters, digits or _, with space on both sides'
+            raise span.error(f'"{token}" is not a variable', hint)
+    affirmed = None if is_literal(trim(span.text)) else without_not(tokens)
+    return Sentence(Pattern(affirmed or tokens), affirmed is not None)

@@ -104,7 +104,7 @@ def _items(inside: Span, settings: Settings) -> Iterator[tuple[str, str]]:
 def _read_cf(text: str, settings: Settings) -> float | Variable:
     if text.startswith("?") and isinstance(variable := read_word(text), Variable):
         return variable
-    return read_certainty(text.replace("٫", "."), settings.scale)
+    return read_certainty(text, settings.scale)
 
 
 def _read_measure(text: str, settings: Settings) -> float:
@@ -117,7 +117,7 @@ def _read_measure(text: str, settings: Settings) -> float:
 def _read_probability(text: str, settings: Settings) -> float:
     """A number, a fraction like 2/9, or a word from a TERM line. `probably` is a certainty."""
     term = fold_term(text)
-    above, slash, below = term.replace("٫", ".").partition("/")
+    above, slash, below = term.partition("/")
     number, divisor = read_number(above), read_number(below) if slash else 1.0
     if term in settings.scale and term not in TERMS:
         number, divisor = settings.scale[term], 1.0
@@ -131,7 +131,7 @@ def _read_probability(text: str, settings: Settings) -> float:
 def _read_salience(text: str, settings: Settings) -> int:
     digits = text.replace("−", "-").replace("–", "-")
     if not _SALIENCE.fullmatch(digits):
-        raise CredentError(f"a salience is a whole number, and {text} is not")
+        raise CredentError(f"salience must be a whole number; got {text}")
     return int(digits)
 
 

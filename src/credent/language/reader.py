@@ -10,9 +10,9 @@ from credent.language.facts import FactReader
 from credent.language.lines import split_lines
 from credent.language.rules import RuleReader
 from credent.language.settings import Settings
-from credent.language.slips import check_comment
-from credent.model.probabilities import Conditional, Prior
-from credent.model.rules import Action, Inference, Ruleset, Told
+from credent.language.strict import check_comment
+from credent.model.probabilities import Conditional
+from credent.model.rules import Action, Inference, Ruleset
 
 
 def parse_text(
@@ -28,26 +28,17 @@ def parse_text(
 
     `terms`, `sources` and `measures` are those of the files loaded beside it. The text may use
     them, but the ruleset holds only its own. Text that is `recorded` in a trail has run already, so
-    it is not checked for slips.
+    the `strict` checks are skipped.
     """
     if not isinstance(text, str):
         raise CredentError(f"rules are read from text, not from {type(text).__name__}")
     lines = split_lines(text, name)
-    settings = Settings(terms or {}, sources or {}, measures, refuses_slips=not recorded)
+    settings = Settings(terms or {}, sources or {}, measures, is_strict=not recorded)
     settings.take_from(lines, name)
     for number, line in enumerate(lines, 1) if "#" in text and not recorded else ():
         if "#" in line:
             check_comment(line, Place(name, number))
-    facts: list[Told] = []
-    priors: list[Prior] = []
-    entries: list[RuleEntry] = []
-    for entry in read_entries(lines, name, FactReader(settings)):
-        if isinstance(entry, Told):
-            facts.append(entry)
-        elif isinstance(entry, Prior):
-            priors.append(entry)
-        else:
-            entries.append(entry)
+    facts, priors, entries = read_entries(lines, name, FactReader(settings))
     reader = RuleReader(settings)
     rules = [rule for each in zip(entries, _names(entries)) for rule in reader.read(*each)]
     return Ruleset(
@@ -82,9 +73,8 @@ def _names(entries: list[RuleEntry]) -> list[str]:
     for entry in entries:
         if entry.label and labelled.setdefault(entry.label, entry.place) != entry.place:
             cause = f'the rule at {labelled[entry.label]} is already named "{entry.label}"'
-            raise CredentError(
-                cause, entry.place, "a duplicate name would blur the trail: rename one"
-            )
+            hint = "the trail could not tell duplicate names apart: rename one"
+            raise CredentError(cause, entry.place, hint)
     return [
         entry.label or unused_name(f"R{position}", labelled)
         for position, entry in enumerate(entries, 1)

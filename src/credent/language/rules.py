@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from credent.language import slips
 from credent.language.comparisons import is_comparison, read_comparison
 from credent.language.entries import RuleEntry
-from credent.language.grammar import Misplaced, structure
-from credent.language.lexer import Lexeme, lex_rule
+from credent.language.grammar import Misplaced, structure, syntax_error
+from credent.language.lexer import Lexeme, Sentence, lex_rule, read_sentence
 from credent.language.limits import MAX_NESTING
 from credent.language.lines import Span
-from credent.language.mistakes import syntax_error
 from credent.language.notes import (
     CF_VARIABLE,
     EVIDENCE,
@@ -24,9 +22,8 @@ from credent.language.notes import (
     certainties,
     read_notes,
 )
-from credent.language.sentences import Sentence, read_sentence
 from credent.language.settings import Settings
-from credent.language.slips import USE_BRACKETS
+from credent.language.strict import USE_BRACKETS, check_comparison, check_condition, check_outcome
 from credent.model.conditions import And, Condition, Not, Or, Pattern, Unknown
 from credent.model.probabilities import Conditional
 from credent.model.rules import Action, Assert, Call, Effect, Halt, Inference, Retract
@@ -112,8 +109,8 @@ class RuleReader:
         if is_comparison(span):
             self._premise_note(notes, (), "a comparison")
             links = read_comparison(span)
-            if self._settings.refuses_slips:
-                slips.check_comparison(span, links)
+            if self._settings.is_strict:
+                check_comparison(span, links)
             return links[0] if len(links) == 1 else And(tuple(links))
         pattern, denied = self._condition_sentence(span)
         if certainty := self._premise_note(notes, (CF_VARIABLE,), "a condition").get(CF_VARIABLE):
@@ -129,15 +126,15 @@ class RuleReader:
         if "(" in span.bare and _CF_IN_PARENTHESES.search(span.bare):
             hint = f"tell the certainty with the fact, or {USE_BRACKETS}"
             raise span.error(f"a condition takes no cf, but {span} has one", hint)
-        if self._settings.refuses_slips:
-            slips.check_condition(span)
+        if self._settings.is_strict:
+            check_condition(span)
         return self._sentence(span)
 
     def _outcomes(self, node: Any, rule: str) -> list[Conclusion | Chance | Effect]:
         first, *notes = node.children
         span = self._span(first)
-        if self._settings.refuses_slips and node.data != "call":
-            slips.check_outcome(span, rule)
+        if self._settings.is_strict and node.data != "call":
+            check_outcome(span, rule)
         match node.data:
             case "halt":
                 self._note(notes, _OPTIONS, "HALT")

@@ -24,16 +24,16 @@ _QUOTED = re.compile(QUOTED)
 
 
 class Settings:
-    """What a file sets, over what the files loaded beside it have set."""
+    """The settings of a file, added to those of the files loaded beside it."""
 
     def __init__(
         self,
         terms: Mapping[str, float],
         sources: Mapping[str, float],
         measures: str | None,
-        refuses_slips: bool = True,
+        is_strict: bool = True,
     ) -> None:
-        self.refuses_slips = refuses_slips
+        self.is_strict = is_strict
         self.threshold: float | None = None
         self.terms: dict[str, float] = {}
         self.sources: dict[str, float] = {}
@@ -67,13 +67,13 @@ class Settings:
 
     def source_named(self, text: str) -> str:
         source = read_name(text)
-        if self.refuses_slips:
+        if self.is_strict:
             self._weighed_sources.check(source)
         return source
 
     @cached_property
     def _weighed_sources(self) -> Sources:
-        """First asked for after all the settings are read."""
+        """Not used until all the settings are read."""
         return Sources((*self._other_sources, *self.sources))
 
     def _read_threshold(self, setting: Span) -> None:

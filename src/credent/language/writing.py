@@ -12,11 +12,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from credent.errors import Place
+from credent.files import is_table_name
 from credent.language.lexer import ACTIONS
 from credent.language.lines import BULLETS, PUNCTUATION, keyword
 from credent.language.reader import unused_name
 from credent.language.settings import SETTING
-from credent.language.slips import is_slip
+from credent.language.strict import is_refused
 from credent.model.conditions import (
     And,
     Arithmetic,
@@ -52,9 +53,8 @@ from credent.model.statements import (
     with_not,
     without_not,
 )
-from credent.tabular.files import is_in_table
 
-Rule = Inference | Conditional | Action
+AnyRule = Inference | Conditional | Action
 
 _ANY_CASE = frozenset({"if", "then", "and", "or", "cf"})
 _CAPITALS = frozenset({*ACTIONS, "ELSE", "UNKNOWN", "EXISTS", "FORALL"})
@@ -80,7 +80,7 @@ def spell_ruleset(ruleset: Ruleset) -> str:
     return "\n".join("\n".join(lines) + "\n" for lines in sections if lines)
 
 
-def spell_rule(rule: Rule) -> str:
+def spell_rule(rule: AnyRule) -> str:
     """One line: `R1: IF ... THEN ... {cf 0.6}`."""
     return _spell_named(rule.name, [rule])
 
@@ -119,7 +119,9 @@ def short_name(table: str) -> str:
 
 
 def _citation(place: Place | None) -> str:
-    return f"  # {short_name(place.file)}:{place.line}" if place and is_in_table(place) else ""
+    if place is None or not is_table_name(place.file):
+        return ""
+    return f"  # {short_name(place.file)}:{place.line}"
 
 
 def _spell_prior(prior: Prior) -> str:
@@ -147,10 +149,10 @@ def _settings(ruleset: Ruleset) -> Iterator[str]:
         yield f"ALIAS {alias if alias.isalnum() else quote(alias)} = {_pattern(pattern)}"
 
 
-def _whole_rules(ruleset: Ruleset) -> Iterator[tuple[str, list[Rule]]]:
+def _whole_rules(ruleset: Ruleset) -> Iterator[tuple[str, list[AnyRule]]]:
     """The parts of each rule under a name of its own, with both kinds of rule kept in order."""
-    rules: dict[str, list[Rule]] = {}
-    latest: dict[str, list[Rule]] = {}
+    rules: dict[str, list[AnyRule]] = {}
+    latest: dict[str, list[AnyRule]] = {}
     for rule in _interleaved(ruleset):
         parts = latest.get(rule.name)
         if parts is None or not _one_rule(parts[-1], rule):
@@ -159,7 +161,7 @@ def _whole_rules(ruleset: Ruleset) -> Iterator[tuple[str, list[Rule]]]:
     return iter(rules.items())
 
 
-def _interleaved(ruleset: Ruleset) -> Iterator[Rule]:
+def _interleaved(ruleset: Ruleset) -> Iterator[AnyRule]:
     """The inferences and then the actions, but each action beside any inference of its name."""
     positions = {action.name: at for at, action in enumerate(ruleset.actions)}
     done = 0
@@ -172,14 +174,14 @@ def _interleaved(ruleset: Ruleset) -> Iterator[Rule]:
     yield from ruleset.conditionals
 
 
-def _one_rule(first: Rule, second: Rule) -> bool:
+def _one_rule(first: AnyRule, second: AnyRule) -> bool:
     if isinstance(first, Conditional) or isinstance(second, Conditional):
         return first.premise == second.premise
     same_options = (first.salience, first.threshold) == (second.salience, second.threshold)
     return isinstance(first, Inference) and same_options and first.premise == second.premise
 
 
-def _spell_named(name: str, parts: Sequence[Rule]) -> str:
+def _spell_named(name: str, parts: Sequence[AnyRule]) -> str:
     rule = parts[0]
     options = ""
     if not isinstance(rule, Conditional):
@@ -188,7 +190,7 @@ def _spell_named(name: str, parts: Sequence[Rule]) -> str:
     return f"{_name(name)}: IF {spell_condition(rule.premise)}{options} THEN {outcomes}"
 
 
-def _outcomes(rule: Rule) -> Iterable[str]:
+def _outcomes(rule: AnyRule) -> Iterable[str]:
     if isinstance(rule, Action):
         return map(_effect, rule.effects)
     if isinstance(rule, Conditional):
@@ -227,7 +229,7 @@ def _sentence(tokens: Sequence[Any], may_deny: bool = False) -> str:
         words[-1] = quote(tokens[-1])
     text = " ".join(words)
     if without_not(tokens) is None:
-        checks = (_holds_syntax, _opens_syntax, is_slip)
+        checks = (_holds_syntax, _opens_syntax, is_refused)
         return f"[{text}]" if any(is_syntax(text) for is_syntax in checks) else text
     if not may_deny:
         return f"[{text}]"

@@ -8,13 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from credent.errors import CredentError, Place
-from credent.files import FilePath, reading
+from credent.files import CSV_SUFFIXES, WORKBOOK_SUFFIXES, FilePath, reading
 from credent.tabular.grid import Grid
 
-CSV_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
-WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
-
-_SHEET = re.compile(r"\[[^\[\]]*\]$")
 _NOTES = re.compile(
     r"read ?me|notes?|about|info|instructions?|legend|catatan|keterangan|petunjuk", re.IGNORECASE
 )
@@ -27,11 +23,6 @@ def is_workbook(path: FilePath) -> bool:
 def is_table(path: FilePath) -> bool:
     """Whether a path names a CSV file, a workbook or a folder of them."""
     return _has_table_suffix(Path(path)) or os.path.isdir(path)
-
-
-def is_in_table(place: Place) -> bool:
-    """Whether a place is a row of `plants.csv` or of `plants.xlsx[rules]`."""
-    return _has_table_suffix(Path(_SHEET.sub("", place.file)))
 
 
 def read_grids(

@@ -1,7 +1,7 @@
-"""Slips that would pass for rule language, and silently mean something else.
+"""Refuses text that would parse, but would not mean what its author meant.
 
-These checks only refuse: they never change how a text is read. So the text in a trail is read
-without them, and a trail still opens after a check is added.
+These checks never change how a text is read. So the text in a trail is read without them, and a
+trail still opens after a check is added.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from credent.model.statements import Quoted, trim
 USE_BRACKETS = "put the sentence in [square brackets] to keep it as it is"
 
 _NUMBER = r"[-+−–]?[.,]?\d[\d.,]*(?:\s?%)?"
-#: A number that looks like nothing so much as a certainty.
+#: A number that is very likely a certainty.
 _FRACTION = r"[-+−–]?(?:0?[.,]\d+|1[.,]0+|\d{1,3}(?:[.,]\d+)?\s?%)"
 _CERTAINTY = r"(?:certainty|confidence|probability|belief|keyakinan|kepastian|bobot)(?: factor)?"
 _WITH = rf"\b(?:with|dengan) (?:a |tingkat |nilai )?(?:{_CERTAINTY}|cf)(?: of)?[\s=:]*"
@@ -35,7 +35,7 @@ _CF_IN_BRACKETS = re.compile(
     rf"\s\[\s?(?:(?:cf|{_CERTAINTY})[\s=:]*{_NUMBER}|{_FRACTION}|-1)\s?\]$", re.IGNORECASE
 )
 
-# `?a - ?b` may well be a score or a route.
+# `?a - ?b` may be a score or a route.
 _ARITHMETIC = re.compile(r"(?<!\S)(?:\?\w+ (?:[-−+*×/÷] |\+)[\d.]+|(?:\?\w+|[\d.]+) [+*×] \?\w+)$")
 
 _ELSE = re.compile(r"(?<![^\s,])(else|otherwise|unless)[,:]? \S", re.IGNORECASE)
@@ -59,18 +59,18 @@ _TWO_PARTS = re.compile(
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 _NUMBERED_THING = re.compile(r"#\d|#\S.*(?:\{|\bTHEN\b)|# \d+\s*\{")
-_SWALLOWED = re.compile(r"#(?:\s*$|.*(?:[{(]|\bthen\b))", re.IGNORECASE)
+_SYNTAX_IN_COMMENT = re.compile(r"#(?:\s*$|.*(?:[{(]|\bthen\b))", re.IGNORECASE)
 
 
 def check_sentence(span: Span) -> None:
-    """`it rains CF 60` would pass for a longer sentence, with a certainty of 1."""
+    """`it rains CF 60` would be read as a longer sentence, with a certainty of 1."""
     if _holds_a_cf(span):
         hint = f"write it as in {{cf 0.8}}, or {USE_BRACKETS}"
         raise span.error(f"the certainty in {span} needs braces", hint)
 
 
 def check_condition(span: Span) -> None:
-    """A test that the language lacks would pass for a sentence, which never holds."""
+    """A test that the language lacks would be read as a sentence, which never holds."""
     check_sentence(span)
     if "?" not in span.bare:
         return
@@ -99,7 +99,7 @@ def check_outcome(span: Span, rule: str) -> None:
         raise span.error(f"NOT cannot stand after THEN, as it does in {span}", hint)
 
 
-def is_slip(sentence: str) -> bool:
+def is_refused(sentence: str) -> bool:
     """Whether a sentence would be refused somewhere in a rule, unless it stood in brackets."""
     try:
         span = read_line(sentence, Place(""))
@@ -130,7 +130,7 @@ def check_comment(line: str, place: Place) -> None:
     start = line.find("#", len(line) - len(line.lstrip()) + len(span.text))
     if start < 0 or not span.bare[-1:].isalnum():
         return
-    glued = _SWALLOWED.match(line, start) and (
+    glued = _SYNTAX_IN_COMMENT.match(line, start) and (
         line[start - 1].isalpha() or (line[start - 1].isdigit() and "{" in line[start:])
     )
     if glued or (span.bare[-1].isalpha() and _NUMBERED_THING.match(line, start)):
