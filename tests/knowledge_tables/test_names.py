@@ -95,6 +95,29 @@ def test_a_table_that_could_hold_past_results_needs_a_choice(read, past):
     assert sorted(read({}, rule_table=f"basis,{min(past)}")) == sorted([*RIGHT, "a -> y 0.35"])
 
 
+@pytest.mark.parametrize(
+    "column",
+    [
+        "updated_at / 2024-01-02",
+        "created_at / 2024-01-02 10:00",
+        "valid from / 2024-01-02",
+        "year / 2019",
+        "edited_by_user / ann",
+        "customer type / retail",
+    ],
+)
+def test_rules_that_are_named_like_results_are_never_left_out_in_silence(read, column):
+    heading, cell = column.split(" / ")
+    tables = {
+        "kb": "symptom,disease,cf / a,x,0.6",
+        "test_results": f"symptom,disease,cf,{heading} / b,y,0.9,{cell}",
+    }
+    with pytest.raises(CredentError, match=r"(?s)test_results.csv:1: .*--rule-table"):
+        read(tables)
+    assert read({}, rule_table="kb,test_results") == ["a -> x 0.6", "b -> y 0.9"]
+    assert read({}, rule_table="kb") == ["a -> x 0.6"]
+
+
 def test_past_results_alone_are_rules_only_if_they_are_named_as_such(read):
     with pytest.raises(CredentError, match="a table of cases"):
         read({"results": "date,disease,symptom,cf / 2024-01-02,x,a,0.6"})

@@ -25,13 +25,19 @@ _RESULT_WORDS = words_of(
 _PERSON_WORDS = words_of("user username patient customer client member pengguna pasien")
 #: A database stamps these on every table, so they do not say that a row is an event.
 _STAMP_WORDS = words_of("created updated modified deleted added revised reviewed dibuat diubah")
+_TIME_WORDS = words_of("date time timestamp datetime tanggal tgl waktu")
+#: Words that add nothing to the heading of a case's date or person, as in `date of diagnosis`.
+_NEUTRAL_WORDS = words_of("id code name of diagnosis kode nama diagnosa")
 _CODE = re.compile(r"[\w.-]+")
 
 
 def leave_out_non_rules(tables: Sequence[Table], chosen: Sequence[Table]) -> None:
     """Corrects their layouts. Those `chosen` by name hold rules, whatever they look like."""
     for table in tables:
-        if table not in chosen and _holds_past_results(table):
+        if table not in chosen and _looks_like_past_results(table):
+            could_be_rules = table.content in (Content.RULES, Content.RULE_PARTS)
+            if could_be_rules and not chosen and not _records_cases(table):
+                raise _rules_or_results(table)
             table.content = Content.RECORDS
     for table in filter(_lists_conditions, tables):
         others = [
@@ -51,19 +57,34 @@ def check_no_past_results(conclusions: Iterable[tuple[Table, Pattern | None]]) -
     known = set().union(*(concluded[table] for table in concluded if table not in suspects))
     for table in suspects:
         if concluded[table] <= known:
-            raise table.error(
-                "these rows could be rules, or past results of the rules in another table",
-                f"name the tables of rules with {option('rule_table')}",
-            )
+            raise _rules_or_results(table)
 
 
-def _holds_past_results(table: Table) -> bool:
-    """It is named for results, and says when or for whom each came about."""
+def _rules_or_results(table: Table) -> CredentError:
+    cause = "these rows could be rules, or past results of the rules in another table"
+    return table.error(cause, f"name the tables of rules with {option('rule_table')}")
+
+
+def _looks_like_past_results(table: Table) -> bool:
+    """It is named for results, and has some column about dates or people."""
     is_list = any(each.code and each.name and each.code.is_unique for each in table.sides)
     weighs = table.sides and table.has_weights and not is_list
     if _is_knowledge(table) or not (table.content is Content.RULES or weighs):
         return False
     return _is_named_for_results(table) and (_is_personal(table) or any(map(is_date, table.spare)))
+
+
+def _records_cases(table: Table) -> bool:
+    """Whether a column gives the date or the person of a case. `updated_at` gives neither."""
+    has_result_ids = any(c.says_code and words_of(c.title) & _RESULT_WORDS for c in table.spare)
+    for column in table.spare:
+        words = words_of(column.title) - _NEUTRAL_WORDS
+        if words and words <= _PERSON_WORDS:
+            return True
+        is_creation = has_result_ids and "created" in words
+        if is_date(column) and (is_creation or words <= _TIME_WORDS | _RESULT_WORDS):
+            return True
+    return False
 
 
 def _could_hold_past_results(table: Table) -> bool:
