@@ -19,10 +19,10 @@ import credent
 from credent import Belief, CredentError, Fact, Infer, P, Trail
 from credent.model.statements import Statement, as_token
 from credent.review import replay, verify
-from credent.review.playback.stand_ins import Facts
+from credent.review.playback.stand_ins import FactDecoder
 from credent.trail import begin
 from credent.trail.chain import render
-from credent.trail.records import Scribe
+from credent.trail.records import RecordMaker
 
 
 @pytest.fixture
@@ -174,11 +174,11 @@ def test_line_breaks_and_escapes_stay_inside_their_line(log):
         engine.tell("?who left prints", who=name)
         engine.run()
     assert all(line.isprintable() for line in log.read_text(encoding="utf-8").split("\n"))
-    assert Facts().statement(records_in(log, "fact.asserted")[0]).values[0] == name
+    assert FactDecoder().statement(records_in(log, "fact.asserted")[0]).values[0] == name
 
 
 def read_back(fact):
-    return Facts().statement(json.loads(render(Scribe().fact(fact))))
+    return FactDecoder().statement(json.loads(render(RecordMaker().fact(fact))))
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
@@ -227,7 +227,7 @@ def test_any_other_value_is_marked_as_opaque():
         def __repr__(self):
             raise RuntimeError
 
-    fields = Scribe().fact(Fact(a=enum.Enum("Suit", "CLUBS").CLUBS, b=Unprintable()))["fields"]
+    fields = RecordMaker().fact(Fact(a=enum.Enum("Suit", "CLUBS").CLUBS, b=Unprintable()))["fields"]
     assert fields["a"]["repr"] == "<Suit.CLUBS: 1>"
     assert fields["b"]["$opaque"].endswith("Unprintable")
 

@@ -38,7 +38,7 @@ _HELP_WITH_VALUES = 'Give a value, such as 39, or several with certainties: Mike
 @click.option(
     "--resume/--fresh",
     default=True,
-    help="Go on with a like consultation that LOG holds unfinished (the default), or start over.",
+    help="Continue the same consultation if LOG holds it unfinished (the default), or start over.",
 )
 @options.json_option
 def command(
@@ -72,20 +72,19 @@ def command(
 
         interview = Interview(ruleset, given, **settings)
     with interview, suppress(KeyboardInterrupt, EOFError):
-        _Dialogue(interview, aside=as_json).hold()
+        _Dialogue(interview, to_stderr=as_json).run()
     _report(interview, as_json)
 
 
 class _Dialogue:
-    def __init__(self, interview: Interview, aside: bool) -> None:
-        """`aside` keeps the dialogue off standard output."""
-        self._interview, self._aside = interview, aside
+    def __init__(self, interview: Interview, to_stderr: bool) -> None:
+        self._interview, self._to_stderr = interview, to_stderr
         self._typed = sys.stdin is not None and sys.stdin.isatty()
         if isinstance(sys.stdin, io.TextIOWrapper):
             encoding = sys.stdin.encoding if self._typed else "utf-8-sig"
             sys.stdin.reconfigure(encoding=encoding, errors="replace")
 
-    def hold(self) -> None:
+    def run(self) -> None:
         if answers := self._interview.answers:
             self._say("Resuming with these answers (--fresh starts over):")
             self._say(*(f"  {statement} = {cf:g}" for statement, cf in answers.items()))
@@ -96,11 +95,11 @@ class _Dialogue:
             if fold_term(reply) == "quit":
                 return
             try:
-                self._obey(reply, question)
+                self._handle(reply, question)
             except CredentError as error:
                 self._say(*(f"  {line.strip()}" for line in str(error).split("\n")))
 
-    def _obey(self, reply: str, question: Question) -> None:
+    def _handle(self, reply: str, question: Question) -> None:
         word = fold_term(reply)
         if word in ("why", "why?"):
             self._say(*([f"  {link}" for link in question.why()] or ["  it is the goal itself"]))
@@ -118,7 +117,7 @@ class _Dialogue:
         prompt = f"{question}: what is {wanted}?" if wanted else f"{question}?"
         line = ""
         try:
-            click.echo(f"{safe(prompt)} ", nl=False, err=self._aside)
+            click.echo(f"{safe(prompt)} ", nl=False, err=self._to_stderr)
             line = sys.stdin.readline(MAX_ANSWER + 1) if sys.stdin else ""
         finally:
             # A terminal has shown the answer and ended the line. Anything else has done neither.
@@ -131,7 +130,7 @@ class _Dialogue:
         return line.strip()
 
     def _say(self, *lines: str) -> None:
-        click.echo("\n".join(map(safe, lines)), err=self._aside)
+        click.echo("\n".join(map(safe, lines)), err=self._to_stderr)
 
 
 def _report(interview: Interview, as_json: bool) -> None:

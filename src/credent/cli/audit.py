@@ -8,17 +8,15 @@ from typing import Any
 
 import click
 
-from credent.cli.audit_printing import (
-    print_replay,
-    print_verification,
-    story_lines,
-)
+from credent import review
+from credent.cli.audit_printing import print_replay, print_verification, story_lines
 from credent.cli.options import encoding_option, json_option
 from credent.cli.progress import progress_bar
 from credent.cli.table_options import given_table_options, table_options
 from credent.cli.terminal import Exit, print_lines, safe
 from credent.errors import CredentError, Place
 from credent.files import reading
+from credent.loading import load
 
 _KEY_LIMIT = 2**16
 
@@ -72,10 +70,8 @@ def verify(
     Example:
       credent audit verify trail.jsonl --key-file trail.key
     """
-    from credent.review import verification
-
     with progress_bar("Verifying") as progress:
-        found = verification.verify(log, *later, key=key, head=head, progress=progress)
+        found = review.verify(log, *later, key=key, head=head, progress=progress)
     print_verification(found, as_json)
     _finish(found.ok)
 
@@ -96,11 +92,9 @@ def show(log: str, as_json: bool, **wanted: Any) -> None:
     Example:
       credent audit show trail.jsonl --statement "Mike is guilty" --since 2025-03-31
     """
-    from credent.review import story
-
-    # On a terminal, the story shows its own progress, and a bar would break into it.
+    # On a terminal, the output shows the progress, and a bar would be mixed into it.
     with progress_bar("Reading", wanted=not sys.stdout.isatty()) as progress:
-        entries = story.show(log, progress=progress, **wanted)
+        entries = review.show(log, progress=progress, **wanted)
         print_lines(story_lines(entries, as_json))
     if entries.fault:
         click.echo(safe(f"not verified: {entries.fault}"), err=True)
@@ -134,12 +128,9 @@ def replay(
     Example:
       credent audit replay trail.jsonl --rules revised.rules
     """
-    from credent.loading import load
-    from credent.review.playback import whole_trail as replaying
-
     rules = load(*new_rules, encoding=encoding, **given_table_options()) if new_rules else None
     with progress_bar("Replaying") as progress:
-        found = replaying.replay(log, rules=rules, session=session, key=key, progress=progress)
+        found = review.replay(log, rules=rules, session=session, key=key, progress=progress)
     print_replay(found, rules is not None, as_json)
     _finish(found.ok)
 
@@ -157,10 +148,8 @@ def report(log: str, output: str, **wanted: Any) -> None:
     Example:
       credent audit report trail.jsonl -o report.html
     """
-    from credent.review.html_report import page as reporting
-
     with progress_bar("Reading") as progress:
-        page = reporting.report(log, output, progress=progress, **wanted)
+        page = review.report(log, output, progress=progress, **wanted)
     print_verification(page.verification, as_json=False)
     print_lines([safe(f"wrote {output}")])
     _finish(page.verification.ok)

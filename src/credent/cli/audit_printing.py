@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from credent.cli.terminal import paint, print_json, print_lines, safe
 from credent.errors import CredentError
-from credent.review.reader import Finding
-from credent.review.story import Entry
-from credent.review.verification import Verification
-from credent.review.wording import counted
+from credent.review import Entry, Finding, Replay, Verification
+from credent.review.entries import counted
 from credent.trail.chain import render
 from credent.values.terms import figure
-
-if TYPE_CHECKING:
-    from credent.review.playback.whole_trail import Replay
 
 _FINDINGS_SHOWN = 20
 

@@ -83,7 +83,7 @@ def command(
     if goal is None and (why_not or rank or target is not None or not changed):
         example = next(iter(result), "SENTENCE")
         raise CredentError("there is no goal to explain", hint=f'name one: --goal "{example}"')
-    report = _Report()
+    report = _Sections()
     if changed:
         result = what_if(actual, changed)
         report.add_changes(result.changes)
@@ -117,7 +117,7 @@ def _read_target(given: str, ruleset: Ruleset) -> float:
         raise error.at(Place("--reach")) from None
 
 
-class _Report:
+class _Sections:
     """The same sections for programs and for people. Each section opens with an empty line."""
 
     def __init__(self) -> None:

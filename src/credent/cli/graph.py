@@ -11,7 +11,7 @@ from credent.cli import options
 @options.input_options
 @options.threshold_option
 @options.strict_option
-@click.option("--goal", metavar="SENTENCE", help="Draw only what bears on this statement.")
+@click.option("--goal", metavar="SENTENCE", help="Draw only what affects this statement.")
 @click.option(
     "-o",
     "--output",

@@ -24,7 +24,7 @@ COMMANDS = (
 
 
 class Commands(click.Group):
-    """Imports a command only when it is asked for, so that none pays for another's libraries."""
+    """Imports only the command that is used, so that start-up is fast."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -82,5 +82,5 @@ def main() -> None:
 
     Exit status: 0 done, 1 a check failed, 2 bad input or usage, 3 a contradiction.
     """
-    # The process is ours, and little that a large file allocates is garbage.
+    # Collect garbage less often: most objects made for a large file stay in use.
     gc.set_threshold(100_000)

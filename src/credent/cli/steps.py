@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from credent.cli.terminal import can_print, paint, print_lines, safe
 from credent.events import ActionFired, Event, FactAsserted, FactRetracted, Firing
 from credent.model.rules import Ruleset
-from credent.model.statements import Statement, spell_token
-from credent.values.merging import MergeStep, convention_for
-from credent.values.terms import figure
+from credent.model.statements import spell_token
+from credent.values.merging import MergeStep
+from credent.values.terms import figure, with_figures
+from credent.values.totals import Totals
+
+_ONLY_IN_TRAILS = ("source", "replaces", "values")
 
 
 class PrintedTrace:
     """A listener that prints each step as it happens, so a run that fails shows how far it got."""
 
     def __init__(self, ruleset: Ruleset) -> None:
-        self._weights: dict[str | None, float] = dict(ruleset.sources)
-        self._convention = convention_for(ruleset.measures)
-        #: The contributions to each statement. Its certainty alone does not give its MB and MD.
-        self._evidence: defaultdict[Statement, Counter[float]] = defaultdict(Counter)
+        #: The contributions so far. A certainty alone does not give its MB and MD.
+        self._totals = Totals(ruleset.sources, ruleset.measures)
         self._times = " × " if can_print("×") else " * "
 
     def record(self, events: Iterable[Event]) -> None:
@@ -41,43 +41,49 @@ class PrintedTrace:
             yield _heading(firing.rule.name, f"withdraws {figure(firing.contribution)}")
             outcome = f"from {figure(firing.before)} to {figure(firing.after)}"
         else:
-            premises = ", ".join(f"{statement} ({figure(cf)})" for statement, cf in firing.premises)
-            yield _heading(firing.rule.name, premises)
+            yield _heading(firing.rule.name, with_figures(firing.premises))
             yield f"    contributes {self._product(firing)}"
             outcome = self._merge(firing)
         yield f"    {safe(firing.conclusion)}: {outcome}"
 
     def _product(self, firing: Firing) -> str:
         cf, source = firing.rule.cf, firing.rule.source
-        weight = self._weights.get(source, 1.0)
+        weight = self._totals.weighed(1.0, source)
         factors = [figure(firing.contribution / cf / weight), figure(cf)]
         if weight != 1.0:
             factors.append(f"{figure(weight)} ({safe(source)})")
         return f"{self._times.join(factors)} = {figure(firing.contribution)}"
 
     def _merge(self, firing: Firing) -> str:
-        earlier = self._evidence[firing.conclusion].elements()
+        earlier = self._totals.contributions(firing.conclusion)
         step = MergeStep(earlier, firing.before, firing.contribution, firing.after)
-        return self._convention.describe(step, figure).replace(" × ", self._times)
+        return self._totals.convention.describe(step, figure).replace(" × ", self._times)
 
     def _count(self, event: Event) -> None:
         if isinstance(event, Firing):
-            self._evidence[event.conclusion][event.contribution] += -1 if event.withdrawn else 1
+            count = self._totals.remove if event.withdrawn else self._totals.add
+            count(event.conclusion, event.contribution)
         elif isinstance(event, (FactAsserted, FactRetracted)) and event.cf is not None:
-            evidence, weight = self._evidence[event.fact], self._weights.get(event.source, 1.0)
-            evidence[event.cf * weight] += 1 if isinstance(event, FactAsserted) else -1
-            if isinstance(event, FactAsserted) and event.replaces is not None:
-                evidence[event.replaces * weight] -= 1
+            cf = event.cf if isinstance(event, FactAsserted) else None
+            self._totals.tell(event.fact, event.source, cf)
 
 
 class CollectedTrace:
-    """A listener that keeps the same steps as data, under the names that the trail gives them."""
+    """A listener that keeps the same steps as the records that a trail would have."""
 
     def __init__(self) -> None:
+        from credent.trail.records import RecordMaker
+
         self.steps: list[dict[str, Any]] = []
+        self._maker = RecordMaker()
 
     def record(self, events: Iterable[Event]) -> None:
-        self.steps += filter(None, map(_as_data, events))
+        for event in events:
+            if isinstance(event, ActionFired):
+                self.steps.append({"event": "action.fired", **action_as_data(event)})
+            elif isinstance(event, Firing) or getattr(event, "action", None) is not None:
+                (record,) = self._maker.records([event])
+                self.steps.append({k: v for k, v in record.items() if k not in _ONLY_IN_TRAILS})
 
 
 def spell_bindings(bindings: Mapping[str, Any]) -> str:
@@ -100,22 +106,3 @@ def _change(event: FactAsserted | FactRetracted) -> str:
     if event.replaces is None:
         return f"asserts {event.fact} ({cf})"
     return f"updates {event.fact} from {figure(event.replaces)} to {cf}"
-
-
-def _as_data(event: Event) -> dict[str, Any] | None:
-    if isinstance(event, Firing):
-        return {
-            "event": "rule.withdrawn" if event.withdrawn else "rule.fired",
-            "rule": event.rule.name,
-            "premises": [{"statement": str(each), "cf": cf} for each, cf in event.premises],
-            "conclusion": str(event.conclusion),
-            "contribution": event.contribution,
-            "before": event.before,
-            "after": event.after,
-        }
-    if isinstance(event, ActionFired):
-        return {"event": "action.fired", **action_as_data(event)}
-    if isinstance(event, (FactAsserted, FactRetracted)) and event.action is not None:
-        kind = "fact.asserted" if isinstance(event, FactAsserted) else "fact.retracted"
-        return {"event": kind, "statement": str(event.fact), "cf": event.cf, "action": event.action}
-    return None

@@ -30,18 +30,18 @@ class Exit(IntEnum):
     TERMINATED = 143
 
 
-#: Control characters, the marks that reorder a line, and halves of characters.
+#: Control characters, the marks that change the direction of text, and surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _LINES_AT_ONCE = 2000
 _LONGEST_ERROR = 2000
 
-#: A statement longer than this pushes its own row out of line, and not the whole table.
+#: A longer statement does not widen its column. Only its own row is out of line.
 WIDEST_COLUMN = 60
 
 
 def safe(text: object) -> str:
-    """Text for one line of a terminal, with whatever could steer that shown as an escape."""
+    """Text for one line of a terminal, with control characters shown as escapes."""
     text = str(text)
     return text if text.isprintable() else _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
@@ -63,7 +63,7 @@ def use_colour() -> bool:
 
 
 def paint(text: str, colour: str | None = None, **style: Any) -> str:
-    """Text that is already `safe`, with click's colour and styles where they are welcome."""
+    """Text that is already `safe`, with click's colour and styles if colour is allowed."""
     return click.style(text, fg=colour, **style) if (colour or style) and use_colour() else text
 
 
@@ -103,7 +103,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_json(data: object) -> None:
-    """One JSON document, in ASCII so that every pipe carries it, and indented for a terminal."""
+    """One JSON document, in ASCII so that it works in any encoding, and indented for a terminal."""
     click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None, default=str))
 
 
@@ -119,6 +119,6 @@ def _shortened(line: str) -> str:
 
 
 def escape_what_cannot_be_encoded() -> None:
-    """A Chinese statement on a Latin console comes out as escapes, and ends nothing."""
+    """Print escapes, and do not fail, for characters that the console's encoding lacks."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

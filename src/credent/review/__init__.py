@@ -1,11 +1,12 @@
-"""For those who have only a trail: verify, show, replay, resume and report."""
+"""The tools that read a trail: verify, show, replay, resume and report."""
 
+from credent.review.entries import Entry
 from credent.review.html_report.page import Report, report
 from credent.review.playback.new_rules import Change
 from credent.review.playback.whole_trail import Replay, replay
 from credent.review.reader import Finding
 from credent.review.recovery.engine import resume
-from credent.review.story import Entry, Story, show
+from credent.review.story import Story, show
 from credent.review.verification import Verification, verify
 
 __all__ = [

@@ -12,21 +12,17 @@ from io import BufferedReader
 from typing import BinaryIO, NamedTuple
 
 from credent.errors import CredentError, Place
-from credent.files import reading
+from credent.files import FilePath, reading
 from credent.trail import chain
-from credent.trail.chain import Key, Record
+from credent.trail.chain import MALFORMED, Record, TrailKey
 from credent.trail.file import locked
-from credent.trail.writer import Path
 
-#: Is told the fraction of the work that is done.
+#: Is called with the fraction of the work that is done.
 Progress = Callable[[float], object]
-
-#: What a record raises when its fields are not those of its kind.
-MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 LINES_A_REPORT = 8192
 
-#: A file with no record among so many opening lines is no trail, and more are no torn write.
+#: A torn write leaves at most this many lines. A file that starts with more is not a trail.
 _STRAY_LINES = 16
 
 
@@ -40,12 +36,19 @@ class Finding(NamedTuple):
         return f"{self.place}: {self.text}"
 
 
-class Reader:
-    """Goes on past a fault, so that a damaged trail can still be read."""
+class TrailReader:
+    """Continues after a fault, so that a damaged trail can still be read."""
 
-    def __init__(self, path: Path, key: Key | None = None, progress: Progress | None = None):
-        self.path, self.key = os.fsdecode(path), chain.read_key(key)
-        self._progress = progress
+    def __init__(
+        self,
+        path: FilePath,
+        key: TrailKey | None = None,
+        progress: Progress | None = None,
+        head: str | None = None,
+    ) -> None:
+        self.path, self.key, self._progress = os.fsdecode(path), chain.read_key(key), progress
+        #: A hash to look for, and the line of the record that has it.
+        self.expected_head, self.head_line = head, 0
         #: The first thing that is wrong.
         self.fault: Finding | None = None
         #: The fault is only that the last line is torn, or only that the key was not given.
@@ -58,28 +61,27 @@ class Reader:
         self._stray_line = 0
 
     def __iter__(self) -> Iterator[tuple[int, int, Record]]:
-        """Each record, after the number of its line and that line's offset in the file."""
-        return self._read((), "")
+        return self.read()
 
-    def skim(self, head: str | None) -> Iterator[tuple[int, int, Record]]:
-        """The same, but a sound record of a fact or a step is only hashed, unless it is `head`."""
-        return self._read((b'{"event":"rule.', b'{"event":"fact.'), head or "")
+    def read(self, skipped: tuple[bytes, ...] = ()) -> Iterator[tuple[int, int, Record]]:
+        """Each record, after the number of its line and that line's offset in the file.
+
+        A line that starts with one of `skipped`, and has the right hash, is only counted.
+        """
+        with reading(self.path), open(self.path, "rb") as file:
+            if size := _settled_size(file):
+                yield from self._scan(file, size, skipped)
+        self._finish()
 
     def place(self, line: int) -> Place:
         return Place(self.path, line)
 
-    def _read(self, skipped: tuple[bytes, ...], head: str) -> Iterator[tuple[int, int, Record]]:
-        with reading(self.path), open(self.path, "rb") as file:
-            if size := _settled_size(file):
-                yield from self._scan(file, size, skipped, head.encode())
-        self._finish()
-
     def _scan(
-        self, file: BinaryIO, size: float, skipped: tuple[bytes, ...], wanted: bytes
+        self, file: BinaryIO, size: float, skipped: tuple[bytes, ...]
     ) -> Iterator[tuple[int, int, Record]]:
         hash_of, stray, seal = chain.hasher(self.key), self._stray, -chain.SEAL_LENGTH
         number = end = seq = 0
-        head = b""
+        head, wanted = b"", (self.expected_head or "").encode()
         for raw in iter(partial(file.readline, chain.LINE_LIMIT), b""):
             if end >= size:
                 break
@@ -107,6 +109,8 @@ class Reader:
                 self._note_break(record, line, number, seq + 1)
             seq, head, self.head = record["seq"], record["hash"].encode(), record["hash"]
             self.records += 1
+            if self.head == self.expected_head:
+                self.head_line = number
             yield number, offset, record
         self.lines, self.head = number, head.decode()
 
@@ -142,7 +146,7 @@ class Reader:
             raise chain.not_a_trail(self.path)
 
     def _account_for_stray(self, record: Record) -> None:
-        """Lines that are no records are in order only if the next writer recorded them as torn."""
+        """Lines that are not records are allowed only if the next writer recorded them as torn."""
         if record["event"] == "trail.continued" and not self.records:
             return
         torn = chain.describe_torn(self._stray).items()
@@ -186,9 +190,14 @@ class Reader:
         if not self.records and self.fault is None:
             raise CredentError("this file is empty, and so not a trail yet", Place(self.path))
 
+    def require_intact(self, hint: str) -> None:
+        """A torn last line is allowed, because the next writer recovers it."""
+        if self.fault and not self.ends_torn:
+            raise CredentError(self.fault.text, self.fault.place, hint)
+
 
 def share(progress: Progress | None, start: float, end: float) -> Progress | None:
-    """The progress of one stretch of a longer job."""
+    """The progress of one part of a longer job."""
     return progress and (lambda fraction: progress(start + fraction * (end - start)))
 
 
@@ -201,7 +210,7 @@ def _is_reformatted(record: Record, line: bytes) -> bool:
 
 @contextmanager
 def between_writes(file: BinaryIO) -> Iterator[None]:
-    """A file's first byte is read only here, since on Windows a writer's lock bars reading it."""
+    """Read a file's first byte only inside this, because on Windows a writer locks that byte."""
     with ExitStack() as stack:
         with suppress(OSError):  # Some file systems lock only for writers.
             stack.enter_context(locked(file.fileno()))
@@ -209,7 +218,7 @@ def between_writes(file: BinaryIO) -> Iterator[None]:
 
 
 def _settled_size(file: BufferedReader) -> float:
-    """Where the last finished write ends, so that one under way is not taken for a torn line."""
+    """Where the last finished write ends, so that a write in progress does not look torn."""
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         return float("inf")
     with between_writes(file):

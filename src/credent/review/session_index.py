@@ -11,15 +11,15 @@ from typing import BinaryIO
 
 from credent.errors import CredentError, Place
 from credent.files import reading
-from credent.review.reader import LINES_A_REPORT, Progress, Reader, between_writes
-from credent.review.story import Entry
+from credent.review.entries import Entry
+from credent.review.reader import LINES_A_REPORT, Progress, TrailReader, between_writes
 from credent.trail import chain
 from credent.trail.chain import Record
 from credent.values.near_misses import did_you_mean
 
 
 class RecordedSession:
-    """Where one session's records lie."""
+    """Where one session's records are in the file."""
 
     __slots__ = ("ended", "id", "inherited", "lines", "offsets", "parent")
 
@@ -31,25 +31,19 @@ class RecordedSession:
         self.inherited = 0
 
 
-class Archive:
-    def __init__(
-        self, reader: Reader, head: str | None = None, progress: Progress | None = None
-    ) -> None:
+class SessionIndex:
+    def __init__(self, reader: TrailReader, progress: Progress | None = None) -> None:
         if os.path.exists(reader.path) and not os.path.isfile(reader.path):
             raise CredentError("this is not a regular file", Place(reader.path))
         self.reader, self._progress, self._reread = reader, progress, 0
         self.sessions: dict[str, RecordedSession] = {}
         #: For each ruleset's hash, the record that holds its rules.
         self.rulesets: dict[str, Record] = {}
-        #: The line of the record whose hash is `head`.
-        self.head_line: int | None = None
         for line, offset, record in reader:
-            if record["hash"] == head:
-                self.head_line = line
             if not record["event"].startswith("trail."):
-                self._file(line, offset, record)
+                self._add(line, offset, record)
 
-    def __enter__(self) -> Archive:
+    def __enter__(self) -> SessionIndex:
         with reading(self.reader.path):
             self._source: BinaryIO = open(self.reader.path, "rb")
         return self
@@ -67,7 +61,7 @@ class Archive:
         raise CredentError(cause, Place(self.reader.path), hint)
 
     def chosen(self, wanted: str | None) -> list[RecordedSession]:
-        """The one session wanted, or those whose histories between them hold every record."""
+        """The wanted session or, for None, sessions whose histories together hold every record."""
         if wanted is not None:
             return [self.find(wanted)]
         covered = {
@@ -117,19 +111,17 @@ class Archive:
             raise CredentError("the trail was rewritten while being read", self.reader.place(line))
         return record
 
-    def _file(self, line: int, offset: int, record: Record) -> None:
+    def _add(self, line: int, offset: int, record: Record) -> None:
         session = self.sessions.get(record["session"])
         if session is None:
             session = RecordedSession(record["session"])
-            self._link(session, record.get("resumes"))
+            resumes = record.get("resumes")
+            if isinstance(resumes, dict) and type(resumes.get("records")) is int:
+                session.parent = self.sessions.get(str(resumes.get("session")))
+                session.inherited = max(resumes["records"], 0)
             self.sessions[session.id] = session
         session.lines.append(line)
         session.offsets.append(offset)
         session.ended = record["event"] == "session.ended"
         if isinstance(record.get("ruleset"), str) and ("text" in record or "rules" in record):
             self.rulesets.setdefault(record["ruleset"], record)
-
-    def _link(self, session: RecordedSession, resumes: object) -> None:
-        if isinstance(resumes, dict) and type(resumes.get("records")) is int:
-            session.parent = self.sessions.get(str(resumes.get("session")))
-            session.inherited = max(resumes["records"], 0)

@@ -1,34 +1,28 @@
-"""What happened? The records that a reviewer asks for, each in words."""
+"""`show`: the records that pass a reviewer's filters."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime, time, timezone
-from typing import Any, NamedTuple
+from typing import Any
 from unicodedata import normalize
 
 from credent.errors import CredentError
-from credent.review.reader import MALFORMED, Finding, Progress, Reader
-from credent.review.wording import in_words
-from credent.trail.chain import Key, Record, timestamp
-from credent.trail.writer import Path
+from credent.files import FilePath
+from credent.review.entries import Entry
+from credent.review.reader import Finding, Progress, TrailReader
+from credent.trail.chain import MALFORMED, Record, TrailKey, timestamp
 
 Moment = str | date
 
 
-class Entry(NamedTuple):
-    line: int
-    record: Record
-
-    def __str__(self) -> str:
-        return in_words(self.record)
-
-
 class Story:
-    """Entries, read as they are asked for. Afterwards, `fault` is the first break in the chain."""
+    """Entries, read lazily. After the last one, `fault` is the first break in the chain."""
 
-    def __init__(self, reader: Callable[[], Reader], tests: list[Callable[[Record], Any]]) -> None:
+    def __init__(
+        self, reader: Callable[[], TrailReader], tests: list[Callable[[Record], Any]]
+    ) -> None:
         self._reader, self._tests = reader, tests
         self.fault: Finding | None = None
 
@@ -48,14 +42,14 @@ class Story:
 
 
 def show(
-    path: Path,
+    path: FilePath,
     *,
     session: str | None = None,
     rule: str | None = None,
     statement: str | None = None,
     since: Moment | None = None,
     until: Moment | None = None,
-    key: Key | None = None,
+    key: TrailKey | None = None,
     progress: Progress | None = None,
 ) -> Story:
     """The records that pass every filter given. A time without a zone is UTC, as the trail is."""
@@ -73,7 +67,7 @@ def show(
     if statement is not None:
         mentions = _words_pattern(statement).search
         tests.append(lambda record: any(map(mentions, _statements_in(record))))
-    return Story(lambda: Reader(path, key, progress), tests)
+    return Story(lambda: TrailReader(path, key, progress), tests)
 
 
 def _rules_in(record: Record) -> tuple[Any, ...]:

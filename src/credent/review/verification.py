@@ -1,4 +1,4 @@
-"""Is the trail intact?"""
+"""`verify`: checks that a trail's chain of hashes is intact."""
 
 from __future__ import annotations
 
@@ -8,10 +8,13 @@ import re
 from attrs import evolve, frozen
 
 from credent.errors import CredentError, Place
-from credent.review.reader import Finding, Progress, Reader, share
-from credent.review.wording import counted
-from credent.trail.chain import Key
-from credent.trail.writer import Path
+from credent.files import FilePath
+from credent.review.entries import counted
+from credent.review.reader import Finding, Progress, TrailReader, share
+from credent.trail.chain import TrailKey
+
+#: Most records start so. Checking their hashes is enough, so they are not parsed.
+_SKIPPED = (b'{"event":"rule.', b'{"event":"fact.')
 
 
 @frozen
@@ -20,7 +23,7 @@ class Verification:
 
     records: int
     sessions: int
-    #: The last record's hash. Kept elsewhere, it shows a tail that is removed later.
+    #: The last record's hash. A copy kept elsewhere shows if the last records are removed.
     head: str
     keyed: bool
     fault: Finding | None
@@ -39,9 +42,9 @@ class Verification:
 
 
 def verify(
-    path: Path,
-    *later: Path,
-    key: Key | None = None,
+    path: FilePath,
+    *later: FilePath,
+    key: TrailKey | None = None,
     head: str | None = None,
     progress: Progress | None = None,
 ) -> Verification:
@@ -51,9 +54,13 @@ def verify(
     paths, whole = (path, *later), None
     head = read_head(head)
     for done, each in enumerate(paths):
-        reader = Reader(each, key, share(progress, done / len(paths), (done + 1) / len(paths)))
         link = _link_in(paths[done + 1], key) if done < len(later) else head
-        part = _verify_file(reader, link)
+        part_done = share(progress, done / len(paths), (done + 1) / len(paths))
+        reader = TrailReader(each, key, part_done, link)
+        for _ in reader.read(_SKIPPED):
+            if reader.fault:
+                break
+        part = verification_of(reader)
         whole = part if whole is None else _joined(whole, part)
         if whole.ok and link is None and done < len(later):
             fault = Finding(Place(str(paths[done + 1]), 1), f"this does not continue {reader.path}")
@@ -70,37 +77,27 @@ def read_head(head: str | None) -> str | None:
     return head and head.strip().lower()
 
 
-def outcome(reader: Reader, head: str | None = None, head_line: int | None = None) -> Verification:
-    """What a reader found, and whether it met the `head` that was expected, at `head_line`."""
-    fault, notices = reader.fault, list(reader.notices)
+def verification_of(reader: TrailReader) -> Verification:
+    """What a reader has found so far."""
+    fault, notices, head = reader.fault, list(reader.notices), reader.expected_head
     if head is None:
         reader.require_records()
-    elif head_line is None and (fault is None or reader.ends_torn):
+    elif not reader.head_line and (fault is None or reader.ends_torn):
         text = f"no record has the hash {head}: the tail was removed, or the chain rewritten"
         fault = Finding(reader.place(reader.lines + 1), text)
-    elif head_line is not None and reader.head != head:
+    elif reader.head_line and reader.head != head:
         text = "this is the head that was expected, which does not vouch for the records after it"
-        notices.append(Finding(reader.place(head_line), text))
+        notices.append(Finding(reader.place(reader.head_line), text))
     keyed = reader.key is not None
     return Verification(reader.records, reader.sessions, reader.head, keyed, fault, tuple(notices))
 
 
-def _verify_file(reader: Reader, head: str | None) -> Verification:
-    head_line = None
-    for line, _, _ in reader.skim(head):
-        if reader.fault:
-            break
-        if reader.head == head:
-            head_line = line
-    return outcome(reader, head, head_line)
-
-
-def _is_empty(path: Path) -> bool:
+def _is_empty(path: FilePath) -> bool:
     return os.path.isfile(path) and not os.path.getsize(path)
 
 
-def _link_in(path: Path, key: Key | None) -> str | None:
-    reader = Reader(path, key)
+def _link_in(path: FilePath, key: TrailKey | None) -> str | None:
+    reader = TrailReader(path, key)
     for _, _, first in reader:
         return str(first.get("previous")) if first["event"] == "trail.continued" else None
     reader.require_records()

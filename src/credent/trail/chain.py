@@ -20,7 +20,7 @@ from credent.errors import CredentError, Place
 
 FORMAT = 1
 
-#: What stands for the hash before a file's first record.
+#: Takes the place of the previous hash for a file's first record.
 GENESIS = b"0" * 64
 
 #: The most bytes that one record may have.
@@ -37,13 +37,17 @@ _PAST_ITS_HASH = re.compile(rb'Z","session":"\w+","hash":"\w{64}".')
 _unclosed = itemgetter(slice(-1))
 
 Record = dict[str, Any]
-Key = bytes | str
+TrailKey = bytes | str
 
-# JSON lets these stand bare, but they break a line, or steer a terminal, for some readers.
-_STEERING = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
+#: What reading a record raises when its fields are missing, or have the wrong types.
+MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+BAD_RECORD = (CredentError, *MALFORMED)
+
+# JSON allows these without an escape, but they can break a line or control a terminal.
+_CONTROLS = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
-def read_key(key: Key | None) -> bytes | None:
+def read_key(key: TrailKey | None) -> bytes | None:
     """A key without the byte-order mark and line end that an editor adds to a key file."""
     if key is None:
         return None
@@ -53,12 +57,13 @@ def read_key(key: Key | None) -> bytes | None:
     return bare
 
 
-def chain_name(key: bytes | None) -> str:
-    return "sha256" if key is None else "hmac-sha256"
+def header(key: bytes | None) -> Record:
+    """The fields that say how a file is written."""
+    return {"format": FORMAT, "chain": "sha256" if key is None else "hmac-sha256"}
 
 
 def hasher(key: bytes | None) -> Callable[[bytes, bytes], bytes]:
-    """The function from the hash before, and a line's body, to that line's hash."""
+    """The function that computes a line's hash from the previous hash and the line's body."""
     if key is None:
         sha256 = hashlib.sha256
         return lambda previous, body: hexlify(sha256(previous + body).digest())
@@ -80,7 +85,7 @@ def render(record: Mapping[str, Any]) -> bytes:
         line = orjson.dumps(_without_surrogates(record))
     if line.isascii():
         return line
-    return _STEERING.sub(lambda sign: f"\\u{ord(sign[0]):04x}", line.decode()).encode()
+    return _CONTROLS.sub(lambda sign: f"\\u{ord(sign[0]):04x}", line.decode()).encode()
 
 
 def render_open(records: Sequence[Mapping[str, Any]]) -> list[bytes]:
@@ -93,7 +98,7 @@ def render_open(records: Sequence[Mapping[str, Any]]) -> list[bytes]:
 
 
 def timestamp(moment: datetime) -> str:
-    """A moment in UTC, spelled so that later ones sort later."""
+    """A time in UTC, as text that sorts in the order of time."""
     utc = moment.astimezone(timezone.utc).replace(tzinfo=None)
     return utc.isoformat(timespec="microseconds") + "Z"
 
@@ -105,7 +110,7 @@ class Chain:
         self._hash, self.seq, self.head = hasher(key), seq, head
 
     def seal(self, rendered: Sequence[bytes], session: str) -> bytes:
-        """The finished lines, after which the chain now ends."""
+        """Finish these lines with their numbers and hashes, and move the end of the chain."""
         stamp = f'"timestamp":"{timestamp(datetime.now(timezone.utc))}","session":"{session}"'
         numbered = (b'%b,"seq":%d,' + stamp.encode()).__mod__
         bodies = list(map(numbered, zip(rendered, count(self.seq + 1))))
@@ -143,7 +148,7 @@ def could_open_a_trail(line: bytes) -> bool:
 
 
 def key_mismatch(first: Record, key: bytes | None) -> str | None:
-    """Why a key does not fit a file whose first record has the wrong hash, if the key is why."""
+    """For a first record with the wrong hash: a message, if the key may be the cause."""
     if first.get("chain") == "hmac-sha256":
         if key is None:
             return "this trail is chained with a key, and none was given"

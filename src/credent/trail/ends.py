@@ -1,4 +1,4 @@
-"""What a writer must know of a file that it goes on with, read without going through all of it."""
+"""What a writer must know about an existing file, found without parsing all of it."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def check_opening(content: mmap.mmap, path: str, key: bytes | None) -> Record | 
 
 
 def check_mask(content: mmap.mmap, path: str, mask: Container[str]) -> list[str]:
-    """The names that the file's first session, or the file before, masks. `mask` must have them."""
+    """The names that this file, or the one that it continues, masks. `mask` must have them all."""
     masked: set[str] = set()
     for start in (b'{"event":"', b'{"event":"session.started"'):
         content.seek(max(content.find(start, 0), 0))
@@ -61,7 +61,7 @@ def check_mask(content: mmap.mmap, path: str, mask: Container[str]) -> list[str]
 
 
 def holds_ruleset(content: mmap.mmap, digest: str) -> bool:
-    """Whether a whole record names this ruleset, for then the first to do so has its rules."""
+    """Whether a whole record names this ruleset. The first such record holds the rules."""
     mention, end = b'"ruleset":"%b"' % digest.encode(), len(content)
     while (found := content.rfind(mention, 0, end)) >= 0:
         end = content.rfind(b"\n", 0, found) + 1

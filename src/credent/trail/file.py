@@ -68,12 +68,12 @@ class ChainedFile:
             self._append(file, [*chain.render_open(self._preface()), *lines], session)
 
     def mark_start(self) -> None:
-        """Give a file without records its first, so that the next file has one to go on from."""
+        """Write a first record in an empty file, so that the next file can continue its chain."""
         if self._chain.seq:
             return
         with self._writing() as file:
-            if self._chain.seq == 0:  # Or another writer has come first.
-                records = self._preface() or [{"event": "trail.opened", **self._terms()}]
+            if self._chain.seq == 0:  # Another writer may have written one by now.
+                records = self._preface() or [{"event": "trail.opened", **chain.header(self._key)}]
                 self._append(file, chain.render_open(records), os.urandom(8).hex())
         self.sync()
 
@@ -94,8 +94,8 @@ class ChainedFile:
                     _sync_folder(os.path.dirname(self._absolute_path))
                 self._unsynced = self._is_new = False
 
-    def rest(self) -> None:
-        """Sync, and let go of the file until it is next written to."""
+    def suspend(self) -> None:
+        """Sync, and close the file. The next write opens it again."""
         try:
             self.sync()
         finally:
@@ -104,7 +104,7 @@ class ChainedFile:
 
     def close(self) -> None:
         self._closed = True
-        self.rest()
+        self.suspend()
 
     @contextmanager
     def _writing(self) -> Iterator[FileIO]:
@@ -125,7 +125,7 @@ class ChainedFile:
                 size += _write(file, self._chain.seal(lines[at : at + _LINES_A_WRITE], session))
         except BaseException:
             self._chain = Chain(self._key, *end)
-            with suppress(OSError):  # What stays is then found by its size, as after a kill.
+            with suppress(OSError):  # If this fails, the next write finds a torn line.
                 file.truncate(self._size)
             raise
         self._size, self._torn, self._line_is_open, self._unsynced = size, [], False, True
@@ -155,7 +155,7 @@ class ChainedFile:
             raise CredentError(cause, Place(self.path), "use a new file")
 
     def _preface(self) -> list[Record]:
-        """The records about the file itself that are due before the next batch."""
+        """The records about the file itself that must come before the next batch."""
         records = []
         if self._chain.seq == 0 and (continuation := self._continuation()):
             records.append(continuation)
@@ -163,12 +163,8 @@ class ChainedFile:
         if self._torn:
             records.append({"event": "trail.recovered", **chain.describe_torn(self._torn)})
         if records and self._chain.seq == 0:
-            records[0].update(self._terms())
+            records[0].update(chain.header(self._key))
         return records
-
-    def _terms(self) -> Record:
-        """What a file's first record says of how the file is written."""
-        return {"format": chain.FORMAT, "chain": chain.chain_name(self._key)}
 
     def _continuation(self) -> Record | None:
         old = self._continues
@@ -197,7 +193,7 @@ class ChainedFile:
         self._size, self._chain, self._torn, self._line_is_open = 0, Chain(self._key), [], False
         self._rulesets.clear()
 
-    def _leave_parent(self) -> None:
+    def _reset_after_fork(self) -> None:
         # An inherited descriptor shares its lock with the parent, and so would exclude nobody.
         self._mutex = threading.Lock()
         self._release()
@@ -205,7 +201,7 @@ class ChainedFile:
 
 def _after_fork() -> None:
     for file in _open_files:
-        file._leave_parent()
+        file._reset_after_fork()
 
 
 if hasattr(os, "register_at_fork"):
@@ -233,7 +229,7 @@ def _write(file: FileIO, data: bytes) -> int:
 
 
 def _sync_folder(path: str) -> None:
-    """Make a new file's name last too, where the system lets a folder be synced."""
+    """Sync the folder too, where the system allows it, so that a new file's name is saved."""
     with suppress(OSError):
         folder = os.open(path, os.O_RDONLY)
         try:

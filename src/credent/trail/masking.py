@@ -27,8 +27,8 @@ from credent.model.conditions import Arithmetic, Comparison, Pattern, Predicate,
 from credent.model.rules import Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
 from credent.model.value_flow import Places, RuleVariable, Slot
-from credent.trail.pseudonyms import PSEUDONYM, SCALARS, Pseudonyms
-from credent.trail.records import as_statement, is_fact, text_of
+from credent.trail.pseudonyms import SCALARS, Pseudonyms, is_pseudonym
+from credent.trail.records import as_statement, is_fact, rewritten, text_of
 from credent.trail.rulesets import HostCode
 from credent.trail.values import encode
 from credent.values.near_misses import did_you_mean, is_typo
@@ -39,8 +39,8 @@ class Masker:
         self._pseudonyms = pseudonyms
         #: What this session has written in the clear, and must go on writing so.
         self._clear: set[Any] = set()
-        #: The names of the variables and fields that have been met.
-        self._met: set[str] = set()
+        #: The names of the variables and fields that have been seen.
+        self._known_names: set[str] = set()
         self._hidden: set[Hashable] = set()
         self._has_context = False
         self.follow(ruleset)
@@ -48,55 +48,55 @@ class Masker:
     def follow(self, ruleset: Ruleset) -> None:
         """Take these as the rules from now on."""
         self._places = places = Places.of(ruleset)
-        self._met |= places.names
+        self._known_names |= places.names
         self._ruleset = ruleset
         # A place stays masked when the rule that gave it its name is removed.
         earlier = [each for each in self._hidden if isinstance(each, Slot)]
         self._hidden = places.spread([*places.named(self._pseudonyms.is_masked), *earlier])
         self._compared = places.spread(v for each in places.comparisons for v in each)
-        self._rehearse(self.ruleset)
+        self._dry_run(self.ruleset)
 
     def check_names(self) -> None:
-        """Refuse names that miss their mark, which would leave the values in the clear."""
-        met, names = {*self._met, "source"}, self._pseudonyms.names
-        clear = sorted(name for name in met if not self._pseudonyms.is_masked(name))
-        folded = set(map(str.casefold, met))
+        """Refuse a mask with wrong names, which would leave the values readable."""
+        known, names = {*self._known_names, "source"}, self._pseudonyms.names
+        clear = sorted(name for name in known if not self._pseudonyms.is_masked(name))
+        folded = set(map(str.casefold, known))
         folded |= {part for name in folded for part in name.split("__")}
-        idle = sorted(name for name in names if not folded >= {*name.casefold().split("__")})
+        unused = sorted(name for name in names if not folded >= {*name.casefold().split("__")})
         # Classes of facts may have fields that no rule mentions.
         rules = self._ruleset.rules
         is_open = any(pattern.kind for rule in rules for pattern in patterns_in(rule.premise))
         # An engine that is still to get its rules masks every statement whole.
         is_open |= not (rules or self._ruleset.is_bayesian or self._has_context)
-        for name in idle:
+        for name in unused:
             hint = did_you_mean(name, [n for n in clear if not is_open or is_typo(name, n)])
-            if hint or (len(idle) == len(names) and not is_open):
+            if hint or (len(unused) == len(names) and not is_open):
                 cause = f'mask names "{name}", and no variable or field has that name'
                 raise CredentError(cause, hint=hint or f"there are: {', '.join(clear)}")
 
     def events(self, events: Iterable[Event]) -> list[Event]:
-        self._rehearse(lambda: [self._event(event) for event in events])
+        self._dry_run(lambda: [self._event(event) for event in events])
         return [self._event(event) for event in events]
 
     def records(self, records: Sequence[Mapping[str, Any]]) -> list[Any]:
-        """Records of further kinds: each `statement` in them is masked, and each `context`."""
-        self._rehearse(lambda: self._within(records))
-        return [self._within(record) for record in records]
+        """Records of other kinds: each `statement` in them is masked, and each `context`."""
+        rewriters: Any = {"statement": self._sentence, "context": self.context}
+        self._dry_run(lambda: rewritten(records, rewriters))
+        return [rewritten(record, rewriters) for record in records]
 
     def context(self, context: Mapping[str, Any]) -> Any:
-        """No step rests on a context, so it hides a value that others must leave in the clear."""
-        self._met.update(_keys_in(context))
+        """No step depends on the context, so it can hide a value that the steps already show."""
+        self._known_names.update(_keys_in(context))
         self._has_context |= bool(context)
-        return self._rehearse(lambda: self._value(self._with_goals(context)))
+        return self._dry_run(lambda: self._value(self._with_goals(context)))
 
-    def sealed(self, part: Any) -> Any:
+    def fully_masked(self, part: Any) -> Any:
         """A masked context as pseudonyms only, since a later fact may mask any part of it."""
         if isinstance(part, Mapping):
-            return {self.sealed(name): self.sealed(each) for name, each in part.items()}
+            return {self.fully_masked(name): self.fully_masked(each) for name, each in part.items()}
         if isinstance(part, (list, tuple, set, frozenset)):
-            return [self.sealed(each) for each in part]
-        is_safe = part is None or (isinstance(part, str) and PSEUDONYM.fullmatch(part))
-        return part if is_safe else self._pseudonyms.of(part)
+            return [self.fully_masked(each) for each in part]
+        return part if part is None or is_pseudonym(part) else self._pseudonyms.of(part)
 
     def ruleset(self) -> Ruleset:
         """The rules without their text, whose comments and facts could say anything."""
@@ -113,8 +113,8 @@ class Masker:
             name=self._value(given.name),
         )
 
-    def _rehearse(self, masking: Callable[[], Any]) -> Any:
-        """Learn all the values to hide in a batch, before any part of it goes out in the clear."""
+    def _dry_run(self, masking: Callable[[], Any]) -> Any:
+        """Mask once without writing, to learn all the values to hide before any is written."""
         clear, self._clear = self._clear, set()
         try:
             return masking()
@@ -122,12 +122,12 @@ class Masker:
             self._clear = clear
 
     def _with_goals(self, context: Mapping[str, Any]) -> Mapping[str, Any]:
-        """An interview's goals are statements. The rest of its note could betray its facts."""
+        """An interview's goals are statements. Its other fields could reveal its facts."""
         about = context.get("interview")
         if not isinstance(about, Mapping) or not isinstance(about.get("goals"), list):
             return context
-        goals = [self._within(goal, "statement") for goal in about["goals"]]
-        rest = {name: self.sealed(each) for name, each in about.items()}
+        goals = [self._sentence(goal) for goal in about["goals"]]
+        rest = {name: self.fully_masked(each) for name, each in about.items()}
         return {**context, "interview": rest | {"goals": goals}}
 
     def _event(self, event: Event) -> Event:
@@ -139,7 +139,9 @@ class Masker:
         if isinstance(event, (FactAsserted, FactRetracted)):
             return event._replace(fact=self._fact(event.fact), source=self._source(event.source))
         if isinstance(event, Contradiction):
-            sides = (tuple(map(self._voice, side)) for side in (event.supporting, event.opposing))
+            sides = (
+                tuple(map(self._contributor, side)) for side in (event.supporting, event.opposing)
+            )
             return Contradiction(self._fact(event.statement), *sides)
         if isinstance(event, ActionFired):
             return event._replace(bindings=self._bindings(event))
@@ -150,9 +152,9 @@ class Masker:
             return Failed(error)
         return ActionFailed(event.rule, self._bindings(event), error)
 
-    def _voice(self, voice: str) -> str:
-        rule, told_by, source = voice.partition("told by ")
-        return voice if rule else f"{told_by}{self._source(source)}"
+    def _contributor(self, contributor: str) -> str:
+        rule, told_by, source = contributor.partition("told by ")
+        return contributor if rule else f"{told_by}{self._source(source)}"
 
     def _bindings(self, event: ActionFired | ActionFailed) -> dict[str, Any]:
         bound = event.bindings.items()
@@ -250,14 +252,8 @@ class Masker:
         masked: Comparison = operand(comparison)
         return Predicate(HostCode(f"{masked} (masked)")) if hidden else masked
 
-    def _within(self, part: Any, name: str = "") -> Any:
-        if name == "statement":
-            return text_of(self._fact(Statement(tokenize(part))))
-        if name == "context":
-            return self.context(part)
-        if isinstance(part, Mapping):
-            return {key: self._within(each, key) for key, each in part.items()}
-        return [self._within(each) for each in part] if isinstance(part, (list, tuple)) else part
+    def _sentence(self, text: str) -> str:
+        return text_of(self._fact(Statement(tokenize(text))))
 
 
 def _keys_in(value: Any) -> Iterator[str]:

@@ -21,14 +21,14 @@ from credent.trail.values import encode
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
-PSEUDONYM = re.compile("anon_[0-9a-f]{20}")
+_PSEUDONYM = re.compile("anon_[0-9a-f]{20}")
 
-#: The values that can be known again elsewhere, by themselves or by how they print.
+#: The values that can be recognised elsewhere, by equality or by their text.
 SCALARS = (str, Number, date, time, timedelta, UUID)
 
 
 class Pseudonyms:
-    """Without a key, they hold only for as long as this object lives."""
+    """Without a key, the same value has the same pseudonym only within this object."""
 
     def __init__(self, names: str | Iterable[str], key: bytes | None) -> None:
         given = [names] if isinstance(names, str) else list(names)
@@ -77,6 +77,10 @@ class Pseudonyms:
             for length in tuple(self._phrase_lengths)  # Another thread may be adding one.
             for at in range(len(words))
         )
+
+
+def is_pseudonym(value: Any) -> bool:
+    return isinstance(value, str) and _PSEUDONYM.fullmatch(value) is not None
 
 
 def _words(value: Any) -> tuple[str, ...]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 from credent.events import (
@@ -36,13 +37,14 @@ from credent.trail.chain import Record
 from credent.trail.values import Opaque, class_name, encode, shown
 
 _WORDS_KEPT = 50_000
+_OUTCOMES_A_RECORD = 1000
 
 
 class _NotText(Exception):
     """A token that would not read back from its spelling."""
 
 
-class _Words(dict[Any, str]):
+class _WordCache(dict[Any, str]):
     """The spelling of each word met so far. Numbers are not kept, since 1 == 1.0 == True."""
 
     def __missing__(self, token: Any) -> str:
@@ -102,11 +104,23 @@ def bindings_of(bindings: Mapping[str, Any]) -> Record:
     }
 
 
-class Scribe:
+def rewritten(part: Any, rewriters: Mapping[str, Callable[[Any], Any]]) -> Any:
+    """A copy of a record, with a function applied to each field of a given name, at any depth."""
+    if isinstance(part, Mapping):
+        return {
+            name: rewriters[name](each) if name in rewriters else rewritten(each, rewriters)
+            for name, each in part.items()
+        }
+    return (
+        [rewritten(each, rewriters) for each in part] if isinstance(part, (list, tuple)) else part
+    )
+
+
+class RecordMaker:
     """Turns events into records."""
 
     def __init__(self) -> None:
-        self._word = _Words().__getitem__
+        self._word = _WordCache().__getitem__
 
     def records(self, events: Iterable[Event]) -> Iterator[Record]:
         for event in events:
@@ -116,6 +130,24 @@ class Scribe:
                 yield self._assertion(event)
             else:
                 yield self._record(event)
+
+    def decisions(self, events: Iterable[Event], kept: Container[str]) -> Iterator[Record]:
+        """For `detail="decisions"`: outcomes replace the firings, except those of `kept` rules."""
+        outcomes = {}
+        for is_firing, run in groupby(events, lambda event: isinstance(event, Firing)):
+            if not is_firing:
+                yield from self.records(run)
+                continue
+            for firing in run:
+                assert isinstance(firing, Firing)
+                outcomes[firing.conclusion] = firing.after
+                if firing.rule.name in kept:
+                    yield from self.records([firing])
+            reached = [{**self.fact(statement), "cf": cf} for statement, cf in outcomes.items()]
+            for at in range(0, len(reached), _OUTCOMES_A_RECORD):
+                some = reached[at : at + _OUTCOMES_A_RECORD]
+                yield {"event": "conclusions.reached", "conclusions": some}
+            outcomes.clear()
 
     def fact(self, fact: Any) -> Record:
         """A fact as text and, where that would not read back as the same fact, as data too."""
@@ -140,7 +172,7 @@ class Scribe:
             record["defaulted"] = defaulted
         return record
 
-    # Nearly every record is one of these two, about sentences, so that case is written out.
+    # Nearly every record is a firing or an assertion of a sentence, so those have a fast path.
 
     def _firing(self, event: Firing) -> Record:
         withdrawn, rule, premises, conclusion, contribution, before, after = event

@@ -24,9 +24,8 @@ from credent.events import (
 )
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.trail.chain import FORMAT, Record, chain_name
-from credent.trail.detail import decisions
-from credent.trail.records import Scribe
+from credent.trail.chain import Record, header
+from credent.trail.records import RecordMaker
 from credent.trail.rulesets import describe, own_facts, unchecked_rules
 from credent.trail.values import encode
 from credent.trail.writer import Chunks, HostLog, Trail
@@ -66,7 +65,7 @@ class SessionLog:
     def __init__(self, out: Trail | HostLog, is_shared: bool, resumes: Record | None) -> None:
         self.id = os.urandom(8).hex()
         self._out, self._is_shared, self._resumes = out, is_shared, resumes
-        self._scribe = Scribe()
+        self._maker = RecordMaker()
         self._counts: Counter[str] = Counter()
         self._unchecked: Container[str] = ()
         self._ended = self._agenda_updated = False
@@ -75,7 +74,7 @@ class SessionLog:
         self._write([self._opening(options) | {"context": encode(context)} | self._rules(ruleset)])
 
     def record(self, events: Iterable[Event]) -> None:
-        # An action, or a change of rules, comes first, and never in a settling that is told lazily.
+        # An action or a change of rules is always first in a list. Other batches may be lazy.
         first = events[0] if events and isinstance(events, Sequence) else None
         if isinstance(first, AgendaUpdated):
             self.note_agenda_update()
@@ -89,12 +88,12 @@ class SessionLog:
             self._agenda_updated = False
 
     def write(self, records: Iterable[Mapping[str, Any]]) -> None:
-        """Add records of further kinds, all or none. Each names its kind under `event`."""
+        """Add records of other kinds, all or none. Each names its kind under `event`."""
         if encoded := [encode(record) for record in records]:
             self._write(encoded)
 
     def note_agenda_update(self) -> None:
-        """The agenda has learnt of changed beliefs, which decides what may fire again."""
+        """The agenda has taken in the changed beliefs, which decides what may fire again."""
         self._agenda_updated = True
 
     def sync(self) -> None:
@@ -106,7 +105,7 @@ class SessionLog:
             return
         try:
             self._record_agenda_update()
-            self._write([{"event": "session.ended", "counts": dict(sorted(self._counts.items()))}])
+            self._write_end()
         finally:
             self.release()
 
@@ -129,6 +128,9 @@ class SessionLog:
         else:
             self._out.close()
 
+    def _write_end(self) -> None:
+        self._write([{"event": "session.ended", "counts": dict(sorted(self._counts.items()))}])
+
     def _record_agenda_update(self) -> None:
         if self._agenda_updated:
             self._write([{"event": "agenda.updated"}])
@@ -136,14 +138,13 @@ class SessionLog:
 
     def _records(self, events: Iterable[Event]) -> Iterable[Record]:
         if self._out.detail == "full":
-            return self._scribe.records(events)
-        return decisions(events, self._scribe, self._unchecked)
+            return self._maker.records(events)
+        return self._maker.decisions(events, self._unchecked)
 
     def _opening(self, options: Mapping[str, Any]) -> Record:
         return {
             "event": "session.started",
-            "format": FORMAT,
-            "chain": chain_name(self._out.key),
+            **header(self._out.key),
             "version": _version(),
             "detail": self._out.detail,
             "options": encode(options),
@@ -169,9 +170,9 @@ class SessionLog:
 
 
 class MaskedLog(SessionLog):
-    """Holds back the rules until the opening facts have shown what to hide.
+    """Writes the rules only after the first facts, which show what values to hide.
 
-    The context is readable only at the end, when all facts have.
+    The context becomes readable only at the end, because any later fact may mask a part of it.
     """
 
     _masker: Masker
@@ -179,7 +180,7 @@ class MaskedLog(SessionLog):
     _has_failed = False
     #: The session's description, once that is written.
     _described: Record | None = None
-    #: The facts beside the rules. The recorded rules leave them out, so their records say so.
+    #: The facts in the rule file. The masked rules leave them out, so their records are marked.
     _own: set[tuple[Statement, float | None, str | None]]
 
     def start(self, ruleset: Ruleset, options: Mapping[str, Any], context: Context) -> None:
@@ -202,16 +203,9 @@ class MaskedLog(SessionLog):
         self._describe()
         super().write(masked)
 
-    def end(self) -> None:
-        if self._ended:
-            return
-        try:
-            self._record_agenda_update()
-            self._describe(at_the_end=True)
-        except BaseException:
-            self.release()
-            raise
-        super().end()
+    def _write_end(self) -> None:
+        self._describe(at_the_end=True)
+        super()._write_end()
 
     def _records(self, events: Iterable[Event]) -> Iterable[Record]:
         masked = self._masker.events(events)
@@ -222,11 +216,10 @@ class MaskedLog(SessionLog):
             return list(map(self._marked, events, super()._records(masked)))
         return super()._records(masked)
 
-    def _marked(self, event: Event, record: Record) -> Record:
-        return record | {"own": True} if self._is_own(event) else record
-
-    def _is_own(self, event: Event) -> bool:
-        return isinstance(event, FactAsserted) and event.cf is not None and event[:3] in self._own
+    def _marked(self, event: Any, record: Record) -> Record:
+        is_told = isinstance(event, FactAsserted) and event.cf is not None
+        is_own = is_told and (event.fact, event.cf, event.source) in self._own
+        return record | {"own": True} if is_own else record
 
     def _change_rules(self, ruleset: Ruleset) -> None:
         self._describe()
@@ -243,7 +236,7 @@ class MaskedLog(SessionLog):
         rules = self._rules(self._masker.ruleset()) if earlier is None else {}
         record = {
             **(earlier or {"event": "session.described"}),
-            "context": encode(context if is_known else self._masker.sealed(context)),
+            "context": encode(context if is_known else self._masker.fully_masked(context)),
             **rules,
         }
         if record != earlier:

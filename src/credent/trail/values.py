@@ -24,7 +24,7 @@ DEPTH_LIMIT = 40
 #: For each type that is written as text: its tag, and the functions to and from that text.
 _AS_TEXT: dict[type, tuple[str, Callable[[Any], str], Callable[[str], Any]]] = {
     int: ("$int", hex, lambda text: int(text, 16)),
-    # Always the one NaN, which then at least is itself.
+    # Always the same NaN object, so that it can be found in a dictionary.
     float: ("$float", repr, lambda text: nan if text == "nan" else float(text)),
     Variable: ("$variable", attrgetter("name"), Variable),
     complex: ("$complex", repr, complex),
@@ -52,7 +52,7 @@ _AS_TEXT: dict[type, tuple[str, Callable[[Any], str], Callable[[str], Any]]] = {
 }
 _FROM_TEXT = {tag: read for tag, _, read in _AS_TEXT.values()}
 
-#: An enumeration of words, or a named tuple, matches a pattern as the plain value under it does.
+#: A subclass, such as a `StrEnum` or a named tuple, matches a pattern as its plain value does.
 _PLAINLY: dict[type, Callable[[Any], Any]] = {
     str: str.__str__,
     int: int.__int__,

@@ -8,7 +8,6 @@ import threading
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 from inspect import iscoroutinefunction
 from itertools import chain
 from typing import Any, Literal
@@ -16,12 +15,11 @@ from typing import Any, Literal
 import orjson
 
 from credent.errors import CredentError
-from credent.trail.chain import Chain, Key, Record, read_key, render_open
+from credent.files import FilePath
+from credent.trail.chain import Chain, Record, TrailKey, read_key, render_open
 from credent.trail.file import ChainedFile
 from credent.trail.pseudonyms import Pseudonyms
 from credent.values.near_misses import did_you_mean
-
-Path = str | os.PathLike[str]
 
 #: A batch of records in short lists, so that few are in memory as dictionaries at once.
 Chunks = Iterable[list[Record]]
@@ -35,17 +33,17 @@ class Trail:
 
     `key` makes the chain an HMAC. `mask` names the variables and fields whose values become
     pseudonyms. `detail="decisions"` leaves out the steps that replay can rebuild. `continues` is
-    the older file whose chain a new one goes on with.
+    the older file whose chain this new file continues.
     """
 
     def __init__(
         self,
-        path: Path,
+        path: FilePath,
         *,
-        key: Key | None = None,
+        key: TrailKey | None = None,
         mask: str | Iterable[str] = (),
         detail: Literal["full", "decisions"] = "full",
-        continues: Path | Trail | None = None,
+        continues: FilePath | Trail | None = None,
     ) -> None:
         if not isinstance(path, (str, bytes, os.PathLike)):
             raise CredentError(f"a trail needs the path of a file, and not {path!r}")
@@ -61,12 +59,12 @@ class Trail:
         older = None if older is None else os.fsdecode(older)
         self._file = ChainedFile(self.path, self.key, masked, older)
         self._log = _wrap(self._file)
-        #: No session has been begun through it.
+        #: No session has started in it yet.
         self.is_idle = True
         self._timer: threading.Timer | None = None
         self._failure: CredentError | None = None
         # Not `close`: this also runs at exit, when the host's own handlers may still write.
-        weakref.finalize(self, self._file.rest)
+        weakref.finalize(self, self._file.suspend)
 
     def __repr__(self) -> str:
         return f"Trail({self.path!r})"
@@ -80,7 +78,8 @@ class Trail:
     def write(self, records: Chunks, session: str) -> None:
         """Append all of these records, or none."""
         self._raise_failure()
-        self._log.append(records, session)
+        # One log event holds the whole batch, because a batch must reach the file whole.
+        self._log.append(records=records, session=session)
 
     def holds_ruleset(self, digest: str) -> bool:
         return self._file.holds_ruleset(digest)
@@ -202,23 +201,10 @@ def _wrap(file: ChainedFile) -> Any:
     return structlog.wrap_logger(
         file,
         processors=[_render_batch],
-        wrapper_class=_batch_logger(),
+        wrapper_class=structlog.BoundLogger,
         context_class=dict,
         cache_logger_on_first_use=False,
     ).bind()
-
-
-@cache
-def _batch_logger() -> Any:
-    from structlog import BoundLoggerBase
-
-    class BatchLogger(BoundLoggerBase):
-        """Its event is a whole batch, because a batch must reach the file whole."""
-
-        def append(self, records: Chunks, session: str) -> None:
-            self._proxy_to_logger("append", records=records, session=session)
-
-    return BatchLogger
 
 
 def _render_batch(file: object, method: str, batch: Any) -> Any:

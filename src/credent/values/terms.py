@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Number
 
 from credent.errors import CredentError
@@ -39,6 +39,11 @@ def figure(cf: float) -> str:
     """Six decimal places, as in the textbook. Only an exact 1 is printed as 1."""
     text = f"{cf or 0.0:.6g}" if abs(cf) < 1e-4 else f"{round(cf, 6):g}"
     return text if abs(cf) == 1 or text.lstrip("-") != "1" else repr(cf)
+
+
+def with_figures(beliefs: Iterable[tuple[object, float]]) -> str:
+    """`it rains (0.9), it is cold (-0.2)`."""
+    return ", ".join([f"{statement} ({figure(cf)})" for statement, cf in beliefs])
 
 
 def ranked(conclusions: Mapping[str, float]) -> dict[str, float]:

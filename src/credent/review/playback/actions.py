@@ -1,4 +1,4 @@
-"""Recorded actions: taking each off the agenda without running it, and following its effects."""
+"""Replays an action: takes it off the agenda without running it, and checks its effects."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from typing import Any
 from credent.compiler.told import Entry
 from credent.events import ActionFired
 from credent.model.rules import Assert, Effect, Halt, Retract
-from credent.review.playback.arithmetic import close
 from credent.runtime.running import changes_of, next_match
 from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.records import bindings_of
 from credent.trail.values import decode
 from credent.values.numbers import plain_number
+from credent.values.totals import close
 
 
 def take_off_agenda(session: Session, record: Record) -> ActionFired | None:
-    """The recorded activation, if it waits. It is the first, unless the host chose the order."""
+    """The recorded activation, if it is queued. It is first, unless the host chose the order."""
     passed = []
     try:
         while match := next_match(session):
@@ -33,8 +33,8 @@ def take_off_agenda(session: Session, record: Record) -> ActionFired | None:
         session.memory.matcher.put_back(passed)
 
 
-class Effects:
-    """What is left of an action's ASSERTs and RETRACTs, as its records go by."""
+class PendingEffects:
+    """The ASSERTs and RETRACTs of an action that have not yet been seen in the trail."""
 
     def __init__(self, session: Session, fired: ActionFired) -> None:
         self._session, self._bindings, self.rule = session, fired.bindings, fired.rule.name
@@ -43,7 +43,7 @@ class Effects:
         self.foreseeable = all(map(_is_declarative, self._left))
 
     def account_for(self, entry: Entry) -> bool:
-        """Whether this change is one that is left. Those before it are then past."""
+        """Whether a pending effect makes this change. If so, drop the effects before it."""
         for at, effect in enumerate(self._left):
             if isinstance(effect, Assert) and self._entries(effect) == [entry]:
                 del self._left[: at + 1]
@@ -57,7 +57,7 @@ class Effects:
         return self.foreseeable and any(isinstance(effect, Assert) for effect in self._left)
 
     def finish(self) -> None:
-        """Make the changes that a kill cut off, up to any call: that may or may not have run."""
+        """Finish an interrupted action. Stop at a CALL, which may or may not have run."""
         session = self._session
         session.acting = self.rule
         try:

@@ -1,6 +1,6 @@
-"""Takes a session through its recorded history, and notes wherever the two part.
+"""Applies recorded changes to a session, and notes where the results differ from the trail.
 
-Replay follows with stand-ins for the host's classes and rules, and resume with the real ones.
+Replay uses stand-ins for the host's classes and rules. Resume uses the real ones.
 """
 
 from __future__ import annotations
@@ -13,46 +13,51 @@ from credent.errors import CredentError
 from credent.events import Contradiction, Event, Firing
 from credent.experta_compat.facts import InitialFact
 from credent.model.statements import Statement
-from credent.review.playback.actions import Effects, take_off_agenda
-from credent.review.playback.arithmetic import Ledger, close
+from credent.review.entries import Entry
+from credent.review.playback.actions import PendingEffects, take_off_agenda
 from credent.review.playback.findings import Findings
-from credent.review.playback.firings import Step, compare
-from credent.review.playback.stand_ins import Facts
-from credent.review.reader import MALFORMED
-from credent.review.story import Entry
+from credent.review.playback.firings import FiringStep, compare
+from credent.review.playback.stand_ins import FactDecoder
 from credent.runtime.session import Session
-from credent.trail.chain import Record
+from credent.trail.chain import BAD_RECORD, Record
 from credent.values.numbers import as_number
 from credent.values.terms import read_certainty
+from credent.values.totals import Totals, close
 
-#: The records that one settling writes.
+#: The records that are written when the beliefs settle, that is, when changes are propagated.
 SETTLING = frozenset({"rule.fired", "rule.withdrawn", "conclusions.reached", "contradiction.found"})
 _FRAMING = ("session.", "rules.changed")
 
 
-class Heard(list[Event]):
-    """The listener of a session that is being followed."""
+class DerivedEvents(list[Event]):
+    """The listener of a session that is being checked."""
 
     def record(self, events: Iterable[Event]) -> None:
         self += (event for event in events if isinstance(event, (Firing, Contradiction)))
 
 
-class Follower:
+class RecordChecker:
     def __init__(
-        self, session: Session, heard: Heard, opening: Record, facts: Facts, findings: Findings
+        self,
+        session: Session,
+        heard: DerivedEvents,
+        opening: Record,
+        facts: FactDecoder,
+        findings: Findings,
     ) -> None:
         self.session, self._heard, self.facts, self._findings = session, heard, facts, findings
         #: The rules that cannot be matched here, with what each lacks.
         self.unchecked: Mapping[str, Sequence[str]] = {}
-        #: Is given each settling's first line, and the steps that were derived for it.
-        self.on_settled: Callable[[int, list[Step]], object] | None = None
+        #: Is called after each settling, with its first line and the derived steps.
+        self.on_settled: Callable[[int, list[FiringStep]], object] | None = None
         #: The action that is under way.
-        self.effects: Effects | None = None
+        self.effects: PendingEffects | None = None
         self._has_steps = opening.get("detail", "full") == "full"
         #: Release 0.1.0 compared a Decimal, or digits as text, as something other than its number.
         self._is_first_release = opening.get("version") == "0.1.0"
         self._may_have_misread = False
-        self._ledger = Ledger(session.program.ruleset)
+        ruleset = session.program.ruleset
+        self._totals = Totals(ruleset.sources, ruleset.measures)
         self._settling: list[Entry] = []
         self._counts: Counter[str] = Counter()
         self._plain: dict[Statement, list[Any]] = {}
@@ -72,7 +77,7 @@ class Follower:
             self._declare(InitialFact(), Statement((), InitialFact))
 
     def follow(self, entry: Entry) -> bool:
-        """False for a kind of record that is not the core's."""
+        """Apply and check one record. False if an engine does not write this kind."""
         line, record = entry
         event = record["event"]
         if event == "session.started":
@@ -84,7 +89,7 @@ class Follower:
                 if self._settling:
                     self.settle(line)
                 handler(line, record)
-            except (CredentError, *MALFORMED) as error:
+            except BAD_RECORD as error:
                 self._findings.refuse(line, error)
         self._counts[event] += 1
         return event in self._handlers or event in SETTLING or event.startswith(_FRAMING)
@@ -92,11 +97,11 @@ class Follower:
     def settle(self, line: int) -> None:
         """Settle, and expect the trail to have every step before this line."""
         for missing in self._settle(line)[:1]:
-            step = Step.derived(missing) if isinstance(missing, Firing) else missing
+            step = FiringStep.derived(missing) if isinstance(missing, Firing) else missing
             self._disagree(line, f"a step is missing before this line: {step}")
 
     def stop(self, line: int) -> list[Event]:
-        """The history ends here. Gives the steps of a last settling that a kill cut off."""
+        """End the history. Returns the last steps, if the process died before it wrote them."""
         return self._settle(line) if self._settling else []
 
     def change_rules(self, line: int, change: Callable[[], object]) -> None:
@@ -107,7 +112,8 @@ class Follower:
                 self.session.apply([(*self._locate(statement), None, source)])
         self.trusted.clear()
         change()
-        self._ledger.start_over(self.session.program.ruleset)
+        ruleset = self.session.program.ruleset
+        self._totals.start_over(ruleset.sources, ruleset.measures)
 
     # Facts
 
@@ -121,7 +127,7 @@ class Follower:
             cf = read_certainty(record["cf"]) if asserted else None
             entry = (*self._locate(statement), cf, record["source"])
             self._check_effect(line, record, entry)
-            old = self._ledger.tell(statement, record["source"], cf)
+            old = self._totals.tell(statement, record["source"], cf)
             if old != (said := record.get("replaces") if asserted else record["cf"]):
                 self._findings.differ(line, f"{statement} had been told as {old}, and not {said}")
             self.session.apply([entry])
@@ -160,7 +166,7 @@ class Follower:
         if rule in self.unchecked:
             self._leave_unchecked(line, rule)
         elif fired := take_off_agenda(self.session, record):
-            self.effects = Effects(self.session, fired)
+            self.effects = PendingEffects(self.session, fired)
         elif self.facts.met_opaque:
             self._findings.leave_unchecked(line, f"{rule}, which may rest on an opaque value")
         else:
@@ -202,7 +208,7 @@ class Follower:
             return []
         tables = self.session.beliefs.propagate().tables
         heard, self._heard[:] = list(self._heard), []
-        derived = [Step.derived(event) for event in heard if isinstance(event, Firing)]
+        derived = [FiringStep.derived(event) for event in heard if isinstance(event, Firing)]
         reached: set[Statement] = set()
         contradicted: set[Statement] = set()
         for at, record in entries:
@@ -226,37 +232,37 @@ class Follower:
             or (isinstance(event, Contradiction) and event.statement not in contradicted)
         ]
 
-    def _read_steps(self, entries: list[Entry]) -> list[Step]:
-        """The recorded steps that are to be derived. The others are taken on trust."""
+    def _read_steps(self, entries: list[Entry]) -> list[FiringStep]:
+        """The recorded steps that are to be derived. The others are accepted unchecked."""
         steps = []
         for entry in entries:
             if entry.record["event"].startswith("rule."):
                 try:
-                    step = Step.recorded(entry, self.facts)
+                    step = FiringStep.recorded(entry, self.facts)
                     if self._has_steps:
                         self._check_arithmetic(step, entry.record)
                     if step.rule in self.unchecked:
                         self._trust(step)
                     else:
                         steps.append(step)
-                except (CredentError, *MALFORMED) as error:
+                except BAD_RECORD as error:
                     self._findings.refuse(entry.line, error)
         return steps
 
-    def _check_arithmetic(self, step: Step, record: Record) -> None:
-        ledger, conclusion = self._ledger, step.conclusion
-        before = ledger.certainty(conclusion)
+    def _check_arithmetic(self, step: FiringStep, record: Record) -> None:
+        totals, conclusion = self._totals, step.conclusion
+        before = totals.certainty(conclusion)
         if not step.withdrawn:
-            ledger.add(conclusion, step.contribution)
-        elif not ledger.remove(conclusion, step.contribution):
+            totals.add(conclusion, step.contribution)
+        elif not totals.remove(conclusion, step.contribution):
             raise CredentError(f"{conclusion} has no contribution of {step.contribution}")
-        after = ledger.certainty(conclusion)
+        after = totals.certainty(conclusion)
         if not (close(before, record["before"]) and close(after, record["after"])):
             said = f"from {record['before']:.12g} to {record['after']:.12g}"
             found = f"from {before:.12g} to {after:.12g}"
             self._findings.differ(step.line, f"{conclusion} goes {found}, and not {said}")
 
-    def _trust(self, step: Step) -> None:
+    def _trust(self, step: FiringStep) -> None:
         """A contribution that cannot be derived is told instead, so that what follows it can be."""
         self._leave_unchecked(step.line, step.rule)
         sources = self.trusted.setdefault((step.conclusion, step.contribution), [])
@@ -268,7 +274,7 @@ class Follower:
             self.session.apply([(*location, read_certainty(step.contribution), sources[-1])])
 
     def _disagree(self, line: int, text: str) -> None:
-        """Deriving gives something else, which proves nothing if it lacked the host's objects."""
+        """Note a difference, unless replay lacks what it needs to be sure of it."""
         if rules := self.facts.rules_reading_opaque(self.session.program.ruleset):
             what = f"steps that may rest on an opaque value, which {', '.join(rules)} reads"
             self._findings.leave_unchecked(line, what)

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from credent.errors import CredentError, Place
-from credent.review.reader import MALFORMED, Finding
+from credent.review.reader import Finding
+from credent.trail.chain import BAD_RECORD
 
 
 class Findings:
-    """A line may be met twice, when two sessions resumed one. It counts once."""
+    """A line is replayed twice if two sessions resumed the same one. It counts once."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -38,17 +39,17 @@ class Findings:
         self.notices[Finding(Place(self._path, line), text)] = None
 
     def notice_once(self, line: int, text: str) -> None:
-        """For what would be said of many lines."""
+        """Note this only for the first line that it applies to."""
         if text not in self._said:
             self._said.add(text)
             self.notice(line, text)
 
     @contextmanager
     def guarding(self, line: int) -> Iterator[None]:
-        """A record that cannot be followed is a difference, and ends nothing."""
+        """A record that cannot be replayed counts as a difference, and the replay continues."""
         try:
             yield
-        except (CredentError, *MALFORMED) as error:
+        except BAD_RECORD as error:
             self.refuse(line, error)
 
     def refuse(self, line: int, error: Exception) -> None:

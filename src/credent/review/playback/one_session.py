@@ -9,73 +9,81 @@ from credent.compiler.program import Program, compiled
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.review.playback.cases import KINDS, Cases, disagreements, recorded_answer
-from credent.review.playback.checker import Follower, Heard
+from credent.review.entries import Entry
+from credent.review.playback.cases import CASE_EVENTS, CaseReplay, disagreements, recorded_answer
+from credent.review.playback.checker import DerivedEvents, RecordChecker
 from credent.review.playback.findings import Findings
-from credent.review.playback.firings import Step
-from credent.review.playback.stand_ins import Facts, keeping_actions, recorded_ruleset, runnable
-from credent.review.session_index import Archive, RecordedSession
-from credent.review.story import Entry
+from credent.review.playback.firings import FiringStep
+from credent.review.playback.stand_ins import (
+    FactDecoder,
+    keeping_actions,
+    recorded_ruleset,
+    runnable,
+)
+from credent.review.session_index import RecordedSession, SessionIndex
 from credent.runtime.options import Options
 from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.rulesets import unchecked_rules
 
 
-class Rules(NamedTuple):
+class ReplayRules(NamedTuple):
     recorded: Ruleset
     runnable: Ruleset
     #: The rules that cannot be matched from the trail, each with the tests that it lacks.
     unchecked: dict[str, list[str]]
 
-    @property
-    def for_cases(self) -> Ruleset:
-        return self.recorded if self.recorded.is_bayesian else self.runnable
+
+_NO_RULES = ReplayRules(Ruleset(), Ruleset(), {})
 
 
-class Library:
+class TrailRules:
     """The rulesets of a trail, each read once, and the classes that they share."""
 
-    def __init__(self, archive: Archive) -> None:
-        self.archive, self.facts = archive, Facts()
-        self._known: dict[str, Rules] = {}
+    def __init__(self, index: SessionIndex) -> None:
+        self.index, self.facts = index, FactDecoder()
+        self._known: dict[str, ReplayRules] = {}
 
-    def rules_of(self, record: Record) -> Rules:
+    def rules_of(self, record: Record) -> ReplayRules:
         digest = record["ruleset"]
         if digest not in self._known:
-            recorded = recorded_ruleset(self.archive.rules_of(record), self.facts)
+            recorded = recorded_ruleset(self.index.rules_of(record), self.facts)
             program = compiled(Ruleset() if recorded.is_bayesian else runnable(recorded))
-            self._known[digest] = Rules(recorded, program.ruleset, unchecked_rules(recorded))
+            self._known[digest] = ReplayRules(recorded, program.ruleset, unchecked_rules(recorded))
         return self._known[digest]
 
 
-class Rerun:
-    """One session, run again as its history is gone through."""
+class SessionReplay:
+    """Runs one session again, record by record."""
 
-    def __init__(self, library: Library, session: RecordedSession, findings: Findings) -> None:
-        self._library, self._recorded, self.findings = library, session, findings
-        self.line, self.opening = library.archive.opening(session)
+    def __init__(self, rulesets: TrailRules, session: RecordedSession, findings: Findings) -> None:
+        self._rulesets, self._recorded, self.findings = rulesets, session, findings
+        self.line, self.opening = rulesets.index.opening(session)
         if self.opening["event"] != "session.started":
             raise CredentError("its session has no start in this file")
         if "resumes" in self.opening:
             raise CredentError("the session that it resumes is not in this file")
-        # A masked session may have been killed before its rules were due.
-        self.rules = library.rules_of(self.opening) if "ruleset" in self.opening else NO_RULES
+        # A masked session may have been killed before its rules were written.
+        self.rules = rulesets.rules_of(self.opening) if "ruleset" in self.opening else _NO_RULES
         self.options = options_of(self.opening)._replace(strict=False)
-        self._cases = Cases(self.rules.for_cases, self.options)
-        library.facts.forget_opaque()
-        self.session = Session(compiled(self.rules.runnable), self.options, heard := Heard())
-        self._follower = Follower(self.session, heard, self.opening, library.facts, findings)
-        self._follower.unchecked = self.rules.unchecked
+        recorded, self.facts = self.rules.recorded, rulesets.facts
+        for_cases = recorded if recorded.is_bayesian else self.rules.runnable
+        self._cases = CaseReplay(for_cases, self.options)
+        self.facts.forget_opaque()
+        self.session = Session(
+            compiled(self.rules.runnable), self.options, heard := DerivedEvents()
+        )
+        self._checker = RecordChecker(self.session, heard, self.opening, self.facts, findings)
+        self._checker.unchecked = self.rules.unchecked
 
     def entries(
-        self, on_settled: Callable[[int, list[Step]], object] | None = None
+        self, on_settled: Callable[[int, list[FiringStep]], object] | None = None
     ) -> Iterator[Entry]:
-        """Each entry of the history, once it has been followed."""
-        self._follower.on_settled = on_settled
-        for entry in self._library.archive.history(self._recorded):
+        """Each entry of the history, after it has been checked."""
+        self._checker.on_settled = on_settled
+        for entry in self._rulesets.index.history(self._recorded):
             self.line = entry.line
-            if not self._follower.follow(entry):
+            if not self._checker.follow(entry):
                 with self.findings.guarding(entry.line):
                     self._check_case(entry)
             elif entry.record["event"] == "rules.changed":
@@ -83,18 +91,18 @@ class Rerun:
                     self._change_rules(entry)
             yield entry
         with self.findings.guarding(self.line):
-            if self._follower.stop(self.line):
+            if self._checker.stop(self.line):
                 self.findings.notice(self.line, "this session breaks off before its last steps")
 
     def conclusions(self) -> list[Statement]:
-        """What the rules have concluded, with what had to be taken on trust."""
+        """What the rules have concluded, including the conclusions of unchecked rules."""
         statement_at = self.session.program.vocabulary.statement
         derived = [statement_at(*location) for location, _ in self.session.beliefs.conclusions()]
-        return [*derived, *(each for (each, _), by in self._follower.trusted.items() if by)]
+        return [*derived, *(each for (each, _), by in self._checker.trusted.items() if by)]
 
     def _check_case(self, entry: Entry) -> None:
         line, record = entry
-        if record["event"] not in KINDS:
+        if record["event"] not in CASE_EVENTS:
             what = f"the kind {record['event']}, which this release cannot replay"
             self.findings.leave_unchecked(line, what)
         elif "masked" in self.opening:
@@ -106,13 +114,10 @@ class Rerun:
                 self.findings.differ(line, f"{statement} is {found:.12g}, and not {said:.12g}")
 
     def _change_rules(self, entry: Entry) -> None:
-        rules, old = self._library.rules_of(entry.record), self.session.program
+        rules, old = self._rulesets.rules_of(entry.record), self.session.program
         program = Program(keeping_actions(rules.runnable, old.ruleset), old)
-        self._follower.change_rules(entry.line, lambda: self.session.change_rules(program))
-        self.rules, self._follower.unchecked = rules, rules.unchecked
-
-
-NO_RULES = Rules(Ruleset(), Ruleset(), {})
+        self._checker.change_rules(entry.line, lambda: self.session.change_rules(program))
+        self.rules, self._checker.unchecked = rules, rules.unchecked
 
 
 def options_of(opening: Record) -> Options:

@@ -1,4 +1,4 @@
-"""Facts and rules again, from their records. Nothing that a trail names is imported or run."""
+"""Rebuilds facts and rules from their records. Nothing that a trail names is imported or run."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class StandIn:
     """Marks a class that has only the name of one of the host's."""
 
 
-class Facts:
+class FactDecoder:
     """Reads facts, with an empty class of the same name for each of the host's."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class Facts:
         self._opaque_fields: set[str] = set()
 
     def rules_reading_opaque(self, ruleset: Ruleset) -> list[str]:
-        """The inferences that look inside an opaque value or join on one, which takes its code."""
+        """The inferences that look inside an opaque value or join on one, which needs its code."""
         fields = self._opaque_fields
         return [rule.name for rule in ruleset.inferences if _examines(rule.premise, fields)]
 
@@ -67,11 +67,11 @@ class Facts:
         return Statement(tuple(fields[name] for name in names), kind, names)
 
     def values(self, record: Record) -> Iterable[Any]:
-        """Those of a fact, just as they were recorded."""
+        """The values of a fact, exactly as they were recorded."""
         return self._fields(record).values() or _tokens(record["statement"])
 
     def plain_fact(self, record: Record) -> Any:
-        """The class's own `__init__` had its say when the fact was first made."""
+        """Skips the class's `__init__`, whose changes to the fields are already in the record."""
         fact: Any = dict.__new__(self.class_named(record["kind"], True))
         dict.update(fact, self._fields(record))
         return fact
@@ -94,7 +94,7 @@ def _examines(premise: Condition, fields: Container[str]) -> bool:
     )
 
 
-def recorded_ruleset(record: Record, facts: Facts) -> Ruleset:
+def recorded_ruleset(record: Record, facts: FactDecoder) -> Ruleset:
     """The rules in a record, with stand-ins for any Python code among them."""
     if digest_of(record) != record["ruleset"]:
         raise CredentError("the rules in this record are not those that its hash names")
@@ -122,21 +122,21 @@ class _Never(Fact):
 
 
 def runnable(ruleset: Ruleset) -> Ruleset:
-    """The rules that need Python code are stilled. They stay, for the sentences that they spell."""
+    """Disable the rules that need Python code. They stay, so that their sentences are known."""
     unchecked = unchecked_rules(ruleset)
 
-    def stilled(rule: Any) -> Any:
+    def disabled(rule: Any) -> Any:
         if rule.name not in unchecked:
             return rule
         never = Pattern((), _Never, plain=True)
         return attrs.evolve(rule, premise=And((never, _without_host_code(rule.premise))))
 
-    inferences, actions = map(stilled, ruleset.inferences), map(stilled, ruleset.actions)
+    inferences, actions = map(disabled, ruleset.inferences), map(disabled, ruleset.actions)
     return attrs.evolve(ruleset, inferences=tuple(inferences), actions=tuple(actions))
 
 
 def keeping_actions(new: Ruleset, old: Ruleset) -> Ruleset:
-    """The new rules with the old objects for unchanged actions, which so keep their activations."""
+    """The new rules, reusing each unchanged action so that it keeps its activations."""
     known = {repr(as_data(action)): action for action in old.actions}
     return attrs.evolve(new, actions=tuple(known.get(repr(as_data(a)), a) for a in new.actions))
 

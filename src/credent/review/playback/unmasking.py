@@ -1,30 +1,31 @@
-"""What other rules can make of a masked session.
+"""What new rules can and cannot decide about a masked session.
 
-With the key, a pseudonym is known again wherever those rules spell its value. Any other stands
-for a value that they do not mention, and will do in its place for all but a comparison.
+With the key, a pseudonym is turned back into its value if the new rules mention that value. Any
+other pseudonym can take the place of its value, except in a comparison.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
 from credent.model.conditions import Comparison, Pattern, comparisons_in, patterns_in
 from credent.model.rules import Action, Inference, Ruleset, outcomes_of, patterns_of
 from credent.model.statements import Statement, Variable, tokenize
-from credent.model.value_flow import (
-    Places,
-    RuleVariable,
-    Shape,
-    Slot,
-    shape_of,
-)
-from credent.trail.pseudonyms import PSEUDONYM, Pseudonyms
+from credent.model.value_flow import Places, RuleVariable, Shape, Slot, shape_of
+from credent.trail.pseudonyms import Pseudonyms, is_pseudonym
 
 _ANY = Variable("#masked")
+
+
+class Decidable(NamedTuple):
+    """The rules that depend on no rule in doubt, and the sentences that the others conclude."""
+
+    ruleset: Ruleset
+    undecided: set[Shape]
 
 
 class Unmasking:
@@ -47,7 +48,7 @@ class Unmasking:
         return "which may rest on a comparison with a masked value"
 
     def learn(self, values: Iterable[Any]) -> None:
-        """Know these values again by their pseudonyms."""
+        """Remember the pseudonyms of these values, so that they can be turned back."""
         if (pseudonyms := self._pseudonyms) is not None:
             self._values.update((pseudonyms.of(v), v) for v in values if not is_pseudonym(v))
 
@@ -57,10 +58,13 @@ class Unmasking:
     def statement(self, statement: Statement) -> Statement:
         return statement._replace(values=tuple(map(self.value, statement.values)))
 
+    def sentence(self, text: str) -> str:
+        return str(self.statement(Statement(tokenize(text))))
+
     def in_doubt(
         self, told: Collection[Statement], concluded: Iterable[Statement], sources: Iterable[Any]
     ) -> frozenset[str]:
-        """The rules that might do otherwise if they had the values behind these pseudonyms."""
+        """The rules whose results might differ if they had the real values."""
         has_key, rules = self._pseudonyms is not None, self._rules
         if not has_key and rules.sources and any(map(is_pseudonym, sources)):
             return frozenset(rule.name for rule in rules.rules)
@@ -76,10 +80,9 @@ class Unmasking:
 
     def is_doubted(self, statement: Statement, doubted: frozenset[str]) -> bool:
         """Whether one of these rules could conclude it."""
-        return not self.without(doubted)[1].isdisjoint(self._fitting(statement.values))
+        return not self.without(doubted).undecided.isdisjoint(self._fitting(statement.values))
 
-    def _without(self, doubted: frozenset[str]) -> tuple[Ruleset, set[Shape]]:
-        """The rules that rest on none of these, and the sentences that the others conclude."""
+    def _without(self, doubted: frozenset[str]) -> Decidable:
         rules = self._rules
         outcomes: set[Shape] = set()
         dropped, fresh = set(doubted), doubted
@@ -90,7 +93,7 @@ class Unmasking:
             dropped |= fresh
         inferences = tuple(rule for rule in rules.inferences if rule.name not in dropped)
         actions = tuple(rule for rule in rules.actions if rule.name not in dropped)
-        return attrs.evolve(rules, inferences=inferences, actions=actions), outcomes
+        return Decidable(attrs.evolve(rules, inferences=inferences, actions=actions), outcomes)
 
     def _reads(self, rule: Inference | Action, shapes: set[Shape]) -> bool:
         patterns = patterns_in(rule.premise)
@@ -104,7 +107,7 @@ class Unmasking:
             for rule in self._rules.rules
             for test in comparisons_in(rule.premise)
             if any(RuleVariable(rule.name, each.name) in reached for each in test.variables)
-            and not (has_key and _is_identity(test))
+            and not (has_key and _is_text_equality(test))
         )
         if not has_key:
             slots = [each for each in reached if isinstance(each, Slot)]
@@ -133,15 +136,11 @@ class Unmasking:
         return self._places.shapes_fitting(tokens)
 
 
-def is_pseudonym(token: Any) -> bool:
-    return isinstance(token, str) and PSEUDONYM.fullmatch(token) is not None
-
-
 def _holds_a_word(slot: Slot) -> bool:
     return isinstance(slot.owner, tuple) and slot.owner[int(slot.field)] is not ...
 
 
-def _is_identity(test: Comparison) -> bool:
+def _is_text_equality(test: Comparison) -> bool:
     """Equal texts have one pseudonym. Equal numbers of two types need not."""
     sides = (isinstance(side, (str, Variable)) for side in (test.left, test.right))
     return test.operator in ("==", "!=") and all(sides)

@@ -1,4 +1,4 @@
-"""Would it be decided so again?"""
+"""`replay`: derives every certainty in a trail again."""
 
 from __future__ import annotations
 
@@ -7,15 +7,14 @@ from collections.abc import Mapping
 from attrs import frozen
 
 from credent.compiler.program import compiled
+from credent.files import FilePath
 from credent.model.rules import Ruleset
 from credent.review.playback.findings import Findings
-from credent.review.playback.new_rules import Change, Revision
-from credent.review.playback.one_session import Library, Rerun
-from credent.review.playback.unmasking import Unmasking
-from credent.review.reader import Finding, Progress, Reader, share
-from credent.review.session_index import Archive, RecordedSession
-from credent.trail.chain import Key
-from credent.trail.writer import Path
+from credent.review.playback.new_rules import Change, NewRules
+from credent.review.playback.one_session import SessionReplay, TrailRules
+from credent.review.reader import Finding, Progress, TrailReader, share
+from credent.review.session_index import SessionIndex
+from credent.trail.chain import TrailKey
 
 
 @frozen
@@ -23,10 +22,10 @@ class Replay:
     """It is true if the chain is whole, nothing differs, and new rules would change nothing."""
 
     sessions: int
-    #: How many records were gone through and not left unchecked.
+    #: How many records were checked.
     checked: int
     differences: tuple[Finding, ...]
-    #: What had to be taken on trust, with the number of its records.
+    #: Each reason why records could not be checked, with the number of those records.
     unchecked: Mapping[str, int]
     changes: tuple[Change, ...]
     #: The first break in the chain.
@@ -44,72 +43,48 @@ class Replay:
 
 
 def replay(
-    path: Path,
+    path: FilePath,
     *,
     rules: Ruleset | None = None,
     session: str | None = None,
-    key: Key | None = None,
+    key: TrailKey | None = None,
     progress: Progress | None = None,
 ) -> Replay:
     """Derive every certainty again. With `rules`, also list the conclusions that they change."""
     if rules is not None and not getattr(rules, "is_bayesian", False):
         compiled(rules)  # Refuses what is no ruleset before any work is done.
-    reader = Reader(path, key, share(progress, 0.0, 0.1))
-    with Archive(reader, progress=share(progress, 0.1, 1.0)) as archive:
+    reader = TrailReader(path, key, share(progress, 0.0, 0.1))
+    changes: list[Change] = []
+    undecided = 0
+    with SessionIndex(reader, progress=share(progress, 0.1, 1.0)) as index:
         reader.require_records()
-        replayer = _Replayer(archive, rules)
-        for each in archive.chosen(session):
-            with replayer.findings.guarding(each.lines[0]):
-                replayer.replay(each)
-    findings, fault = replayer.findings, reader.fault
+        rulesets, findings = TrailRules(index), Findings(reader.path)
+        new_rules = None if rules is None else NewRules(rules, reader)
+        # A 1 for each line that was replayed. Two sessions may share a line.
+        seen = bytearray(reader.lines + 1)
+        for each in index.chosen(session):
+            with findings.guarding(each.lines[0]):
+                replayed = SessionReplay(rulesets, each, findings)
+                trial = new_rules and new_rules.trial_for(replayed)
+                for entry in replayed.entries():
+                    seen[entry.line] = 1
+                    if trial:
+                        with findings.guarding(entry.line):
+                            trial.follow(entry)
+                if trial:
+                    changes += trial.changes(f"session {each.id}")
+                    undecided += len(trial.undecided)
+    fault = reader.fault
     notices = (*reader.notices, *findings.notices)
     if fault and (reader.ends_torn or reader.lacks_key):
         notices, fault = (fault, *notices), None
     return Replay(
-        sessions=len(archive.sessions) if session is None else 1,
-        checked=replayer.followed.count(1) - sum(findings.unchecked.values()),
+        sessions=len(index.sessions) if session is None else 1,
+        checked=seen.count(1) - sum(findings.unchecked.values()),
         differences=findings.differences,
         unchecked=findings.unchecked,
-        changes=tuple(replayer.changes),
+        changes=tuple(changes),
         fault=fault,
         notices=notices,
-        undecided=replayer.undecided,
+        undecided=undecided,
     )
-
-
-class _Replayer:
-    def __init__(self, archive: Archive, new_rules: Ruleset | None) -> None:
-        self._library, self._new_rules = Library(archive), new_rules
-        self.findings = Findings(archive.reader.path)
-        self.changes: list[Change] = []
-        self.undecided = 0
-        self._unmasking: Unmasking | None = None
-        #: A 1 for each line that has been gone through.
-        self.followed = bytearray(archive.reader.lines + 1)
-
-    def replay(self, session: RecordedSession) -> None:
-        rerun = Rerun(self._library, session, self.findings)
-        revision = self._revision_of(rerun)
-        for entry in rerun.entries():
-            self.followed[entry.line] = 1
-            if revision:
-                with self.findings.guarding(entry.line):
-                    revision.follow(entry)
-        if revision:
-            self.changes += revision.changes(f"session {session.id}")
-            self.undecided += len(revision.undecided)
-
-    def _revision_of(self, rerun: Rerun) -> Revision | None:
-        if self._new_rules is None:
-            return None
-        if self._new_rules.is_bayesian != rerun.rules.recorded.is_bayesian:
-            text = "the new rules do not apply here: probabilities and certainties do not mix"
-            self.findings.notice_once(rerun.line, text)
-            return None
-        if "masked" not in rerun.opening:
-            return Revision(self._new_rules, rerun, self._library.facts, None)
-        if self._unmasking is None:
-            reader = self._library.archive.reader
-            is_right = reader.fault is None or reader.ends_torn
-            self._unmasking = Unmasking(self._new_rules, reader.key if is_right else None)
-        return Revision(self._new_rules, rerun, self._library.facts, self._unmasking)

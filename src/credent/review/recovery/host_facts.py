@@ -10,14 +10,14 @@ from credent.errors import CredentError
 from credent.experta_compat.stock import experta
 from credent.model.conditions import patterns_in
 from credent.model.rules import Ruleset
-from credent.review.playback.stand_ins import Facts, StandIn
+from credent.review.playback.stand_ins import FactDecoder, StandIn
 from credent.runtime.session import Session
 from credent.trail.chain import Record
 from credent.trail.records import as_statement, text_of
 from credent.trail.values import Opaque, class_name, opaque_in
 
 
-class HostFacts(Facts):
+class HostFactDecoder(FactDecoder):
     def __init__(self, ruleset: Ruleset) -> None:
         super().__init__()
         patterns = [pattern for rule in ruleset.rules for pattern in patterns_in(rule.premise)]
@@ -33,7 +33,7 @@ class HostFacts(Facts):
         return super().class_named(name, plain)
 
     def opaque(self, encoded: Mapping[str, Any]) -> Any:
-        """A member of an enumeration is known by how it prints. Anything else is lost."""
+        """A member of an enumeration is found by its repr. Other values stay opaque."""
         kind, text = known_as = str(encoded["$opaque"]), str(encoded["repr"])
         if known_as not in self._members:
             members: Any = _best(kind, _loaded(Enum)) or ()
@@ -49,7 +49,7 @@ class HostFacts(Facts):
         return fact
 
     def check_needs(self, session: Session) -> None:
-        """Refuse a session in which a fact stands that could be had back only in part."""
+        """Refuse a session with a fact that cannot be restored completely."""
         statement_at = session.program.vocabulary.statement
         for shape, key, _, _ in session.beliefs.all_told():
             self._check_whole(statement_at(shape, key))
@@ -73,7 +73,7 @@ def _loaded(base: type) -> list[type]:
 
 
 def _best(name: str, classes: list[type]) -> type | None:
-    """The latest class of this full name or else, as its module may be renamed, of its own name."""
+    """The latest class with this full name, or else the only one of that name in any module."""
     exact = [kind for kind in classes if class_name(kind) == name]
     alike = {kind for kind in classes if kind.__name__ == name.rpartition(".")[2]}
     return exact[-1] if exact else alike.pop() if len(alike) == 1 else None

@@ -1,23 +1,26 @@
-"""Each kind of record as a line of plain text."""
+"""A record with its line number, and each kind of record in words."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from credent.review.reader import MALFORMED
-from credent.trail.chain import Record, render
-from credent.values.terms import figure
+from credent.trail.chain import MALFORMED, Record, render
+from credent.values.terms import figure, with_figures
 
 _COMMON_FIELDS = ("event", "seq", "timestamp", "session", "hash")
 
 
-def in_words(record: Record) -> str:
-    try:
-        return _WORDINGS[record["event"]](record)
-    except MALFORMED:
-        rest = {name: value for name, value in record.items() if name not in _COMMON_FIELDS}
-        return f"{record['event']} {_json(rest)}"
+class Entry(NamedTuple):
+    line: int
+    record: Record
+
+    def __str__(self) -> str:
+        try:
+            return _WORDINGS[self.record["event"]](self.record)
+        except MALFORMED:
+            rest = {name: each for name, each in self.record.items() if name not in _COMMON_FIELDS}
+            return f"{self.record['event']} {_json(rest)}"
 
 
 def counted(number: int, noun: str) -> str:
@@ -40,7 +43,7 @@ def _json(value: Any) -> str:
 
 
 def _listed(beliefs: Iterable[Record], under: str = "cf") -> str:
-    return ", ".join([f"{each['statement']} ({figure(each[under])})" for each in beliefs])
+    return with_figures([(each["statement"], each[under]) for each in beliefs])
 
 
 def _started(record: Record) -> str:
