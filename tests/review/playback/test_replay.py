@@ -22,7 +22,7 @@ from credent import AS, MATCH, NOT, TEST, Belief, Fact, Field, Infer, P, Rule, T
 from credent.review import replay, report, show, verify
 from credent.trail import begin
 
-FORMAT_1 = Path(__file__).parent.parent / "cases" / "trail_format_1.jsonl"
+FORMAT_1 = Path(__file__).parents[2] / "cases" / "trail_format_1.jsonl"
 
 
 @pytest.fixture
