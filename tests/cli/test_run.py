@@ -115,6 +115,12 @@ def test_football_fires_in_the_textbooks_order():
     assert steps[-1]["after"] == approx(0.869895, abs=1e-6)
 
 
+def test_the_json_trace_gives_a_premise_only_its_text_and_certainty():
+    done = run("-", "--trace", "--json", stdin='IF ?x ran THEN ?x left\n"Bo." ran')
+    (step,) = json.loads(done.stdout)["trace"]
+    assert step["premises"] == [{"statement": "Bo. ran", "cf": 1.0}]
+
+
 def test_the_table_is_ranked_with_terms_and_bars():
     assert run(*FOOTBALL).stdout.splitlines() == [
         "I am in a bad mood   0.966550  almost certainly                │██████████",

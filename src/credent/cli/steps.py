@@ -83,7 +83,10 @@ class CollectedTrace:
                 self.steps.append({"event": "action.fired", **action_as_data(event)})
             elif isinstance(event, Firing) or getattr(event, "action", None) is not None:
                 (record,) = self._maker.records([event])
-                self.steps.append({k: v for k, v in record.items() if k not in _ONLY_IN_TRAILS})
+                for part in (record, *record.get("premises", ())):
+                    for name in _ONLY_IN_TRAILS:
+                        part.pop(name, None)
+                self.steps.append(record)
 
 
 def spell_bindings(bindings: Mapping[str, Any]) -> str:
