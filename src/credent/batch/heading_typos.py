@@ -10,7 +10,7 @@ from functools import cached_property
 from credent.compiler.program import Program
 from credent.compiler.schemas import LOOSE
 from credent.errors import CredentError
-from credent.knowledge_tables.headings import Role, read_heading
+from credent.knowledge_tables.headings import Topic, read_heading
 from credent.model.statements import Statement, Variable, fold, spell, tidy, tokenize
 from credent.tabular.cells import is_code
 from credent.values.cells import is_blank
@@ -19,7 +19,7 @@ from credent.values.terms import read_certainty
 
 PASS_IT_THROUGH = "to pass the column through, name it with --id (ids=)"
 
-_ID_ROLES = frozenset({Role.CASE, Role.CODE, Role.NUMBER, Role.NAME})
+_ID_TOPICS = frozenset({Topic.CASE, Topic.CODE, Topic.NUMBER, Topic.NAME})
 _ARTICLES = frozenset({"the", "a", "an"})
 _WORD = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(r"\d+")
@@ -93,7 +93,7 @@ def plain_words(text: str) -> str:
 def names_the_case(heading: str) -> bool:
     """Whether a heading is one of the usual words for an id, such as `patient` or `no`."""
     reading = read_heading(heading)
-    return bool(reading.roles) and reading.roles <= _ID_ROLES and not reading.foreign
+    return bool(reading.topics) and reading.topics <= _ID_TOPICS and not reading.foreign
 
 
 def near_miss(match: str) -> CredentError:

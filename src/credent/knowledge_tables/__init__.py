@@ -1,7 +1,7 @@
 """Knowledge and facts from CSV files, workbooks and JSON.
 
 First the guesses: `table_detection` finds the tables in a sheet, `headings` and `columns` give each
-column a role, `mapping` says which columns hold which part of a rule, and `selection` leaves out
+column a topic, `mapping` says which columns hold which part of a rule, and `selection` leaves out
 the tables that hold no knowledge. Then the `reader` applies them: `rows` and `matrices` give parts
 of rules over a `glossary`, `assembly` joins those, and `unused` reports what is left.
 """

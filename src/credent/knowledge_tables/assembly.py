@@ -17,7 +17,7 @@ from credent.values.near_misses import did_you_mean
 
 
 class TableRule(NamedTuple):
-    """An part that has both a premise and a conclusion."""
+    """A rule with both a premise and a conclusion, whose ratings are not yet averaged."""
 
     place: Place
     code: str
@@ -25,7 +25,7 @@ class TableRule(NamedTuple):
     conclusion: Pattern
     ratings: tuple[Rating, ...]
     weight_column: str | None
-    #: Every row that had a part in it.
+    #: Every row that gave a part of it.
     sources: tuple[TableRow, ...]
 
     @property
@@ -34,7 +34,7 @@ class TableRule(NamedTuple):
 
 
 class ListedWeights(NamedTuple):
-    """The weights that stand in other tables than the rules."""
+    """The weights in tables that hold no rules."""
 
     #: For a symptom or a disease, from the table that lists it.
     by_statement: Mapping[Condition, Sequence[Rating]]
@@ -48,9 +48,9 @@ def link(parts: Sequence[RulePart], options: TableOptions) -> list[TableRule]:
     if options.conditions == "separate":
         rules = [rule._replace(premise=part) for rule in rules for part in rule.conditions]
     else:
-        rules = list(_conjoined(rules, options))
+        rules = list(_joined_by_code(rules, options))
     rules = _rated_by_code(rules, parts, options)
-    return _gathered(rules) if options.conditions == "together" else rules
+    return _joined_by_conclusion(rules) if options.conditions == "together" else rules
 
 
 def _completed(parts: Sequence[RulePart]) -> Iterator[TableRule]:
@@ -71,7 +71,7 @@ def _completed(parts: Sequence[RulePart]) -> Iterator[TableRule]:
             )
 
 
-def _conjoined(rules: Sequence[TableRule], options: TableOptions) -> Iterator[TableRule]:
+def _joined_by_code(rules: Sequence[TableRule], options: TableOptions) -> Iterator[TableRule]:
     """Rows that share a rule's code are its conditions, unless each has a weight of its own."""
     groups: dict[object, list[TableRule]] = defaultdict(list)
     for position, rule in enumerate(rules):
@@ -86,10 +86,10 @@ def _conjoined(rules: Sequence[TableRule], options: TableOptions) -> Iterator[Ta
             yield _as_one([first, *others])
 
 
-def _gathered(rules: Sequence[TableRule]) -> list[TableRule]:
-    """The lone conditions of each conclusion as one rule, where a table has no other use for them.
+def _joined_by_conclusion(rules: Sequence[TableRule]) -> list[TableRule]:
+    """Joins with AND the rules of one condition that share a conclusion.
 
-    A table with weights has another use if it gives them different weights, or joins others itself.
+    A table with weights is left as it is if those weights differ, or if it uses AND itself.
     """
     rated = {rule.place.file for rule in rules if rule.ratings}
     tables: dict[str | None, list[TableRule]] = defaultdict(list)
@@ -230,7 +230,7 @@ def _rated_by_statement(rules: Sequence[TableRule], beside: ListedWeights) -> It
 def _rated_by_default(
     rules: Sequence[TableRule], beside: ListedWeights, cf: float | None
 ) -> Iterator[TableRule]:
-    """Gives the rest a cf, and leaves out those that only restate another table's rules."""
+    """Gives a cf to each rule without one, or drops it if it only repeats another table."""
     rated = {(rule.premise, rule.conclusion): rule.place.file for rule in rules if rule.ratings}
     table = next((rule.ratings[0].place.file for rule in rules if rule.ratings), beside.table)
     for rule in rules:
@@ -254,9 +254,8 @@ def _no_weight(rule: TableRule, beside: ListedWeights, table: str | None) -> Cre
         hint = f"make each a rule with {option('conditions', 'separate')}; or {remedy}"
         return CredentError(cause, rule.place, hint)
     cause = f"the rule has no weight, although {table} holds weights"
-    return CredentError(
-        cause, rule.place, f"{remedy}, or choose tables with {option('rule_table')}"
-    )
+    hint = f"{remedy}, or choose tables with {option('rule_table')}"
+    return CredentError(cause, rule.place, hint)
 
 
 def _merged(rules: Iterable[TableRule]) -> list[TableRule]:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from attrs import frozen
 
-from credent.knowledge_tables.headings import Heading, Role, read_heading, words_of
+from credent.knowledge_tables.headings import Heading, Topic, read_heading, words_of
 from credent.knowledge_tables.options import TableOptions
 from credent.tabular.cells import (
     is_code,
@@ -21,11 +21,11 @@ from credent.tabular.cells import (
 from credent.tabular.grid import Grid, Row, column_letters
 from credent.values.cells import is_blank
 
-WEIGHT_ROLES = (Role.CF, Role.VALUE, Role.MB, Role.MD)
+WEIGHT_TOPICS = (Topic.CF, Topic.VALUE, Topic.MB, Topic.MD)
 
 _LETTER_CODE = re.compile("[A-Z]{2,4}")
 
-#: More headings of notes. They give no role, because a matrix may have a symptom of that name.
+#: More headings of notes. They give no topic, because a matrix may have a symptom of that name.
 _NOTE_WORDS = words_of(
     """action remedy remedies cure fix repair therapy medicine medication prescription care
     management suggestion tip hint help instruction precaution guidance explanation reason
@@ -36,7 +36,7 @@ _NOTE_WORDS = words_of(
 )
 _DATE_WORDS = words_of("date year timestamp datetime created updated modified tanggal tgl tahun")
 _ID_WORDS = words_of("uuid guid pk ref identifier icd")
-#: These share a role with notes, but they sort rules into kinds, or count something.
+#: These have the topic of notes, but they sort rules into groups, or count something.
 _NO_NOTE_WORDS = words_of(
     """category group count total sum average priority order deleted
     kategori kelompok jumlah rata prioritas urutan"""
@@ -53,10 +53,10 @@ class Column:
     index: int
     title: str
     heading: Heading
-    role: Role
+    topic: Topic
     #: Its cells from the top down, without the blank ones.
     cells: tuple[str, ...]
-    #: An option gave it its role.
+    #: An option gave it its topic.
     named: bool = False
 
     def mostly(self, test: Callable[[str], object]) -> bool:
@@ -71,7 +71,7 @@ class Column:
 
     @property
     def says_code(self) -> bool:
-        return bool(self.heading.roles & {Role.CODE, Role.NUMBER})
+        return bool(self.heading.topics & {Topic.CODE, Topic.NUMBER})
 
     @property
     def holds_codes(self) -> bool:
@@ -87,8 +87,8 @@ class Column:
 
 
 def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
-    """Every column that has a heading or holds anything, and that no option passes over."""
-    named = {key_of(title): role for title, role in options.named_columns(grid.headings)}
+    """Every column that has a heading or holds anything, and that no option ignores."""
+    named = {key_of(title): topic for title, topic in options.named_columns(grid.headings)}
     ignored = set(map(key_of, options.ignored_columns(grid.headings)))
     columns = []
     for index, title in enumerate(grid.headings):
@@ -96,8 +96,8 @@ def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
         if (title or cells) and key_of(title or column_letters(index)) not in ignored:
             heading = read_heading(title)
             chosen = named.get(key_of(title))
-            role = chosen or _role(title, heading, cells, len(grid.rows))
-            columns.append(Column(index, title, heading, role, cells, chosen is not None))
+            topic = chosen or _topic(title, heading, cells, len(grid.rows))
+            columns.append(Column(index, title, heading, topic, cells, chosen is not None))
     return columns
 
 
@@ -109,29 +109,29 @@ def _filled(cells: Sequence[str]) -> tuple[str, ...]:
     return tuple([cell for cell in cells if cell not in blanks])
 
 
-def _role(title: str, heading: Heading, cells: tuple[str, ...], rows: int) -> Role:
-    """The heading's role, unless the cells show that its words mean something else."""
-    role = heading.role
+def _topic(title: str, heading: Heading, cells: tuple[str, ...], rows: int) -> Topic:
+    """The heading's topic, unless the cells show that it means something else."""
+    topic = heading.topic
     if not title:
-        return Role.NUMBER if _counts_up(cells) else Role.OTHER
-    is_key = Role.CODE in heading.roles or Role.NUMBER in heading.roles
-    if role in WEIGHT_ROLES or (is_key and role is not Role.OTHER):
-        return role
+        return Topic.NUMBER if _counts_up(cells) else Topic.OTHER
+    is_key = Topic.CODE in heading.topics or Topic.NUMBER in heading.topics
+    if topic in WEIGHT_TOPICS or (is_key and topic is not Topic.OTHER):
+        return topic
     # A column of ticks has gaps, and one of things called X and Y has none.
     letters = len(cells) == rows and all(len(cell) == 1 and cell.isalpha() for cell in cells)
     if not cells or (_mostly(cells, is_in_range) and not letters):
-        if role is Role.EXPERT and any(map(is_degree, cells)):
-            return Role.CF
+        if topic is Topic.EXPERT and any(map(is_degree, cells)):
+            return Topic.CF
         # In a matrix, `problem breathing`, `Gejala 2` and `damage` are names.
-        if heading.foreign or (heading.numbered and cells and role is not Role.NUMBER):
-            return Role.OTHER
-        if role in (Role.SYMPTOM, Role.DISEASE, Role.CASE) and any(map(is_degree, cells)):
-            return Role.OTHER
-    return role
+        if heading.foreign or (heading.numbered and cells and topic is not Topic.NUMBER):
+            return Topic.OTHER
+        if topic in (Topic.SYMPTOM, Topic.DISEASE, Topic.CASE) and any(map(is_degree, cells)):
+            return Topic.OTHER
+    return topic
 
 
 def _mostly(cells: tuple[str, ...], test: Callable[[str], object]) -> bool:
-    """Whether at least half of the cells pass, so that one bad cell changes no column's role."""
+    """Whether at least half of the cells pass, so that one bad cell changes no column's topic."""
     passes = {cell: bool(test(cell)) for cell in set(cells)}
     return bool(cells) and 2 * sum(map(passes.__getitem__, cells)) >= len(cells)
 
@@ -143,10 +143,10 @@ def _counts_up(cells: tuple[str, ...]) -> bool:
 
 
 def is_remark(column: Column) -> bool:
+    """Whether it cannot change a rule: notes, advice, ids, dates and file names."""
     if not column.mostly(is_number):
-        return (
-            is_id(column) or is_date(column) or _is_note(column) or column.mostly(_FILE.fullmatch)
-        )
+        holds_files = column.mostly(_FILE.fullmatch)
+        return holds_files or is_id(column) or is_date(column) or _is_note(column)
     if any(map(is_degree, set(column.cells))):
         return False
     # `created by` holds users' numbers, but `days of treatment` and `years` hold amounts.
@@ -156,29 +156,30 @@ def is_remark(column: Column) -> bool:
 
 
 def is_id(column: Column) -> bool:
-    if Role.CODE in column.heading.roles or words_of(column.title) & _ID_WORDS:
+    if Topic.CODE in column.heading.topics or words_of(column.title) & _ID_WORDS:
         return True
-    # pandas saves its index so, with gaps where rows were dropped.
+    # pandas saves its index like this, with gaps where rows were dropped.
     is_index = column.index == 0 and column.title in ("", "Unnamed: 0")
     if is_index and all(map(str.isdigit, column.cells)):
         return True
-    if column.says_code or column.role is Role.NUMBER:
+    if column.says_code or column.topic is Topic.NUMBER:
         # `row no` numbers the rows, and `number of days` does not.
-        return column.role is not Role.OTHER or _counts_up(column.cells)
+        return column.topic is not Topic.OTHER or _counts_up(column.cells)
     if column.mostly(is_number):
-        return column.role is Role.RULE
+        return column.topic is Topic.RULE
     serials = tuple(_SERIAL.sub("", cell) for cell in column.cells)
     is_plain = not column.heading.foreign
-    is_named = column.role is Role.RULE or (is_plain and column.role in (Role.NAME, Role.EXPERT))
+    is_named = column.topic is Topic.RULE or (
+        is_plain and column.topic in (Topic.NAME, Topic.EXPERT)
+    )
     return is_named or _counts_up(serials) or column.mostly(_UUID.fullmatch)
 
 
 def is_date(column: Column) -> bool:
+    has_date_word = bool(words_of(column.title) & _DATE_WORDS)
     if column.mostly(is_number):
-        return bool(words_of(column.title) & _DATE_WORDS) and column.mostly(
-            _YEAR_OR_STAMP.fullmatch
-        )
-    return bool(words_of(column.title) & _DATE_WORDS) or column.mostly(_DATE.fullmatch)
+        return has_date_word and column.mostly(_YEAR_OR_STAMP.fullmatch)
+    return has_date_word or column.mostly(_DATE.fullmatch)
 
 
 def is_prose(column: Column) -> bool:
@@ -189,6 +190,6 @@ def _is_note(column: Column) -> bool:
     words = words_of(column.title)
     if words & _NO_NOTE_WORDS:
         return False
-    if words & _NOTE_WORDS or column.heading.roles & {Role.NOTE, Role.DESCRIPTION}:
+    if words & _NOTE_WORDS or column.heading.topics & {Topic.NOTE, Topic.DESCRIPTION}:
         return True
     return is_prose(column) or not (column.title or column.mostly(is_number))

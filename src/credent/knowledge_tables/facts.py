@@ -9,7 +9,7 @@ from attrs import evolve
 from credent.errors import CredentError
 from credent.files import FilePath
 from credent.knowledge_tables.columns import Column, read_columns
-from credent.knowledge_tables.headings import Role, read_heading
+from credent.knowledge_tables.headings import Topic, read_heading
 from credent.knowledge_tables.options import TableOptions
 from credent.knowledge_tables.table_detection import tidied
 from credent.knowledge_tables.weights import read_weight
@@ -21,9 +21,9 @@ from credent.values.cells import is_blank
 from credent.values.terms import fold_term
 
 #: The headings for each part of a fact, from the likeliest down.
-_SENTENCES = (Role.FACT, Role.SYMPTOM, Role.QUESTION, Role.CONDITION)
-_CERTAINTIES = (Role.ANSWER, Role.CF, Role.VALUE, Role.TERM)
-_ABOUT_THE_CASE = (Role.CASE, Role.CODE, Role.NUMBER, Role.NAME, Role.NOTE, Role.DESCRIPTION)
+_SENTENCES = (Topic.FACT, Topic.SYMPTOM, Topic.QUESTION, Topic.CONDITION)
+_CERTAINTIES = (Topic.ANSWER, Topic.CF, Topic.VALUE, Topic.TERM)
+_ABOUT_THE_CASE = (Topic.CASE, Topic.CODE, Topic.NUMBER, Topic.NAME, Topic.NOTE, Topic.DESCRIPTION)
 
 _HOW = 'head the columns "statement" and "cf", or put sentences over one row of certainties'
 
@@ -60,12 +60,12 @@ class _FactTable:
     def _names_the_parts(self, row: Row) -> bool:
         """Whether a row is a header such as `statement, cf`."""
         headings = [read_heading(cell) for cell in row.cells]
-        roles = {each.role for each in headings if not each.is_qualified}
+        topics = {each.topic for each in headings if not each.is_qualified}
         is_title = row.filled < self._grid.header.filled
         return (
             not is_title
             and not self._has_certainty(row)
-            and bool(roles & {*_SENTENCES, *_CERTAINTIES})
+            and bool(topics & {*_SENTENCES, *_CERTAINTIES})
         )
 
     def _has_certainty(self, row: Row) -> bool:
@@ -104,20 +104,22 @@ class _FactTable:
     def _headed(self, grid: Grid) -> Iterator[Told]:
         columns = read_columns(grid, TableOptions())
         certainty = self._certainty_column(grid, columns)
-        sentence = _first(columns, (*_SENTENCES, Role.NAME, Role.OTHER, Role.CODE), but=certainty)
+        sentence = _first(
+            columns, (*_SENTENCES, Topic.NAME, Topic.OTHER, Topic.CODE), but=certainty
+        )
         # A column that is not understood may hold certainties, which must not become 1.
-        certainty = certainty or _first(columns, (Role.OTHER,), but=sentence)
+        certainty = certainty or _first(columns, (Topic.OTHER,), but=sentence)
         if sentence is None:
             raise CredentError("no column holds sentences", grid.place(grid.header), _HOW)
-        return self._down(grid, sentence, certainty, _first(columns, (Role.EXPERT,)))
+        return self._down(grid, sentence, certainty, _first(columns, (Topic.EXPERT,)))
 
     def _certainty_column(self, grid: Grid, columns: Sequence[Column]) -> Column | None:
         """A user's cf comes before an expert's, and both before numbers under another heading."""
         columns = [column for column in columns if not column.says_code]
         valued = [column for column in columns if column.mostly(self._is_certainty)]
-        for roles in (*zip(_CERTAINTIES), (Role.ACTIVE, Role.CONDITION, Role.OTHER)):
-            pool = columns if roles[0] in (Role.CF, Role.VALUE) else valued
-            found = [column for column in pool if column.role in roles]
+        for topics in (*zip(_CERTAINTIES), (Topic.ACTIVE, Topic.CONDITION, Topic.OTHER)):
+            pool = columns if topics[0] in (Topic.CF, Topic.VALUE) else valued
+            found = [column for column in pool if column.topic in topics]
             if len(found) > 1:
                 cause = f'both "{found[0].title}" and "{found[1].title}" could hold the certainty'
                 raise CredentError(cause, grid.place(grid.header), _HOW)
@@ -143,15 +145,15 @@ class _FactTable:
 
 
 def _is_about_the_case(column: Column) -> bool:
-    return column.role in _ABOUT_THE_CASE and not column.heading.foreign
+    return column.topic in _ABOUT_THE_CASE and not column.heading.foreign
 
 
 def _first(
-    columns: Sequence[Column], roles: Sequence[Role], but: Column | None = None
+    columns: Sequence[Column], topics: Sequence[Topic], but: Column | None = None
 ) -> Column | None:
-    """The column of the first role that has one. Two things may share a name, but not a code."""
-    for role in roles:
-        if found := [column for column in columns if column.role is role and column is not but]:
+    """The column of the first topic that has one. Two things may share a name, but not a code."""
+    for topic in topics:
+        if found := [column for column in columns if column.topic is topic and column is not but]:
             return max(
                 found, key=lambda c: (c.says_code and not c.mostly(str.isdigit), not c.says_code)
             )

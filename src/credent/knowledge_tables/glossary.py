@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from credent.errors import CredentError, Place
 from credent.knowledge_tables.columns import Column, is_prose, is_remark
-from credent.knowledge_tables.headings import Role, words_of
+from credent.knowledge_tables.headings import Topic, words_of
 from credent.knowledge_tables.mapping import KINDS, Content, Side, Table
 from credent.model.conditions import Pattern
 from credent.model.statements import Quoted, Variable, fold, spell, tokenize, trim
@@ -21,64 +21,64 @@ _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 #: A code and a name in one cell: `blight (P1)`, `P1 (blight)`, `[P1] blight` or `P1 - blight`.
 _BETWEEN_CODE_AND_NAME = re.compile(r"[()\[\]:]| [-–] ")
 _BETWEEN_CODES = re.compile(r"(?:[\s,;&\[\]'\"]|(?<![Ee])\+)+")
-#: Where a list has no column of names, what serves as one.
-_STAND_INS = (Role.NAME, Role.QUESTION, Role.FACT, Role.DESCRIPTION, Role.OTHER)
+#: What a list may use as its names, if it has no column of names.
+_NAME_SUBSTITUTES = (Topic.NAME, Topic.QUESTION, Topic.FACT, Topic.DESCRIPTION, Topic.OTHER)
 
 
 class Listed(NamedTuple):
     """A question, a symptom or a disease."""
 
-    kind: Role
+    kind: Topic
     code: str
     name: str
     place: Place | None = None
-    #: The column that holds its name, unless a description or the like stands in for one.
+    #: The column that holds its name, unless a description or similar text is used as one.
     column: Column | None = None
 
 
 class Glossary:
-    """Hands out a stand-in for each statement, because its wording depends on all the others."""
+    """Gives a placeholder for each statement, because its wording depends on all the others."""
 
     def __init__(self) -> None:
         self._items: dict[Pattern, Listed] = {}
-        self._codes: dict[Role, dict[str, Pattern]] = defaultdict(dict)
-        self._names: dict[Role, dict[str, list[Pattern]]] = defaultdict(dict)
+        self._codes: dict[Topic, dict[str, Pattern]] = defaultdict(dict)
+        self._names: dict[Topic, dict[str, list[Pattern]]] = defaultdict(dict)
         #: What rules mention without any table defining it.
         self._undefined: dict[str, Pattern] = {}
         #: For each kind, the table that lists every statement of it.
-        self.lists: dict[Role, str] = {}
-        self.lists_without_codes: dict[Role, str] = {}
+        self.lists: dict[Topic, str] = {}
+        self.lists_without_codes: dict[Topic, str] = {}
 
     def define(self, item: Listed, other_codes: Sequence[str] = ()) -> bool:
-        """Whether it is new. The first to name a code wins."""
+        """Returns whether it is new. A code keeps the first name that it gets."""
         name, code = key_of(item.name), key_of(item.code)
-        namesakes = self._names[item.kind].get(name, [])
-        statement = self._codes[item.kind].get(code) if code else next(iter(namesakes), None)
+        same_name = self._names[item.kind].get(name, [])
+        statement = self._codes[item.kind].get(code) if code else next(iter(same_name), None)
         if statement is not None:
             _check_same_name(self._items[statement], item)
             return False
-        if namesakes and not self._items[namesakes[0]].code:
-            statement = namesakes[0]
+        if same_name and not self._items[same_name[0]].code:
+            statement = same_name[0]
             self._items[statement] = item
         else:
-            statement = self._twin(code, name) or self._add(item)
+            statement = self._same_in_other_kind(code, name) or self._add(item)
             self._names[item.kind].setdefault(name, []).append(statement)
         for each in filter(None, (code, *map(key_of, other_codes))):
             self._codes[item.kind].setdefault(each, statement)
         return True
 
-    def find_own(self, kind: Role, text: str) -> Pattern | None:
+    def find_own(self, kind: Topic, text: str) -> Pattern | None:
         """What a table of this kind defines under this code or name."""
         key = key_of(text)
         if statement := self._codes[kind].get(key):
             return statement
-        namesakes = self._names[kind].get(key, [])
-        if len(namesakes) > 1:
-            codes = " and ".join(self._items[each].code for each in namesakes[:2])
+        same_name = self._names[kind].get(key, [])
+        if len(same_name) > 1:
+            codes = " and ".join(self._items[each].code for each in same_name[:2])
             raise CredentError(f'"{text}" is the name of both {codes}', hint="write its code")
-        return namesakes[0] if namesakes else None
+        return same_name[0] if same_name else None
 
-    def find(self, kind: Role, text: str, *, by_any_name: bool = True) -> Pattern | None:
+    def find(self, kind: Topic, text: str, *, by_any_name: bool = True) -> Pattern | None:
         """A statement of this kind or else of another, since rules may be chained."""
         if found := self.find_own(kind, text):
             return found
@@ -92,14 +92,14 @@ class Glossary:
                 return found
         return self._undefined.get(key_of(text))
 
-    def knows(self, kind: Role, text: str) -> bool:
-        """Whether a code or name of this kind has been met."""
+    def knows(self, kind: Topic, text: str) -> bool:
+        """Whether a table has defined or used this code or name for this kind."""
         key = key_of(text)
         met = self._undefined.get(key)
         defined = key in self._codes[kind] or key in self._names[kind]
         return defined or (met is not None and self._items[met].kind is kind)
 
-    def mention(self, kind: Role, text: str, *, by_any_name: bool = True) -> Pattern:
+    def mention(self, kind: Topic, text: str, *, by_any_name: bool = True) -> Pattern:
         """The statement that a rule means. It may be new only if no table lists its kind."""
         if found := self.find(kind, text, by_any_name=by_any_name):
             return found
@@ -114,8 +114,8 @@ class Glossary:
         statement = self._undefined[key_of(text)] = self._add(Listed(kind, "", text))
         return statement
 
-    def check_lists_are_reached(self, used: Collection[Pattern]) -> None:
-        """Rules in codes and a list without any never meet, so no fact told by name would count."""
+    def check_lists_have_codes(self, used: Collection[Pattern]) -> None:
+        """Refuses rules in codes beside a list without codes: no fact told by name would count."""
         for kind, table in self.lists_without_codes.items():
             items = [
                 item for each, item in self._items.items() if item.kind is kind and each in used
@@ -129,7 +129,7 @@ class Glossary:
                 )
 
     def wordings(self) -> dict[Pattern, Pattern]:
-        """The sentence for each stand-in: its name, with its code where names clash."""
+        """The sentence for each placeholder: its name, with its code where names clash."""
         names = Counter(_folded(item.name) for item in self._items.values())
         taken = {name for name, uses in names.items() if uses == 1}
         sentences = {}
@@ -144,7 +144,7 @@ class Glossary:
     def aliases(
         self, sentences: dict[Pattern, Pattern], used: Collection[Pattern], concluded: set[Pattern]
     ) -> Iterator[tuple[str, Pattern]]:
-        """Each other text for a statement. A shared one means what is told, not concluded."""
+        """The other texts for each statement. A shared text means the fact, not the conclusion."""
         meanings: dict[tuple[Any, ...], list[tuple[str, Pattern]]] = defaultdict(list)
         for statement, item in self._items.items():
             reworded = sentences[statement].terms != _literal(item.name)
@@ -155,12 +155,12 @@ class Glossary:
             told = [
                 (text, each)
                 for text, each in rivals
-                if each not in concluded and self._items[each].kind is not Role.DISEASE
+                if each not in concluded and self._items[each].kind is not Topic.DISEASE
             ]
             yield from ((_spelled(text), sentences[each]) for text, each in told or rivals)
 
-    def _find_by_both(self, kind: Role, text: str) -> Pattern | None:
-        """A code with its name beside it, of which words may be left out but none added."""
+    def _find_by_both(self, kind: Topic, text: str) -> Pattern | None:
+        """Finds `blight (P1)`. The name may lack some words, but may not have extra ones."""
         parts = list(filter(None, map(str.strip, _BETWEEN_CODE_AND_NAME.split(text))))
         for code, name in ((parts[0], parts[1:]), (parts[-1], parts[:-1])) if parts[1:] else ():
             found = self._codes[kind].get(key_of(code))
@@ -179,15 +179,15 @@ class Glossary:
         self._items[statement] = item
         return statement
 
-    def _twin(self, code: str, name: str) -> Pattern | None:
-        """The same code and name under another kind: a step between two tiers."""
+    def _same_in_other_kind(self, code: str, name: str) -> Pattern | None:
+        """The statement of another kind with this code and name. It links two tiers of rules."""
         if code and not is_number(code):
             for codes in self._codes.values():
                 if code in codes and key_of(self._items[codes[code]].name) == name:
                     return codes[code]
         return None
 
-    def _undefined_error(self, kind: Role, text: str) -> CredentError:
+    def _undefined_error(self, kind: Topic, text: str) -> CredentError:
         items = [item for item in self._items.values() if item.kind is kind]
         coded = is_code(text) and any(item.code for item in items)
         match = did_you_mean(text, [item.code if coded else item.name for item in items])
@@ -197,7 +197,7 @@ class Glossary:
 
 
 def _check_same_name(first: Listed, second: Listed) -> None:
-    """A code has one name, although another table may shorten it or spell it a little otherwise."""
+    """A code has one name, although another table may shorten it or misspell it."""
     old, new = key_of(first.name), key_of(second.name)
     if old == new or first.column is None or second.column is None:
         return
@@ -249,7 +249,7 @@ def read_glossary(tables: Sequence[Table], chosen: Sequence[Table]) -> Glossary:
 
 
 def _reuses_codes(table: Table) -> bool:
-    """Whether what look like its names are something else, such as the answers of past users."""
+    """Whether one code has several names, which then are something else, such as past answers."""
     named = [(each.name, each.code) for each in table.sides if each.code and each.name]
     is_list = table.content is Content.LIST and table.topic and len(table.label) == 1
     return not is_list and not all(table.follows(name, code) for name, code in named)
@@ -259,11 +259,11 @@ def _read_list(table: Table, glossary: Glossary, is_chosen: bool) -> None:
     kind, code, name = side = table.sides[0]
     is_named_for_it = table.topic is kind
     if name is None and (is_named_for_it or (kind not in glossary.lists and side.key.is_unique)):
-        name = _stand_in(table, side.key)
-    if name is None or not (code or is_named_for_it or table.having(Role.CODE)):
+        name = _name_substitute(table, side.key)
+    if name is None or not (code or is_named_for_it or table.having(Topic.CODE)):
         return
-    keys = table.having(Role.CODE, Role.NUMBER)
-    if code is None and keys and (is_named_for_it or keys[0].role is Role.CODE):
+    keys = table.having(Topic.CODE, Topic.NUMBER)
+    if code is None and keys and (is_named_for_it or keys[0].topic is Topic.CODE):
         code = keys[0] if keys[0].is_unique else None
     side = Side(kind, code, name)
     _define_rows(table, side, glossary, is_chosen)
@@ -273,28 +273,28 @@ def _read_list(table: Table, glossary: Glossary, is_chosen: bool) -> None:
         glossary.lists_without_codes.setdefault(kind, table.grid.name)
 
 
-def _stand_in(table: Table, code: Column) -> Column | None:
-    columns = [column for role in _STAND_INS for column in table.having(role)]
+def _name_substitute(table: Table, code: Column) -> Column | None:
+    columns = [column for topic in _NAME_SUBSTITUTES for column in table.having(topic)]
     texts = [c for c in columns if c is not code and c.cells and not c.mostly(is_number)]
-    if not texts or texts[0].role is Role.NAME:
+    if not texts or texts[0].topic is Topic.NAME:
         return next(iter(texts), None)
-    unknown = [column for column in texts if column.role is Role.OTHER and not is_remark(column)]
-    names = [column for column in unknown if Role.NAME in column.heading.roles]
-    if texts[0].role is Role.DESCRIPTION and is_prose(texts[0]):
+    unknown = [column for column in texts if column.topic is Topic.OTHER and not is_remark(column)]
+    names = [column for column in unknown if Topic.NAME in column.heading.topics]
+    if texts[0].topic is Topic.DESCRIPTION and is_prose(texts[0]):
         names += [c for c in unknown if c.index < texts[0].index and c.is_unique]
     return (names or texts)[0]
 
 
 def _other_codes(table: Table, side: Side) -> list[Column]:
     """A database's `id` beside `kode_gejala`: other tables may refer to either."""
-    roles = (side.kind, Role.CODE) if table.topic is side.kind else (side.kind,)
-    return [c for c in table.columns if c.role in roles and c.says_code and c is not side.code]
+    topics = (side.kind, Topic.CODE) if table.topic is side.kind else (side.kind,)
+    return [c for c in table.columns if c.topic in topics and c.says_code and c is not side.code]
 
 
 def _define_rows(table: Table, side: Side, glossary: Glossary, is_chosen: bool) -> None:
     grid, others = table.grid, _other_codes(table, side)
-    is_name = side.name is not None and side.name.role not in _STAND_INS[1:]
-    # A table that an option left out may add to a list, but its word does not count against one.
+    is_name = side.name is not None and side.name.topic not in _NAME_SUBSTITUTES[1:]
+    # A table that an option left out may add to a list, but a name that differs is no error.
     names_column = side.name if is_name and (is_chosen or side.kind not in glossary.lists) else None
     for row in grid.rows:
         code, name = (

@@ -8,31 +8,31 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from credent.errors import CredentError
-from credent.knowledge_tables.columns import WEIGHT_ROLES, Column, is_prose, read_columns
-from credent.knowledge_tables.headings import Heading, Role, read_heading
+from credent.knowledge_tables.columns import WEIGHT_TOPICS, Column, is_prose, read_columns
+from credent.knowledge_tables.headings import Heading, Topic, read_heading
 from credent.knowledge_tables.options import TableOptions, option
 from credent.tabular.cells import is_in_range, is_number, is_rule_code, is_value, key_of
 from credent.tabular.grid import Grid, column_letters
 
 #: The kinds of statement, each of which is evidence for the next.
-KINDS = (Role.QUESTION, Role.SYMPTOM, Role.DISEASE)
+KINDS = (Topic.QUESTION, Topic.SYMPTOM, Topic.DISEASE)
 #: A whole rule in one cell.
 IF_THEN = re.compile(
     r"(?:IF|JIKA)\s(?P<premise>.+?)\s(?:THEN|MAKA)\s(?P<conclusion>.+)", re.I | re.S
 )
 _LIST_OF_CONDITIONS = re.compile(r";|\b(?:AND|OR|DAN|ATAU)\b|\d\s*[,&+|]\s*\w*\d")
-_NAMES_A_SCALE = {Role.TERM, Role.ANSWER, Role.CONDITION, Role.CF}
-_IN_A_SCALE = {*_NAMES_A_SCALE, Role.VALUE, Role.NAME, Role.DESCRIPTION}
+_NAMES_A_SCALE = {Topic.TERM, Topic.ANSWER, Topic.CONDITION, Topic.CF}
+_IN_A_SCALE = {*_NAMES_A_SCALE, Topic.VALUE, Topic.NAME, Topic.DESCRIPTION}
 
-#: Of several columns that could hold the cf, what marks the right one, strongest mark first.
+#: Of several columns that could hold the cf, the tests for the right one, strongest first.
 _PREFERENCES: Sequence[Callable[[Column], object]] = (
     lambda column: column.cells,
     lambda column: not column.says_code,
-    lambda column: column.role is Role.CF,
+    lambda column: column.topic is Topic.CF,
     lambda column: column.mostly(is_value),
     lambda column: column.mostly(is_number),
-    lambda column: Role.THEN not in column.heading.roles,
-    lambda column: Role.EXPERT in column.heading.roles,
+    lambda column: Topic.THEN not in column.heading.topics,
+    lambda column: Topic.EXPERT in column.heading.topics,
     lambda column: not column.heading.numbered,
 )
 
@@ -53,9 +53,9 @@ class Content(Enum):
 
 
 class Side(NamedTuple):
-    """The columns in which a row names a statement."""
+    """The columns that name a statement: one side of a rule, or the items of a list."""
 
-    kind: Role
+    kind: Topic
     code: Column | None
     name: Column | None
 
@@ -91,8 +91,8 @@ class Table:
     def __init__(self, grid: Grid, options: TableOptions) -> None:
         self.grid, self.options = grid, options
         self.columns = read_columns(grid, options)
-        #: The roles of the words in the name of its file or sheet.
-        self.label = read_heading(grid.label).roles
+        #: The topics of the words in the name of its file or sheet.
+        self.label = read_heading(grid.label).topics
         self.topic = _find_topic(self)
         self.premises, self.conclusion = _find_sides(self)
         self.sides = [*self.premises, self.conclusion] if self.conclusion else self.premises
@@ -101,7 +101,7 @@ class Table:
         self.spare = [column for column in self.columns if column not in naming]
         #: The columns that say whether a row is in use.
         self.switches = [
-            column for column in self.having(Role.ACTIVE) if not column.heading.foreign
+            column for column in self.having(Topic.ACTIVE) if not column.heading.foreign
         ]
         self.rule_code = self._find_rule_code()
         self.content = self._find_content()
@@ -109,19 +109,19 @@ class Table:
         self.taken: set[Column] = set()
         self.skipped: set[int] = set()
 
-    def having(self, *roles: Role) -> list[Column]:
-        """The columns of the first of these roles that has any, with the plainest heading first."""
-        named = [column for column in self.columns if column.named and column.role in roles]
-        found = ([column for column in self.columns if column.role is role] for role in roles)
+    def having(self, *topics: Topic) -> list[Column]:
+        """The columns of the first of these topics that has any, the best known heading first."""
+        named = [column for column in self.columns if column.named and column.topic in topics]
+        found = ([column for column in self.columns if column.topic is topic] for topic in topics)
         return named or sorted(next(filter(None, found), []), key=lambda c: c.heading.foreign)
 
     @property
     def has_weights(self) -> bool:
-        """Even an empty column counts, since weights that were lost must not become 1."""
-        return any(column.role in WEIGHT_ROLES for column in self.columns)
+        """An empty column counts too, because missing weights must not become 1."""
+        return any(column.topic in WEIGHT_TOPICS for column in self.columns)
 
     def go_together(self, first: Column, second: Column) -> bool:
-        """Whether two columns name the same things in two ways."""
+        """Whether the cells of two columns match one to one."""
         return self.follows(first, second) and self.follows(second, first)
 
     def follows(self, column: Column, key: Column) -> bool:
@@ -148,47 +148,49 @@ class Table:
 
     def _find_rule_code(self) -> Column | None:
         spare = set(self.spare)
-        own = [column for column in self.having(Role.RULE) if column in spare]
+        own = [column for column in self.having(Topic.RULE) if column in spare]
         own = [column for column in own if not column.mostly(_is_sentence)]
         if own:
             return max(own, key=lambda column: (column.says_code, not column.mostly(is_number)))
-        plain = [column for column in self.having(Role.CODE, Role.NUMBER) if column in spare]
+        plain = [column for column in self.having(Topic.CODE, Topic.NUMBER) if column in spare]
         for column in plain:
-            is_id = column.role is Role.CODE and len(self.sides) > 1
-            numbers_rules = is_id or (Role.RULE in self.label and bool(self.sides))
+            is_id = column.topic is Topic.CODE and len(self.sides) > 1
+            numbers_rules = is_id or (Topic.RULE in self.label and bool(self.sides))
             if column.mostly(is_rule_code) or (numbers_rules and column.is_unique):
                 return column
         return None
 
     def _find_content(self) -> Content:
         chosen = any(column.named for column in self.columns)
-        about_cases = any(not column.heading.foreign for column in self.having(Role.CASE))
+        about_cases = any(not column.heading.foreign for column in self.having(Topic.CASE))
         if about_cases and not chosen:
             return Content.RECORDS
         if self.premises and self.conclusion:
             return Content.RULES
-        if self.label & {Role.FACT, Role.CASE} and not self.topic and not chosen:
+        if self.label & {Topic.FACT, Topic.CASE} and not self.topic and not chosen:
             return Content.RECORDS
-        keyed = self.rule_code and self.rule_code.role is not Role.NUMBER
-        if self.rule_code and self.rule_code.role is Role.CODE:
+        keyed = self.rule_code and self.rule_code.topic is not Topic.NUMBER
+        if self.rule_code and self.rule_code.topic is Topic.CODE:
             # An `id` also numbers the rows of a matrix.
             keyed = keyed and sum(c.mostly(is_in_range) for c in self.value_columns()) < 2
         if keyed and (self.sides or self.has_weights):
             return Content.RULE_PARTS
         if self.sides:
             return Content.LIST
-        if self.having(Role.EXPERT) or (Role.EXPERT in self.label and self.having(Role.NAME)):
+        if self.having(Topic.EXPERT) or (Topic.EXPERT in self.label and self.having(Topic.NAME)):
             return Content.EXPERTS
-        if self.having(Role.FACT):
+        if self.having(Topic.FACT):
             return Content.RECORDS
         return Content.SCALE if self.scale_columns() else Content.OTHER
 
     def scale_columns(self) -> tuple[Column, Column] | None:
         """The words and their certainties, if this is a scale such as `sangat yakin, 1`."""
-        columns = [c for c in self.columns if c.cells and not c.says_code and c.role in _IN_A_SCALE]
+        columns = [
+            c for c in self.columns if c.cells and not c.says_code and c.topic in _IN_A_SCALE
+        ]
         numbers = [column for column in columns if column.mostly(is_number)]
         words = [c for c in columns if c not in numbers and not c.holds_codes and c.is_unique]
-        named = self.label | {column.role for column in words}
+        named = self.label | {column.topic for column in words}
         if len(numbers) == 1 and words and named & _NAMES_A_SCALE:
             return words[0], numbers[0]
         return None
@@ -198,8 +200,10 @@ class Table:
         return [
             column
             for column in self.spare
-            if Role.CODE not in column.heading.roles
-            and (column.role is Role.OTHER or (column.role in WEIGHT_ROLES and _is_name(column)))
+            if Topic.CODE not in column.heading.topics
+            and (
+                column.topic is Topic.OTHER or (column.topic in WEIGHT_TOPICS and _is_name(column))
+            )
             and (column.mostly(is_value) or not column.cells)
         ]
 
@@ -222,68 +226,68 @@ def only_one(table: Table, columns: Sequence[Column], what: str, name: str) -> C
     return columns[0] if columns else None
 
 
-def _find_topic(table: Table) -> Role | None:
+def _find_topic(table: Table) -> Topic | None:
     """The kind of statement that a table is named after.
 
     A matrix has none: `symptoms.csv` may have its symptoms down the side or across the top.
     """
     kinds = [kind for kind in KINDS if kind in table.label]
-    is_matrix = sum(column.mostly(is_in_range) for column in table.having(Role.OTHER)) > 1
-    return kinds[0] if len(kinds) == 1 and Role.RULE not in table.label and not is_matrix else None
+    is_matrix = sum(column.mostly(is_in_range) for column in table.having(Topic.OTHER)) > 1
+    return kinds[0] if len(kinds) == 1 and Topic.RULE not in table.label and not is_matrix else None
 
 
 def _find_sides(table: Table) -> tuple[list[Side], Side | None]:
     """The premise's parts and the conclusion. A list of names has only one or the other."""
-    questions, symptoms = _about(table, Role.QUESTION), _about(table, Role.SYMPTOM)
-    ifs, conditions = table.having(Role.IF), table.having(Role.CONDITION)
-    ends = _about(table, Role.DISEASE, Role.THEN)
+    questions, symptoms = _about(table, Topic.QUESTION), _about(table, Topic.SYMPTOM)
+    ifs, conditions = table.having(Topic.IF), table.having(Topic.CONDITION)
+    ends = _about(table, Topic.DISEASE, Topic.THEN)
     whole = next((column for column in table.columns if column.mostly(IF_THEN.fullmatch)), None)
     if whole and not ((ifs or symptoms) and ends and table.has_weights):
-        return [Side(Role.SYMPTOM, None, whole)], Side(Role.DISEASE, None, whole)
+        return [Side(Topic.SYMPTOM, None, whole)], Side(Topic.DISEASE, None, whole)
     if ends:
         symptoms = ifs or symptoms or conditions
     elif symptoms and (asked := ifs or _first_tier(table, questions, symptoms)):
-        return _series(table, Role.QUESTION, asked), _side(table, Role.SYMPTOM, symptoms)
-    elif conditions and (symptoms or Role.CONDITION in table.label or conditions[0].says_code):
+        return _series(table, Topic.QUESTION, asked), _side(table, Topic.SYMPTOM, symptoms)
+    elif conditions and (symptoms or Topic.CONDITION in table.label or conditions[0].says_code):
         ends = conditions
     else:
         symptoms = ifs or symptoms
-    premises = _series(table, Role.SYMPTOM, symptoms) or _series(table, Role.QUESTION, questions)
-    return premises, _side(table, Role.DISEASE, ends) if ends else None
+    premises = _series(table, Topic.SYMPTOM, symptoms) or _series(table, Topic.QUESTION, questions)
+    return premises, _side(table, Topic.DISEASE, ends) if ends else None
 
 
-def _about(table: Table, kind: Role, *others: Role) -> list[Column]:
+def _about(table: Table, kind: Topic, *others: Topic) -> list[Column]:
     """The columns of a kind. `id` and `name` are among them in the table named after it."""
     own = table.having(kind, *others)
     if table.topic is not kind or any(column.named for column in own):
         return own
-    code = [] if any(column.says_code for column in own) else table.having(Role.CODE)[:1]
-    names = sorted(table.having(Role.NAME), key=is_prose)
+    code = [] if any(column.says_code for column in own) else table.having(Topic.CODE)[:1]
+    names = sorted(table.having(Topic.NAME), key=is_prose)
     name = [] if any(not column.says_code for column in own) else names[:1]
     if code and _counts_rules(table, code[0], kind, [*own, *name]):
         code = []
     return [*own, *code, *name]
 
 
-def _counts_rules(table: Table, code: Column, kind: Role, names: list[Column]) -> bool:
+def _counts_rules(table: Table, code: Column, kind: Topic, names: list[Column]) -> bool:
     """Whether the `id` in a table of rules called `diagnosis` is the row's, not a disease's."""
-    others = (Role.SYMPTOM, Role.IF) if kind is Role.DISEASE else (Role.DISEASE, Role.THEN)
-    names = names or table.having(Role.CONDITION)
+    others = (Topic.SYMPTOM, Topic.IF) if kind is Topic.DISEASE else (Topic.DISEASE, Topic.THEN)
+    names = names or table.having(Topic.CONDITION)
     is_serial = code.is_unique and (code.mostly(is_number) or code.mostly(is_rule_code))
     return bool(is_serial and table.having(*others) and names and not names[0].is_unique)
 
 
 def _first_tier(table: Table, questions: list[Column], symptoms: list[Column]) -> list[Column]:
     """The questions that are evidence for symptoms, and not just the way to ask about them."""
-    conditions = table.having(Role.CONDITION)
+    conditions = table.having(Topic.CONDITION)
     if conditions and any(map(_LIST_OF_CONDITIONS.search, conditions[0].cells)):
         return conditions
-    weighted = table.has_weights and len(symptoms) == 1 and table.topic is not Role.SYMPTOM
+    weighted = table.has_weights and len(symptoms) == 1 and table.topic is not Topic.SYMPTOM
     coded = any(column.says_code or column.holds_codes for column in questions)
     return questions if coded or weighted or not symptoms[0].is_unique else []
 
 
-def _series(table: Table, kind: Role, columns: list[Column]) -> list[Side]:
+def _series(table: Table, kind: Topic, columns: list[Column]) -> list[Side]:
     """One side, or one for each of `symptom 1`, `symptom 2` or the columns of an option."""
     if len(columns) > 1 and columns[0].named:
         return [_side(table, kind, [column]) for column in columns]
@@ -293,16 +297,20 @@ def _series(table: Table, kind: Role, columns: list[Column]) -> list[Side]:
     return [_side(table, kind, columns)] if columns else []
 
 
-def _side(table: Table, kind: Role, columns: list[Column]) -> Side:
+def _side(table: Table, kind: Topic, columns: list[Column]) -> Side:
     codes = dict.fromkeys(column for column in columns if column.says_code) or dict.fromkeys(
-        column for column in columns if column.holds_codes and Role.NAME not in column.heading.roles
+        column
+        for column in columns
+        if column.holds_codes and Topic.NAME not in column.heading.topics
     )
     name = next((column for column in columns if column not in codes), None)
     code = min(codes, key=lambda column: column.mostly(is_number), default=None)
     if code is None and name is not None:
         code = _code_beside(table, name)
     elif code is not None and code.named:
-        names = (column for column in table.having(Role.OTHER) if Role.NAME in column.heading.roles)
+        names = (
+            column for column in table.having(Topic.OTHER) if Topic.NAME in column.heading.topics
+        )
         name = next((column for column in names if table.go_together(code, column)), None)
     return Side(kind, code, name)
 
@@ -311,7 +319,7 @@ def _code_beside(table: Table, name: Column) -> Column | None:
     """A column headed only `code`, if it stands next to these names and matches them."""
     if any(map(_LIST_OF_CONDITIONS.search, name.cells)):
         return None
-    for column in table.having(Role.CODE):
+    for column in table.having(Topic.CODE):
         counts_rows = column.is_unique and column.mostly(is_number)
         is_for_rules = counts_rows or column.mostly(is_rule_code)
         is_next = abs(column.index - name.index) == 1
@@ -322,28 +330,28 @@ def _code_beside(table: Table, name: Column) -> Column | None:
 
 def find_weight_columns(table: Table) -> WeightColumns:
     """Refuses a choice that is unclear, so it is called only if the table's weights are needed."""
-    mb = only_one(table, table.having(Role.MB), "the MB", "mb_column")
-    md = only_one(table, table.having(Role.MD), "the MD", "md_column")
+    mb = only_one(table, table.having(Topic.MB), "the MB", "mb_column")
+    md = only_one(table, table.having(Topic.MD), "the MD", "md_column")
     has_measures = any(column.cells for column in (mb, md) if column)
     cfs = _cf_columns(table, has_measures)
     if any(column.named for column in cfs):
         mb = md = None
     elif table.options.measures and has_measures:
         cfs = []
-    expert = max(table.having(Role.EXPERT), key=lambda column: column.says_code, default=None)
+    expert = max(table.having(Topic.EXPERT), key=lambda column: column.says_code, default=None)
     return WeightColumns(cfs, mb, md, expert)
 
 
 def _cf_columns(table: Table, has_measures: bool) -> list[Column]:
     """The one column of certainty factors, or one for each expert."""
-    columns = [column for column in table.spare if column.role in (Role.CF, Role.VALUE)]
+    columns = [column for column in table.spare if column.topic in (Topic.CF, Topic.VALUE)]
     if named := [column for column in columns if column.named]:
         columns = named
     elif has_measures:
-        columns = [c for c in columns if c.role is Role.CF and not c.says_code]
+        columns = [c for c in columns if c.topic is Topic.CF and not c.says_code]
     for preferred in _PREFERENCES:
         columns = list(filter(preferred, columns)) or columns
-    if all(Role.EXPERT in c.heading.roles and _names_one_expert(c.heading) for c in columns):
+    if all(Topic.EXPERT in c.heading.topics and _names_one_expert(c.heading) for c in columns):
         return columns
     column = only_one(table, columns, "the cf", "cf_column")
     return [column] if column else []
@@ -351,4 +359,4 @@ def _cf_columns(table: Table, has_measures: bool) -> list[Column]:
 
 def _names_one_expert(heading: Heading) -> bool:
     """`pakar 2` and `expert Ann` do, but `cf_pakar_baru` may be a revision."""
-    return heading.numbered or (bool(heading.foreign) and heading.roles == {Role.EXPERT})
+    return heading.numbered or (bool(heading.foreign) and heading.topics == {Topic.EXPERT})

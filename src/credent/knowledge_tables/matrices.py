@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from credent.errors import CredentError
-from credent.knowledge_tables.columns import WEIGHT_ROLES, Column, is_date, is_id, is_remark
+from credent.knowledge_tables.columns import WEIGHT_TOPICS, Column, is_date, is_id, is_remark
 from credent.knowledge_tables.glossary import Glossary, Listed
-from credent.knowledge_tables.headings import Role
+from credent.knowledge_tables.headings import Topic
 from credent.knowledge_tables.mapping import Content, Side, Table
 from credent.knowledge_tables.options import option
 from credent.knowledge_tables.rows import RulePart, TableRow, is_switched_off, is_understood
@@ -19,8 +19,12 @@ from credent.tabular.non_data import is_summary
 from credent.values.cells import is_blank, read_number
 from credent.values.terms import fold_term
 
-_ACROSS = {Role.QUESTION: Role.SYMPTOM, Role.SYMPTOM: Role.DISEASE, Role.DISEASE: Role.SYMPTOM}
-_DOWN = {"conditions": Role.SYMPTOM, "conclusions": Role.DISEASE}
+_ACROSS = {
+    Topic.QUESTION: Topic.SYMPTOM,
+    Topic.SYMPTOM: Topic.DISEASE,
+    Topic.DISEASE: Topic.SYMPTOM,
+}
+_DOWN = {"conditions": Topic.SYMPTOM, "conclusions": Topic.DISEASE}
 
 
 def find_matrices(
@@ -58,7 +62,7 @@ class MatrixReader:
     def parts(self) -> Iterator[RulePart]:
         table, grid, headings = self._table, self._table.grid, self._read_headings()
         self._check_unused_columns()
-        concludes_rows = self._down.kind is Role.DISEASE or self._across is Role.QUESTION
+        concludes_rows = self._down.kind is Topic.DISEASE or self._across is Topic.QUESTION
         for row, name in self._read_names():
             if is_switched_off(row, self._switches):
                 table.skipped.add(row.number)
@@ -109,13 +113,13 @@ class MatrixReader:
             )
         return down._replace(kind=kinds[0])
 
-    def _could_go_down(self, kind: Role, names: Column) -> bool:
+    def _could_go_down(self, kind: Topic, names: Column) -> bool:
         knows = self._glossary.knows
         if any(knows(_ACROSS[kind], c.title) for c in self._values if not c.title.isdigit()):
             return True
         return kind in self._glossary.lists and all(knows(kind, cell) for cell in names.cells)
 
-    def _find_across(self) -> Role:
+    def _find_across(self) -> Topic:
         """Usually the other of symptom and disease, but a matrix may join questions to either."""
         down, knows = self._down.kind, self._glossary.knows
         for kind in (_ACROSS[down], *_ACROSS):
@@ -126,7 +130,7 @@ class MatrixReader:
     def _read_headings(self) -> dict[Pattern, Column]:
         grid = self._table.grid
         for column in self._table.spare:
-            if column.heading.roles & {Role.MB, Role.MD} and column.heading.is_qualified:
+            if column.heading.topics & {Topic.MB, Topic.MD} and column.heading.is_qualified:
                 cause = "a matrix holds one cf for each rule"
                 hint = "give each rule a row, with a column for MB and one for MD"
                 raise grid.error(grid.header, column.index, cause, hint)
@@ -168,7 +172,7 @@ class MatrixReader:
         """Any column of a matrix could hold rules, whatever its heading."""
         used = {*self.columns_read, *self._values}
         # Ticks may have their weights in a column beside them, which is read as in a list.
-        weights = [column for column in self._table.columns if column.role in WEIGHT_ROLES]
+        weights = [column for column in self._table.columns if column.topic in WEIGHT_TOPICS]
         if self._ticks and any(column.named or column.holds_degrees for column in weights):
             used.update(weights)
         for column in self._table.columns:
@@ -186,14 +190,14 @@ def _could_hold_rules(column: Column) -> bool:
         return False
     if is_remark(column):
         return column.mostly(is_in_range) and not is_id(column)
-    is_unknown = column.role is Role.OTHER and Role.NAME not in column.heading.roles
+    is_unknown = column.topic is Topic.OTHER and Topic.NAME not in column.heading.topics
     return is_unknown or column.mostly(is_value)
 
 
 def _value_columns(table: Table, terms: Mapping[str, float]) -> list[Column]:
     """The columns of weights, even those in which every cell is bad."""
     plain = set(table.value_columns())
-    unknown = {column for column in table.spare if column.role is Role.OTHER}
+    unknown = {column for column in table.spare if column.topic is Topic.OTHER}
     plain |= {column for column in unknown if column.mostly(lambda cell: fold_term(cell) in terms)}
     # Years and serial numbers are too large for weights.
     labels = {c for c in plain if (is_id(c) or is_date(c)) and not all(map(is_in_range, c.cells))}
@@ -213,12 +217,12 @@ def _value_columns(table: Table, terms: Mapping[str, float]) -> list[Column]:
 def _unheaded(table: Table, values: Sequence[Column]) -> Side:
     before = [c for c in table.columns if c.index < values[0].index and c.cells]
     codes = [
-        c for c in before if c.role is Role.CODE or (c.holds_codes and not c.mostly(is_number))
+        c for c in before if c.topic is Topic.CODE or (c.holds_codes and not c.mostly(is_number))
     ]
     names = [c for c in before if c not in codes and not c.mostly(is_number)]
     if len(names) > 1 or not (codes or names):
         raise table.unknown_layout_error()
-    return Side(Role.OTHER, next(iter(codes), None), next(iter(names), None))
+    return Side(Topic.OTHER, next(iter(codes), None), next(iter(names), None))
 
 
 def _ticks(columns: Sequence[Column]) -> set[str] | None:

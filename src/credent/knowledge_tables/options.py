@@ -1,4 +1,4 @@
-"""What a user can say about a table that does not explain itself."""
+"""The options that say how to read a table, where a guess is not enough."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from attrs import fields_dict, frozen
 
 from credent.errors import CredentError
-from credent.knowledge_tables.headings import Role
+from credent.knowledge_tables.headings import Topic
 from credent.language.settings import MEASURES
 from credent.tabular.cells import key_of
 from credent.values.near_misses import did_you_mean
@@ -31,7 +31,7 @@ class TableOptions:
     md_column: str | None = None
     rule_column: str | None = None
     expert_column: str | None = None
-    #: The columns to pass over.
+    #: The columns to ignore.
     ignore_column: tuple[str, ...] = ()
     #: The sheets or files to take rules from, with commas between them.
     rule_table: str | None = None
@@ -44,12 +44,12 @@ class TableOptions:
     #: The cf of a rule that has no weight.
     default_cf: float | None = None
 
-    def named_columns(self, headings: Sequence[str]) -> Iterator[tuple[str, Role]]:
-        """Each heading that an option names, with the role that the option gives it."""
-        for role in (Role.IF, Role.THEN, Role.CF, Role.MB, Role.MD, Role.RULE, Role.EXPERT):
-            given = getattr(self, f"{role.name.lower()}_column")
-            for title in _titles_in(given, headings, several=role is Role.IF):
-                yield title, role
+    def named_columns(self, headings: Sequence[str]) -> Iterator[tuple[str, Topic]]:
+        """Each heading that an option names, with the topic that the option gives it."""
+        for topic in (Topic.IF, Topic.THEN, Topic.CF, Topic.MB, Topic.MD, Topic.RULE, Topic.EXPERT):
+            given = getattr(self, f"{topic.name.lower()}_column")
+            for title in _titles_in(given, headings, several=topic is Topic.IF):
+                yield title, topic
 
     def ignored_columns(self, headings: Sequence[str]) -> list[str]:
         return [title for each in self.ignore_column for title in _titles_in(each, headings)]

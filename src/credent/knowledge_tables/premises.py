@@ -9,7 +9,7 @@ from collections import Counter
 from credent.errors import CredentError
 from credent.knowledge_tables.columns import Column
 from credent.knowledge_tables.glossary import Glossary
-from credent.knowledge_tables.headings import Role
+from credent.knowledge_tables.headings import Topic
 from credent.knowledge_tables.options import option
 from credent.language.limits import MAX_NESTING
 from credent.model.conditions import And, Condition, Not, Or
@@ -77,14 +77,14 @@ def joined(kind: type[And] | type[Or], parts: list[Condition]) -> Condition:
 
 
 class PremiseReader:
-    """Reads the cells of one column. A name that a table defines is never taken apart."""
+    """Reads the cells of one column. A name that a table defines is never split."""
 
-    def __init__(self, glossary: Glossary, kind: Role, column: Column, listing: bool) -> None:
+    def __init__(self, glossary: Glossary, kind: Topic, column: Column, listing: bool) -> None:
         self._glossary, self._kind = glossary, kind
-        #: The user has said that cells hold lists, which settles what `|` means.
+        #: The user has said that cells hold lists, so `|` separates their items.
         self._listing = listing
         plural = column.title.casefold().endswith("s")
-        announced = plural or bool(column.heading.roles & {Role.IF, Role.CONDITION, Role.RULE})
+        announced = plural or bool(column.heading.topics & {Topic.IF, Topic.CONDITION, Topic.RULE})
         self._has_operators = announced or listing or _shows_operators(column)
         self._has_commas = column.mostly(_COMMA.search) and (announced or _shares_pieces(column))
         self._read: dict[str, Condition] = {}

@@ -18,7 +18,7 @@ from credent.files import CSV_SUFFIXES, FilePath
 from credent.knowledge_tables.assembly import ListedWeights, TableRule, link, weigh
 from credent.knowledge_tables.columns import Column
 from credent.knowledge_tables.glossary import Glossary, read_glossary
-from credent.knowledge_tables.headings import Role
+from credent.knowledge_tables.headings import Topic
 from credent.knowledge_tables.mapping import Content, Table
 from credent.knowledge_tables.matrices import MatrixReader, find_matrices, has_known_headings
 from credent.knowledge_tables.options import TableOptions, option, read_options
@@ -48,7 +48,7 @@ from credent.tabular.grid import TOP_ROWS, column_letters
 from credent.values.near_misses import did_you_mean
 from credent.values.terms import TERMS, fold_term
 
-#: How many files beside a lone table are looked at for its weights.
+#: How many files beside a single table are searched for its weights.
 _NEIGHBOURS = 50
 _COULD_HOLD_RULES = (Content.RULES, Content.RECORDS, Content.OTHER)
 
@@ -186,7 +186,7 @@ class _PartsReader:
                 listed += own
 
     def _check_nothing_is_missed(self) -> None:
-        """A table that was not understood, but joins symptoms to diseases, holds rules."""
+        """Refuses a table that was not understood, if it links symptoms to diseases."""
         for table in self._chosen:
             unread = table.content in (Content.OTHER, Content.LIST) and table not in self._matrices
             if unread and _holds_weights(table) and self._mentions_both_kinds(table):
@@ -197,7 +197,7 @@ class _PartsReader:
         columns = [c for c in table.columns if not c.mostly(str.isdigit)]
         symptoms, diseases = (
             {column for column in columns if column.mostly(partial(self.glossary.knows, kind))}
-            for kind in (Role.SYMPTOM, Role.DISEASE)
+            for kind in (Topic.SYMPTOM, Topic.DISEASE)
         )
         return bool(symptoms and diseases) and len(symptoms | diseases) > 1
 
@@ -234,7 +234,7 @@ def _as_ruleset(
     sentences = glossary.wordings()
     concluded = {rule.conclusion for rule in rules}
     used = concluded.union(*(patterns_in(rule.premise) for rule in rules))
-    glossary.check_lists_are_reached(used)
+    glossary.check_lists_have_codes(used)
     trust = read_trust(tables, sources, ratings)
     inferences = []
     for rule, name in zip(rules, _names(rules)):

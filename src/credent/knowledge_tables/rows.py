@@ -10,7 +10,7 @@ from typing import NamedTuple
 from credent.errors import Place
 from credent.knowledge_tables.columns import Column
 from credent.knowledge_tables.glossary import Glossary, listed_codes
-from credent.knowledge_tables.headings import Role
+from credent.knowledge_tables.headings import Topic
 from credent.knowledge_tables.mapping import IF_THEN, Side, Table
 from credent.knowledge_tables.premises import PremiseReader, collected, joined
 from credent.knowledge_tables.weights import Rating, WeightReader
@@ -36,7 +36,7 @@ class TableRow(NamedTuple):
 
 
 class RulePart(NamedTuple):
-    """A rule, or as much of one as a row gives. Its statements are the glossary's stand-ins."""
+    """A rule, or the part of one that a row gives. Its statements are placeholders."""
 
     source: TableRow
     code: str
@@ -105,8 +105,8 @@ class RowReader:
         if any(self._cell(row, each) for each in table.sides if each.key.index < only.key.index):
             return True
         if below is not None and not self._cell(below, only):
-            return False  # It heads the rows below it.
-        # A conclusion such as "healthy" has no conditions. Among others of its name, one is lost.
+            return False  # It is a heading for the rows below it.
+        # A conclusion such as "healthy" has no conditions. If it has other rules, this is an error.
         if only is table.conclusion and uses[key_of(row.cells[only.key.index])] == 1:
             table.skipped.add(row.number)
             return False
@@ -119,8 +119,8 @@ class RowReader:
         column, text = self._needed(row, side, "conclusion")
         whole = IF_THEN.fullmatch(text)
         text = whole["conclusion"] if whole and self._is_whole else _THEN.sub("", text)
-        # A disease may share a symptom's name, but what a question leads to may be that symptom.
-        by_any_name = any(each.kind is Role.QUESTION for each in self._table.premises)
+        # A disease with a symptom's name is not that symptom, unless a question leads to it.
+        by_any_name = any(each.kind is Topic.QUESTION for each in self._table.premises)
         with self._grid.blaming(row, column.index):
             is_one = self._glossary.knows(side.kind, text)
             texts = [text] if is_one else collected(text) or listed_codes(text)
@@ -186,8 +186,8 @@ def _filled_down(rows: Sequence[Row], columns: Sequence[Column]) -> Sequence[Row
     given = [tuple(map(key_of, value)) for value in values if any(value)]
     blanks = len(rows) - len(given)
     # A cell that was just forgotten must not take its neighbour's value.
-    is_habit = blanks > 1 and 3 * blanks >= len(rows) and all(map(tuple.__ne__, given, given[1:]))
-    if not is_habit or not any(values[0]):
+    is_pattern = blanks > 1 and 3 * blanks >= len(rows) and all(map(tuple.__ne__, given, given[1:]))
+    if not is_pattern or not any(values[0]):
         return rows
     filled = []
     for row, value in zip(rows, values):

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from credent.errors import CredentError, Place
 from credent.files import FilePath
 from credent.knowledge_tables.columns import is_date
-from credent.knowledge_tables.headings import Role, words_of
+from credent.knowledge_tables.headings import Topic, words_of
 from credent.knowledge_tables.mapping import Content, Table
 from credent.knowledge_tables.options import option
 from credent.model.conditions import Pattern
@@ -23,7 +23,7 @@ _RESULT_WORDS = words_of(
     hasil riwayat histori laporan konsultasi kasus pasien pemeriksaan jawaban"""
 )
 _PERSON_WORDS = words_of("user username patient customer client member pengguna pasien")
-#: A database stamps these on every table, so they do not say that a row is an event.
+#: A database adds these to every table, so they do not say that a row is an event.
 _STAMP_WORDS = words_of("created updated modified deleted added revised reviewed dibuat diubah")
 _TIME_WORDS = words_of("date time timestamp datetime tanggal tgl waktu")
 #: Words that add nothing to the heading of a case's date or person, as in `date of diagnosis`.
@@ -32,11 +32,11 @@ _CODE = re.compile(r"[\w.-]+")
 
 
 def leave_out_non_rules(tables: Sequence[Table], chosen: Sequence[Table]) -> None:
-    """Corrects their layouts. Those `chosen` by name hold rules, whatever they look like."""
+    """Marks past results and scales of answers. A table `chosen` by name is never marked."""
     for table in tables:
         if table not in chosen and _looks_like_past_results(table):
             could_be_rules = table.content in (Content.RULES, Content.RULE_PARTS)
-            if could_be_rules and not chosen and not _records_cases(table):
+            if could_be_rules and len(tables) > 1 and not (chosen or _records_cases(table)):
                 raise _rules_or_results(table)
             table.content = Content.RECORDS
     for table in filter(_lists_conditions, tables):
@@ -94,34 +94,36 @@ def _could_hold_past_results(table: Table) -> bool:
 
 
 def _is_knowledge(table: Table) -> bool:
-    by_experts = Role.EXPERT in table.label or table.having(Role.MB, Role.MD, Role.EXPERT)
-    return Role.RULE in table.label or bool(by_experts)
+    by_experts = Topic.EXPERT in table.label or table.having(Topic.MB, Topic.MD, Topic.EXPERT)
+    return Topic.RULE in table.label or bool(by_experts)
 
 
 def _is_named_for_results(table: Table) -> bool:
-    """By its own name or its id, unless "result" is just its word for a conclusion."""
+    """In its name or the heading of its id, unless its conclusions are headed "result" too."""
     names = (table.grid.label, *(column.title for column in table.spare if column.says_code))
     own = set().union(*(words_of(c.title) for each in table.sides for c in each.columns))
     return any(words_of(name) & _RESULT_WORDS - own for name in names)
 
 
 def _is_personal(table: Table) -> bool:
-    columns = (column for column in table.spare if not column.heading.roles & {Role.CF, Role.VALUE})
+    columns = (
+        column for column in table.spare if not column.heading.topics & {Topic.CF, Topic.VALUE}
+    )
     return any(words_of(c.title) & _PERSON_WORDS and not c.holds_degrees for c in columns)
 
 
 def _lists_conditions(table: Table) -> bool:
     """A "condition" may be a disease, or an answer such as "probably"."""
-    return table.content is Content.LIST and table.sides[0].key.role is Role.CONDITION
+    return table.content is Content.LIST and table.sides[0].key.topic is Topic.CONDITION
 
 
 def _is_referred_to(table: Table, others: Sequence[Table]) -> bool:
-    """By a code or a name. A number proves nothing where a heading says "disease"."""
+    """By a code or a name. A number is not enough if a heading says "disease"."""
     own = {key_of(cell) for column in table.sides[0].columns for cell in column.cells}
     if any(text in own and not is_number(text) for other in others for text in _mentions(other)):
         return True
     ends = [each.conclusion.key for each in others if each.conclusion]
-    return not any(Role.DISEASE in end.heading.roles or end.role is Role.CODE for end in ends)
+    return not any(Topic.DISEASE in end.heading.topics or end.topic is Topic.CODE for end in ends)
 
 
 def _mentions(table: Table) -> Iterator[str]:
@@ -167,8 +169,8 @@ def read_wanted_grids(
 
 
 def is_annotated_list(table: Table) -> bool:
-    """A list of diseases that describes their symptoms in passing, or the reverse."""
+    """A list of diseases that also describes their symptoms, or the reverse."""
     listed = [side for side in table.sides if side.kind is table.topic]
     in_prose = not any(each.code for each in table.sides if each not in listed)
     is_list = any(side.code and side.name and side.code.is_unique for side in listed)
-    return is_list and in_prose and not table.has_weights and table.topic is not Role.QUESTION
+    return is_list and in_prose and not table.has_weights and table.topic is not Topic.QUESTION

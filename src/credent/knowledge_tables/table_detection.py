@@ -7,14 +7,14 @@ from itertools import groupby
 
 from attrs import evolve
 
-from credent.knowledge_tables.headings import Role, read_heading
+from credent.knowledge_tables.headings import Topic, read_heading
 from credent.tabular.cells import is_degree
 from credent.tabular.grid import Grid, Row
 from credent.tabular.non_data import is_total_or_remark
 
 _TITLE_ROWS = 5
 _MOST_TABLES = 12
-_SIDES = {Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.IF, Role.THEN, Role.CONDITION}
+_SIDES = {Topic.QUESTION, Topic.SYMPTOM, Topic.DISEASE, Topic.IF, Topic.THEN, Topic.CONDITION}
 
 
 def tidied(grid: Grid) -> Grid:
@@ -47,8 +47,8 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     if not 1 < len(blocks) <= _MOST_TABLES:
         return [grid]
     parts = [_only(grid, block) for block in blocks]
-    sides = [{read_heading(text).role for text in part.headings} & _SIDES for part in parts]
-    named = [(part, roles) for part, roles in zip(parts, sides) if roles]
+    sides = [{read_heading(text).topic for text in part.headings} & _SIDES for part in parts]
+    named = [(part, topics) for part, topics in zip(parts, sides) if topics]
     uneven = len({len(part.rows) for part, _ in named}) > 1
     repeated = sum(map(len, sides)) > len(set().union(*sides))
     return parts if uneven or repeated else [grid]
@@ -59,7 +59,7 @@ def _under_the_best_header(grid: Grid) -> Grid:
 
     def plain_headings(row: Row) -> int:
         headings = [read_heading(cell) for cell in row.cells if cell]
-        known = sum(each.role is not Role.OTHER and not each.is_qualified for each in headings)
+        known = sum(each.topic is not Topic.OTHER and not each.is_qualified for each in headings)
         return known if known > 1 and not any(map(is_degree, row.cells)) else 0
 
     top = [grid.header, *grid.rows[:_TITLE_ROWS]]
@@ -92,20 +92,23 @@ def _tiers(grid: Grid) -> list[Grid]:
     """Questions, symptoms and diseases in one table, with a cf for each step, are two tables."""
     headings = list(enumerate(map(read_heading, grid.headings)))
 
-    def having(*roles: Role) -> list[int]:
-        return [at for at, heading in headings if heading.role in roles]
+    def having(*topics: Topic) -> list[int]:
+        return [at for at, heading in headings if heading.topic in topics]
 
     questions, symptoms, diseases, cfs = map(
-        having, (Role.QUESTION, Role.SYMPTOM, Role.DISEASE, Role.CF)
+        having, (Topic.QUESTION, Topic.SYMPTOM, Topic.DISEASE, Topic.CF)
     )
     if not (questions and symptoms and diseases and len(cfs) == 2):
         return [grid]
     for first, second in (cfs, cfs[::-1]):
-        if Role.QUESTION in headings[first][1].roles or Role.DISEASE in headings[second][1].roles:
+        if (
+            Topic.QUESTION in headings[first][1].topics
+            or Topic.DISEASE in headings[second][1].topics
+        ):
             tiers = ([*questions, *symptoms, first], [*symptoms, *diseases, second])
             rest = {at for at, _ in headings}.difference(*tiers)
-            # Any other column could change a rule of the second tier, and is judged with it.
-            others = [at for at in rest if not headings[at][1].roles & {Role.CODE, Role.NUMBER}]
+            # Any other column could change a rule of the second tier, and is checked with it.
+            others = [at for at in rest if not headings[at][1].topics & {Topic.CODE, Topic.NUMBER}]
             return [_only(grid, tiers[0]), _only(grid, [*tiers[1], *others])]
     return [grid]
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from credent.errors import Place
 from credent.knowledge_tables.assembly import TableRule
-from credent.knowledge_tables.columns import WEIGHT_ROLES, Column, is_remark
-from credent.knowledge_tables.headings import Role
+from credent.knowledge_tables.columns import WEIGHT_TOPICS, Column, is_remark
+from credent.knowledge_tables.headings import Topic
 from credent.knowledge_tables.mapping import Content, Side, Table, only_one
 from credent.knowledge_tables.options import option
 from credent.knowledge_tables.table_detection import rows_set_aside, tidied
@@ -22,9 +22,9 @@ _OPERATORS = _OR | {"and", "dan"}
 def check_spare_columns(table: Table, read: Collection[Column]) -> None:
     """For a table whose rows are rules, or parts of rules."""
     for side in table.premises[:1]:
-        _check_no_rival(table, side, "if_column")
+        _check_only_one(table, side, "if_column")
     if table.conclusion:
-        _check_no_rival(table, table.conclusion, "then_column")
+        _check_only_one(table, table.conclusion, "then_column")
     for column in filter(_qualifies_conditions, table.spare):
         remedy = "write each rule's conditions in one cell, with AND, OR and NOT"
         raise table.unused_column_error(column, "changes what the conditions mean", remedy)
@@ -41,7 +41,7 @@ def check_rules_are_told_apart(rules: Sequence[TableRule], table: Table, read: s
     for column in _unexplained(table, read):
         # A matrix has checked its own values, and a name there is the name of the row.
         is_checked = table.content is Content.LIST and (
-            column.mostly(is_value) or Role.NAME in column.heading.roles
+            column.mostly(is_value) or Topic.NAME in column.heading.topics
         )
         if not is_checked and not _only_describes(table, column, read):
             _check_agrees(rules, table, column)
@@ -70,40 +70,40 @@ def _check_agrees(rules: Sequence[TableRule], table: Table, column: Column) -> N
 
 def _unexplained(table: Table, read: Collection[Column]) -> Iterator[Column]:
     """The columns that are not read, although nothing says that they may be left out."""
-    # To name one of two rivals is to pass over the other.
-    chosen = {column.heading.role for column in table.columns if column.named} - {Role.OTHER}
-    if table.options.measures or any(column.named and column.role is Role.CF for column in read):
-        chosen.update(WEIGHT_ROLES if table.options.cf_column else [Role.CF])
+    # An option that names a column leaves out the others with the same topic.
+    chosen = {column.heading.topic for column in table.columns if column.named} - {Topic.OTHER}
+    if table.options.measures or any(column.named and column.topic is Topic.CF for column in read):
+        chosen.update(WEIGHT_TOPICS if table.options.cf_column else [Topic.CF])
     for column in table.columns if table.sides else ():
-        is_left = column.cells and column not in read and column.heading.role not in chosen
-        if is_left and not (is_remark(column) or _is_no_rival(table, column)):
+        is_left = column.cells and column not in read and column.heading.topic not in chosen
+        if is_left and not (is_remark(column) or _is_other_certainty(table, column)):
             yield column
 
 
-def _is_no_rival(table: Table, column: Column) -> bool:
+def _is_other_certainty(table: Table, column: Column) -> bool:
     """A user's own certainty, or the vote of one of several experts beside their joint cf."""
-    if column.role is Role.ANSWER:
-        return bool(column.heading.roles & {Role.CF, Role.VALUE})
-    experts = [c for c in table.columns if Role.EXPERT in c.heading.roles and not c.says_code]
+    if column.topic is Topic.ANSWER:
+        return bool(column.heading.topics & {Topic.CF, Topic.VALUE})
+    experts = [c for c in table.columns if Topic.EXPERT in c.heading.topics and not c.says_code]
     votes = [each for each in experts if each.heading.numbered]
-    has_joint_cf = any(each.role is Role.CF and each not in votes for each in experts)
+    has_joint_cf = any(each.topic is Topic.CF and each not in votes for each in experts)
     return has_joint_cf and len(votes) > 1 and column in votes
 
 
 def _only_describes(table: Table, column: Column, read: Collection[Column]) -> bool:
-    """Whether heading and cells agree that it is about the conclusion, or words the weight."""
-    if column.role in (Role.TERM, *WEIGHT_ROLES):
-        return any(table.follows(column, each) for each in read if each.role in WEIGHT_ROLES)
+    """Whether it only describes the conclusion, or gives a term for the weight."""
+    if column.topic in (Topic.TERM, *WEIGHT_TOPICS):
+        return any(table.follows(column, each) for each in read if each.topic in WEIGHT_TOPICS)
     end = table.conclusion
     if end is None:
         return False
-    return end.kind in column.heading.roles and table.follows(column, end.key)
+    return end.kind in column.heading.topics and table.follows(column, end.key)
 
 
-def _check_no_rival(table: Table, side: Side, name: str) -> None:
+def _check_only_one(table: Table, side: Side, name: str) -> None:
     key = side.key
     for column in () if key.named else table.spare:
-        is_alike = column.cells and (column.role, column.says_code) == (key.role, key.says_code)
+        is_alike = column.cells and (column.topic, column.says_code) == (key.topic, key.says_code)
         if is_alike and (column.title == key.title or not table.go_together(column, key)):
             only_one(table, [key, column], f"the {side.kind.value}", name)
 
@@ -111,7 +111,7 @@ def _check_no_rival(table: Table, side: Side, name: str) -> None:
 def _qualifies_conditions(column: Column) -> bool:
     """A column of AND and OR, or of the answer that a rule expects."""
     words = set(map(key_of, column.cells))
-    if column.role in (Role.ANSWER, Role.CONDITION) and column.mostly(is_mark):
+    if column.topic in (Topic.ANSWER, Topic.CONDITION) and column.mostly(is_mark):
         return not words.isdisjoint(DENIALS)
     return words <= _OPERATORS and not words.isdisjoint(_OR)
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import fsum
 from operator import mul
 from typing import NamedTuple
 
 from credent.errors import CredentError, Place
 from credent.knowledge_tables.columns import Column
-from credent.knowledge_tables.headings import Role, read_heading
+from credent.knowledge_tables.headings import Topic, read_heading
 from credent.knowledge_tables.mapping import Content, Table, find_weight_columns
 from credent.knowledge_tables.options import option
 from credent.tabular.cells import is_number, key_of
@@ -31,7 +31,7 @@ class Rating(NamedTuple):
     expert: str = ""
     #: MB and MD, where the cf comes from them.
     measures: tuple[float, float] | None = None
-    #: The heading above it, where its row holds many rules.
+    #: The heading of its column, in a matrix.
     column: str = ""
 
 
@@ -57,7 +57,7 @@ class WeightReader:
                 self._check_agreement(row, column, cf, *measures)
             return [Rating(cf, place, expert)]
         if measures:
-            return [Rating(self._from_measures(row, *measures), place, expert, measures)]
+            return [Rating(self._from_measures(place, *measures), place, expert, measures)]
         return []
 
     def _measures(self, row: Row) -> tuple[float, float] | None:
@@ -86,19 +86,17 @@ class WeightReader:
             raise self._grid.error(row, column.index, cause)
         return measure
 
-    def _from_measures(self, row: Row, mb: float, md: float) -> float:
+    def _from_measures(self, place: Place, mb: float, md: float) -> float:
         convention = self._options.measures
         if convention is None and md:
             raise CredentError(
                 "MB and MD make a certainty in three ways, whose answers differ",
-                self._grid.place(row),
+                place,
                 f"choose with {option('measures')}: (MB - MD) / (1 - min(MB, MD)), MB - MD for "
                 "each row, or the MBs and the MDs merged apart and then subtracted",
             )
         if convention == "textbook" and mb == md == 1:
-            raise CredentError(
-                "MB and MD are both 1, which is a contradiction", self._grid.place(row)
-            )
+            raise CredentError("MB and MD are both 1, which is a contradiction", place)
         return _plain(from_measures(mb, md) if convention == "textbook" else mb - md)
 
     def _check_agreement(self, row: Row, column: Column, cf: float, mb: float, md: float) -> None:
@@ -145,7 +143,7 @@ def _mean(values: Sequence[float], trust: Sequence[float]) -> float:
 
 
 def _plain(cf: float) -> float:
-    """0.6 for 0.8 - 0.2, so that it is written out as people would."""
+    """Removes rounding error, so that 0.8 - 0.2 is written as 0.6."""
     return float(f"{cf:.13g}") if 1e-13 < abs(cf) < 1 - 1e-12 else float(round(cf))
 
 
@@ -182,7 +180,7 @@ def read_trust(
     weighted = Sources([*sources, *sorted(trust.keys() - map(key_of, sources))])
     for expert, place in {each.expert: each.place for each in ratings if each.expert}.items():
         if key_of(expert) not in trust:
-            name = _without_role(expert)
+            name = _expert_name(expert)
             if key_of(name) not in trust:
                 try:
                     weighted.check(expert)
@@ -193,36 +191,33 @@ def read_trust(
     return trust
 
 
-def _without_role(heading: str) -> str:
-    """`expert Ann` heads the ratings of Ann."""
+def _expert_name(heading: str) -> str:
+    """`Ann` for the heading `expert Ann`."""
     words = heading.replace("_", " ").split()
-    return (
-        " ".join(each for each in words if Role.EXPERT not in read_heading(each).roles) or heading
-    )
+    name = " ".join(each for each in words if Topic.EXPERT not in read_heading(each).topics)
+    return name or heading
 
 
 def _listed_trust(tables: Sequence[Table], sources: Mapping[str, float]) -> dict[str, float]:
-    """By code and by name."""
+    """The weights of experts, by code and by name. A SOURCE line wins over a table."""
     given = {key_of(name): weight for name, weight in sources.items()}
     trust = dict(given)
-    for table in tables:
-        if table.content is Content.EXPERTS:
-            for names, listed in _experts(table):
-                weight = next((given[name] for name in names if name in given), listed)
-                trust.update(dict.fromkeys(names, weight))
+    for table in (each for each in tables if each.content is Content.EXPERTS):
+        naming = [c for c in table.columns if c.topic in (Topic.EXPERT, Topic.CODE, Topic.NAME)]
+        weights = table.having(Topic.CF, Topic.VALUE)[:1]
+        table.taken.update(naming + weights)
+        for row in table.grid.rows:
+            listed = _expert_weight(table, row, weights[0]) if weights else 1.0
+            names = list(filter(None, (key_of(row.cells[column.index]) for column in naming)))
+            weight = next((given[name] for name in names if name in given), listed)
+            trust.update(dict.fromkeys(names, weight))
     return trust
 
 
-def _experts(table: Table) -> Iterator[tuple[list[str], float]]:
-    names = [c for c in table.columns if c.role in (Role.EXPERT, Role.CODE, Role.NAME)]
-    weights = table.having(Role.CF, Role.VALUE)[:1]
-    table.taken.update(names + weights)
-    for row in table.grid.rows:
-        weight = 1.0
-        for column in weights:
-            if not is_blank(cell := row.cells[column.index]):
-                with table.grid.blaming(row, column.index):
-                    weight = read_weight(cell, column.title, TERMS)
-                    if weight < 0:
-                        raise CredentError(f"an expert's weight is at least 0, and {cell} is not")
-        yield list(filter(None, (key_of(row.cells[column.index]) for column in names))), weight
+def _expert_weight(table: Table, row: Row, column: Column) -> float:
+    cell = row.cells[column.index]
+    with table.grid.blaming(row, column.index):
+        weight = 1.0 if is_blank(cell) else read_weight(cell, column.title, TERMS)
+        if weight < 0:
+            raise CredentError(f"an expert's weight is at least 0, and {cell} is not")
+    return weight
