@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
 from functools import cached_property
 from itertools import islice
-from types import SimpleNamespace
 from typing import Any
 
 from credent.compiler.program import Program, compiled
-from credent.compiler.told import Entry, own_entries
+from credent.compiler.told import FactChange, own_changes
 from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.rules import Ruleset
-from credent.runtime.beliefs.store import Case
-from credent.runtime.options import FIRING_LIMIT, Options, threshold_in_force
+from credent.runtime.actions import run_case
+from credent.runtime.beliefs.slots import Slots
+from credent.runtime.options import FIRING_LIMIT, Options
 from credent.runtime.own_texts import OwnTexts
 from credent.runtime.recording import Recorder
-from credent.runtime.running import run
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
-from credent.values.terms import ranked, read_threshold, term_for
+from credent.values.terms import ranked, term_for
+from credent.values.thresholds import least_for
 
 #: How many conclusions a notebook shows.
 _SHOWN = 100
@@ -61,10 +61,10 @@ class Result(Mapping[str, float]):
         if not isinstance(statement, str):
             return False
         try:
-            shape, key, _ = self.session.read(statement)
+            table, key, _ = self.session.read(statement)
         except CredentError:
             return False
-        return str(self.session.program.vocabulary.statement(shape, key)) in self._ranked
+        return str(self.session.program.vocabulary.statement(table, key)) in self._ranked
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as the facts that stand, so that worker processes can return it."""
@@ -105,10 +105,10 @@ class Result(Mapping[str, float]):
 
     def _by_subject(self, predicate: str) -> Mapping[Any, float]:
         vocabulary = self.session.program.vocabulary
-        if (shape := vocabulary.by_predicate.get(predicate)) is None:
+        if (table := vocabulary.by_predicate.get(predicate)) is None:
             return {}
         return self._by_predicate.setdefault(
-            predicate, self.session.beliefs.network.tables[shape].cf
+            predicate, self.session.beliefs.settled().tables[table].cf
         )
 
     @cached_property
@@ -117,25 +117,20 @@ class Result(Mapping[str, float]):
         return ranked({str(statement(*at)): cf for at, cf in self.session.beliefs.conclusions()})
 
 
-class _CaseResult(Result):
-    """Answers from the straight-line function. It builds a session only if someone asks why."""
+class _SlotResult(Result):
+    """Of a ruleset that is one straight line. It builds a session only if someone asks why."""
 
-    def __init__(self, program: Program, told: list[float], threshold: float) -> None:
-        self._program, self._told, self._threshold = program, told, threshold
-        self._case = case = Case(program, told, threshold)
-        self._slots, self._certainties = program.vocabulary.slots, case.certainties
+    def __init__(self, program: Program, slots: Slots, facts: Facts, options: Options) -> None:
+        self._program, self._slots, self._facts, self._options = program, slots, facts, options
+        self._slot_of, self._certainties = slots.code.by_text, slots.certainties
 
     @cached_property
     def session(self) -> Session:  # type: ignore[override]
-        session = Session(self._program, Options(self._threshold))
-        session.apply(
-            [(shape, (), cf, None) for shape, cf in enumerate(self._told) if cf is not _UNTOLD]
-        )
-        return session
+        return run_case(Session(self._program, self._options), self._facts)
 
     def __getitem__(self, statement: str) -> float:
         try:
-            return self._certainties[self._slots[statement]] or 0.0
+            return self._certainties[self._slot_of[statement]] or 0.0
         except (KeyError, TypeError):
             return self.session.certainty(statement)
 
@@ -144,7 +139,7 @@ class _CaseResult(Result):
 
     @property
     def contradictions(self) -> list[Contradiction]:
-        return super().contradictions if self._case.is_contradicted() else []
+        return super().contradictions if self._slots.is_contradicted() else []
 
     @property
     def actions(self) -> list[ActionFired]:
@@ -152,12 +147,8 @@ class _CaseResult(Result):
 
     @cached_property
     def _ranked(self) -> dict[str, float]:
-        texts = self._program.vocabulary.slot_texts
-        return ranked({texts[shape]: cf for (shape, _), cf in self._case.conclusions()})
-
-
-#: A zero that can be told, by its identity, from one that was told.
-_UNTOLD = float("0")
+        texts = self._program.vocabulary.proposition_texts
+        return ranked({texts[table]: cf for (table, _), cf in self._slots.conclusions()})
 
 
 def consult(
@@ -174,21 +165,19 @@ def consult(
 ) -> Result:
     """What a fresh engine concludes after `reset`, these facts and `run`."""
     program = compiled(rules)
-    if audit is None and listener is None and type(facts) is dict and program.straight:
+    options = Options(threshold, strict, functions, firing_limit)
+    if audit is None and listener is None and type(facts) is dict:
         if threshold is not None:
-            threshold = read_threshold(threshold)
-        if told := _slotted(program, facts, strict):
-            return _CaseResult(program, told, threshold_in_force(rules, threshold))
-    options = Options(threshold, strict, functions, firing_limit).checked()
+            options = options.checked()
+        if slots := _run_straight(program, facts, options):
+            return _SlotResult(program, slots, facts.copy(), options)
+    options = options.checked()
     recorder = Recorder.wanted(audit, listener, rules, options, context)
     session = Session(program, options, recorder)
-    session.actions = []
     facts = {} if facts is None else facts
     given = _copied(facts) if program.branches else None
     try:
-        session.start()
-        session.tell_all(facts if given is None else given)
-        run(session, SimpleNamespace(running=True))
+        run_case(session, facts if given is None else given)
         if recorder:
             recorder.begin()
     except BaseException as error:
@@ -196,8 +185,7 @@ def consult(
             recorder.fail(error)
         raise
     finally:
-        if recorder:
-            recorder.end(session)
+        session.end()
     return Result(session, given)
 
 
@@ -208,7 +196,7 @@ def _copied(facts: Facts) -> Facts:
 
 
 def _unpickled(
-    rules: Ruleset, options: Options, told: list[Entry], actions: list[ActionFired], given: Any
+    rules: Ruleset, options: Options, told: list[FactChange], actions: list[ActionFired], given: Any
 ) -> Result:
     session = Session(compiled(rules), options)
     session.apply(told)
@@ -216,13 +204,18 @@ def _unpickled(
     return Result(session, given)
 
 
-def _slotted(program: Program, facts: dict[Any, Any], strict: bool) -> list[float] | None:
-    """A certainty for each sentence, or None if any fact needs a closer reading."""
-    told, slots = [_UNTOLD] * program.tables.first_view, program.vocabulary.slots
-    for shape, key, own, source in own_entries(program, strict) if program.ruleset.facts else ():
+def _run_straight(program: Program, facts: dict[Any, Any], options: Options) -> Slots | None:
+    """None unless one straight line is the whole ruleset, and no fact needs a closer reading."""
+    code = program.straight
+    if code is None or not code.by_text:
+        return None
+    told, slots = [0.0] * len(code.plan.slots), code.by_text
+    for table, key, own, source in (
+        own_changes(program, options.strict) if program.ruleset.facts else ()
+    ):
         if key or own is None or source is not None:
             return None
-        told[shape] = own
+        told[code.plan.slots[table]] = own
     try:
         for sentence, cf in facts.items():
             if type(cf) is not float:
@@ -234,4 +227,6 @@ def _slotted(program: Program, facts: dict[Any, Any], strict: bool) -> list[floa
             told[slots[sentence]] = cf
     except KeyError:
         return None
-    return told
+    result = Slots(code, least_for(options.threshold, program.ruleset.threshold), told)
+    result.run(*code.plan.lines.values())
+    return result

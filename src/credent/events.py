@@ -1,4 +1,4 @@
-"""What the core tells a listener, in the order in which it happens.
+"""What the engine tells a listener, in the order in which it happens.
 
 A `fact` is a `Statement` where it is a belief, and an Experta `Fact` where it is a plain one.
 """
@@ -86,12 +86,6 @@ class Failed(NamedTuple):
     error: BaseException
 
 
-class Whole(NamedTuple):
-    """Marks the start or the end of a deed that has several records, and cannot stop halfway."""
-
-    begins: bool
-
-
 Event = (
     FactAsserted
     | FactRetracted
@@ -102,7 +96,6 @@ Event = (
     | AgendaUpdated
     | RulesChanged
     | Failed
-    | Whole
 )
 
 
@@ -110,7 +103,7 @@ class Listener(Protocol):
     def record(self, events: Iterable[Event]) -> None:
         """Keep all of these events before returning, or keep none and raise.
 
-        The core calls this before the deed, which it leaves undone if this raises. An action that
+        This is called before the change, which is not made if this raises. An action that
         has begun is finished first, and its events are offered again before any later ones. The
         events can be read any number of times during the call, but not after it.
         """

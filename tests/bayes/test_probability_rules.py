@@ -7,7 +7,7 @@ from trails import RULESETS
 import credent
 from credent import CredentError
 from credent.language.writing import spell_ruleset
-from credent.trail.rulesets import as_data
+from credent.trail.codec import as_data
 
 BASE = "a {prior 0.5}\nIF a THEN e {probability 0.9}\nIF NOT a THEN e {probability 0.2}\n"
 

@@ -5,7 +5,8 @@ from pytest import approx
 
 from credent.errors import Place
 from credent.language import parse_text
-from credent.model.conditions import And, Arithmetic, Comparison, Not, Or, Pattern, Unknown
+from credent.model.conditions import And, Not, Or, Pattern, Unknown
+from credent.model.expressions import Arithmetic, Comparison
 from credent.model.rules import Assert, Call, Halt, Inference, Retract
 from credent.model.statements import Quoted, Variable
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,33 +17,25 @@ from credent.batch.scores import Contents, Scores
 from credent.batch.settings import ScoreOptions as Settings
 from credent.batch.value_columns import ValueColumn as Blank
 from credent.batch.value_columns import ValueReader
-from credent.compiler.emit.arrays import (
-    CONTRADICTED,
-    SUPPORTED,
-    Floats,
-    can_be_vectorised,
-    vectorised,
-)
 from credent.compiler.program import Program, compiled
-from credent.compiler.schemas import LOOSE, Location
-from credent.compiler.told import own_entries
+from credent.compiler.schemas import UNMENTIONED, Location
+from credent.compiler.told import own_changes
 from credent.errors import CredentError
 from credent.model.conditions import comparisons_in
+from credent.model.expressions import constants_in
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.runtime.options import no_calls, threshold_in_force
-from credent.runtime.running import run
-from credent.runtime.session import Session
+from credent.runtime import FactChange, Inspector, Session, no_calls, run_case
+from credent.runtime.vectors import (
+    BOTH_CERTAIN,
+    SUPPORTED,
+    Floats,
+    can_settle_vectors,
+    settle_vectors,
+)
 from credent.tabular.arrow.batches import Answers, Origin
 from credent.tabular.arrow.batches import CaseBatch as Batch
 from credent.values.cells import is_blank
-from credent.values.merging import TOLERANCE
-
-#: The cases in one pass of the vector code: enough to hide the cost of a call to NumPy, and few
-#: enough for a rule's arrays to stay in the processor's cache.
-_CHUNK = 8192
-#: Large rulesets take fewer cases at a time, so that no more numbers than this are alive at once.
-_CHUNK_NUMBERS = 2**23
 
 
 class CertaintyScorer:
@@ -60,9 +51,11 @@ class CertaintyScorer:
         self._options = settings.options
         if settings.skip_calls:
             self._options = self._options._replace(functions=no_calls())
-        self._own = [each for each in own_entries(program, settings.strict) if each[0] != LOOSE]
+        self._own = [
+            each for each in own_changes(program, settings.strict) if each.table != UNMENTIONED
+        ]
         self._columns = columns = Columns(program, headings, origin, settings.strict)
-        told = [each.location for each in columns.sentences] + [each[:2] for each in self._own]
+        told = [each.location for each in columns.sentences] + [each.location for each in self._own]
         spelled = _spelled_values(program, told) if columns.blanks else ()
         self._values = {
             blank: ValueReader(blank, program.vocabulary, spelled, settings.strict)
@@ -84,7 +77,7 @@ class CertaintyScorer:
         naming = [blank.heading for blank in columns.blanks if names_the_case(blank.heading)]
         self.ids = list(dict.fromkeys([*columns.others, *naming]))
         sourced = any(source is not None for *_, source in self._own)
-        self.is_vectorised = can_be_vectorised(program) and not sourced
+        self.is_vectorised = can_settle_vectors(program) and not sourced
 
     def score(self, batch: Batch) -> Scores:
         self._columns.check_lookalikes(batch)
@@ -103,36 +96,25 @@ class CertaintyScorer:
             }
 
     def _in_vectors(self, batch: Batch, scores: Scores) -> None:
-        program, told = self._program, self._told_by_shape(batch)
-        settle = vectorised(program, told)
-        least = threshold_in_force(program.ruleset, self._options.threshold) + TOLERANCE
-        row_of = {shape: row for row, (shape, _) in enumerate(self._locations)}
-        evidence_rows = [scores.evidence[row_of[shape]] for shape in program.concluded]
-        step = max(min(_CHUNK, _CHUNK_NUMBERS // settle.__code__.co_nlocals), 64)
-        for start in range(0, len(batch), step):
-            chunk, zeros = slice(start, start + step), np.zeros(min(step, len(batch) - start))
-            slots = [zeros] * program.tables.first_view
-            for shape, row in row_of.items():
-                slots[shape] = scores.values[row, chunk]
-            for shape, certainties in told.items():
-                out = slots[shape] if shape in row_of else None
-                slots[shape] = _zero_where_empty(certainties[chunk], zeros, out)
-            for target, evidence in zip(evidence_rows, settle(slots, least)[1]):
-                target[chunk] = evidence
-        for row in np.flatnonzero(scores.evidence.max(axis=1, initial=0) == CONTRADICTED).tolist():
-            for case in np.flatnonzero(scores.evidence[row] == CONTRADICTED).tolist():
+        rows = {table: row for row, (table, _) in enumerate(self._locations)}
+        certainties = {table: scores.values[row] for table, row in rows.items()}
+        evidence = {table: scores.evidence[row] for table, row in rows.items()}
+        told = self._told_by_table(batch)
+        settle_vectors(self._program, self._options.threshold, told, certainties, evidence)
+        for row in np.flatnonzero(scores.evidence.max(axis=1, initial=0) == BOTH_CERTAIN).tolist():
+            for case in np.flatnonzero(scores.evidence[row] == BOTH_CERTAIN).tolist():
                 insort(scores.contradicted.setdefault(case, []), self.conclusions[row])
 
-    def _told_by_shape(self, batch: Batch) -> dict[int, Floats]:
+    def _told_by_table(self, batch: Batch) -> dict[int, Floats]:
         """A cell replaces a fact that stands beside the rules, and an empty cell leaves it."""
-        told = {shape: certainties for (shape, _), certainties in self._sentences(batch)}
+        told = {table: certainties for (table, _), certainties in self._sentences(batch)}
         for answers in self._blanks(batch):
-            for location in filter(None, set(answers.meanings)):
-                told[location[0]] = answers.numbers(partial(_certain_if, location))
-        for shape, cf in {shape: cf or 0.0 for shape, _, cf, _ in self._own}.items():
+            for table, key in filter(None, set(answers.meanings)):
+                told[table] = answers.numbers(partial(_certain_if, (table, key)))
+        for table, cf in {table: cf or 0.0 for table, _, cf, _ in self._own}.items():
             own = np.broadcast_to(cf, len(batch))
-            told[shape] = (
-                np.where(np.isnan(told[shape]), own, told[shape]) if shape in told else own
+            told[table] = (
+                np.where(np.isnan(told[table]), own, told[table]) if table in told else own
             )
         return told
 
@@ -140,11 +122,12 @@ class CertaintyScorer:
         row_of = {location: row for row, location in enumerate(self._locations)}
         for column, case in enumerate(self._cases(batch)):
             with batch.blaming(column):
-                beliefs = self._consult(case).beliefs
-                scores.values[:, column] = [beliefs.certainty(*at) for at in self._locations]
-                for location, _ in beliefs.conclusions():
+                changes = [FactChange(*location, cf) for location, cf in case]
+                facts = Inspector(run_case(Session(self._program, self._options), changes))
+                scores.values[:, column] = [*map(facts.certainty, self._locations)]
+                for location, _ in facts.conclusions():
                     scores.evidence[self._row(row_of, location), column] = SUPPORTED
-                if found := beliefs.contradictions():
+                if found := facts.contradictions():
                     scores.contradicted[column] = sorted(str(each.statement) for each in found)
 
     def _row(self, row_of: dict[Location, int], location: Location) -> int:
@@ -152,13 +135,6 @@ class CertaintyScorer:
             hint = "conclude a sentence without the variable, or call consult for each case"
             raise CredentError(f'"{self._text(location)}" cannot be given a column', hint=hint)
         return row_of[location]
-
-    def _consult(self, case: Iterable[tuple[Location, float]]) -> Session:
-        session = Session(self._program, self._options)
-        session.start()
-        session.apply([(shape, key, cf, None) for (shape, key), cf in case])
-        run(session, SimpleNamespace(running=True))
-        return session
 
     def _cases(self, batch: Batch) -> Iterator[list[tuple[Location, float]]]:
         """What each row tells."""
@@ -186,19 +162,12 @@ def _spelled_values(program: Program, told: Iterable[Location]) -> set[Any]:
     """The tokens that rules, facts and headings put where some sentence has a variable."""
     vocabulary = program.vocabulary
     mentioned = (vocabulary.locate(Statement(sentence)) for sentence in vocabulary.mentions)
-    keys = (key for shape, key in (*mentioned, *told) if shape != LOOSE)
+    keys = (key for table, key in (*mentioned, *told) if table != UNMENTIONED)
     tokens = {token for key in keys for token in (key if isinstance(key, tuple) else (key,))}
     tests = (each for rule in program.ruleset.rules for each in comparisons_in(rule.premise))
-    sides = (side for each in tests if each.operator == "==" for side in (each.left, each.right))
+    sides = (side for each in tests if each.operator == "==" for side in constants_in(each))
     # To a rule that asks for "NA", that is a value and no blank.
     return tokens | {side for side in sides if isinstance(side, str) and is_blank(side)}
-
-
-def _zero_where_empty(certainties: Floats, zeros: Floats, out: Floats | None) -> Floats:
-    # Several times as fast as `where`, which branches on each number.
-    positive: Floats = np.fmax(certainties, zeros, out=out)
-    positive += np.fmin(certainties, zeros)
-    return positive
 
 
 def _certain_if(wanted: Location, given: Location) -> float:

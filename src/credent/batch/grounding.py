@@ -11,20 +11,34 @@ from typing import Any
 from attrs import frozen
 
 from credent.batch.value_columns import ValueColumn as Blank
-from credent.compiler.ir import AllOf, AnyOf, Atom, Node, Quantifier, normalize
+from credent.compiler.ir import (
+    AllOf,
+    AnyOf,
+    Atom,
+    BestOf,
+    Every,
+    Guard,
+    HasEvidence,
+    Node,
+    NoEvidence,
+    NoneOf,
+    Some,
+)
+from credent.compiler.normalise import premise_of
 from credent.compiler.program import Program
 from credent.compiler.schemas import Location
-from credent.errors import CredentError
+from credent.errors import CredentError, assert_never
 from credent.model.conditions import Pattern
 from credent.model.rules import Assert, Inference
 from credent.model.statements import Statement, Variable
+from credent.model.unify import filled, unify
 
 #: The most statements that one rule may conclude, and the most matches to try for one sentence.
 MAX_CONCLUSIONS = 20_000
 MAX_MATCHES = 5_000_000
 
-Tokens = tuple[Any, ...]
-Binding = frozenset[tuple[Variable, Any]]
+_Sentence = tuple[Any, ...]
+_Binding = frozenset[tuple[Variable, Any]]
 
 
 @frozen
@@ -59,23 +73,23 @@ def possible_conclusions(
 class _Grounding:
     """Fires each rule as if every test passed and every certainty were high enough."""
 
-    def __init__(self, program: Program, told: Iterable[Tokens]) -> None:
+    def __init__(self, program: Program, told: Iterable[_Sentence]) -> None:
         self._program, self._vocabulary = program, program.vocabulary
-        self._known: dict[int, set[Tokens]] = {}
+        self._known: dict[int, set[_Sentence]] = {}
         for tokens in told:
-            self._note(self._shape_of(tokens), tokens)
+            self._note(self._table_of(tokens), tokens)
 
-    def conclusions(self) -> list[Tokens]:
+    def conclusions(self) -> list[_Sentence]:
         rules = list(self._rules())
-        found: list[set[Tokens]] = [set() for _ in rules]
+        found: list[set[_Sentence]] = [set() for _ in rules]
         before = None
         while before != (count := sum(map(len, found))):
             before = count
             for (premise, conclusion), concluded in zip(rules, found):
-                shape = self._vocabulary.shape_of(conclusion).number
+                table = self._vocabulary.schema_of(conclusion).number
                 for tokens in self._fire(premise, conclusion):
                     concluded.add(tokens)
-                    self._note(shape, tokens)
+                    self._note(table, tokens)
                 _check_count(len(concluded), MAX_CONCLUSIONS)
         return [tokens for concluded in found for tokens in sorted(concluded, key=str)]
 
@@ -86,47 +100,52 @@ class _Grounding:
             else:
                 patterns = [each.pattern for each in rule.effects if isinstance(each, Assert)]
             for pattern in (each for each in patterns if each.kind is None):
-                premise = normalize(rule.premise) if pattern.variables else AllOf(())
+                premise = premise_of(rule) if pattern.variables else AllOf(())
                 yield premise, self._vocabulary.respelled(pattern)
 
-    def _fire(self, premise: Node, conclusion: Pattern) -> list[Tokens]:
+    def _fire(self, premise: Node, conclusion: Pattern) -> list[_Sentence]:
         bindings = map(dict, self._bind(premise, {frozenset()}))
-        filled = (tuple(values.get(term, term) for term in conclusion.terms) for values in bindings)
-        return [tokens for tokens in filled if not any(isinstance(t, Variable) for t in tokens)]
+        found = (filled(conclusion.terms, values) for values in bindings)
+        return [tokens for tokens in found if not any(isinstance(t, Variable) for t in tokens)]
 
-    def _bind(self, node: Node, bindings: set[Binding]) -> set[Binding]:
-        if isinstance(node, AnyOf):
-            return set().union(*(self._bind(part, bindings) for part in node.parts))
-        if isinstance(node, AllOf) or (isinstance(node, Quantifier) and node.binds):
-            for part in node.parts:
-                bindings = self._bind(part, bindings)
-        elif isinstance(node, Atom) and node.pattern.variables and node.pattern.kind is None:
-            return self._match(node.pattern, bindings)
-        return bindings
+    def _bind(self, node: Node, bindings: set[_Binding]) -> set[_Binding]:
+        match node:
+            case Atom() if node.pattern.variables and node.pattern.kind is None:
+                return self._match(node.pattern, bindings)
+            case AnyOf():
+                return set().union(*(self._bind(part, bindings) for part in node.parts))
+            case AllOf() | BestOf():
+                for part in node.parts:
+                    bindings = self._bind(part, bindings)
+                return bindings
+            case Atom() | Guard() | Some() | NoneOf() | Every() | NoEvidence() | HasEvidence():
+                return bindings
+            case _:
+                assert_never(node)
 
-    def _match(self, pattern: Pattern, bindings: set[Binding]) -> set[Binding]:
+    def _match(self, pattern: Pattern, bindings: set[_Binding]) -> set[_Binding]:
         terms = self._vocabulary.respelled(pattern).terms
-        statements = self._known.get(self._vocabulary.shape_of(pattern).number, ())
+        statements = self._known.get(self._vocabulary.schema_of(pattern).number, ())
         _check_count(len(bindings) * len(statements), MAX_MATCHES)
         matches = (_unify(terms, tokens, binding) for binding in bindings for tokens in statements)
         return {match for match in matches if match is not None}
 
-    def _note(self, shape: int, tokens: Tokens) -> None:
-        self._known.setdefault(shape, set()).add(self._vocabulary.shapes[shape].respelled(tokens))
+    def _note(self, table: int, tokens: _Sentence) -> None:
+        self._known.setdefault(table, set()).add(
+            self._vocabulary.sentences[table].respelled(tokens)
+        )
 
-    def _shape_of(self, tokens: Tokens) -> int:
-        return self._vocabulary.locate(Statement(tokens))[0]
+    def _table_of(self, tokens: _Sentence) -> int:
+        table, _ = self._vocabulary.locate(Statement(tokens))
+        return table
 
 
-def _unify(terms: Tokens, tokens: Tokens, binding: Binding) -> Binding | None:
-    values = dict(binding)
-    for term, token in zip(terms, tokens):
-        wanted = values.setdefault(term, token) if isinstance(term, Variable) else term
-        if isinstance(wanted, _AnyCell):
-            values[term] = token
-        elif wanted != token and not isinstance(token, _AnyCell):
-            return None
-    return frozenset(values.items())
+def _unify(terms: _Sentence, tokens: _Sentence, binding: _Binding) -> _Binding | None:
+    """Any cell fits any value, and a variable that stands for one takes the first real value."""
+    pairs = [(term, token) for term, token in zip(terms, tokens) if not isinstance(token, _AnyCell)]
+    found = unify(pairs, {v: value for v, value in binding if not isinstance(value, _AnyCell)})
+    cells = {term: token for term, token in zip(terms, tokens) if isinstance(term, Variable)}
+    return None if found is None else frozenset({**dict(binding), **cells, **found}.items())
 
 
 def _check_count(count: int, limit: int) -> None:

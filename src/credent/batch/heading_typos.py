@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from credent.compiler.program import Program
-from credent.compiler.schemas import LOOSE
+from credent.compiler.schemas import UNMENTIONED
 from credent.errors import CredentError
 from credent.knowledge_tables.headings import Topic, read_heading
 from credent.model.statements import Statement, Variable, fold, spell, tidy, tokenize
@@ -48,7 +48,7 @@ class HeadingTypos:
         with suppress(CredentError):
             read_certainty(cell, self._program.terms)
             shape, _, _ = self._program.vocabulary.read(f"{heading} is {cell}")
-            return shape == LOOSE
+            return shape == UNMENTIONED
         return None if is_blank(cell) else False
 
     def _refuse_typo(self, heading: str, plain: str) -> None:

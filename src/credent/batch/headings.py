@@ -16,9 +16,9 @@ from credent.batch.heading_typos import (
 )
 from credent.batch.value_columns import ValueColumn
 from credent.compiler.program import Program
-from credent.compiler.schemas import LOOSE, Location
+from credent.compiler.schemas import UNMENTIONED, Location
 from credent.errors import CredentError
-from credent.model.conditions import Comparison, Condition, Pattern, parts_of, patterns_in
+from credent.model.conditions import Pattern, compared_by_size, patterns_in
 from credent.model.statements import (
     Statement,
     Variable,
@@ -113,8 +113,8 @@ class _HeadingReader:
     def sentence(self, heading: str) -> SentenceColumn | None:
         if not plain_words(heading) or _variables_in(tokenize(heading)):
             return None
-        shape, key, sign = self._vocabulary.read(heading)
-        return None if shape == LOOSE else SentenceColumn(heading, (shape, key), sign)
+        table, key, sign = self._vocabulary.read(heading)
+        return None if table == UNMENTIONED else SentenceColumn(heading, (table, key), sign)
 
     def values(
         self, heading: str, told: dict[Location, SentenceColumn]
@@ -149,11 +149,11 @@ class _HeadingReader:
             _refuse_second(next(iter(beside), blank), blank)
             return blank
         awaited = {
-            (shape, key): cell
-            for (shape, key), cell in values.items()
-            if shape in self._read and (shape, key) not in told
+            (table, key): cell
+            for (table, key), cell in values.items()
+            if table in self._read and (table, key) not in told
         }
-        concluded = {(shape, key) for shape, key in values if shape in self._program.concluded}
+        concluded = {(table, key) for table, key in values if table in self._program.concluded}
         if beside or (concluded and concluded >= awaited.keys()):
             way = "give each value a column" if beside else f'head it "{spell(blank.before)}"'
             signs = tuple(awaited.values())
@@ -177,14 +177,14 @@ class _HeadingReader:
 
     @cached_property
     def _read(self) -> set[int]:
-        return {self._vocabulary.shape_of(pattern).number for pattern in self._premises}
+        return {self._vocabulary.schema_of(pattern).number for pattern in self._premises}
 
     @cached_property
     def _amounts(self) -> set[tuple[Any, ...]]:
         """The sentences that have a variable which their rule compares by size."""
         amounts: set[tuple[Any, ...]] = set()
         for rule in self._program.ruleset.rules:
-            if sized := set(_compared_by_size(rule.premise)):
+            if sized := compared_by_size(rule.premise):
                 amounts.update(p.terms for p in patterns_in(rule.premise) if sized & {*p.variables})
         return amounts
 
@@ -224,13 +224,6 @@ def _blanks_in(sentence: tuple[Any, ...]) -> Iterator[tuple[str, ValueColumn]]:
 
 def _cell_for(value: tuple[Any, ...]) -> str:
     return " ".join(map(str, value)).lower()
-
-
-def _compared_by_size(condition: Condition) -> Iterator[Variable]:
-    if isinstance(condition, Comparison) and condition.operator not in ("==", "!="):
-        yield from condition.variables
-    for part in parts_of(condition):
-        yield from _compared_by_size(part)
 
 
 def _variables_in(tokens: Sequence[Any]) -> list[int]:

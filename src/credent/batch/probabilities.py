@@ -14,9 +14,9 @@ from credent.batch.settings import ScoreOptions
 from credent.bayes import Updater, bayes_model, column_reader
 from credent.bayes.columns import ColumnReader
 from credent.bayes.evidence import Observation
-from credent.compiler.emit.arrays import SUPPORTED, Floats
 from credent.errors import CredentError, UnknownStatement
 from credent.model.rules import Ruleset
+from credent.runtime.vectors import SUPPORTED, Floats
 from credent.tabular.arrow.batches import Answers, CaseBatch, Origin
 from credent.values.notation import Notation
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credent.compiler.emit.arrays import Evidence, Floats
+from credent.runtime.vectors import EvidenceCodes, Floats
 from credent.tabular.arrow.batches import Cell
 
 #: Gives the distinct cells under a heading, throughout the table.
@@ -18,7 +18,7 @@ class Scores(NamedTuple):
     """Its arrays have a row for each conclusion and a column for each case."""
 
     values: Floats
-    evidence: Evidence
+    evidence: EvidenceCodes
     #: The contradicted statements of each case that has any.
     contradicted: dict[int, list[str]]
 

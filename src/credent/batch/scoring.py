@@ -15,9 +15,9 @@ from credent.batch.certainties import CertaintyScorer
 from credent.batch.probabilities import ProbabilityScorer
 from credent.batch.scores import Contents, Scores
 from credent.batch.settings import ScoreOptions
-from credent.compiler.emit.arrays import Floats
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
+from credent.runtime.vectors import Floats
 from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
 from credent.tabular.headings import find_column
 from credent.values.terms import RANKED_PLACES

@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import NamedTuple
 
 from credent.errors import CredentError
-from credent.runtime.options import Options
+from credent.runtime import Options
 
 
 class ScoreOptions(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from credent.batch.heading_typos import with_way_out
-from credent.compiler.schemas import LOOSE, Location
+from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError
 from credent.model.statements import (
@@ -97,7 +97,7 @@ class ValueReader:
         ]
         for sentence in sentences:
             shape, key = self._vocabulary.locate(Statement(sentence), typed=True)
-            if shape != LOOSE:
+            if shape != UNMENTIONED:
                 return shape, key
         if strict:
             ways = "--no-strict (strict=False) lets such values in, and --id (ids=) the column"

@@ -27,7 +27,7 @@ from credent.values.terms import TERMS, read_certainty, term_for
 if TYPE_CHECKING:
     from credent.consultation import Result
     from credent.explanation.proofs import Proof
-    from credent.explanation.scenarios import Change
+    from credent.explanation.scenarios import Move
     from credent.explanation.sensitivity import Lever
 
 _IN_ASCII = {"├": "|", "└": "`", "│": "|", "─": "-", "×": "x", "→": "->"}
@@ -74,7 +74,7 @@ def command(
     """
     from credent.consultation import consult
     from credent.explanation.scenarios import what_if
-    from credent.runtime.options import no_calls
+    from credent.runtime import no_calls
 
     ruleset, given = options.load_inputs(rules, facts, told, encoding)
     changed = [options.read_fact(fact, ruleset, "--what-if") for fact in supposed]
@@ -124,7 +124,7 @@ class _Sections:
         self.data: dict[str, Any] = {}
         self.lines: list[str] = []
 
-    def add_changes(self, changes: Sequence[Change]) -> None:
+    def add_changes(self, changes: Sequence[Move]) -> None:
         self.data["what_if"] = [change._asdict() for change in changes]
         rows = [
             (each.statement, *_figures(each.before, each.after), _terms(each.before, each.after))

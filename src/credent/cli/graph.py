@@ -43,7 +43,7 @@ def command(
     """
     from credent.authoring.graphs import graph
     from credent.consultation import consult
-    from credent.runtime.options import no_calls
+    from credent.runtime import no_calls
 
     ruleset, given = options.load_inputs(rules, facts, told, encoding)
     if given or ruleset.facts:

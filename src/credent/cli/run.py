@@ -24,7 +24,7 @@ from credent.cli.terminal import (
 )
 from credent.model.rules import Call, Ruleset
 from credent.model.statements import spell_token
-from credent.runtime.options import FIRING_LIMIT
+from credent.runtime import FIRING_LIMIT
 from credent.values.terms import term_for
 
 if TYPE_CHECKING:

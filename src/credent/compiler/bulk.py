@@ -11,13 +11,13 @@ from typing import Any
 
 from credent.compiler.vocabulary import Vocabulary
 
-#: Certainties by shape and key.
-Batch = dict[int, dict[Any, float]]
+#: Certainties by table and key.
+Certainties = dict[int, dict[Any, float]]
 
 
 def split_facts(
     vocabulary: Vocabulary, facts: Mapping[Any, Any]
-) -> tuple[Batch, list[tuple[Any, Any]]]:
+) -> tuple[Certainties, list[tuple[Any, Any]]]:
     """The facts that were read, and those that need a closer reading."""
     by_predicate, by_relation = vocabulary.by_predicate, vocabulary.by_relation
     predicates: dict[str, dict[Any, Any]] = {}
@@ -56,7 +56,7 @@ def _are_words(names: Collection[str]) -> bool:
     return "".join(names).isascii() and all(map(str.isidentifier, names))
 
 
-def _made_floats(batch: Batch, certainties: Collection[Any]) -> bool:
+def _made_floats(batch: Certainties, certainties: Collection[Any]) -> bool:
     """False unless all are plain numbers."""
     kinds = set(map(type, certainties))
     if not kinds <= {float, int}:

@@ -15,55 +15,58 @@ from credent.compiler.ir import (
     AllOf,
     AnyOf,
     Atom,
+    BestOf,
+    Every,
     Guard,
+    HasEvidence,
     Node,
-    Quantifier,
+    NoEvidence,
+    NoneOf,
+    Some,
     any_of,
     atoms,
     bound_by,
-    check_bound,
     conjuncts,
     free,
     rewritten,
-    scoped,
 )
+from credent.compiler.normalise import check_bound, scoped
 from credent.compiler.plan import FEW_FACTS, Guess, mean_fanout
-from credent.compiler.schemas import LOOSE, picker
+from credent.compiler.rule_plans import PlannedInference
+from credent.compiler.schemas import picker, values_in
 from credent.compiler.tables import Tables
+from credent.errors import assert_never
+from credent.model.conditions import Pattern
 from credent.model.rules import Inference
-from credent.model.statements import Variable
+from credent.model.statements import Variable, in_field_order
+from credent.model.unify import unify
 
 #: Python allows only so many nested blocks.
 _DEEPEST = 12
 
 
-class Derivation:
-    """One inference rule, whose code is made lazily. A binding is the key of its variables."""
+class Derivation(PlannedInference):
+    """An inference rule with its code, which is written when it is first needed."""
 
-    #: Its place in the order of firing, the number of its stage, and the depth of its conclusion.
-    order = stage = depth = 0
-
-    def __init__(
-        self, rule: Inference, premise: Node, factor: float, tables: Tables, target: int = LOOSE
-    ) -> None:
-        self.rule, self.factor, self.target = rule, factor, target
-        self.premise = _prepared(premise)
+    def __init__(self, rule: Inference, premise: Node, factor: float, tables: Tables) -> None:
+        super().__init__(rule, _prepared(premise))
         check_bound(self.premise, rule.conclusion.terms)
-        self.conclusion = tables.vocabulary.respelled(rule.conclusion)
-        self.key_terms = self.conclusion.terms
-        if self.conclusion.kind is None:
-            shape = tables.vocabulary.shape_of(rule.conclusion)
-            self.target = shape.number
-            self.key_terms = tuple(self.conclusion.terms[at] for at in shape.places)
+        vocabulary, self.factor = tables.vocabulary, factor
+        self.conclusion = vocabulary.respelled(rule.conclusion)
+        schema = vocabulary.schema_of(rule.conclusion)
+        self.target, self.key_terms = schema.number, schema.key_terms(rule.conclusion)
         bound = bound_by(self.premise)
         self.variables = tuple(variable for variable in free(self.premise) if variable in bound)
-        #: Each binding is the key of the statement that it concludes.
-        self.direct = not self.conclusion.kind and (
-            len(self.key_terms) == len(bound) and set(self.key_terms) == bound
-        )
+        self.direct = len(self.key_terms) == len(bound) and set(self.key_terms) == bound
         if self.direct:
             self.variables = self.key_terms
         self.reads = {a: tables.table_of(a.pattern, rule.name) for a in atoms(self.premise)}
+        self.is_propositional = (
+            not self.key_terms
+            and _is_propositional(self.premise)
+            and not any(vocabulary.schema_of(atom.pattern).width for atom in self.reads)
+            and vocabulary.schemas.keys() >= {*self.reads.values()}
+        )
         #: The tables without which it cannot fire.
         self.required = [self.reads[p] for p in conjuncts(self.premise) if isinstance(p, Atom)]
         self.unprompted = not _needs_evidence(self.premise)
@@ -92,15 +95,10 @@ class Derivation:
         """All that may conclude the statement with this key, and perhaps some others."""
         if self.direct:
             return (key,)
-        values = key.values if self.conclusion.kind else key if len(self.key_terms) != 1 else (key,)
-        known = dict(zip(self.key_terms, values))
-        variables = self.conclusion.variables
-        if not known.keys() >= set(variables):
+        known = unify(zip(self.key_terms, values_in(key, len(self.key_terms))))
+        if known is None:
             return ()
-        return self.bindings(self._goal, (picker(variables)(known),), tables)
-
-    def values(self, binding: Any) -> dict[Variable, Any]:
-        return dict(zip(self.variables, (binding,) if len(self.variables) == 1 else binding))
+        return self.bindings(self._goal, (picker(self.conclusion.variables)(known),), tables)
 
     def _planned(self, write: Function, start: Atom | None, tables: Any) -> Any:
         """Code whose order of joining suits these tables, where there is a choice to make."""
@@ -142,7 +140,7 @@ def _prepared(premise: Node) -> Node:
     def with_rest(node: Node) -> Node:
         if isinstance(node, Atom) and node.pattern.kind:
             rest = rests.setdefault(id(node.pattern), Variable(f"#rest{len(rests)}"))
-            return evolve(node, rest=rest)
+            return Atom(_in_field_order(node.pattern), node.sign, rest)
         return node
 
     def at_best(node: Node) -> Node:
@@ -151,12 +149,32 @@ def _prepared(premise: Node) -> Node:
     return rewritten(scoped(rewritten(premise, with_rest)), at_best)
 
 
+def _in_field_order(pattern: Pattern) -> Pattern:
+    """With its fields in the order of a schema's columns, so that it may need no view."""
+    order = {field: at for at, field in enumerate(in_field_order(pattern.fields))}
+    pairs = sorted(zip(pattern.fields, pattern.terms), key=lambda pair: order[pair[0]])
+    return evolve(pattern, fields=tuple(f for f, _ in pairs), terms=tuple(t for _, t in pairs))
+
+
 def _seeds(parts: Sequence[Node]) -> list[Atom]:
     simple = len(parts) <= _DEEPEST and all(isinstance(part, (Atom, Guard)) for part in parts)
     return [part for part in parts if isinstance(part, Atom)] if simple else []
 
 
+def _is_propositional(node: Node) -> bool:
+    match node:
+        case Atom():
+            return True
+        case AllOf() | AnyOf() | NoEvidence() | HasEvidence():
+            return bool(node.parts) and all(map(_is_propositional, node.parts))
+        case Guard() | Some() | BestOf() | NoneOf() | Every():
+            return False
+        case _:
+            assert_never(node)
+
+
 def _needs_evidence(node: Node) -> bool:
+    """True only if it cannot hold while no statement has evidence."""
     if isinstance(node, (AllOf, AnyOf)):
         return (any if isinstance(node, AllOf) else all)(map(_needs_evidence, node.parts))
     return isinstance(node, Atom)
@@ -165,7 +183,7 @@ def _needs_evidence(node: Node) -> bool:
 def _hiding(branch: Node) -> Node:
     parts = conjuncts(branch)
     own = frozenset(v for part in parts if isinstance(part, Atom) for v in _anonymous(part))
-    return Quantifier("some", parts, own=own, binds=True) if own else branch
+    return BestOf(parts, own) if own else branch
 
 
 def _anonymous(atom: Atom) -> list[Variable]:

@@ -5,20 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
-from credent.compiler.emit.guards import can_fail
 from credent.compiler.ir import (
     AllOf,
     AnyOf,
     Atom,
+    BestOf,
+    Every,
+    Guard,
+    HasEvidence,
     Node,
-    Quantifier,
+    NoEvidence,
+    NoneOf,
+    Some,
     bound_by,
-    check_branches,
+    can_raise,
     children,
     conjuncts,
     free,
 )
+from credent.compiler.normalise import check_branches
 from credent.compiler.schemas import picker
+from credent.errors import assert_never
 from credent.model.statements import Variable
 
 #: How many rows an atom is expected to give for one set of values of the known variables.
@@ -42,7 +49,7 @@ def mean_fanout(rows: Collection[Any], columns: Sequence[int]) -> float:
     return len(rows) / (len(set(map(picker(columns), rows))) or 1)
 
 
-class Step(NamedTuple):
+class JoinStep(NamedTuple):
     """A loop over an atom or an OR, or else a test, with the variables known by then."""
 
     node: Node
@@ -51,13 +58,13 @@ class Step(NamedTuple):
 
 def ways_to_bind(
     wanted: Set[Variable], parts: Sequence[Node], known: Set[Variable], fanout: Fanout
-) -> list[list[Step]]:
+) -> list[list[JoinStep]]:
     """Joins that between them find all values of `wanted` for which the parts might hold.
 
     An OR is multiplied out only where it must bind a variable.
     """
-    ways: list[list[Step]] = []
-    unfinished: list[tuple[list[Step], list[Node], frozenset[Variable]]]
+    ways: list[list[JoinStep]] = []
+    unfinished: list[tuple[list[JoinStep], list[Node], frozenset[Variable]]]
     unfinished = [([], list(parts), frozenset(known))]
     while unfinished:
         steps, left, bound = unfinished.pop()
@@ -67,10 +74,10 @@ def ways_to_bind(
         filters = [p for p in left if isinstance(p, Atom) and bound.issuperset(p.variables)]
         binders = [p for p in left if bound_by(p) - bound and bound_by(p) & (wanted | bound)]
         chosen = _most_selective(binders, bound, bound_by, fanout)
-        steps = steps + [Step(atom, bound) for atom in filters]
+        steps = steps + [JoinStep(atom, bound) for atom in filters]
         left = [part for part in left if part is not chosen and part not in filters]
         if isinstance(chosen, Atom) or _is_one_loop(chosen, binders, bound):
-            unfinished.append(([*steps, Step(chosen, bound)], left, bound | bound_by(chosen)))
+            unfinished.append(([*steps, JoinStep(chosen, bound)], left, bound | bound_by(chosen)))
         elif isinstance(chosen, AnyOf):
             unfinished += [(steps, [*conjuncts(p), *left], bound) for p in reversed(chosen.parts)]
         else:
@@ -84,17 +91,17 @@ def join_order(
     known: Set[Variable],
     binds: Callable[[Node], set[Variable]],
     fanout: Fanout,
-) -> list[Step]:
+) -> list[JoinStep]:
     """A loop for every atom, and each test as early as its variables and its safety allow."""
-    steps: list[Step] = []
+    steps: list[JoinStep] = []
     left, bound = list(parts), frozenset(known)
     needs = {part: set(free(part)) for part in parts if not isinstance(part, Atom)}
-    patient = {part for part in needs if can_fail(part)}
+    patient = {part for part in needs if can_raise(part)}
     while left:
         ready = (p for p in left if p in needs and needs[p] <= bound)
         test = next((p for p in ready if p is left[0] or p not in patient), None)
         chosen = test or _most_selective([p for p in left if p not in needs], bound, binds, fanout)
-        steps.append(Step(chosen, bound))
+        steps.append(JoinStep(chosen, bound))
         left.remove(chosen)
         bound |= binds(chosen)
     return steps
@@ -104,16 +111,19 @@ def surroundings(
     node: Node, around: tuple[Node, ...] = ()
 ) -> Iterator[tuple[Atom, Iterable[Node]]]:
     """Each atom, with the conditions that must hold for it to matter."""
-    if isinstance(node, Atom):
-        yield node, around
-    elif isinstance(node, AnyOf):
-        for part in node.parts:
-            yield from surroundings(part, around)
-    elif isinstance(node, (AllOf, Quantifier)):
-        # A part among its own surroundings is harmless: once it is bound, it binds nothing new.
-        inside = (*(part for part in node.parts if bound_by(part)), *around)
-        for part in children(node):
-            yield from surroundings(part, inside)
+    match node:
+        case Atom():
+            yield node, around
+        case Guard() | AnyOf():
+            for part in children(node):
+                yield from surroundings(part, around)
+        case AllOf() | Some() | BestOf() | NoneOf() | Every() | NoEvidence() | HasEvidence():
+            # A part among its own surroundings is harmless: once it is bound, it binds nothing new.
+            inside = (*(part for part in node.parts if bound_by(part)), *around)
+            for part in children(node):
+                yield from surroundings(part, inside)
+        case _:
+            assert_never(node)
 
 
 def _is_one_loop(node: Node, binders: Sequence[Node], bound: frozenset[Variable]) -> bool:

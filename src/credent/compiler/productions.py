@@ -8,29 +8,31 @@ from itertools import count
 from typing import Any
 
 from credent.compiler.emit import actions as code
+from credent.compiler.emit.patterns import row_maker
 from credent.compiler.emit.source import Function, Template
 from credent.compiler.ir import (
     AllOf,
     AnyOf,
     Atom,
+    Every,
     Guard,
+    HasEvidence,
     Node,
+    NoEvidence,
     Quantifier,
+    Some,
     all_of,
     atoms,
     bound_by,
-    branches,
-    check_bound,
     children,
     conjuncts,
     free,
-    normalize,
-    premise_of,
-    scoped,
     walk,
 )
-from credent.compiler.pattern_index import canonical, row_maker
+from credent.compiler.normalise import branches, check_bound, premise_of, scoped
+from credent.compiler.pattern_index import canonical
 from credent.compiler.plan import Fanout, Guess
+from credent.compiler.rule_plans import Alpha, PlannedBranch
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import InitialFact
 from credent.model.conditions import Pattern, Predicate
@@ -39,19 +41,6 @@ from credent.model.statements import Variable
 
 _position = count()
 _START = Pattern((), InitialFact, plain=True)
-
-
-class Alpha:
-    """A pattern that has a memory of its own, shared by all the rules that spell it."""
-
-    def __init__(self, pattern: Pattern, sign: int, threshold: float | None, rule: str) -> None:
-        self.pattern, self.sign, self.threshold = pattern, sign, threshold
-        #: The first rule that uses it, to be named if one of its predicates raises.
-        self.rule = rule
-
-    @cached_property
-    def row(self) -> Function:
-        return row_maker(self.pattern)
 
 
 class Alphas:
@@ -63,21 +52,15 @@ class Alphas:
         key = pattern, atom.sign, action.threshold if atom.sign else None
         alpha = self._known.get(key)
         if alpha is None:
-            alpha = self._known[key] = Alpha(*key, action.name)
+            alpha = self._known[key] = Alpha(*key, action.name, row_maker(pattern))
         return alpha
 
 
-class Branch:
-    """A conjunction. A match of it is the ids of its facts, and the values of its variables."""
+class Branch(PlannedBranch):
+    """A branch with its code, which is written when it is first needed."""
 
     def __init__(self, action: Action, parts: Sequence[Node], alphas: dict[Atom, Alpha]) -> None:
-        self.action, self.parts, self.alphas = action, parts, alphas
-        self.salience = action.salience
-        #: Breaks ties: the earlier in the source, the higher.
-        self.rank = -next(_position)
-        self.atoms = [part for part in parts if isinstance(part, Atom)]
-        names = (v for atom in self.atoms for v in code.names_of(atom))
-        self.variables = tuple(dict.fromkeys(names))
+        super().__init__(action, parts, alphas, -next(_position))
         #: A TEST may read the program's own state, so it runs when Experta would run it.
         self.eager = any(_is_predicate(each) for part in parts for each in walk(part))
         #: A match of it can be undone only by the loss of one of its facts.
@@ -116,9 +99,6 @@ class Branch:
         if depends and fanout is not None:
             join = code.Join(self, atom, fanout)
         return self._joins.setdefault((atom, join.loops), join), depends
-
-    def bindings(self, values: Sequence[Any]) -> dict[str, Any]:
-        return {v.name: value for v, value in zip(self.variables, values) if not v.anonymous}
 
 
 class Production:
@@ -161,7 +141,7 @@ class Production:
         inside = (each for part in parts for each in walk(part))
         like_experta = self._python and (
             not isinstance(first, Atom)
-            or any(isinstance(each, Quantifier) and each.kind != "none" for each in inside)
+            or any(isinstance(each, (Some, Every, HasEvidence)) for each in inside)
         )
         if like_experta or not any(isinstance(part, Atom) for part in parts):
             return (Atom(_START, 0), *parts)
@@ -170,13 +150,13 @@ class Production:
 
 def spelling(action: Action, vocabulary: Vocabulary) -> list[Pattern]:
     """Its sentences as this vocabulary spells them, on which its memories depend."""
-    patterns = (atom.pattern for atom in atoms(normalize(action.premise)))
+    patterns = (atom.pattern for atom in atoms(premise_of(action)))
     return [vocabulary.respelled(pattern) for pattern in patterns if pattern.kind is None]
 
 
 def _check_unknowns(node: Node, outside: set[Variable]) -> None:
     """Refuse a variable that only UNKNOWN holds, however deep that stands."""
-    if isinstance(node, Quantifier) and node.open:
+    if isinstance(node, (NoEvidence, HasEvidence)):
         check_bound(AllOf(()), [variable for variable in free(node) if variable not in outside])
     elif not isinstance(node, (Atom, Guard)):
         inside = outside if isinstance(node, AnyOf) else outside | bound_by(AllOf(node.parts))

@@ -10,29 +10,30 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
-from credent.compiler.schemas import Shape
+from credent.compiler.schemas import SentenceSchema
 from credent.model.conditions import comparisons_in
+from credent.model.expressions import Constant
 from credent.model.rules import Ruleset
 from credent.model.statements import Quoted, Variable, as_token, fold
 from credent.model.value_flow import Places, RuleVariable, Slot, shape_of
 
 
 def share_spellings(
-    ruleset: Ruleset, shapes: Mapping[tuple[Any, ...], Shape]
+    ruleset: Ruleset, schemas: Mapping[tuple[Any, ...], SentenceSchema]
 ) -> Iterator[tuple[str, str]]:
-    """Fill in the `spellings` of each sentence's shape, and give the words that are spelled twice.
+    """Fill in the `spellings` of each sentence's schema, and give the words that are spelled twice.
 
     Such a word is compared as typed. So is one in quotes, where the rules spell it otherwise too.
     """
     spelled: dict[Hashable, list[str]] = {}
-    for sentence, shape in shapes.items():
-        for at in shape.places:
+    for sentence, schema in schemas.items():
+        for at in schema.places:
             if isinstance(sentence[at], str):
                 spelled.setdefault(Slot(shape_of(sentence), at), []).append(sentence[at])
     if not spelled:
         return
     places, compared = Places(ruleset), _compared_words(ruleset)
-    by_words = {shape_of(sentence): shape for sentence, shape in shapes.items()}
+    by_words = {shape_of(sentence): schema for sentence, schema in schemas.items()}
     while spelled:
         reached = places.spread([next(iter(spelled))])
         words = [word for node in reached for word in spelled.pop(node, ())]
@@ -67,6 +68,6 @@ def _compared_words(ruleset: Ruleset) -> dict[Hashable, list[str]]:
     for rule in ruleset.rules:
         for each in comparisons_in(rule.premise):
             for one, other in ((each.left, each.right), (each.right, each.left)):
-                if isinstance(one, Variable) and isinstance(other, str):
-                    words.setdefault(RuleVariable(rule.name, one.name), []).append(other)
+                if isinstance(one, Variable) and isinstance(other, Constant):
+                    words.setdefault(RuleVariable(rule.name, one.name), []).append(other.value)
     return words

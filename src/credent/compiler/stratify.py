@@ -6,63 +6,97 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from credent.compiler.derivations import Derivation
-from credent.compiler.graphs import components, overlaps, shortest_path
-from credent.compiler.ir import Atom, Node, Quantifier, children
-from credent.compiler.pattern_index import kind_of, literals_of, path
+from credent.compiler.graph_algorithms import components, overlaps, shortest_path
+from credent.compiler.ir import (
+    AllOf,
+    AnyOf,
+    Atom,
+    BestOf,
+    Every,
+    Guard,
+    HasEvidence,
+    Node,
+    NoEvidence,
+    NoneOf,
+    Some,
+    children,
+)
+from credent.compiler.pattern_index import kind_of, literals_of
+from credent.compiler.rule_plans import PlannedInference
 from credent.compiler.vocabulary import Vocabulary
-from credent.errors import CredentError
+from credent.errors import CredentError, assert_never
 from credent.model.conditions import Pattern
+from credent.model.statements import field_path
 
-#: Nodes are conclusions (0, n), tables (1, n) and the hubs (2, n) that link those which overlap.
-_Node = tuple[int, int]
+
+class _Vertex(NamedTuple):
+    """A group of rules with one conclusion, a table, or a hub that links those which overlap."""
+
+    role: int
+    number: int
+
+
 _CONCLUSION, _TABLE, _HUB = range(3)
 
 
 class Stage(NamedTuple):
-    """Rules that settle together: those of one conclusion, or of conclusions that recur."""
+    """A stratum: the rules of one conclusion, or of conclusions that depend on each other."""
 
-    rules: tuple[Derivation, ...]
+    rules: tuple[Any, ...]
     recursive: bool
     #: More evidence can only ever add to what it concludes from itself.
     monotone: bool
+    #: It may run as straight-line code.
+    is_straight: bool
 
 
-def stages(rules: Sequence[Derivation], vocabulary: Vocabulary) -> list[Stage]:
-    """The stages in order. It also gives each rule its stage, depth and order of firing."""
+def stratify(rules: Sequence[PlannedInference], vocabulary: Vocabulary) -> list[Stage]:
+    """The stages in order. It also gives each rule its stage, depth and order of firing.
+
+    Straight stages stand together as far as they can: the even phases are theirs.
+    """
     graph = _Graph(rules, vocabulary)
-    depths: dict[_Node, int] = {}
-    found: list[tuple[int, Stage]] = []
+    depths: dict[_Vertex, int] = {}
+    phases: dict[_Vertex, int] = {}
+    found: dict[tuple[int, int], list[Stage]] = {}
     for component in components(graph.edges):
         members = [rule for node in component for rule in graph.rules_at(node)]
-        below = [depths.get(each, 0) for node in component for each in graph.edges.get(node, ())]
-        depth = max(below, default=0) + bool(members)
-        depths.update(dict.fromkeys(component, depth))
+        below = [each for node in component for each in graph.edges.get(node, ())]
+        depth = max([depths.get(each, 0) for each in below], default=0) + bool(members)
+        phase = max([phases.get(each, 0) for each in below], default=0)
         if members:
             recursive = len(component) > 1
             monotone = not recursive or graph.check_recursion(set(component), members)
-            found.append((depth, Stage(tuple(members), recursive, monotone)))
-    found.sort(key=lambda each: each[0])
-    for number, (depth, stage) in enumerate(found):
-        for rule in stage.rules:
-            rule.stage, rule.depth = number, depth
+            is_straight = not recursive and all(rule.is_propositional for rule in members)
+            phase += phase % 2 == is_straight
+            stage = Stage(tuple(members), recursive, monotone, is_straight)
+            found.setdefault((phase, depth), []).append(stage)
+            for rule in members:
+                rule.depth = depth
+        depths.update(dict.fromkeys(component, depth))
+        phases.update(dict.fromkeys(component, phase))
     by_precedence = sorted(rules, key=lambda each: (each.depth, -each.rule.salience, -each.rule.cf))
     for order, rule in enumerate(by_precedence):
         rule.order = order
-    return [
-        stage._replace(rules=tuple(sorted(stage.rules, key=lambda rule: rule.order)))
-        for _, stage in found
-    ]
+    stages = [stage for place in sorted(found) for stage in found[place]]
+    for number, stage in enumerate(stages):
+        for rule in stage.rules:
+            rule.stage = number
+    return [each._replace(rules=tuple(sorted(each.rules, key=_order))) for each in stages]
+
+
+def _order(rule: PlannedInference) -> int:
+    return rule.order
 
 
 class _Graph:
     """Edges run from a conclusion to the tables that its rules read, and on to their sources."""
 
-    def __init__(self, rules: Sequence[Derivation], vocabulary: Vocabulary) -> None:
-        groups: dict[Hashable, list[Derivation]] = {}
+    def __init__(self, rules: Sequence[PlannedInference], vocabulary: Vocabulary) -> None:
+        groups: dict[Hashable, list[PlannedInference]] = {}
         self._patterns: dict[int, Pattern] = {}
         for rule in rules:
-            literals = tuple(literals_of(rule.conclusion, but={}).items())
+            literals = tuple(literals_of(rule.conclusion).items())
             groups.setdefault(
                 (kind_of(rule.conclusion), rule.conclusion.fields, literals), []
             ).append(rule)
@@ -70,16 +104,18 @@ class _Graph:
                 if table not in self._patterns:
                     self._patterns[table] = vocabulary.respelled(atom.pattern)
         self._groups = list(groups.values())
-        self.edges: dict[_Node, list[_Node]] = {
-            (_CONCLUSION, number): [(_TABLE, t) for rule in group for t in rule.reads.values()]
+        self.edges: dict[_Vertex, list[_Vertex]] = {
+            _Vertex(_CONCLUSION, number): [
+                _Vertex(_TABLE, t) for rule in group for t in rule.reads.values()
+            ]
             for number, group in enumerate(self._groups)
         }
         self._link_overlaps()
 
-    def rules_at(self, node: _Node) -> Sequence[Derivation]:
-        return self._groups[node[1]] if node[0] == _CONCLUSION else ()
+    def rules_at(self, node: _Vertex) -> Sequence[PlannedInference]:
+        return self._groups[node.number] if node.role == _CONCLUSION else ()
 
-    def check_recursion(self, component: set[_Node], members: Sequence[Derivation]) -> bool:
+    def check_recursion(self, component: set[_Vertex], members: Sequence[PlannedInference]) -> bool:
         """Refuse what cannot recur, and say whether the rest is monotone."""
         inner = {
             n: [each for each in self.edges[n] if each in component] for n in sorted(component)
@@ -93,8 +129,8 @@ class _Graph:
         monotone = True
         for node in inner:
             for rule in self.rules_at(node):
-                for atom, negated in _polarities(rule.premise):
-                    table = (_TABLE, rule.reads[atom])
+                for atom, negated in _negations(rule.premise):
+                    table = _Vertex(_TABLE, rule.reads[atom])
                     if table in component and negated:
                         cause = "these rules form a loop through NOT, UNKNOWN or FORALL"
                         raise self._loop_error(cause, inner, node, table)
@@ -111,46 +147,57 @@ class _Graph:
         for tables, groups in families.values():
             read = [self._patterns[table] for table in tables]
             written = [self._groups[number][0].conclusion for number in groups]
-            wanted = {path(field)[0]: False for pattern in read for field in pattern.fields}
+            wanted = {field_path(field)[0]: False for pattern in read for field in pattern.fields}
             left = [_fixed(pattern, {}) for pattern in read]
             for readers, writers in overlaps(left, [_fixed(each, wanted) for each in written]):
-                hub = (_HUB, len(self.edges))
-                self.edges[hub] = [(_CONCLUSION, groups[at]) for at in writers]
+                hub = _Vertex(_HUB, len(self.edges))
+                self.edges[hub] = [_Vertex(_CONCLUSION, groups[at]) for at in writers]
                 for at in readers:
-                    self.edges.setdefault((_TABLE, tables[at]), []).append(hub)
+                    self.edges.setdefault(_Vertex(_TABLE, tables[at]), []).append(hub)
 
-    def _is_ground(self, node: _Node) -> bool:
-        if node[0] == _HUB:
+    def _is_ground(self, node: _Vertex) -> bool:
+        if node.role == _HUB:
             return True
         rules = self.rules_at(node)
-        pattern = rules[0].conclusion if rules else self._patterns[node[1]]
+        pattern = rules[0].conclusion if rules else self._patterns[node.number]
         return all(variable is pattern.certainty for variable in pattern.variables)
 
     def _loop_error(
-        self, cause: str, edges: Mapping[_Node, list[_Node]], start: _Node, table: _Node
+        self, cause: str, edges: Mapping[_Vertex, list[_Vertex]], start: _Vertex, table: _Vertex
     ) -> CredentError:
         loop = [start, *shortest_path(edges, table, start)]
         steps = [
-            (next(rule for rule in self.rules_at(node) if read[1] in rule.reads.values()), read[1])
+            (
+                next(rule for rule in self.rules_at(node) if read.number in rule.reads.values()),
+                read.number,
+            )
             for node, read in pairwise(loop)
-            if node[0] == _CONCLUSION
+            if node.role == _CONCLUSION
         ]
         told = (
             f'{r.rule.name} concludes "{r.conclusion}" from "{self._patterns[t]}"' for r, t in steps
         )
         hint = "a statement may not be evidence for itself"
-        return CredentError(f"{cause}: {', and '.join(told)}", steps[0][0].rule.place, hint)
+        (first, _), *_ = steps
+        return CredentError(f"{cause}: {', and '.join(told)}", first.rule.place, hint)
 
 
 def _fixed(pattern: Pattern, lacking: Mapping[Any, bool]) -> dict[Any, Any]:
     """Its literals, and which fields it has: a pattern cannot match what lacks one of its own."""
-    fields = {**lacking, **{path(field)[0]: True for field in pattern.fields}}
-    return {**literals_of(pattern, but={}), **{(name,): has for name, has in fields.items()}}
+    fields = {**lacking, **{field_path(field)[0]: True for field in pattern.fields}}
+    return {**literals_of(pattern), **{(name,): has for name, has in fields.items()}}
 
 
-def _polarities(node: Node, negated: bool = False) -> Iterator[tuple[Atom, bool]]:
-    if isinstance(node, Atom):
-        yield node, negated or node.sign < 0
-    negated = negated or (isinstance(node, Quantifier) and (node.kind != "some" or node.open))
+def _negations(node: Node, negated: bool = False) -> Iterator[tuple[Atom, bool]]:
+    """Each atom, and whether its table must be complete before the node can be judged."""
+    match node:
+        case Atom():
+            yield node, negated or node.sign < 0
+        case NoneOf() | Every() | NoEvidence() | HasEvidence():
+            negated = True
+        case Guard() | AllOf() | AnyOf() | Some() | BestOf():
+            pass
+        case _:
+            assert_never(node)
     for child in children(node):
-        yield from _polarities(child, negated)
+        yield from _negations(child, negated)

@@ -1,4 +1,4 @@
-"""The tables that inference rules read: the shapes, and the views of them."""
+"""The tables that inference rules read: those of the schemas, and the views of them."""
 
 from __future__ import annotations
 
@@ -7,16 +7,9 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from credent.compiler.emit.guards import blame
-from credent.compiler.emit.source import Function, Source, key_of, row_of
-from credent.compiler.pattern_index import (
-    Sieve,
-    canonical,
-    fields_of,
-    is_projection,
-    item_of,
-    row_maker,
-)
-from credent.compiler.schemas import FIRST_SHAPE, LOOSE, PLAIN
+from credent.compiler.emit.patterns import row_maker, view_key
+from credent.compiler.emit.source import Function
+from credent.compiler.pattern_index import PatternIndex, canonical, is_projection, item_of
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import MOST_FORMS
 from credent.model.conditions import Pattern
@@ -36,51 +29,30 @@ class View:
     def row(self) -> Function:
         return row_maker(self.pattern)
 
-    def keying(self, fields: tuple[FieldName, ...]) -> Function:
-        """`key(values, row)`, for statements with these fields. A projection needs no row."""
-        source, pattern = Source("key", "values, row"), self.pattern
-        if pattern.kind and is_projection(pattern, fields):
-            parts = [f"values[{fields.index(field)}]" for field in pattern.fields]
-        else:
-            parts = [f"row[{at}]" for at, _ in enumerate(pattern.variables, 2)]
-        unnamed = ((at, name) for at, name in enumerate(fields) if name not in fields_of(pattern))
-        rest = (
-            f"({source.constant('field', name, (name,))}, values[{at}])" for at, name in unnamed
-        )
-        source.line(f"return {key_of([*parts, row_of(rest)] if pattern.kind else parts)}")
-        return source.function()
-
 
 class Tables:
-    """Numbers the tables that rules read: the shapes first, and then the views of them."""
+    """Gives each pattern the table that it reads: that of its schema, or a view of that."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.views: dict[Pattern, View] = {}
-        self.sieve: Sieve[View] = Sieve()
-        #: The shapes that have views.
+        self.patterns: PatternIndex[View] = PatternIndex()
+        #: The tables that have views.
         self.viewed: set[int] = set()
         self._projections = lru_cache(maxsize=MOST_FORMS)(self._all_projections)
         #: For the statements with some fields, the function that keys them in each view.
-        self._keyings: Callable[..., dict[View, Function]] = lru_cache(maxsize=MOST_FORMS)(
-            lambda fields: {}
-        )
-        self.first_view = FIRST_SHAPE + len(vocabulary.shapes)
+        self._keyings: Callable[..., dict[View, Function]]
+        self._keyings = lru_cache(maxsize=MOST_FORMS)(lambda fields: {})
 
     def table_of(self, pattern: Pattern, rule: str) -> int:
-        source = PLAIN if pattern.plain else LOOSE
-        if pattern.kind is None:
-            shape = self.vocabulary.shape_of(pattern)
-            source = shape.number
-            if not (pattern.checks or pattern.certainty) and (
-                len(pattern.variables) == len(shape.places)
-            ):
-                return source
+        schema = self.vocabulary.schema_of(pattern)
+        if schema.is_read_whole(pattern):
+            return schema.number
         pattern = canonical(self.vocabulary.respelled(pattern))
         if pattern not in self.views:
-            self.views[pattern] = View(self.first_view + len(self.views), pattern, rule)
-            self.sieve.add(pattern, self.views[pattern])
-            self.viewed.add(source)
+            self.views[pattern] = View(next(self.vocabulary.numbers), pattern, rule)
+            self.patterns.add(pattern, self.views[pattern])
+            self.viewed.add(schema.number)
         return self.views[pattern].table
 
     def images(
@@ -93,7 +65,7 @@ class Tables:
                 yield table, key(values, None)
             return
         item = item_of(statement, cf or 0.0)
-        for view in self.sieve.sift(statement, item):
+        for view in self.patterns.candidates(statement, item):
             try:
                 row = view.row(None, None, item)
             except Exception as error:
@@ -103,15 +75,15 @@ class Tables:
             if row is not None:
                 keyings = self._keyings(fields)
                 if view not in keyings:
-                    keyings[view] = view.keying(fields)
+                    keyings[view] = view_key(view.pattern, fields)
                 yield view.table, keyings[view](values, row)
 
     def _all_projections(
         self, kind: type, fields: tuple[FieldName, ...]
     ) -> list[tuple[int, Function]] | None:
         """None unless each view that might show such a statement shows every one."""
-        meshes = self.sieve.meshes(kind, fields)
-        views = [view for _, targets in meshes for group in targets.values() for view in group]
+        lookups = self.patterns.lookups(kind, fields)
+        views = [view for _, targets in lookups for group in targets.values() for view in group]
         if all(is_projection(view.pattern, fields) for view in views):
-            return [(view.table, view.keying(fields)) for view in views]
+            return [(view.table, view_key(view.pattern, fields)) for view in views]
         return None

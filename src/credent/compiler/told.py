@@ -3,52 +3,71 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from credent.compiler.program import Program
-from credent.compiler.schemas import LOOSE
+from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.vocabulary import sentences_of
 from credent.errors import CredentError, Place
 from credent.model.rules import Told
 from credent.model.statements import Quoted, Statement, tokenize
 from credent.values.terms import read_certainty
 
-#: A statement's shape and key, its certainty or None to withdraw it, and the source.
-Entry = tuple[int, Any, float | None, str | None]
+_new = tuple.__new__
 
 _SPELL_ALIKE = "spell them alike, or quote one if they differ"
 
 
-def entries_of(program: Program, facts: Iterable[Told], strict: bool) -> list[Entry]:
+class FactChange(NamedTuple):
+    """What a source says of a statement from now on. It has been checked."""
+
+    table: int
+    key: Any
+    #: None withdraws what the source said.
+    cf: float | None
+    source: str | None = None
+
+    @property
+    def location(self) -> Location:
+        return self.table, self.key
+
+
+def changes_for(
+    program: Program, facts: Iterable[Told | FactChange], strict: bool
+) -> list[FactChange]:
     vocabulary = program.vocabulary
-    entries: list[Entry] = []
+    changes: list[FactChange] = []
     file: _File | None = None
     for fact in facts:
+        if isinstance(fact, FactChange):
+            changes.append(fact)
+            continue
         if not isinstance(fact, Told):
             hint = 'give a mapping such as {"it rains": 0.8}'
             raise CredentError(f"{fact!r} is not a fact with a certainty", hint=hint)
         sentence, cf, source, place = fact
         try:
-            shape, key, sign = vocabulary.read(sentence)
-            if shape == LOOSE and strict:
+            table, key, sign = vocabulary.read(sentence)
+            if table == UNMENTIONED and strict:
                 raise vocabulary.stray(key)
             if source is not None:
                 program.sources.check(source)
-            entries.append((shape, key, read_certainty(cf, program.terms) * sign or 0.0, source))
+            cf = read_certainty(cf, program.terms) * sign or 0.0
+            changes.append(_new(FactChange, (table, key, cf, source)))
             if place is not None:
                 if file is None or file.name != place.file:
                     file = _File(place.file)
-                file.check(entries[-1], fact)
+                file.check(changes[-1], fact)
         except CredentError as error:
             raise error.at(place) from None
-    return entries
+    return changes
 
 
-def own_entries(program: Program, strict: bool) -> list[Entry]:
+def own_changes(program: Program, strict: bool) -> list[FactChange]:
     """Those of the facts that stand beside the rules."""
-    cache, key = program.ruleset.derived, (own_entries, strict)
+    cache, key = program.ruleset.derived, (own_changes, strict)
     if key not in cache:
-        cache[key] = entries_of(program, program.ruleset.facts, strict)
+        cache[key] = changes_for(program, program.ruleset.facts, strict)
     return cache[key]  # type: ignore[no-any-return]
 
 
@@ -61,10 +80,10 @@ def check_spelling(program: Program) -> None:
             files.setdefault(place.file, _File(place.file)).note_spelling(tokens, place)
 
     for rule, sentence in sentences_of(program.ruleset):
-        places = program.vocabulary.shape_of(sentence).places
-        note((sentence.terms[at] for at in places), rule.place if rule else None)
-    for fact, (_, key, _, _) in zip(program.ruleset.facts, own_entries(program, False)):
-        note(_unquoted_data(key, fact.sentence), fact.place)
+        schema = program.vocabulary.sentence_schema(sentence)
+        note((sentence.terms[at] for at in schema.places), rule.place if rule else None)
+    for fact, change in zip(program.ruleset.facts, own_changes(program, False)):
+        note(_unquoted_data(change.key, fact.sentence), fact.place)
     check_clashes(program)
 
 
@@ -86,9 +105,9 @@ class _File:
         self._noted: set[str] = set()
         self._spellings: dict[str, tuple[str, Place]] = {}
 
-    def check(self, entry: Entry, fact: Told) -> None:
-        shape, key, cf, source = entry
-        earlier_cf, earlier = self._told.setdefault((shape, key, source), (cf, fact))
+    def check(self, change: FactChange, fact: Told) -> None:
+        table, key, cf, source = change
+        earlier_cf, earlier = self._told.setdefault((table, key, source), (cf, fact))
         if earlier_cf != cf:
             cause = f'"{fact.sentence}" is {fact.cf:g} here, and {earlier.cf:g} at {earlier.place}'
             raise CredentError(cause, hint="keep one, or name a source for each")

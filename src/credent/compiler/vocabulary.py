@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
 from credent.compiler.schemas import (
-    FIRST_SHAPE,
-    LOOSE,
+    UNMENTIONED,
+    ClassSchema,
     Location,
-    Shape,
+    Schema,
+    SentenceSchema,
     Tokens,
     picker,
     unifying_groups,
@@ -31,74 +33,109 @@ from credent.model.statements import (
     tokenize,
     without_not,
 )
+from credent.model.unify import Bindings, filled
 from credent.values.near_misses import nearest, says_otherwise
 
-#: A location, and -1.0 where the text said `is not`, else 1.0.
-Reading = tuple[int, Any, float]
+
+class Reading(NamedTuple):
+    table: int
+    key: Any
+    #: -1.0 where the text said `is not`, else 1.0.
+    sign: float = 1.0
+
+    @property
+    def location(self) -> Location:
+        return self.table, self.key
+
+
+_new = tuple.__new__
 
 
 class Vocabulary:
-    """Three tables answer for most texts at once. They are public for the loops that read many.
+    """Three dictionaries answer for most texts. They are public for the loops that read many.
 
-    `slots` has the sentences without variables. `by_predicate` has the shapes whose first token
-    is their only data, by the text that follows it, and `by_relation` those whose data are their
-    first and last tokens, by the text between.
+    `propositions` has the sentences without variables. `by_predicate` has the schemas whose first
+    token is their only data, by the text that follows it, and `by_relation` those whose data are
+    their first and last tokens, by the text between.
     """
 
     def __init__(self, ruleset: Ruleset) -> None:
+        #: Each sentence, with the first rule that has it.
         self.mentions: dict[tuple[Any, ...], Inference | Action | None] = {}
-        for rule, sentence in sentences_of(ruleset):
-            self.mentions.setdefault(sentence.terms, rule)
-        self.shapes: dict[int, Shape] = {}
-        self.slots: dict[str, int] = {}
-        self.slot_texts: dict[int, str] = {}
+        classes: dict[type, list[Pattern]] = {}
+        for rule, pattern in _patterns_of(ruleset):
+            if pattern.kind is None:
+                self.mentions.setdefault(pattern.terms, rule)
+            else:
+                classes.setdefault(pattern.kind, []).append(pattern)
+        #: The numbers that no table has yet.
+        self.numbers = count(UNMENTIONED + 1)
+        self.schemas: dict[int, Schema] = {UNMENTIONED: Schema(UNMENTIONED)}
+        self.sentences: dict[int, SentenceSchema] = {}
+        self.classes: dict[type | None, ClassSchema] = {}
+        self.propositions: dict[str, Reading] = {}
+        self.proposition_texts: dict[int, str] = {}
         self.by_predicate: dict[str, int] = {}
         self.by_relation: dict[str, int] = {}
-        self._shape_of: dict[tuple[Any, ...], Shape] = {}
+        self._by_sentence: dict[tuple[Any, ...], SentenceSchema] = {}
         self._layouts: dict[int, dict[tuple[int, ...], tuple[Callable[..., Any], Any]]] = {}
-        for number, group in enumerate(unifying_groups(self.mentions), FIRST_SHAPE):
-            self._learn(Shape(number, group), group)
+        for group in unifying_groups(self.mentions):
+            self._add_sentences(group)
+        for patterns in classes.values():
+            self.add_class(patterns)
         #: Pairs of words that rules spell out in one place, and that differ only in letter case.
-        self.clashes = list(share_spellings(ruleset, self._shape_of))
-        by_place = {id(each): each for s in self.shapes.values() for each in s.spellings.values()}
+        self.clashes = list(share_spellings(ruleset, self._by_sentence))
+        by_place = {
+            id(each): each for s in self.sentences.values() for each in s.spellings.values()
+        }
         #: The folded forms of all the words that are read as a rule spells them.
         self._spelled: dict[str, str | None] = {}
         for folded, word in (pair for each in by_place.values() for pair in each.items()):
             self._spelled[folded] = word if self._spelled.get(folded, word) == word else None
         self._aliases: dict[tuple[Any, ...], dict[Location, str]] = {}
         for text, sentence in ruleset.aliases:
-            shape = self.shape_of(sentence)
             meanings = self._aliases.setdefault(tuple(map(fold, tokenize(text))), {})
-            meanings[shape.number, shape.key(shape.respelled(sentence.terms))] = text
+            meanings[self.location_of(sentence, {})] = text
 
-    def shape_of(self, sentence: Pattern) -> Shape:
-        return self._shape_of[sentence.terms]
+    def add_class(self, patterns: Sequence[Pattern], is_hidden: bool = False) -> None:
+        schema = ClassSchema(next(self.numbers), patterns, is_hidden)
+        self.schemas[schema.number] = self.classes[schema.kind] = schema
+
+    def schema_of(self, pattern: Pattern) -> SentenceSchema | ClassSchema:
+        """For a pattern of one of the rules."""
+        return self.classes[pattern.kind] if pattern.kind else self._by_sentence[pattern.terms]
+
+    def sentence_schema(self, sentence: Pattern) -> SentenceSchema:
+        return self._by_sentence[sentence.terms]
+
+    def location_of(self, pattern: Pattern, bindings: Bindings) -> Location:
+        """For a pattern of one of the rules, with a value for each variable."""
+        schema = self.schema_of(pattern)
+        key = filled(schema.key_terms(pattern), bindings)
+        return schema.number, key[0] if len(key) == 1 else key
 
     def respelled(self, pattern: Pattern) -> Pattern:
         if pattern.kind is not None:
             return pattern
-        return evolve(pattern, terms=self.shape_of(pattern).respelled(pattern.terms))
+        return evolve(pattern, terms=self._by_sentence[pattern.terms].respelled(pattern.terms))
 
-    def statement(self, shape: int, key: Any) -> Statement:
-        return key if shape < FIRST_SHAPE else self.shapes[shape].statement(key)
-
-    def statements(self, shape: int, keys: Iterable[Any]) -> Iterable[Statement]:
-        return keys if shape < FIRST_SHAPE else map(self.shapes[shape].statement, keys)
+    def statement(self, table: int, key: Any) -> Statement:
+        return self.schemas[table].statement(key)
 
     def respells_any(self, words: Iterable[str]) -> bool:
         """False if each of these is read as it is typed, in whatever place it stands."""
         return bool(self._spelled) and any(self._spelled.get(fold(w), w) != w for w in words)
 
     def read(self, text: str, parameters: Mapping[str, Any] | None = None) -> Reading:
-        """Where a sentence's statement is kept. One that fits no rule is LOOSE."""
+        """Where a sentence's statement is kept. One that fits no rule is in `UNMENTIONED`."""
         if not parameters:
-            if text in self.slots:
-                return self.slots[text], (), 1.0
+            if text in self.propositions:
+                return self.propositions[text]
             subject, _, predicate = text.partition(" ")
-            shape = self.by_predicate.get(predicate)
-            is_plain = shape and subject.isidentifier() and subject.isascii()
+            table = self.by_predicate.get(predicate)
+            is_plain = table and subject.isidentifier() and subject.isascii()
             if is_plain and not (self._spelled and self.respells_any([subject])):
-                return shape, subject, 1.0  # type: ignore[return-value]
+                return _new(Reading, (table, subject, 1.0))
         tokens: Tokens = text.split()
         plain = tokens and text.isascii() and all(map(str.isidentifier, tokens))
         if not plain:
@@ -108,20 +145,25 @@ class Vocabulary:
             tokens = _filled(tokens, parameters or {})
             turned = turned and _filled(turned, parameters or {})
         location = self._fit(tokens, typed=True)
-        if turned and not (location and without_not(self.shapes[location[0]].words)):
+        if turned and not (location and without_not(self.sentences[location[0]].words)):
             # No rule holds this `is not` literally, so it denies.
             if alias := self._aliased(tokens):
-                return (*alias, 1.0)
+                return Reading(*alias, 1.0)
             if denied := self._fit(turned, typed=True):
-                return (*denied, -1.0)
+                return Reading(*denied, -1.0)
         if location := location or self._aliased(tokens):
-            return (*location, 1.0)
-        return LOOSE, Statement(tuple(map(as_token, turned or tokens))), -1.0 if turned else 1.0
+            return Reading(*location, 1.0)
+        stray = Statement(tuple(map(as_token, turned or tokens)))
+        return Reading(UNMENTIONED, stray, -1.0 if turned else 1.0)
 
     def locate(self, statement: Statement, typed: bool = False) -> Location:
         """One that a user `typed` may have a rule's word in another letter case."""
-        fit = None if statement.kind else self._fit(statement.values, typed)
-        return fit or (LOOSE, statement)
+        if statement.kind is None:
+            return self._fit(statement.values, typed) or (UNMENTIONED, statement)
+        schema = self.classes.get(statement.kind)
+        if schema is None or (key := schema.key(statement)) is None:
+            return UNMENTIONED, statement
+        return schema.number, key
 
     def stray(self, statement: Statement) -> UnknownStatement:
         """The error for a statement that fits no sentence, with the nearest that would."""
@@ -142,33 +184,34 @@ class Vocabulary:
             return UnknownStatement(cause, hint=hint)
         return UnknownStatement(cause, hint=f'did you mean "{match}"?{where}')
 
-    def _learn(self, shape: Shape, sentences: Iterable[tuple[Any, ...]]) -> None:
-        self.shapes[shape.number] = shape
-        self._shape_of.update(dict.fromkeys(sentences, shape))
-        words = shape.words
+    def _add_sentences(self, sentences: Sequence[tuple[Any, ...]]) -> None:
+        schema = SentenceSchema(next(self.numbers), sentences)
+        self.schemas[schema.number] = self.sentences[schema.number] = schema
+        self._by_sentence.update(dict.fromkeys(sentences, schema))
+        words = schema.words
         fixed = tuple(at for at, word in enumerate(words) if not isinstance(word, Variable))
         layouts = self._layouts.setdefault(len(words), {})
-        pick, shapes = layouts.setdefault(fixed, (picker(fixed), {}))
-        shapes.setdefault(pick(tuple(map(fold, words))), []).append(shape)
-        if not shape.places:
-            text = self.slot_texts[shape.number] = spell(words)
-            self.slots[text] = shape.number
-        elif shape.admits_any and without_not(words) is None:
-            if shape.places == (0,) and len(words) > 1:
-                self.by_predicate[spell(words[1:])] = shape.number
-            elif shape.places == (0, len(words) - 1) and len(words) > 2:
-                self.by_relation[spell(words[1:-1])] = shape.number
+        pick, schemas = layouts.setdefault(fixed, (picker(fixed), {}))
+        schemas.setdefault(pick(tuple(map(fold, words))), []).append(schema)
+        if not schema.places:
+            text = self.proposition_texts[schema.number] = spell(words)
+            self.propositions[text] = Reading(schema.number, ())
+        elif schema.admits_any and without_not(words) is None:
+            if schema.places == (0,) and len(words) > 1:
+                self.by_predicate[spell(words[1:])] = schema.number
+            elif schema.places == (0, len(words) - 1) and len(words) > 2:
+                self.by_relation[spell(words[1:-1])] = schema.number
 
     def _fit(self, tokens: Tokens, typed: bool) -> Location | None:
         words = tokens
         for _ in ("as typed", "folded"):
-            for pick, shapes in self._layouts.get(len(tokens), {}).values():
-                for shape in shapes.get(pick(words), ()):
-                    data = shape.as_spelled(tokens) if typed and shape.spellings else tokens
-                    if shape.admits(data):
+            for pick, schemas in self._layouts.get(len(tokens), {}).values():
+                for schema in schemas.get(pick(words), ()):
+                    data = schema.as_spelled(tokens) if typed and schema.spellings else tokens
+                    if schema.admits(data):
                         if Quoted in map(type, data):
                             data = [*map(as_token, data)]
-                        return shape.number, shape.key(data)
+                        return schema.number, schema.key(data)
             words = tuple(map(fold, tokens))
         return None
 
@@ -181,8 +224,12 @@ class Vocabulary:
 
 
 def sentences_of(ruleset: Ruleset) -> Iterator[tuple[Inference | Action | None, Pattern]]:
-    for rule in ruleset.rules:
-        yield from ((rule, pattern) for pattern in patterns_of(rule) if pattern.kind is None)
+    """Each with its rule. That of an alias has none."""
+    return ((rule, pattern) for rule, pattern in _patterns_of(ruleset) if pattern.kind is None)
+
+
+def _patterns_of(ruleset: Ruleset) -> Iterator[tuple[Inference | Action | None, Pattern]]:
+    yield from ((rule, pattern) for rule in ruleset.rules for pattern in patterns_of(rule))
     yield from ((None, sentence) for _, sentence in ruleset.aliases)
 
 

@@ -11,16 +11,15 @@ from collections.abc import Callable
 from logging import DEBUG, INFO
 from typing import Any
 
-from credent.engine.listed_matches import Identity, Ledger
+from credent.engine.listed_matches import Identity, ListedMatches
+from credent.experta_compat.bases import BaseActivation, BaseAgenda, DepthStrategy
 from credent.experta_compat.facts import belief_of
-from credent.experta_compat.stock import experta
+from credent.experta_compat.watching import watchers
 from credent.model.rules import Method
-from credent.runtime.agenda.order import Entry
-from credent.runtime.running import arguments
+from credent.runtime.actions import arguments
+from credent.runtime.agenda.alpha_memory import ELEMENT
+from credent.runtime.agenda.order import AgendaEntry
 from credent.runtime.session import Session
-
-_watchers = experta.watchers
-_Depth = experta.strategies.DepthStrategy
 
 
 class TextRule:
@@ -33,15 +32,15 @@ class TextRule:
         return f"<rule {self.__name__}>"
 
 
-class Activation(experta.activation.Activation):
+class Activation(BaseActivation):
     """A match as an object. Of two with one key, the rule that was defined first is the greater."""
 
-    def __init__(self, session: Session, match: Entry) -> None:
+    def __init__(self, session: Session, match: AgendaEntry) -> None:
         recency, rank, ids, branch, values = match
         effect, name = branch.action.effects[0], branch.action.name
         rule = effect.rule if isinstance(effect, Method) else TextRule(name, branch.salience)
         rows = zip(session.memory.matcher.partners[branch], ids)
-        facts = [_as_fact(session, by_id[id][1], id) for by_id, id in rows]
+        facts = [_as_fact(session, by_id[id][ELEMENT], id) for by_id, id in rows]
         super().__init__(rule, facts, branch.bindings(arguments(session, branch, values)))
         self.key: Any = branch.salience, recency
         self.match, self.identity = match, (rank, ids)
@@ -56,13 +55,13 @@ class Activation(experta.activation.Activation):
         return id(self)
 
 
-class Activations(experta.agenda.Agenda):
+class Activations(BaseAgenda):
     def __init__(self, session: Session, strategy: Callable[[], Any]) -> None:
         self._session, self._strategy = session, strategy
         self._listed: list[Activation] = []
         #: The activation that stands for each match, until the strategy hears that it has gone.
         self._current: dict[Identity, Activation] = {}
-        self._ledger = Ledger()
+        self._matches = ListedMatches()
         #: Those that `changes` gave to a program, for it to pass on to the strategy.
         self._handed_out: list[Activation] = []
         self._updating = False
@@ -109,7 +108,7 @@ class Activations(experta.agenda.Agenda):
         if self._is_steered():
             self._list(*self._changes(self._hears_removals(), beliefs=False))
 
-    def listed(self) -> list[Entry]:
+    def listed(self) -> list[AgendaEntry]:
         """The matches that wait here and not in the matcher. Changed beliefs go on waiting."""
         if self._session.detour is None:
             return []
@@ -121,55 +120,55 @@ class Activations(experta.agenda.Agenda):
         if self._is_steered():
             self._session.detour = self._next_match
 
-    def _next_match(self) -> Entry | None:
-        if _watchers.worth("AGENDA", "DEBUG"):
+    def _next_match(self) -> AgendaEntry | None:
+        if watchers.worth("AGENDA", "DEBUG"):
             for at, each in enumerate(self.activations):
-                _watchers.AGENDA.debug("%d: %r %r", at, each.rule.__name__, _facts(each))
+                watchers.AGENDA.debug("%d: %r %r", at, each.rule.__name__, _facts(each))
         activation = self.get_next()
         if not self._listed and not self._is_steered():
             self._session.detour = None
         if activation is None:
             return None
         self._firings += 1
-        if _watchers.worth("RULES", "INFO"):
+        if watchers.worth("RULES", "INFO"):
             name = activation.rule.__name__
-            _watchers.RULES.info("FIRE %s %s: %s", self._firings, name, _facts(activation))
+            watchers.RULES.info("FIRE %s %s: %s", self._firings, name, _facts(activation))
         return activation.match
 
     def _is_steered(self) -> bool:
         return (
-            type(self._strategy()) is not _Depth
-            or 0 < _watchers.RULES.level <= INFO
-            or 0 < _watchers.ACTIVATIONS.level <= INFO
-            or 0 < _watchers.AGENDA.level <= DEBUG
+            type(self._strategy()) is not DepthStrategy
+            or 0 < watchers.RULES.level <= INFO
+            or 0 < watchers.ACTIVATIONS.level <= INFO
+            or 0 < watchers.AGENDA.level <= DEBUG
         )
 
     def _hears_removals(self) -> bool:
         """A strategy that only supplies keys is spared the search for blocked activations."""
         kind = type(self._strategy())
         own = (kind.update_agenda, kind._update_agenda)
-        watched = 0 < _watchers.ACTIVATIONS.level <= INFO
-        return watched or own != (_Depth.update_agenda, _Depth._update_agenda)
+        watched = 0 < watchers.ACTIVATIONS.level <= INFO
+        return watched or own != (DepthStrategy.update_agenda, DepthStrategy._update_agenda)
 
     def _changes(
         self, thorough: bool, beliefs: bool = True
     ) -> tuple[list[Activation], list[Activation]]:
         session, current = self._session, self._current
         session.detour = self._next_match
-        if beliefs and session.feed is not None:
-            session.feed.sync()
+        if beliefs and session.belief_sync is not None:
+            session.belief_sync.sync()
         matcher = session.memory.matcher
         added = [Activation(session, match) for match in sorted(matcher.drain())]
         removed = [self._drop(each.identity) for each in added if each.identity in current]
         for each in added:
             current[each.identity] = each
-            self._ledger.add(each.match)
+            self._matches.add(each.match)
         if current:
-            removed += map(self._drop, self._ledger.failed(matcher, quantifiers=thorough))
+            removed += map(self._drop, self._matches.failed(matcher, quantifiers=thorough))
         return added, removed
 
     def _drop(self, identity: Identity) -> Activation:
-        self._ledger.remove(identity)
+        self._matches.remove(identity)
         return self._current.pop(identity)
 
     def _list(self, added: list[Activation], removed: list[Activation]) -> None:

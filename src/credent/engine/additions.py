@@ -128,5 +128,5 @@ class _Spellings:
 
 
 def _key(pattern: Pattern) -> tuple[Hashable, Literals]:
-    literals = literals_of(pattern, but={})
+    literals = literals_of(pattern)
     return kind_of(pattern), {field: fold(as_token(each)) for field, each in literals.items()}

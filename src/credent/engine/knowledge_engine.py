@@ -8,22 +8,28 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
 from copy import deepcopy
 from functools import lru_cache, partial
 from math import inf
 from typing import Any, TypeVar
 
 from credent.engine.rulebook import Rulebook, as_ruleset, original, rules_of
-from credent.engine.state import FactsSlot, Matcher, MatcherSlot, State
+from credent.engine.state import EngineMatcher, FactsSlot, MatcherSlot, State
 from credent.errors import CredentError
 from credent.events import Listener
+from credent.experta_compat.bases import (
+    BaseAgenda,
+    BaseDefFacts,
+    BaseEngine,
+    BaseRule,
+    BaseStrategy,
+)
 from credent.experta_compat.facts import Belief, InitialFact, check_fact, modified
 from credent.experta_compat.rules import DefFacts, members, rebound
-from credent.experta_compat.stock import experta
+from credent.experta_compat.watching import watchers
 from credent.model.rules import Ruleset
+from credent.runtime.actions import run
 from credent.runtime.options import FIRING_LIMIT, Options
-from credent.runtime.running import run, whole
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
 
@@ -32,10 +38,10 @@ Engine = TypeVar("Engine", bound="KnowledgeEngine")
 _UNSAID: Any = object()
 
 
-class KnowledgeEngine(experta.KnowledgeEngine):
+class KnowledgeEngine(BaseEngine):
     """Experta's engine, with certainties. Its rules are a ruleset's and those of its class."""
 
-    __matcher__ = Matcher
+    __matcher__ = EngineMatcher
 
     facts, matcher = FactsSlot(), MatcherSlot()
 
@@ -51,9 +57,9 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         listener: Listener | None = None,
         firing_limit: int = FIRING_LIMIT,
     ) -> None:
-        if self.__matcher__ not in (Matcher, experta.KnowledgeEngine.__matcher__):
+        if self.__matcher__ not in (EngineMatcher, BaseEngine.__matcher__):
             raise TypeError("__matcher__ cannot be replaced: certainties need Credent's own")
-        if not _is_subclass(self.__strategy__, experta.abstract.Strategy):
+        if not _is_subclass(self.__strategy__, BaseStrategy):
             raise TypeError("__strategy__ must be a subclass of Strategy")
         options = Options(threshold, strict, functions, firing_limit).checked()
         earlier = self.__dict__.pop("_credent", None)
@@ -62,7 +68,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         self.__dict__.pop("facts", None)
         rulebook = Rulebook.of(type(self), rules, rules_of(self))
         self.running = False
-        self.matcher, self.strategy = Matcher(self), self.__strategy__()
+        self.matcher, self.strategy = EngineMatcher(self), self.__strategy__()
         self._credent = State(self, rulebook, options, audit, listener, context)
 
     # Certainties
@@ -84,10 +90,10 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         if isinstance(what, str):
             if source is not None and "?source" in what:
                 parameters["source"], source = source, None
-            session.tell(what, 1.0 if cf is _UNSAID else cf, source, parameters)
+            session.apply((session.change(what, 1.0 if cf is _UNSAID else cf, source, parameters),))
         elif isinstance(what, Belief):
             cf, source = what.cf if cf is _UNSAID else cf, source or what.get("source")
-            session.tell(what, cf, source, parameters)
+            session.apply((session.change(what, cf, source, parameters),))
         elif cf is not _UNSAID or parameters:
             raise CredentError(f"tell takes a sentence or a Belief with a certainty, not {what!r}")
         else:
@@ -151,7 +157,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         else:
             sources = [each(**_accepted(each, kwargs)) for each in deffacts]
             state.session.declare_all([fact for source in sources for fact in source])
-            state.session.tell_own_facts()
+        state.session.tell_own_facts()
         self.running = False
         if state.session.program.branches:
             state.agenda.keep_up()
@@ -162,7 +168,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         if self.running and len(facts) == 1:
             return state.session.declare(facts[0])
         if not state.was_reset and not state.session.facts:
-            experta.watchers.ENGINE.warning("Declaring fact before reset()")
+            watchers.ENGINE.warning("Declaring fact before reset()")
         session = state.session
         last = session.declare(facts[0]) if len(facts) == 1 else session.declare_all(facts)
         if not self.running:
@@ -184,7 +190,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):
         if hooked and not isinstance(declared_fact, Belief):
             # A subclass that overrides these two sees a modification through them, as in Experta.
             check_fact(new := modified(declared_fact, modifiers))
-            with nullcontext() if session.listener is None else whole(session):
+            with session.whole():
                 self.retract(declared_fact)
                 return self.declare(new)
         new = session.modify(declared_fact, modifiers)
@@ -216,20 +222,20 @@ class KnowledgeEngine(experta.KnowledgeEngine):
 
     @agenda.setter
     def agenda(self, agenda: Any) -> None:
-        if "_credent" in vars(self) and isinstance(agenda, experta.agenda.Agenda):
+        if "_credent" in vars(self) and isinstance(agenda, BaseAgenda):
             self._credent.agenda.activations = agenda.activations
 
     def get_activations(self) -> tuple[list[Any], list[Any]]:
-        return Matcher.changes(self.__dict__["matcher"])
+        return EngineMatcher.changes(self.__dict__["matcher"])
 
     def get_rules(self) -> list[Any]:
         """The `@Rule` methods, by name."""
         state = vars(self).get("_credent")
-        rules = state.rulebook.python if state else members(self, experta.Rule)
-        return [_bound(rules[n], self) for n in sorted(rules) if isinstance(rules[n], experta.Rule)]
+        rules = state.rulebook.python if state else members(self, BaseRule)
+        return [_bound(rules[n], self) for n in sorted(rules) if isinstance(rules[n], BaseRule)]
 
     def get_deffacts(self) -> list[Any]:
-        found = members(self, experta.DefFacts)
+        found = members(self, BaseDefFacts)
         return sorted((_bound(found[name], self) for name in sorted(found)), key=lambda d: d.order)
 
     @DefFacts(order=-1)

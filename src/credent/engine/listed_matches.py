@@ -7,17 +7,17 @@ from typing import Any
 
 from credent.compiler.productions import Branch
 from credent.runtime.agenda.matcher import Matcher
-from credent.runtime.agenda.order import Entry
+from credent.runtime.agenda.order import AgendaEntry
 
 #: A match's rank and the ids of its facts.
 Identity = tuple[int, tuple[int, ...]]
 
 
-class Ledger:
+class ListedMatches:
     """Tests only the matches that a change can have touched, so a long agenda stays cheap."""
 
     def __init__(self) -> None:
-        self._matches: dict[Identity, Entry] = {}
+        self._matches: dict[Identity, AgendaEntry] = {}
         self._by_fact: dict[int, set[Identity]] = {}
         #: Only the branches that have a quantifier.
         self._by_branch: dict[Branch, set[Identity]] = {}
@@ -25,7 +25,7 @@ class Ledger:
         self._tested: dict[Branch, list[Any]] = {}
         self._matcher: Matcher | None = None
 
-    def add(self, match: Entry) -> None:
+    def add(self, match: AgendaEntry) -> None:
         _, rank, ids, branch, _ = match
         self._matches[rank, ids] = match
         for id in ids:

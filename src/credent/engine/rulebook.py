@@ -11,9 +11,9 @@ from credent.compiler.emit.guards import naming
 from credent.compiler.program import Program, compiled
 from credent.compiler.told import check_clashes
 from credent.errors import CredentError
+from credent.experta_compat.bases import BaseRule
 from credent.experta_compat.reader import read_rule
 from credent.experta_compat.rules import Infer, members
-from credent.experta_compat.stock import experta
 from credent.language.combining import combined, with_text
 from credent.model.rules import Action, Inference, Ruleset
 from credent.values.near_misses import did_you_mean
@@ -92,7 +92,7 @@ class Rulebook:
 
 def rules_of(engine: Any) -> dict[str, Any]:
     """The `Rule` and `Infer` objects of an engine by name, as its own `get_rules` has them."""
-    found = {n: original(rule) for n, rule in members(engine, (experta.Rule, Infer)).items()}
+    found = {n: original(rule) for n, rule in members(engine, (BaseRule, Infer)).items()}
     if type(engine).get_rules.__module__.startswith("credent."):
         return found
     names = {id(rule): name for name, rule in found.items()}
@@ -104,7 +104,7 @@ def rules_of(engine: Any) -> dict[str, Any]:
 
 
 def original(rule: Any) -> Any:
-    if not isinstance(rule, (experta.Rule, Infer)):
+    if not isinstance(rule, (BaseRule, Infer)):
         raise CredentError(f"{rule!r} is neither a Rule nor an Infer")
     return vars(rule).get("_original", rule)
 
@@ -118,7 +118,7 @@ def check_sources(rules: Ruleset, program: Program) -> None:
 
 
 def as_ruleset(rules: Ruleset | str) -> Ruleset:
-    if isinstance(rules, (experta.Rule, Infer)):
+    if isinstance(rules, (BaseRule, Infer)):
         raise CredentError("a rule in Python is added by name", hint="add_rules(name=rule)")
     from credent.loading import parse
 

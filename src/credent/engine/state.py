@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from credent.compiler.told import entries_of
+from credent.compiler.told import changes_for
 from credent.engine.activations import Activations
 from credent.engine.additions import Additions
 from credent.engine.rulebook import Rulebook, rules_of
 from credent.events import Listener
-from credent.experta_compat.stock import experta
+from credent.experta_compat.bases import BaseFactList, BaseMatcher
 from credent.model.rules import Ruleset
 from credent.runtime.options import Options
 from credent.runtime.recording import Recorder
-from credent.runtime.running import whole
 from credent.runtime.session import Session
 
 
@@ -48,9 +47,9 @@ class State:
         self.agenda = Activations(self.session, lambda: self.engine.strategy)
 
     def end(self) -> None:
-        recorder, self.recorder = self.recorder, None
-        if recorder is not None:
-            recorder.end(self.session)
+        if self.recorder is not None:
+            self.recorder = None
+            self.session.end()
 
     def change_rules(self, rulebook: Rulebook) -> None:
         self.session.change_rules(rulebook.program)
@@ -64,10 +63,10 @@ class State:
                 return
         rulebook = self.rulebook.plus(texts, python)
         facts = rulebook.text.facts[len(self.rulebook.text.facts) :]
-        entries = entries_of(rulebook.program, facts, self.options.strict)
-        with whole(self.session):
+        changes = changes_for(rulebook.program, facts, self.options.strict)
+        with self.session.whole():
             self.change_rules(rulebook)
-            self.session.apply(entries)
+            self.session.apply(changes)
 
     def copy_for(self, engine: Any, copy: Callable[[Any], Any]) -> State:
         """The same facts and waiting activations, for a copy of the engine. It has no trail."""
@@ -110,14 +109,14 @@ class FactsSlot:
             return self
         if "facts" in vars(engine):
             return vars(engine)["facts"]
-        facts = engine._credent.session.facts
-        facts.refresh()
-        return facts
+        session = engine._credent.session
+        session.belief_facts.refresh()
+        return session.facts
 
     def __set__(self, engine: Any, facts: Any) -> None:
         engine.__dict__.pop("facts", None)
-        if isinstance(facts, experta.factlist.FactList) and "_credent" in vars(engine):
-            engine.facts.become(facts)
+        if isinstance(facts, BaseFactList) and "_credent" in vars(engine):
+            engine._credent.session.become(facts)
         else:
             engine.__dict__["facts"] = facts
 
@@ -126,10 +125,12 @@ class MatcherSlot:
     """`engine.matcher`. Assigning a new one is how Experta's programs pick up new rules."""
 
     def __set__(self, engine: Any, matcher: Any) -> None:
-        engine.__dict__["matcher"] = matcher if type(matcher) is Matcher else Matcher(engine)
+        engine.__dict__["matcher"] = (
+            matcher if type(matcher) is EngineMatcher else EngineMatcher(engine)
+        )
 
 
-class Matcher(experta.abstract.Matcher):
+class EngineMatcher(BaseMatcher):
     """Experta's interface to matching, which here has happened by the time that it is asked for."""
 
     def __init__(self, engine: Any) -> None:

@@ -25,7 +25,6 @@ from credent.experta_compat.rules import Infer, rebound
 from credent.experta_compat.stock import experta
 from credent.model.conditions import (
     And,
-    Comparison,
     Condition,
     Exists,
     ForAll,
@@ -36,6 +35,7 @@ from credent.model.conditions import (
     Unknown,
     patterns_in,
 )
+from credent.model.expressions import Comparison
 from credent.model.rules import Action, Inference, Method
 from credent.model.statements import FieldName, Variable, as_token, tokenize, without_not
 
@@ -84,8 +84,9 @@ def _refusing_early_negation(premise: Condition, rule: str, place: Place | None)
     later.difference_update(pattern.variables)
     for test in tests:
         if isinstance(test, Comparison) and test.operator == "!=" and test.right in later:
-            cause = f"{rule}: ~MATCH.{test.right.name} stands before the pattern that binds it"
-            check = test.left, partial(_refuse, cause, place)
+            field, excluded = test.variables
+            cause = f"{rule}: ~MATCH.{excluded.name} stands before the pattern that binds it"
+            check = field, partial(_refuse, cause, place)
             refusing = evolve(pattern, checks=(*pattern.checks, check))
             return And((refusing, *tests, *others))
     return premise

@@ -1,4 +1,4 @@
-"""How and why not: reads a proof out of a settled network."""
+"""How and why not: builds a proof from what the runtime has settled."""
 
 from __future__ import annotations
 
@@ -7,18 +7,19 @@ from itertools import islice
 from typing import Any
 
 from credent.compiler.derivations import Derivation
-from credent.compiler.ir import atoms
-from credent.compiler.schemas import PLAIN, Location
+from credent.compiler.rule_plans import PlannedRule
+from credent.compiler.schemas import Location, Schema
 from credent.experta_compat.facts import Belief
-from credent.explanation.findings import Examiner, bindings
-from credent.explanation.goals import Goal, Known
+from credent.explanation.conditions import Describer, obstacles
+from credent.explanation.goals import Goal
 from credent.explanation.proofs import Basis, Contribution, Finding, Miss, Obstacle, Proof, Step
-from credent.explanation.rule_index import Deed, Routes
-from credent.explanation.subjects import Subject, read_goal, readable, session_in, worded
+from credent.explanation.rule_index import RuleIndex
+from credent.explanation.subjects import Subject, session_in, worded
 from credent.model.rules import Action, Inference
-from credent.runtime.beliefs.provenance import Support, support
-from credent.runtime.session import Session
-from credent.values.merging import CONTRADICTED, convention_for
+from credent.model.unify import Bindings
+from credent.runtime import Inspector, Session, Support
+from credent.values.merging import Contradicted
+from credent.values.thresholds import threshold_in_force
 
 #: For how many values of its variables a rule that did not fire is examined, and reported.
 _EXAMINED = 100
@@ -34,17 +35,16 @@ def explain(
     or, with `why_not`, everywhere. `parameters` fill the sentence's variables.
     """
     session = session_in(subject)
-    shape, key, sign = reading = read_goal(session, statement, parameters)
-    steps = _Prover(session).steps((shape, key), why_not)
-    cf = next(iter(steps.values())).cf * sign or 0.0
+    reading = session.read_known(statement, parameters)
+    steps = _Prover(session).steps(reading.location, why_not)
+    cf = next(iter(steps.values())).cf * reading.sign or 0.0
     return Proof(worded(session, reading), cf, steps)
 
 
 class _Prover:
     def __init__(self, session: Session) -> None:
-        self._program, self._beliefs = session.program, readable(session)
-        self._network, self._authors = self._beliefs.network, session.authors
-        self._routes = Routes.of(self._program)
+        self._program, self._facts = session.program, Inspector(session)
+        self._rules = RuleIndex.of(self._program)
         self._standings: dict[Location, Finding] = {}
         self._supports: dict[Location, list[Support]] = {}
         #: The statements that were met and have more to say than fits on their line.
@@ -70,7 +70,7 @@ class _Prover:
         standing, firings = self._standing(location), self._supports[location]
         contributions = (*self._told(location), *map(self._fired, firings))
         fired = {firing.rule for firing in firings}
-        misses = [self._miss(*each) for each in self._rules_for(location) if each[0] not in fired]
+        misses = [self._miss(r, known) for r, known in self._rules_for(location) if r not in fired]
         # What the evidence stopped comes before what only lacks evidence.
         misses.sort(key=lambda miss: all(each.reason == "unknown" for each in miss.obstacles))
         misses += dict.fromkeys(self._idle(*each) for each in self._tellers(location))
@@ -81,79 +81,79 @@ class _Prover:
             contributions,
             tuple(misses),
             self._shares(contributions),
-            None if self._beliefs.told(*location) else standing.action,
+            None if self._facts.told(location) else standing.action,
         )
 
     def _standing(self, location: Location) -> Finding:
         if location not in self._standings:
             text = str(self._program.vocabulary.statement(*location))
-            firings = self._supports[location] = support(self._network, *location)
-            told = self._beliefs.told(*location)
-            cf = self._network.tables[location[0]].cf.get(location[1])
+            firings = self._supports[location] = self._facts.support(location)
+            told = self._facts.told(location)
+            cf = self._facts.evidence(location)
             sourced = told.keys() - {None}
             if firings or sourced or self._rules_for(location) or self._tellers(location):
                 self._explicable[text] = location
-            basis = _basis(location, cf, bool(firings))
+            table, _ = location
+            basis = _basis(self._program.vocabulary.schemas[table], cf, bool(firings))
             # A told 0 is no evidence, but nobody retracted it.
-            action = None if cf is None and told else self._authors.get((*location, None))
+            action = None if cf is None and told else self._facts.author(location)
             self._standings[location] = Finding("statement", cf or 0.0, text, (), basis, action)
         return self._standings[location]
 
-    def _rules_for(self, location: Location) -> list[tuple[Derivation, Known]]:
+    def _rules_for(self, location: Location) -> list[tuple[Derivation, Bindings]]:
         goal = Goal.at(location, self._program.vocabulary)
-        rules = self._routes.concluding(goal)
-        return [each for each in rules if set(each[0].conclusion.fields) == set(goal.fields)]
+        rules = self._rules.concluding(goal)
+        return [(r, known) for r, known in rules if set(r.conclusion.fields) == set(goal.fields)]
 
-    def _tellers(self, location: Location) -> list[tuple[Deed, Known]]:
+    def _tellers(self, location: Location) -> list[tuple[PlannedRule, Bindings]]:
         """The action rules that would tell it, unless it is told or an action has retracted it."""
-        if self._beliefs.told(*location) or (*location, None) in self._authors:
+        if self._facts.told(location) or self._facts.author(location):
             return []
         goal = Goal.at(location, self._program.vocabulary)
-        return self._routes.changing(goal, only_asserting=True)
+        return self._rules.changing(goal, only_asserting=True)
 
     def _told(self, location: Location) -> Iterator[Contribution]:
-        for source, cf in self._beliefs.told(*location).items():
-            weight = self._program.weights.get(source, 1.0)
-            action = self._authors.get((*location, source))
+        for source, cf in self._facts.told(location).items():
+            weight = self._program.sources.weight(source)
+            action = self._facts.author(location, source)
             yield Contribution(cf * weight, cf, source, weight, action=action)
 
     def _fired(self, firing: Support) -> Contribution:
-        examiner = Examiner(self._network, firing.rule, self._standing)
-        premise = examiner.examine(firing.rule.premise, firing.rule.values(firing.binding))
+        [premise] = self._examine(firing.rule, [firing.rule.values(firing.binding)])
         rule = firing.rule.rule
-        weight = self._program.weights.get(rule.source, 1.0)
+        weight = self._program.sources.weight(rule.source)
         return Contribution(
             firing.contribution, rule.cf, rule.source, weight, rule.name, rule.place, premise
         )
 
-    def _miss(self, derivation: Derivation, known: Known) -> Miss:
+    def _miss(self, derivation: Derivation, known: Bindings) -> Miss:
         if derivation.factor:
             return self._stopped(derivation, known)
         weightless = Obstacle("weightless", Finding("test", -1.0, "its weight is above 0"))
         return self._named(derivation.rule)._replace(obstacles=(weightless,))
 
-    def _idle(self, deed: Deed, known: Known) -> Miss:
-        deed = self._routes.examinable(deed)
-        legible = all(atom in deed.reads for atom in atoms(deed.premise))
-        miss = (
-            self._stopped(deed, {**known, **deed.literals}) if legible else self._named(deed.rule)
-        )
-        return miss._replace(action=True)
+    def _idle(self, action: PlannedRule, known: Bindings) -> Miss:
+        return self._stopped(action, known)._replace(action=True)
 
-    def _stopped(self, rule: Derivation | Deed, known: Known) -> Miss:
-        examiner = Examiner(self._network, rule, self._standing)
-        ways = list(islice(bindings(self._network, rule, rule.premise, known), _EXAMINED))
-        attempts = sorted((examiner.examine(rule.premise, way) for way in ways), key=_distance)
+    def _examine(self, rule: PlannedRule, ways: Iterable[Bindings]) -> list[Finding]:
+        interpreter = self._facts.interpreter(rule)
+        describer = Describer(self._program.vocabulary, interpreter.least, self._standing)
+        return [describer.finding(interpreter.strength(rule.premise, way)) for way in ways]
+
+    def _stopped(self, rule: PlannedRule, known: Bindings) -> Miss:
+        interpreter = self._facts.interpreter(rule)
+        ways = list(islice(interpreter.ways(rule.premise, known), _EXAMINED))
+        attempts = sorted(self._examine(rule, ways), key=_distance)
         # The premise of an action holds until the host lets it run.
-        if isinstance(rule, Deed) and attempts[0].strength > examiner.least:
+        if isinstance(rule.rule, Action) and attempts[0].strength > interpreter.least:
             return self._named(rule.rule)
-        stops = list(dict.fromkeys(tuple(examiner.obstacles(each)) for each in attempts))
-        obstacles = dict.fromkeys(obstacle for stop in stops[:_REPORTED] for obstacle in stop)
+        stops = list(dict.fromkeys(tuple(obstacles(each)) for each in attempts))
+        reported = dict.fromkeys(obstacle for stop in stops[:_REPORTED] for obstacle in stop)
         more = len(stops) > _REPORTED or len(ways) == _EXAMINED
-        return self._named(rule.rule)._replace(obstacles=tuple(obstacles), more=more)
+        return self._named(rule.rule)._replace(obstacles=tuple(reported), more=more)
 
     def _named(self, rule: Inference | Action) -> Miss:
-        threshold = self._network.threshold if rule.threshold is None else rule.threshold
+        threshold = threshold_in_force(rule.threshold, self._facts.threshold)
         return Miss(rule.name, rule.place, threshold, ())
 
     def _shares(self, evidence: Iterable[Contribution]) -> tuple[tuple[str | None, float], ...]:
@@ -162,16 +162,16 @@ class _Prover:
             by_source.setdefault(each.source, []).append(each.contribution)
         if len(by_source) < 2:
             return ()
-        merge = convention_for(self._program.ruleset.measures).merge
+        merge = self._program.convention.merge
         return tuple((name, merge(own) or 0.0) for name, own in by_source.items())
 
 
-def _basis(location: Location, cf: float | None, concluded: bool) -> Basis:
+def _basis(schema: Schema, cf: float | None, concluded: bool) -> Basis:
     if cf is None:
         return "nothing"
-    if cf is CONTRADICTED:
+    if isinstance(cf, Contradicted):
         return "contradicted"
-    return "present" if location[0] == PLAIN else "concluded" if concluded else "told"
+    return "present" if schema.is_crisp else "concluded" if concluded else "told"
 
 
 def _distance(attempt: Finding) -> float:

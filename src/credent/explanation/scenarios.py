@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from credent.compiler.program import Program
 from credent.compiler.schemas import Location
-from credent.compiler.told import Entry, entries_of, own_entries
+from credent.compiler.told import own_changes
 from credent.consultation import Result
-from credent.errors import CredentError
-from credent.experta_compat.facts import InitialFact
-from credent.explanation.subjects import Subject, read_goal, readable, session_in
-from credent.runtime.beliefs.watch import Watch
-from credent.runtime.options import Options, no_calls
-from credent.runtime.running import run
-from credent.runtime.session import Session
-from credent.runtime.telling import Facts
+from credent.explanation.subjects import Subject, session_in
+from credent.runtime import (
+    FactChange,
+    Facts,
+    Inspector,
+    Options,
+    Session,
+    Watch,
+    no_calls,
+    run_case,
+)
 
 #: Two certainties that are closer than this differ by rounding alone.
 NOISE = 1e-12
 
-#: A statement's shape and key, and the source that tells it.
-Voice = tuple[int, Any, str | None]
+
+class Origin(NamedTuple):
+    """A statement, and one source that may tell it."""
+
+    location: Location
+    source: str | None = None
+
+    def change(self, cf: float | None) -> FactChange:
+        return FactChange(*self.location, cf, self.source)
 
 
 class Scenario(NamedTuple):
@@ -32,7 +41,7 @@ class Scenario(NamedTuple):
     program: Program
     options: Options
     #: What was told, oldest first, since the most recent facts fire their actions first.
-    told: Mapping[Voice, float]
+    told: Mapping[Origin, float]
     #: Whether action rules fire.
     acts: bool
 
@@ -44,47 +53,52 @@ class Scenario(NamedTuple):
         session = session_in(subject)
         if isinstance(subject, Result) and subject.given is not None:
             return cls.opening(session, subject.given)
-        told = {(shape, key, source): cf for shape, key, cf, source in session.beliefs.all_told()}
-        return cls(session.program, session.options, told, False)
+        return cls(
+            session.program, session.options, _by_origin(Inspector(session).all_told()), False
+        )
 
     @classmethod
     def opening(cls, session: Session, facts: Facts) -> Scenario:
         """What `consult` runs for these facts."""
-        program, told = session.program, dict[Voice, float]()
-        own = own_entries(program, session.options.strict)
-        for shape, key, cf, source in (*own, *_entries(session, facts)):
-            told.pop((shape, key, source), None)
-            told[shape, key, source] = cf or 0.0
+        program = session.program
+        told = _by_origin([*own_changes(program, session.options.strict), *session.changes(facts)])
         return cls(program, session.options, told, bool(program.branches))
 
-    def changed(self, entries: Iterable[Entry]) -> Scenario:
+    def changed(self, changes: Iterable[FactChange]) -> Scenario:
         """A fact that changes keeps its place in the order of telling."""
         told = dict(self.told)
-        for shape, key, cf, source in entries:
-            if cf is None:
-                told.pop((shape, key, source), None)
+        for change in changes:
+            if change.cf is None:
+                told.pop(Origin(change.location, change.source), None)
             else:
-                told[shape, key, source] = cf
+                told[Origin(change.location, change.source)] = change.cf
         return self._replace(told=told)
 
-    def entries(self) -> list[Entry]:
-        return [(shape, key, cf, source) for (shape, key, source), cf in self.told.items()]
+    def changes(self) -> list[FactChange]:
+        return [origin.change(cf) for origin, cf in self.told.items()]
 
     def run(self, watch: Watch | None = None) -> Session:
         session = Session(self.program, self.options._replace(functions=no_calls()))
-        session.actions = []
         if watch is not None:
-            session.beliefs.watch(watch)
+            session.watch(watch)
         if self.acts:
-            session.declare(InitialFact())
-        session.apply(self.entries())
-        if self.acts:
-            run(session, SimpleNamespace(running=True))
-        session.beliefs.settle()
+            return run_case(session, self.changes(), own_facts=False)
+        session.actions = []
+        session.apply(self.changes())
+        session.settle()
         return session
 
 
-class Change(NamedTuple):
+def _by_origin(changes: Iterable[FactChange]) -> dict[Origin, float]:
+    """In the order in which each was last told."""
+    told: dict[Origin, float] = {}
+    for change in changes:
+        told.pop(origin := Origin(change.location, change.source), None)
+        told[origin] = change.cf or 0.0
+    return told
+
+
+class Move(NamedTuple):
     statement: str
     before: float
     after: float
@@ -97,7 +111,7 @@ class Supposition(Result):
         super().__init__(scenario.run())
         self.scenario = scenario
         #: What rules conclude or tell differently, the largest move first.
-        self.changes: tuple[Change, ...] = ()
+        self.changes: tuple[Move, ...] = ()
 
 
 def what_if(subject: Subject, facts: Facts, /) -> Supposition:
@@ -106,43 +120,41 @@ def what_if(subject: Subject, facts: Facts, /) -> Supposition:
     A fact replaces what every source told of its statement, unless it names one source.
     """
     session, scenario = session_in(subject), Scenario.of(subject)
-    entries = _entries(session, facts, may_withdraw=True)
-    replaced = {(shape, key) for shape, key, _, source in entries if source is None}
-    silenced: list[Entry] = [
-        (shape, key, None, source)
-        for shape, key, source in scenario.told
-        if source is not None and (shape, key) in replaced
+    if isinstance(facts, Mapping):
+        changes = [_supposed(session, what, cf) for what, cf in facts.items()]
+    else:
+        changes = session.changes(facts)
+    replaced = {change.location for change in changes if change.source is None}
+    silenced = [
+        o.change(None) for o in scenario.told if o.source is not None and o.location in replaced
     ]
-    supposed = Supposition(scenario.changed([*silenced, *entries]))
-    supposed.changes = _changes(session, scenario, supposed)
+    supposed = Supposition(scenario.changed([*silenced, *changes]))
+    supposed.changes = _moves(session, scenario, supposed)
     return supposed
 
 
-def _entries(session: Session, facts: Facts, may_withdraw: bool = False) -> list[Entry]:
-    if isinstance(facts, (str, bytes)) or not isinstance(facts, Iterable):
-        raise CredentError(f"facts are a mapping of sentences to certainties, not {facts!r}")
-    if not isinstance(facts, Mapping):
-        return entries_of(session.program, facts, session.options.strict)
-    return [
-        (*read_goal(session, what)[:2], None, None)
-        if cf is None and may_withdraw
-        else session.entry(what, cf)
-        for what, cf in facts.items()
-    ]
+def _supposed(session: Session, what: Any, cf: Any) -> FactChange:
+    return (
+        FactChange(*session.read_known(what).location, None)
+        if cf is None
+        else session.change(what, cf)
+    )
 
 
-def _changes(session: Session, scenario: Scenario, supposed: Supposition) -> tuple[Change, ...]:
-    before, after = readable(session), supposed.session.beliefs
+def _moves(session: Session, scenario: Scenario, supposed: Supposition) -> tuple[Move, ...]:
+    before, after = Inspector(session), Inspector(supposed.session)
     ruled: dict[Location, None] = {}
-    for beliefs, inputs in ((before, scenario.told), (after, supposed.scenario.told)):
-        ruled.update((location, None) for location, _ in beliefs.conclusions())
+    for facts, inputs in ((before, scenario.told), (after, supposed.scenario.told)):
+        ruled.update((location, None) for location, _ in facts.conclusions())
         if scenario.acts:
-            left = {(shape, key, source): cf for shape, key, cf, source in beliefs.all_told()}
-            ruled.update((voice[:2], None) for voice, _ in left.items() ^ inputs.items())
-    moves = ((at, before.certainty(*at), after.certainty(*at)) for at in ruled)
+            left = _by_origin(facts.all_told())
+            ruled.update((origin.location, None) for origin, _ in left.items() ^ inputs.items())
+    pairs = ((at, before.certainty(at), after.certainty(at)) for at in ruled)
     statement = session.program.vocabulary.statement
-    changes = [Change(str(statement(*at)), a, b) for at, a, b in moves if abs(a - b) > NOISE]
-    return tuple(sorted(changes, key=lambda c: (-distance(c.before, c.after), c.statement)))
+    moves = [Move(str(statement(*at)), a, b) for at, a, b in pairs if abs(a - b) > NOISE]
+    return tuple(
+        sorted(moves, key=lambda each: (-distance(each.before, each.after), each.statement))
+    )
 
 
 def distance(before: float, after: float) -> float:

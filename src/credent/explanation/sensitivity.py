@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 
 from credent.compiler.derivations import Derivation
 from credent.compiler.ir import all_of, conjuncts, free
-from credent.compiler.schemas import PLAIN
+from credent.compiler.rule_plans import PlannedRule
 from credent.errors import CredentError
 from credent.experta_compat.facts import Belief
-from credent.explanation.catalogue import Catalogue
-from credent.explanation.findings import bindings
-from credent.explanation.goals import Goal, Known
-from credent.explanation.rule_index import Deed, Routes
-from credent.explanation.scenarios import Scenario, Voice, distance
-from credent.explanation.subjects import Subject, read_goal, session_in
-from credent.values.merging import TOLERANCE
+from credent.explanation.goals import Goal
+from credent.explanation.rule_index import RuleIndex
+from credent.explanation.scenarios import Origin, Scenario, distance
+from credent.explanation.statement_index import StatementIndex
+from credent.explanation.subjects import Subject, session_in
+from credent.model.unify import Bindings
+from credent.runtime import Inspector, Session
 from credent.values.terms import read_certainty
+from credent.values.thresholds import TOLERANCE
 
 
 class Lever(NamedTuple):
@@ -37,7 +38,7 @@ class Lever(NamedTuple):
 def influence(subject: Subject, goal: str | Belief, /, **parameters: Any) -> list[Lever]:
     """The told facts that bear on a goal, ranked by how far it moves without each."""
     trials = _Trials(subject, goal, parameters)
-    levers = [trials.lever(voice, None) for voice in trials.told]
+    levers = [trials.lever(origin, None) for origin in trials.told]
     return sorted(levers, key=lambda each: (-distance(each.before, each.after), each.statement))
 
 
@@ -51,16 +52,16 @@ def reach(
         return []
     direction = 1.0 if wanted > trials.before else -1.0
 
-    def works(voice: Voice, cf: float) -> bool:
+    def works(origin: Origin, cf: float) -> bool:
         with suppress(CredentError):  # A change that makes the rules fail reaches nothing.
-            return (trials.certainty(voice, cf) - wanted) * direction >= -TOLERANCE
+            return (trials.certainty(origin, cf) - wanted) * direction >= -TOLERANCE
         return False
 
     levers = []
-    for voice in (*(each for each in trials.told if each[0] != PLAIN), *trials.untold()):
-        cf = next(filter(partial(works, voice), _outwards(trials.told.get(voice, 0.0))), None)
+    for origin in (*filter(trials.is_graded, trials.told), *trials.untold()):
+        cf = next(filter(partial(works, origin), _outwards(trials.told.get(origin, 0.0))), None)
         if cf is not None:
-            levers.append(trials.lever(voice, cf))
+            levers.append(trials.lever(origin, cf))
     return sorted(levers, key=lambda e: (distance(e.told or 0.0, e.instead or 0.0), e.statement))
 
 
@@ -75,75 +76,76 @@ class _Trials:
     """The goal's certainty after one change at a time, on facts of its own."""
 
     def __init__(self, subject: Subject, goal: str | Belief, parameters: dict[str, Any]) -> None:
-        shape, key, self._sign = read_goal(session_in(subject), goal, parameters)
-        self._location, self.scenario = (shape, key), Scenario.of(subject)
+        table, key, self._sign = session_in(subject).read_known(goal, parameters)
+        self._location, self.scenario = (table, key), Scenario.of(subject)
         program = self.scenario.program
-        self._vocabulary, self._routes = program.vocabulary, Routes.of(program)
-        self._beliefs = self.scenario._replace(acts=False).run().beliefs
+        self._vocabulary, self._rules = program.vocabulary, RuleIndex.of(program)
+        self._session = self.scenario._replace(acts=False).run()
         self._grounds = self._walk(lambda rule, known: [known])
-        self._acts = self.scenario.acts and any(map(self._routes.changing, self._grounds))
+        self._acts = self.scenario.acts and any(map(self._rules.changing, self._grounds))
         self.told = self._told_among(self._grounds)
-        self.before = self._outcome(self.scenario) if self._acts else self._read()
+        self.before = self._read(self.scenario.run() if self._acts else self._session)
 
-    def lever(self, voice: Voice, cf: float | None) -> Lever:
-        statement, after = self._vocabulary.statement(*voice[:2]), self.certainty(voice, cf)
-        return Lever(str(statement), voice[2], self.told.get(voice), cf, self.before, after)
+    def lever(self, origin: Origin, cf: float | None) -> Lever:
+        statement, after = self._vocabulary.statement(*origin.location), self.certainty(origin, cf)
+        return Lever(str(statement), origin.source, self.told.get(origin), cf, self.before, after)
 
-    def certainty(self, voice: Voice, cf: float | None) -> float:
-        shape, key, source = voice
+    def certainty(self, origin: Origin, cf: float | None) -> float:
+        change = [origin.change(cf)]
         if self._acts:
-            change = [(shape, key, cf, source)]
             # The facts that bear on the goal are enough, unless other rules fail without theirs.
             with suppress(CredentError):
-                return self._outcome(self.scenario._replace(told=self.told).changed(change))
-            return self._outcome(self.scenario.changed(change))
-        self._beliefs.tell(shape, key, cf, source)
+                return self._read(self.scenario._replace(told=self.told).changed(change).run())
+            return self._read(self.scenario.changed(change).run())
+        self._session.apply(change)
         try:
-            return self._read()
+            return self._read(self._session)
         finally:
-            self._beliefs.tell(shape, key, self.told.get(voice), source)
+            self._session.apply([origin.change(self.told.get(origin))])
 
-    def untold(self) -> Iterator[Voice]:
+    def is_graded(self, origin: Origin) -> bool:
+        table, _ = origin.location
+        return not self._vocabulary.schemas[table].is_crisp
+
+    def untold(self) -> Iterator[Origin]:
         """The facts that a rule under the goal reads, but that nobody told or concludes."""
-        spoken = {voice[:2] for voice in self.told}
+        told = {origin.location for origin in self.told}
         for goal in self._walk(self._one_short):
-            if goal.is_ground and goal.shape != PLAIN and not self._routes.concluding(goal):
-                location = goal.location(self._vocabulary)
-                if location not in spoken:
-                    yield (*location, None)
+            if goal.is_ground and not self._rules.concluding(goal):
+                origin = Origin(goal.location(self._vocabulary))
+                if origin.location not in told and self.is_graded(origin):
+                    yield origin
 
-    def _read(self) -> float:
-        return self._beliefs.certainty(*self._location) * self._sign or 0.0
+    def _read(self, session: Session) -> float:
+        return Inspector(session).certainty(self._location) * self._sign or 0.0
 
-    def _outcome(self, scenario: Scenario) -> float:
-        return scenario.run().beliefs.certainty(*self._location) * self._sign or 0.0
-
-    def _walk(self, ways: Callable[[Derivation, Known], list[Known]]) -> list[Goal]:
+    def _walk(self, ways: Callable[[Derivation, Bindings], list[Bindings]]) -> list[Goal]:
         """The goal and all that can bear on it."""
-        routes, goals = self._routes, [Goal.at(self._location, self._vocabulary)]
+        rules, goals = self._rules, [Goal.at(self._location, self._vocabulary)]
         met = set(goals)
         for goal in goals:
-            uses: list[tuple[Derivation | Deed, Known]]
-            uses = [(r, way) for r, known in routes.concluding(goal) for way in ways(r, known)]
-            if self.scenario.acts and (deeds := routes.changing(goal)):
-                uses += deeds + routes.halting()
+            uses: list[tuple[PlannedRule, Bindings]]
+            uses = [(r, way) for r, known in rules.concluding(goal) for way in ways(r, known)]
+            if self.scenario.acts and (actions := rules.changing(goal)):
+                uses += actions + rules.halting()
             for rule, known in uses:
-                fresh = dict.fromkeys(g for g in routes.wanted(rule, known) if g not in met)
+                fresh = dict.fromkeys(g for g in rules.wanted(rule, known) if g not in met)
                 met.update(fresh)
                 goals += fresh
         return goals
 
-    def _one_short(self, rule: Derivation, known: Known) -> list[Known]:
+    def _one_short(self, rule: Derivation, known: Bindings) -> list[Bindings]:
         """The values that all conditions but one give, so that the missing fact can be named."""
         parts, ways = conjuncts(rule.premise), [known]
         for missing in (part for part in parts if not known.keys() >= set(free(part))):
             others = all_of(part for part in parts if part is not missing)
-            ways += bindings(self._beliefs.network, rule, others, known)
+            ways += Inspector(self._session).interpreter(rule).ways(others, known)
         return ways
 
-    def _told_among(self, goals: list[Goal]) -> dict[Voice, float]:
-        shapes, told = {goal.shape for goal in goals}, self.scenario.told
-        facts = {v: Goal.at(v[:2], self._vocabulary) for v in told if v[0] in shapes}
-        catalogue = Catalogue(facts.values())
-        bearing = {fact for goal in goals for fact in catalogue.fitting(goal)}
-        return {voice: told[voice] for voice, fact in facts.items() if fact in bearing}
+    def _told_among(self, goals: list[Goal]) -> dict[Origin, float]:
+        tables, told = {goal.table for goal in goals}, self.scenario.told
+        located = ((origin, origin.location) for origin in told)
+        facts = {o: Goal.at((t, key), self._vocabulary) for o, (t, key) in located if t in tables}
+        index = StatementIndex(facts.values())
+        bearing = {fact for goal in goals for fact in index.fitting(goal)}
+        return {origin: told[origin] for origin, fact in facts.items() if fact in bearing}

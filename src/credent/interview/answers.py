@@ -10,6 +10,7 @@ from credent.compiler.program import Program
 from credent.errors import CredentError
 from credent.explanation.goals import Goal
 from credent.model.statements import QUOTED, Quoted, Variable, as_token, read_word, tokenize
+from credent.model.unify import filled
 from credent.values.terms import fold_term, read_certainty
 
 _SHORT = {"y": "yes", "n": "no"}
@@ -30,7 +31,7 @@ def read_answer(goal: Goal, answer: Any, program: Program) -> dict[Goal, float]:
     told: dict[Goal, float] = {}
     for values, given in _listed(answer, terms):
         _check(goal, values)
-        statement = _filled(goal, _as_spelled(goal, values, program))
+        statement = _with_values(goal, _as_spelled(goal, values, program))
         cf = _certainty(given, terms)
         if told.setdefault(statement, cf) != cf:
             raise CredentError(f'"{statement}" is given with two certainties')
@@ -42,7 +43,7 @@ def without_values(goal: Goal) -> Goal:
 
     Each variable gets a mark of its own, so that no two questions have the same statement.
     """
-    return _filled(goal, tuple("?" * n for n, _ in enumerate(variables_of(goal), 1)))
+    return _with_values(goal, tuple("?" * n for n, _ in enumerate(variables_of(goal), 1)))
 
 
 def variables_of(goal: Goal) -> tuple[Variable, ...]:
@@ -100,14 +101,14 @@ def _check(goal: Goal, values: tuple[Any, ...]) -> None:
 
 def _as_spelled(goal: Goal, values: tuple[Any, ...], program: Program) -> tuple[Any, ...]:
     """A value that some rule has as a word of its own is read as that word, as in a told fact."""
-    if (shape := program.vocabulary.shapes.get(goal.shape)) is None:
+    if (schema := program.vocabulary.sentences.get(goal.table)) is None:
         return values
     known = dict(zip(variables_of(goal), values))
-    tokens = shape.as_spelled([known.get(term, term) for term in goal.wording])
+    tokens = schema.as_spelled(filled(goal.wording, known))
     return tuple(tokens[goal.wording.index(variable)] for variable in known)
 
 
-def _filled(goal: Goal, values: tuple[Any, ...]) -> Goal:
+def _with_values(goal: Goal, values: tuple[Any, ...]) -> Goal:
     known = dict(zip(variables_of(goal), map(as_token, values)))
-    terms = tuple(known[t] if isinstance(t, Variable) else t for t in goal.wording)
-    return Goal(goal.shape, terms, wording=terms)
+    terms = filled(goal.wording, known)
+    return Goal(goal.table, terms, wording=terms)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from credent.compiler.told import Entry, own_entries
+from credent.compiler.told import own_changes
 from credent.engine.knowledge_engine import KnowledgeEngine, session_of
 from credent.errors import CredentError
 from credent.explanation.scenarios import Scenario
-from credent.runtime.options import no_calls
+from credent.runtime import FactChange, no_calls
 
 
-class Minutes:
+class InterviewTrail:
     def __init__(self, scenario: Scenario, audit: Any, context: Mapping[str, Any]) -> None:
         self._engine: KnowledgeEngine | None = None
         self._closed = False
@@ -27,17 +27,17 @@ class Minutes:
                 context=context,
             )
             self._engine.reset()
-            own = set(own_entries(program, options.strict))
-            self.tell([entry for entry in scenario.entries() if entry not in own])
+            own = set(own_changes(program, options.strict))
+            self.tell([change for change in scenario.changes() if change not in own])
 
-    def tell(self, entries: Sequence[Entry]) -> None:
+    def tell(self, changes: Sequence[FactChange]) -> None:
         if self._closed:
             raise CredentError("this interview is closed")
         if self._engine is not None:
-            session_of(self._engine).apply(entries)
+            session_of(self._engine).apply(changes)
 
-    def withdraw(self, entries: Sequence[Entry]) -> None:
-        self.tell([(shape, key, None, source) for shape, key, _, source in entries])
+    def withdraw(self, changes: Sequence[FactChange]) -> None:
+        self.tell([change._replace(cf=None) for change in changes])
 
     def close(self) -> None:
         """Action rules fire only now, because an undo could not take them back."""

@@ -10,24 +10,21 @@ from attrs import field, frozen
 
 from credent.compiler.ir import atoms
 from credent.compiler.program import compiled
-from credent.compiler.told import Entry
 from credent.consultation import Result
 from credent.errors import CredentError
 from credent.explanation.goals import Goal, as_written
-from credent.explanation.rule_index import Routes
+from credent.explanation.rule_index import RuleIndex
 from credent.explanation.scenarios import Scenario, Supposition
-from credent.explanation.subjects import read_goal, worded
+from credent.explanation.subjects import worded
 from credent.interview.answers import read_answer, variables_of, without_values
-from credent.interview.audit import Minutes
-from credent.interview.backward_chaining import Lead, Prospects
-from credent.interview.goals import read_aims
-from credent.interview.state import Testimony
+from credent.interview.audit import InterviewTrail
+from credent.interview.backward_chaining import BackwardChainer, Lead
+from credent.interview.goals import read_targets
+from credent.interview.state import InterviewState
 from credent.language.writing import spell_rule
 from credent.model.rules import Action, Inference, Ruleset
 from credent.model.statements import Statement, Variable, tokenize
-from credent.runtime.options import Options
-from credent.runtime.session import Session
-from credent.runtime.telling import Facts
+from credent.runtime import FactChange, Facts, Inspector, Options, Session
 from credent.values.terms import ranked, read_certainty
 
 #: Goes into the trail, and rises when the same answers can lead to other questions.
@@ -49,7 +46,7 @@ class Link(NamedTuple):
 @frozen
 class Question:
     _goal: Goal
-    #: The aim, and the leads from it to this question.
+    #: The target, and the leads from it to this question.
     _path: tuple[Goal, Sequence[Lead]] = field(eq=False, repr=False)
 
     @property
@@ -63,8 +60,8 @@ class Question:
 
     def why(self) -> list[Link]:
         """The chain of rules from this question up to the goal."""
-        aim, leads = self._path
-        above = [aim, *(lead.goal for lead in leads)]
+        target, leads = self._path
+        above = [target, *(lead.goal for lead in leads)]
         return [Link(str(lead.goal), lead.rule, str(g)) for lead, g in zip(leads, above)][::-1]
 
     def __str__(self) -> str:
@@ -92,21 +89,21 @@ class Interview:
         context: Mapping[str, Any] | None = None,
     ) -> None:
         blank = Session(compiled(rules), Options(threshold, strict).checked())
-        self._goal, self._aims = goal, read_aims(blank, goal)
-        self._program, self._routes = blank.program, Routes.of(blank.program)
+        self._goal, self._targets = goal, read_targets(blank, goal)
+        self._program, self._rules = blank.program, RuleIndex.of(blank.program)
         scenario = Scenario.opening(blank, {} if facts is None else facts)
-        self._testimony = Testimony(scenario, self._aims)
-        self._prospects = Prospects(self._testimony)
+        self._state = InterviewState(scenario, self._targets)
+        self._chainer = BackwardChainer(self._state)
         self.question = self._next_question()
         if not isinstance(context, (Mapping, type(None))):
             raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
-        goals = [str(aim) for aim in self._aims]
+        goals = [str(target) for target in self._targets]
         about = {"goals": goals, "given": len(scenario.told), "format": FORMAT}
         if context and "interview" in context:
             about["context"] = context["interview"]
         #: What a trail knows this interview by.
         self.context = {**(context or {}), "interview": about}
-        self._minutes = Minutes(scenario, audit, self.context)
+        self._trail = InterviewTrail(scenario, audit, self.context)
 
     def answer(self, answer: Any) -> None:
         """Answer the question. One that is refused changes nothing.
@@ -118,76 +115,81 @@ class Interview:
             raise CredentError("there is no question left to answer")
         goal = self.question._goal
         given = read_answer(goal, answer, self._program)
-        told = {s: cf for s, cf in given.items() if cf not in self._testimony.told(s).values()}
+        told = {s: cf for s, cf in given.items() if cf not in self._state.told(s).values()}
         # `take_over` would read a statement that fits the last question as part of its answer.
-        last = self._testimony.answers[-1:]
+        last = self._state.answers[-1:]
         if not told or any(question.covers(next(iter(told))) for question, _ in last):
             told = {without_values(goal): 0.0, **told}
         self._take(goal, told)
 
     def undo(self) -> None:
         """Take back the last answer, so that its question is asked again."""
-        if not self._testimony.answers:
+        if not self._state.answers:
             raise CredentError("there is no answer to take back")
-        self._minutes.withdraw(self._testimony.answers[-1][1])
-        self._prospects.revise(self._testimony.take_back())
+        _, changes = self._state.answers[-1]
+        self._trail.withdraw(changes)
+        self._chainer.revise(self._state.take_back())
         self.question = self._next_question()
 
     def take_over(self, answers: Mapping[str, float]) -> None:
         """Give again the `answers` of an earlier interview with the same rules, facts and goal."""
         vocabulary = self._program.vocabulary
-        located = ((vocabulary.locate(Statement(tokenize(s))), cf) for s, cf in answers.items())
-        left = deque((Goal.at(location, vocabulary), cf) for location, cf in located)
+        located = (vocabulary.locate(Statement(tokenize(sentence))) for sentence in answers)
+        left = deque(Goal.at(location, vocabulary) for location in located)
+        certainties = iter(answers.values())
         while left:
             answer = {}
-            while left and self.question and self.question._goal.covers(left[0][0]):
-                statement, cf = left.popleft()
-                answer[statement] = read_certainty(cf, self._program.terms)
+            while left and self.question and self.question._goal.covers(left[0]):
+                answer[left.popleft()] = read_certainty(next(certainties), self._program.terms)
             if not (answer and self.question):
-                raise CredentError(f'"{left[0][0]}" does not answer what this interview asks next')
+                raise CredentError(f'"{left[0]}" does not answer what this interview asks next')
             self._take(self.question._goal, answer)
 
     @property
     def given(self) -> dict[tuple[str, str | None], float]:
         """What was told before the first question, by statement and source."""
-        statement, told = self._program.vocabulary.statement, self._testimony.scenario.told
-        return {(str(statement(*voice[:2])), voice[2]): cf for voice, cf in told.items()}
+        statement, told = self._program.vocabulary.statement, self._state.scenario.told
+        return {
+            (str(statement(*origin.location)), origin.source): cf for origin, cf in told.items()
+        }
 
     @property
     def asks_as_format_1(self) -> bool:
         """Whether an interview of format 1 is sure to have had the same questions so far."""
-        return not self._testimony.departs_from_format_1
+        return not self._state.departs_from_format_1
 
     @property
     def answers(self) -> dict[str, float]:
         """The facts that the answers so far have told, in order."""
         statement = self._program.vocabulary.statement
-        entries = (entry for _, entries in self._testimony.answers for entry in entries)
-        return {str(statement(shape, key)): cf or 0.0 for shape, key, cf, _ in entries}
+        changes = (change for _, changes in self._state.answers for change in changes)
+        return {str(statement(table, key)): cf or 0.0 for table, key, cf, _ in changes}
 
     @property
     def result(self) -> Result:
         """What `consult` gives for all that is known so far. Only the goals were pursued."""
-        return Supposition(self._testimony.so_far())
+        return Supposition(self._state.so_far())
 
     @property
     def conclusions(self) -> dict[str, float]:
         """The goals and their certainties so far, the most certain first."""
         session = self.result.session
         if self._goal is not None and Variable not in map(type, tokenize(self._goal)):
-            return {worded(session, read_goal(session, self._goal)): session.certainty(self._goal)}
-        found = {}
-        for aim in self._aims:
-            fitting = [aim] if aim.is_ground else filter(aim.covers, self._testimony.fitting(aim))
+            return {worded(session, session.read_known(self._goal)): session.certainty(self._goal)}
+        found, facts = {}, Inspector(session)
+        for target in self._targets:
+            fitting = (
+                [target] if target.is_ground else filter(target.covers, self._state.fitting(target))
+            )
             for each in fitting:
-                shape, key = each.location(self._program.vocabulary)
-                if aim.is_ground or key in session.beliefs.network.tables[shape].cf:
-                    found[str(each)] = session.beliefs.certainty(shape, key)
+                location = each.location(self._program.vocabulary)
+                if target.is_ground or facts.evidence(location) is not None:
+                    found[str(each)] = facts.certainty(location)
         return ranked(found)
 
     def close(self) -> None:
         """End the session in the trail, with what follows from the answers."""
-        self._minutes.close()
+        self._trail.close()
 
     def __enter__(self) -> Interview:
         return self
@@ -196,25 +198,27 @@ class Interview:
         self.close()
 
     def _take(self, goal: Goal, told: Mapping[Goal, float]) -> None:
-        for statement in filter(self._testimony.told, told):
+        for statement in filter(self._state.told, told):
             cause = f'"{statement}" is known already, with another certainty'
             raise CredentError(cause, hint="give others, or `none`")
         vocabulary = self._program.vocabulary
-        entries: list[Entry] = [(*s.location(vocabulary), cf, None) for s, cf in told.items()]
-        self._testimony.add(goal, entries)
+        changes: list[FactChange] = [
+            FactChange(*s.location(vocabulary), cf) for s, cf in told.items()
+        ]
+        self._state.add(goal, changes)
         try:
-            self._prospects.revise(goal)
+            self._chainer.revise(goal)
             question = self._next_question()
             self._check_values(goal, told)
-            self._minutes.tell(entries)
+            self._trail.tell(changes)
         except BaseException:
-            self._prospects.revise(self._testimony.take_back())
+            self._chainer.revise(self._state.take_back())
             raise
         self.question = question
 
     def _check_values(self, goal: Goal, told: Mapping[Goal, float]) -> None:
         """Refuse a word where a rule needs a number now, and not when that rule comes to fire."""
-        for rule, guard, known in self._prospects.faults if not goal.is_ground else ():
+        for rule, guard, known in self._chainer.faults if not goal.is_ground else ():
             about = [a for a in atoms(rule.premise) if set(a.variables) & set(guard.variables)]
             named = [Goal.of(atom.pattern, known, self._program.vocabulary) for atom in about]
             # Another sentence about the same value may be there to keep it from the comparison.
@@ -225,31 +229,31 @@ class Interview:
 
     def _next_question(self) -> Question | None:
         met: set[Goal] = set()
-        for aim in self._aims:
-            for goal, path, is_exhausted in self._descend(aim, met):
-                # The rules that work out a quantity go first, since they may settle the aim.
-                if self._prospects.of(goal).askable and (
-                    is_exhausted or not self._routes.is_quantity(goal)
+        for target in self._targets:
+            for goal, path, is_exhausted in self._descend(target, met):
+                # The rules that work out a quantity go first, since they may settle the target.
+                if self._chainer.of(goal).askable and (
+                    is_exhausted or not self._rules.is_quantity(goal)
                 ):
-                    return Question(goal, (aim, tuple(path)))
+                    return Question(goal, (target, tuple(path)))
         return None
 
-    def _descend(self, aim: Goal, met: set[Goal]) -> Iterator[tuple[Goal, list[Lead], bool]]:
-        """Depth first, each goal that can still change the aim, and the leads down to it.
+    def _descend(self, target: Goal, met: set[Goal]) -> Iterator[tuple[Goal, list[Lead], bool]]:
+        """Depth first, each goal that can still change the target, and the leads down to it.
 
         Each comes before the goals under it, and again, marked True, after them.
         """
         path: list[Lead] = []
-        yield aim, path, False
-        stack = [iter(self._prospects.of(aim).leads)]
+        yield target, path, False
+        stack = [iter(self._chainer.of(target).leads)]
         while stack:
             lead = next((each for each in stack[-1] if each.goal not in met), None)
             if lead is None:
-                yield path[-1].goal if path else aim, path, True
+                yield path[-1].goal if path else target, path, True
                 stack.pop()
                 del path[-1:]
             else:
                 met.add(lead.goal)
                 path.append(lead)
                 yield lead.goal, path, False
-                stack.append(iter(self._prospects.of(lead.goal).leads))
+                stack.append(iter(self._chainer.of(lead.goal).leads))

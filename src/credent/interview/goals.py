@@ -5,18 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from credent.compiler.program import Program
-from credent.compiler.schemas import HIDDEN, Tokens
+from credent.compiler.schemas import Tokens
 from credent.compiler.vocabulary import sentences_of
 from credent.errors import CredentError
 from credent.explanation.goals import Goal
-from credent.explanation.rule_index import Routes
-from credent.explanation.subjects import read_goal
+from credent.explanation.rule_index import RuleIndex
 from credent.model.statements import Statement, Variable, fold, tokenize
-from credent.runtime.session import Session
+from credent.runtime import Session
 
 
-def read_aims(session: Session, sentence: str | None) -> list[Goal]:
-    """The goals of a sentence, which may have variables, or without one the rules' last words."""
+def read_targets(session: Session, sentence: str | None) -> list[Goal]:
+    """The goals of a sentence, which may have variables, or without one the final conclusions."""
     program = session.program
     if sentence is None:
         return _final_conclusions(program)
@@ -24,12 +23,12 @@ def read_aims(session: Session, sentence: str | None) -> list[Goal]:
         raise CredentError(f"a goal is a sentence, not {sentence!r}")
     tokens = tokenize(sentence)
     if Variable not in map(type, tokens):
-        return [Goal.at(read_goal(session, sentence)[:2], program.vocabulary)]
+        return [Goal.at(session.read_known(sentence).location, program.vocabulary)]
     goals: dict[Goal, None] = {}
     for _, pattern in sentences_of(program.ruleset):
         if len(pattern.terms) != len(tokens):
             continue
-        typed = program.vocabulary.shape_of(pattern).as_spelled(tokens)
+        typed = program.vocabulary.sentence_schema(pattern).as_spelled(tokens)
         if (known := _fit(typed, pattern.terms)) is not None:
             goals[Goal.of(pattern, known, program.vocabulary)] = None
     if not goals:
@@ -39,9 +38,10 @@ def read_aims(session: Session, sentence: str | None) -> list[Goal]:
 
 def _final_conclusions(program: Program) -> list[Goal]:
     """What no inference rule goes on from, unless only to recur, in the order of the file."""
-    routes, rules = Routes.of(program), [r for r in program.derivations if r.target != HIDDEN]
-    read = {(goal, rule.stage) for rule in rules for goal in routes.wanted(rule, {})}
-    used = {r.stage for goal, stage in read for r, _ in routes.concluding(goal) if r.stage != stage}
+    index = RuleIndex.of(program)
+    rules = [rule for rule in program.derivations if not program.is_hidden(rule.target)]
+    read = {(goal, rule.stage) for rule in rules for goal in index.wanted(rule, {})}
+    used = {r.stage for goal, stage in read for r, _ in index.concluding(goal) if r.stage != stage}
     goals = [
         Goal.of(r.rule.conclusion, {}, program.vocabulary) for r in rules if r.stage not in used
     ]

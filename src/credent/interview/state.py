@@ -5,52 +5,53 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 
 from credent.compiler.derivations import Derivation
-from credent.compiler.told import Entry
-from credent.explanation.catalogue import Catalogue
 from credent.explanation.goals import Goal
-from credent.explanation.rule_index import Routes
+from credent.explanation.rule_index import RuleIndex
 from credent.explanation.scenarios import Scenario
-from credent.runtime.beliefs.watch import Watch
+from credent.explanation.statement_index import StatementIndex
+from credent.runtime import FactChange, Inspector, Watch
 
 
-class Testimony:
+class InterviewState:
     def __init__(self, scenario: Scenario, goals: Collection[Goal]) -> None:
         #: What was given before the first question.
         self.scenario = scenario
-        self._program, self._routes = scenario.program, Routes.of(scenario.program)
+        self._program, self._rules = scenario.program, RuleIndex.of(scenario.program)
         self._vocabulary, self._goals = scenario.program.vocabulary, set(goals)
-        self._given = Catalogue(Goal.at(voice[:2], self._vocabulary) for voice in scenario.told)
+        self._given = StatementIndex(
+            Goal.at(origin.location, self._vocabulary) for origin in scenario.told
+        )
         #: Whether it has wanted what format 1 may not have asked: further values for a sentence
         #: that a rule concludes, or for one that a given fact fits and that opens with a word.
         self.departs_from_format_1 = False
         self._start()
-        self.threshold = self._beliefs.threshold
+        self.threshold = self._session.threshold
 
     def so_far(self) -> Scenario:
-        return self.scenario.changed(entry for _, entries in self.answers for entry in entries)
+        return self.scenario.changed(change for _, changes in self.answers for change in changes)
 
-    def add(self, goal: Goal, entries: Sequence[Entry]) -> None:
+    def add(self, goal: Goal, changes: Sequence[FactChange]) -> None:
         """Take the answer to a goal. If the rules fail on it, it is not taken."""
         try:
-            self._hear(goal, entries)
+            self._take(goal, changes)
         except BaseException:
             self.take_back()
             raise
 
     def take_back(self) -> Goal:
-        """Hears the others again, since the order of questions follows the order of statements."""
+        """The others are taken again, since the order of statements decides that of questions."""
         *kept, (goal, _) = self.answers
         self._start()
         for answer in kept:
-            self._hear(*answer)
+            self._take(*answer)
         return goal
 
     def told(self, statement: Goal) -> Mapping[str | None, float]:
-        return self._beliefs.told(*statement.location(self._vocabulary))
+        return Inspector(self._session).told(statement.location(self._vocabulary))
 
     def contributions(self, goal: Goal) -> list[float]:
         told = self.told(goal) if goal.is_ground else {}
-        return [cf * self._program.weights.get(source, 1.0) for source, cf in told.items()]
+        return [cf * self._program.sources.weight(source) for source, cf in told.items()]
 
     def fitting(self, goal: Goal) -> Collection[Goal]:
         """The statements that fit a goal and have evidence, and perhaps some that have lost it."""
@@ -58,18 +59,18 @@ class Testimony:
 
     def lacks(self, goal: Goal) -> bool:
         """Whether the goal may hold facts, which rules cannot supply, and has not been answered."""
-        rules = [rule for rule, _ in self._routes.concluding(goal) if not self._extends(rule)]
+        rules = [rule for rule, _ in self._rules.concluding(goal) if not self._extends(rule)]
         if any(Goal.of(rule.rule.conclusion, {}, self._vocabulary).covers(goal) for rule in rules):
             return False
-        if goal in self._goals and self._routes.changing(goal, only_asserting=True):
+        if goal in self._goals and self._rules.changing(goal, only_asserting=True):
             return False
-        if any(listed.covers(goal) for listed in self._listed.get(goal.shape, ())):
+        if any(listed.covers(goal) for listed in self._listed.get(goal.table, ())):
             return False
         if goal.is_ground:
             return not self.told(goal)
         given = any(map(goal.covers, self._given.fitting(goal)))
         # One given temperature is the temperature, but one given suspect need not be the only one.
-        if given and self._routes.is_quantity(goal):
+        if given and self._rules.is_quantity(goal):
             return False
         self.departs_from_format_1 |= bool(rules) or (given and 0 in goal.literals())
         return True
@@ -77,29 +78,28 @@ class Testimony:
     def _extends(self, rule: Derivation) -> bool:
         """Whether the rule reads its own conclusion, and so needs some of it to be told."""
         return self._program.stages[rule.stage].recursive and any(
-            each.shape == rule.target and each.meet(rule.conclusion) is not None
-            for each in self._routes.wanted(rule, {})
+            each.table == rule.target and each.meet(rule.conclusion) is not None
+            for each in self._rules.wanted(rule, {})
         )
 
     def _start(self) -> None:
-        self.answers: list[tuple[Goal, Sequence[Entry]]] = []
-        #: The questions with variables that were answered, by shape.
+        self.answers: list[tuple[Goal, Sequence[FactChange]]] = []
+        #: The questions with variables that were answered, by table.
         self._listed: dict[int, list[Goal]] = {}
         #: Every statement that has had evidence, if only between two actions.
-        self._seen, self._watch = Catalogue(), Watch(lambda shape, key: True)
-        self._beliefs = self.scenario._replace(acts=False).run(self._watch).beliefs
+        self._seen, self._watch = StatementIndex(), Watch(lambda table, key: True)
+        self._session = self.scenario._replace(acts=False).run(self._watch)
         self._settle()
 
-    def _hear(self, goal: Goal, entries: Sequence[Entry]) -> None:
-        self.answers.append((goal, entries))
+    def _take(self, goal: Goal, changes: Sequence[FactChange]) -> None:
+        self.answers.append((goal, changes))
         if not goal.is_ground:
-            self._listed.setdefault(goal.shape, []).append(goal)
-        for entry in entries:
-            self._beliefs.tell(*entry)
+            self._listed.setdefault(goal.table, []).append(goal)
+        self._session.apply(changes)
         self._settle()
 
     def _settle(self) -> None:
-        self._beliefs.settle()
+        self._session.settle()
         if self.scenario.acts:
             self.so_far().run(self._watch)
         for location in self._watch.take():

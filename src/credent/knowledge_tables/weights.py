@@ -177,7 +177,7 @@ def read_trust(
 ) -> dict[str, float]:
     """The weight of each expert who gave a rating, from SOURCE lines or else from a table."""
     trust = _listed_trust(tables, sources)
-    weighted = Sources([*sources, *sorted(trust.keys() - map(key_of, sources))])
+    weighted = Sources(dict.fromkeys([*sources, *sorted(trust.keys() - map(key_of, sources))], 1.0))
     for expert, place in {each.expert: each.place for each in ratings if each.expert}.items():
         if key_of(expert) not in trust:
             name = _expert_name(expert)

@@ -11,8 +11,8 @@ from credent.language.lexer import Lexeme
 from credent.language.limits import MAX_NESTING, MAX_OPERATORS
 from credent.language.lines import HIDDEN, Span
 from credent.language.strict import USE_BRACKETS
-from credent.model.conditions import Arithmetic, Comparison
-from credent.model.statements import read_word, trim, unquote
+from credent.model.expressions import Arithmetic, Comparison, Constant, Expression, Leaf
+from credent.model.statements import Variable, read_word, trim, unquote
 from credent.values.numbers import read_literal
 
 _SPELLINGS = {
@@ -85,14 +85,17 @@ def _build(node: Any, lexemes: list[Lexeme]) -> Any:
     return result
 
 
-def _signed(sign: str, operand: Any) -> Any:
+def _signed(sign: str, operand: Expression) -> Expression:
     if sign == "+":
         return operand
-    return -operand if isinstance(operand, (int, float)) else Arithmetic("-", 0, operand)
+    if isinstance(operand, Constant) and isinstance(operand.value, (int, float)):
+        return Constant(-operand.value)
+    return Arithmetic("-", Constant(0), operand)
 
 
-def _value(span: Span) -> Any:
+def _value(span: Span) -> Leaf:
     if span.bare.startswith(HIDDEN):
-        return unquote(span.text)
+        return Constant(unquote(span.text))
     number = read_literal(span.text)
-    return read_word(span.text) if number is None else number
+    token = read_word(span.text) if number is None else number
+    return token if isinstance(token, Variable) else Constant(token)

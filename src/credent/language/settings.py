@@ -74,7 +74,7 @@ class Settings:
     @cached_property
     def _weighed_sources(self) -> Sources:
         """Not used until all the settings are read."""
-        return Sources((*self._other_sources, *self.sources))
+        return Sources({**self._other_sources, **self.sources})
 
     def _read_threshold(self, setting: Span) -> None:
         number = _value(setting)

@@ -10,7 +10,7 @@ import re
 
 from credent.errors import CredentError, Place
 from credent.language.lines import Span, read_line
-from credent.model.conditions import Comparison
+from credent.model.expressions import Comparison
 from credent.model.statements import Quoted, trim
 
 USE_BRACKETS = "put the sentence in [square brackets] to keep it as it is"

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from credent.errors import Place
+from credent.errors import Place, assert_never
 from credent.files import is_table_name
 from credent.language.lexer import ACTIONS
 from credent.language.lines import BULLETS, PUNCTUATION, keyword
@@ -20,16 +20,16 @@ from credent.language.settings import SETTING
 from credent.language.strict import is_refused
 from credent.model.conditions import (
     And,
-    Arithmetic,
-    Comparison,
     Condition,
     Exists,
     ForAll,
     Not,
     Or,
     Pattern,
+    Predicate,
     Unknown,
 )
+from credent.model.expressions import Comparison, spell_expression
 from credent.model.probabilities import Conditional, Prior
 from credent.model.rules import (
     Action,
@@ -66,7 +66,6 @@ _NOT = re.compile(keyword("(?ai:not)"))
 _LABEL = re.compile(r"(?ai:r|rule) ?\d[\w.]*")
 _PLAIN_NAME = re.compile(r"\w[\w.-]*(?: [\w.-]+)*(?<!\.)")
 _PLAIN_OPERAND = re.compile(r"[^\W\d]\w*")
-_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
 def spell_ruleset(ruleset: Ruleset) -> str:
@@ -108,9 +107,12 @@ def spell_condition(condition: Condition) -> str:
             return f"EXISTS({spell_condition(part)})"
         case ForAll(each, must):
             return f"FORALL({spell_condition(each)}, {spell_condition(must)})"
-        case Comparison(operator, left, right):
-            return f"{_operand(left)} {operator} {_operand(right)}"
-    return str(condition)
+        case Comparison():
+            return spell_expression(condition, _operand, level=0)
+        case Predicate():
+            return str(condition)
+        case _:
+            assert_never(condition)
 
 
 def short_name(table: str) -> str:
@@ -257,12 +259,7 @@ def _opens_syntax(text: str) -> bool:
     return bool(_NOT.match(text) or SETTING.match(text) or _LABEL.fullmatch(text))
 
 
-def _operand(operand: Any, least: int = 0) -> str:
-    if isinstance(operand, Arithmetic):
-        level = _PRECEDENCE[operand.operator]
-        left, right = _operand(operand.left, level), _operand(operand.right, level + 1)
-        text = f"{left} {operand.operator} {right}"
-        return f"({text})" if level < least else text
+def _operand(operand: Any) -> str:
     if isinstance(operand, str):
         plain = _PLAIN_OPERAND.fullmatch(operand) and not _holds_syntax(operand)
         return _word(operand) if plain and not _opens_syntax(operand) else quote(operand)

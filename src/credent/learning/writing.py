@@ -8,7 +8,8 @@ from typing import Any
 from credent.language.writing import spell_condition
 from credent.learning.estimates import Counts, Ratio, likelihoods, measures
 from credent.learning.features import Feature
-from credent.model.conditions import And, Comparison, Pattern
+from credent.model.conditions import And, Pattern
+from credent.model.expressions import Comparison
 from credent.model.statements import Variable, as_token
 
 _NUMBER = Variable("x")

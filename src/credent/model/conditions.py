@@ -1,15 +1,16 @@
-"""The conditions that a premise is made of."""
+"""A premise as its author wrote it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from credent.model.statements import FieldName, Variable, spell, spell_call, spell_token
-from credent.values.numbers import read_literal
+from credent.errors import assert_never
+from credent.model.expressions import Comparison
+from credent.model.statements import FieldName, Variable, spell, spell_call
 
 
 @frozen(cache_hash=True)
@@ -21,7 +22,7 @@ class Pattern:
     kind: type | None = None
     #: The field that each term stands for. A sentence has none: its terms are in order.
     fields: tuple[FieldName, ...] = ()
-    #: `s {cf ?c}`: the pattern is a plain test on a statement with evidence.
+    #: `s {cf ?c}`: the pattern only tests that a statement has evidence, and binds its certainty.
     certainty: Variable | None = None
     #: Python predicates, each on the value of one of the pattern's variables.
     checks: tuple[tuple[Variable, Callable[[Any], object]], ...] = ()
@@ -37,6 +38,11 @@ class Pattern:
         """Its variables in order, each once."""
         terms = (*self.terms, self.certainty)
         return tuple(dict.fromkeys(term for term in terms if isinstance(term, Variable)))
+
+    @property
+    def places(self) -> Sequence[FieldName]:
+        """The field of each term or, in a sentence, its position."""
+        return self.fields if self.kind else range(len(self.terms))
 
     def __str__(self) -> str:
         if self.kind is None:
@@ -76,44 +82,6 @@ class ForAll:
 
 
 @frozen
-class Arithmetic:
-    """`+`, `-`, `*` or `/` between tokens, variables or further arithmetic."""
-
-    operator: str
-    left: Any
-    right: Any
-
-    def __str__(self) -> str:
-        return f"({_operand(self.left)} {self.operator} {_operand(self.right)})"
-
-
-@frozen
-class Comparison:
-    """`<`, `<=`, `>`, `>=`, `==` or `!=` between tokens, variables or arithmetic."""
-
-    operator: str
-    left: Any
-    right: Any
-
-    @property
-    def variables(self) -> tuple[Variable, ...]:
-        operands = (*_leaves(self.left), *_leaves(self.right))
-        return tuple(dict.fromkeys(each for each in operands if isinstance(each, Variable)))
-
-    @property
-    def misplaced_words(self) -> list[str]:
-        """Its words that stand where only a number can, so that it can never be made."""
-        sides = [self.left, self.right]
-        if self.operator in ("==", "!="):
-            sides = [side for side in sides if isinstance(side, Arithmetic)]
-        operands = (operand for side in sides for operand in _leaves(side))
-        return [each for each in operands if isinstance(each, str) and read_literal(each) is None]
-
-    def __str__(self) -> str:
-        return f"{_operand(self.left)} {self.operator} {_operand(self.right)}"
-
-
-@frozen
 class Predicate:
     """Experta's TEST: a Python function of the variables that its parameters name."""
 
@@ -128,34 +96,51 @@ Condition = Pattern | And | Or | Not | Unknown | Exists | ForAll | Comparison | 
 
 def parts_of(condition: Condition) -> tuple[Condition, ...]:
     """The conditions directly inside one."""
-    if isinstance(condition, (And, Or)):
-        return condition.parts
-    if isinstance(condition, (Not, Unknown, Exists)):
-        return (condition.part,)
-    return (condition.each, condition.must) if isinstance(condition, ForAll) else ()
+    match condition:
+        case Pattern() | Comparison() | Predicate():
+            return ()
+        case And() | Or():
+            return condition.parts
+        case Not() | Unknown() | Exists():
+            return (condition.part,)
+        case ForAll():
+            return condition.each, condition.must
+        case _:
+            assert_never(condition)
 
 
-def patterns_in(condition: Condition) -> Iterator[Pattern]:
-    if isinstance(condition, Pattern):
-        yield condition
+def conditions_in(condition: Condition) -> Iterator[Condition]:
+    """The condition, and all that lie inside it."""
+    yield condition
     for part in parts_of(condition):
-        yield from patterns_in(part)
+        yield from conditions_in(part)
 
 
-def comparisons_in(condition: Condition) -> Iterator[Comparison]:
-    if isinstance(condition, Comparison):
-        yield condition
-    for part in parts_of(condition):
-        yield from comparisons_in(part)
+def patterns_in(condition: Condition) -> list[Pattern]:
+    return [each for each in conditions_in(condition) if isinstance(each, Pattern)]
 
 
-def _leaves(operand: Any) -> Iterator[Any]:
-    if isinstance(operand, Arithmetic):
-        yield from _leaves(operand.left)
-        yield from _leaves(operand.right)
-    else:
-        yield operand
+def comparisons_in(condition: Condition) -> list[Comparison]:
+    return [each for each in conditions_in(condition) if isinstance(each, Comparison)]
 
 
-def _operand(operand: Any) -> str:
-    return str(operand) if isinstance(operand, Arithmetic) else spell_token(operand)
+def compared_by_size(condition: Condition) -> set[Variable]:
+    tests = (each for each in comparisons_in(condition) if not each.is_equality)
+    return {variable for test in tests for variable in test.variables}
+
+
+def with_leaves(
+    condition: Condition, replace: Callable[[Pattern | Comparison | Predicate], Any]
+) -> Any:
+    """The same tree, with each pattern, comparison and predicate replaced."""
+    match condition:
+        case Pattern() | Comparison() | Predicate():
+            return replace(condition)
+        case And() | Or():
+            return evolve(condition, parts=tuple(with_leaves(p, replace) for p in condition.parts))
+        case Not() | Unknown() | Exists():
+            return evolve(condition, part=with_leaves(condition.part, replace))
+        case ForAll():
+            return ForAll(*(with_leaves(part, replace) for part in parts_of(condition)))
+        case _:
+            assert_never(condition)

@@ -192,6 +192,13 @@ def spell_call(name: str, fields: Iterable[tuple[FieldName, Any]]) -> str:
     return f"{name}({', '.join(v if isinstance(f, int) else f'{f}={v}' for f, v in spelled)})"
 
 
+def field_path(field: FieldName) -> tuple[FieldName, ...]:
+    """The steps into a nested value that `address__lines__0` stands for."""
+    if isinstance(field, int) or "__" not in field or "__" in (field[:2], field[-2:]):
+        return (field,)
+    return tuple(int(step) if step.isdecimal() else step for step in field.split("__"))
+
+
 def in_field_order(names: Iterable[FieldName]) -> tuple[FieldName, ...]:
     """Positions first, then names: the order in which a statement holds its fields."""
     return tuple(sorted(names, key=lambda name: (isinstance(name, str), name)))

@@ -1,1 +1,23 @@
-"""Working memory, belief maintenance and the agenda. The core does no I/O."""
+"""Runs compiled rules. This module is the one door through which the tools reach it.
+
+A `Session` is told facts and is run. An `Inspector` answers questions about one, a `Stepper` takes
+one through a trail, and an `Interpreter` weighs a premise. `vectors` scores with NumPy.
+"""
+
+from credent.compiler.told import FactChange
+from credent.runtime.actions import changes_of, run_case
+from credent.runtime.beliefs.provenance import Support
+from credent.runtime.beliefs.watch import Watch
+from credent.runtime.inspection import Inspector
+from credent.runtime.interpret import Interpreter, Search, Standing, Strength, binders
+from credent.runtime.options import FIRING_LIMIT, Options, no_calls
+from credent.runtime.recording import Recorder
+from credent.runtime.session import Session
+from credent.runtime.stepping import Stepper
+from credent.runtime.telling import Facts
+
+__all__ = [
+    "FIRING_LIMIT", "FactChange", "Facts", "Inspector", "Interpreter", "Options", "Recorder",
+    "Search", "Session", "Standing", "Stepper", "Strength", "Support", "Watch", "binders",
+    "changes_of", "no_calls", "run_case",
+]  # fmt: skip

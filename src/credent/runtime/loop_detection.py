@@ -1,4 +1,4 @@
-"""Proves that a run will never end, where it can, long before the firing limit would say so."""
+"""Loop detection: finds that a run will never end, long before it reaches the firing limit."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ from collections import Counter
 from typing import Any
 
 from credent.model.rules import Assert, Retract
-from credent.runtime.agenda.order import Entry
+from credent.runtime.agenda.alpha_memory import ELEMENT, ID
+from credent.runtime.agenda.order import AgendaEntry
 from credent.runtime.session import Session
 
 #: One look follows this many firings, and compares the whole state this many times, at most.
 _FIRINGS, _COMPARISONS = 2000, 8
 
 
-class Orbit:
+class LoopDetector:
     """Actions that only assert and retract go round for ever once the whole state has recurred."""
 
     #: How many firings a run may take before anyone looks.
@@ -30,12 +31,13 @@ class Orbit:
     def is_looking(self) -> bool:
         return self._followed > 0
 
-    def closed(self, match: Entry) -> Counter[str] | None:
+    def loop_at(self, match: AgendaEntry) -> Counter[str] | None:
         """The rules of the loop, if the state before this match has been seen in this look."""
-        firing, session = (match[3], match[4]), self._session
-        pure = all(isinstance(effect, (Assert, Retract)) for effect in match[3].action.effects)
+        _, _, _, branch, values = match
+        firing, session = (branch, values), self._session
+        pure = all(isinstance(effect, (Assert, Retract)) for effect in branch.action.effects)
         spent = self._followed > _FIRINGS or len(self._states) > _COMPARISONS
-        if spent or not pure or session.feed is None or session.detour is not None:
+        if spent or not pure or session.belief_sync is None or session.detour is not None:
             self._firings, self._states, self._followed, self._marker = Counter(), [], 0, None
             return None
         self._followed += 1
@@ -51,18 +53,18 @@ class Orbit:
     def _state(self) -> Any:
         """What was told, the order of recency, and what waits to fire."""
         session = self._session
-        assert session.feed is not None
+        assert session.belief_sync is not None
         rows = [
-            (row[0], alpha, row[1:])
-            for s in session.feed.seen.values()
+            (row[ID], alpha, row[ELEMENT:])
+            for s in session.belief_sync.seen.values()
             for alpha, row in s.rows.items()
         ]
-        ranks = {id: -rank for rank, id in enumerate(sorted({row[0] for row in rows}), 1)}
+        ranks = {id: -rank for rank, id in enumerate(sorted({id for id, _, _ in rows}), 1)}
         matcher = session.memory.matcher
         waiting = matcher.drain()
         matcher.put_back(waiting)
         return (
             set(session.beliefs.all_told()),
             {(ranks[id], alpha, rest) for id, alpha, rest in rows},
-            [(match[3], [ranks.get(id, id) for id in match[2]]) for match in waiting],
+            [(branch, [ranks.get(id, id) for id in ids]) for _, _, ids, branch, _ in waiting],
         )

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from credent.errors import CredentError
-from credent.model.rules import Ruleset
 from credent.values.terms import read_threshold
 
 FIRING_LIMIT = 10_000_000
@@ -36,8 +35,3 @@ class Options(NamedTuple):
 def no_calls() -> Mapping[str, Callable[..., object]]:
     """Under any name, a function that does nothing."""
     return defaultdict(lambda: lambda *arguments: None)
-
-
-def threshold_in_force(ruleset: Ruleset, given: float | None) -> float:
-    """The caller's, else the file's, else 0."""
-    return (ruleset.threshold or 0.0) if given is None else given

@@ -29,11 +29,11 @@ class OwnTexts:
     def _collect(self) -> dict[str, Location]:
         program, locations = self._beliefs.program, {}
         for number in program.concluded:
-            shape = program.vocabulary.shapes.get(number)
-            if shape is not None and shape.places:
-                keys = self._beliefs.network.tables[number].cf
-                if not self._read_back(keys if len(shape.places) == 1 else [*chain(*keys)]):
-                    locations.update({str(shape.statement(key)): (number, key) for key in keys})
+            schema = program.vocabulary.sentences.get(number)
+            if schema is not None and schema.width:
+                keys = self._beliefs.settled().tables[number].cf
+                if not self._read_back(keys if schema.width == 1 else [*chain(*keys)]):
+                    locations.update({str(schema.statement(key)): (number, key) for key in keys})
         return locations
 
     def _read_back(self, tokens: Iterable[Any]) -> bool:

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from credent.events import ActionFailed, ActionFired, AgendaUpdated, Event, Failed, Listener, Whole
+from credent.events import ActionFailed, ActionFired, AgendaUpdated, Event, Failed, Listener
 from credent.model.rules import Ruleset
 from credent.runtime.options import Options
-from credent.runtime.session import Session
 
 if TYPE_CHECKING:
     from credent.trail import SessionLog
 
 
 class _Outbox:
-    """One listener, and the events of deeds that are done, which it has not yet taken."""
+    """One listener, and the events of changes that are made, which it has not yet taken."""
 
     def __init__(self, listener: Listener) -> None:
         self.listener = listener
@@ -47,9 +46,9 @@ class Recorder:
         self.log: SessionLog | None = None
         self._to_host = None if listener is None else _Outbox(listener)
         self._to_trail: _Outbox | None = None
-        #: How many deeds that must stay whole are open, and whether the outermost has begun.
+        #: How many `whole` blocks are open, and whether a change in them has been recorded.
         self._depth, self._is_under_way = 0, False
-        #: What a listener raised during that deed, which is raised again when the deed is over.
+        #: What a listener raised in such a block, which is raised again when the block ends.
         self._refusal: Exception | None = None
         self._last_failure: BaseException | None = None
 
@@ -71,12 +70,6 @@ class Recorder:
 
     def record(self, events: Iterable[Event]) -> None:
         first = events[0] if isinstance(events, list) else None
-        if type(first) is Whole:
-            self._mark(first.begins)
-            return
-        if type(first) is Failed:
-            self.fail(first.error)
-            return
         self.begin()
         if type(first) is AgendaUpdated:
             self._owe([first], self._to_trail)
@@ -84,7 +77,7 @@ class Recorder:
             self._owe(events, self._to_trail, self._to_host)
         else:
             self._deliver()
-            # The trail comes last, so that it never holds a deed that the listener then refused.
+            # The trail comes last, so that it never holds a change that the listener then refused.
             if self._to_host is not None:
                 self._to_host.listener.record(list(events))
             if self.log is not None:
@@ -109,39 +102,36 @@ class Recorder:
         if self.log is not None:
             self.log.sync()
 
-    def end(self, session: Session) -> None:
-        """A trail that lacks some of the session's records does not get its end either."""
+    @contextmanager
+    def whole(self) -> Iterator[None]:
+        """Once the first change in the block is recorded, a listener that fails stops no other."""
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                refusal, self._refusal, self._is_under_way = self._refusal, None, False
+                if refusal is not None:
+                    raise refusal
+
+    def end(self, settle: Callable[[], object]) -> None:
+        """The trail gets the steps of a last settling. If it lacks any record, it gets no end."""
         if self.log is not None and self._to_trail is not None:
+            self._is_under_way = True
             try:
-                self._settle(session)
+                settle()
                 self._to_trail.deliver()
             except BaseException:
                 self.log.release()
                 raise
+            finally:
+                self._is_under_way = False
             self.log.end()
         self._deliver()
 
-    def _settle(self, session: Session) -> None:
-        """The trail gets the consequences of the last changes, even if nobody asked for them."""
-        self._is_under_way = True
-        try:
-            if session.beliefs.unsettled and session.beliefs.propagate().faults:
-                try:
-                    session.beliefs.settle()
-                except Exception as error:
-                    self.fail(error)
-        finally:
-            self._is_under_way = False
-
-    def _mark(self, begins: bool) -> None:
-        self._depth += 1 if begins else -1
-        if not self._depth:
-            refusal, self._refusal, self._is_under_way = self._refusal, None, False
-            if refusal is not None:
-                raise refusal
-
     def _owe(self, events: Iterable[Event], *outboxes: _Outbox | None) -> None:
-        """Hand on events whose deed goes ahead, whether or not they can be taken now."""
+        """Hand on the events of a change that is made even if they cannot be taken now."""
         for outbox in filter(None, outboxes):
             outbox.owed.append(list(events))
             if len(outbox.owed) == 1:

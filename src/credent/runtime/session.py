@@ -6,72 +6,96 @@ Each change is checked first, then recorded, and only then made. So one that fai
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from typing import Any
 
 from credent.compiler.program import Program
-from credent.compiler.schemas import PLAIN, Location
-from credent.compiler.told import own_entries
+from credent.compiler.schemas import Location
+from credent.compiler.told import FactChange, own_changes
 from credent.errors import CredentError, MissingFact
-from credent.events import ActionFired, FactAsserted, FactRetracted, Listener, RulesChanged
+from credent.events import ActionFired, FactAsserted, FactRetracted, RulesChanged
+from credent.experta_compat.fact_list import FactList
 from credent.experta_compat.facts import Belief, InitialFact, modified, statement_of
-from credent.runtime.agenda import order as agenda
-from credent.runtime.agenda.belief_sync import Feed
+from credent.runtime.agenda.belief_sync import BeliefSync
 from credent.runtime.agenda.matcher import Matcher
+from credent.runtime.agenda.order import AgendaEntry, branch_of
 from credent.runtime.agenda.working_memory import WorkingMemory
+from credent.runtime.belief_facts import BeliefFacts
 from credent.runtime.beliefs.store import Beliefs
-from credent.runtime.fact_list import FactList
-from credent.runtime.options import Options, threshold_in_force
+from credent.runtime.beliefs.watch import Watch
+from credent.runtime.options import Options
+from credent.runtime.recording import Recorder
 from credent.runtime.telling import Telling
+from credent.values.thresholds import threshold_in_force
 
 _DEFAULTS = Options()
 
 
 class Session(Telling):
     def __init__(
-        self, program: Program, options: Options = _DEFAULTS, listener: Listener | None = None
+        self, program: Program, options: Options = _DEFAULTS, recorder: Recorder | None = None
     ) -> None:
-        super().__init__(program, options, listener)
+        super().__init__(program, options, recorder)
         #: Where a list is put here, the actions that fire are added to it.
         self.actions: list[ActionFired] | None = None
         #: Where the next match comes from, while the program keeps the agenda in its own hands.
-        self.detour: Callable[[], agenda.Entry | None] | None = None
+        self.detour: Callable[[], AgendaEntry | None] | None = None
         self._initial_fact_is_due = False
-        self.feed = self._new_feed()
+        self.belief_sync = self._new_belief_sync()
 
     @cached_property
     def memory(self) -> WorkingMemory:
         """Made on first use, since many sessions hold nothing but certainties."""
         memory = WorkingMemory(FactList(self), Matcher(self.program), self.beliefs)
         if self._initial_fact_is_due:
-            [admission] = memory.admit_all([InitialFact()])
-            memory.insert(admission)  # type: ignore[arg-type]
+            memory.insert(*memory.admit_all([InitialFact()]))
         return memory
 
     @property
     def facts(self) -> FactList:
         return self.memory.facts  # type: ignore[no-any-return]
 
+    @cached_property
+    def belief_facts(self) -> BeliefFacts:
+        return BeliefFacts(self, self.facts)
+
+    def settle(self) -> None:
+        self.beliefs.settle()
+
+    def record_to(self, recorder: Recorder) -> None:
+        self.recorder = self.beliefs.recorder = recorder
+
+    def watch(self, watch: Watch) -> None:
+        self.beliefs.watch(watch)
+
+    def whole(self) -> AbstractContextManager[None]:
+        """For changes that belong together: a listener that fails cannot stop them halfway."""
+        return nullcontext() if self.recorder is None else self.recorder.whole()
+
     def start(self) -> None:
-        """Begin as `reset` does: with the initial fact, and the facts beside the rules."""
-        if self.program.branches or PLAIN in self.program.tables.viewed or "memory" in vars(self):
+        """Begin as `reset` does, with the initial fact."""
+        if self.program.branches or self.program.crisp_tables or "memory" in vars(self):
             self.declare_all([InitialFact()])
         else:
             self._initial_fact_is_due = True
-        self.tell_own_facts()
+
+    def end(self) -> None:
+        if self.recorder is not None:
+            self.recorder.end(self._settle_at_the_end)
 
     def tell_own_facts(self) -> None:
+        """Those that stand beside the rules."""
         if self.program.ruleset.facts:
-            self.apply(own_entries(self.program, self.options.strict))
+            self.apply(own_changes(self.program, self.options.strict))
 
     def declare(self, fact: Any) -> Any:
         memory = self.memory
         layout = memory.layout(fact)
         if layout.belief:
-            shape, key, _, _ = entry = self.entry(fact, fact.get("cf", 1.0), fact.get("source"))
-            self.apply((entry,))
-            return memory.facts.numbered(self.program.vocabulary.statement(shape, key), fact)
-        if self.listener is not None:
+            self.apply((change := self.change(fact, fact.get("cf", 1.0), fact.get("source")),))
+            return self._numbered(change, fact)
+        if self.recorder is not None:
             return self.declare_all((fact,))
         admission = memory.admit(fact, layout, memory.facts.last_index)
         if admission is None:
@@ -82,46 +106,45 @@ class Session(Telling):
     def declare_all(self, facts: Sequence[Any]) -> Any:
         """Gives the last, or None if that is a plain fact that was present already."""
         beliefs = [fact for fact in facts if isinstance(fact, Belief)]
-        entries = [self.entry(each, each.cf, each.get("source")) for each in beliefs]
+        changes = [self.change(each, each.cf, each.get("source")) for each in beliefs]
         admissions = self.memory.admit_all([f for f in facts if not isinstance(f, Belief)])
-        new = [admission for admission in admissions if admission]
-        if self.listener is not None:
-            plain = (a[1] for a in new if a[0] or not isinstance(a[1], InitialFact))
-            self.beliefs.record(
-                [*(FactAsserted(f, action=self.acting) for f in plain), *self._events_for(entries)]
-            )
-        for admission in new:
+        new = {id: fact for id, fact, _, _, _ in admissions}
+        if self.recorder is not None:
+            plain = (fact for id, fact in new.items() if id or not isinstance(fact, InitialFact))
+            asserted = (FactAsserted(fact, action=self.acting) for fact in plain)
+            self.beliefs.record([*asserted, *self._events_for(changes)])
+        for admission in admissions:
             self.memory.insert(admission)
-        self._apply_recorded(entries)
-        for belief, (shape, key, _, _) in zip(beliefs, entries):
-            self.facts.numbered(self.program.vocabulary.statement(shape, key), belief)
-        return facts[-1] if facts and (isinstance(facts[-1], Belief) or admissions[-1]) else None
+        self._make(changes)
+        for belief, change in zip(beliefs, changes):
+            self._numbered(change, belief)
+        last = facts[-1] if facts else None
+        is_repeated = sum(fact is last for fact in facts) > sum(f is last for f in new.values())
+        return None if is_repeated and not isinstance(last, Belief) else last
 
     def retract(self, fact: Any) -> None:
         if isinstance(fact, int) and fact not in self.memory.admitted:
-            self.facts.refresh()
+            self.belief_facts.refresh()
             fact = self.facts.get(fact, fact)
         if isinstance(fact, Belief):
-            shape, key, told = self._told_of(fact)
-            self.apply([(shape, key, None, source) for source in told])
+            table, key, told = self._told_of(fact)
+            self.apply([FactChange(table, key, None, source) for source in told])
             return
-        admission = self.memory.find(fact)
-        if self.listener is not None:
-            self.beliefs.record([FactRetracted(admission[1], action=self.acting)])
+        _, held, _, _, _ = admission = self.memory.find(fact)
+        if self.recorder is not None:
+            self.beliefs.record([FactRetracted(held, action=self.acting)])
         self.memory.remove(admission)
 
     def modify(self, fact: Any, changes: Mapping[str, Any]) -> Any:
         if isinstance(fact, Belief):
             return self._modify_belief(fact, changes)
         memory = self.memory
-        old = memory.find(fact)
-        new = modified(old[1], changes)
+        _, held, _, _, _ = old = memory.find(fact)
+        new = modified(held, changes)
         admission = memory.admit(new, memory.layout(new), memory.facts.last_index, but=old)
-        if self.listener is not None:
-            update = FactAsserted(new, replaces=old[1], action=self.acting)
-            self.beliefs.record(
-                [update if admission else FactRetracted(old[1], action=self.acting)]
-            )
+        if self.recorder is not None:
+            update = FactAsserted(new, replaces=held, action=self.acting)
+            self.beliefs.record([update if admission else FactRetracted(held, action=self.acting)])
         memory.remove(old)
         if admission is None:
             return None
@@ -132,83 +155,113 @@ class Session(Telling):
         """Go on with other rules. Activations of those that stay are kept, fired or not."""
         vocabulary = self.program.vocabulary
 
-        def moved(shape: int, key: Any) -> Location:
-            statement = vocabulary.statement(shape, key)
+        def moved(table: int, key: Any) -> Location:
+            statement = vocabulary.statement(table, key)
             # A word that was quoted, to keep it apart from a rule's own, stays apart.
-            unquoted = vocabulary.locate(statement, typed=True) == (shape, key)
+            unquoted = vocabulary.locate(statement, typed=True) == (table, key)
             return program.vocabulary.locate(statement, typed=unquoted)
 
         told = [
-            (*moved(shape, key), cf, source)
-            for shape, key, cf, source in self.beliefs.all_told()
-            if shape != PLAIN
+            FactChange(*moved(*each.location), each.cf, each.source)
+            for each in self._told_beliefs()
         ]
-        threshold = threshold_in_force(program.ruleset, self.options.threshold)
-        beliefs = Beliefs(program, threshold, self.listener)
+        threshold = threshold_in_force(self.options.threshold, program.ruleset.threshold)
+        beliefs = Beliefs(program, threshold, self.recorder)
         memory = WorkingMemory(self.facts, Matcher(program), beliefs)
         admissions = memory.readmit(self.memory.admitted)
         self.beliefs.record([RulesChanged(program.ruleset)])
         kept = set(self.program.branches).intersection(program.branches)
-        waiting = [match for match in self.memory.matcher.drain() if match[3] in kept]
-        earlier_feed, self.observers = self.feed, []
+        waiting = [match for match in self.memory.matcher.drain() if branch_of(match) in kept]
+        earlier_sync, self.observers = self.belief_sync, []
         self.program, self.threshold, self.beliefs, self.memory = (
             program,
             threshold,
             beliefs,
             memory,
         )
-        self.feed = self._new_feed()
-        self.facts.forget_beliefs()
+        self.belief_sync = self._new_belief_sync()
+        self.belief_facts.start_over()
         acting, self.acting = self.acting, None
-        authors = {(*moved(shape, key), by): a for (shape, key, by), a in self.authors.items()}
-        self._apply_recorded(told)
+        authors = {(*moved(table, key), by): a for (table, key, by), a in self.authors.items()}
+        self._make(told)
         self.acting, self.authors = acting, authors
-        inherited = self.feed.inherit(earlier_feed.seen) if self.feed and earlier_feed else []
+        inherited = (
+            self.belief_sync.inherit(earlier_sync.seen) if self.belief_sync and earlier_sync else []
+        )
         memory.restore(admissions, inherited)
-        fresh = [match for match in memory.matcher.drain() if match[3] not in kept]
+        fresh = [match for match in memory.matcher.drain() if branch_of(match) not in kept]
         memory.matcher.put_back(fresh + waiting)
 
     def become_copy_of(
-        self, original: Session, listed: list[agenda.Entry], copy: Callable[[Any], Any]
+        self, original: Session, listed: list[AgendaEntry], copy: Callable[[Any], Any]
     ) -> None:
         """For a new session on the same rules. `listed` matches left the agenda, and still wait."""
         matcher = original.memory.matcher
         waiting = matcher.drain()
         matcher.put_back(waiting)
-        self.facts.copy_numbering(original.facts, copy)
-        told = copy([entry for entry in original.beliefs.all_told() if entry[0] != PLAIN])
-        self._apply_recorded(told)
+        self.facts.last_index = original.facts.last_index
+        self.facts.duplication = original.facts.duplication
+        self.belief_facts.copy_ids(original.belief_facts, copy)
+        self._make(copy(original._told_beliefs()))
         self.authors = copy(original.authors)
-        inherited = self.feed.copy_from(original.feed, copy) if self.feed and original.feed else []
+        inherited = (
+            self.belief_sync.copy_from(original.belief_sync, copy)
+            if self.belief_sync and original.belief_sync
+            else []
+        )
         self.memory.restore(self.memory.readmit(copy(original.memory.admitted)), inherited)
         # Its own matches include those that the original has fired.
         self.memory.matcher.drain()
         self.memory.matcher.errors[:] = matcher.errors
-        self.memory.matcher.put_back([(*m[:4], copy(m[4])) for m in waiting + listed[::-1]])
+        matches = waiting + listed[::-1]
+        self.memory.matcher.put_back([(*match, copy(values)) for *match, values in matches])  # type: ignore[misc]
 
-    def _new_feed(self) -> Feed | None:
-        if not self.program.matched_shapes:
+    def become(self, other: Any) -> None:
+        """Hold the facts of another list, which a program has assigned to `engine.facts`."""
+        if other is not self.facts:
+            for id in list(self.memory.admitted):
+                self.retract(id)
+            self.facts.duplication = other.duplication
+            self.declare_all([fact.copy() for fact in other.values()])
+
+    def _settle_at_the_end(self) -> None:
+        if self.beliefs.unsettled and self.beliefs.propagate().faults:
+            # This notes the fault in the trail. Nobody has asked for a result, so it is not raised.
+            with suppress(Exception):
+                self.beliefs.settle()
+
+    def _told_beliefs(self) -> list[FactChange]:
+        """Without the plain facts, which working memory tells."""
+        crisp = self.program.crisp_tables
+        return [change for change in self.beliefs.all_told() if change.table not in crisp]
+
+    def _numbered(self, change: FactChange, belief: Any) -> Any:
+        statement = self.program.vocabulary.statement(*change.location)
+        return self.belief_facts.numbered(statement, belief)
+
+    def _new_belief_sync(self) -> BeliefSync | None:
+        if not self.program.matched_tables:
             return None
-        feed = Feed(self.beliefs, self.memory.matcher, self.facts.take_id)
-        self.observers.append(feed.note_told)
-        return feed
+        sync = BeliefSync(self.beliefs, self.memory.matcher, self.facts.take_id)
+        self.observers.append(sync.note_told)
+        return sync
 
     def _told_of(self, belief: Any) -> tuple[int, Any, dict[str | None, float]]:
-        shape, key = self.program.vocabulary.locate(statement := statement_of(belief))
-        if not self.beliefs.is_told(shape, key):
-            shape, key = self.program.vocabulary.locate(statement, typed=True)
+        table, key = self.program.vocabulary.locate(statement := statement_of(belief))
+        if not self.beliefs.is_told(table, key):
+            table, key = self.program.vocabulary.locate(statement, typed=True)
         if (source := belief.get("source")) is None:
-            told = self.beliefs.told(shape, key)
+            told = self.beliefs.told(table, key)
         else:
-            cf = self.beliefs.told_by(shape, key, source)
+            cf = self.beliefs.told_by(table, key, source)
             told = {} if cf is None else {source: cf}
         if not told:
-            hint = "a conclusion goes only when its grounds do"
+            hint = "it comes from a rule; retract the facts that support it"
             raise MissingFact(f'"{statement}" was not told, so it cannot be changed', hint=hint)
-        return shape, key, told
+        return table, key, told
 
     def _modify_belief(self, belief: Any, changes: Mapping[str, Any]) -> Any:
-        shape, key, told = self._told_of(belief)
+        table, key, told = self._told_of(belief)
         named = changes.get("source")
         if len(told) > 1 and named not in told:
             sources = ", ".join(map(str, told))
@@ -217,7 +270,7 @@ class Session(Telling):
         source = named if len(told) > 1 else next(iter(told))
         kept = {"cf": told[source]} | ({} if source is None else {"source": source})
         new = modified(belief, {**kept, **changes})
-        entry = self.entry(new, new.cf, new.get("source"))
-        moved = (entry[0], entry[1], entry[3]) != (shape, key, source)
-        self.apply([(shape, key, None, source), entry] if moved else [entry])
-        return self.facts.numbered(self.program.vocabulary.statement(*entry[:2]), new)
+        change = self.change(new, new.cf, new.get("source"))
+        has_moved = (change.location, change.source) != ((table, key), source)
+        self.apply([FactChange(table, key, None, source), change] if has_moved else [change])
+        return self._numbered(change, new)

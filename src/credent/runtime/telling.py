@@ -9,22 +9,24 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from credent.compiler.bulk import Batch, split_facts
+from credent.compiler.bulk import Certainties, split_facts
 from credent.compiler.program import Program
-from credent.compiler.schemas import LOOSE
-from credent.compiler.told import Entry, entries_of
+from credent.compiler.schemas import UNMENTIONED
+from credent.compiler.told import FactChange, changes_for
 from credent.compiler.vocabulary import Reading
 from credent.errors import CredentError
-from credent.events import Event, FactAsserted, FactRetracted, Listener
+from credent.events import Event, FactAsserted, FactRetracted
+from credent.experta_compat.bases import BaseFact
 from credent.experta_compat.facts import Belief, check_fact, statement_of
-from credent.experta_compat.stock import experta
 from credent.model.rules import Told
 from credent.runtime.beliefs.store import Beliefs
-from credent.runtime.options import Options, threshold_in_force
+from credent.runtime.options import Options
 from credent.runtime.own_texts import OwnTexts
+from credent.runtime.recording import Recorder
 from credent.values.terms import read_certainty
+from credent.values.thresholds import threshold_in_force
 
-Facts = Mapping[Any, Any] | Iterable[Told]
+Facts = Mapping[Any, Any] | Iterable[Told | FactChange]
 
 #: Explanations name the action behind this many retractions. A long-lived engine must not grow.
 _RETRACTIONS_KEPT = 10_000
@@ -36,11 +38,11 @@ class Telling:
     #: Set where the facts will change no more, and conclusions are handed out as text.
     own_texts: OwnTexts | None = None
 
-    def __init__(self, program: Program, options: Options, listener: Listener | None) -> None:
-        self.program, self.options, self.listener = program, options, listener
-        self.threshold = threshold_in_force(program.ruleset, options.threshold)
-        self.beliefs = Beliefs(program, self.threshold, listener)
-        #: Each hears the shape and key of what is told, and whether it stands.
+    def __init__(self, program: Program, options: Options, recorder: Recorder | None) -> None:
+        self.program, self.options, self.recorder = program, options, recorder
+        self.threshold = threshold_in_force(options.threshold, program.ruleset.threshold)
+        self.beliefs = Beliefs(program, self.threshold, recorder)
+        #: Each hears the table and key of what is told, and whether it stands.
         self.observers: list[Callable[[int, Any, bool], None]] = []
         #: The name of the action rule that is firing.
         self.acting: str | None = None
@@ -52,145 +54,147 @@ class Telling:
         """Where the statement of a sentence or of a `Belief` is kept."""
         if isinstance(what, str):
             if self.own_texts is not None and (location := self.own_texts.locate(what)):
-                return (*location, 1.0)
+                return Reading(*location)
             return self.program.vocabulary.read(what, parameters)
         if not isinstance(what, Belief) or parameters:
             raise CredentError(f"a sentence or a Belief is needed, not {what!r}")
         check_fact(what)
-        return (*self.program.vocabulary.locate(statement_of(what), typed=True), 1.0)
+        return Reading(*self.program.vocabulary.locate(statement_of(what), typed=True))
+
+    def read_known(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Reading:
+        """As `read`, but a sentence that was not told and that no rule mentions is refused."""
+        is_text = type(what) is str and self.own_texts is None
+        reading = (self.program.vocabulary.read if is_text else self.read)(what, parameters)
+        if reading.table == UNMENTIONED:
+            self._check_stray(reading.key, strict=True)
+        return reading
 
     def certainty(self, what: Any, parameters: Mapping[str, Any] | None = None) -> float:
-        is_text = type(what) is str and self.own_texts is None
-        shape, key, sign = (self.program.vocabulary.read if is_text else self.read)(
-            what, parameters
-        )
-        if shape == LOOSE and not key.kind and not self.beliefs.is_told(shape, key):
-            raise self.program.vocabulary.stray(key)
-        return self.beliefs.certainty(shape, key) * sign or 0.0
+        table, key, sign = self.read_known(what, parameters)
+        return self.beliefs.certainty(table, key) * sign or 0.0
 
-    def entry(
+    def change(
         self, what: Any, cf: Any, source: Any = None, parameters: Mapping[str, Any] | None = None
-    ) -> Entry:
+    ) -> FactChange:
         """A certainty to be told, checked."""
         read = self.program.vocabulary.read if type(what) is str else self.read
-        shape, key, sign = read(what, parameters)
-        if shape == LOOSE:
-            self._check_stray(key)
+        table, key, sign = read(what, parameters)
+        if table == UNMENTIONED:
+            self._check_stray(key, self.options.strict)
         if source is not None:
             self.program.sources.check(source)
         if type(cf) is float and -1.0 <= cf <= 1.0:
-            return shape, key, cf * sign or 0.0, source
+            return _new(FactChange, (table, key, cf * sign or 0.0, source))
         try:
-            return shape, key, read_certainty(cf, self.program.terms) * sign or 0.0, source
+            return FactChange(
+                table, key, read_certainty(cf, self.program.terms) * sign or 0.0, source
+            )
         except CredentError as error:
-            statement = self.program.vocabulary.statement(shape, key)
+            statement = self.program.vocabulary.statement(table, key)
             raise CredentError(f'"{statement}": {error.cause}', hint=error.hint) from None
 
-    def tell(self, what: Any, cf: Any, source: Any, parameters: Mapping[str, Any]) -> None:
-        entry = self.entry(what, cf, source, parameters)
-        if self._is_followed():
-            self.apply((entry,))
-        else:
-            self.beliefs.tell(*entry)
-
-    def tell_all(self, facts: Facts, source: str | None = None) -> None:
+    def changes(self, facts: Facts, source: str | None = None) -> list[FactChange]:
+        """Many certainties to be told, checked. `source` is for those that name none."""
         if isinstance(facts, (str, bytes)) or not isinstance(facts, Iterable):
             raise CredentError(f"facts are a mapping of sentences to certainties, not {facts!r}")
-        if isinstance(facts, experta.Fact):
+        if isinstance(facts, BaseFact):
             raise CredentError(f"{facts!r} has no certainty to tell", hint="declare it instead")
-        if not isinstance(facts, Mapping):
-            entries = entries_of(self.program, facts, self.options.strict)
-            if source is not None:
-                self.program.sources.check(source)
-                entries = [(shape, key, cf, own or source) for shape, key, cf, own in entries]
-            self.apply(entries)
-        elif self._is_followed() or source is not None:
-            self.apply([self.entry(what, cf, source) for what, cf in facts.items()])
+        if isinstance(facts, Mapping):
+            return [self.change(what, cf, source) for what, cf in facts.items()]
+        changes = changes_for(self.program, facts, self.options.strict)
+        self.program.sources.check(source)
+        return (
+            [each._replace(source=each.source or source) for each in changes] if source else changes
+        )
+
+    def tell_all(self, facts: Facts, source: str | None = None) -> None:
+        """As `apply`. A dictionary goes in a table at a time, where nobody follows each change."""
+        is_followed = self.recorder or self.observers or self.authors or self.acting
+        if type(facts) is dict and source is None and not is_followed:
+            self.beliefs.tell_all(self._by_table(facts))
         else:
-            self.beliefs.tell_all(self._by_shape(facts))
+            self.apply(self.changes(facts, source))
 
     def forget(
         self, what: Any, source: str | None = None, parameters: Mapping[str, Any] | None = None
     ) -> None:
-        shape, key, _ = self.read(what, parameters)
-        if shape == LOOSE:
-            self._check_stray(key)
-        if not (withdrawals := self.withdrawals(shape, key, source)):
+        table, key, _ = self.read(what, parameters)
+        if table == UNMENTIONED:
+            self._check_stray(key, self.options.strict)
+        if not (withdrawals := self.withdrawals(table, key, source)):
             self.program.sources.check(source)
         self.apply(withdrawals)
 
-    def withdrawals(self, shape: int, key: Any, source: str | None) -> list[Any]:
-        """Entries that withdraw what a source told or, without one, what any did."""
+    def withdrawals(self, table: int, key: Any, source: str | None) -> list[FactChange]:
+        """The changes that withdraw what a source told or, without one, what any did."""
         if source is None:
-            return [(shape, key, None, each) for each in self.beliefs.told(shape, key)]
+            return [FactChange(table, key, None, each) for each in self.beliefs.told(table, key)]
         return (
-            [] if self.beliefs.told_by(shape, key, source) is None else [(shape, key, None, source)]
+            []
+            if self.beliefs.told_by(table, key, source) is None
+            else [FactChange(table, key, None, source)]
         )
 
-    def apply(self, entries: Sequence[Entry], cause: Event | None = None) -> None:
-        """Tell checked certainties. None withdraws one. `cause` is recorded with them."""
-        if self.listener is not None:
-            events = self._events_for(entries)
+    def apply(self, changes: Sequence[FactChange], cause: Event | None = None) -> None:
+        """Record checked changes, together with their `cause`, and then make them."""
+        if self.recorder is not None:
+            events = self._events_for(changes)
             self.beliefs.record(events if cause is None else [cause, *events])
-        self._apply_recorded(entries)
+        self._make(changes)
 
-    def _is_followed(self) -> bool:
-        """Whether `apply` has more to do than to pass each certainty on."""
-        return self.listener is not None or bool(self.observers or self.authors or self.acting)
-
-    def _by_shape(self, facts: Mapping[Any, Any]) -> Batch:
-        """The same as an `entry` for each."""
+    def _by_table(self, facts: Mapping[Any, Any]) -> Certainties:
+        """The same as a `change` for each."""
         batch, others = split_facts(self.program.vocabulary, facts)
-        for shape, told in self._in_order(others).items():
-            if batch.setdefault(shape, told) is not told:
-                if not batch[shape].keys().isdisjoint(told):
+        for table, told in self._in_order(others).items():
+            if batch.setdefault(table, told) is not told:
+                if not batch[table].keys().isdisjoint(told):
                     # One statement in two spellings: the later of the two must win.
                     return self._in_order(facts.items())
-                batch[shape].update(told)
+                batch[table].update(told)
         return batch
 
-    def _in_order(self, facts: Iterable[tuple[Any, Any]]) -> Batch:
+    def _in_order(self, facts: Iterable[tuple[Any, Any]]) -> Certainties:
         batch: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
         for what, cf in facts:
-            shape, key, cf, _ = self.entry(what, cf)
-            batch[shape][key] = cf
+            table, key, cf, _ = self.change(what, cf)
+            batch[table][key] = cf
         return batch
 
-    def _check_stray(self, statement: Any) -> None:
-        if self.options.strict and not (statement.kind or self.beliefs.is_told(LOOSE, statement)):
+    def _check_stray(self, statement: Any, strict: bool) -> None:
+        if strict and not (statement.kind or self.beliefs.is_told(UNMENTIONED, statement)):
             raise self.program.vocabulary.stray(statement)
 
-    def _events_for(self, entries: Sequence[Entry]) -> list[Event]:
+    def _events_for(self, changes: Sequence[FactChange]) -> list[Event]:
         events: list[Event] = []
-        statement_at, told = self.program.vocabulary.statement, self.beliefs.told_by
+        statement_at, told_by = self.program.vocabulary.statement, self.beliefs.told_by
         any_told = self.beliefs.holds_any()
         in_batch: dict[tuple[int, Any, str | None], float | None] = {}
-        for shape, key, cf, source in entries:
-            word = shape, key, source
-            old = in_batch.get(word, told(shape, key, source) if any_told else None)
-            in_batch[word] = cf
+        for table, key, cf, source in changes:
+            telling = table, key, source
+            old = in_batch.get(telling, told_by(table, key, source) if any_told else None)
+            in_batch[telling] = cf
             if cf is None:
-                events.append(FactRetracted(statement_at(shape, key), old, source, self.acting))
+                events.append(FactRetracted(statement_at(table, key), old, source, self.acting))
             else:
-                event = statement_at(shape, key), cf, source, old, self.acting
+                event = statement_at(table, key), cf, source, old, self.acting
                 events.append(_new(FactAsserted, event))
         return events
 
-    def _apply_recorded(self, entries: Sequence[Entry]) -> None:
-        for shape, key, cf, source in entries:
-            self.beliefs.tell(shape, key, cf, source)
+    def _make(self, changes: Sequence[FactChange]) -> None:
+        for table, key, cf, source in changes:
+            self.beliefs.tell(table, key, cf, source)
             for observer in self.observers:
-                observer(shape, key, cf is not None)
+                observer(table, key, cf is not None)
             if self.acting is not None:
-                self._credit(self.acting, (shape, key, source), cf)
+                self._credit(self.acting, (table, key, source), cf)
             elif self.authors:
-                self.authors.pop((shape, key, source), None)
+                self.authors.pop((table, key, source), None)
 
-    def _credit(self, action: str, word: tuple[int, Any, str | None], cf: float | None) -> None:
-        self.authors[word] = action
+    def _credit(self, action: str, told: tuple[int, Any, str | None], cf: float | None) -> None:
+        self.authors[told] = action
         if cf is None:
-            self._retracted.append(word)
+            self._retracted.append(told)
         if len(self._retracted) > _RETRACTIONS_KEPT:
-            shape, key, source = oldest = self._retracted.popleft()
-            if self.beliefs.told_by(shape, key, source) is None:
+            table, key, source = oldest = self._retracted.popleft()
+            if self.beliefs.told_by(table, key, source) is None:
                 self.authors.pop(oldest, None)

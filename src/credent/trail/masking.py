@@ -23,13 +23,14 @@ from credent.events import (
     Failed,
     Firing,
 )
-from credent.model.conditions import Arithmetic, Comparison, Pattern, Predicate, patterns_in
+from credent.model.conditions import Pattern, Predicate, patterns_in
+from credent.model.expressions import Comparison, Constant, Leaf, substituted
 from credent.model.rules import Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
 from credent.model.value_flow import Places, RuleVariable, Slot
+from credent.trail.codec import HostCode
 from credent.trail.pseudonyms import SCALARS, Pseudonyms, is_pseudonym
 from credent.trail.records import as_statement, is_fact, rewritten, text_of
-from credent.trail.rulesets import HostCode
 from credent.trail.values import encode
 from credent.values.near_misses import did_you_mean, is_typo
 
@@ -242,14 +243,14 @@ class Masker:
     def _comparison(self, comparison: Comparison, rule: str) -> Comparison | Predicate:
         hidden = any(RuleVariable(rule, v.name) in self._hidden for v in comparison.variables)
 
-        def operand(part: Any) -> Any:
-            if isinstance(part, (Arithmetic, Comparison)):
-                return attrs.evolve(part, left=operand(part.left), right=operand(part.right))
-            if isinstance(part, str):
-                return self._hide(part) if hidden else self._elsewhere(part)
-            return self._pseudonyms.of(part) if hidden and isinstance(part, Number) else part
+        def masked_leaf(leaf: Leaf) -> Leaf:
+            if isinstance(leaf, Variable):
+                return leaf
+            if isinstance(value := leaf.value, str):
+                return Constant(self._hide(value) if hidden else self._elsewhere(value))
+            return Constant(self._pseudonyms.of(value)) if hidden else leaf
 
-        masked: Comparison = operand(comparison)
+        masked: Comparison = substituted(comparison, masked_leaf)
         return Predicate(HostCode(f"{masked} (masked)")) if hidden else masked
 
     def _sentence(self, text: str) -> str:

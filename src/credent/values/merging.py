@@ -1,4 +1,4 @@
-"""The arithmetic of certainty factors."""
+"""The arithmetic of certainty factors: how contributions merge, and how MB and MD make a cf."""
 
 from __future__ import annotations
 
@@ -10,19 +10,20 @@ from typing import NamedTuple
 
 from credent.errors import CredentError
 
-#: A premise must exceed its threshold by this much, so that rounding fires no rule.
-TOLERANCE = 1e-9
-
 #: The highest certainty that evidence short of +1 can reach.
 ALMOST_ONE = nextafter(1.0, 0.0)
 
 #: The pairwise formulas keep ten digits while this much doubt is left on either side.
 SAFE_DOUBT = 1e-5
 
-#: What +1 and -1 merge to. It counts as 0, and is told from other zeros by its identity.
-CONTRADICTED = float("0")
-
 _LOG_UNIT = 2.0**80
+
+
+class Contradicted(float):
+    """What +1 and -1 merge to. It counts as 0."""
+
+
+CONTRADICTED = Contradicted()
 
 
 def merge(contributions: Sequence[float]) -> float:

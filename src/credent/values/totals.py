@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
-from credent.values.merging import TOLERANCE, Tally, convention_for
+from credent.values.merging import Tally, convention_for
 from credent.values.terms import read_certainty
+from credent.values.thresholds import TOLERANCE
 
 #: Up to this many contributions, merging them all is quicker than a tally.
 _FEW = 16

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from credent.errors import Place
 from credent.model.rules import Told
-from credent.values.merging import TOLERANCE
+from credent.values.thresholds import TOLERANCE
 
 CONTRADICTED = "contradicted"
 

@@ -10,19 +10,19 @@ from credent.bayes import posterior
 from credent.bayes.evidence import SentenceKey, key_of
 from credent.bayes.hypotheses import bayes_model
 from credent.compiler.program import compiled
-from credent.compiler.schemas import LOOSE
-from credent.compiler.told import entries_of
+from credent.compiler.schemas import UNMENTIONED
+from credent.compiler.told import changes_for
 from credent.consultation import consult
 from credent.errors import CredentError, Place
 from credent.events import ActionFired, Event, Firing
 from credent.explanation.proving import explain
 from credent.model.conditions import patterns_in
 from credent.model.rules import Ruleset, Told
-from credent.runtime.options import no_calls
+from credent.runtime import no_calls
 from credent.values.cells import margin_of, read_number
-from credent.values.merging import TOLERANCE
 from credent.values.near_misses import did_you_mean
 from credent.values.terms import TERMS, fold_term, read_certainty, term_for
+from credent.values.thresholds import TOLERANCE
 
 
 class CertaintyJudge:
@@ -33,12 +33,12 @@ class CertaintyJudge:
 
     def subjects(self, facts: Sequence[Told]) -> list[Hashable]:
         """Checks the facts against the rules and each other, and gives a key for each."""
-        entries = entries_of(self._program, facts, strict=True)
+        entries = changes_for(self._program, facts, strict=True)
         return [(shape, key, source) for shape, key, _, source in entries]
 
     def expectation(self, statement: str, expected: str, place: Place) -> Expectation:
         shape, key, _ = self._program.vocabulary.read(statement)
-        if shape == LOOSE:
+        if shape == UNMENTIONED:
             raise self._program.vocabulary.stray(key)
         if fold_term(expected) == CONTRADICTED:
             return Expectation(statement, CONTRADICTED, 0.0, None, place)
@@ -122,7 +122,7 @@ class ProbabilityJudge:
     def never_fired(self) -> Iterator[str]:
         """The likelihoods of evidence that no case observed."""
         for rule in self._rules.conditionals:
-            key = key_of(next(patterns_in(rule.conclusion)).terms)
+            key = key_of(patterns_in(rule.conclusion)[0].terms)
             if key in self._model.evidence and key not in self._observed:
                 yield rule.name
 

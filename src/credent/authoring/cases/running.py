@@ -12,7 +12,7 @@ from credent.authoring.cases.reading import load_cases
 from credent.errors import CredentError
 from credent.files import FilePath
 from credent.model.rules import Ruleset
-from credent.runtime.options import Options
+from credent.runtime import Options
 
 
 def run_cases(

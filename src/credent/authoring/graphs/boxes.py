@@ -12,9 +12,9 @@ from credent.authoring.graphs.parts import (
     INK,
     NO_EVIDENCE,
     PAPER,
-    Node,
     RuleNode,
     SentenceNode,
+    Vertex,
     visible,
 )
 
@@ -48,7 +48,7 @@ class Box(NamedTuple):
         return round(max(widths)) + 5 * PADDING, ROW_HEIGHT * len(self.rows) + 2 * PADDING
 
 
-def box_for(node: Node) -> Box:
+def box_for(node: Vertex) -> Box:
     return _rule(node) if isinstance(node, RuleNode) else _sentence(node)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from credent.compiler.graphs import components
+from credent.compiler.graph_algorithms import components
 from credent.errors import CredentError
 
 Point = tuple[float, float]
@@ -33,7 +33,7 @@ class Layout(NamedTuple):
     #: The centre of each box.
     centres: list[Point]
     #: For each edge, where it enters and leaves each column, from its left end to its right end.
-    routes: list[list[Point]]
+    rules: list[list[Point]]
 
 
 @define(eq=False)

@@ -10,20 +10,35 @@ from attrs import field, frozen
 
 from credent.authoring.graphs.evidence import Evidence
 from credent.authoring.graphs.notations import as_dot, as_mermaid
-from credent.authoring.graphs.parts import Edge, Link, Node, RuleNode, SentenceNode
+from credent.authoring.graphs.parts import Edge, Link, RuleNode, SentenceNode, Vertex
 from credent.authoring.graphs.svg import as_svg
-from credent.compiler import ir as logic
-from credent.compiler.graphs import overlaps
+from credent.compiler.graph_algorithms import overlaps
+from credent.compiler.ir import (
+    AllOf,
+    AnyOf,
+    Atom,
+    BestOf,
+    Every,
+    Guard,
+    HasEvidence,
+    Node,
+    NoEvidence,
+    NoneOf,
+    Some,
+    children,
+    walk,
+)
+from credent.compiler.normalise import premise_of
 from credent.compiler.program import Program, compiled
-from credent.errors import CredentError, Place
+from credent.errors import CredentError, Place, assert_never
 from credent.explanation.goals import Goal
-from credent.explanation.subjects import Subject, read_goal, session_in
+from credent.explanation.subjects import Subject, session_in
 from credent.files import FilePath
 from credent.language.writing import spell_condition, spell_rule
 from credent.model.conditions import Pattern
 from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset
 from credent.output import written_whole
-from credent.runtime.session import Session
+from credent.runtime import Session
 
 FORMATS = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}
 
@@ -31,7 +46,7 @@ FORMATS = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".merm
 @frozen
 class Graph:
     name: str
-    nodes: tuple[Node, ...] = field(repr=False)
+    nodes: tuple[Vertex, ...] = field(repr=False)
     edges: tuple[Edge, ...] = field(repr=False)
 
     def svg(self) -> str:
@@ -78,7 +93,7 @@ def graph(subject: Ruleset | Subject, goal: Any = None) -> Graph:
     wiring = _Wiring(session.program)
     kept: Sequence[int] = range(len(wiring.members))
     if goal is not None:
-        kept = wiring.beneath(Goal.at(read_goal(session, goal)[:2], session.program.vocabulary))
+        kept = wiring.beneath(Goal.at(session.read_known(goal)[:2], session.program.vocabulary))
     renumbered = {old: new for new, old in enumerate(kept)}
     edges = [
         Edge(renumbered[source], renumbered[target], link)
@@ -104,7 +119,7 @@ class _Wiring:
         self._link_overlaps()
         self._concluded = {target for _, target, link in self.edges if link != "retract"}
 
-    def node(self, at: int, evidence: Evidence | None) -> Node:
+    def node(self, at: int, evidence: Evidence | None) -> Vertex:
         member = self.members[at]
         if isinstance(member, Goal):
             found = evidence.instances(member) if evidence else (None, 0)
@@ -147,7 +162,7 @@ class _Wiring:
         families: dict[Any, tuple[list[Goal], list[Goal]]] = {}
         for side, goals in enumerate((self._written, self._read)):
             for goal in goals:
-                families.setdefault((goal.shape, goal.kind), ([], []))[side].append(goal)
+                families.setdefault((goal.table, goal.kind), ([], []))[side].append(goal)
         for written, read in families.values():
             literals = ([goal.literals() for goal in side] for side in (written, read))
             for writers, readers in overlaps(*literals):
@@ -159,15 +174,20 @@ class _Wiring:
 
 
 def _reads(rule: Inference | Action) -> Iterator[tuple[Pattern, Link]]:
-    def within(node: logic.Node, link: Link) -> Iterator[tuple[Pattern, Link]]:
-        if isinstance(node, logic.Atom):
-            yield node.pattern, "not" if node.sign < 0 else link
-        if isinstance(node, logic.Quantifier) and node.kind == "none":
-            link = "unknown" if node.open else "not"
-        for child in logic.children(node):
+    def within(node: Node, link: Link) -> Iterator[tuple[Pattern, Link]]:
+        match node:
+            case Atom():
+                yield node.pattern, "not" if node.sign < 0 else link
+            case NoneOf() | NoEvidence():
+                link = "not" if isinstance(node, NoneOf) else "unknown"
+            case Guard() | AllOf() | AnyOf() | Some() | BestOf() | Every() | HasEvidence():
+                pass
+            case _:
+                assert_never(node)
+        for child in children(node):
             yield from within(child, link)
 
-    return within(logic.normalize(rule.premise), "if")
+    return within(premise_of(rule), "if")
 
 
 def _writes(rule: Inference | Action) -> Iterator[tuple[Pattern, Link]]:
@@ -181,12 +201,12 @@ def _writes(rule: Inference | Action) -> Iterator[tuple[Pattern, Link]]:
 
 def _notes(rule: Inference | Action) -> tuple[str, ...]:
     """What the edges do not show."""
-    nodes = list(logic.walk(logic.normalize(rule.premise)))
-    joins = {logic.AllOf: "AND", logic.AnyOf: "OR"}
-    used = dict.fromkeys(joins[type(n)] for n in nodes if type(n) in joins and logic.children(n))
+    nodes = list(walk(premise_of(rule)))
+    joins = {AllOf: "AND", AnyOf: "OR"}
+    used = dict.fromkeys(joins[type(n)] for n in nodes if type(n) in joins and children(n))
     notes = [" of ".join(used) + "s" * (len(used) > 1)] if used else []
     for node in nodes:
-        if isinstance(node, logic.Guard):
+        if isinstance(node, Guard):
             notes.append("NOT " * node.negated + spell_condition(node.test))
     for effect in rule.effects if isinstance(rule, Action) else ():
         if isinstance(effect, (Call, Halt)):

@@ -12,8 +12,8 @@ from credent.authoring.graphs.parts import (
     PAPER,
     STROKES,
     Edge,
-    Node,
     RuleNode,
+    Vertex,
     visible,
 )
 
@@ -21,7 +21,7 @@ from credent.authoring.graphs.parts import (
 _MERMAID_SYNTAX = re.compile(r"[^\w ?,×.+-]|_|^[-+](?= )|(?<=\d)\.(?= )|(?<=direction) ")
 
 
-def as_dot(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+def as_dot(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
     lines = [
         "digraph rules {",
         "  rankdir=LR;",
@@ -41,7 +41,7 @@ def as_dot(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def as_mermaid(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+def as_mermaid(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
     lines = ["flowchart LR"]
     for at, node in enumerate(nodes):
         label = "<br>".join(map(_mermaid_text, _label(node)))
@@ -57,7 +57,7 @@ def as_mermaid(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
     return "\n".join([*lines, ""])
 
 
-def _label(node: Node) -> Iterator[str]:
+def _label(node: Vertex) -> Iterator[str]:
     if isinstance(node, RuleNode):
         yield from (node.name + node.factor, *node.notes)
         return
@@ -68,7 +68,7 @@ def _label(node: Node) -> Iterator[str]:
         yield f"and {node.more:,} more"
 
 
-def _colours(node: Node) -> tuple[str, str]:
+def _colours(node: Vertex) -> tuple[str, str]:
     """The fill and the outline. A sentence has one fill, which is that of its first statement."""
     if isinstance(node, RuleNode):
         return PAPER, node.colour

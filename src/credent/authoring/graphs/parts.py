@@ -71,7 +71,7 @@ class RuleNode(NamedTuple):
         return PURPLE if self.cf is None else ORANGE if self.cf < 0 else BLUE
 
 
-Node = SentenceNode | RuleNode
+Vertex = SentenceNode | RuleNode
 
 
 class Edge(NamedTuple):

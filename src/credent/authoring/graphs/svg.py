@@ -23,10 +23,10 @@ from credent.authoring.graphs.parts import (
     PAPER,
     STROKES,
     Edge,
-    Node,
     RuleNode,
     SentenceNode,
     Stroke,
+    Vertex,
     colour_for,
     visible,
 )
@@ -41,7 +41,7 @@ _IDLE = "#c3cad2"
 _Key = tuple[str | Stroke, str]
 
 
-def as_svg(name: str, nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+def as_svg(name: str, nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
     drawn, edges = _untangled(nodes, edges)
     boxes = [box_for(node) for node in drawn]
     odd = [isinstance(node, RuleNode) for node in drawn]
@@ -58,14 +58,14 @@ def as_svg(name: str, nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
     strokes = [_stroke(edge, drawn) for edge in edges]
     for at in sorted(range(len(edges)), key=lambda at: strokes[at].colour != _IDLE):
         backward = layout.centres[edges[at].source] > layout.centres[edges[at].target]
-        _draw_edge(lines, layout.routes[at], strokes[at], backward)
+        _draw_edge(lines, layout.rules[at], strokes[at], backward)
     for box, centre in zip(boxes, layout.centres):
         _draw_box(picture, box, centre)
     indent(svg, " ")
     return tostring(svg, encoding="unicode") + "\n"
 
 
-def _untangled(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[list[Node], list[Edge]]:
+def _untangled(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> tuple[list[Vertex], list[Edge]]:
     """A table of symptoms and diseases is then a tree for each disease, and no edges cross."""
     drawn = list(nodes)
     if sum(isinstance(node, RuleNode) for node in nodes) <= MAX_RULES_SHARING_FACTS:
@@ -84,7 +84,7 @@ def _untangled(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[list[Node]
     return drawn, rewired
 
 
-def _stroke(edge: Edge, nodes: Sequence[Node]) -> Stroke:
+def _stroke(edge: Edge, nodes: Sequence[Vertex]) -> Stroke:
     ends = nodes[edge.source], nodes[edge.target]
     idle = any(isinstance(node, RuleNode) and node.fired is False for node in ends)
     return STROKES[edge.link]._replace(colour=_IDLE) if idle else STROKES[edge.link]
@@ -143,7 +143,7 @@ def _draw_text(parent: Element, row: Row, x: float, top: float) -> Element:
     return _set(text, font_size=SMALL_FONT_SIZE) if row.small else text
 
 
-def _legend(nodes: Sequence[Node], edges: Sequence[Edge]) -> list[_Key]:
+def _legend(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> list[_Key]:
     """Only what the picture uses, and what does not explain itself."""
     keys: list[_Key] = []
     if any(isinstance(node, SentenceNode) and node.instances for node in nodes):

@@ -11,12 +11,13 @@ from credent.authoring.lint.near_misses import near_misses
 from credent.authoring.lint.redundancy import redundancies
 from credent.authoring.lint.strength import Strengths
 from credent.compiler.program import Program, compiled
-from credent.compiler.told import own_entries
+from credent.compiler.told import own_changes
 from credent.errors import CredentError, Place
 from credent.model.conditions import comparisons_in
 from credent.model.rules import Ruleset
-from credent.runtime.options import Options, threshold_in_force
+from credent.runtime import Options
 from credent.values.near_misses import did_you_mean
+from credent.values.thresholds import threshold_in_force
 
 __all__ = ["Finding", "Kind", "check"]
 
@@ -33,7 +34,7 @@ def check(
         # Probabilities that do not fit together are refused when they load.
         return []
     program = compiled(rules)
-    threshold = threshold_in_force(rules, Options(threshold).checked().threshold)
+    threshold = threshold_in_force(Options(threshold).checked().threshold, rules.threshold)
     clauses = clauses_of(program, threshold)
     strengths = Strengths(program, clauses)
     found = [
@@ -71,7 +72,7 @@ def _impossible_comparisons(rules: Ruleset) -> Iterator[Finding]:
 def _stray_facts(program: Program) -> Iterator[Finding]:
     """The fact beside the rules at which every strict run would stop."""
     try:
-        own_entries(program, strict=True)
+        own_changes(program, strict=True)
     except CredentError as error:
         yield Finding(Kind.STRAY_FACT, error.cause, error.place, (), error.hint)
 

@@ -23,7 +23,7 @@ class Role(Enum):
 
 class Claim(NamedTuple):
     role: Role
-    #: What it is about: a shape's number, a class with its fields, or an operator with its sides.
+    #: What it is about: a table's number, a class with its fields, or an operator with its sides.
     subject: Any
     #: The data and the variables.
     terms: tuple[Any, ...]
@@ -34,7 +34,7 @@ class Claim(NamedTuple):
 
 
 #: Claims that must all hold: one way in which a premise can.
-Branch = Sequence[Claim]
+Claims = Sequence[Claim]
 
 #: The subject's side for an operand without arithmetic.
 SINGLE = None
@@ -96,7 +96,7 @@ def opposites(claim: Claim) -> list[Claim]:
     return [claim._replace(role=role) for role in _EXCLUDED.get(claim.role, ())]
 
 
-def conflict(branch: Branch) -> tuple[Claim, Claim] | None:
+def conflict(branch: Claims) -> tuple[Claim, Claim] | None:
     """Two of its claims that cannot both hold."""
     present = set(branch)
     for claim in branch:
@@ -106,7 +106,7 @@ def conflict(branch: Branch) -> tuple[Claim, Claim] | None:
     return _empty_range(branch)
 
 
-def _empty_range(branch: Branch) -> tuple[Claim, Claim] | None:
+def _empty_range(branch: Claims) -> tuple[Claim, Claim] | None:
     """Two comparisons that leave a variable no value."""
     floors: dict[Variable, tuple[tuple[Any, int], Claim]] = {}
     ceilings: dict[Variable, tuple[tuple[Any, int], Claim]] = {}

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from credent.authoring.lint.claims import Branch, Claim, Role, conflict, opposites, outline
+from credent.authoring.lint.claims import Claim, Claims, Role, conflict, opposites, outline
 from credent.authoring.lint.clauses import Clause
 from credent.authoring.lint.findings import Finding, Kind, cite, finding
-from credent.compiler.graphs import overlaps
+from credent.compiler.graph_algorithms import overlaps
 from credent.model.rules import Inference
 from credent.model.statements import Variable
 
@@ -23,7 +23,7 @@ class _Way(NamedTuple):
 
     clause: Clause
     conclusion: tuple[Any, ...]
-    claims: Branch
+    claims: Claims
 
 
 def clashes(decisive: Sequence[Clause]) -> Iterator[Finding]:

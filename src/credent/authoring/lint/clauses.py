@@ -8,15 +8,39 @@ from typing import Any
 
 from attrs import frozen
 
-from credent.authoring.lint.claims import SINGLE, Branch, Claim, Role, conflict
+from credent.authoring.lint.claims import SINGLE, Claim, Claims, Role, conflict
 from credent.authoring.lint.findings import Rule
-from credent.compiler import ir as logic
-from credent.compiler.ir import AllOf, AnyOf, Atom, Guard, Node, Quantifier
+from credent.compiler.ir import (
+    AllOf,
+    AnyOf,
+    Atom,
+    BestOf,
+    Every,
+    Guard,
+    HasEvidence,
+    Node,
+    NoEvidence,
+    NoneOf,
+    Some,
+    atoms,
+    free,
+)
+from credent.compiler.normalise import branches, premise_of
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import Vocabulary
+from credent.errors import assert_never
 from credent.language.writing import spell_condition
-from credent.model.conditions import Arithmetic, Comparison, Condition, Not, Pattern, Unknown
+from credent.model.conditions import Condition, Not, Pattern, Unknown
+from credent.model.expressions import (
+    Comparison,
+    Constant,
+    Expression,
+    leaves,
+    operands_of,
+    substituted,
+)
 from credent.model.rules import Assert, Call, Effect, Inference, Retract
+from credent.values.thresholds import threshold_in_force
 
 #: ORs that would multiply out to more branches than this are each compared whole.
 MAX_BRANCHES = 64
@@ -31,7 +55,9 @@ class Clause:
     #: The rule's place among all the rules.
     position: int
     #: The ways in which the premise can hold. Those that conflict with themselves are left out.
-    branches: tuple[Branch, ...]
+    branches: tuple[Claims, ...]
+    #: The same, as a premise for the interpreter.
+    premise: Node
     #: Two conditions that rule out one of the others.
     conflict: tuple[Claim, Claim] | None
     #: What it concludes or does, whatever the cf.
@@ -56,29 +82,35 @@ def clauses_of(program: Program, threshold: float) -> list[Clause]:
 def about(pattern: Pattern, role: Role, vocabulary: Vocabulary) -> Claim:
     if pattern.kind is not None:
         return Claim(role, (pattern.kind, pattern.fields, pattern.checks), pattern.terms)
-    shape = vocabulary.shape_of(pattern)
-    return Claim(role, shape.number, tuple([pattern.terms[at] for at in shape.places]))
+    schema = vocabulary.sentence_schema(pattern)
+    return Claim(role, schema.number, tuple([pattern.terms[at] for at in schema.places]))
+
+
+def claim_of(atom: Atom, vocabulary: Vocabulary) -> Claim:
+    return about(atom.pattern, _ROLES[atom.sign], vocabulary)
 
 
 def _clause(rule: Rule, position: int, program: Program, threshold: float) -> Clause:
     reader = _ClaimReader(program.vocabulary)
-    premise = logic.normalize(rule.premise)
+    premise = premise_of(rule)
     whole = _count_branches(premise) > MAX_BRANCHES
-    ways = [reader.branch(nodes) for nodes in logic.branches(premise, lambda _: whole)]
+    conjunctions = branches(premise, lambda _: whole)
+    ways = [reader.branch(nodes) for nodes in conjunctions]
     conflicts = [conflict(way) for way in ways]
     if isinstance(rule, Inference):
         outcome = about(rule.conclusion, Role.OUTCOME, program.vocabulary)
-        factor = rule.cf * program.weights.get(rule.source, 1.0)
+        factor = rule.cf * program.sources.weight(rule.source)
     else:
         outcome, factor = _effects(rule.effects, program.vocabulary), 1.0
     return Clause(
         rule,
         position,
         tuple(way for way, found in zip(ways, conflicts) if found is None),
+        AnyOf(tuple(AllOf(each) for each, found in zip(conjunctions, conflicts) if found is None)),
         next(filter(None, conflicts), None),
         outcome,
         factor,
-        threshold if rule.threshold is None else rule.threshold,
+        threshold_in_force(rule.threshold, threshold),
         reader.conditions,
     )
 
@@ -95,28 +127,30 @@ class _ClaimReader:
         self._vocabulary = vocabulary
         self.conditions: dict[Claim, Condition] = {}
 
-    def branch(self, nodes: tuple[Node, ...]) -> Branch:
+    def branch(self, nodes: tuple[Node, ...]) -> Claims:
         return tuple(dict.fromkeys(claim for node in nodes for claim in self._claims(node)))
 
     def _claims(self, node: Node) -> Iterator[Claim]:
-        if isinstance(node, Atom):
-            claim = about(node.pattern, _ROLES[node.sign], self._vocabulary)
-            yield self._noted(claim, Not(node.pattern) if node.sign < 0 else node.pattern)
-            if node.pattern.certainty:
-                yield Claim(Role.OPAQUE, claim.subject, (*claim.terms, node.pattern.certainty))
-        elif isinstance(node, Guard) and isinstance(node.test, Comparison):
-            claim = _comparison(node.test, node.negated)
-            yield self._noted(claim, Not(node.test) if node.negated else node.test)
-        elif isinstance(node, Quantifier) and node.open:
-            pattern, unknown = logic.atoms(node)[0].pattern, node.kind == "none"
-            claim = about(pattern, Role.UNKNOWN if unknown else Role.KNOWN, self._vocabulary)
-            yield self._noted(claim, Unknown(pattern) if unknown else Not(Unknown(pattern)))
-        elif isinstance(node, (AllOf, AnyOf)):
-            variables = sorted(logic.free(node), key=lambda variable: variable.name)
-            parts = frozenset(self.branch(node.parts))
-            yield Claim(Role.OPAQUE, (type(node), parts), tuple(variables))
-        else:
-            yield Claim(Role.OPAQUE, node, ())
+        match node:
+            case Atom():
+                claim = claim_of(node, self._vocabulary)
+                yield self._noted(claim, Not(node.pattern) if node.sign < 0 else node.pattern)
+                if node.pattern.certainty:
+                    yield Claim(Role.OPAQUE, claim.subject, (*claim.terms, node.pattern.certainty))
+            case Guard(Comparison() as test, negated):
+                yield self._noted(_comparison(test, negated), Not(test) if negated else test)
+            case NoEvidence() | HasEvidence():
+                pattern, unknown = atoms(node)[0].pattern, isinstance(node, NoEvidence)
+                claim = about(pattern, Role.UNKNOWN if unknown else Role.KNOWN, self._vocabulary)
+                yield self._noted(claim, Unknown(pattern) if unknown else Not(Unknown(pattern)))
+            case AllOf() | AnyOf():
+                variables = sorted(free(node), key=lambda variable: variable.name)
+                parts = frozenset(self.branch(node.parts))
+                yield Claim(Role.OPAQUE, (type(node), parts), tuple(variables))
+            case Guard() | Some() | BestOf() | NoneOf() | Every():
+                yield Claim(Role.OPAQUE, node, ())
+            case _:
+                assert_never(node)
 
     def _noted(self, claim: Claim, condition: Condition) -> Claim:
         self.conditions.setdefault(claim, condition)
@@ -128,19 +162,14 @@ def _comparison(test: Comparison, negated: bool) -> Claim:
     operator = _NEGATED[test.operator] if negated else test.operator
     sides = (test.right, test.left) if ">" in operator else (test.left, test.right)
     subject = (operator.replace(">", "<"), *map(_form, sides))
-    return Claim(Role.COMPARISON, subject, tuple(term for side in sides for term in _terms(side)))
+    found = (leaf for side in sides for leaf in leaves(side))
+    terms = tuple(leaf.value if isinstance(leaf, Constant) else leaf for leaf in found)
+    return Claim(Role.COMPARISON, subject, terms)
 
 
-def _form(operand: Any) -> Hashable:
-    if isinstance(operand, Arithmetic):
-        return operand.operator, _form(operand.left), _form(operand.right)
-    return SINGLE
-
-
-def _terms(operand: Any) -> list[Any]:
-    if isinstance(operand, Arithmetic):
-        return _terms(operand.left) + _terms(operand.right)
-    return [operand]
+def _form(side: Expression) -> Hashable:
+    """Its operators, without its variables and constants."""
+    return substituted(side, lambda leaf: Constant(None)) if operands_of(side) else SINGLE
 
 
 def _effects(effects: tuple[Effect, ...], vocabulary: Vocabulary) -> Claim:

@@ -8,11 +8,12 @@ from typing import Any
 
 from attrs import define, field
 
-from credent.authoring.lint.claims import Branch, Claim, Outlines, outline
+from credent.authoring.lint.claims import Claim, Claims, Outlines, outline
 from credent.authoring.lint.clauses import Clause
 from credent.authoring.lint.findings import Finding, Kind, cite, finding
 from credent.model.rules import Inference, Ruleset
 from credent.model.statements import Variable
+from credent.values.merging import APART, convention_for
 
 #: How many likely rules one is compared with, and how many ways to pair the variables are tried.
 MAX_CANDIDATES = 100
@@ -28,7 +29,7 @@ def redundancies(clauses: Sequence[Clause], ruleset: Ruleset) -> Iterator[Findin
             continue
         outlines = frozenset(frozenset(map(outline, branch)) for branch in clause.branches)
         # Under MEASURES apart, a belief and a disbelief rightly share their premise.
-        side = ruleset.measures == "apart" and clause.factor > 0
+        side = convention_for(ruleset.measures) is APART and clause.factor > 0
         earlier = alike.setdefault((outline(clause.outcome), outlines, side), [])
         twins = [each for each in earlier[:MAX_CANDIDATES] if _are_twins(each, clause)]
         if twins:
@@ -87,7 +88,7 @@ def _implies(narrow: Clause, wide: Clause) -> bool:
     )
 
 
-def _fits(wide: Branch, narrow: Branch) -> bool:
+def _fits(wide: Claims, narrow: Claims) -> bool:
     """Whether some values for the variables of `wide` make each of its claims one of `narrow`."""
     offered: dict[Hashable, list[Claim]] = {}
     for claim in narrow:
@@ -143,7 +144,7 @@ class _BranchIndex:
         )
         return sorted(min(each, key=len) - {clause}, key=lambda other: other.position)
 
-    def _within(self, branch: Branch) -> Iterator[Clause]:
+    def _within(self, branch: Claims) -> Iterator[Clause]:
         held = {self._numbers[each] for claim in branch for each in self._outlines.covering(claim)}
         nodes = [self._root]
         for node in nodes:

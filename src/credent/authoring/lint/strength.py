@@ -6,17 +6,22 @@ Any certainty may be told, but a statement that rules conclude is taken to come 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from credent.authoring.lint.claims import Claim, Outlines, Role
-from credent.authoring.lint.clauses import Clause, about
+from credent.authoring.lint.clauses import Clause, about, claim_of
 from credent.authoring.lint.findings import Finding, Kind, finding
+from credent.compiler.ir import AllOf, AnyOf, Atom, Guard
 from credent.compiler.program import Program
-from credent.compiler.told import own_entries
+from credent.compiler.rule_plans import PlannedRule
+from credent.compiler.told import own_changes
 from credent.model.rules import Assert, Inference
 from credent.model.statements import Variable
-from credent.values.merging import ALMOST_ONE, TOLERANCE, Tally
+from credent.model.unify import Bindings
+from credent.runtime import Interpreter, Standing
+from credent.values.merging import ALMOST_ONE, Tally
+from credent.values.thresholds import least_for
 
 
 class _Best(NamedTuple):
@@ -26,9 +31,23 @@ class _Best(NamedTuple):
     weakest: Claim | None = None
 
 
+class _AtBest(Interpreter):
+    """There are no facts, so any test may hold."""
+
+    def __init__(self, rule: PlannedRule, most: Callable[[Atom], Standing]) -> None:
+        super().__init__(rule, 0.0)
+        self._most = most
+
+    def known(self, atom: Atom, bindings: Bindings) -> Standing:
+        return self._most(atom)
+
+    def holds(self, guard: Guard, bindings: Bindings) -> None:
+        return None
+
+
 class Strengths:
     def __init__(self, program: Program, clauses: Sequence[Clause]) -> None:
-        self._clauses = clauses
+        self._clauses, self._vocabulary = clauses, program.vocabulary
         self._concluded = Outlines(_only_concluded(program, clauses))
         self._evidence: defaultdict[tuple[Any, Role], Tally] = defaultdict(Tally)
         self._best: dict[Clause, _Best] = {}
@@ -60,7 +79,7 @@ class Strengths:
                 yield self._too_weak(clause)
 
     def _can_fire(self, clause: Clause) -> bool:
-        return self._best[clause].strength > clause.threshold + TOLERANCE
+        return self._best[clause].strength > least_for(clause.threshold)
 
     def _weigh(self, clause: Clause) -> None:
         best = self._best[clause] = self._at_best(clause)
@@ -71,19 +90,24 @@ class Strengths:
             evidence.append(max(most, ALMOST_ONE) if _fires_repeatedly(clause) else most)
 
     def _at_best(self, clause: Clause) -> _Best:
-        each = (
-            min(map(self._limit, branch), key=_strength, default=_Best(1.0))
-            for branch in clause.branches
+        if not clause.branches:
+            return _Best(0.0)
+        found = _AtBest(PlannedRule(clause.rule, clause.premise), self._most).strength(
+            clause.premise, {}
         )
-        return max(each, key=_strength, default=_Best(0.0))
+        best = found.high
+        while found.parts and isinstance(found.node, (AllOf, AnyOf)):
+            found = next(part for part in found.parts if part.high == best)
+        return _Best(best, found.subject)
 
-    def _limit(self, claim: Claim) -> _Best:
-        if claim.role not in (Role.FOR, Role.AGAINST):
-            return _Best(1.0)
-        if not any(self._concluded.covering(claim._replace(role=Role.OUTCOME))):
-            return _Best(1.0)
+    def _most(self, atom: Atom) -> Standing:
+        """The bounds of a statement that only rules conclude. Its subject is the atom's claim."""
+        claim = claim_of(atom, self._vocabulary)
+        if not atom.sign or not any(self._concluded.covering(claim._replace(role=Role.OUTCOME))):
+            return Standing()
         evidence = self._evidence.get((claim.subject, claim.role))
-        return _Best(evidence.certainty() if evidence else 0.0, claim)
+        most = evidence.certainty() if evidence else 0.0
+        return Standing(-most, most, None, claim)
 
     def _too_weak(self, clause: Clause) -> Finding:
         rule, (strength, claim) = clause.rule, self._best[clause]
@@ -106,13 +130,9 @@ class Strengths:
         return finding(Kind.NEVER_FIRES, message, hint, rule)
 
 
-def _strength(best: _Best) -> float:
-    return best.strength
-
-
 def _only_concluded(program: Program, clauses: Sequence[Clause]) -> Iterator[Claim]:
     """The conclusions that neither a fact beside the rules nor an action tells as well."""
-    told = {shape for shape, _, _, _ in own_entries(program, strict=False)}
+    told = {change.table for change in own_changes(program, strict=False)}
     for action in program.ruleset.actions:
         asserted = (effect.pattern for effect in action.effects if isinstance(effect, Assert))
         told.update(about(each, Role.OUTCOME, program.vocabulary).subject for each in asserted)

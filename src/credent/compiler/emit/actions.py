@@ -11,19 +11,30 @@ from collections.abc import Iterator, Sequence, Set
 from contextlib import ExitStack
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from credent.compiler.emit.guards import guard_code, takes_in_order
 from credent.compiler.emit.source import Function, Source, Template, generator, key_of, row_of
-from credent.compiler.ir import AllOf, Atom, Guard, Node, Quantifier, atoms, children
+from credent.compiler.ir import (
+    AllOf,
+    AnyOf,
+    Atom,
+    BestOf,
+    Every,
+    Guard,
+    HasEvidence,
+    Node,
+    NoEvidence,
+    NoneOf,
+    Some,
+    atoms,
+)
 from credent.compiler.pattern_index import kind_of
-from credent.compiler.plan import Fanout, Guess, Step, join_order, surroundings
-from credent.errors import InvalidRule
+from credent.compiler.plan import Fanout, Guess, JoinStep, join_order, surroundings
+from credent.compiler.rule_plans import Alpha, PlannedBranch, names_of
+from credent.errors import InvalidRule, assert_never
 from credent.model.rules import Method
 from credent.model.statements import Variable
-
-if TYPE_CHECKING:
-    from credent.compiler.productions import Alpha, Branch
 
 
 class IndexOf(NamedTuple):
@@ -58,7 +69,7 @@ class Join:
     in a quantifier, it finds those that are blocked now, and may not be once the row comes or goes.
     """
 
-    def __init__(self, branch: Branch, atom: Atom, fanout: Fanout) -> None:
+    def __init__(self, branch: PlannedBranch, atom: Atom, fanout: Fanout) -> None:
         self.branch, self.atom, self._seeded = branch, atom, atom in branch.atoms
         parts = [p for p in branch.parts if p is not atom] if self._seeded else self._waking()
         self._steps = join_order(parts, set(names_of(atom)), _binds, fanout)
@@ -67,7 +78,7 @@ class Join:
     @cached_property
     def matches(self) -> Template:
         """`matches(row)` generates them, each loop running from the newest fact to the oldest."""
-        writer = _Writer(self.branch, "matches", "row")
+        writer = _ActionWriter(self.branch, "matches", "row")
         # The copy lets a join pause while actions change the memory.
         order = "[*{}][::-1]" if self._seeded else "{}"
         clauses = [
@@ -79,7 +90,7 @@ class Join:
     @cached_property
     def start(self) -> Template:
         """`start(row)` puts a few matches on the agenda at once, and leaves a cursor for many."""
-        writer = _Writer(self.branch, "start", "row")
+        writer = _ActionWriter(self.branch, "start", "row")
         source, at_once = writer.source, len(self.loops) <= 1 and len(self._steps) <= 10
         source.line(f"{writer.target(self.atom)} = row")
         if self.loops or not at_once:
@@ -97,7 +108,7 @@ class Join:
                 source.line(f"push(salience, {writer.match(self.atom)})")
         return source.template()
 
-    def _clauses(self, writer: _Writer, order: str) -> Iterator[str]:
+    def _clauses(self, writer: _ActionWriter, order: str) -> Iterator[str]:
         for step in self._steps:
             yield writer.clause(step, order)
             if self._seeded and isinstance(step.node, Atom):
@@ -108,7 +119,7 @@ class Join:
     def _waking(self) -> list[Node]:
         atom, parts = self.atom, self.branch.parts
         at, blocker = next((at, part) for at, part in enumerate(parts) if atom in atoms(part))
-        if isinstance(blocker, Quantifier) and blocker.kind == "none" and atom in blocker.parts:
+        if isinstance(blocker, (NoneOf, NoEvidence)) and atom in blocker.parts:
             inside = [part for part in blocker.parts if part is not atom]
         else:
             # A row that is only coming cannot link to itself, so atoms of its kind narrow nothing.
@@ -119,17 +130,8 @@ class Join:
         return [*before, *inside, *(part for part in parts[at:] if isinstance(part, Atom))]
 
 
-def wakes_on_arrival(node: Node, positive: bool = True) -> Iterator[tuple[Atom, bool]]:
-    """For each atom in a quantifier, whether its coming can help the rule; else its going can."""
-    if isinstance(node, Atom):
-        yield node, positive
-    for child in children(node):
-        flips = isinstance(node, Quantifier) and node.kind != "some" and child is not node.must
-        yield from wakes_on_arrival(child, positive != flips)
-
-
-def holds(branch: Branch, with_guards: bool) -> Template:
-    writer = _Writer(branch, "holds", "ids, values")
+def holds(branch: PlannedBranch, with_guards: bool) -> Template:
+    writer = _ActionWriter(branch, "holds", "ids, values")
     writer.source.line(f"{row_of(map(writer.id, branch.atoms))} = ids")
     tests = [f"{writer.id(atom)} in {writer.index(atom)}" for atom in branch.atoms]
     others = [p for p in branch.parts if not isinstance(p, Atom if with_guards else (Atom, Guard))]
@@ -139,7 +141,7 @@ def holds(branch: Branch, with_guards: bool) -> Template:
     return writer.returning(generator(tests[0], [f"and {test}" for test in tests[1:]]))
 
 
-def caller(branch: Branch, method: Method) -> Function:
+def caller(branch: PlannedBranch, method: Method) -> Function:
     source = Source("call", "engine, values")
     function = method.rule._wrapped  # type: ignore[attr-defined]
     parameters = list(inspect.signature(function).parameters.values())
@@ -164,11 +166,6 @@ def caller(branch: Branch, method: Method) -> Function:
     return source.function()
 
 
-def names_of(atom: Atom) -> tuple[Variable, ...]:
-    alias = atom.pattern.alias
-    return (*atom.variables, Variable(alias)) if alias else atom.variables
-
-
 def _binds(node: Node) -> set[Variable]:
     return set(names_of(node)) if isinstance(node, Atom) else set()
 
@@ -177,8 +174,8 @@ def _alike(one: Atom, other: Atom) -> bool:
     return kind_of(one.pattern) == kind_of(other.pattern)
 
 
-class _Writer:
-    def __init__(self, branch: Branch, name: str, parameters: str) -> None:
+class _ActionWriter:
+    def __init__(self, branch: PlannedBranch, name: str, parameters: str) -> None:
         self.branch, self.source = branch, Source(name, parameters)
 
     def returning(self, expression: str) -> Template:
@@ -207,7 +204,7 @@ class _Writer:
         self.source.given(rank=self.branch.rank, branch=self.branch)
         return row_of([recency, "rank", row_of(ids), "branch", self.values()])
 
-    def clause(self, step: Step, order: str) -> str:
+    def clause(self, step: JoinStep, order: str) -> str:
         """A test, or a loop over the rows, for which `order` has a place."""
         atom = step.node
         if not isinstance(atom, Atom):
@@ -222,19 +219,27 @@ class _Writer:
         return f"{index}.get({key}, nothing)" if key else index
 
     def test(self, node: Node, known: Set[Variable]) -> str:
-        if isinstance(node, Guard):
-            premise = AllOf(tuple(self.branch.parts))
-            text = guard_code(self.source, node, known, self.branch.action, premise)
-            if "fail" in text:
-                self.source.given(fail=Hook.FAIL)
-            return text
-        if isinstance(node, Quantifier):
-            parts = node.parts if node.must is None else (*node.parts, _failing(node.must))
-            found = self._any(parts, known - node.own)
-            return found if node.kind == "some" else f"not {found}"
-        tests = [self.test(part, known) for part in children(node)]
-        word, empty = (" and ", "True") if isinstance(node, AllOf) else (" or ", "False")
-        return f"({word.join(tests) or empty})"
+        match node:
+            case Atom():
+                return self._any((node,), known)
+            case Guard():
+                premise = AllOf(tuple(self.branch.parts))
+                text = guard_code(self.source, node, known, self.branch.action, premise)
+                if "fail" in text:
+                    self.source.given(fail=Hook.FAIL)
+                return text
+            case AllOf():
+                return f"({' and '.join(self.test(part, known) for part in node.parts) or True})"
+            case AnyOf():
+                return f"({' or '.join(self.test(part, known) for part in node.parts) or False})"
+            case Some() | BestOf() | HasEvidence():
+                return self._any(node.parts, known - node.own)
+            case NoneOf() | NoEvidence():
+                return f"not {self._any(node.parts, known - node.own)}"
+            case Every():
+                return f"not {self._any((*node.parts, _failing(node.must)), known - node.own)}"
+            case _:
+                assert_never(node)
 
     def _any(self, parts: Sequence[Node], known: Set[Variable]) -> str:
         if not any(isinstance(part, Atom) for part in parts):
@@ -264,4 +269,4 @@ class _Writer:
 
 
 def _failing(node: Node) -> Node:
-    return Quantifier("none", (node,))
+    return NoneOf((node,))

@@ -14,24 +14,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from credent.compiler.derivations import Derivation
-from credent.compiler.emit.source import Function, Source, row_of
-from credent.compiler.emit.straight import (
-    Run,
-    are_safely_opposed,
-    asked_unknown,
-    is_straight,
-    straight_line,
-)
-from credent.compiler.ir import AllOf, AnyOf, Atom, Node, Quantifier
-from credent.compiler.program import MAX_STRAIGHT_RULES, Program
-from credent.values.merging import ALMOST_ONE
+from credent.compiler.emit.source import row_of
+from credent.compiler.emit.straight import Dialect
+from credent.compiler.rule_plans import PlannedInference
+from credent.compiler.straight_lines import Run, StraightLine
+from credent.values.merging import ALMOST_ONE, TEXTBOOK, Convention
 
 Floats = NDArray[np.float64]
 
 #: What stands behind a conclusion, for each case. Without any evidence it is 0.
-Evidence = NDArray[np.int8]
-SUPPORTED, CONTRADICTED = 1, 2
+EvidenceCodes = NDArray[np.int8]
+SUPPORTED, BOTH_CERTAIN = 1, 2
 
 #: A weaker rule could fire and still leave a doubt that rounds to 1, as if it had not.
 _WEAKEST_RULE = 1e-6
@@ -40,69 +33,50 @@ _WEAKEST_RULE = 1e-6
 _DOUBTS_AT_ONCE = 16
 
 
-def can_be_vectorised(program: Program) -> bool:
-    rules = program.derivations
-    faint = any(0.0 < abs(rule.factor) < _WEAKEST_RULE for rule in rules)
-    return len(rules) <= MAX_STRAIGHT_RULES and not faint and is_straight(program)
+def suits_arrays(line: StraightLine) -> bool:
+    return all(abs(cf) >= _WEAKEST_RULE for cf in line.cfs)
 
 
-def vectorised(program: Program, told: Collection[int]) -> Function:
-    """`settle` for arrays. Each conclusion's array is overwritten with its certainties.
+class ArrayDialect(Dialect):
+    """Many cases at a time. Each conclusion's array is overwritten with its certainties.
 
-    It is read first only if its shape is among `told`.
+    It is read first only if its table is among `told`.
     """
-    key = (Arrays, frozenset(program.concluded.keys() & told))
-    if key not in program.ruleset.derived:
-        program.ruleset.derived[key] = straight_line(program, partial(Arrays, told=key[1]))
-    return program.ruleset.derived[key]  # type: ignore[no-any-return]
 
+    def __init__(self, line: StraightLine, convention: Convention, told: Collection[int]) -> None:
+        super().__init__(line, convention)
+        self._told, self._gates = told, set[str]()
+        self.source.given(gate=_gate, all_of=_all_of, any_of=_any_of, doubt=_doubt)
+        self.source.given(believe=_believe, disbelieve=_disbelieve, oppose=_oppose)
+        self.source.given(merge=_merge if convention is TEXTBOOK else _merge_apart)
 
-class Arrays:
-    """Many cases at a time."""
-
-    def __init__(self, source: Source, program: Program, told: Collection[int]) -> None:
-        self.source, self._program, self._told = source, program, told
-        self._asked = asked_unknown(program)
-        self._gates: set[str] = set()
-        merge = _merge_apart if program.ruleset.measures == "apart" else _merge
-        source.given(gate=_gate, all_of=_all_of, any_of=_any_of, doubt=_doubt, merge=merge)
-        source.given(believe=_believe, disbelieve=_disbelieve, oppose=_oppose)
-
-    def fire(self, run: str, first: bool, rule: Derivation, least: str) -> None:
-        doubt = f"doubt({self._strength(rule.premise, rule, least)}, {abs(rule.factor)!r})"
+    def fire(self, run: str, first: bool, rule: PlannedInference, size: str, least: str) -> None:
+        doubt = f"doubt({self.strength(rule.premise, rule, least)}, {size})"
         self.source.line(f"{run} = {doubt}" if first else f"{run} *= {doubt}")
 
-    def conclude(self, shape: int, runs: Sequence[tuple[str, Run]]) -> None:
-        line, told = self.source.line, shape in self._told
-        if told and shape in self._asked:
-            line(f"k{shape} = s{shape} != 0.0")
-        if not told and len(runs) == 1 and runs[0][1].doubt > 0.0:
-            line(f"e{shape} = {'believe' if runs[0][1].sign > 0 else 'disbelieve'}(s{shape}, run0)")
-        elif not told and are_safely_opposed(self._program, runs):
-            line(f"e{shape} = oppose(s{shape}, run0, run1)")
+    def conclude(self, table: int, runs: Sequence[Run]) -> None:
+        told = table in self._told
+        if not told and len(runs) == 1 and runs[0].doubt > 0.0:
+            call = f"{'believe' if runs[0].sign > 0 else 'disbelieve'}(s{table}, run0)"
+        elif not told and self.are_safely_opposed(runs):
+            call = f"oppose(s{table}, run0, run1)"
         else:
-            sides = (row_of(name for name, run in runs if run.sign == sign) for sign in (1, -1))
-            line(f"e{shape} = merge(s{shape}, {', '.join(sides)}, told={told})")
-        if shape in self._asked:
-            line(f"k{shape} {'|=' if told else '='} e{shape} != 0")
+            sides = ([f"run{n}" for n, r in enumerate(runs) if r.sign == sign] for sign in (1, -1))
+            call = f"merge(s{table}, {', '.join(map(row_of, sides))}, told={told})"
+        self.source.line(f"e{table} = {call}")
 
-    def _strength(self, node: Node, rule: Derivation, least: str) -> str:
-        if isinstance(node, Atom):
-            return self._gated(f"{'-' * (node.sign < 0)}s{rule.reads[node]}", least)
-        if isinstance(node, Quantifier):
-            shape = rule.reads[node.parts[0]]  # type: ignore[index]
-            known = f"k{shape}" if shape in self._program.concluded else f"(s{shape} != 0.0)"
-            return self._gated(f"1.0 * {'~' * (node.kind == 'none')}{known}", least)
-        assert isinstance(node, (AllOf, AnyOf))
-        parts = ", ".join([self._strength(part, rule, least) for part in node.parts])
-        return f"{'all_of' if isinstance(node, AllOf) else 'any_of'}({parts})"
-
-    def _gated(self, strength: str, least: str) -> str:
+    def leaf(self, strength: str, least: str) -> str:
         name = self.source.name("g", (strength, least))
         if name not in self._gates:
             self._gates.add(name)
             self.source.line(f"{name} = gate({strength}, {least})")
         return name
+
+    def has_evidence(self, table: int, from_rules: str, negated: bool) -> str:
+        return f"1.0 * {'~' * negated}((s{table} != 0.0) | ({from_rules} != 0))"
+
+    def fold(self, parts: Sequence[str], weakest: bool) -> str:
+        return f"{'all_of' if weakest else 'any_of'}({', '.join(parts)})"
 
 
 def _gate(strength: Floats, least: float) -> Floats:
@@ -127,17 +101,17 @@ def _doubt(strength: Floats, factor: float) -> Floats:
     return doubt
 
 
-def _believe(certainty: Floats, doubt: Floats) -> Evidence:
+def _believe(certainty: Floats, doubt: Floats) -> EvidenceCodes:
     np.subtract(1.0, doubt, out=certainty)
     return (doubt < 1.0).view(np.int8)
 
 
-def _disbelieve(certainty: Floats, hope: Floats) -> Evidence:
+def _disbelieve(certainty: Floats, hope: Floats) -> EvidenceCodes:
     np.subtract(hope, 1.0, out=certainty)
     return (hope < 1.0).view(np.int8)
 
 
-def _oppose(certainty: Floats, doubt: Floats, hope: Floats) -> Evidence:
+def _oppose(certainty: Floats, doubt: Floats, hope: Floats) -> EvidenceCodes:
     evidence = (np.minimum(doubt, hope) < 1.0).view(np.int8)
     larger = np.maximum(doubt, hope)
     hope -= doubt
@@ -147,19 +121,19 @@ def _oppose(certainty: Floats, doubt: Floats, hope: Floats) -> Evidence:
 
 def _merge(
     certainty: Floats, doubts: Sequence[Floats], hopes: Sequence[Floats], told: bool
-) -> Evidence:
+) -> EvidenceCodes:
     """Any number of runs, however certain. A weight is infinite only if a contribution is 1."""
     belief, disbelief, evidence = _weigh(certainty, doubts, hopes, told)
     with np.errstate(invalid="ignore"):
         np.subtract(belief, disbelief, out=belief)
-    belief[evidence == CONTRADICTED] = 0.0
+    belief[evidence == BOTH_CERTAIN] = 0.0
     np.copysign(_strength_of(np.abs(belief)), belief, out=certainty)
     return evidence
 
 
 def _merge_apart(
     certainty: Floats, doubts: Sequence[Floats], hopes: Sequence[Floats], told: bool
-) -> Evidence:
+) -> EvidenceCodes:
     belief, disbelief, evidence = _weigh(certainty, doubts, hopes, told)
     np.subtract(_strength_of(belief), _strength_of(disbelief), out=certainty)
     return evidence
@@ -167,7 +141,7 @@ def _merge_apart(
 
 def _weigh(
     certainty: Floats, doubts: Sequence[Floats], hopes: Sequence[Floats], told: bool
-) -> tuple[Floats, Floats, Evidence]:
+) -> tuple[Floats, Floats, EvidenceCodes]:
     """The weight of the evidence for and of that against, and what the rules gave."""
     belief, disbelief = _weight(doubts, len(certainty)), _weight(hopes, len(certainty))
     evidence = (np.maximum(belief, disbelief) > 0.0).view(np.int8)
@@ -176,7 +150,7 @@ def _weigh(
             weight = -np.log1p(-np.abs(certainty))
         belief += np.where(certainty > 0.0, weight, 0.0)
         disbelief += np.where(certainty < 0.0, weight, 0.0)
-    evidence[np.minimum(belief, disbelief) == np.inf] = CONTRADICTED
+    evidence[np.minimum(belief, disbelief) == np.inf] = BOTH_CERTAIN
     return belief, disbelief, evidence
 
 

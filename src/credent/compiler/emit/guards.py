@@ -6,22 +6,27 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from typing import Any
 
-from credent.compiler.emit.source import Function, Source
-from credent.compiler.ir import Atom, Guard, Node, atoms, walk
-from credent.errors import CredentError, add_note
-from credent.model.conditions import Arithmetic, Comparison, Pattern
+from credent.compiler.emit.source import Function, Source, row_of
+from credent.compiler.ir import Atom, Guard, Node, atoms
+from credent.compiler.rule_plans import PlannedRule
+from credent.errors import CredentError, add_note, assert_never
+from credent.model.conditions import Pattern
+from credent.model.expressions import (
+    Arithmetic,
+    Comparison,
+    Constant,
+    Expression,
+    constants_in,
+    operands_of,
+)
 from credent.model.rules import Action, Inference
 from credent.model.statements import Variable, as_token, spell_token
+from credent.model.unify import filled
 from credent.values.numbers import as_number
 
 _NUMBERS = frozenset({int, float})
-_EQUALITIES = {"==": "==", "!=": "!="}
-_OPERATORS = _EQUALITIES | {sign: sign for sign in ("<", "<=", ">", ">=", "+", "-", "*", "/")}
-
-
-def can_fail(node: Node) -> bool:
-    """Whether it may raise, and so must wait for the conditions that stand before it."""
-    return any(isinstance(each, Guard) and not _is_equality(each) for each in walk(node))
+#: Only these reach the code, whatever a trail may give as an operator.
+_OPERATORS = {sign: sign for sign in ("==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/")}
 
 
 def guard_code(
@@ -29,7 +34,7 @@ def guard_code(
 ) -> str:
     """An expression for the guard. One that raises counts as false, and calls `fail(error)`."""
     about = [atom for atom in atoms(premise) if not set(guard.variables).isdisjoint(atom.variables)]
-    if isinstance(guard.test, Comparison) and _is_equality(guard):
+    if isinstance(guard.test, Comparison) and not guard.can_raise:
         # The fields of a class compare as in Python, where "200" is not 200.
         in_python = any(atom.pattern.kind for atom in about)
         negated = guard.negated != (guard.test.operator == "!=")
@@ -43,9 +48,19 @@ def guard_code(
     # Two plain numbers always compare, so they need no call.
     source.given(numbers=_NUMBERS)
     plain = " and ".join(f"type({source.name('v', v)}) in numbers" for v in guard.variables)
-    sides = (_operand(source, side) for side in (guard.test.left, guard.test.right))
+    sides = (_expression(source, side) for side in operands_of(guard.test))
     compared = f" {_OPERATORS[guard.test.operator]} ".join(sides)
     return f"({'not ' * guard.negated}{compared} if {plain or True} else {call})"
+
+
+def guard_function(guard: Guard, rule: PlannedRule) -> Function:
+    """`holds(fail, *values)` for one guard alone, with the values of its variables."""
+    source = Source("holds", "fail, *values")
+    source.line(f"{row_of(source.name('v', each) for each in guard.variables)} = values")
+    source.line(
+        f"return {guard_code(source, guard, set(guard.variables), rule.rule, rule.premise)}"
+    )
+    return source.function()
 
 
 def spell_bindings(bindings: Mapping[str, Any]) -> str:
@@ -67,14 +82,8 @@ def naming(rule: Inference | Action) -> Iterator[None]:
 
 
 def _is_between_numbers(test: Comparison) -> bool:
-    return all(type(side) in (Variable, int, float) for side in (test.left, test.right))
-
-
-def _is_equality(guard: Guard) -> bool:
-    test = guard.test
-    if not isinstance(test, Comparison) or test.operator not in _EQUALITIES:
-        return False
-    return not isinstance(test.left, Arithmetic) and not isinstance(test.right, Arithmetic)
+    has_arithmetic = any(map(operands_of, operands_of(test)))
+    return not has_arithmetic and _NUMBERS.issuperset(map(type, constants_in(test)))
 
 
 def _guarded(
@@ -102,7 +111,7 @@ def _guarded(
 
 def _test(source: Source, guard: Guard) -> str:
     if isinstance(guard.test, Comparison):
-        return _comparison(source, guard.test)
+        return _expression(source, guard.test)
     function = guard.test.function
     values = [source.name("v", v) if v else "None" for _, v in guard.arguments]
     names = [name for name, _ in guard.arguments]
@@ -121,38 +130,34 @@ def takes_in_order(function: Callable[..., object], names: Iterable[str], skip: 
     return code.co_varnames[: code.co_argcount][skip : skip + len(wanted)] == wanted
 
 
-def _operand(source: Source, operand: Any) -> str:
-    if isinstance(operand, Variable):
-        return source.name("v", operand)
-    return source.constant("literal", as_token(operand))
-
-
 def _equality(source: Source, test: Comparison, in_python: bool) -> str:
-    left, right = (_operand(source, side) for side in (test.left, test.right))
-    literals = [side for side in (test.left, test.right) if not isinstance(side, Variable)]
-    if in_python or None in map(as_number, literals):
+    left, right = (_expression(source, side) for side in operands_of(test))
+    if in_python or None in map(as_number, constants_in(test)):
         return f"{left} == {right}"
     source.given(equal=_equal)
     return f"({left} == {right} or type({left}) is not type({right}) and equal({left}, {right}))"
 
 
-def _comparison(source: Source, test: Comparison) -> str:
-    """An order, or an equality with arithmetic."""
-    sides = test.left, test.right
-    if test.operator not in _EQUALITIES:
-        return f" {_OPERATORS[test.operator]} ".join(_number(source, side) for side in sides)
-    source.given(equal=_equal)
-    code = ((_number if isinstance(side, Arithmetic) else _operand)(source, side) for side in sides)
-    return f"{'not ' * (test.operator == '!=')}equal({', '.join(code)})"
-
-
-def _number(source: Source, operand: Any) -> str:
-    if isinstance(operand, Arithmetic):
-        source.given(tidy=_tidy)
-        left, right = _number(source, operand.left), _number(source, operand.right)
-        return f"tidy({left} {_OPERATORS[operand.operator]} {right})"
-    name = _operand(source, operand)
-    if type(operand) in _NUMBERS:
+def _expression(source: Source, expression: Expression, numeric: bool = False) -> str:
+    """`numeric` where it must be a number, or something else that has an order."""
+    match expression:
+        case Variable():
+            name = source.name("v", expression)
+        case Constant():
+            name = source.constant("literal", as_token(expression.value))
+            numeric = numeric and type(expression.value) not in _NUMBERS
+        case Comparison() if expression.is_equality:
+            source.given(equal=_equal)
+            sides = ", ".join(_expression(source, side) for side in operands_of(expression))
+            return f"{'not ' * (expression.operator == '!=')}equal({sides})"
+        case Comparison() | Arithmetic():
+            operands = (_expression(source, side, True) for side in operands_of(expression))
+            text = f" {_OPERATORS[expression.operator]} ".join(operands)
+            source.given(tidy=_tidy)
+            return text if isinstance(expression, Comparison) else f"tidy({text})"
+        case _:
+            assert_never(expression)
+    if not numeric:
         return name
     source.given(numbers=_NUMBERS, number=_as_operand)
     return f"({name} if type({name}) in numbers else number({name}))"
@@ -185,7 +190,7 @@ def _impossible(
 ) -> CredentError:
     culprits = {v for v in test.variables if as_number(known[v]) is None} or set(known)
     facts = [
-        f'"{Pattern(tuple(known.get(t, t) for t in p.terms), p.kind, p.fields)}"'
+        f'"{Pattern(filled(p.terms, known), p.kind, p.fields)}"'
         for p in (atom.pattern for atom in about)
         if culprits.intersection(p.variables)
     ]

@@ -3,34 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from credent.compiler.emit.guards import can_fail, guard_code
-from credent.compiler.emit.source import Function, Source, generator, key_of, row_of
+from credent.compiler.emit.guards import guard_code
+from credent.compiler.emit.source import Function, Source, generator, key_of
 from credent.compiler.ir import (
     AllOf,
     AnyOf,
     Atom,
+    BestOf,
+    Every,
     Guard,
+    HasEvidence,
     Node,
+    NoEvidence,
+    NoneOf,
     Quantifier,
+    Some,
     bound_by,
+    can_raise,
     conjuncts,
     free,
 )
-from credent.compiler.plan import Fanout, Guess, Step, join_order, surroundings, ways_to_bind
-from credent.model.statements import Statement, Variable
-
-if TYPE_CHECKING:
-    from credent.compiler.derivations import Derivation
-
+from credent.compiler.plan import Fanout, Guess, JoinStep, join_order, surroundings, ways_to_bind
+from credent.compiler.rule_plans import PlannedInference
+from credent.errors import assert_never
+from credent.model.statements import Variable
 
 _NOTHING: dict[Any, float] = {}
 
 
-class _Rows:
+class _FlatBindings:
     """Bindings laid end to end. Most are never looked at again, so their tuples can wait."""
 
     def __init__(self, values: list[Any], width: int) -> None:
@@ -43,11 +48,11 @@ class _Rows:
         return zip(*[iter(self._values)] * self._width)
 
 
-def search(rule: Derivation, changed: Atom | None, fanout: Fanout) -> Function | None:
+def search(rule: PlannedInference, changed: Atom | None, fanout: Fanout) -> Function | None:
     """`search(keys, tables)` gives the bindings. None where the keys are the bindings already."""
     if changed and changed.variables == rule.variables:
         return None
-    writer = _Writer(rule, Source("search", "keys, tables"))
+    writer = _InferenceWriter(rule, Source("search", "keys, tables"))
     around = dict(surroundings(rule.premise)) if changed else {}
     parts = list(around.get(changed, conjuncts(rule.premise)))  # type: ignore[arg-type]
     known = set(changed.variables if changed else ())
@@ -57,13 +62,13 @@ def search(rule: Derivation, changed: Atom | None, fanout: Fanout) -> Function |
     return writer.source.function()
 
 
-def evaluator(rule: Derivation) -> Function:
+def evaluator(rule: PlannedInference) -> Function:
     """Gives the contribution of each binding that fires, and the bindings that no longer do."""
     source = Source("evaluate", "bindings, tables, least, fired, faults")
-    writer = _Writer(rule, source)
+    writer = _InferenceWriter(rule, source)
     source.given(factor=rule.factor)
     source.line("found, lost = {}, []")
-    fallible = can_fail(rule.premise)
+    fallible = can_raise(rule.premise)
     if fallible:
         source.line("def fail(error):\n    faults[binding] = error")
     with source.block("for binding in bindings"):
@@ -78,7 +83,7 @@ def evaluator(rule: Derivation) -> Function:
     return source.function()
 
 
-def deriver(rule: Derivation, seed: Atom | None, fanout: Fanout) -> Function:
+def deriver(rule: PlannedInference, seed: Atom | None, fanout: Fanout) -> Function:
     """For a conjunction: `derive(born, ...)` gives the firings that new statements of `seed` make.
 
     They come as bindings, contributions and the keys of their conclusions, side by side.
@@ -86,14 +91,17 @@ def deriver(rule: Derivation, seed: Atom | None, fanout: Fanout) -> Function:
     """
     assert seed is not None
     source = Source("derive", "born, tables, least, fail, most")
-    writer, strengths = _Writer(rule, source), list[str]()
-    others = sorted((part for part in conjuncts(rule.premise) if part is not seed), key=can_fail)
-    steps = [Step(seed, frozenset()), *join_order(others, set(seed.variables), bound_by, fanout)]
+    writer, strengths = _InferenceWriter(rule, source), list[str]()
+    others = sorted((part for part in conjuncts(rule.premise) if part is not seed), key=can_raise)
+    steps = [
+        JoinStep(seed, frozenset()),
+        *join_order(others, set(seed.variables), bound_by, fanout),
+    ]
     flat = not rule.direct and len(rule.variables) > 1
     bindings = f"Rows(found, {len(rule.variables)})" if flat else "found"
     rest = "found.values(), found" if rule.direct else "contributions, keys"
     done, counted = f"return {bindings}, {rest}", "found" if rule.direct else "keys"
-    source.given(factor=rule.factor, Rows=_Rows)
+    source.given(factor=rule.factor, Rows=_FlatBindings)
     source.line("found = {}" if rule.direct else "found, contributions, keys = [], [], []")
     with ExitStack() as nested:
         for step in steps:
@@ -128,15 +136,15 @@ def _weakest(strengths: Sequence[str]) -> str:
     return f"min({', '.join(strengths)})" if len(strengths) > 2 else [*strengths, "1.0"][0]
 
 
-def concluder(rule: Derivation) -> Function:
+def concluder(rule: PlannedInference) -> Function:
     source = Source("conclusions", "bindings")
-    writer = _Writer(rule, source)
+    writer = _InferenceWriter(rule, source)
     source.line(f"return [{writer.conclusion()} for {writer.target(rule.variables)} in bindings]")
     return source.function()
 
 
-class _Writer:
-    def __init__(self, rule: Derivation, source: Source) -> None:
+class _InferenceWriter:
+    def __init__(self, rule: PlannedInference, source: Source) -> None:
         self.rule, self.source = rule, source
 
     def term(self, term: Any) -> str:
@@ -148,18 +156,14 @@ class _Writer:
         return key_of(map(self.term, variables))
 
     def conclusion(self) -> str:
-        terms, pattern = [self.term(term) for term in self.rule.key_terms], self.rule.conclusion
-        if pattern.kind is None:
-            return key_of(terms)
-        self.source.given(Statement=Statement, kind=pattern.kind, fields=pattern.fields)
-        return f"Statement({row_of(terms)}, kind, fields)"
+        return key_of(map(self.term, self.rule.key_terms))
 
     def target(self, variables: Sequence[Variable], known: Set[Variable] = frozenset()) -> str:
         names = ["_" if variable in known else self.term(variable) for variable in variables]
         return ", ".join(names) or "_"
 
     def joined(
-        self, result: Sequence[Variable], ways: list[list[Step]], first: Sequence[str] = ()
+        self, result: Sequence[Variable], ways: list[list[JoinStep]], first: Sequence[str] = ()
     ) -> str:
         """An iterable of the keys of `result` that the ways find."""
         found = []
@@ -175,23 +179,39 @@ class _Writer:
 
     def weigh(self, node: Node, into: str, known: Set[Variable]) -> None:
         """Write code that leaves the node's strength in `into`, exactly if it exceeds `least`."""
-        if isinstance(node, Atom):
-            key = self.key(node.variables)
-            if node.sign:
+        line = self.source.line
+        match node:
+            case Atom() if node.sign:
                 get = self.source.hoisted("certainty", f"{self._table(node)}.cf.get")
-                self.source.line(f"{into} = {'-' * (node.sign < 0)}{get}({key}, 0.0)")
-            else:
+                line(f"{into} = {'-' * (node.sign < 0)}{get}({self.key(node.variables)}, 0.0)")
+            case Atom():
                 evidence = self.source.hoisted("evidence", f"{self._table(node)}.cf")
-                self.source.line(f"{into} = 1.0 if {key} in {evidence} else -1.0")
-        elif isinstance(node, Guard):
-            test = guard_code(self.source, node, known, self.rule.rule, self.rule.premise)
-            self.source.line(f"{into} = 1.0 if {test} else -1.0")
-        elif isinstance(node, Quantifier):
-            self._quantify(node, into, known)
-        else:
-            self._fold(node, into, known)
+                line(f"{into} = 1.0 if {self.key(node.variables)} in {evidence} else -1.0")
+            case Guard():
+                test = guard_code(self.source, node, known, self.rule.rule, self.rule.premise)
+                line(f"{into} = 1.0 if {test} else -1.0")
+            case AllOf() | AnyOf():
+                self._fold(node, into, known)
+            case Some() | BestOf() | HasEvidence():
+                line(f"{into} = -1.0")
+                with self._each_match(node, into, known) as match:
+                    line(f"if {match} > {into}:\n    {into} = {match}")
+                    line(f"if {into} == 1.0:\n    break")
+            case NoneOf() | NoEvidence():
+                line(f"{into} = 1.0")
+                with self._each_match(node, into, known) as match:
+                    line(f"if {match} > least:\n    {into} = -1.0\n    break")
+            case Every():
+                line(f"{into} = 1.0")
+                with self._each_match(node, into, known) as match:
+                    with self.source.block(f"if {match} > least"):
+                        self.weigh(node.must, match, known | node.own)
+                        line(f"if {match} < {into}:\n    {into} = {match}")
+                    line(f"if {into} <= least:\n    break")
+            case _:
+                assert_never(node)
 
-    def weighing(self, step: Step, cf: str, statements: str | None) -> str:
+    def weighing(self, step: JoinStep, cf: str, statements: str | None) -> str:
         """A header that leaves in `cf` the certainty of each statement that the step finds."""
         atom = step.node
         assert isinstance(atom, Atom)
@@ -213,7 +233,7 @@ class _Writer:
             self.source.line(f"{into} = {1.0 if both else -1.0}")
             return
         # What may raise comes last, so that it only ever sees values from statements that hold.
-        first, *others = sorted(node.parts, key=can_fail)
+        first, *others = sorted(node.parts, key=can_raise)
         self.weigh(first, into, known)
         part = self.source.name("part", into)
         for other in others:
@@ -221,29 +241,18 @@ class _Writer:
                 self.weigh(other, part, known)
                 self.source.line(f"if {part} {'<' if both else '>'} {into}:\n    {into} = {part}")
 
-    def _quantify(self, node: Quantifier, into: str, known: Set[Variable]) -> None:
-        line, match = self.source.line, self.source.name("part", into)
-        own = sorted(node.own, key=lambda variable: variable.name)
-        matches = (
-            self.joined(own, ways_to_bind(node.own, node.parts, known, Guess()))
-            if own
-            else "(None,)"
-        )
-        line(f"{into} = {-1.0 if node.kind == 'some' else 1.0}")
+    @contextmanager
+    def _each_match(self, node: Quantifier, into: str, known: Set[Variable]) -> Iterator[str]:
+        """Write a loop, and give the name that holds the strength of each match."""
+        match, own = self.source.name("part", into), sorted(node.own, key=lambda each: each.name)
+        matches = "(None,)"
+        if own:
+            matches = self.joined(own, ways_to_bind(node.own, node.parts, known, Guess()))
         with self.source.block(f"for {self.target(own)} in {matches}"):
             self._fold(AllOf(node.parts), match, known | node.own)
-            if node.kind == "some":
-                line(f"if {match} > {into}:\n    {into} = {match}")
-                line(f"if {into} == 1.0:\n    break")
-            elif node.must is None:
-                line(f"if {match} > least:\n    {into} = -1.0\n    break")
-            else:
-                with self.source.block(f"if {match} > least"):
-                    self.weigh(node.must, match, known | node.own)
-                    line(f"if {match} < {into}:\n    {into} = {match}")
-                line(f"if {into} <= least:\n    break")
+            yield match
 
-    def _clause(self, step: Step) -> str:
+    def _clause(self, step: JoinStep) -> str:
         atom = step.node
         if not isinstance(atom, Atom):
             new = [variable for variable in free(atom) if variable not in step.known]

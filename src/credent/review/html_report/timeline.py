@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from attrs import Factory, define
 
 from credent.compiler.program import compiled
-from credent.compiler.schemas import HIDDEN
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
@@ -223,9 +222,9 @@ class Timeline:
         return self._histories[statement]
 
     def _is_read_by_rules(self, statement: Statement) -> bool:
-        shape, _ = self._program.vocabulary.locate(statement)
-        readers = () if statement.kind else self._program.readers.get(shape, ())
-        return any(rule.target != HIDDEN for rule, _ in readers)
+        table, _ = self._program.vocabulary.locate(statement)
+        readers = () if statement.kind else self._program.wiring.readers.get(table, ())
+        return any(not self._program.is_hidden(rule.target) for rule, _ in readers)
 
 
 def _short(cf: float) -> float:

@@ -5,11 +5,9 @@ from __future__ import annotations
 from itertools import takewhile
 from typing import Any
 
-from credent.compiler.told import Entry
 from credent.events import ActionFired
 from credent.model.rules import Assert, Effect, Halt, Retract
-from credent.runtime.running import changes_of, next_match
-from credent.runtime.session import Session
+from credent.runtime import FactChange, Session, Stepper, changes_of
 from credent.trail.chain import Record
 from credent.trail.records import bindings_of
 from credent.trail.values import decode
@@ -19,18 +17,12 @@ from credent.values.totals import close
 
 def take_off_agenda(session: Session, record: Record) -> ActionFired | None:
     """The recorded activation, if it is queued. It is first, unless the host chose the order."""
-    passed = []
-    try:
-        while match := next_match(session):
-            branch, values = match[3], match[4]
-            if branch.action.name == record["rule"]:
-                bindings = branch.bindings(values)
-                if _agree(bindings_of(bindings), record["bindings"]):
-                    return ActionFired(branch.action, bindings)
-            passed.append(match)
-        return None
-    finally:
-        session.memory.matcher.put_back(passed)
+
+    def is_recorded(fired: ActionFired) -> bool:
+        is_named = fired.rule.name == record["rule"]
+        return is_named and _agree(bindings_of(fired.bindings), record["bindings"])
+
+    return Stepper(session).take_activation(is_recorded)
 
 
 class PendingEffects:
@@ -42,13 +34,13 @@ class PendingEffects:
         #: It calls none of the host's code, so it can do nothing but what its rule says.
         self.foreseeable = all(map(_is_declarative, self._left))
 
-    def account_for(self, entry: Entry) -> bool:
+    def account_for(self, change: FactChange) -> bool:
         """Whether a pending effect makes this change. If so, drop the effects before it."""
         for at, effect in enumerate(self._left):
-            if isinstance(effect, Assert) and self._entries(effect) == [entry]:
+            if isinstance(effect, Assert) and self._changes(effect) == [change]:
                 del self._left[: at + 1]
                 return True
-            if isinstance(effect, Retract) and entry in self._entries(effect):
+            if isinstance(effect, Retract) and change in self._changes(effect):
                 del self._left[:at]  # It stays, since it may withdraw several sources.
                 return True
         return False
@@ -58,15 +50,10 @@ class PendingEffects:
 
     def finish(self) -> None:
         """Finish an interrupted action. Stop at a CALL, which may or may not have run."""
-        session = self._session
-        session.acting = self.rule
-        try:
-            for effect in takewhile(_is_declarative, self._left):
-                session.apply(self._entries(effect))
-        finally:
-            session.acting = None
+        for effect in takewhile(_is_declarative, self._left):
+            Stepper(self._session).apply_as(self.rule, self._changes(effect))
 
-    def _entries(self, effect: Any) -> list[Entry]:
+    def _changes(self, effect: Any) -> list[FactChange]:
         return changes_of(self._session, effect, self._bindings)
 
 

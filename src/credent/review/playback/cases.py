@@ -9,7 +9,7 @@ from credent.bayes import Updater, bayes_model
 from credent.consultation import Result, consult
 from credent.events import Listener
 from credent.model.rules import Ruleset
-from credent.runtime.options import Options, no_calls
+from credent.runtime import Options, no_calls
 from credent.trail.chain import Record
 from credent.values.totals import close
 

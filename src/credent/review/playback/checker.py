@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from credent.compiler.schemas import Location
 from credent.errors import CredentError
 from credent.events import Contradiction, Event, Firing
 from credent.experta_compat.facts import InitialFact
@@ -18,8 +19,9 @@ from credent.review.playback.actions import PendingEffects, take_off_agenda
 from credent.review.playback.findings import Findings
 from credent.review.playback.firings import FiringStep, compare
 from credent.review.playback.stand_ins import FactDecoder
-from credent.runtime.session import Session
+from credent.runtime import FactChange, Session, Stepper
 from credent.trail.chain import BAD_RECORD, Record
+from credent.values.merging import Contradicted
 from credent.values.numbers import as_number
 from credent.values.terms import read_certainty
 from credent.values.totals import Totals, close
@@ -27,6 +29,8 @@ from credent.values.totals import Totals, close
 #: The records that are written when the beliefs settle, that is, when changes are propagated.
 SETTLING = frozenset({"rule.fired", "rule.withdrawn", "conclusions.reached", "contradiction.found"})
 _FRAMING = ("session.", "rules.changed")
+
+_Believed = Callable[[Location], float | None]
 
 
 class DerivedEvents(list[Event]):
@@ -52,6 +56,7 @@ class RecordChecker:
         self.on_settled: Callable[[int, list[FiringStep]], object] | None = None
         #: The action that is under way.
         self.effects: PendingEffects | None = None
+        self._stepper = Stepper(session)
         self._has_steps = opening.get("detail", "full") == "full"
         #: Release 0.1.0 compared a Decimal, or digits as text, as something other than its number.
         self._is_first_release = opening.get("version") == "0.1.0"
@@ -109,7 +114,7 @@ class RecordChecker:
             self.settle(line)
         for (statement, _), sources in self.trusted.items():
             for source in sources:
-                self.session.apply([(*self._locate(statement), None, source)])
+                self.session.apply([FactChange(*self._locate(statement), None, source)])
         self.trusted.clear()
         change()
         ruleset = self.session.program.ruleset
@@ -125,7 +130,7 @@ class RecordChecker:
             self._change_plain_fact(record, statement, asserted)
         else:
             cf = read_certainty(record["cf"]) if asserted else None
-            entry = (*self._locate(statement), cf, record["source"])
+            entry = FactChange(*self._locate(statement), cf, record["source"])
             self._check_effect(line, record, entry)
             old = self._totals.tell(statement, record["source"], cf)
             if old != (said := record.get("replaces") if asserted else record["cf"]):
@@ -142,7 +147,7 @@ class RecordChecker:
             self._retract(self.facts.statement(record["replaces"]))
         self._declare(self.facts.plain_fact(record), statement)
         if "action" not in record:
-            self.session.memory.matcher.catch_up()
+            self._stepper.run_tests()
 
     def _declare(self, fact: Any, statement: Statement) -> None:
         self._plain.setdefault(statement, []).append(self.session.declare(fact))
@@ -178,8 +183,7 @@ class RecordChecker:
     def _agenda(self, line: int, record: Record) -> None:
         self._end_action(line)
         self.settle(line)
-        if self.session.feed is not None:
-            self.session.feed.sync()
+        self._stepper.update_agenda()
 
     def _check_effect(self, line: int, record: Record, entry: Any) -> None:
         effects = self.effects
@@ -204,9 +208,9 @@ class RecordChecker:
     def _settle(self, line: int) -> list[Event]:
         entries, self._settling = self._settling, []
         steps = self._read_steps(entries)
-        if not self.session.beliefs.unsettled and not entries:
+        if self._stepper.is_settled and not entries:
             return []
-        tables = self.session.beliefs.propagate().tables
+        believed = self._stepper.propagate()
         heard, self._heard[:] = list(self._heard), []
         derived = [FiringStep.derived(event) for event in heard if isinstance(event, Firing)]
         reached: set[Statement] = set()
@@ -214,10 +218,10 @@ class RecordChecker:
         for at, record in entries:
             if record["event"] == "conclusions.reached":
                 with self._findings.guarding(at):
-                    reached.update(self._check_outcomes(at, record, tables))
+                    reached.update(self._check_outcomes(at, record, believed))
             elif record["event"] == "contradiction.found":
                 with self._findings.guarding(at):
-                    contradicted.add(self._check_contradiction(at, record, tables))
+                    contradicted.add(self._check_contradiction(at, record, believed))
         wrong, missing = compare(steps, derived, reached)
         for step, instead in wrong:
             found = f"but replay finds that {instead}" if instead else "but not in replay"
@@ -268,10 +272,12 @@ class RecordChecker:
         sources = self.trusted.setdefault((step.conclusion, step.contribution), [])
         location = self._locate(step.conclusion)
         if step.withdrawn:
-            self.session.apply([(*location, None, sources.pop())])
+            self.session.apply([FactChange(*location, None, sources.pop())])
         else:
             sources.append(f"\0{len(sources)} of {step.contribution!r}")
-            self.session.apply([(*location, read_certainty(step.contribution), sources[-1])])
+            self.session.apply(
+                [FactChange(*location, read_certainty(step.contribution), sources[-1])]
+            )
 
     def _disagree(self, line: int, text: str) -> None:
         """Note a difference, unless replay lacks what it needs to be sure of it."""
@@ -288,17 +294,16 @@ class RecordChecker:
         tests = ", ".join(dict.fromkeys(self.unchecked[rule]))
         self._findings.leave_unchecked(line, f"{rule}, whose test is not in the trail: {tests}")
 
-    def _check_outcomes(self, line: int, record: Record, tables: Any) -> list[Statement]:
+    def _check_outcomes(self, line: int, record: Record, believed: _Believed) -> list[Statement]:
         statements = [self.facts.statement(each) for each in record["conclusions"]]
         for statement, each in zip(statements, record["conclusions"]):
-            shape, key = self._locate(statement)
-            if not close(cf := tables[shape].cf.get(key, 0.0), each["cf"]):
+            if not close(cf := believed(self._locate(statement)) or 0.0, each["cf"]):
                 self._disagree(line, f"{statement} is {cf:.12g}, and not {each['cf']:.12g}")
         return statements
 
-    def _check_contradiction(self, line: int, record: Record, tables: Any) -> Statement:
-        shape, key = self._locate(statement := self.facts.statement(record))
-        if key not in tables[shape].contradicted:
+    def _check_contradiction(self, line: int, record: Record, believed: _Believed) -> Statement:
+        statement = self.facts.statement(record)
+        if not isinstance(believed(self._locate(statement)), Contradicted):
             self._disagree(line, f"{statement} is not contradicted")
         return statement
 

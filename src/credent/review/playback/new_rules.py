@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from credent.compiler.program import compiled
-from credent.compiler.schemas import LOOSE
+from credent.compiler.schemas import UNMENTIONED
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement, tokenize
@@ -16,11 +16,12 @@ from credent.review.playback.cases import CASE_EVENTS, CaseReplay, disagreements
 from credent.review.playback.one_session import SessionReplay
 from credent.review.playback.unmasking import Unmasking
 from credent.review.reader import TrailReader
-from credent.runtime.session import Session
+from credent.runtime import FactChange, Inspector, Session
 from credent.trail.chain import Record
+from credent.trail.codec import as_data
 from credent.trail.pseudonyms import is_pseudonym
 from credent.trail.records import rewritten
-from credent.trail.rulesets import as_data, own_facts
+from credent.trail.rulesets import own_facts
 from credent.values.terms import read_certainty
 from credent.values.totals import close
 
@@ -119,13 +120,13 @@ class NewRulesTrial:
         new = Session(compiled(rules), replayed.options)
         new.tell_own_facts()
         for (statement, source), (cf, line) in told.items():
-            shape, key = new.program.vocabulary.locate(statement, typed=True)
-            new.apply([(shape, key, cf, source)])
-            if shape == LOOSE and not doubted:
+            table, key = new.program.vocabulary.locate(statement, typed=True)
+            new.apply([FactChange(table, key, cf, source)])
+            if table == UNMENTIONED and not doubted:
                 text = "the new rules do not mention every fact that was told, such as this"
                 replayed.findings.notice_once(line, text)
         statement_at = new.program.vocabulary.statement
-        concluded = {*old, *(statement_at(*at) for at, _ in new.beliefs.conclusions())}
+        concluded = {*old, *(statement_at(*at) for at, _ in Inspector(new).conclusions())}
         changes = []
         for each in sorted(concluded, key=str):
             before = old.get(each) or _certainty(replayed.session, recorded.get(each, each))
@@ -179,4 +180,4 @@ def _read(sentences: Iterable[str]) -> list[Statement]:
 
 
 def _certainty(session: Session, statement: Statement) -> float:
-    return session.beliefs.certainty(*session.program.vocabulary.locate(statement))
+    return Inspector(session).certainty(session.program.vocabulary.locate(statement))

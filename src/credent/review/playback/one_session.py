@@ -21,8 +21,7 @@ from credent.review.playback.stand_ins import (
     runnable,
 )
 from credent.review.session_index import RecordedSession, SessionIndex
-from credent.runtime.options import Options
-from credent.runtime.session import Session
+from credent.runtime import Options, Recorder, Session
 from credent.trail.chain import Record
 from credent.trail.rulesets import unchecked_rules
 
@@ -70,9 +69,9 @@ class SessionReplay:
         for_cases = recorded if recorded.is_bayesian else self.rules.runnable
         self._cases = CaseReplay(for_cases, self.options)
         self.facts.forget_opaque()
-        self.session = Session(
-            compiled(self.rules.runnable), self.options, heard := DerivedEvents()
-        )
+        heard = DerivedEvents()
+        recorder = Recorder(None, heard, self.rules.runnable, self.options, None)
+        self.session = Session(compiled(self.rules.runnable), self.options, recorder)
         self._checker = RecordChecker(self.session, heard, self.opening, self.facts, findings)
         self._checker.unchecked = self.rules.unchecked
 

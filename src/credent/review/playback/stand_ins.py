@@ -12,12 +12,13 @@ import attrs
 from credent.errors import CredentError, Place
 from credent.experta_compat.facts import Belief, Fact, InitialFact
 from credent.language import parse_text
-from credent.model.conditions import And, Condition, Pattern, Predicate, patterns_in
+from credent.model.conditions import And, Condition, Pattern, Predicate, patterns_in, with_leaves
 from credent.model.rules import Ruleset
 from credent.model.statements import FieldName, Statement, Variable, in_field_order, tokenize
 from credent.trail import values
 from credent.trail.chain import Record
-from credent.trail.rulesets import as_data, digest_of, from_data, unchecked_rules
+from credent.trail.codec import as_data, from_data
+from credent.trail.rulesets import digest_of, unchecked_rules
 from credent.values.numbers import plain_number
 
 OWN_CLASSES = {values.class_name(kind): kind for kind in (Fact, InitialFact, Belief)}
@@ -129,7 +130,9 @@ def runnable(ruleset: Ruleset) -> Ruleset:
         if rule.name not in unchecked:
             return rule
         never = Pattern((), _Never, plain=True)
-        return attrs.evolve(rule, premise=And((never, _without_host_code(rule.premise))))
+        return attrs.evolve(
+            rule, premise=And((never, with_leaves(rule.premise, _without_host_code)))
+        )
 
     inferences, actions = map(disabled, ruleset.inferences), map(disabled, ruleset.actions)
     return attrs.evolve(ruleset, inferences=tuple(inferences), actions=tuple(actions))
@@ -144,12 +147,4 @@ def keeping_actions(new: Ruleset, old: Ruleset) -> Ruleset:
 def _without_host_code(condition: Condition) -> Condition:
     if isinstance(condition, Predicate):
         return And(())
-    if isinstance(condition, Pattern):
-        return attrs.evolve(condition, checks=())
-    inner: dict[str, Any] = {}
-    for name, part in attrs.asdict(condition, recurse=False).items():
-        if name == "parts":
-            inner[name] = tuple(map(_without_host_code, part))
-        elif isinstance(part, Condition):
-            inner[name] = _without_host_code(part)
-    return attrs.evolve(condition, **inner)
+    return attrs.evolve(condition, checks=()) if isinstance(condition, Pattern) else condition

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from credent.model.conditions import Comparison, Pattern, comparisons_in, patterns_in
+from credent.model.conditions import Pattern, comparisons_in, patterns_in
+from credent.model.expressions import Comparison, constants_in, operands_of
 from credent.model.rules import Action, Inference, Ruleset, outcomes_of, patterns_of
 from credent.model.statements import Statement, Variable, tokenize
 from credent.model.value_flow import Places, RuleVariable, Shape, Slot, shape_of
@@ -142,8 +143,9 @@ def _holds_a_word(slot: Slot) -> bool:
 
 def _is_text_equality(test: Comparison) -> bool:
     """Equal texts have one pseudonym. Equal numbers of two types need not."""
-    sides = (isinstance(side, (str, Variable)) for side in (test.left, test.right))
-    return test.operator in ("==", "!=") and all(sides)
+    has_arithmetic = any(map(operands_of, operands_of(test)))
+    are_words = all(isinstance(value, str) for value in constants_in(test))
+    return test.is_equality and are_words and not has_arithmetic
 
 
 def _literals(node: Any) -> Iterator[Any]:
@@ -153,7 +155,7 @@ def _literals(node: Any) -> Iterator[Any]:
         yield from (fact.source for fact in node.facts if fact.source)
         yield from _literals((node.rules, node.priors, node.conditionals, node.attributes))
     elif isinstance(node, (Pattern, Comparison)):
-        terms = node.terms if isinstance(node, Pattern) else (node.left, node.right)
+        terms = node.terms if isinstance(node, Pattern) else constants_in(node)
         yield from (term for term in terms if isinstance(term, (str, int, float)))
     elif type(node) is tuple or attrs.has(type(node)):
         for part in node if type(node) is tuple else attrs.astuple(node, recurse=False):

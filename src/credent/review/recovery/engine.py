@@ -25,10 +25,10 @@ from credent.review.playback.stand_ins import (
 from credent.review.reader import TrailReader
 from credent.review.recovery.host_facts import HostFactDecoder
 from credent.review.session_index import RecordedSession, SessionIndex
-from credent.runtime.recording import Recorder
+from credent.runtime import Recorder
 from credent.trail import Trail
 from credent.trail.chain import MALFORMED, Record, TrailKey
-from credent.trail.rulesets import as_data
+from credent.trail.codec import as_data
 from credent.trail.values import decode
 
 
@@ -120,7 +120,8 @@ class _Resumption:
         recorder.begin(resumes)
         assert recorder.log is not None
         recorder.log.record(self._unwritten)
-        state.recorder = session.listener = session.beliefs.listener = recorder
+        state.recorder = recorder
+        session.record_to(recorder)
         session.facts.duplication = self._allows_duplicates
         if self._checker.effects:
             self._checker.effects.finish()

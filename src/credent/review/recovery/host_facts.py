@@ -7,11 +7,11 @@ from enum import Enum
 from typing import Any
 
 from credent.errors import CredentError
-from credent.experta_compat.stock import experta
+from credent.experta_compat.bases import BaseFact
 from credent.model.conditions import patterns_in
 from credent.model.rules import Ruleset
 from credent.review.playback.stand_ins import FactDecoder, StandIn
-from credent.runtime.session import Session
+from credent.runtime import Inspector, Session, Stepper
 from credent.trail.chain import Record
 from credent.trail.records import as_statement, text_of
 from credent.trail.values import Opaque, class_name, opaque_in
@@ -27,7 +27,7 @@ class HostFactDecoder(FactDecoder):
 
     def class_named(self, name: str, plain: bool) -> type:
         if name not in self._classes:
-            found = _best(name, [*self._in_rules]) or _best(name, _loaded(experta.Fact))
+            found = _best(name, [*self._in_rules]) or _best(name, _loaded(BaseFact))
             if found is not None:
                 self._classes[name] = found
         return super().class_named(name, plain)
@@ -51,9 +51,9 @@ class HostFactDecoder(FactDecoder):
     def check_needs(self, session: Session) -> None:
         """Refuse a session with a fact that cannot be restored completely."""
         statement_at = session.program.vocabulary.statement
-        for shape, key, _, _ in session.beliefs.all_told():
-            self._check_whole(statement_at(shape, key))
-        for fact in session.memory.admitted.values():
+        for change in Inspector(session).all_told():
+            self._check_whole(statement_at(*change.location))
+        for fact in Stepper(session).plain_facts():
             self._check_whole(as_statement(fact))
 
     def _check_whole(self, statement: Any) -> None:

@@ -12,7 +12,7 @@ from credent.interview.dialogue import FORMAT, Interview
 from credent.model.rules import Ruleset
 from credent.review.reader import TrailReader
 from credent.review.session_index import RecordedSession, SessionIndex
-from credent.runtime.telling import Facts
+from credent.runtime import Facts
 from credent.trail import Trail
 from credent.trail.chain import MALFORMED
 from credent.trail.rulesets import describe

@@ -1,4 +1,4 @@
-"""What the matcher remembers of the facts that fit one pattern."""
+"""An alpha memory: the facts that fit one pattern."""
 
 from __future__ import annotations
 
@@ -8,17 +8,20 @@ from typing import Any
 from credent.compiler.schemas import picker
 
 #: `(id, element, *values)`.
-Row = tuple[Any, ...]
+AlphaRow = tuple[Any, ...]
+
+#: The places of the first two. A row is a plain tuple, since one is made for each fact.
+ID, ELEMENT = 0, 1
 
 
-class Memory:
+class AlphaMemory:
     """The rows that fit one alpha, oldest first, with the indexes that joins have asked for."""
 
     __slots__ = ("_by_columns", "arrivals", "departures", "indexes", "rows", "seeds")
 
     def __init__(self) -> None:
-        self.rows: dict[int, Row] = {}
-        self.indexes: list[tuple[Callable[[Row], Any], dict[Any, dict[int, Row]]]] = []
+        self.rows: dict[int, AlphaRow] = {}
+        self.indexes: list[tuple[Callable[[AlphaRow], Any], dict[Any, dict[int, AlphaRow]]]] = []
         self._by_columns: dict[tuple[int, ...], dict[Any, Any]] = {(): self.rows}
         #: The joins that start from a new row, and those that its coming or going may wake.
         self.seeds: list[Any] = []
@@ -30,5 +33,5 @@ class Memory:
             key_of, index = picker(columns), self._by_columns.setdefault(columns, {})
             self.indexes.append((key_of, index))
             for row in self.rows.values():
-                index.setdefault(key_of(row), {})[row[0]] = row
+                index.setdefault(key_of(row), {})[row[ID]] = row
         return self._by_columns[columns]

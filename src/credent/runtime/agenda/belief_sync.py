@@ -7,43 +7,51 @@ from typing import Any, NamedTuple
 
 from credent.compiler.emit.guards import blame
 from credent.compiler.pattern_index import item_of
-from credent.compiler.productions import Alpha
-from credent.compiler.schemas import HIDDEN, Location
+from credent.compiler.rule_plans import Alpha
+from credent.compiler.schemas import Location
 from credent.events import AgendaUpdated
 from credent.model.statements import Statement
-from credent.runtime.agenda.alpha_memory import Memory, Row
+from credent.runtime.agenda.alpha_memory import ELEMENT, ID, AlphaMemory, AlphaRow
 from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.provenance import premises, support
 from credent.runtime.beliefs.store import Beliefs
 from credent.runtime.beliefs.watch import Watch
-from credent.values.merging import TOLERANCE
+from credent.values.thresholds import least_for
 
 #: A smaller change of certainty is rounding, and no news.
 _NOISE = 1e-12
 
-RowsById = list[tuple[int, list[tuple[Memory, Row]]]]
+RowsById = list[tuple[int, list[tuple[AlphaMemory, AlphaRow]]]]
 
 
 class _Seen(NamedTuple):
     cf: float
-    rows: dict[Alpha, Row]
+    rows: dict[Alpha, AlphaRow]
 
 
-class Feed:
+class _NetChange(NamedTuple):
+    order: tuple[Any, ...]
+    #: It stands for an OR in an action rule.
+    is_helper: bool
+    statement: Statement
+    cf: float | None
+
+
+class BeliefSync:
     def __init__(self, beliefs: Beliefs, matcher: Matcher, next_id: Callable[[], int]) -> None:
         self._beliefs, self._matcher, self._next_id = beliefs, matcher, next_id
-        self.watch = Watch(self._matters, beliefs.program.matched_shapes)
+        self.watch = Watch(self._matters, beliefs.program.matched_tables)
         beliefs.watch(self.watch)
         self.seen: dict[Statement, _Seen] = {}
         self._told: dict[Location, None] = {}
         self._recheck = False
 
-    def note_told(self, shape: int, key: Any, stands: bool) -> None:
-        self._told.pop((shape, key), None)
+    def note_told(self, table: int, key: Any, stands: bool) -> None:
+        self._told.pop((table, key), None)
         if stands:
-            self._told[shape, key] = None
+            self._told[table, key] = None
 
-    def copy_from(self, other: Feed, copy: Callable[[Any], Any]) -> RowsById:
+    def copy_from(self, other: BeliefSync, copy: Callable[[Any], Any]) -> RowsById:
         """Know what another has seen and has yet to see, with a copy of each value."""
         seen = {
             copy(statement): _Seen(cf, {alpha: copy(row) for alpha, row in rows.items()})
@@ -55,17 +63,16 @@ class Feed:
 
     def inherit(self, seen: Mapping[Statement, _Seen]) -> RowsById:
         """Keep the ids that beliefs had before the rules changed, and give their rows by id."""
-        by_id: dict[int, list[tuple[Memory, Row]]] = {}
+        by_id: dict[int, list[tuple[AlphaMemory, AlphaRow]]] = {}
         for statement, (cf, rows) in seen.items():
             kept = {a: row for a, row in rows.items() if a in self._beliefs.program.uses}
             if rows and not kept:
                 continue
             self.seen[statement] = _Seen(cf, kept)
             for alpha, row in kept.items():
-                by_id.setdefault(row[0], []).append((self._matcher.memories[alpha], row))
-            shape, key = self._beliefs.program.vocabulary.locate(statement)
-            helper = statement.kind is not None and not issubclass(statement.kind, dict)
-            self.watch.note(HIDDEN if helper else shape, (key,))
+                by_id.setdefault(row[ID], []).append((self._matcher.memories[alpha], row))
+            table, key = self._beliefs.program.vocabulary.locate(statement)
+            self.watch.note(table, (key,))
         self._recheck = True
         return list(by_id.items())
 
@@ -74,8 +81,8 @@ class Feed:
         if not self.watch.changed:
             self._told.clear()
             return
-        arriving: dict[int, dict[Memory, Row]] = {}
-        leaving: list[list[tuple[Memory, Row]]] = []
+        arriving: dict[int, dict[AlphaMemory, AlphaRow]] = {}
+        leaving: list[list[tuple[AlphaMemory, AlphaRow]]] = []
         memories, last_order, id = self._matcher.memories, None, -1
         changes = self._net_changes()
         if changes:
@@ -83,7 +90,7 @@ class Feed:
         for order, helper, statement, cf in changes:
             old = self.seen.pop(statement).rows if statement in self.seen else {}
             fitting = {} if cf is None else dict(self._fitting(statement, cf))
-            kept = {a: row for a, row in old.items() if fitting.get(a) == row[1:]}
+            kept = {a: row for a, row in old.items() if fitting.get(a) == row[ELEMENT:]}
             coming = [alpha for alpha in fitting if alpha not in kept]
             # An OR is as recent as the belief that made it hold.
             shares = helper and order == last_order
@@ -104,55 +111,54 @@ class Feed:
         for rows in filter(None, leaving):
             self._matcher.remove(rows)
 
-    def _matters(self, shape: int, key: Any) -> bool:
-        statement = self._beliefs.program.vocabulary.statement(shape, key)
-        return statement in self.seen or self._beliefs.stands(shape, key)
+    def _matters(self, table: int, key: Any) -> bool:
+        statement = self._beliefs.program.vocabulary.statement(table, key)
+        return statement in self.seen or self._beliefs.stands(table, key)
 
-    def _net_changes(self) -> list[tuple[Any, bool, Statement, float | None]]:
+    def _net_changes(self) -> list[_NetChange]:
         """Oldest first: the told in the order of telling, then the concluded by depth and text."""
-        network, program = self._beliefs.network, self._beliefs.program
+        network, program = self._beliefs.settled(), self._beliefs.program
         told_at = {location: at for at, location in enumerate(self._told)}
         orders: dict[Statement, tuple[Any, ...]] = {}
         changed = []
-        for shape, key in self.watch.take():
-            statement, cf = (
-                program.vocabulary.statement(shape, key),
-                network.tables[shape].cf.get(key),
-            )
-            seen = self.seen.get(statement)
+        for table, key in self.watch.take():
+            statement = program.vocabulary.statement(table, key)
+            cf, seen = network.tables[table].cf.get(key), self.seen.get(statement)
             if seen and cf is not None and abs(seen.cf - cf) < _NOISE and not self._recheck:
                 continue
             if seen or cf is not None:
-                changed.append((shape == HIDDEN, statement, cf))
-                if (shape, key) in told_at:
-                    orders[statement] = (0, told_at[shape, key], "")
+                changed.append((table, key, statement, cf))
+                if (table, key) in told_at:
+                    orders[statement] = (0, told_at[table, key], "")
                 else:
-                    rules = program.concluded.get(shape)
+                    rules = program.concluded.get(table)
                     orders[statement] = (1, rules[0].depth if rules else 0, str(statement))
         self._told, self._recheck = {}, False
+        changes = []
+        for table, key, statement, cf in changed:
+            order, is_helper = orders[statement], program.is_hidden(table)
+            if is_helper:
+                under = (
+                    next(premises(network, r, [b])) for r, b, _ in support(network, table, key)
+                )
+                causes = [orders[each] for some in under for each, _ in some if each in orders]
+                order = max(causes, default=order)
+            changes.append(_NetChange(order, is_helper, statement, cf))
+        return sorted(
+            changes, key=lambda each: (each.order, each.is_helper, orders[each.statement])
+        )
 
-        def order_of(helper: bool, statement: Statement) -> tuple[Any, ...]:
-            if not helper:
-                return orders[statement]
-            under = (
-                next(premises(network, r, [b])) for r, b, _ in support(network, HIDDEN, statement)
-            )
-            causes = [orders[each] for some in under for each, _ in some if each in orders]
-            return max(causes, default=orders[statement])
-
-        changes = [(order_of(helper, each), helper, each, cf) for helper, each, cf in changed]
-        return sorted(changes, key=lambda change: (change[0], change[1], orders[change[2]]))
-
-    def _fitting(self, statement: Statement, cf: float) -> Iterator[tuple[Alpha, Row]]:
+    def _fitting(self, statement: Statement, cf: float) -> Iterator[tuple[Alpha, AlphaRow]]:
         """The alphas that a belief fits, each with its row but for the id."""
         item = item_of(statement, cf or 0.0)
-        for alpha in self._beliefs.program.sieve.sift(statement, item):
-            threshold = self._beliefs.threshold if alpha.threshold is None else alpha.threshold
-            if alpha.sign and cf * alpha.sign <= threshold + TOLERANCE:
+        for alpha in self._beliefs.program.patterns.candidates(statement, item):
+            if alpha.sign and cf * alpha.sign <= least_for(
+                alpha.threshold, self._beliefs.threshold
+            ):
                 continue
             try:
                 if row := alpha.row(None, statement, item):
-                    yield alpha, row[1:]
+                    yield alpha, row[ELEMENT:]
             except Exception as error:
                 blame(error, "a predicate", alpha.rule, {"fact": str(statement)})
                 self._matcher.errors.append(error)

@@ -16,20 +16,21 @@ from credent.compiler.emit.actions import Hook, IndexOf, Join
 from credent.compiler.emit.source import Function, Template
 from credent.compiler.ir import Atom
 from credent.compiler.plan import FEW_FACTS, mean_fanout
-from credent.compiler.productions import Alpha, Branch
+from credent.compiler.productions import Branch
 from credent.compiler.program import Program, Uses
+from credent.compiler.rule_plans import Alpha
 from credent.model.statements import Variable
-from credent.runtime.agenda.alpha_memory import Memory, Row
-from credent.runtime.agenda.order import Agenda, Entry
+from credent.runtime.agenda.alpha_memory import ID, AlphaMemory, AlphaRow
+from credent.runtime.agenda.order import Agenda, AgendaEntry, branch_of
 
 #: How many matches a cursor yields before it gives way.
 _BATCH = 8
 
-#: How many facts may go before the agenda is worth sweeping for the entries that they leave.
-_LITTER = 1024
+#: How many facts may go before their entries are swept from the agenda.
+_SWEEP_AFTER = 1024
 
 
-class _Search:
+class _JoinFrom:
     """One engine's join from one atom of a branch. It is planned when it is first needed."""
 
     __slots__ = ("_atom", "_matcher", "branch", "join", "matches", "partners", "rows", "start")
@@ -43,33 +44,36 @@ class _Search:
         self.forget_plan()
 
     def forget_plan(self) -> None:
-        self.start: Callable[[Row], None] = self._hurry if self.branch.eager else self._first_start
-        self.matches: Callable[[Row], Iterator[Entry]] = self._first_matches
+        self.start: Callable[[AlphaRow], None] = (
+            self._start_at_once if self.branch.eager else self._first_start
+        )
+        self.matches: Callable[[AlphaRow], Iterator[AgendaEntry]] = self._first_matches
 
-    def defer(self, row: Row) -> None:
+    def defer(self, row: AlphaRow) -> None:
         if all(self.partners):
             branch = self.branch
-            cursor = [row[0], inf], branch.rank, (branch.atoms.index(self._atom),), self, row
+            cursor = [row[ID], inf], branch.rank, (branch.atoms.index(self._atom),), self, row
             self._matcher.agenda.push(branch.salience, cursor)
 
-    def bound(self, join: Join, last: Entry) -> list[Any]:
+    def bound(self, join: Join, last: AgendaEntry) -> list[Any]:
         """No match after this one can be more recent, since each loop runs from new to old."""
         order = [self.branch.atoms.index(atom) for atom in join.loops]
-        newest, ids = last[0][0], [last[2][at] for at in order]
+        (newest, *_), _, matched, _, _ = last
+        ids = [matched[at] for at in order]
         tops = [min(next(reversed(self.partners[at]), -1), newest) for at in order]
         ways = ([*ids[:at], ids[at] - 1, *tops[at + 1 :]] for at in range(len(ids)))
         return [newest, *max(sorted(way, reverse=True) for way in ways), inf]
 
-    def _hurry(self, row: Row) -> None:
+    def _start_at_once(self, row: AlphaRow) -> None:
         if all(self.partners):
             self._matcher.urgent.append((self, row))
 
-    def _first_start(self, row: Row) -> None:
+    def _first_start(self, row: AlphaRow) -> None:
         if all(self.partners):
             self.start = self._matcher.bind(self._matcher.plan(self, self._atom).start, self.defer)
             self.start(row)
 
-    def _first_matches(self, row: Row) -> Any:
+    def _first_matches(self, row: AlphaRow) -> Any:
         self.join = self._matcher.plan(self, self._atom)
         self.matches = self._matcher.bind(self.join.matches)
         return self.matches(row)
@@ -90,24 +94,24 @@ class Matcher:
         self.agenda = Agenda()
         #: Errors from guards, which the next step of a run raises.
         self.errors: list[Exception] = []
-        self._bare: dict[Alpha, Memory] = _Lazily(lambda alpha: Memory())
-        self.memories: dict[Alpha, Memory] = _Lazily(self._wired)
-        self.partners: dict[Branch, list[dict[int, Row]]] = _Lazily(
+        self._bare: dict[Alpha, AlphaMemory] = _Lazily(lambda alpha: AlphaMemory())
+        self.memories: dict[Alpha, AlphaMemory] = _Lazily(self._wired)
+        self.partners: dict[Branch, list[dict[int, AlphaRow]]] = _Lazily(
             lambda branch: [self.rows_of(branch.alphas[atom]) for atom in branch.atoms]
         )
         self.holds: dict[Branch, Function] = _Lazily(lambda branch: self.bind(branch.holds))
         self._admits: dict[Branch, Function] = _Lazily(lambda branch: self.bind(branch.admits))
-        self.urgent: list[tuple[_Search, Row]] = []
-        self._litter = _LITTER
+        self.urgent: list[tuple[_JoinFrom, AlphaRow]] = []
+        self._until_sweep = _SWEEP_AFTER
         self._wakes_on_arrival = False
         #: No fact has gone yet.
         self._intact = True
         self._replan_at = FEW_FACTS
-        self._provisional: dict[_Search, None] = {}
+        self._provisional: dict[_JoinFrom, None] = {}
         #: Where a list is put here, the ids of the facts that go are added to it.
         self.departed: list[int] | None = None
 
-    def add(self, rows: Sequence[tuple[Memory, Row]], id: int) -> None:
+    def add(self, rows: Sequence[tuple[AlphaMemory, AlphaRow]], id: int) -> None:
         """One fact, newer than all before it, enters each of these memories."""
         if id >= self._replan_at:
             self._replan(id)
@@ -128,13 +132,13 @@ class Matcher:
         if blocked:
             self._wake(blocked)
 
-    def remove(self, rows: Sequence[tuple[Memory, Row]]) -> None:
-        blocked: list[Entry] = []
+    def remove(self, rows: Sequence[tuple[AlphaMemory, AlphaRow]]) -> None:
+        blocked: list[AgendaEntry] = []
         for memory, row in rows:
             if memory.departures:
                 blocked += self._blocked(memory.departures, row)
         for memory, row in rows:
-            id = row[0]
+            id = row[ID]
             del memory.rows[id]
             for key_of, index in memory.indexes:
                 bucket = index[key := key_of(row)]
@@ -144,26 +148,26 @@ class Matcher:
         if blocked:
             self._wake(blocked)
         if self.departed is not None:
-            self.departed += [row[0] for _, row in rows]
+            self.departed += [row[ID] for _, row in rows]
         self._intact = False
-        self._litter -= 1
-        if self._litter < 0:
+        self._until_sweep -= 1
+        if self._until_sweep < 0:
             self._sweep()
 
     def catch_up(self) -> None:
         """Join the cursors that may not wait."""
         urgent, self.urgent = self.urgent, []
         for seed, row in urgent:
-            if row[0] in seed.rows:
+            if row[ID] in seed.rows:
                 self.agenda.push_all(seed.branch.salience, sorted(seed.matches(row)))
 
-    def next(self) -> Entry | None:
+    def next(self) -> AgendaEntry | None:
         """Take the match that is to fire next."""
         if self.urgent:
             self.catch_up()
         saliences = self.agenda.saliences
         while saliences and not self.errors:
-            level = saliences[0][1]
+            _, level = saliences[0]
             entry = level.pop()
             if not level:
                 heappop(saliences)
@@ -177,10 +181,10 @@ class Matcher:
             raise self.errors.pop(0)
         return None
 
-    def drain(self) -> list[Entry]:
+    def drain(self) -> list[AgendaEntry]:
         """Take every match, the next to fire first. Errors wait for the run."""
         errors: list[Exception] = []
-        matches: list[Entry] = []
+        matches: list[AgendaEntry] = []
         while True:
             try:
                 matches.extend(iter(self.next, None))
@@ -190,14 +194,14 @@ class Matcher:
                 self.errors += errors
                 return matches
 
-    def put_back(self, matches: Sequence[Entry]) -> None:
+    def put_back(self, matches: Sequence[AgendaEntry]) -> None:
         for match in reversed(matches):
-            self.agenda.push(match[3].salience, match)
+            self.agenda.push(branch_of(match).salience, match)
 
-    def rows_of(self, alpha: Alpha) -> dict[int, Row]:
+    def rows_of(self, alpha: Alpha) -> dict[int, AlphaRow]:
         return self._bare[alpha].rows
 
-    def plan(self, search: _Search, atom: Atom) -> Join:
+    def plan(self, search: _JoinFrom, atom: Atom) -> Join:
         def fanout(atom: Atom, known: Set[Variable]) -> float:
             columns = [at for at, variable in enumerate(atom.variables, 2) if variable in known]
             return mean_fanout(self.rows_of(search.branch.alphas[atom]).values(), columns)
@@ -207,7 +211,7 @@ class Matcher:
             self._provisional[search] = None
         return join
 
-    def bind(self, template: Template, defer: Callable[[Row], None] | None = None) -> Function:
+    def bind(self, template: Template, defer: Callable[[AlphaRow], None] | None = None) -> Function:
         def filled(constant: Any) -> Any:
             if type(constant) is IndexOf:
                 return self._bare[constant.alpha].index(constant.columns)
@@ -223,7 +227,7 @@ class Matcher:
         while self._provisional:
             self._provisional.popitem()[0].forget_plan()
 
-    def _advance(self, search: _Search, cursor: Any) -> None:
+    def _advance(self, search: _JoinFrom, cursor: Any) -> None:
         """Offer a cursor's next matches. It is a row at first, and then a paused join."""
         matches, join = (search.matches(cursor), search.join) if type(cursor) is tuple else cursor
         found = [*islice(matches, _BATCH)]
@@ -233,18 +237,18 @@ class Matcher:
         found.sort()
         self.agenda.push_all(search.branch.salience, found)
 
-    def _wired(self, alpha: Alpha) -> Memory:
+    def _wired(self, alpha: Alpha) -> AlphaMemory:
         memory, uses = self._bare[alpha], self.program.uses.get(alpha) or Uses()
-        memory.seeds = [_Search(self, *use) for use in uses.seeds]
-        memory.arrivals = [_Search(self, *use) for use in uses.arrivals]
-        memory.departures = [_Search(self, *use) for use in uses.departures]
+        memory.seeds = [_JoinFrom(self, *use) for use in uses.seeds]
+        memory.arrivals = [_JoinFrom(self, *use) for use in uses.arrivals]
+        memory.departures = [_JoinFrom(self, *use) for use in uses.departures]
         self._wakes_on_arrival |= bool(memory.arrivals)
         return memory
 
-    def _blocked(self, searches: Sequence[_Search], row: Row) -> list[Entry]:
+    def _blocked(self, searches: Sequence[_JoinFrom], row: AlphaRow) -> list[AgendaEntry]:
         return [entry for each in searches if all(each.partners) for entry in each.matches(row)]
 
-    def _wake(self, blocked: list[Entry]) -> None:
+    def _wake(self, blocked: list[AgendaEntry]) -> None:
         blocked.sort()
         for entry in blocked:
             _, _, ids, branch, values = entry
@@ -252,12 +256,12 @@ class Matcher:
                 self.agenda.push(branch.salience, entry)
 
     def _sweep(self) -> None:
-        def alive(entry: Entry) -> bool:
+        def alive(entry: AgendaEntry) -> bool:
             recency, _, ids, owner, _ = entry
             if type(owner) is Branch:
                 return all(map(dict.__contains__, self.partners[owner], ids))
             return recency[0] in owner.rows
 
         self.agenda.keep(alive)
-        self.urgent = [(seed, row) for seed, row in self.urgent if row[0] in seed.rows]
-        self._litter = _LITTER + len(self.agenda) + len(self.urgent)
+        self.urgent = [(seed, row) for seed, row in self.urgent if row[ID] in seed.rows]
+        self._until_sweep = _SWEEP_AFTER + len(self.agenda) + len(self.urgent)

@@ -8,8 +8,14 @@ from heapq import heappush
 from typing import Any
 
 #: `(recency, rank, ids, owner, payload)`. A match is owned by its branch and carries its values. A
-#: cursor stands for matches not yet found, and its recency is a bound on theirs.
-Entry = tuple[list[Any], int, tuple[int, ...], Any, Any]
+#: cursor stands for matches not yet found, and its recency is a bound on theirs. Generated code
+#: makes these by the million, so they are plain tuples, which are read by unpacking.
+AgendaEntry = tuple[list[Any], int, tuple[int, ...], Any, Any]
+
+
+def branch_of(match: AgendaEntry) -> Any:
+    _, _, _, branch, _ = match
+    return branch
 
 
 class Agenda:
@@ -18,14 +24,14 @@ class Agenda:
     __slots__ = ("levels", "saliences")
 
     def __init__(self) -> None:
-        self.levels: dict[Any, list[Entry]] = {}
+        self.levels: dict[Any, list[AgendaEntry]] = {}
         #: A heap of `(-salience, level)` for the levels that hold entries.
-        self.saliences: list[tuple[Any, list[Entry]]] = []
+        self.saliences: list[tuple[Any, list[AgendaEntry]]] = []
 
     def __len__(self) -> int:
         return sum(len(level) for _, level in self.saliences)
 
-    def push(self, salience: Any, entry: Entry) -> None:
+    def push(self, salience: Any, entry: AgendaEntry) -> None:
         """A match that is there already stays one match, so no record of firings is needed."""
         level = self.levels.get(salience)
         if not level:
@@ -38,7 +44,7 @@ class Agenda:
         elif level[at := bisect_left(level, entry)] != entry:
             level.insert(at, entry)
 
-    def push_all(self, salience: Any, entries: list[Entry]) -> None:
+    def push_all(self, salience: Any, entries: list[AgendaEntry]) -> None:
         """They are in ascending order, and no two are the same."""
         for at, entry in enumerate(entries, 1):
             self.push(salience, entry)
@@ -47,7 +53,7 @@ class Agenda:
                 level += entries[at:]
                 return
 
-    def keep(self, alive: Callable[[Entry], object]) -> None:
+    def keep(self, alive: Callable[[AgendaEntry], object]) -> None:
         for _, level in self.saliences:
             level[:] = filter(alive, level)
-        self.saliences[:] = sorted(each for each in self.saliences if each[1])
+        self.saliences[:] = sorted((order, level) for order, level in self.saliences if level)

@@ -6,46 +6,51 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from credent.compiler.emit.guards import blame
-from credent.compiler.pattern_index import Mesh, is_projection, opener
-from credent.compiler.productions import Alpha
-from credent.compiler.schemas import PLAIN, picker
+from credent.compiler.emit.patterns import opener
+from credent.compiler.pattern_index import Lookup, is_projection
+from credent.compiler.rule_plans import Alpha
+from credent.compiler.schemas import UNMENTIONED, picker
 from credent.errors import InvalidFact, MissingFact
+from credent.experta_compat.bases import BaseFact
 from credent.experta_compat.facts import check_fact, form_of, statement_of
-from credent.experta_compat.stock import experta
-from credent.runtime.agenda.alpha_memory import Memory, Row
+from credent.experta_compat.watching import watchers
+from credent.runtime.agenda.alpha_memory import AlphaMemory, AlphaRow
 from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.store import Beliefs
 
-_FACTS = experta.watchers.FACTS
+_FACTS = watchers.FACTS
 _put = dict.__setitem__
 _NO_KEY = picker(())
 _FEWEST_TO_PRUNE = 256
 
 
-class Layout:
+class FactLayout:
     """One engine's knowledge of a form of fact: which are present, and which patterns may fit."""
 
-    __slots__ = ("belief", "counts", "inferred", "meshes", "open", "validated")
+    __slots__ = ("belief", "counts", "inferred", "lookups", "open", "validated")
 
     def __init__(self, fact: Any, counts: dict[Any, int], matcher: Matcher) -> None:
         form, given = form_of(fact), tuple(fact)
         self.belief, self.validated = form.is_belief, form.is_validated
         #: How many facts have each content. Layouts that differ only in order share it.
         self.counts = counts
-        self.meshes: list[Mesh[Alpha]] = []
+        self.lookups: list[Lookup[Alpha]] = []
         projections = []
-        for pick, alphas in matcher.program.sieve.meshes(form.kind, (*form.names, "__factid__")):
+        for pick, alphas in matcher.program.patterns.lookups(
+            form.kind, (*form.names, "__factid__")
+        ):
             if pick is _NO_KEY and all(is_projection(a.pattern, form.names) for a in alphas[()]):
                 projections += [(matcher.memories[alpha], alpha.pattern) for alpha in alphas[()]]
             else:
-                self.meshes.append((pick, alphas))
+                self.lookups.append((pick, alphas))
         self.open = opener(form, given, projections)
         #: Inference rules read facts of this class.
-        self.inferred = form.kind in matcher.program.tables.sieve
+        schema = matcher.program.vocabulary.classes.get(form.kind)
+        self.inferred = schema is not None and schema.number in matcher.program.crisp_tables
 
 
 #: A fact that has been checked and matched: id, fact, layout, content, and its rows.
-Admission = tuple[int, Any, Layout, Any, list[tuple[Memory, Row]]]
+Admission = tuple[int, Any, FactLayout, Any, list[tuple[AlphaMemory, AlphaRow]]]
 
 
 class WorkingMemory:
@@ -57,11 +62,11 @@ class WorkingMemory:
         self.matcher, self._beliefs = matcher, beliefs
         self.admitted: dict[int, Any] = {}
         self._admissions: dict[int, Admission] = {}
-        self._layouts: dict[tuple[Any, ...], Layout] = {}
+        self._layouts: dict[tuple[Any, ...], FactLayout] = {}
         self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
         self._prune_at = _FEWEST_TO_PRUNE
 
-    def layout(self, fact: Any, may_prune: bool = True) -> Layout:
+    def layout(self, fact: Any, may_prune: bool = True) -> FactLayout:
         """It may not prune while facts that were admitted have yet to be inserted."""
         try:
             return self._layouts[(type(fact), *fact)]
@@ -71,21 +76,19 @@ class WorkingMemory:
             self._prune()
         form = form_of(fact)
         counts = self._counts.setdefault((form.kind, frozenset(form.names)), {})
-        layout = self._layouts[(type(fact), *fact)] = Layout(fact, counts, self.matcher)
+        layout = self._layouts[(type(fact), *fact)] = FactLayout(fact, counts, self.matcher)
         return layout
 
     def admit(
-        self, fact: Any, layout: Layout, id: int, but: Admission | None = None
+        self, fact: Any, layout: FactLayout, id: int, but: Admission | None = None
     ) -> Admission | None:
         """None if an equal fact is present, other than the one that is about to make way."""
         content, rows = layout.open(fact, id)
-        if (
-            content in layout.counts
-            and not self.facts.duplication
-            and not (but and but[2].counts is layout.counts and but[3] == content)
-        ):
-            return None
-        for pick, alphas in layout.meshes:
+        if content in layout.counts and not self.facts.duplication:
+            _, _, old_layout, old_content, _ = but or (id, fact, None, None, rows)
+            if not (old_layout and old_layout.counts is layout.counts and old_content == content):
+                return None
+        for pick, alphas in layout.lookups:
             for alpha in alphas.get(pick(fact), ()):
                 try:
                     row = alpha.row(id, fact, fact)
@@ -96,19 +99,18 @@ class WorkingMemory:
                     rows.append((self.matcher.memories[alpha], row))
         return id, fact, layout, content, rows
 
-    def admit_all(self, facts: Iterable[Any]) -> list[Admission | None]:
-        admissions: list[Admission | None] = []
-        next_id, seen = self.facts.last_index, set()
+    def admit_all(self, facts: Iterable[Any]) -> list[Admission]:
+        """Those that are new, each once."""
+        admissions: list[Admission] = []
+        seen: set[tuple[int, Any]] = set()
         self._prune()
         for fact in facts:
-            admission = self.admit(fact, layout := self.layout(fact, False), next_id)
-            identity = admission and (id(layout.counts), admission[3])
-            if admission is None or (identity in seen and not self.facts.duplication):
-                admissions.append(None)
-            else:
-                admissions.append(admission)
-                seen.add(identity)
-                next_id += 1
+            next_id = self.facts.last_index + len(admissions)
+            if admission := self.admit(fact, self.layout(fact, False), next_id):
+                _, _, layout, content, _ = admission
+                if (id(layout.counts), content) not in seen or self.facts.duplication:
+                    admissions.append(admission)
+                    seen.add((id(layout.counts), content))
         return admissions
 
     def readmit(self, facts: Mapping[int, Any]) -> list[Admission]:
@@ -117,16 +119,18 @@ class WorkingMemory:
         return [admission for admission in admissions if admission]
 
     def restore(
-        self, admissions: list[Admission], beliefs: list[tuple[int, list[tuple[Memory, Row]]]]
+        self,
+        admissions: list[Admission],
+        beliefs: list[tuple[int, list[tuple[AlphaMemory, AlphaRow]]]],
     ) -> None:
         """Insert readmitted facts and the rows of beliefs, in the order of their ids."""
         next_id = self.facts.last_index
-        oldest_first: list[Any] = [*admissions, *beliefs]
-        for each in sorted(oldest_first, key=lambda each: each[0]):
-            if len(each) == 2:
-                self.matcher.add(each[1], each[0])
+        plain, rows = {id: (id, *rest) for id, *rest in admissions}, dict(beliefs)
+        for id in sorted(plain.keys() | rows.keys()):
+            if id in plain:
+                self.insert(plain[id])  # type: ignore[arg-type]
             else:
-                self.insert(each)
+                self.matcher.add(rows[id], id)
         self.facts.last_index = next_id
 
     def insert(self, admission: Admission) -> None:
@@ -136,19 +140,19 @@ class WorkingMemory:
         facts[id], facts.last_index = fact, id + 1
         self.admitted[id] = fact
         # What any fact of its layout has can be found again, and costs the collector less so.
-        if layout.meshes or layout.validated:
+        if layout.lookups or layout.validated:
             self._admissions[id] = admission
         counts[content] = counts[content] + 1 if content in counts else 1
         if rows:
             self.matcher.add(rows, id)
         if layout.inferred:
-            self._beliefs.tell(PLAIN, statement_of(fact), 1.0)
+            self._tell(fact, 1.0)
         if _FACTS.level:
             _FACTS.info(" ==> %s: %r", fact, fact)
 
     def find(self, fact_or_id: Any) -> Admission:
         by_id = isinstance(fact_or_id, int)
-        if not by_id and not isinstance(fact_or_id, experta.Fact):
+        if not by_id and not isinstance(fact_or_id, BaseFact):
             raise InvalidFact(f"{fact_or_id!r} is neither a fact nor the id of one")
         id = fact_or_id if by_id else fact_or_id.get("__factid__")
         fact = self.admitted.get(id)
@@ -158,11 +162,17 @@ class WorkingMemory:
         if not by_id and id is not None:
             # Another engine that holds the same object has overwritten its id.
             layout = self.layout(fact_or_id)
-            if layout.open(fact_or_id, id)[0] in layout.counts:
+            content, _ = layout.open(fact_or_id, id)
+            if content in layout.counts:
                 for id, fact in self.admitted.items():
                     if fact is fact_or_id:
                         return self.find(id)
         raise MissingFact("Fact not found.")
+
+    def _tell(self, fact: Any, cf: float | None) -> None:
+        table, key = self._beliefs.program.vocabulary.locate(statement_of(fact))
+        if table != UNMENTIONED:
+            self._beliefs.tell(table, key, cf)
 
     def _prune(self) -> None:
         """Drop the layouts that no fact has now, since a program may use ever new field names."""
@@ -184,7 +194,7 @@ class WorkingMemory:
         if copies := layout.counts.pop(content, 1) - 1:
             layout.counts[content] = copies
         elif layout.inferred:
-            self._beliefs.tell(PLAIN, statement_of(fact), None)
+            self._tell(fact, None)
         if rows:
             self.matcher.remove(rows)
         if _FACTS.level:

@@ -1,26 +1,25 @@
-"""Belief maintenance: carries changes through the inference rules, a set at a time.
+"""Truth maintenance: carries changes through the inference rules, a set at a time.
 
 Loading 100,000 facts and revising one are the same code with a different set of changed keys.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import chain, filterfalse, islice
-from typing import Any
+from typing import Any, Protocol
 
 from credent.compiler.derivations import Derivation
 from credent.compiler.ir import Atom
-from credent.compiler.program import Program
+from credent.compiler.program import Program, Wiring
 from credent.compiler.schemas import Location
 from credent.errors import CredentError
-from credent.runtime.beliefs import recursion
 from credent.runtime.beliefs.firings import Firings, Found
 from credent.runtime.beliefs.relation import Relations
 from credent.runtime.beliefs.views import Views
 from credent.runtime.beliefs.watch import Watch
-from credent.values.merging import TOLERANCE
+from credent.values.thresholds import least_for
 
 #: The most contributions that one rule may make at a time.
 MAX_FIRINGS = 10_000_000
@@ -36,24 +35,35 @@ Journal = list[tuple[Derivation, Mapping[Any, float | None]]]
 
 
 #: A rule's new and changed firings, and the old contributions of those that changed or went.
-_Outcome = tuple[Derivation, Found, dict[Any, float]]
+_Revision = tuple[Derivation, Found, dict[Any, float]]
 _NONE: Found = (), (), ()
+
+
+class Listening(Protocol):
+    def note(self, table: int, keys: Iterable[Any]) -> None:
+        """These statements have changed."""
 
 
 class Network:
     def __init__(
-        self, program: Program, threshold: float, watches: Sequence[Watch], narrated: bool
+        self, program: Program, wiring: Wiring, threshold: float, watches: list[Listening]
     ) -> None:
-        self.program, self.threshold, self._watches = program, threshold, watches
+        self.program, self.wiring, self.threshold, self.watches = (
+            program,
+            wiring,
+            threshold,
+            watches,
+        )
         self.tables = Relations()
         #: The contribution of each binding that fires.
         self.fired = Firings()
-        self.journal: Journal | None = [] if narrated else None
+        #: It is kept only where the steps are recorded.
+        self.journal: Journal | None = None
         #: Errors that last while their cause does: by rule, view or stage, then by binding or key.
         self.faults: dict[Any, dict[Any, Exception]] = {}
         #: The tables that may hold a contradiction.
         self.contested: dict[int, None] = {}
-        #: While it is narrated: the statements whose contradiction has begun or ended.
+        #: While there is a journal: the statements whose contradiction has begun or ended.
         self.contests: list[Location] = []
         self.views = Views(program, self.tables, self.faults)
         #: The recursive stage that is settling, and the keys that it must revisit in order.
@@ -64,22 +74,27 @@ class Network:
         self._work: dict[int, dict[Derivation, News]] = {}
         self._queue: list[int] = []
         self._started: set[Derivation] = set()
-        self._bereaved: list[int] = []
-        for rule in program.unprompted:
+        #: The tables in which statements have lost all their evidence in this settling.
+        self._with_losses: list[int] = []
+        for rule in wiring.unprompted:
             self.wake(rule, None, ())
 
-    def settle(self) -> None:
-        stages = self.program.stages
+    def schedule(self, stage: int) -> dict[Derivation, News]:
+        """Have a stage run in this settling. Gives the news that waits for its rules."""
+        work = self._work.get(stage)
+        if work is None:
+            work = self._work[stage] = {}
+            heappush(self._queue, stage)
+        return work
+
+    def due_stages(self) -> Iterator[int]:
+        """The stages that must run, in order. Running one may make later ones due."""
         while self._queue:
-            number = heappop(self._queue)
-            if stages[number].recursive:
-                recursion.settle(self, number)
-            else:
-                self.fire(number)
+            yield (number := heappop(self._queue))
             self._work.pop(number, None)
-        while self._bereaved:
-            self.views.bury(table := self._bereaved.pop())
-            self.tables[table].bury()
+        while self._with_losses:
+            self.views.drop_withdrawn(table := self._with_losses.pop())
+            self.tables[table].drop_withdrawn()
 
     def fire(self, stage: int) -> bool:
         """One round of the stage's rules that have news. False if none had."""
@@ -93,9 +108,9 @@ class Network:
         ]
         self._started.update(work)
         targets: dict[int, None] = {}
-        for rule, found, old in outcomes:
-            if found[0] or old:
-                self._revise(rule, found, old)
+        for rule, (bindings, contributions, keys), old in outcomes:
+            if bindings or old:
+                self._revise(rule, (bindings, contributions, keys), old)
                 targets[rule.target] = None
         for target in targets:
             self.publish(target)
@@ -117,36 +132,33 @@ class Network:
     def publish(self, table: int) -> None:
         """Merge a table's new evidence, and pass the news to all that read it."""
         relation = self.tables[table]
-        born, revised, moved = relation.commit(self.program.merge)
-        if relation.dead:
-            self._bereaved.append(table)
-        for rule, atom in self.program.readers.get(table, ()):
+        new_keys, revised, moved = relation.commit(self.program.convention)
+        if relation.withdrawn:
+            self._with_losses.append(table)
+        for rule, atom in self.wiring.readers.get(table, ()):
             recurs = rule.stage == self.recurring
             if recurs and atom.pattern.certainty:
                 # Here each new certainty makes a new key, though the statement is an old one.
-                self.backlog.update(dict.fromkeys([(table, key) for key in born]))
-            elif born:
-                self.wake(rule, atom, born)
+                self.backlog.update(dict.fromkeys([(table, key) for key in new_keys]))
+            elif new_keys:
+                self.wake(rule, atom, new_keys)
             if recurs:
                 self.backlog.update(dict.fromkeys([(table, key) for key in revised]))
             elif moved:
                 self.wake(rule, atom, moved)
-        if table < self.program.tables.first_view:
+        if table in self.program.vocabulary.schemas:
             if relation.contests:
                 self.contested[table] = None
                 if self.journal is not None:
                     self.contests += [(table, key) for key in relation.contests]
-            for watch in self._watches:
-                watch.note(table, chain(born, moved))
+            for watch in self.watches:
+                watch.note(table, chain(new_keys, moved))
             if table in self.program.tables.viewed:
-                for view in self.views.show(table, chain(born, revised)):
+                for view in self.views.show(table, chain(new_keys, revised)):
                     self.publish(view)
 
     def wake(self, rule: Derivation, atom: Atom | None, keys: Collection[Any]) -> None:
-        work = self._work.get(rule.stage)
-        if work is None:
-            work = self._work[rule.stage] = {}
-            heappush(self._queue, rule.stage)
+        work = self.schedule(rule.stage)
         if rule not in work:
             work[rule] = {atom: [keys]}
         else:
@@ -154,37 +166,36 @@ class Network:
 
     def report_all(self, watch: Watch) -> None:
         for table, relation in self.tables.items():
-            if table < self.program.tables.first_view:
+            if table in self.program.vocabulary.schemas:
                 watch.note(table, relation.keys())
 
-    def least(self, rule: Derivation) -> float:
-        own = rule.rule.threshold
-        return (self.threshold if own is None else own) + TOLERANCE
+    def least(self, rule: Derivation | None = None) -> float:
+        return least_for(rule.rule.threshold if rule else None, self.threshold)
 
-    def _derive(self, rule: Derivation, news: News) -> _Outcome | None:
+    def _derive(self, rule: Derivation, news: News) -> _Revision | None:
         """For a conjunction that has gained statements under one atom, and lost none. Else None."""
         tables = self.tables
-        if not rule.seeds or self._bereaved:
+        if not rule.seeds or self._with_losses:
             return None
         if rule not in self._started:
-            seed, born = rule.seeds[0], tables[rule.required[0]].cf
+            seed, new_keys = rule.seeds[0], tables[rule.required[0]].cf
             for atom, table in zip(rule.seeds, rule.required):
-                if len(tables[table].cf) < len(born):
-                    seed, born = atom, tables[table].cf
-            if not born:
+                if len(tables[table].cf) < len(new_keys):
+                    seed, new_keys = atom, tables[table].cf
+            if not new_keys:
                 return rule, _NONE, {}
         else:
             (changed, batches), *others = news.items()
             if others or changed is None or len(batches) > 1 or not hasattr(batches[0], "items"):
                 return None
-            seed, born = changed, batches[0]  # type: ignore[assignment]
+            seed, new_keys = changed, batches[0]  # type: ignore[assignment]
         derive = rule.deriver(seed, tables)
         try:
-            return rule, derive(born, tables, self.least(rule), _give_up, MAX_FIRINGS), {}
+            return rule, derive(new_keys, tables, self.least(rule), _give_up, MAX_FIRINGS), {}
         except _GivenUp:
             return None
 
-    def _evaluate(self, rule: Derivation, news: News) -> _Outcome:
+    def _evaluate(self, rule: Derivation, news: News) -> _Revision:
         tables = self.tables
         if rule in self._started:
             bindings = chain.from_iterable(

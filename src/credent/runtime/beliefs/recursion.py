@@ -10,15 +10,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from credent.compiler.derivations import Derivation
 from credent.compiler.ir import conjuncts
 from credent.compiler.schemas import Location
 from credent.errors import CredentError
-
-if TYPE_CHECKING:
-    from credent.runtime.beliefs.network import Network
+from credent.runtime.beliefs.network import Network
 
 _SHOWN = 12
 _WAY_OUT = "a statement may not be evidence for itself: withdraw a fact under the loop"
@@ -30,7 +27,7 @@ def settle(network: Network, stage: int) -> None:
     # Where evidence against can cut off a path, the order of events would decide which.
     afresh = looped_before or not network.program.stages[stage].monotone
     if afresh or _spread(network, stage):
-        # A loop may rest on firings that were about to go, so only a fresh start can be trusted.
+        # The loop may use firings that were about to be withdrawn, so derive it all again.
         network.restart(stage)
         if error := _spread(network, stage):
             network.restart(stage)
@@ -47,7 +44,7 @@ def _spread(network: Network, stage: int) -> CredentError | None:
         for location in network.backlog:
             waiting.setdefault(network.views.origin(location), []).append(location)
         if frozenset(waiting) in earlier:
-            return _flicker_error(network, stage, waiting)
+            return _oscillation_error(network, stage, waiting)
         earlier.add(frozenset(waiting))
         order, links = _dependence(network, stage, waiting)
         try:
@@ -55,11 +52,11 @@ def _spread(network: Network, stage: int) -> CredentError | None:
         except CycleError as error:
             return _loop_error(network, error.args[1], links)
         while layer := order.get_ready():
-            for location in (each for one in layer for each in _shown_at(network, one, waiting)):
-                if network.backlog.pop(location, False) is None:
-                    for rule, atom in network.program.readers[location[0]]:
+            for table, key in (each for one in layer for each in _shown_at(network, one, waiting)):
+                if network.backlog.pop((table, key), False) is None:
+                    for rule, atom in network.wiring.readers[table]:
                         if rule.stage == stage:
-                            network.wake(rule, atom, (location[1],))
+                            network.wake(rule, atom, (key,))
             _waves(network, stage)
             order.done(*layer)
     return None
@@ -102,7 +99,7 @@ def _dependants(
     network: Network, stage: int, premise: Location
 ) -> Iterator[tuple[Derivation, Location]]:
     table, key = premise
-    for rule, atom in network.program.readers.get(table, ()):
+    for rule, atom in network.wiring.readers.get(table, ()):
         if rule.stage != stage:
             continue
         optional = atom.sign and atom not in conjuncts(rule.premise)
@@ -119,17 +116,20 @@ def _loop_error(
     network: Network, loop: list[Location], links: dict[tuple[Location, Location], Derivation]
 ) -> CredentError:
     steps = [(_text(network, a), links[a, b].rule, _text(network, b)) for a, b in pairwise(loop)]
-    start = min(range(len(steps)), key=lambda at: steps[at][0])
-    steps = steps[start:] + steps[:start]
+    premises = [given for given, _, _ in steps]
+    start = premises.index(min(premises))
+    (_, first, _), *_ = steps = steps[start:] + steps[:start]
     shown = [f"{rule.name} concludes {then} from {given}" for given, rule, then in steps[:_SHOWN]]
     if len(steps) > _SHOWN:
         shown.append(f"so on for {len(steps) - _SHOWN} more steps")
     cause = f"these firings form a loop: {', and '.join(shown)}"
-    return CredentError(cause, steps[0][1].place, _WAY_OUT)
+    return CredentError(cause, first.place, _WAY_OUT)
 
 
-def _flicker_error(network: Network, stage: int, statements: Iterable[Location]) -> CredentError:
-    """A backlog that brings itself about again is a loop whose firings never all stand at once."""
+def _oscillation_error(
+    network: Network, stage: int, statements: Iterable[Location]
+) -> CredentError:
+    """The same keys were queued twice, so the rules oscillate."""
     rules = [each.rule for each in network.program.stages[stage].rules]
     names = ", ".join(dict.fromkeys(rule.name for rule in rules))
     texts = ", ".join(sorted(_text(network, each) for each in statements)[:_SHOWN])

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import filterfalse
 from typing import Any
 
 from credent.compiler.schemas import picker
-from credent.values.merging import CONTRADICTED, Tally, merge
-
-Merge = Callable[[Sequence[float]], float]
+from credent.values.merging import Contradicted, Convention, Tally
 
 #: More contributions than this are tallied, so that a change to one does not visit the others.
 _FEW = 32
@@ -18,10 +16,10 @@ _FEW = 32
 
 #: The statements that had no evidence, with their certainties; the others whose contributions were
 #: touched; and those of these whose certainty moved.
-Changes = tuple[Any, Collection[Any], Collection[Any]]
+Committed = tuple[Any, Collection[Any], Collection[Any]]
 
 
-class Born:
+class NewKeys:
     """Statements that had no evidence, and their certainties, side by side."""
 
     __slots__ = ("_certainties", "_keys")
@@ -43,47 +41,47 @@ class Relation:
     """Most statements have one contribution, which is their certainty and is all that is kept."""
 
     __slots__ = (
-        "_born",
         "_indexes",
+        "_new_keys",
         "_several",
         "_stale",
         "cf",
         "contests",
         "contradicted",
-        "dead",
+        "withdrawn",
     )
 
     def __init__(self) -> None:
         #: The certainty of each statement that has evidence.
         self.cf: dict[Any, float] = {}
         #: Those that lost it in this settling. Joins still find them, to withdraw what they fired.
-        self.dead: dict[Any, None] = {}
+        self.withdrawn: dict[Any, None] = {}
         self.contradicted: dict[Any, None] = {}
         #: Those whose contradiction the last commit may have begun or ended.
         self.contests: list[Any] = []
         self._several: dict[Any, Any] = {}
-        self._born: Any = {}
+        self._new_keys: Any = {}
         self._stale: dict[Any, Any] = {}
         self._indexes: dict[tuple[int, ...], dict[Any, dict[Any, float]]] = {}
 
     def contribute(self, keys: Collection[Any], contributions: Collection[float]) -> None:
         """`keys` may be a dictionary of the contributions themselves."""
         cf, several, stale, size = self.cf, self._several, self._stale, len(self.cf)
-        if not self._born:
-            # Hope that all are new, and take back the newest entries if some were not.
+        if not self._new_keys:
+            # Assume that all are new. If some were not, take back the entries just added.
             if not size and type(keys) is dict:
                 cf.update(keys)
             else:
                 deque(map(cf.setdefault, keys, contributions), maxlen=0)
             if len(cf) == size + len(keys):
-                self._born = Born(keys, contributions)
+                self._new_keys = NewKeys(keys, contributions)
                 return
             for _ in range(len(cf) - size):
                 cf.popitem()
-        born = self._born = _as_dict(self._born)
+        new_keys = self._new_keys = _as_dict(self._new_keys)
         for key, contribution in zip(keys, contributions):
             if key not in cf:
-                cf[key] = born[key] = contribution
+                cf[key] = new_keys[key] = contribution
             elif key in several:
                 evidence = stale[key] = several[key]
                 evidence.append(contribution)
@@ -99,37 +97,37 @@ class Relation:
             else:
                 stale[key] = several[key] = []
 
-    def commit(self, merged: Merge) -> Changes:
+    def commit(self, convention: Convention) -> Committed:
         """Merge what came and went."""
-        cf, several, born, stale = self.cf, self._several, self._born, self._stale
-        self._born, self._stale, self.contests = {}, {}, []
+        cf, several, new_keys, stale = self.cf, self._several, self._new_keys, self._stale
+        self._new_keys, self._stale, self.contests = {}, {}, []
         contradicted, moved = self.contradicted, []
         if stale:
-            born = _as_dict(born)
+            new_keys = _as_dict(new_keys)
         for key, evidence in stale.items():
             size = len(evidence)
             if size == 0:
-                new = self.dead[key] = None
+                new = self.withdrawn[key] = None
                 del several[key]
             elif type(evidence) is Tally:
                 new = evidence.certainty()
             elif size == 1:
                 new = several.pop(key)[0]
-            elif size > _FEW and merged is merge:
+            elif size > _FEW and convention.tallies:
                 evidence = several[key] = Tally(evidence)
                 new = evidence.certainty()
             else:
                 # Sorted, so that not even the last digit depends on the order of events.
                 evidence.sort()
-                new = merged(evidence)
-            if new is CONTRADICTED:
+                new = convention.merge(evidence)
+            if type(new) is Contradicted:
                 contradicted[key] = None
                 self.contests += (key,)
             elif contradicted and key in contradicted:
                 del contradicted[key]
                 self.contests += (key,)
-            if key in born:
-                born[key] = new
+            if key in new_keys:
+                new_keys[key] = new
             elif new != cf[key]:
                 moved.append(key)
             if new is None:
@@ -137,14 +135,18 @@ class Relation:
             else:
                 cf[key] = new
         for columns, index in self._indexes.items():
-            _extend(index, columns, born)
+            _extend(index, columns, new_keys)
             _extend(index, columns, {key: cf.get(key, 0.0) for key in moved})
-        return born, [*filterfalse(born.__contains__, stale)] if born and stale else stale, moved
+        return (
+            new_keys,
+            [*filterfalse(new_keys.__contains__, stale)] if new_keys and stale else stale,
+            moved,
+        )
 
-    def bury(self) -> None:
-        """Forget the dead, now that nothing rests on them."""
-        gone = [key for key in self.dead if key not in self.cf]
-        self.dead = {}
+    def drop_withdrawn(self) -> None:
+        """Drop the withdrawn keys from the indexes, now that no firing rests on them."""
+        gone = [key for key in self.withdrawn if key not in self.cf]
+        self.withdrawn = {}
         for columns, index in self._indexes.items():
             for key, part in zip(gone, map(picker(columns), gone)):
                 del index[part][key]
@@ -152,16 +154,25 @@ class Relation:
                     del index[part]
 
     def had(self, key: Any) -> bool:
-        return key in self.cf or key in self.dead
+        return key in self.cf or key in self.withdrawn
 
     def keys(self) -> Mapping[Any, float]:
-        return dict.fromkeys(self.dead, 0.0) | self.cf if self.dead else self.cf
+        return dict.fromkeys(self.withdrawn, 0.0) | self.cf if self.withdrawn else self.cf
 
     def index(self, columns: tuple[int, ...]) -> dict[Any, dict[Any, float]]:
         """The certainties, by some columns of their keys. It is built when first wanted."""
         if columns not in self._indexes:
             self._indexes[columns] = _extend({}, columns, self.keys())
         return self._indexes[columns]
+
+    def keys_with(self, columns: Mapping[int, Any], width: int) -> Collection[Any]:
+        """The keys with evidence that have these values in these columns, which are in order."""
+        if not columns:
+            return self.cf
+        part = picker(tuple(columns))(columns)
+        if len(columns) == width:
+            return [part] if part in self.cf else []
+        return self.index(tuple(columns)).get(part, ())
 
     def evidence(self, key: Any) -> Any:
         """A copy of the statement's contributions, as a list or a tally."""
@@ -182,8 +193,8 @@ class Relations(dict[int, Relation]):
         return relation
 
 
-def _as_dict(born: Any) -> Any:
-    return born if type(born) is dict else dict(born.items())
+def _as_dict(new_keys: Any) -> Any:
+    return new_keys if type(new_keys) is dict else dict(new_keys.items())
 
 
 def _extend(

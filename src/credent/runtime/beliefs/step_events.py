@@ -8,18 +8,17 @@ from itertools import chain
 from typing import Any
 
 from credent.compiler.derivations import Derivation
-from credent.compiler.schemas import HIDDEN
 from credent.events import Event, Firing
 from credent.runtime.beliefs.network import Journal, Network
 from credent.runtime.beliefs.provenance import premises
 
 #: A rule's changed firings: the old contribution of each binding, and the keys that they conclude.
-_Batch = tuple[Derivation, dict[Any, float | None], Any]
+_Changed = tuple[Derivation, dict[Any, float | None], Any]
 
 _new = tuple.__new__
 
 
-class Narration:
+class StepEvents:
     """The steps of one settling, and then `closing`. It is true only until the next change.
 
     The steps are made as they are read, so that a large settling is never held as events.
@@ -38,8 +37,8 @@ class Narration:
         return chain(_steps(self._network, self._batches), self._closing)
 
 
-def _steps(network: Network, batches: list[_Batch]) -> Iterator[Firing]:
-    evidence, merge = _evidence_before(network, batches), network.program.merge
+def _steps(network: Network, batches: list[_Changed]) -> Iterator[Firing]:
+    evidence, merge = _evidence_before(network, batches), network.program.convention.merge
 
     def merged(so_far: Any) -> float:
         if type(so_far) is not list:
@@ -48,7 +47,7 @@ def _steps(network: Network, batches: list[_Batch]) -> Iterator[Firing]:
 
     for rule, olds, keys in batches:
         fired, tallies, model = network.fired[rule], evidence[rule.target], rule.rule
-        conclusions = network.program.vocabulary.statements(rule.target, keys)
+        conclusions = map(network.program.vocabulary.schemas[rule.target].statement, keys)
         steps = zip(olds.items(), keys, premises(network, rule, olds), conclusions)
         for (binding, old), key, grounds, conclusion in steps:
             so_far = tallies[key]
@@ -64,7 +63,7 @@ def _steps(network: Network, batches: list[_Batch]) -> Iterator[Firing]:
                 yield _new(Firing, step)
 
 
-def _net_changes(network: Network, journal: Journal) -> Iterator[_Batch]:
+def _net_changes(network: Network, journal: Journal) -> Iterator[_Changed]:
     """Rules that recur stay in the order in which they fired, each binding at its last change."""
     stages = network.program.stages
     oldest: defaultdict[Derivation, dict[Any, float | None]] = defaultdict(dict)
@@ -74,15 +73,15 @@ def _net_changes(network: Network, journal: Journal) -> Iterator[_Batch]:
     for rule, olds in reversed(journal):
         fired, left = network.fired[rule], oldest[rule]
         net = {b: old for b in olds if b in left and (old := left.pop(b)) != fired.get(b)}
-        if net and rule.target != HIDDEN:
+        if net and not network.program.is_hidden(rule.target):
             stage = stages[rule.stage]
             batches.append((stage.rules[0].order if stage.recursive else rule.order, rule, net))
     batches.reverse()
-    for _, rule, net in sorted(batches, key=lambda each: each[0]):
+    for _, rule, net in sorted(batches, key=_order):
         yield rule, net, rule.conclusions(net)
 
 
-def _evidence_before(network: Network, batches: list[_Batch]) -> dict[int, dict[Any, Any]]:
+def _evidence_before(network: Network, batches: list[_Changed]) -> dict[int, dict[Any, Any]]:
     """The contributions that each conclusion had, found by undoing the steps."""
     evidence: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
     for rule, olds, keys in batches:
@@ -96,3 +95,8 @@ def _evidence_before(network: Network, batches: list[_Batch]) -> dict[int, dict[
             if old is not None:
                 tallies[key].append(old)
     return evidence
+
+
+def _order(batch: tuple[int, Derivation, Any]) -> int:
+    order, _, _ = batch
+    return order

@@ -2,176 +2,277 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
+from credent.compiler.bulk import Certainties
 from credent.compiler.program import Program
-from credent.compiler.schemas import HIDDEN, LOOSE, Location
-from credent.events import Contradiction, Event, Failed, Listener
+from credent.compiler.schemas import Location
+from credent.compiler.told import FactChange
+from credent.events import Contradiction, Event
+from credent.runtime.beliefs import recursion
 from credent.runtime.beliefs.network import Network
 from credent.runtime.beliefs.provenance import support
-from credent.runtime.beliefs.step_events import Narration
+from credent.runtime.beliefs.slots import LinkedSlots
+from credent.runtime.beliefs.step_events import StepEvents
 from credent.runtime.beliefs.watch import Watch
-from credent.values.merging import CONTRADICTED, TOLERANCE
+from credent.runtime.recording import Recorder
 
-#: Certainties by source, shape and key. None stands for one that is to be withdrawn.
-Ledger = dict[str | None, dict[int, dict[Any, Any]]]
-
-
-class Case:
-    """What the straight-line function makes of one certainty for each sentence."""
-
-    __slots__ = ("_program", "certainties", "evidence")
-
-    def __init__(self, program: Program, told: list[float], threshold: float) -> None:
-        self._program = program
-        self.certainties, self.evidence = program.straight(told, threshold + TOLERANCE)  # type: ignore[misc]
-
-    def conclusions(self) -> Iterator[tuple[Location, float]]:
-        for shape, evidence in zip(self._program.concluded, self.evidence):
-            if evidence:
-                yield (shape, ()), self.certainties[shape] or 0.0
-
-    def is_contradicted(self) -> bool:
-        return any(self.certainties[shape] is CONTRADICTED for shape in self._program.concluded)
+#: Certainties by source, table and key. None stands for one that is to be withdrawn.
+_BySource = dict[str | None, dict[int, dict[Any, Any]]]
 
 
 class Beliefs:
-    """The first settling takes the straight line, if there is one. A change builds the network."""
+    """Stages without variables run as straight lines, until someone needs their single firings."""
 
-    def __init__(self, program: Program, threshold: float, listener: Listener | None) -> None:
-        self.program, self.threshold, self.listener = program, threshold, listener
+    def __init__(self, program: Program, threshold: float, recorder: Recorder | None) -> None:
+        self.program, self.threshold, self.recorder = program, threshold, recorder
         self.unsettled = True
-        self.watches: list[Watch] = []
-        self._settled: Ledger = {}
-        self._pending: Ledger = {}
+        self._watches: list[Watch] = []
+        self._settled: _BySource = {}
+        self._pending: _BySource = {}
         #: The named sources that now tell of each statement.
         self._sources: dict[Location, dict[str, None]] = {}
-        self._case: Case | None = None
         self._network: Network | None = None
+        self._slots: LinkedSlots | None = None
+        self._needs_firings = recorder is not None
+        #: The contradictions that the recorder has heard of, and steps that it has yet to take.
         self._reported: dict[Location, None] = {}
-        self._unrecorded: Narration | None = None
+        self._unrecorded: StepEvents | None = None
 
-    def tell(self, shape: int, key: Any, cf: float | None, source: str | None = None) -> None:
+    # What was told
+
+    def tell(self, table: int, key: Any, cf: float | None, source: str | None = None) -> None:
         """Replace what the source told, or with None withdraw it."""
         self.unsettled = True
         if source is not None:
-            self._note_source((shape, key), source, cf is not None)
-        shapes = self._pending.get(source)
-        if shapes is None:
-            shapes = self._pending[source] = {}
-        if cf is None and key not in self._settled.get(source, {}).get(shape, ()):
-            shapes.get(shape, {}).pop(key, None)
-        elif shape in shapes:
-            shapes[shape][key] = cf
+            self._note_source((table, key), source, cf is not None)
+        tables = self._pending.get(source)
+        if tables is None:
+            tables = self._pending[source] = {}
+        if cf is None and key not in self._settled.get(source, {}).get(table, ()):
+            tables.get(table, {}).pop(key, None)
+        elif table in tables:
+            tables[table][key] = cf
         else:
-            shapes[shape] = {key: cf}
+            tables[table] = {key: cf}
 
-    def tell_all(self, batch: dict[int, dict[Any, float]]) -> None:
-        """Certainties without a source, by shape and key. The dictionaries are taken over."""
+    def tell_all(self, certainties: Certainties) -> None:
+        """Certainties without a source. The dictionaries are taken over."""
         self.unsettled = True
         pending = self._pending.setdefault(None, {})
-        for shape, told in batch.items():
-            if pending.setdefault(shape, told) is not told:
-                pending[shape].update(told)
+        for table, told in certainties.items():
+            if pending.setdefault(table, told) is not told:
+                pending[table].update(told)
 
-    def told(self, shape: int, key: Any) -> dict[str | None, float]:
+    def told(self, table: int, key: Any) -> dict[str | None, float]:
         """What each source says of a statement."""
-        sources = (None, *self._sources.get((shape, key), ()))
-        return {s: cf for s in sources if (cf := self.told_by(shape, key, s)) is not None}
+        sources = (None, *self._sources.get((table, key), ()))
+        return {s: cf for s in sources if (cf := self.told_by(table, key, s)) is not None}
 
-    def told_by(self, shape: int, key: Any, source: str | None) -> float | None:
-        for ledger in (self._pending, self._settled):
-            if source in ledger and key in (told := ledger[source].get(shape, ())):
+    def told_by(self, table: int, key: Any, source: str | None) -> float | None:
+        for by_source in (self._pending, self._settled):
+            if source in by_source and key in (told := by_source[source].get(table, ())):
                 return told[key]  # type: ignore[no-any-return]
         return None
 
-    def is_told(self, shape: int, key: Any) -> bool:
-        return self.told_by(shape, key, None) is not None or (shape, key) in self._sources
+    def is_told(self, table: int, key: Any) -> bool:
+        return self.told_by(table, key, None) is not None or (table, key) in self._sources
 
     def holds_any(self) -> bool:
         """False only if nothing is told."""
         return bool(self._settled or self._pending)
 
-    def stands(self, shape: int, key: Any) -> bool:
-        """Whether a statement is told, or had evidence when beliefs last settled."""
-        believed = self._network is not None and key in self._network.tables[shape].cf
-        return believed or self.is_told(shape, key)
-
-    def all_told(self) -> Iterator[tuple[int, Any, float, str | None]]:
+    def all_told(self) -> Iterator[FactChange]:
         for source in dict.fromkeys((*self._settled, *self._pending)):
             settled, pending = self._settled.get(source, {}), self._pending.get(source, {})
-            for shape in dict.fromkeys((*settled, *pending)):
-                for key, cf in (settled.get(shape, {}) | pending.get(shape, {})).items():
+            for table in dict.fromkeys((*settled, *pending)):
+                for key, cf in (settled.get(table, {}) | pending.get(table, {})).items():
                     if cf is not None:
-                        yield shape, key, cf, source
+                        yield FactChange(table, key, cf, source)
 
-    def certainty(self, shape: int, key: Any) -> float:
+    # What follows
+
+    def certainty(self, table: int, key: Any) -> float:
         if self.unsettled:
             self.settle()
-        if self._case is not None:
-            return self._case.certainties[shape] or 0.0
-        return self._network.tables[shape].cf.get(key) or 0.0  # type: ignore[union-attr]
+        if (slots := self._slots) is not None and table in slots.owned:
+            return slots.certainties[slots.owned[table]] or 0.0
+        return self._network.tables[table].cf.get(key) or 0.0  # type: ignore[union-attr]
+
+    def stands(self, table: int, key: Any) -> bool:
+        """Whether a statement of a watched table is told, or had evidence at the last settling."""
+        believed = self._network is not None and key in self._network.tables[table].cf
+        return believed or self.is_told(table, key)
 
     def conclusions(self) -> Iterator[tuple[Location, float]]:
         """The statements that a rule contributes to."""
-        self.settle()
-        if self._case is not None:
-            yield from self._case.conclusions()
-            return
-        for shape, keys in self._concluded().items():
-            certainties = self.network.tables[shape].cf
-            yield from (((shape, key), certainties[key] or 0.0) for key in keys)
+        for table, keys in self._concluded().items():
+            certainties = self.settled().tables[table].cf
+            yield from (((table, key), certainties[key] or 0.0) for key in keys)
+        yield from self._slots.conclusions() if self._slots else ()
 
     def count_conclusions(self) -> int:
-        self.settle()
-        if self._case is not None:
-            return sum(map(bool, self._case.evidence))
-        return sum(map(len, self._concluded().values()))
+        in_tables = sum(map(len, self._concluded().values()))
+        return in_tables + (len([*self._slots.conclusions()]) if self._slots else 0)
 
     def contradictions(self) -> list[Contradiction]:
-        self.settle()
-        if self._case is not None and not self._case.is_contradicted():
-            return []
-        return self._sides(self.network, self._contradicted(self.network))
+        network = self.settled()
+        if self._slots and self._slots.is_contradicted():
+            network = self.whole_network()
+        found = [(t, key) for t in network.contested for key in network.tables[t].contradicted]
+        return self._sides(network, found)
 
-    @property
-    def network(self) -> Network:
-        """The settled network, for those who ask why."""
-        if self._network is None or self.unsettled:
-            self._settle_network()
+    def settled(self) -> Network:
+        """The network. It may lack the tables and firings that only straight lines need."""
+        self.settle()
         return self._network  # type: ignore[return-value]
+
+    def whole_network(self) -> Network:
+        """The settled network with every table and firing, for those who ask why."""
+        self._needs_firings = True
+        self.unsettled |= self._slots is not None
+        return self.settled()
 
     def watch(self, watch: Watch) -> None:
         """Report changes from now on, beginning with all that is believed already."""
-        self.watches.append(watch)
+        self._watches.append(watch)
+        self._needs_firings |= watch.tables is None
         self.unsettled = True
         if self._network:
+            self._network.watches.append(watch)
             self._network.report_all(watch)
 
+    # Settling
+
     def settle(self) -> None:
-        if not self.unsettled:
-            return
-        if self._takes_the_straight_line():
-            told = [0.0] * self.program.tables.first_view
-            for shape, certainties in self._pending.get(None, {}).items():
-                told[shape] = certainties.get((), 0.0)
-            self._case, self.unsettled = Case(self.program, told, self.threshold), False
-        else:
-            self._settle_network()
+        if self.unsettled:
+            for errors in self.propagate().faults.values():
+                error = min(errors.values(), key=str).with_traceback(None)
+                if self.recorder is not None:
+                    self.recorder.fail(error)
+                raise error
+            self.unsettled = False
+
+    def propagate(self) -> Network:
+        """Settle and record what can be, though a loop or a failed comparison may stand."""
+        self.unsettled = True
+        self.record(())
+        network = self._network or self._new_network()
+        try:
+            if self._slots:
+                self._fill_slots(self._slots, network)
+            self._apply_pending(network)
+            self._run_stages(network)
+        except BaseException:
+            self._start_over(network)
+            raise
+        if self.recorder is not None:
+            self._record_steps(network)
+        return network
 
     def record(self, events: Sequence[Event]) -> None:
-        """Tell the listener: first of any settling that it could not be told of at the time."""
-        if self.listener is not None:
+        """Record events, after any steps of a settling that could not be recorded at the time."""
+        if self.recorder is not None:
             steps, self._unrecorded = self._unrecorded, None
             try:
                 if steps:
-                    self.listener.record(steps)
+                    self.recorder.record(steps)
             except BaseException:
                 self._unrecorded = steps
                 raise
             if events:
-                self.listener.record(events)
+                self.recorder.record(events)
+
+    def _new_network(self) -> Network:
+        straight = None if self._needs_firings else self.program.straight
+        wiring = straight.wiring if straight else self.program.wiring
+        network = self._network = Network(self.program, wiring, self.threshold, [*self._watches])
+        if self.recorder is not None:
+            network.journal = []
+        if straight:
+            self._slots = LinkedSlots(straight, network)
+            network.watches.append(self._slots)
+        return network
+
+    def _fill_slots(self, slots: LinkedSlots, network: Network) -> None:
+        """Move to the slots what is pending for them, or give up the straight lines."""
+        owned, pending = slots.owned, self._pending.get(None, {})
+        named = (tables for source, tables in self._pending.items() if source is not None)
+        # A slot holds one told certainty, and so cannot tell sources apart.
+        if self._needs_firings or slots.is_worn_out or any(map(owned.keys().__and__, named)):
+            self._slots = None
+            network.watches.remove(slots)
+            slots.hand_over()
+        elif pending:
+            own = {table: told for table, told in pending.items() if table in owned and told}
+            self._pending[None] = {t: each for t, each in pending.items() if t not in owned}
+            slots.tell([(table, told[()] or 0.0) for table, told in own.items()])
+            settled = self._settled.setdefault(None, {})
+            settled.update(own)
+            for table in [table for table, told in own.items() if told[()] is None]:
+                del settled[table]
+
+    def _apply_pending(self, network: Network) -> None:
+        touched = {}
+        for source, tables in self._pending.items():
+            weight = self.program.sources.weight(source)
+            for table, pending in tables.items():
+                settled = self._settled.setdefault(source, {}).setdefault(table, {})
+                relation = touched[table] = network.tables[table]
+                if settled:
+                    old = {key: settled.pop(key) for key in pending if key in settled}
+                    old = _weighed(old, weight)
+                    relation.withdraw(old, old.values())
+                new = _weighed(pending, weight)
+                relation.contribute(new, new.values())
+                if new is not pending:
+                    pending = {key: cf for key, cf in pending.items() if cf is not None}
+                if settled:
+                    settled.update(pending)
+                elif pending:
+                    self._settled[source][table] = pending
+                else:
+                    del self._settled[source][table]
+            if not self._settled.get(source, True):
+                del self._settled[source]
+        self._pending = {}
+        for table in touched:
+            network.publish(table)
+
+    def _run_stages(self, network: Network) -> None:
+        stages, slots = self.program.stages, self._slots
+        for number in network.due_stages():
+            if slots and stages[number].is_straight:
+                slots.run(slots.code.plan.lines[number])
+            elif stages[number].recursive:
+                recursion.settle(network, number)
+            else:
+                network.fire(number)
+
+    def _start_over(self, network: Network) -> None:
+        """A settling was cut short, so the next one derives everything from what was told."""
+        told = list(self.all_told())
+        self._settled, self._pending, self._slots, self._needs_firings = {}, {}, None, True
+        fresh = self._new_network()
+        if network.journal is not None:
+            fresh.journal = [*network.journal, *network.fired.items()]
+        for change in told:
+            self.tell(*change)
+        for watch in self._watches:
+            network.report_all(watch)
+
+    def _record_steps(self, network: Network) -> None:
+        fresh = []
+        while network.contests:
+            table, key = location = network.contests.pop()
+            if key not in network.tables[table].contradicted:
+                self._reported.pop(location, None)
+            elif location not in self._reported:
+                self._reported[location] = None
+                fresh.append(location)
+        self._unrecorded = StepEvents(network, self._sides(network, fresh))
+        self.record(())
 
     def _note_source(self, statement: Location, source: str, tells: bool) -> None:
         sources = self._sources.setdefault(statement, {})
@@ -182,115 +283,29 @@ class Beliefs:
         if not sources:
             del self._sources[statement]
 
-    def _takes_the_straight_line(self) -> bool:
-        if self._network or self._case or self.listener is not None or self.watches:
-            return False
-        simple = self._pending.keys() <= {None} and LOOSE not in self._pending.get(None, ())
-        return simple and self.program.straight is not None
-
-    def _settle_network(self) -> None:
-        for errors in self.propagate().faults.values():
-            error = min(errors.values(), key=str).with_traceback(None)
-            self.record([Failed(error)])
-            raise error
-        self.unsettled = False
-
-    def propagate(self) -> Network:
-        """Settle and record what can be, though a loop or a failed comparison may stand."""
-        self._case, self.unsettled = None, True
-        self.record(())
-        if self._network is None:
-            narrated = self.listener is not None
-            self._network = Network(self.program, self.threshold, self.watches, narrated)
-        network = self._network
-        try:
-            self._apply_pending(network)
-            network.settle()
-        except BaseException:
-            self._start_over(network)
-            raise
-        if self.listener is not None:
-            self._narrate(network)
-        return network
-
-    def _apply_pending(self, network: Network) -> None:
-        touched = {}
-        for source, shapes in self._pending.items():
-            weight = self.program.weights.get(source, 1.0)
-            for shape, pending in shapes.items():
-                settled = self._settled.setdefault(source, {}).setdefault(shape, {})
-                relation = touched[shape] = network.tables[shape]
-                if settled:
-                    old = _weighed(
-                        {key: settled.pop(key) for key in pending if key in settled}, weight
-                    )
-                    relation.withdraw(old, old.values())
-                new = _weighed(pending, weight)
-                relation.contribute(new, new.values())
-                if new is not pending:
-                    pending = {key: cf for key, cf in pending.items() if cf is not None}
-                if settled:
-                    settled.update(pending)
-                elif pending:
-                    self._settled[source][shape] = pending
-                else:
-                    del self._settled[source][shape]
-            if not self._settled.get(source, True):
-                del self._settled[source]
-        self._pending = {}
-        for shape in touched:
-            network.publish(shape)
-
-    def _start_over(self, network: Network) -> None:
-        """A settling was cut short, so the next one derives everything from what was told."""
-        told = list(self.all_told())
-        self._settled, self._pending = {}, {}
-        self._network = Network(self.program, self.threshold, self.watches, False)
-        if network.journal is not None:
-            self._network.journal = [*network.journal, *network.fired.items()]
-        for entry in told:
-            self.tell(*entry)
-        for watch in self.watches:
-            network.report_all(watch)
-
-    def _narrate(self, network: Network) -> None:
-        fresh = []
-        while network.contests:
-            table, key = location = network.contests.pop()
-            if key not in network.tables[table].contradicted:
-                self._reported.pop(location, None)
-            elif location not in self._reported:
-                self._reported[location] = None
-                fresh.append(location)
-        self._unrecorded = Narration(network, self._sides(network, fresh))
-        self.record(())
-
-    def _concluded(self) -> dict[int, Any]:
-        network = self.network
-        concluded: dict[int, Any] = {}
-        told = {shape for shapes in self._settled.values() for shape in shapes}
-        for shape, rules in self.program.concluded.items():
-            if shape != HIDDEN:
-                concluded[shape] = network.tables[shape].cf
-                if shape in told:
-                    each = (rule.conclusions(network.fired[rule]) for rule in rules)
-                    concluded[shape] = {key: None for keys in each for key in keys}
+    def _concluded(self) -> dict[int, Collection[Any]]:
+        """The keys that rules contribute to, by table, but for the conclusions of lines."""
+        network, concluded = self.settled(), dict[int, Collection[Any]]()
+        in_slots = self._slots.owned if self._slots else ()
+        told = {table for tables in self._settled.values() for table in tables}
+        for table, rules in self.program.concluded.items():
+            if table in in_slots or self.program.is_hidden(table):
+                continue
+            concluded[table] = network.tables[table].cf
+            if table in told:
+                each = (rule.conclusions(network.fired[rule]) for rule in rules)
+                concluded[table] = {key: None for keys in each for key in keys}
         return concluded
-
-    def _contradicted(self, network: Network) -> list[Location]:
-        return [(t, key) for t in network.contested for key in network.tables[t].contradicted]
 
     def _sides(self, network: Network, locations: Sequence[Location]) -> list[Contradiction]:
         found = []
-        for shape, key in locations:
-            voices = [
-                (each.rule.rule.name, each.contribution) for each in support(network, shape, key)
-            ]
-            for source, cf in self.told(shape, key).items():
+        for table, key in locations:
+            given = [(s.rule.rule.name, s.contribution) for s in support(network, table, key)]
+            for source, cf in self.told(table, key).items():
                 name = "told" if source is None else f"told by {source}"
-                voices.append((name, cf * self.program.weights.get(source, 1.0)))
-            sides = (tuple(dict.fromkeys(n for n, cf in voices if cf == side)) for side in (1, -1))
-            found.append(Contradiction(self.program.vocabulary.statement(shape, key), *sides))
+                given.append((name, cf * self.program.sources.weight(source)))
+            sides = (tuple(dict.fromkeys(n for n, cf in given if cf == side)) for side in (1, -1))
+            found.append(Contradiction(self.program.vocabulary.statement(table, key), *sides))
         return sorted(found, key=str)
 
 

@@ -21,22 +21,23 @@ class Views:
         self._origins: dict[Location, Location] = {}
 
     def images(self, statement: Location) -> tuple[Location, ...]:
-        return self._images[statement][1] if statement in self._images else ()
+        _, images = self._images.get(statement, (0.0, ()))
+        return images
 
     def origin(self, location: Location) -> Location:
         """Where the statement is kept that a table shows under this key."""
         return self._origins.get(location, location)
 
-    def bury(self, table: int) -> None:
-        """Forget the origins of a table's dead, which a recursion needed until now."""
+    def drop_withdrawn(self, table: int) -> None:
+        """Drop the origins of a table's withdrawn keys, which a recursion needed until now."""
         relation = self._tables[table]
-        for key in relation.dead if self._origins else ():
+        for key in relation.withdrawn if self._origins else ():
             if key not in relation.cf:
                 self._origins.pop((table, key), None)
 
-    def show(self, shape: int, keys: Iterable[Any]) -> Iterable[int]:
+    def show(self, table: int, keys: Iterable[Any]) -> Iterable[int]:
         """Pass on the changes to these statements, and give the views that they touched."""
-        certainties, program = self._tables[shape].cf, self._program
+        certainties, program = self._tables[table].cf, self._program
         gone: defaultdict[int, dict[Any, float]] = defaultdict(dict)
         come: defaultdict[int, dict[Any, float]] = defaultdict(dict)
 
@@ -44,19 +45,19 @@ class Views:
             self._faults[statement] = {None: error}
 
         for key in keys:
-            statement = shape, key
+            statement = table, key
             if self._faults:
                 self._faults.pop(statement, None)
-            if old := self._images.pop(statement, None):
-                for image in old[1]:
-                    gone[image[0]][image[1]] = old[0]
+            old_cf, old_images = self._images.pop(statement, (0.0, ()))
+            for view, shown in old_images:
+                gone[view][shown] = old_cf
             if (cf := certainties.get(key)) is not None:
-                spelled = program.vocabulary.statement(shape, key)
+                spelled = program.vocabulary.statement(table, key)
                 if images := tuple(program.tables.images(spelled, cf, fail)):
                     self._images[statement] = cf, images
-                for image in images:
-                    come[image[0]][image[1]] = cf
-                    self._origins[image] = statement
+                for view, shown in images:
+                    come[view][shown] = cf
+                    self._origins[view, shown] = statement
         for view, batch in gone.items():
             self._tables[view].withdraw(batch, batch.values())
         for view, batch in come.items():

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from inspect import iscoroutine
 from itertools import takewhile
 from math import ceil, inf
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 from credent.compiler.emit.guards import blame
 from credent.compiler.productions import Branch
-from credent.compiler.told import Entry as Change
-from credent.errors import ASYNC_HINT, CredentError
-from credent.events import ActionFailed, ActionFired, Failed, Whole
+from credent.compiler.told import FactChange
+from credent.errors import ASYNC_HINT, CredentError, assert_never
+from credent.events import ActionFailed, ActionFired
 from credent.experta_compat.facts import belief_of
-from credent.model.rules import Action, Assert, Call, Effect, Halt, Retract
+from credent.model.rules import Action, Assert, Call, Effect, Halt, Method, Retract
 from credent.model.statements import Variable, as_token
-from credent.runtime.agenda.order import Entry
-from credent.runtime.loop_detection import Orbit
+from credent.runtime.agenda.order import AgendaEntry, branch_of
+from credent.runtime.loop_detection import LoopDetector
 from credent.runtime.session import Session
+from credent.runtime.telling import Facts
 from credent.values.near_misses import did_you_mean
 
 #: How many firings before the limit are counted, to name the rules in the loop.
@@ -35,23 +36,23 @@ class Host(Protocol):
     running: bool
 
 
-class _Limit:
+class _FiringLimit:
     """Stops a run at the firing limit, or sooner where it is seen to go round for ever."""
 
     def __init__(self, session: Session, steps: float) -> None:
         self._session, self._most = session, int(min(session.options.firing_limit, _NO_LIMIT))
         self._counted_from = self._most - _LAST_FIRINGS
         self._suspects: Counter[str] = Counter()
-        self._orbit = Orbit(session) if steps > self._most else None
+        self._detector = LoopDetector(session) if steps > self._most else None
         #: No firing before this one needs a look.
-        self.next_check = min(self._counted_from, Orbit.FIRST_LOOK)
+        self.next_check = min(self._counted_from, LoopDetector.FIRST_LOOK)
 
-    def check(self, count: int, match: Entry) -> None:
-        orbit, action = self._orbit, match[3].action
+    def check(self, count: int, match: AgendaEntry) -> None:
+        detector, action = self._detector, branch_of(match).action
         if count >= self._counted_from:
             self._suspects[action.name] += 1
-        if loop := self._suspects if count >= self._most else orbit and orbit.closed(match):
-            _put_back(self._session, match)
+        if loop := self._suspects if count >= self._most else detector and detector.loop_at(match):
+            self._session.memory.matcher.put_back([match])
             names = ", ".join(name for name, _ in loop.most_common(10))
             raise CredentError(
                 f"the run does not end within its limit of {self._most:,} firings,"
@@ -59,13 +60,17 @@ class _Limit:
                 action.place,
                 "raise firing_limit= if it is meant to be that long",
             )
-        if count < self._counted_from and not (orbit and orbit.is_looking):
+        if count < self._counted_from and not (detector and detector.is_looking):
             self.next_check = min(self._counted_from, 4 * count)
 
 
 def run(session: Session, host: Host, steps: float = inf) -> None:
-    limit, beliefs, outer = _Limit(session, steps), session.beliefs, session.acting
-    direct = session.memory.matcher.next if session.program.branches and not session.feed else None
+    limit, beliefs, outer = _FiringLimit(session, steps), session.beliefs, session.acting
+    direct = (
+        session.memory.matcher.next
+        if session.program.branches and not session.belief_sync
+        else None
+    )
     try:
         for count in range(ceil(min(steps, _NO_LIMIT))):
             if not host.running:
@@ -83,7 +88,7 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
             if branch.beliefs:
                 values = arguments(session, branch, values)
             session.acting = branch.action.name
-            if session.listener is not None:
+            if session.recorder is not None:
                 _act_on_record(session, host, match, values)
                 session.acting = outer
                 continue
@@ -102,26 +107,25 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
         session.beliefs.settle()
     except BaseException as error:
         session.acting = outer
-        if session.listener is not None:
-            session.listener.record([Failed(error)])
+        if session.recorder is not None:
+            session.recorder.fail(error)
         raise
 
 
-@contextmanager
-def whole(session: Session) -> Iterator[None]:
-    """Once the first change in the block is recorded, a listener that fails stops no other."""
-    if (listener := session.listener) is not None:
-        listener.record([Whole(begins=True)])
-    try:
-        yield
-    finally:
-        if listener is not None:
-            listener.record([Whole(begins=False)])
+def run_case(session: Session, facts: Facts, own_facts: bool = True) -> Session:
+    """One case in a new session: what an engine does in `reset`, `tell` and `run`."""
+    session.actions = []
+    session.start()
+    if own_facts:
+        session.tell_own_facts()
+    session.tell_all(facts)
+    run(session, SimpleNamespace(running=True))
+    return session
 
 
-def next_match(session: Session) -> Entry | None:
-    if session.feed is not None:
-        session.feed.sync()
+def next_match(session: Session) -> AgendaEntry | None:
+    if session.belief_sync is not None:
+        session.belief_sync.sync()
     elif session.beliefs.unsettled:
         session.beliefs.settle()
     if session.detour is not None:
@@ -134,7 +138,7 @@ def arguments(session: Session, branch: Branch, values: tuple[Any, ...]) -> tupl
     filled = list(values)
     for at in branch.beliefs:
         cf = session.beliefs.certainty(*session.program.vocabulary.locate(values[at]))
-        filled[at] = session.facts.numbered(values[at], belief_of(values[at], cf))
+        filled[at] = session.belief_facts.numbered(values[at], belief_of(values[at], cf))
     return tuple(filled)
 
 
@@ -142,20 +146,17 @@ def changes_of(
     session: Session,
     effect: Assert | Retract,
     bindings: Mapping[str, Any],
-    earlier: Sequence[Change] = (),
-) -> list[Change]:
+    earlier: Sequence[FactChange] = (),
+) -> list[FactChange]:
     """What an effect tells or withdraws, after `earlier` changes that are still to be made."""
-    shape = session.program.vocabulary.shape_of(effect.pattern)
-    at = shape.number, shape.key(_filled(effect.pattern.terms, bindings))
+    schema = session.program.vocabulary.sentence_schema(effect.pattern)
+    at = schema.number, schema.key(_filled(effect.pattern.terms, bindings))
     if isinstance(effect, Assert):
-        return [(*at, effect.cf, effect.source)]
-    withdrawals = session.withdrawals(*at, effect.source)
-    if not earlier:
-        return withdrawals
-    told = {each[3]: True for each in withdrawals}
-    told |= {each[3]: each[2] is not None for each in earlier if each[:2] == at}
+        return [FactChange(*at, effect.cf, effect.source)]
+    stands = {each.source: True for each in session.withdrawals(*at, effect.source)}
+    stands |= {each.source: each.cf is not None for each in earlier if each.location == at}
     return [
-        (*at, None, by) for by, stands in told.items() if stands and effect.source in (None, by)
+        FactChange(*at, None, by) for by in stands if stands[by] and effect.source in (None, by)
     ]
 
 
@@ -163,19 +164,21 @@ def _filled(terms: Sequence[Any], bindings: Mapping[str, Any]) -> list[Any]:
     return [bindings[term.name] if isinstance(term, Variable) else as_token(term) for term in terms]
 
 
-def _act_on_record(session: Session, host: Host, match: Entry, values: tuple[Any, ...]) -> None:
+def _act_on_record(
+    session: Session, host: Host, match: AgendaEntry, values: tuple[Any, ...]
+) -> None:
     """The firing, and its changes before any of the host's code, are recorded all or none."""
-    branch = match[3]
+    branch = branch_of(match)
     action, bindings = fired = ActionFired(branch.action, branch.bindings(values))
     opening = _opening(session, action)
-    changes: list[Change] = []
+    changes: list[FactChange] = []
     for effect in opening:
         changes += changes_of(session, effect, bindings, changes)
-    with whole(session):
+    with session.whole():
         try:
             session.apply(changes, fired)
         except BaseException:
-            _put_back(session, match)
+            session.memory.matcher.put_back([match])
             raise
         if session.actions is not None:
             session.actions.append(fired)
@@ -199,10 +202,6 @@ def _opening(session: Session, action: Action) -> list[Any]:
     return list(takewhile(lambda effect: isinstance(effect, (Assert, Retract)), action.effects))
 
 
-def _put_back(session: Session, match: Entry) -> None:
-    session.memory.matcher.agenda.push(match[3].salience, match)
-
-
 def _perform(
     session: Session,
     host: Host,
@@ -213,18 +212,20 @@ def _perform(
     # Looked up first, so that a missing function leaves no action half done.
     functions = _functions(session, action)
     for effect in effects:
-        if isinstance(effect, (Assert, Retract)):
-            session.apply(changes_of(session, effect, bindings))
-        elif isinstance(effect, Call):
-            outcome = functions[effect.function](*_filled(effect.arguments, bindings))
-            if iscoroutine(outcome):
-                outcome.close()
-                cause = (
-                    f'{action.name} calls "{effect.function}", which is async and would never run'
-                )
-                raise CredentError(cause, action.place, ASYNC_HINT)
-        elif isinstance(effect, Halt):
-            host.running = False
+        match effect:
+            case Assert() | Retract():
+                session.apply(changes_of(session, effect, bindings))
+            case Call(name, terms):
+                if iscoroutine(outcome := functions[name](*_filled(terms, bindings))):
+                    outcome.close()
+                    cause = f'{action.name} calls "{name}", which is async and would never run'
+                    raise CredentError(cause, action.place, ASYNC_HINT)
+            case Halt():
+                host.running = False
+            case Method():
+                raise AssertionError("a method is called by its branch's own code")
+            case _:
+                assert_never(effect)
 
 
 def _functions(session: Session, action: Action) -> dict[str, Callable[..., object]]:

@@ -1,0 +1,236 @@
+"""From a premise as it was written to its normal form."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, product
+from math import prod
+from typing import Any
+
+from attrs import evolve, frozen
+
+from credent.compiler.ir import (
+    AllOf,
+    AnyOf,
+    Atom,
+    BestOf,
+    Every,
+    Guard,
+    HasEvidence,
+    Node,
+    NoEvidence,
+    NoneOf,
+    Quantified,
+    Some,
+    all_of,
+    any_of,
+    bound_by,
+    conjuncts,
+    free,
+    rewritten,
+)
+from credent.errors import CredentError, assert_never
+from credent.model.conditions import (
+    And,
+    Condition,
+    Exists,
+    ForAll,
+    Not,
+    Or,
+    Pattern,
+    Predicate,
+    Unknown,
+    conditions_in,
+    patterns_in,
+    with_leaves,
+)
+from credent.model.expressions import Comparison, substituted
+from credent.model.rules import Action, Inference, patterns_of
+from credent.model.statements import Variable
+from credent.model.unify import filled
+
+#: The most branches that ORs may multiply out to, where they must be multiplied out.
+MAX_BRANCHES = 4096
+
+
+def premise_of(rule: Inference | Action) -> Node:
+    """The premise without NOT. Its variables still need `scoped`."""
+    patterns = patterns_of(rule)
+    shared = {variable for each in patterns if each.kind is None for variable in each.variables}
+    if not shared or not any(pattern.kind for pattern in patterns):
+        return _normal(rule.premise)
+
+    def with_tokens(leaf: Condition) -> Condition:
+        if isinstance(leaf, Pattern) and leaf.kind:
+            return evolve(leaf, tokens=tuple(filter(shared.__contains__, leaf.variables)))
+        return leaf
+
+    return _normal(with_leaves(rule.premise, with_tokens))
+
+
+def branches(
+    node: Node, whole: Callable[[AnyOf], bool] = lambda node: False
+) -> list[tuple[Node, ...]]:
+    """The conjunctions that the ORs multiply out to, but for those that are to stay `whole`."""
+    if isinstance(node, AnyOf) and not whole(node):
+        return [branch for part in node.parts for branch in branches(part, whole)]
+    if not isinstance(node, AllOf):
+        return [(node,)]
+    choices = [branches(part, whole) for part in node.parts]
+    check_branches(prod(map(len, choices)))
+    return [tuple(chain.from_iterable(choice)) for choice in product(*choices)]
+
+
+def check_branches(number: int) -> None:
+    if number > MAX_BRANCHES:
+        cause = f"its ORs multiply out to more than {MAX_BRANCHES:,} branches"
+        raise CredentError(cause, hint="conclude some of the ORs in rules of their own")
+
+
+def check_bound(node: Node, used: Iterable[Any]) -> None:
+    """Refuse a premise that can hold without a value for a variable that the rule names."""
+    bound = bound_by(node)
+    for term in (*free(node), *used):
+        if isinstance(term, Variable) and term not in bound and not term.anonymous:
+            hint = "a sentence must bind it in each branch of an OR; UNKNOWN and comparisons do not"
+            raise CredentError(f"the variable {term} is unbound", hint=hint)
+
+
+def scoped(node: Node) -> Node:
+    """Experta's scoping: a quantifier or a TEST sees only the variables bound before it."""
+    return _Scope({}, {v: v for v in _matched(conjuncts(node))}, count(1)).visit(node)
+
+
+def renamed(pattern: Pattern, names: Mapping[Variable, Variable]) -> Pattern:
+    if all(names.get(v, v) == v for v in pattern.variables) and not pattern.alias:
+        return pattern
+    alias = pattern.alias and Variable(pattern.alias)
+    return evolve(
+        pattern,
+        terms=filled(pattern.terms, names),
+        certainty=pattern.certainty and names.get(pattern.certainty, pattern.certainty),
+        checks=tuple((names.get(v, v), check) for v, check in pattern.checks),
+        tokens=filled(pattern.tokens, names),
+        alias=names.get(alias, alias).name if alias else None,
+    )
+
+
+def _normal(condition: Condition, negated: bool = False) -> Node:
+    match condition:
+        case Pattern() if condition.plain or condition.certainty:
+            return NoneOf((Atom(condition, 0),)) if negated else Atom(condition, 0)
+        case Pattern():
+            return Atom(condition, -1 if negated else 1)
+        case Comparison() | Predicate():
+            return Guard(condition, negated)
+        case Unknown():
+            return (HasEvidence if negated else NoEvidence)((Atom(condition.part, 0),))
+        case _ if negated and _is_crisp(condition):
+            return all_of(map(NoneOf, branches(_normal(condition))))
+        case Not():
+            return _normal(condition.part, not negated)
+        case And() | Or():
+            parts = [_normal(part, negated) for part in condition.parts]
+            return all_of(parts) if isinstance(condition, And) != negated else any_of(parts)
+        case Exists():
+            return _not_exists(condition.part) if negated else _some(_normal(condition.part))
+        case ForAll():
+            each, must = _normal(condition.each), _normal(condition.must, negated)
+            return _some(all_of([each, must])) if negated else _every(each, must)
+        case _:
+            assert_never(condition)
+
+
+def _is_crisp(condition: Condition) -> bool:
+    """Whether it is made of Experta's plain facts or TESTs, so that NOT means that it fails."""
+    if patterns := patterns_in(condition):
+        return all(pattern.plain for pattern in patterns)
+    return any(isinstance(each, Predicate) for each in conditions_in(condition))
+
+
+def _some(node: Node) -> Node:
+    """One condition, however many of its branches hold."""
+    each = [Some(branch) for branch in branches(node)]
+    return each[0] if len(each) == 1 else Some((any_of(each),))
+
+
+def _every(each: Node, must: Node) -> Node:
+    return all_of(Every(branch, must=_some(must)) for branch in branches(each))
+
+
+def _not_exists(condition: Condition) -> Node:
+    """Minus the best match: there is a match, and the evidence is against each one."""
+    against = _normal(condition, negated=True)
+    matches = rewritten(
+        _normal(condition), lambda node: evolve(node, sign=0) if isinstance(node, Atom) else node
+    )
+    return all_of([_some(matches), _every(matches, against)])
+
+
+@frozen
+class _Scope:
+    #: The name of each variable that is bound before this point, and of each that ever will be.
+    so_far: dict[Variable, Variable]
+    eventually: dict[Variable, Variable]
+    serial: Iterator[int]
+
+    def visit(self, node: Node) -> Node:
+        match node:
+            case Atom():
+                self.so_far.update((v, self.eventually.get(v, v)) for v in _matched([node]))
+                rest = node.rest and self.eventually[node.rest]
+                return Atom(renamed(node.pattern, self.eventually), node.sign, rest)
+            case Guard():
+                return self._guard(node)
+            case AllOf():
+                return all_of([self.visit(part) for part in node.parts])
+            case AnyOf():
+                return any_of([self.visit(part) for part in node.parts])
+            case Some() | BestOf() | NoneOf() | Every():
+                return self._quantifier(node, _matched(node.parts))
+            case NoEvidence() | HasEvidence():
+                return self._quantifier(node, (v for v in _matched(node.parts) if v.anonymous))
+            case _:
+                assert_never(node)
+
+    def _quantifier(self, node: Quantified, inner: Iterable[Variable]) -> Node:
+        own = {v: Variable(f"{v.name}#{next(self.serial)}") for v in inner if v not in self.so_far}
+        inside = _Scope(dict(self.so_far), self.eventually | own, self.serial)
+        parts = conjuncts(inside.visit(AllOf(node.parts)))
+        node = evolve(node, parts=parts, own=frozenset(own.values()))
+        return evolve(node, must=inside.visit(node.must)) if isinstance(node, Every) else node
+
+    def _guard(self, node: Guard) -> Node:
+        test = node.test
+        if isinstance(test, Predicate):
+            return evolve(node, arguments=tuple(self._arguments(test.function).items()))
+        from_field = any(variable.anonymous for variable in test.variables)
+        seen = self.so_far if test.operator == "!=" else self.eventually
+        if from_field and not seen.keys() >= set(test.variables):
+            # `~MATCH.x` excludes nothing until a pattern has bound x.
+            return AllOf(())
+        return evolve(node, test=substituted(test, lambda leaf: filled([leaf], self.eventually)[0]))
+
+    def _arguments(self, function: Callable[..., object]) -> dict[str, Variable | None]:
+        named = {v.name: new for v, new in self.so_far.items() if not v.anonymous}
+        arguments: dict[str, Variable | None] = {}
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind is parameter.VAR_KEYWORD:
+                arguments.update(named)
+            elif parameter.kind is not parameter.VAR_POSITIONAL and (
+                name in named or parameter.default is parameter.empty
+            ):
+                arguments[name] = named.get(name)
+        return arguments
+
+
+def _matched(parts: Sequence[Node]) -> Iterator[Variable]:
+    """The variables and aliases of the atoms that stand outside any quantifier."""
+    for part in parts:
+        if isinstance(part, Atom):
+            yield from part.variables
+            if part.pattern.alias:
+                yield Variable(part.pattern.alias)
+        elif isinstance(part, (AllOf, AnyOf)):
+            yield from _matched(part.parts)

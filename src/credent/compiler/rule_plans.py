@@ -1,0 +1,84 @@
+"""Rules as the planner leaves them: data, from which code is written and which tools read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from credent.compiler.ir import Atom, Guard, Node
+from credent.compiler.schemas import values_in
+from credent.model.conditions import Pattern
+from credent.model.rules import Action, Inference
+from credent.model.statements import Variable
+from credent.model.unify import Bindings
+
+
+class PlannedRule:
+    """A rule of either kind, with its premise in normal form."""
+
+    rule: Inference | Action
+    #: What its premise's strength is multiplied by: the cf, times the weight of the source.
+    factor = 1.0
+
+    def __init__(self, rule: Inference | Action, premise: Node) -> None:
+        self.rule, self.premise = rule, premise
+        #: The table that each atom reads. An action rule has none, since the matcher serves it.
+        self.reads: dict[Atom, int] = {}
+        #: The code for single guards, which is written when the interpreter first needs it.
+        self.guards: dict[Guard, Callable[..., Any]] = {}
+
+
+class PlannedInference(PlannedRule):
+    """A binding is the key of its `variables`."""
+
+    rule: Inference
+    #: In the vocabulary's spelling.
+    conclusion: Pattern
+    #: The table that it concludes in, and the term for each column there.
+    target: int
+    key_terms: tuple[Any, ...]
+    variables: tuple[Variable, ...]
+    #: Each binding is the key of the statement that it concludes.
+    direct: bool
+    #: It has no variables, and reads and concludes only sentences that have none.
+    is_propositional: bool
+    #: Its place in the order of firing, the number of its stage, and the depth of its conclusion.
+    order = stage = depth = 0
+
+    def values(self, binding: Any) -> Bindings:
+        return dict(zip(self.variables, values_in(binding, len(self.variables))))
+
+
+class Alpha:
+    """A pattern that has an alpha memory, shared by all the action rules that spell it."""
+
+    def __init__(
+        self, pattern: Pattern, sign: int, threshold: float | None, rule: str, row: Any
+    ) -> None:
+        self.pattern, self.sign, self.threshold = pattern, sign, threshold
+        #: The first rule that uses it, to be named if one of its predicates raises.
+        self.rule = rule
+        #: `row(id, element, item)` gives the row of an item that fits, and else None.
+        self.row: Callable[..., Any] = row
+
+
+class PlannedBranch:
+    """One way through the ORs of an action rule. A match is its facts' ids and its values."""
+
+    def __init__(
+        self, action: Action, parts: Sequence[Node], alphas: dict[Atom, Alpha], rank: int
+    ) -> None:
+        self.action, self.parts, self.alphas = action, parts, alphas
+        #: The rank breaks ties: the earlier in the source, the higher.
+        self.salience, self.rank = action.salience, rank
+        self.atoms = [part for part in parts if isinstance(part, Atom)]
+        self.variables = tuple(dict.fromkeys(v for atom in self.atoms for v in names_of(atom)))
+
+    def bindings(self, values: Sequence[Any]) -> dict[str, Any]:
+        return {v.name: value for v, value in zip(self.variables, values) if not v.anonymous}
+
+
+def names_of(atom: Atom) -> tuple[Variable, ...]:
+    """Its variables, and the name that AS gives to its fact."""
+    alias = atom.pattern.alias
+    return (*atom.variables, Variable(alias)) if alias else atom.variables

@@ -1,0 +1,92 @@
+"""Which stages run as straight-line code, and how they meet the stages that do not.
+
+A stage without variables needs no join and no index. Each sentence has a slot in one list, and a
+run of such stages is one function, which works out all of its conclusions every time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from credent.compiler.rule_plans import PlannedInference
+from credent.compiler.stratify import Stage
+from credent.values.merging import SAFE_DOUBT
+
+
+class Run(NamedTuple):
+    """Rules of one sign that the pairwise formula can merge without losing digits."""
+
+    sign: int
+    rules: list[PlannedInference]
+    #: The least doubt that they can leave.
+    doubt: float
+
+
+class StraightLine:
+    """Stages that follow each other, and are all without variables."""
+
+    def __init__(
+        self, stage: int, stages: Sequence[Stage], slots: dict[int, int], needed: Collection[int]
+    ) -> None:
+        """The conclusions have their slots already, side by side."""
+        self.stage, self.slots = stage, slots
+        #: By the table of each conclusion.
+        self.runs = {each.rules[0].target: list(_runs(each.rules)) for each in stages}
+        self.rules = [rule for runs in self.runs.values() for run in runs for rule in run.rules]
+        #: What the code takes as its parameter, in the order of `rules`.
+        self.cfs = tuple([rule.factor for rule in self.rules])
+        first = slots[next(iter(self.runs))]
+        self.concluded = slice(first, first + len(self.runs))
+        read = (table for rule in self.rules for table in rule.reads.values())
+        #: The tables that it reads, and those that it concludes, since they may be told too.
+        self.inputs = list(dict.fromkeys((*read, *self.runs)))
+        #: Its conclusions that are copied into their tables, for rules that are not in a line.
+        self.exported = [table for table in self.runs if table in needed]
+        #: The stages of the later lines that read its conclusions.
+        self.dependants: set[int] = set()
+
+
+class StraightPlan:
+    def __init__(
+        self, stages: Sequence[Stage], propositions: Sequence[int], needed: Collection[int]
+    ) -> None:
+        """`propositions` are the tables without columns. Those `needed` must be tables, too."""
+        straight = [stage.rules[0].target for stage in stages if stage.is_straight]
+        #: The slot of each proposition's table.
+        self.slots = {t: slot for slot, t in enumerate(dict.fromkeys((*straight, *propositions)))}
+        #: By the number of the first stage.
+        self.lines: dict[int, StraightLine] = {}
+        number = 0
+        for is_straight, group in groupby(stages, lambda stage: stage.is_straight):
+            members = list(group)
+            if is_straight:
+                self.lines[number] = StraightLine(number, members, self.slots, needed)
+            number += len(members)
+        #: The slots into which telling goes directly. Any other gets a copy of its table.
+        self.owned = {t: s for t, s in self.slots.items() if s < len(straight) or t not in needed}
+        #: The lines that must run again when a table changes.
+        self.users: dict[int, list[StraightLine]] = {}
+        for line in self.lines.values():
+            for table in line.inputs:
+                self.users.setdefault(table, []).append(line)
+        for line in self.lines.values():
+            line.dependants = {user.stage for t in line.runs for user in self.users[t]} - {
+                line.stage
+            }
+
+
+def _runs(rules: Sequence[PlannedInference]) -> Iterator[Run]:
+    for sign in (1, -1):
+        members: list[PlannedInference] = []
+        doubt = 1.0
+        for rule in (rule for rule in rules if rule.factor * sign > 0):
+            left = 1.0 - abs(rule.factor)
+            if members and doubt * left <= SAFE_DOUBT:
+                yield Run(sign, members, doubt)
+                members, doubt = [], 1.0
+            members.append(rule)
+            doubt *= left
+        if members:
+            yield Run(sign, members, doubt)

@@ -1,0 +1,106 @@
+"""Runs the straight lines of a program, and keeps them in step with the rest of the network."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from credent.compiler.program import StraightCode
+from credent.compiler.schemas import Location
+from credent.compiler.straight_lines import StraightLine
+from credent.runtime.beliefs.network import Network
+from credent.values.merging import Contradicted
+
+#: Running the lines this many times over costs about as much as moving their rules to the network.
+_MOST_RUNS = 32
+
+
+class Slots:
+    """The certainty of each sentence without variables, side by side in one list."""
+
+    __slots__ = ("certainties", "code", "evidence", "least", "told")
+
+    def __init__(self, code: StraightCode, least: float, told: list[float]) -> None:
+        self.code, self.least, self.told = code, least, told
+        self.certainties = told.copy()
+        #: For a conclusion, it is not 0 if a rule contributed to it.
+        self.evidence = [0.0] * len(told)
+
+    def run(self, line: StraightLine) -> None:
+        self.certainties[line.concluded] = self.told[line.concluded]
+        self.code.functions[line.stage](self.certainties, self.evidence, self.least, line.cfs)
+
+    def conclusions(self) -> Iterator[tuple[Location, float]]:
+        for line in self.code.plan.lines.values():
+            each = zip(line.runs, self.certainties[line.concluded], self.evidence[line.concluded])
+            yield from (((table, ()), cf or 0.0) for table, cf, evidence in each if evidence)
+
+    def is_contradicted(self) -> bool:
+        return Contradicted in map(type, self.certainties)
+
+
+class LinkedSlots(Slots):
+    """Slots beside a network, which runs the other stages and says when a line's turn has come."""
+
+    __slots__ = ("_exported", "_network", "_runs", "owned")
+
+    def __init__(self, code: StraightCode, network: Network) -> None:
+        super().__init__(code, network.least(), [0.0] * len(code.plan.slots))
+        self._network, self.owned, self._runs = network, code.plan.owned, 0
+        #: What was last copied into each table.
+        self._exported: dict[int, float] = {}
+        for stage in code.plan.lines:
+            network.schedule(stage)
+
+    @property
+    def is_worn_out(self) -> bool:
+        """Whether the facts change so often that incremental work would cost less."""
+        return self._runs > _MOST_RUNS * len(self.code.plan.lines)
+
+    def tell(self, told: Iterable[tuple[int, float]]) -> None:
+        """The told certainty of some of the tables that it owns."""
+        for table, cf in told:
+            slot = self.owned[table]
+            self.told[slot] = self.certainties[slot] = cf
+            if self._runs:
+                self._schedule_users(table)
+
+    def note(self, table: int, keys: Iterable[Any]) -> None:
+        """The network calls this, as it does a watch, when a table has changed."""
+        if table not in self.owned and table in self.code.plan.users:
+            slot, certainties = self.code.plan.slots[table], self._network.tables[table].cf
+            self.certainties[slot], self.evidence[slot] = certainties.get((), 0.0), len(certainties)
+            self._schedule_users(table)
+
+    def run(self, line: StraightLine) -> None:
+        super().run(line)
+        self._runs += 1
+        for stage in line.dependants:
+            self._network.schedule(stage)
+        for table in line.exported:
+            cf, evidence = self.certainties[self.owned[table]], self.evidence[self.owned[table]]
+            self._export(table, (cf or 0.0) if cf or evidence else None)
+
+    def hand_over(self) -> None:
+        """From now on the network runs the rules of the lines too."""
+        network = self._network
+        network.wiring = network.program.wiring
+        for table, slot in self.owned.items():
+            self._export(table, self.told[slot] or None)
+        for line in self.code.plan.lines.values():
+            for rule in line.rules:
+                network.wake(rule, None, ())  # type: ignore[arg-type]
+
+    def _schedule_users(self, table: int) -> None:
+        for line in self.code.plan.users.get(table, ()):
+            self._network.schedule(line.stage)
+
+    def _export(self, table: int, cf: float | None) -> None:
+        """Make this the one contribution that the slots give to a table."""
+        if (old := self._exported.get(table)) != cf:
+            relation = self._network.tables[table]
+            if old is not None:
+                relation.withdraw([()], [self._exported.pop(table)])
+            if cf is not None:
+                relation.contribute([()], [self._exported.setdefault(table, cf)])
+            self._network.publish(table)
