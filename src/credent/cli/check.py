@@ -37,7 +37,8 @@ def command(
     """
     from attrs import evolve
 
-    from credent.authoring.lint import Kind, check
+    from credent.authoring.lint import check
+    from credent.authoring.lint.findings import LintKind
 
     ruleset, given = options.load_inputs(rules, facts, (), encoding)
     if given:
@@ -47,5 +48,5 @@ def command(
         print_json({"findings": [finding.as_data() for finding in findings]})
     else:
         print_lines(safe(line) for finding in findings for line in finding.lines())
-    if any(finding.kind is not Kind.UNREAD for finding in findings):
+    if any(finding.kind is not LintKind.UNREAD for finding in findings):
         raise click.exceptions.Exit(Exit.CHECK_FAILED)

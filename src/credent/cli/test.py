@@ -11,7 +11,7 @@ from credent.cli.terminal import Exit, paint, print_json, print_lines, safe
 from credent.errors import CredentError
 
 if TYPE_CHECKING:
-    from credent.authoring.cases.outcomes import CaseOutcome
+    from credent.authoring.cases.records import CaseOutcome
 
 
 @click.command("test", short_help="Run cases of facts and expected certainties.")

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from credent.authoring.cases.expectations import CONTRADICTED, Expectation, ExpertCase
-from credent.authoring.cases.outcomes import Failure
+from credent.authoring.cases.records import CONTRADICTED, Expectation, ExpertCase, Failure
 from credent.bayes import posterior
 from credent.bayes.evidence import SentenceKey, key_of
 from credent.bayes.hypotheses import bayes_model
@@ -34,11 +33,11 @@ class CertaintyJudge:
     def subjects(self, facts: Sequence[Told]) -> list[Hashable]:
         """Checks the facts against the rules and each other, and gives a key for each."""
         entries = changes_for(self._program, facts, strict=True)
-        return [(shape, key, source) for shape, key, _, source in entries]
+        return [(table, key, source) for table, key, _, source in entries]
 
     def expectation(self, statement: str, expected: str, place: Place) -> Expectation:
-        shape, key, _ = self._program.vocabulary.read(statement)
-        if shape == UNMENTIONED:
+        table, key, _ = self._program.vocabulary.read(statement)
+        if table == UNMENTIONED:
             raise self._program.vocabulary.stray(key)
         if fold_term(expected) == CONTRADICTED:
             return Expectation(statement, CONTRADICTED, 0.0, None, place)
@@ -55,8 +54,7 @@ class CertaintyJudge:
         contradictions = {vocabulary.locate(each.statement): each for each in result.contradictions}
         unmentioned = dict(contradictions)
         for wanted in case.expectations:
-            shape, key, _ = vocabulary.read(wanted.statement)
-            location, cf = (shape, key), result[wanted.statement]
+            location, cf = vocabulary.read(wanted.statement).location, result[wanted.statement]
             unmentioned.pop(location, None)
             if not self._is_met(wanted, cf, contradicted := location in contradictions):
                 found = CONTRADICTED if contradicted else f"{cf:.9g} ({term_for(cf)})"
@@ -71,9 +69,7 @@ class CertaintyJudge:
         self._fired.update((rule.name, rule.place) for rule in fired)
 
     def never_fired(self) -> Iterator[str]:
-        return (
-            rule.name for rule in self._rules.rules if (rule.name, rule.place) not in self._fired
-        )
+        return (r.name for r in self._rules.rules if (r.name, r.place) not in self._fired)
 
     def _is_met(self, wanted: Expectation, cf: float, contradicted: bool) -> bool:
         if contradicted or wanted.expected == CONTRADICTED:

@@ -1,4 +1,8 @@
-"""Cases as text: the fact lines of the rule language, between CASE and EXPECT lines."""
+"""Reads cases from a text or a table.
+
+A text has the fact lines of the rule language, between CASE and EXPECT lines. A table has a row for
+each case, under a header of sentences.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +11,8 @@ import re
 
 from attrs import define, field
 
-from credent.authoring.cases.expectations import Expectation, ExpertCase
-from credent.authoring.cases.judges import judge_for
+from credent.authoring.cases.judges import Judge, judge_for
+from credent.authoring.cases.records import Expectation, ExpertCase
 from credent.errors import CredentError, Place
 from credent.files import FilePath, read_text
 from credent.language.facts import FactReader
@@ -17,8 +21,10 @@ from credent.language.notes import BRACES, PARENTHESES
 from credent.language.settings import SETTING, Settings
 from credent.model.rules import Ruleset, Told
 from credent.model.statements import FULL_STOPS
-from credent.tabular.files import is_table
-from credent.values.terms import read_threshold
+from credent.tabular.cells import is_unknown
+from credent.tabular.files import is_table, read_grid
+from credent.tabular.grid import Grid, Row
+from credent.values.terms import read_certainty, read_threshold
 
 # Without capitals it takes a colon, because a fact may begin with `case` or `expect`.
 _KEYWORD = re.compile(
@@ -29,13 +35,15 @@ _NOTE = re.compile(rf"(?P<note>{BRACES}|{PARENTHESES})[;{FULL_STOPS}]?$")
 _KEY = re.compile(r"^(?ai:cf|probability)(?![^\W\d])[\s=:]*")
 _EXAMPLE = "EXPECT the accused is guilty {cf 0.77}"
 
+_EXPECT_HEADING = re.compile(r"(?ai:expect)[\s:]+")
+_NAME_HEADINGS = ("case", "name", "id")
+_NOTE_HEADINGS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
+
 
 def load_cases(path: FilePath, rules: Ruleset, encoding: str | None = None) -> list[ExpertCase]:
     """The cases of a text file or a table, checked against the rules."""
     if is_table(path):
-        from credent.authoring.cases.tables import read_table_cases
-
-        return read_table_cases(path, judge_for(rules), encoding)
+        return _table_cases(judge_for(rules), read_grid(path, encoding=encoding))
     return parse_cases(read_text(path, encoding), rules, os.fspath(path))
 
 
@@ -121,3 +129,34 @@ class _CaseReader:
             raise line.error("an expectation has one number or term", f"for example: {_EXAMPLE}")
         expected = "1" if inside is None else _KEY.sub("", inside.text)
         return self._judge.expectation(told.sentence, expected, line.place)
+
+
+def _table_cases(judge: Judge, grid: Grid) -> list[ExpertCase]:
+    if not (grid.rows and any(map(_EXPECT_HEADING.match, grid.headings))):
+        hint = "give each case a row, and head a column like: EXPECT the accused is guilty"
+        raise CredentError("the table holds no expectations", grid.place(grid.header), hint)
+    return [_row_case(grid, row, judge) for row in grid.rows]
+
+
+def _row_case(grid: Grid, row: Row, judge: Judge) -> ExpertCase:
+    """A blank cell tells nothing, and expects nothing."""
+    place, names, facts, expectations = grid.place(row), [], [], []
+    for column, (heading, cell) in enumerate(zip(grid.headings, row.cells)):
+        if not cell or heading.casefold() in _NOTE_HEADINGS:
+            continue
+        with grid.blaming(row, column):
+            if heading.casefold() in _NAME_HEADINGS:
+                names.append(cell)
+            elif keyword := _EXPECT_HEADING.match(heading):
+                if not is_unknown(cell, judge.terms):
+                    expectations.append(judge.expectation(heading[keyword.end() :], cell, place))
+            elif not is_unknown(cell, judge.terms):
+                # A column that is no sentence is refused for that, whatever its cells hold.
+                judge.subjects([Told(heading)])
+                facts.append(Told(heading, read_certainty(cell, judge.terms), None, place))
+    judge.subjects(facts)
+    if not expectations:
+        hint = "fill one of its EXPECT cells"
+        raise CredentError("this case expects nothing, so it could never fail", place, hint)
+    name = " ".join(names) or f"row {row.number}"
+    return ExpertCase(name, tuple(facts), tuple(expectations), None, place)

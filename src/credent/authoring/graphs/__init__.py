@@ -1,5 +1,5 @@
 """The inference network: `network` finds it, `layout` places it, and the others write it."""
 
-from credent.authoring.graphs.network import Graph, graph
+from credent.authoring.graphs.network import graph
 
-__all__ = ["Graph", "graph"]
+__all__ = ["graph"]

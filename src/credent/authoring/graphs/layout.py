@@ -19,7 +19,7 @@ from credent.errors import CredentError
 Point = tuple[float, float]
 Size = tuple[float, float]
 
-#: The most times that edges may cross a column. A picture is past reading long before.
+#: The most times that edges may cross a column. Far fewer already make a picture unreadable.
 MAX_LANES = 200_000
 
 _COLUMN_GAP, _WIDEST_GAP, _BOX_GAP, _LANE_GAP, _PART_GAP = 44.0, 260.0, 12.0, 6.0, 36.0
@@ -29,42 +29,45 @@ _SCREEN = 900.0
 
 
 class Layout(NamedTuple):
-    size: Size
+    width: float
+    height: float
     #: The centre of each box.
     centres: list[Point]
     #: For each edge, where it enters and leaves each column, from its left end to its right end.
-    rules: list[list[Point]]
+    routes: list[list[Point]]
 
 
 @define(eq=False)
-class _Slot:
+class _LayoutNode:
     """A box, or an edge's lane through a column."""
 
     column: int
-    size: Size = (0.0, 0.0)
+    width: float = 0.0
+    height: float = 0.0
     y: float = 0.0
-    #: Its column's left and right edge.
-    span: tuple[float, float] = (0.0, 0.0)
-    before: list[_Slot] = field(factory=list)
-    after: list[_Slot] = field(factory=list)
+    #: The edges of its column.
+    left: float = 0.0
+    right: float = 0.0
+    before: list[_LayoutNode] = field(factory=list)
+    after: list[_LayoutNode] = field(factory=list)
 
     @property
     def x(self) -> float:
-        return fmean(self.span)
+        return (self.left + self.right) / 2
 
     @property
     def reach(self) -> float:
-        """How near to its centre a neighbour's space may begin."""
-        return (self.size[1] + (_BOX_GAP if self.size[1] else _LANE_GAP)) / 2
+        """Half of the height that it needs, with the gap to its neighbours."""
+        return (self.height + (_BOX_GAP if self.height else _LANE_GAP)) / 2
 
 
 def lay_out(sizes: Sequence[Size], edges: Sequence[tuple[int, int]], odd: Sequence[bool]) -> Layout:
     """Boxes that are `odd` stand in odd columns, and the others in even ones."""
-    boxes = [_Slot(column, size) for column, size in zip(_columns(edges, odd), sizes)]
+    boxes = [_LayoutNode(column, *size) for column, size in zip(_columns(edges, odd), sizes)]
     paths = _connect(boxes, edges)
     parts = list(_parts(boxes))
     size = _pack(parts, [_arrange(part) for part in parts])
-    return Layout(size, [(box.x, box.y) for box in boxes], [_route(path) for path in paths])
+    return Layout(*size, [(box.x, box.y) for box in boxes], [_route(path) for path in paths])
 
 
 def _columns(edges: Sequence[tuple[int, int]], odd: Sequence[bool]) -> list[int]:
@@ -89,9 +92,11 @@ def _columns(edges: Sequence[tuple[int, int]], odd: Sequence[bool]) -> list[int]
     return columns
 
 
-def _connect(boxes: Sequence[_Slot], edges: Sequence[tuple[int, int]]) -> list[list[_Slot]]:
-    """For each edge, the slots that it passes from left to right."""
-    lanes: dict[tuple[int, bool], list[_Slot]] = {}
+def _connect(
+    boxes: Sequence[_LayoutNode], edges: Sequence[tuple[int, int]]
+) -> list[list[_LayoutNode]]:
+    """For each edge, the nodes that it passes from left to right."""
+    lanes: dict[tuple[int, bool], list[_LayoutNode]] = {}
     paths, crossings = [], 0
     for source, target in edges:
         backward = boxes[source].column > boxes[target].column
@@ -102,62 +107,62 @@ def _connect(boxes: Sequence[_Slot], edges: Sequence[tuple[int, int]]) -> list[l
             hint = "draw a part with --goal, or write DOT with -o rules.dot"
             raise CredentError("the network is too tangled to be drawn as SVG", hint=hint)
         while len(lane) < length:
-            lane.append(_joined(lane[-1], _Slot(lane[-1].column + 1)))
+            lane.append(_joined(lane[-1], _LayoutNode(lane[-1].column + 1)))
         paths.append([*lane[:length], _joined(lane[length - 1], boxes[right])])
     return paths
 
 
-def _joined(left: _Slot, right: _Slot) -> _Slot:
+def _joined(left: _LayoutNode, right: _LayoutNode) -> _LayoutNode:
     left.after.append(right)
     right.before.append(left)
     return right
 
 
-def _parts(boxes: Sequence[_Slot]) -> Iterator[list[list[_Slot]]]:
+def _parts(boxes: Sequence[_LayoutNode]) -> Iterator[list[list[_LayoutNode]]]:
     """The columns of each connected part, filled depth first from its conclusions."""
-    seen: set[_Slot] = set()
+    seen: set[_LayoutNode] = set()
     for start in boxes:
-        columns: dict[int, list[_Slot]] = {}
+        columns: dict[int, list[_LayoutNode]] = {}
         pending = [] if start.after else [start]
         while pending:
-            if (slot := pending.pop()) not in seen:
-                seen.add(slot)
-                columns.setdefault(slot.column, []).append(slot)
-                pending += reversed(slot.before + slot.after)
+            if (node := pending.pop()) not in seen:
+                seen.add(node)
+                columns.setdefault(node.column, []).append(node)
+                pending += reversed(node.before + node.after)
         if columns:
             yield [columns[number] for number in sorted(columns)]
 
 
-def _arrange(columns: list[list[_Slot]]) -> Size:
-    """Draws each slot towards its neighbours, back and forth, and then spaces the columns."""
+def _arrange(columns: list[list[_LayoutNode]]) -> Size:
+    """Moves each node towards its neighbours, back and forth, and then spaces the columns."""
     for column in columns:
         _stack(column, [0.0] * len(column))
     for _ in range(_SWEEPS):
         for column in reversed(columns):
-            _follow(column, [slot.after or slot.before for slot in column])
+            _follow(column, [node.after or node.before for node in column])
         for column in columns:
-            _follow(column, [slot.before or slot.after for slot in column])
+            _follow(column, [node.before or node.after for node in column])
     for column in reversed(columns):
-        _follow(column, [slot.before + slot.after for slot in column])
-    top = min(column[0].y - column[0].size[1] / 2 for column in columns)
+        _follow(column, [node.before + node.after for node in column])
+    top = min(column[0].y - column[0].height / 2 for column in columns)
     left = right = 0.0
     for column in columns:
-        right = left + max(slot.size[0] for slot in column)
-        climb = max((abs(to.y - slot.y) for slot in column for to in slot.after), default=0.0)
-        for slot in column:
-            slot.span = (left, right)
+        right = left + max(node.width for node in column)
+        climb = max((abs(to.y - node.y) for node in column for to in node.after), default=0.0)
+        for node in column:
+            node.left, node.right = left, right
         left = right + min(max(_COLUMN_GAP, climb / 4), _WIDEST_GAP)
     _move(columns, 0.0, -top)
-    return right, max(column[-1].y + column[-1].size[1] / 2 for column in columns)
+    return right, max(column[-1].y + column[-1].height / 2 for column in columns)
 
 
-def _follow(column: list[_Slot], neighbours: Sequence[Sequence[_Slot]]) -> None:
+def _follow(column: list[_LayoutNode], neighbours: Sequence[Sequence[_LayoutNode]]) -> None:
     wanted = {s: fmean([each.y for each in near or [s]]) for s, near in zip(column, neighbours)}
-    column.sort(key=lambda slot: round(wanted[slot], 3))
-    _stack(column, [wanted[slot] for slot in column])
+    column.sort(key=lambda node: round(wanted[node], 3))
+    _stack(column, [wanted[node] for node in column])
 
 
-def _stack(column: Sequence[_Slot], wanted: Sequence[float]) -> None:
+def _stack(column: Sequence[_LayoutNode], wanted: Sequence[float]) -> None:
     """The least squares fit to the wanted heights, in order and without overlap.
 
     It is an isotonic regression: neighbours that would collide move as one block.
@@ -171,11 +176,11 @@ def _stack(column: Sequence[_Slot], wanted: Sequence[float]) -> None:
             total, count = total + earlier[0], count + earlier[1]
         blocks.append((total, count))
     levels = (total / count for total, count in blocks for _ in range(count))
-    for slot, level, offset in zip(column, levels, offsets):
-        slot.y = level + offset
+    for node, level, offset in zip(column, levels, offsets):
+        node.y = level + offset
 
 
-def _pack(parts: Sequence[list[list[_Slot]]], sizes: Sequence[Size]) -> Size:
+def _pack(parts: Sequence[list[list[_LayoutNode]]], sizes: Sequence[Size]) -> Size:
     """Stacks the parts, in as many stacks as make the whole about square."""
     area = sum((width + _PART_GAP) * (height + _PART_GAP) for width, height in sizes)
     tallest = max(_SCREEN, sqrt(area), *(height for _, height in sizes))
@@ -189,14 +194,14 @@ def _pack(parts: Sequence[list[list[_Slot]]], sizes: Sequence[Size]) -> Size:
     return right, bottom
 
 
-def _move(columns: Sequence[Sequence[_Slot]], across: float, down: float) -> None:
+def _move(columns: Sequence[Sequence[_LayoutNode]], across: float, down: float) -> None:
     for column in columns:
-        for slot in column:
-            slot.span, slot.y = (slot.span[0] + across, slot.span[1] + across), slot.y + down
+        for node in column:
+            node.left, node.right, node.y = node.left + across, node.right + across, node.y + down
 
 
-def _route(path: Sequence[_Slot]) -> list[Point]:
-    points = [(x, slot.y) for slot in path for x in slot.span]
+def _route(path: Sequence[_LayoutNode]) -> list[Point]:
+    points = [(x, node.y) for node in path for x in (node.left, node.right)]
     first, last = path[0], path[-1]
-    ends = (first.x + first.size[0] / 2, first.y), (last.x - last.size[0] / 2, last.y)
+    ends = (first.x + first.width / 2, first.y), (last.x - last.width / 2, last.y)
     return [ends[0], *points[1:-1], ends[1]]

@@ -1,33 +1,26 @@
-"""The rules as a network of sentences and rules, with what some facts make of each."""
+"""The rules as a network of sentences and rules, with the certainties that some facts give."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from heapq import nsmallest
 from typing import Any
 
 from attrs import field, frozen
 
-from credent.authoring.graphs.evidence import Evidence
 from credent.authoring.graphs.notations import as_dot, as_mermaid
-from credent.authoring.graphs.parts import Edge, Link, RuleNode, SentenceNode, Vertex
-from credent.authoring.graphs.svg import as_svg
-from credent.compiler.graph_algorithms import overlaps
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Some,
-    children,
-    walk,
+from credent.authoring.graphs.parts import (
+    Edge,
+    EdgeKind,
+    GraphNode,
+    Instance,
+    RuleNode,
+    SentenceNode,
 )
+from credent.authoring.graphs.svg import as_svg
+from credent.compiler import ir
+from credent.compiler.graph_algorithms import overlaps
 from credent.compiler.normalise import premise_of
 from credent.compiler.program import Program, compiled
 from credent.errors import CredentError, Place, assert_never
@@ -37,16 +30,22 @@ from credent.files import FilePath
 from credent.language.writing import spell_condition, spell_rule
 from credent.model.conditions import Pattern
 from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset
+from credent.model.statements import Statement, Variable, spell_token
+from credent.model.unify import unify
 from credent.output import written_whole
-from credent.runtime import Session
+from credent.runtime import Inspector, Session
+from credent.values.merging import Contradicted
 
 FORMATS = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}
 
+#: How many statements a sentence with variables shows.
+MAX_INSTANCES = 5
+
 
 @frozen
-class Graph:
+class RuleGraph:
     name: str
-    nodes: tuple[Vertex, ...] = field(repr=False)
+    nodes: tuple[GraphNode, ...] = field(repr=False)
     edges: tuple[Edge, ...] = field(repr=False)
 
     def svg(self) -> str:
@@ -83,28 +82,30 @@ class Graph:
         return self.svg()
 
 
-def graph(subject: Ruleset | Subject, goal: Any = None) -> Graph:
+def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
     """The network of a ruleset or, with its certainties, that of a result or an engine.
 
-    With a goal, it holds only what bears on that statement.
+    With a goal, it holds only what affects that statement.
     """
     session = Session(compiled(subject)) if isinstance(subject, Ruleset) else session_in(subject)
-    evidence = None if isinstance(subject, Ruleset) else Evidence(session)
-    wiring = _Wiring(session.program)
-    kept: Sequence[int] = range(len(wiring.members))
+    evidence = None if isinstance(subject, Ruleset) else _Evidence(session)
+    builder = _GraphBuilder(session.program)
+    kept: Sequence[int] = range(len(builder.members))
     if goal is not None:
-        kept = wiring.beneath(Goal.at(session.read_known(goal)[:2], session.program.vocabulary))
+        kept = builder.beneath(
+            Goal.at(session.read_known(goal).location, session.program.vocabulary)
+        )
     renumbered = {old: new for new, old in enumerate(kept)}
     edges = [
         Edge(renumbered[source], renumbered[target], link)
-        for source, target, link in wiring.edges
+        for source, target, link in builder.edges
         if source in renumbered and target in renumbered
     ]
-    nodes = [wiring.node(at, evidence) for at in kept]
-    return Graph(os.path.basename(session.program.ruleset.name), tuple(nodes), tuple(edges))
+    nodes = [builder.node(at, evidence) for at in kept]
+    return RuleGraph(os.path.basename(session.program.ruleset.name), tuple(nodes), tuple(edges))
 
 
-class _Wiring:
+class _GraphBuilder:
     """Which sentence each rule reads and writes. Sentences that differ only in names are one."""
 
     def __init__(self, program: Program) -> None:
@@ -119,7 +120,7 @@ class _Wiring:
         self._link_overlaps()
         self._concluded = {target for _, target, link in self.edges if link != "retract"}
 
-    def node(self, at: int, evidence: Evidence | None) -> Vertex:
+    def node(self, at: int, evidence: _Evidence | None) -> GraphNode:
         member = self.members[at]
         if isinstance(member, Goal):
             found = evidence.instances(member) if evidence else (None, 0)
@@ -142,7 +143,7 @@ class _Wiring:
         return sorted(reached)
 
     def _add(self, rule: Inference | Action) -> None:
-        reads = [(self._sentence(p, self._read), link) for p, link in _reads(rule)]
+        reads = [(self._sentence(p, self._read), link) for p, link in _reads(premise_of(rule))]
         at = len(self.members)
         self.members.append(rule)
         self.edges.update((Edge(source, at, link), None) for source, link in reads)
@@ -173,24 +174,23 @@ class _Wiring:
                     )
 
 
-def _reads(rule: Inference | Action) -> Iterator[tuple[Pattern, Link]]:
-    def within(node: Node, link: Link) -> Iterator[tuple[Pattern, Link]]:
-        match node:
-            case Atom():
-                yield node.pattern, "not" if node.sign < 0 else link
-            case NoneOf() | NoEvidence():
-                link = "not" if isinstance(node, NoneOf) else "unknown"
-            case Guard() | AllOf() | AnyOf() | Some() | BestOf() | Every() | HasEvidence():
-                pass
-            case _:
-                assert_never(node)
-        for child in children(node):
-            yield from within(child, link)
+def _reads(node: ir.Node, link: EdgeKind = "if") -> Iterator[tuple[Pattern, EdgeKind]]:
+    match node:
+        case ir.Atom():
+            yield node.pattern, "not" if node.sign < 0 else link
+        case ir.NoneOf() | ir.NoEvidence():
+            link = "not" if isinstance(node, ir.NoneOf) else "unknown"
+        case ir.AllOf() | ir.AnyOf() | ir.Some() | ir.BestOf() | ir.Every() | ir.HasEvidence():
+            pass
+        case ir.Guard():
+            return
+        case _:
+            assert_never(node)
+    for child in ir.children(node):
+        yield from _reads(child, link)
 
-    return within(premise_of(rule), "if")
 
-
-def _writes(rule: Inference | Action) -> Iterator[tuple[Pattern, Link]]:
+def _writes(rule: Inference | Action) -> Iterator[tuple[Pattern, EdgeKind]]:
     if isinstance(rule, Inference):
         yield rule.conclusion, "against" if rule.cf < 0 else "for"
         return
@@ -201,14 +201,67 @@ def _writes(rule: Inference | Action) -> Iterator[tuple[Pattern, Link]]:
 
 def _notes(rule: Inference | Action) -> tuple[str, ...]:
     """What the edges do not show."""
-    nodes = list(walk(premise_of(rule)))
-    joins = {AllOf: "AND", AnyOf: "OR"}
-    used = dict.fromkeys(joins[type(n)] for n in nodes if type(n) in joins and children(n))
+    nodes = ir.walk(premise_of(rule))
+    joins = {ir.AllOf: "AND", ir.AnyOf: "OR"}
+    used = dict.fromkeys(joins[type(n)] for n in nodes if type(n) in joins and ir.children(n))
     notes = [" of ".join(used) + "s" * (len(used) > 1)] if used else []
     for node in nodes:
-        if isinstance(node, Guard):
+        if isinstance(node, ir.Guard):
             notes.append("NOT " * node.negated + spell_condition(node.test))
     for effect in rule.effects if isinstance(rule, Action) else ():
         if isinstance(effect, (Call, Halt)):
             notes.append(f"CALL {effect.function}" if isinstance(effect, Call) else "HALT")
     return tuple(notes)
+
+
+class _Evidence:
+    """What a session believes of each sentence, and which rules fired."""
+
+    def __init__(self, session: Session) -> None:
+        self._vocabulary = session.program.vocabulary
+        self._facts = facts = Inspector(session)
+        self._knows_actions = facts.actions is not None
+        self._fired = {*map(id, facts.fired()), *(id(each.rule) for each in facts.actions or ())}
+
+    def has_fired(self, rule: Inference | Action) -> bool | None:
+        known = isinstance(rule, Inference) or self._knows_actions
+        return id(rule) in self._fired if known else None
+
+    def instances(self, goal: Goal) -> tuple[tuple[Instance, ...], int]:
+        """The contradicted and the most certain statements that fit, and how many more do."""
+        keys = self._keys(goal)
+        certainties = {key: self._facts.evidence((goal.table, key)) for key in keys}
+
+        def precedence(key: Any) -> tuple[bool, float, str]:
+            cf = certainties[key]
+            return not isinstance(cf, Contradicted), -(cf or 0.0), str(key)
+
+        shown = []
+        for key in nsmallest(MAX_INSTANCES, keys, key=precedence):
+            statement, cf = self._vocabulary.statement(goal.table, key), certainties[key]
+            values = _values(goal, statement)
+            shown.append(Instance(str(statement), values, cf or 0.0, isinstance(cf, Contradicted)))
+        return tuple(shown), len(keys) - len(shown)
+
+    def _keys(self, goal: Goal) -> Collection[Any]:
+        schema, literals = self._vocabulary.sentences.get(goal.table), goal.literals()
+        places = enumerate(schema.places if schema else ())
+        keys = self._facts.keys(goal.table, {n: literals[at] for n, at in places if at in literals})
+        variables = [term for term in goal.terms if isinstance(term, Variable)]
+        if schema and len(variables) == len(set(variables)):
+            return keys
+        return [key for key in keys if _fits(self._vocabulary.statement(goal.table, key), goal)]
+
+
+def _fits(statement: Statement, goal: Goal) -> bool:
+    if goal.kind is None:
+        return unify(zip(goal.terms, statement.values)) is not None
+    pattern = Pattern(statement.values, statement.kind, statement.fields)
+    return set(goal.fields) <= set(statement.fields) and goal.meet(pattern) is not None
+
+
+def _values(goal: Goal, statement: Statement) -> str:
+    literals = goal.literals()
+    names = statement.fields or range(len(statement.values))
+    data = (value for name, value in zip(names, statement.values) if name not in literals)
+    return ", ".join(map(spell_token, data))

@@ -5,23 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from credent.authoring.graphs.parts import (
-    FAINT,
-    INK,
-    NO_EVIDENCE,
-    PAPER,
-    STROKES,
-    Edge,
-    RuleNode,
-    Vertex,
-    visible,
-)
+from credent.authoring.graphs import parts
+from credent.authoring.graphs.parts import INK, STROKES, Edge, GraphNode, RuleNode, visible
 
-# Mermaid reads HTML, Markdown, icons and formulas in a label, so only what is harmless stays bare.
+# Mermaid reads HTML, Markdown, icons and formulas in a label, so all but plain text is escaped.
 _MERMAID_SYNTAX = re.compile(r"[^\w ?,×.+-]|_|^[-+](?= )|(?<=\d)\.(?= )|(?<=direction) ")
 
 
-def as_dot(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
+def as_dot(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> str:
     lines = [
         "digraph rules {",
         "  rankdir=LR;",
@@ -30,9 +21,8 @@ def as_dot(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
     ]
     for at, node in enumerate(nodes):
         label = r"\n".join(map(_dot_text, _label(node)))
-        fill, outline = _colours(node)
         style = "filled,rounded" if isinstance(node, RuleNode) else "filled"
-        colours = f'fillcolor="{fill}", color="{outline}"'
+        colours = f'fillcolor="{_fill(node)}", color="{node.colour}"'
         lines.append(f'  n{at} [label="{label}", style="{style}", {colours}];')
     for source, target, link in edges:
         colour, dashed, label = STROKES[link]
@@ -41,15 +31,13 @@ def as_dot(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def as_mermaid(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
+def as_mermaid(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> str:
     lines = ["flowchart LR"]
     for at, node in enumerate(nodes):
         label = "<br>".join(map(_mermaid_text, _label(node)))
-        fill, outline = _colours(node)
-        lines.append(
-            f'  n{at}(["{label}"])' if isinstance(node, RuleNode) else f'  n{at}["{label}"]'
-        )
-        lines.append(f"  style n{at} fill:{fill},stroke:{outline},color:{INK}")
+        shape = f'(["{label}"])' if isinstance(node, RuleNode) else f'["{label}"]'
+        lines.append(f"  n{at}{shape}")
+        lines.append(f"  style n{at} fill:{_fill(node)},stroke:{node.colour},color:{INK}")
     for source, target, link in edges:
         _, dashed, label = STROKES[link]
         arrow = ("-.->" if dashed else "-->") + f"|{label}|" * bool(label)
@@ -57,7 +45,7 @@ def as_mermaid(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
     return "\n".join([*lines, ""])
 
 
-def _label(node: Vertex) -> Iterator[str]:
+def _label(node: GraphNode) -> Iterator[str]:
     if isinstance(node, RuleNode):
         yield from (node.name + node.factor, *node.notes)
         return
@@ -68,12 +56,11 @@ def _label(node: Vertex) -> Iterator[str]:
         yield f"and {node.more:,} more"
 
 
-def _colours(node: Vertex) -> tuple[str, str]:
-    """The fill and the outline. A sentence has one fill, which is that of its first statement."""
-    if isinstance(node, RuleNode):
-        return PAPER, node.colour
-    empty = PAPER if node.instances is None else NO_EVIDENCE
-    return node.instances[0].colour if node.instances else empty, INK if node.concluded else FAINT
+def _fill(node: GraphNode) -> str:
+    """A sentence has the colour of its first statement."""
+    if isinstance(node, RuleNode) or node.instances is None:
+        return parts.PAPER
+    return node.instances[0].colour if node.instances else parts.NO_EVIDENCE
 
 
 def _dot_text(text: str) -> str:

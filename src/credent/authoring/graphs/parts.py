@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 from credent.explanation.tree import short_figure
 from credent.values.terms import term_for
 
-#: How a sentence bears on a rule, a rule on a sentence, or a sentence on one that it fits.
-Link = Literal["if", "not", "unknown", "for", "against", "assert", "retract", "fits"]
+#: An edge joins a sentence to a rule, a rule to a sentence, or a sentence to one that it fits.
+EdgeKind = Literal["if", "not", "unknown", "for", "against", "assert", "retract", "fits"]
 
 INK, FAINT, PAPER, NO_EVIDENCE = "#1f2933", "#9aa5b1", "#ffffff", "#f1f3f5"
 BLUE, ORANGE, PURPLE, YELLOW = "#2166ac", "#c2500a", "#6f42a0", "#ffe066"
 
-#: Blue against orange, which the colour-blind can tell apart. Dark text reads on both.
+#: Blue against orange, which colour-blind people can tell apart. Dark text is clear on both.
 _BELIEF, _DISBELIEF, _NEUTRAL = (96, 170, 232), (245, 150, 85), (255, 255, 255)
 
 
@@ -48,6 +48,10 @@ class SentenceNode(NamedTuple):
     #: How many more there are.
     more: int = 0
 
+    @property
+    def colour(self) -> str:
+        return INK if self.concluded else FAINT
+
 
 class RuleNode(NamedTuple):
     name: str
@@ -71,7 +75,7 @@ class RuleNode(NamedTuple):
         return PURPLE if self.cf is None else ORANGE if self.cf < 0 else BLUE
 
 
-Vertex = SentenceNode | RuleNode
+GraphNode = SentenceNode | RuleNode
 
 
 class Edge(NamedTuple):
@@ -79,7 +83,7 @@ class Edge(NamedTuple):
 
     source: int
     target: int
-    link: Link
+    link: EdgeKind
 
 
 class Stroke(NamedTuple):
@@ -88,7 +92,7 @@ class Stroke(NamedTuple):
     label: str = ""
 
 
-STROKES: dict[Link, Stroke] = {
+STROKES: dict[EdgeKind, Stroke] = {
     "if": Stroke("#616e7c"),
     "not": Stroke(ORANGE, True, "NOT"),
     "unknown": Stroke("#616e7c", True, "UNKNOWN"),

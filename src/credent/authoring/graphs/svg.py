@@ -2,55 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+from unicodedata import bidirectional, category, east_asian_width
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from credent.authoring.graphs.boxes import (
-    FONT_SIZE,
-    PADDING,
-    ROW_HEIGHT,
-    SMALL_FONT_SIZE,
-    Box,
-    Row,
-    box_for,
-    text_width,
-)
+from credent.authoring.graphs import parts
 from credent.authoring.graphs.layout import Point, lay_out
-from credent.authoring.graphs.parts import (
-    FAINT,
-    NO_EVIDENCE,
-    PAPER,
-    STROKES,
-    Edge,
-    RuleNode,
-    SentenceNode,
-    Stroke,
-    Vertex,
-    colour_for,
-    visible,
-)
+from credent.authoring.graphs.parts import Edge, GraphNode, RuleNode, SentenceNode, Stroke, visible
 
 #: With more rules than this, a sentence that is only told is repeated beside each conclusion.
 MAX_RULES_SHARING_FACTS = 30
 
 _MARGIN, _ARROW, _SWATCH = 16.0, 7.0, 22.0
-_IDLE = "#c3cad2"
+ROW_HEIGHT, PADDING = 17.0, 4.0
+FONT_SIZE, SMALL_FONT_SIZE = 13, 11
+_LINE_LENGTH, _MOST_LINES = 32, 4
+_IDLE, _MUTED = "#c3cad2", "#52606d"
 
-#: An entry of the legend: a fill or a stroke, and what it means.
-_Key = tuple[str | Stroke, str]
+#: The entries of a legend: for each meaning, its fill or its stroke.
+_Legend = dict[str, str | Stroke]
 
 
-def as_svg(name: str, nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
+class TextLine(NamedTuple):
+    text: str
+    small: bool = False
+    colour: str = parts.INK
+    #: A band behind it.
+    fill: str | None = None
+
+
+class Box(NamedTuple):
+    rows: list[TextLine]
+    #: All that the box stands for, which a viewer shows under the pointer.
+    title: str
+    outline: str
+    fill: str = parts.PAPER
+    radius: float = 3.0
+    weight: float = 1.0
+
+    @property
+    def size(self) -> tuple[float, float]:
+        widths = (_text_width(row.text, row.small) for row in self.rows)
+        return round(max(widths)) + 5 * PADDING, ROW_HEIGHT * len(self.rows) + 2 * PADDING
+
+
+def as_svg(name: str, nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> str:
     drawn, edges = _untangled(nodes, edges)
-    boxes = [box_for(node) for node in drawn]
+    boxes = [
+        _rule_box(node) if isinstance(node, RuleNode) else _sentence_box(node) for node in drawn
+    ]
     odd = [isinstance(node, RuleNode) for node in drawn]
-    layout = lay_out([box.size for box in boxes], [edge[:2] for edge in edges], odd)
+    layout = lay_out([box.size for box in boxes], [(e.source, e.target) for e in edges], odd)
     legend = _legend(drawn, edges)
     note = "A fact is repeated beside each conclusion that it bears on." * (len(drawn) > len(nodes))
     header = 2 * ROW_HEIGHT * bool(legend or note)
-    width = max(layout.size[0], sum(map(_key_width, legend)) + text_width(note, True))
-    svg = _canvas(name, width + 2 * _MARGIN, layout.size[1] + header + 2 * _MARGIN)
+    width = max(layout.width, sum(map(_key_width, legend)) + _text_width(note, True))
+    svg = _canvas(name, width + 2 * _MARGIN, layout.height + header + 2 * _MARGIN)
     _draw_legend(svg, legend, note)
     picture = _add(svg, "g", transform=f"translate({_MARGIN:g} {_MARGIN + header:g})")
     lines = _add(picture, "g", fill="none", stroke_width=1.3)
@@ -58,15 +67,17 @@ def as_svg(name: str, nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
     strokes = [_stroke(edge, drawn) for edge in edges]
     for at in sorted(range(len(edges)), key=lambda at: strokes[at].colour != _IDLE):
         backward = layout.centres[edges[at].source] > layout.centres[edges[at].target]
-        _draw_edge(lines, layout.rules[at], strokes[at], backward)
+        _draw_edge(lines, layout.routes[at], strokes[at], backward)
     for box, centre in zip(boxes, layout.centres):
         _draw_box(picture, box, centre)
     indent(svg, " ")
     return tostring(svg, encoding="unicode") + "\n"
 
 
-def _untangled(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> tuple[list[Vertex], list[Edge]]:
-    """A table of symptoms and diseases is then a tree for each disease, and no edges cross."""
+def _untangled(
+    nodes: Sequence[GraphNode], edges: Sequence[Edge]
+) -> tuple[list[GraphNode], list[Edge]]:
+    """Repeats each told sentence beside each conclusion, so that its edges do not cross."""
     drawn = list(nodes)
     if sum(isinstance(node, RuleNode) for node in nodes) <= MAX_RULES_SHARING_FACTS:
         return drawn, list(edges)
@@ -84,10 +95,10 @@ def _untangled(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> tuple[list[Ver
     return drawn, rewired
 
 
-def _stroke(edge: Edge, nodes: Sequence[Vertex]) -> Stroke:
+def _stroke(edge: Edge, nodes: Sequence[GraphNode]) -> Stroke:
     ends = nodes[edge.source], nodes[edge.target]
     idle = any(isinstance(node, RuleNode) and node.fired is False for node in ends)
-    return STROKES[edge.link]._replace(colour=_IDLE) if idle else STROKES[edge.link]
+    return parts.STROKES[edge.link]._replace(colour=_IDLE) if idle else parts.STROKES[edge.link]
 
 
 def _canvas(name: str, width: float, height: float) -> Element:
@@ -96,13 +107,13 @@ def _canvas(name: str, width: float, height: float) -> Element:
     _set(svg, width=width, height=height, font_size=FONT_SIZE, text_anchor="middle")
     _set(svg, font_family="Helvetica, Arial, sans-serif")
     _add(svg, "title").text = visible(f"The inference network of {name}")
-    _add(svg, "rect", width=width, height=height, fill=PAPER)
+    _add(svg, "rect", width=width, height=height, fill=parts.PAPER)
     return svg
 
 
 def _draw_edge(parent: Element, route: Sequence[Point], stroke: Stroke, backward: bool) -> None:
     """It runs level through each column, and bends between them."""
-    # An edge that closes a loop runs a little lower, beside the one that it answers.
+    # An edge that closes a loop runs a little lower, beside the edge that goes the other way.
     points = [(x, y + _ARROW) for x, y in reversed(route)] if backward else list(route)
     (tip, level), back = points[-1], _ARROW if backward else -_ARROW
     if abs(points[-2][0] - tip) < _ARROW:
@@ -124,8 +135,8 @@ def _draw_line(parent: Element, path: str, stroke: Stroke) -> None:
 
 
 def _draw_box(parent: Element, box: Box, centre: Point) -> None:
-    (width, height), group = box.size, _add(parent, "g")
-    left, top = centre[0] - width / 2, centre[1] - height / 2
+    (x, middle), (width, height), group = centre, box.size, _add(parent, "g")
+    left, top = x - width / 2, middle - height / 2
     _add(group, "title").text = visible(box.title)
     frame = _add(group, "rect", x=left, y=top, width=width, height=height, rx=box.radius)
     _set(frame, fill=box.fill, stroke=box.outline, stroke_width=box.weight)
@@ -134,46 +145,46 @@ def _draw_box(parent: Element, box: Box, centre: Point) -> None:
         if row.fill:
             band = _add(group, "rect", x=left + PADDING, y=y + 0.5, fill=row.fill)
             _set(band, width=width - 2 * PADDING, height=ROW_HEIGHT - 1, rx=2)
-        _draw_text(group, row, centre[0], y)
+        _draw_text(group, row, x, y)
 
 
-def _draw_text(parent: Element, row: Row, x: float, top: float) -> Element:
+def _draw_text(parent: Element, row: TextLine, x: float, top: float) -> None:
     text = _add(parent, "text", x=x, y=top + ROW_HEIGHT - 4.5, fill=row.colour)
     text.text = row.text
-    return _set(text, font_size=SMALL_FONT_SIZE) if row.small else text
+    if row.small:
+        _set(text, font_size=SMALL_FONT_SIZE)
 
 
-def _legend(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> list[_Key]:
+def _legend(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> _Legend:
     """Only what the picture uses, and what does not explain itself."""
-    keys: list[_Key] = []
+    keys: _Legend = {}
     if any(isinstance(node, SentenceNode) and node.instances for node in nodes):
-        keys += [(colour_for(1.0), "believed"), (colour_for(-1.0), "disbelieved")]
+        keys |= {"believed": parts.colour_for(1.0), "disbelieved": parts.colour_for(-1.0)}
     if any(isinstance(node, SentenceNode) and node.instances == () for node in nodes):
-        keys.append((NO_EVIDENCE, "no evidence"))
+        keys["no evidence"] = parts.NO_EVIDENCE
     used = {edge.link for edge in edges} - {"if"}
-    keys += [(stroke, stroke.label or link) for link, stroke in STROKES.items() if link in used]
+    keys |= {stroke.label or link: stroke for link, stroke in parts.STROKES.items() if link in used}
     if any(isinstance(node, RuleNode) and node.fired is False for node in nodes):
-        keys.append((Stroke(_IDLE), "did not fire"))
+        keys["did not fire"] = Stroke(_IDLE)
     return keys
 
 
-def _key_width(key: _Key) -> float:
-    return _SWATCH + text_width(key[1], small=True) + 5 * PADDING
+def _key_width(meaning: str) -> float:
+    return _SWATCH + _text_width(meaning, small=True) + 5 * PADDING
 
 
-def _draw_legend(svg: Element, keys: Sequence[_Key], note: str) -> None:
+def _draw_legend(svg: Element, keys: _Legend, note: str) -> None:
     legend, x = _add(svg, "g", text_anchor="start"), _MARGIN
-    for key in keys:
-        sample, meaning = key
+    for meaning, sample in keys.items():
         if isinstance(sample, Stroke):
             _draw_line(legend, f"M{_pair((x, _MARGIN + ROW_HEIGHT / 2))}h{_SWATCH:g}", sample)
         else:
             swatch = _add(legend, "rect", x=x, y=_MARGIN + 2, width=_SWATCH, height=ROW_HEIGHT - 4)
-            _set(swatch, fill=sample, stroke=FAINT)
-        _draw_text(legend, Row(meaning, small=True), x + _SWATCH + PADDING, _MARGIN)
-        x += _key_width(key)
+            _set(swatch, fill=sample, stroke=parts.FAINT)
+        _draw_text(legend, TextLine(meaning, small=True), x + _SWATCH + PADDING, _MARGIN)
+        x += _key_width(meaning)
     if note:
-        _draw_text(legend, Row(note, small=True), x, _MARGIN)
+        _draw_text(legend, TextLine(note, small=True), x, _MARGIN)
 
 
 def _add(parent: Element, tag: str, **attributes: Any) -> Element:
@@ -193,3 +204,64 @@ def _pair(point: Point) -> str:
 def _number(value: float) -> str:
     """Rounded twice, so that the last bits of a sum never decide a tie."""
     return f"{round(round(value, 4), 1) + 0.0:.1f}".removesuffix(".0")
+
+
+# Boxes
+
+
+def _text_width(text: str, small: bool = False) -> float:
+    """An estimate that is rather too wide than too narrow, because the viewer chooses the font."""
+    return sum(map(_ems, text)) * (SMALL_FONT_SIZE if small else FONT_SIZE)
+
+
+def _ems(character: str) -> float:
+    if category(character) in ("Mn", "Cf"):
+        return 0.0
+    if east_asian_width(character) in "WF" or character in "MW@%":
+        return 1.0
+    if character in " iljtfrI.,:;'!|()-":
+        return 0.35
+    return 0.85 if character in "mw" else 0.72 if character.isupper() else 0.6
+
+
+def _wrapped(text: str, most: int = _MOST_LINES) -> list[str]:
+    shown = visible(text[: _LINE_LENGTH * (most + 1)])
+    lines = textwrap.wrap(shown, _LINE_LENGTH, break_on_hyphens=False) or [""]
+    return lines if len(lines) <= most else [*lines[: most - 1], f"{lines[most - 1]}…"]
+
+
+def _isolated(text: str) -> str:
+    """Arabic or Hebrew runs from the right, and must not reorder the figures beside it."""
+    first = next((way for way in map(bidirectional, text) if way in ("L", "R", "AL")), "L")
+    return text if first == "L" else f"\u2067{text}\u2069"
+
+
+def _rule_box(node: RuleNode) -> Box:
+    ink, muted = ("#7b8794",) * 2 if node.fired is False else (parts.INK, _MUTED)
+    *lines, last = map(_isolated, _wrapped(node.name))
+    rows = [TextLine(line, True, ink) for line in (*lines, last + node.factor)]
+    notes = _wrapped(", ".join(node.notes)) if node.notes else []
+    rows += [TextLine(line, True, muted) for line in notes]
+    title = node.text + " (did not fire)" * (node.fired is False)
+    return Box(rows, title, node.colour, radius=12.0, weight=1.0 if node.fired is False else 1.5)
+
+
+def _sentence_box(node: SentenceNode) -> Box:
+    rows = [*(TextLine(_isolated(line)) for line in _wrapped(node.text)), *_certainties(node)]
+    found = node.instances or ()
+    title = "; ".join(f"{each.statement}: {each.verdict}" for each in found) or node.text
+    fill = parts.NO_EVIDENCE if node.instances == () else parts.PAPER
+    if found and not found[0].values:
+        fill = found[0].colour
+    return Box(rows, title, node.colour, fill, weight=1.5 if node.concluded else 1.0)
+
+
+def _certainties(node: SentenceNode) -> Iterator[TextLine]:
+    for each in node.instances or ():
+        if each.values:
+            values = _isolated(_wrapped(each.values, 1)[0])
+            yield TextLine(f"{values}: {each.verdict}", True, fill=each.colour)
+        else:
+            yield TextLine(each.verdict, True)
+    if node.more:
+        yield TextLine(f"and {node.more:,} more", True, _MUTED)

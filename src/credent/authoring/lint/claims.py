@@ -1,13 +1,15 @@
-"""Claims: the single conditions of a rule, in a form that compares whatever their spelling."""
+"""Claims: the single conditions of a rule, in a form that does not depend on their spelling."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
-from math import inf
 from typing import Any, NamedTuple
 
+from credent.model.overlaps import Literals, OverlapIndex
 from credent.model.statements import Variable
+from credent.model.unify import filled
 
 
 class Role(Enum):
@@ -28,15 +30,22 @@ class Claim(NamedTuple):
     #: The data and the variables.
     terms: tuple[Any, ...]
 
+    @property
+    def topic(self) -> Hashable:
+        return self.role, self.subject
+
+    @property
+    def literals(self) -> Literals:
+        return {at: term for at, term in enumerate(self.terms) if not isinstance(term, Variable)}
+
     def filled(self, values: Mapping[Any, Any]) -> Claim:
-        terms = [values.get(t, t) if isinstance(t, Variable) else t for t in self.terms]
-        return Claim(self.role, self.subject, tuple(terms))
+        return Claim(self.role, self.subject, filled(self.terms, values))
 
 
-#: Claims that must all hold: one way in which a premise can.
+#: Claims that must all hold: one branch of a premise.
 Claims = Sequence[Claim]
 
-#: The subject's side for an operand without arithmetic.
+#: In the subject of a comparison, this stands for a side that has no arithmetic.
 SINGLE = None
 
 _BLANK = Variable("#blank")
@@ -70,23 +79,18 @@ class Outlines:
     """A set of outlines, which finds those that a claim is an instance of without a scan."""
 
     def __init__(self, claims: Iterable[Claim]) -> None:
-        self._known = set(map(outline, claims))
-        self._layouts: dict[Hashable, dict[tuple[bool, ...], None]] = {}
-        for role, subject, terms in self._known:
-            layouts = self._layouts.setdefault((role, subject), {})
-            layouts[tuple(term is _BLANK for term in terms)] = None
+        self._index = OverlapIndex[Claim]()
+        for claim in set(map(outline, claims)):
+            self._index.add(claim.topic, claim.literals, claim)
 
     def covering(self, claim: Claim) -> Iterator[Claim]:
-        for layout in self._layouts.get(claim[:2], ()):
-            terms = [_BLANK if blank else term for blank, term in zip(layout, claim.terms)]
-            if (wider := Claim(claim.role, claim.subject, tuple(terms))) in self._known:
-                yield wider
+        # The claim's variables are looked up as values, so only a variable covers them.
+        return self._index.find(claim.topic, dict(enumerate(claim.terms)))
 
 
 def opposites(claim: Claim) -> list[Claim]:
     """The claims that cannot hold beside this one."""
-    if claim.role is Role.COMPARISON and claim.subject[1:] == (SINGLE, SINGLE):
-        operator = claim.subject[0]
+    if operator := _simple_operator(claim):
         turned, straight = _EXCLUDED_OPERATORS[operator]
         return [
             Claim(claim.role, (other, SINGLE, SINGLE), terms)
@@ -107,33 +111,33 @@ def conflict(branch: Claims) -> tuple[Claim, Claim] | None:
 
 
 def _empty_range(branch: Claims) -> tuple[Claim, Claim] | None:
-    """Two comparisons that leave a variable no value."""
-    floors: dict[Variable, tuple[tuple[Any, int], Claim]] = {}
-    ceilings: dict[Variable, tuple[tuple[Any, int], Claim]] = {}
-    values: dict[Variable, tuple[Any, Claim]] = {}
+    """Two comparisons with constants that leave a variable no value."""
+    # For each variable, its lower and its upper limits, each with the first claim that sets it.
+    floors: defaultdict[Variable, dict[tuple[Any, int], Claim]] = defaultdict(dict)
+    ceilings: defaultdict[Variable, dict[tuple[Any, int], Claim]] = defaultdict(dict)
+    equalities: dict[Variable, Claim] = {}
     for claim in branch:
-        for variable, operator, value in _limits(claim):
-            if operator == "==" and values.setdefault(variable, (value, claim))[0] != value:
-                return values[variable][1], claim
-            if not isinstance(value, (int, float)):
-                continue
+        if not (operator := _simple_operator(claim)) or len(claim.literals) != 1:
+            continue
+        variable, value = claim.terms
+        if isinstance(value, Variable):
+            variable, operator, value = value, operator.replace("<", ">"), variable
+        if operator == "==" and value not in equalities.setdefault(variable, claim).terms:
+            return equalities[variable], claim
+        if isinstance(value, (int, float)):
             # A strict limit lies just inside its number.
             limit = (value, {">": 1, "<": -1}.get(operator, 0))
-            if operator in (">", ">=", "==") and limit > floors.get(variable, [(-inf, 0)])[0]:
-                floors[variable] = limit, claim
-            if operator in ("<", "<=", "==") and limit < ceilings.get(variable, [(inf, 0)])[0]:
-                ceilings[variable] = limit, claim
-    for variable, (floor, claim) in floors.items():
-        if variable in ceilings and floor > ceilings[variable][0]:
-            return claim, ceilings[variable][1]
+            if operator in (">", ">=", "=="):
+                floors[variable].setdefault(limit, claim)
+            if operator in ("<", "<=", "=="):
+                ceilings[variable].setdefault(limit, claim)
+    for variable, lower in floors.items():
+        if (upper := ceilings[variable]) and max(lower) > min(upper):
+            return lower[max(lower)], upper[min(upper)]
     return None
 
 
-def _limits(claim: Claim) -> Iterator[tuple[Variable, str, Any]]:
-    """A comparison between a variable and a constant, with the variable on the left."""
-    if claim.role is Role.COMPARISON and claim.subject[1:] == (SINGLE, SINGLE):
-        operator, (left, right) = claim.subject[0], claim.terms
-        if isinstance(left, Variable) and not isinstance(right, Variable):
-            yield left, operator, right
-        elif isinstance(right, Variable) and not isinstance(left, Variable):
-            yield right, operator.replace("<", ">"), left
+def _simple_operator(claim: Claim) -> str | None:
+    """The operator, if the claim is a comparison without arithmetic."""
+    operator, *sides = claim.subject if claim.role is Role.COMPARISON else [None]
+    return operator if sides == [SINGLE, SINGLE] else None

@@ -1,4 +1,4 @@
-"""Rules that can meet as +1 and -1, which leaves their conclusion contradicted."""
+"""Rules that can give +1 and -1 to one conclusion, which is then contradicted."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from credent.authoring.lint.claims import Claim, Claims, Role, conflict, opposites, outline
+from credent.authoring.lint.claims import Claim, Claims, Role, conflict, opposites
 from credent.authoring.lint.clauses import Clause
-from credent.authoring.lint.findings import Finding, Kind, cite, finding
+from credent.authoring.lint.findings import LintFinding, LintKind, cite, finding
 from credent.compiler.graph_algorithms import overlaps
 from credent.model.rules import Inference
 from credent.model.statements import Variable
@@ -26,14 +26,14 @@ class _Way(NamedTuple):
     claims: Claims
 
 
-def clashes(decisive: Sequence[Clause]) -> Iterator[Finding]:
-    """One finding for each rule that can meet an earlier one."""
+def clashes(decisive: Sequence[Clause]) -> Iterator[LintFinding]:
+    """One finding for each rule that can contradict an earlier one."""
     sides: dict[Any, tuple[list[Clause], list[Clause]]] = {}
     for clause in decisive:
         sides.setdefault(clause.outcome.subject, ([], []))[clause.factor < 0].append(clause)
     met: dict[Clause, Clause] = {}
     for pro, con in sides.values():
-        for left, right in overlaps(list(map(_constants, pro)), list(map(_constants, con))):
+        for left, right in overlaps(*([c.outcome.literals for c in side] for side in (pro, con))):
             ours = [way for at in left for way in _ways(pro[at])]
             theirs = [way for at in right for way in _ways(con[at])]
             for later, earlier in (*_meetings(ours, theirs), *_meetings(theirs, ours)):
@@ -41,14 +41,10 @@ def clashes(decisive: Sequence[Clause]) -> Iterator[Finding]:
     return (_clash(later, earlier) for later, earlier in met.items())
 
 
-def _constants(clause: Clause) -> dict[int, Any]:
-    return {at: t for at, t in enumerate(clause.outcome.terms) if not isinstance(t, Variable)}
-
-
 def _ways(clause: Clause) -> Iterator[_Way]:
     """A variable is named for its place in the conclusion, or else in the sentence that binds it.
 
-    So two rules that read `temperature is ?t` are taken to speak of one temperature.
+    So two rules that read `temperature is ?t` are taken to mean the same temperature.
     """
     for branch in clause.branches:
         names = {term: Variable(str(at)) for at, term in enumerate(clause.outcome.terms)}
@@ -56,7 +52,7 @@ def _ways(clause: Clause) -> Iterator[_Way]:
             for at, term in enumerate(claim.terms if claim.role is not Role.COMPARISON else ()):
                 if isinstance(term, Variable) and term not in names:
                     known = [names.get(each) for each in claim.terms]
-                    names[term] = Variable(repr((outline(claim)[1:], known, at)))
+                    names[term] = Variable(repr((claim.subject, claim.literals, known, at)))
         yield _Way(clause, clause.outcome.filled(names).terms, [c.filled(names) for c in branch])
 
 
@@ -97,7 +93,7 @@ def _hold_together(one: _Way, other: _Way) -> bool:
     return conflict([claim.filled(values) for claim in claims] if values else claims) is None
 
 
-def _clash(clause: Clause, earlier: Clause) -> Finding:
+def _clash(clause: Clause, earlier: Clause) -> LintFinding:
     rule, other = clause.rule, earlier.rule
     assert isinstance(rule, Inference)
     signs = "+1 and -1" if clause.factor > 0 else "-1 and +1"
@@ -106,4 +102,4 @@ def _clash(clause: Clause, earlier: Clause) -> Finding:
         f' which leaves "{rule.conclusion}" contradicted'
     )
     hint = "weaken the cf of one, or add a condition that keeps them apart"
-    return finding(Kind.CONTRADICTION, message, hint, rule, other)
+    return finding(LintKind.CONTRADICTION, message, hint, rule, other)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from credent.errors import Place
 from credent.model.rules import Action, Inference
 
-Rule = Inference | Action
+AnyRule = Inference | Action
 
 
-class Kind(str, Enum):
+class LintKind(str, Enum):
     NEAR_MISS = "near-miss"
     NEVER_FIRES = "never-fires"
     BELOW_THRESHOLD = "below-threshold"
@@ -26,8 +26,8 @@ class Kind(str, Enum):
         return self.value
 
 
-class Finding(NamedTuple):
-    kind: Kind
+class LintFinding(NamedTuple):
+    kind: LintKind
     message: str
     place: Place | None
     #: The name of the rule at that place, and then of any other that is involved.
@@ -53,12 +53,14 @@ class Finding(NamedTuple):
         }
 
 
-def finding(kind: Kind, message: str, hint: str, rule: Rule, *others: Rule) -> Finding:
-    return Finding(kind, message, rule.place, tuple(r.name for r in (rule, *others)), hint)
+def finding(
+    kind: LintKind, message: str, hint: str, rule: AnyRule, *others: AnyRule
+) -> LintFinding:
+    return LintFinding(kind, message, rule.place, tuple(r.name for r in (rule, *others)), hint)
 
 
-def cite(rule: Rule, beside: Rule) -> str:
-    """A rule's name and place, for a message that stands at the place of another."""
+def cite(rule: AnyRule, beside: AnyRule) -> str:
+    """A rule's name and place, for a message that is reported at another rule."""
     if rule.place is None:
         return rule.name
     if beside.place and beside.place.file == rule.place.file and rule.place.line:

@@ -1,4 +1,4 @@
-"""Sentences that were probably meant as one statement, so that their evidence never meets."""
+"""Two sentences that were probably meant as one statement. Their evidence is never merged."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from attrs import define, field
 
 from credent.authoring.lint.claims import Claim, Outlines, Role, outline, overlap
 from credent.authoring.lint.clauses import about
-from credent.authoring.lint.findings import Finding, Kind, Rule, cite, finding
+from credent.authoring.lint.findings import AnyRule, LintFinding, LintKind, cite, finding
 from credent.authoring.lint.wording import BLANK, Slip, Words, keys_of, slip_between, words_of
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import sentences_of
@@ -25,7 +25,7 @@ class _Wording:
     claim: Claim
     words: Words
     position: int
-    first: Rule
+    first: AnyRule
     #: The rules that use it, by name and place, since one with two conclusions is two inferences.
     rules: set[Hashable] = field(factory=set)
     concluded: bool = False
@@ -34,7 +34,7 @@ class _Wording:
     coded: bool = False
 
 
-def near_misses(program: Program) -> Iterator[Finding]:
+def near_misses(program: Program) -> Iterator[LintFinding]:
     wordings = _wordings(program)
     index: dict[Hashable, list[_Wording]] = {}
     for wording in wordings:
@@ -68,14 +68,14 @@ def _wordings(program: Program) -> list[_Wording]:
     return list(found.values())
 
 
-def _gives(rule: Rule, sentence: Pattern) -> bool:
+def _gives(rule: AnyRule, sentence: Pattern) -> bool:
     if isinstance(rule, Inference):
         return rule.conclusion is sentence
     return any(isinstance(each, Assert) and each.pattern is sentence for each in rule.effects)
 
 
 def _slips(wording: _Wording, index: dict[Hashable, list[_Wording]]) -> dict[_Wording, Slip]:
-    """The wordings that are one slip away, also where they have a variable for its subject."""
+    """The wordings that differ by one slip, also if they have a variable for its first word."""
     readings = [wording.words]
     if len(wording.words) > 2 and wording.words[0] != BLANK:
         readings.append((BLANK, *wording.words[1:]))
@@ -113,8 +113,8 @@ def _has_sibling(words: Words, relatives: Sequence[_Wording]) -> bool:
     )
 
 
-def _near_miss(one: _Wording, other: _Wording) -> Finding:
-    """It stands at the rarer wording, which is the likelier to be the slip."""
+def _near_miss(one: _Wording, other: _Wording) -> LintFinding:
+    """It is reported at the rarer wording, which is more likely to be the mistake."""
     odd, usual = sorted((one, other), key=lambda each: (len(each.rules), -each.position))
     message = (
         f'"{odd.sentence}" in {odd.first.name} and "{usual.sentence}" in'
@@ -123,4 +123,4 @@ def _near_miss(one: _Wording, other: _Wording) -> Finding:
     hint = "if they mean the same, word them alike, or their evidence never meets"
     if bool(odd.sentence.variables) != bool(usual.sentence.variables):
         hint += "; a variable stands for exactly one word"
-    return finding(Kind.NEAR_MISS, message, hint, odd.first, usual.first)
+    return finding(LintKind.NEAR_MISS, message, hint, odd.first, usual.first)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 from attrs import define, field
 
 from credent.authoring.lint.claims import Claim, Claims, Outlines, outline
 from credent.authoring.lint.clauses import Clause
-from credent.authoring.lint.findings import Finding, Kind, cite, finding
+from credent.authoring.lint.findings import LintFinding, LintKind, cite, finding
 from credent.model.rules import Inference, Ruleset
-from credent.model.statements import Variable
+from credent.model.unify import Bindings, unify
 from credent.values.merging import APART, convention_for
 
 #: How many likely rules one is compared with, and how many ways to pair the variables are tried.
@@ -20,7 +19,7 @@ MAX_CANDIDATES = 100
 MAX_PAIRINGS = 1000
 
 
-def redundancies(clauses: Sequence[Clause], ruleset: Ruleset) -> Iterator[Finding]:
+def redundancies(clauses: Sequence[Clause], ruleset: Ruleset) -> Iterator[LintFinding]:
     """At most one finding for each rule, so ten copies of a rule make nine and not forty-five."""
     alike: dict[Hashable, list[Clause]] = {}
     distinct = []
@@ -31,16 +30,16 @@ def redundancies(clauses: Sequence[Clause], ruleset: Ruleset) -> Iterator[Findin
         # Under MEASURES apart, a belief and a disbelief rightly share their premise.
         side = convention_for(ruleset.measures) is APART and clause.factor > 0
         earlier = alike.setdefault((outline(clause.outcome), outlines, side), [])
-        twins = [each for each in earlier[:MAX_CANDIDATES] if _are_twins(each, clause)]
-        if twins:
-            yield _repeated(clause, twins[0])
+        twins = (c for c in earlier[:MAX_CANDIDATES] if _implies(c, clause) and _implies(clause, c))
+        if twin := next(twins, None):
+            yield _repeated(clause, twin)
         else:
             earlier.append(clause)
             distinct.append(clause)
     yield from _subsumed([each for each in distinct if isinstance(each.rule, Inference)])
 
 
-def _subsumed(clauses: Sequence[Clause]) -> Iterator[Finding]:
+def _subsumed(clauses: Sequence[Clause]) -> Iterator[LintFinding]:
     """A narrower rule of the other sign is an exception to the wider one, and is left alone."""
     for positive in (True, False):
         side = [clause for clause in clauses if (clause.factor > 0) == positive]
@@ -54,31 +53,27 @@ def _subsumed(clauses: Sequence[Clause]) -> Iterator[Finding]:
                         " does, so the evidence that they share counts twice"
                     )
                     hint = f"remove one, or keep {other.name} from firing where {rule.name} does"
-                    yield finding(Kind.SUBSUMED, message, hint, rule, other)
+                    yield finding(LintKind.SUBSUMED, message, hint, rule, other)
                     break
 
 
-def _repeated(clause: Clause, first: Clause) -> Finding:
+def _repeated(clause: Clause, first: Clause) -> LintFinding:
     rule, other = clause.rule, first.rule
     if clause.factor == first.factor:
         twice = "its evidence counts" if isinstance(rule, Inference) else "its action is taken"
         message = f"{rule.name} is a duplicate of {cite(other, rule)}, so {twice} twice"
-        return finding(Kind.DUPLICATE, message, "remove one", rule, other)
+        return finding(LintKind.DUPLICATE, message, "remove one", rule, other)
     assert isinstance(rule, Inference) and isinstance(other, Inference)
     message = (
         f"{rule.name} has the same premise and conclusion as {cite(other, rule)},"
         f" with cf {rule.cf:g} against {other.cf:g}"
     )
     hint = "keep one or, if they are two experts' opinions, name a source for each"
-    return finding(Kind.SAME_PREMISE, message, hint, rule, other)
-
-
-def _are_twins(one: Clause, other: Clause) -> bool:
-    return _implies(one, other) and _implies(other, one)
+    return finding(LintKind.SAME_PREMISE, message, hint, rule, other)
 
 
 def _implies(narrow: Clause, wide: Clause) -> bool:
-    """Whether `wide` does the same, on the same authority, wherever `narrow` applies."""
+    """Whether `wide` does the same, for the same source, wherever `narrow` applies."""
     sources = {getattr(clause.rule, "source", None) for clause in (narrow, wide)}
     if len(sources - {None}) > 1:
         return False
@@ -92,32 +87,24 @@ def _fits(wide: Claims, narrow: Claims) -> bool:
     """Whether some values for the variables of `wide` make each of its claims one of `narrow`."""
     offered: dict[Hashable, list[Claim]] = {}
     for claim in narrow:
-        offered.setdefault(claim[:2], []).append(claim)
-    pending: list[tuple[int, dict[Variable, Any]]] = [(0, {})]
+        offered.setdefault(claim.topic, []).append(claim)
+    pending: list[tuple[int, Bindings]] = [(0, {})]
     for _ in range(len(wide) + MAX_PAIRINGS):
         if not pending:
             break
         at, values = pending.pop()
         if at == len(wide):
             return True
-        for claim in reversed(offered.get(wide[at][:2], ())):
-            if (paired := _paired(wide[at], claim, values)) is not None:
+        for claim in reversed(offered.get(wide[at].topic, ())):
+            if (paired := unify(zip(wide[at].terms, claim.terms), values)) is not None:
                 pending.append((at + 1, paired))
     return False
 
 
-def _paired(wide: Claim, narrow: Claim, values: dict[Variable, Any]) -> dict[Variable, Any] | None:
-    paired = dict(values)
-    for term, value in zip(wide.terms, narrow.terms):
-        if (paired.setdefault(term, value) if isinstance(term, Variable) else term) != value:
-            return None
-    return paired
-
-
 @define
-class _Node:
+class _Trie:
     clauses: list[Clause] = field(factory=list)
-    children: dict[int, _Node] = field(factory=dict)
+    children: dict[int, _Trie] = field(factory=dict)
 
 
 class _BranchIndex:
@@ -126,14 +113,14 @@ class _BranchIndex:
     def __init__(self, clauses: Iterable[Clause]) -> None:
         branches = [(c, (c.outcome, *branch)) for c in clauses for branch in c.branches]
         self._outlines = Outlines(claim for _, branch in branches for claim in branch)
-        # Outcomes get the lowest numbers, so that the trie parts by conclusion first.
+        # Outcomes get the lowest numbers, so that the trie splits by conclusion first.
         claims = [b[0] for _, b in branches] + [claim for _, b in branches for claim in b[1:]]
         self._numbers = {each: n for n, each in enumerate(dict.fromkeys(map(outline, claims)))}
-        self._root = _Node()
+        self._root = _Trie()
         for clause, branch in branches:
             node = self._root
             for number in sorted({self._numbers[outline(claim)] for claim in branch}):
-                node = node.children.get(number) or node.children.setdefault(number, _Node())
+                node = node.children.get(number) or node.children.setdefault(number, _Trie())
             node.clauses.append(clause)
 
     def candidates(self, clause: Clause) -> list[Clause]:

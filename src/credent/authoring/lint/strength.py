@@ -1,17 +1,17 @@
 """How strong each premise can ever be, and the rules for which that is not enough.
 
-Any certainty may be told, but a statement that rules conclude is taken to come from them alone.
+Any certainty may be told, but a statement that rules conclude is assumed to come only from them.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from credent.authoring.lint.claims import Claim, Outlines, Role
 from credent.authoring.lint.clauses import Clause, about, claim_of
-from credent.authoring.lint.findings import Finding, Kind, finding
+from credent.authoring.lint.findings import LintFinding, LintKind, finding
 from credent.compiler.ir import AllOf, AnyOf, Atom, Guard
 from credent.compiler.program import Program
 from credent.compiler.rule_plans import PlannedRule
@@ -19,16 +19,9 @@ from credent.compiler.told import own_changes
 from credent.model.rules import Assert, Inference
 from credent.model.statements import Variable
 from credent.model.unify import Bindings
-from credent.runtime import Interpreter, Standing
+from credent.runtime import Interpreter, Standing, Strength
 from credent.values.merging import ALMOST_ONE, Tally
 from credent.values.thresholds import least_for
-
-
-class _Best(NamedTuple):
-    """The most that a premise can come to, and the claim that holds it there."""
-
-    strength: float
-    weakest: Claim | None = None
 
 
 class _AtBest(Interpreter):
@@ -50,7 +43,8 @@ class Strengths:
         self._clauses, self._vocabulary = clauses, program.vocabulary
         self._concluded = Outlines(_only_concluded(program, clauses))
         self._evidence: defaultdict[tuple[Any, Role], Tally] = defaultdict(Tally)
-        self._best: dict[Clause, _Best] = {}
+        #: For each clause, the part of its premise that limits it, at its strongest.
+        self._best: dict[Clause, Strength] = {}
         clause_of = {id(clause.rule): clause for clause in clauses}
         for stage in program.stages:
             members = [clause_of[id(r.rule)] for r in stage.rules if id(r.rule) in clause_of]
@@ -60,45 +54,39 @@ class Strengths:
                     self._evidence[clause.outcome.subject, role].append(1.0)
             for clause in members:
                 self._weigh(clause)
-        for clause in clauses:
-            if clause not in self._best:
-                self._best[clause] = self._at_best(clause)
+        self._best.update((c, self._at_best(c)) for c in clauses if c not in self._best)
 
     def is_decisive(self, clause: Clause) -> bool:
         """Whether it can contribute exactly +1 or -1 to a conclusion."""
-        contribution = self._best[clause].strength * clause.factor
-        return isinstance(clause.rule, Inference) and abs(contribution) == 1.0
+        most = self._best[clause].high * abs(clause.factor)
+        return isinstance(clause.rule, Inference) and most == 1.0
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[LintFinding]:
         for clause in self._clauses:
             if not clause.branches:
                 yield _impossible(clause)
             elif not clause.factor:
                 yield _weightless(clause)
-            elif not self._can_fire(clause) and self._best[clause].weakest:
+            elif not self._can_fire(clause) and self._best[clause].subject:
                 yield self._too_weak(clause)
 
     def _can_fire(self, clause: Clause) -> bool:
-        return self._best[clause].strength > least_for(clause.threshold)
+        return self._best[clause].high > least_for(clause.threshold)
 
     def _weigh(self, clause: Clause) -> None:
         best = self._best[clause] = self._at_best(clause)
         role = Role.FOR if clause.factor > 0 else Role.AGAINST
         evidence = self._evidence[clause.outcome.subject, role]
         if clause.factor and self._can_fire(clause):
-            most = best.strength * abs(clause.factor)
+            most = best.high * abs(clause.factor)
             evidence.append(max(most, ALMOST_ONE) if _fires_repeatedly(clause) else most)
 
-    def _at_best(self, clause: Clause) -> _Best:
-        if not clause.branches:
-            return _Best(0.0)
-        found = _AtBest(PlannedRule(clause.rule, clause.premise), self._most).strength(
-            clause.premise, {}
-        )
-        best = found.high
+    def _at_best(self, clause: Clause) -> Strength:
+        interpreter = _AtBest(PlannedRule(clause.rule, clause.premise), self._most)
+        found = interpreter.strength(clause.premise, {})
         while found.parts and isinstance(found.node, (AllOf, AnyOf)):
-            found = next(part for part in found.parts if part.high == best)
-        return _Best(best, found.subject)
+            found = next(part for part in found.parts if part.high == found.high)
+        return found
 
     def _most(self, atom: Atom) -> Standing:
         """The bounds of a statement that only rules conclude. Its subject is the atom's claim."""
@@ -109,9 +97,8 @@ class Strengths:
         most = evidence.certainty() if evidence else 0.0
         return Standing(-most, most, None, claim)
 
-    def _too_weak(self, clause: Clause) -> Finding:
-        rule, (strength, claim) = clause.rule, self._best[clause]
-        assert claim is not None
+    def _too_weak(self, clause: Clause) -> LintFinding:
+        rule, strength, claim = clause.rule, self._best[clause].high, self._best[clause].subject
         needs = f"it needs {clause.spell(claim)}"
         if strength:
             message = (
@@ -119,7 +106,7 @@ class Strengths:
                 f" {needs}, which the rules take to {strength:.6g} at most"
             )
             hint = "lower the threshold, or strengthen the rules that conclude it"
-            return finding(Kind.BELOW_THRESHOLD, message, hint, rule)
+            return finding(LintKind.BELOW_THRESHOLD, message, hint, rule)
         if (claim.subject, claim.role) in self._evidence:
             cause, hint = f"the rules that give {claim.role.value} it never fire", "mend them first"
         else:
@@ -127,7 +114,7 @@ class Strengths:
             if claim.role is Role.AGAINST:
                 hint = "NOT needs evidence against; UNKNOWN tests for the lack of any"
         message = f"{rule.name} can never fire: {needs}, and {cause}"
-        return finding(Kind.NEVER_FIRES, message, hint, rule)
+        return finding(LintKind.NEVER_FIRES, message, hint, rule)
 
 
 def _only_concluded(program: Program, clauses: Sequence[Clause]) -> Iterator[Claim]:
@@ -150,17 +137,21 @@ def _fires_repeatedly(clause: Clause) -> bool:
     return any(isinstance(term, Variable) and term not in clause.outcome.terms for term in terms)
 
 
-def _impossible(clause: Clause) -> Finding:
+def _impossible(clause: Clause) -> LintFinding:
     cause = "its premise cannot hold"
     if clause.conflict:
         cause = f"{' and '.join(map(clause.spell, clause.conflict))} cannot both hold"
     message = f"{clause.rule.name} can never fire: {cause}"
-    return finding(Kind.NEVER_FIRES, message, "drop one of them, or join them with OR", clause.rule)
+    return finding(
+        LintKind.NEVER_FIRES, message, "drop one of them, or join them with OR", clause.rule
+    )
 
 
-def _weightless(clause: Clause) -> Finding:
+def _weightless(clause: Clause) -> LintFinding:
     rule = clause.rule
     assert isinstance(rule, Inference)
     cause = f'the weight of the source "{rule.source}" is 0' if rule.cf else "its cf is 0"
     message = f'{rule.name} can never fire for "{rule.conclusion}": {cause}'
-    return finding(Kind.NEVER_FIRES, message, "0 is no evidence; a negative cf is against", rule)
+    return finding(
+        LintKind.NEVER_FIRES, message, "0 is no evidence; a negative cf is against", rule
+    )

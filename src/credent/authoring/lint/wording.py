@@ -1,7 +1,7 @@
 """Whether two sentences look like one statement, worded twice.
 
-Likeness as a ratio cannot tell: `state1 holds` is nearer to `state2 holds` than a sentence is to
-itself with `of the crime` added. So each kind of slip is recognised for what it is.
+A similarity ratio cannot tell: `state1 holds` is nearer to `state2 holds` than a sentence is to
+itself with `of the crime` added. So each kind of small difference, or slip, has its own test.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ class Slip(Enum):
 _ARTICLES = frozenset({"the", "a", "an", "yang", "adalah", "sebuah"})
 _SAME_VERB = {"had": "has", "have": "has", "are": "is", "am": "is"}
 _LINKS = frozenset({"of", "in", "on", "at", "for", "to", "as", "atas", "pada", "dari", "di"})
-#: What follows one of these is something more, and no longer the same thing.
+#: Adding one of these words changes the meaning.
 _CONJUNCTIONS = frozenset({"and", "or", "with", "but", "due", "dan", "atau", "dengan"})
 _NEGATIONS = frozenset(
     {"not", "no", "never", "non", "without", "tidak", "tak", "bukan", "belum", "tanpa", "لا", "غير"}
@@ -66,7 +66,7 @@ def words_of(terms: Sequence[Any]) -> Words:
 
 
 def keys_of(words: Words) -> Iterator[Hashable]:
-    """Keys of which two wordings share one if a slip lies between them."""
+    """Index keys. Two wordings that differ by a slip have at least one in common."""
     yield words
     letters = _letters(words)
     yield letters
@@ -95,13 +95,13 @@ def _letters(words: Words) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
 
 
-def _parting(short: Sequence[str], long: Sequence[str]) -> int:
+def _first_difference(short: Sequence[str], long: Sequence[str]) -> int:
     """Where two words, or two rows of words, first differ."""
     return next((at for at, each in enumerate(short) if each != long[at]), len(short))
 
 
 def _addition(short: Words, long: Words) -> Slip | None:
-    start = _parting(short, long)
+    start = _first_difference(short, long)
     end = start + len(long) - len(short)
     added = long[start:end]
     if long[end:] != short[start:] or any(w in _NEGATIONS or _LABEL.fullmatch(w) for w in added):
@@ -116,7 +116,7 @@ def _addition(short: Words, long: Words) -> Slip | None:
 
 
 def _misspelling(short: str, long: str) -> Slip | None:
-    at = _parting(short, long)
+    at = _first_difference(short, long)
     letters = sum(map(str.isalpha, long))
     changed = long[at] + short[at : at + 1] * (len(short) == len(long))
     # A first letter makes another word (`typical`, `atypical`), as any Chinese character does.

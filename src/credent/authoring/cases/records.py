@@ -1,4 +1,4 @@
-"""What running some cases found."""
+"""A case, the values that it expects, and the outcome of running it."""
 
 from __future__ import annotations
 
@@ -7,9 +7,33 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from credent.authoring.cases.expectations import ExpertCase
 from credent.errors import Place
 from credent.explanation.proofs import Proof
+from credent.model.rules import Told
+from credent.values.thresholds import TOLERANCE
+
+CONTRADICTED = "contradicted"
+
+
+class Expectation(NamedTuple):
+    statement: str
+    #: A number, a term or `contradicted`, as the case writes it.
+    expected: str
+    value: float
+    #: How far off a number may be. A word has no margin.
+    margin: float | None
+    place: Place | None = None
+
+    def is_near(self, found: float) -> bool:
+        return abs(found - self.value) <= (self.margin or 0.0) + TOLERANCE
+
+
+class ExpertCase(NamedTuple):
+    name: str
+    facts: tuple[Told, ...]
+    expectations: tuple[Expectation, ...]
+    threshold: float | None = None
+    place: Place | None = None
 
 
 class Failure(NamedTuple):
