@@ -14,7 +14,7 @@ from tables import CASES, save, save_workbook
 
 from credent.cli import main
 from credent.cli.group import COMMANDS
-from credent.cli.table_options import TableOption
+from credent.cli.options import TableOption
 from credent.knowledge_tables.options import TableOptions
 
 FACTS = CASES / "plant.facts"

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import credent
 from credent.cli import options
-from credent.cli.run import conclusions_as_data, contradictions_as_data
-from credent.cli.terminal import Exit, paint, print_json, print_lines, safe
+from credent.cli.run import outcome_as_data
+from credent.cli.terminal import Exit, exit_if, paint, print_json, print_lines, safe
 from credent.errors import CredentError
 from credent.values.terms import fold_term, term_for
 
@@ -41,15 +42,7 @@ _HELP_WITH_VALUES = 'Give a value, such as 39, or several with certainties: Mike
     help="Continue the same consultation if LOG holds it unfinished (the default), or start over.",
 )
 @options.json_option
-def command(
-    rules: str,
-    facts: tuple[str, ...],
-    told: tuple[str, ...],
-    encoding: str | None,
-    resume: bool,
-    as_json: bool,
-    **settings: Any,
-) -> None:
+def command(inputs: options.Inputs, resume: bool, as_json: bool, **settings: Any) -> None:
     """Work back from a goal through RULES, and ask only for facts that can still change it.
 
     Answers come from the terminal or a pipe, one a line. What FACTS tell is not asked. The end
@@ -60,17 +53,13 @@ def command(
       credent ask rulesets/football.rules
       credent ask rulesets/car_theft.rules --goal "Mike is guilty" --audit trail.jsonl
     """
-    if options.STANDARD_INPUT in (rules, *facts):
+    if options.STANDARD_INPUT in (inputs.rules, *inputs.facts):
         raise CredentError('standard input carries the answers, so "-" cannot name a file')
-    ruleset, given = options.load_inputs(rules, facts, told, encoding)
+    ruleset, given = options.load_inputs(inputs)
     if resume and settings["audit"] is not None:
-        from credent.review.recovery.interview import resume_interview
-
-        interview = resume_interview(ruleset, given, **settings)
+        interview = credent.resume_interview(ruleset, given, **settings)
     else:
-        from credent.interview.dialogue import Interview
-
-        interview = Interview(ruleset, given, **settings)
+        interview = credent.Interview(ruleset, given, **settings)
     with interview, suppress(KeyboardInterrupt, EOFError):
         _Dialogue(interview, to_stderr=as_json).run()
     _report(interview, as_json)
@@ -137,18 +126,12 @@ def _report(interview: Interview, as_json: bool) -> None:
     conclusions, result = interview.conclusions, interview.result
     finished, contradictions = interview.question is None, result.contradictions
     if as_json:
-        print_json(
-            {
-                "conclusions": conclusions_as_data(conclusions),
-                "contradictions": contradictions_as_data(result),
-                "answers": [{"statement": s, "cf": cf} for s, cf in interview.answers.items()],
-                "finished": finished,
-            }
-        )
+        answers = [{"statement": s, "cf": cf} for s, cf in interview.answers.items()]
+        outcome = outcome_as_data(conclusions, result)
+        print_json({**outcome, "answers": answers, "finished": finished})
     else:
         verdicts = [f"{safe(s)}: {term_for(cf)} ({cf:.6f})" for s, cf in conclusions.items()]
         print_lines([""] if finished else ["", "Stopped early. On what is known so far:"])
         print_lines([paint(v, bold=True) for v in verdicts] or ["No rule reached a conclusion."])
         print_lines(map(safe, contradictions))
-    if contradictions:
-        raise click.exceptions.Exit(Exit.CONTRADICTION)
+    exit_if(contradictions, Exit.CONTRADICTION)

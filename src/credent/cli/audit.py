@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import click
 
 from credent import review
-from credent.cli.audit_printing import print_replay, print_verification, story_lines
-from credent.cli.options import encoding_option, json_option
-from credent.cli.progress import progress_bar
-from credent.cli.table_options import given_table_options, table_options
-from credent.cli.terminal import Exit, print_lines, safe
+from credent.cli.options import PATH, encoding_option, json_option, table_options
+from credent.cli.terminal import Exit, exit_if, paint, print_json, print_lines, progress_bar, safe
 from credent.errors import CredentError, Place
 from credent.files import reading
 from credent.loading import load
+from credent.review.entries import counted
+from credent.trail.chain import render
+from credent.values.terms import figure
 
 _KEY_LIMIT = 2**16
+_FINDINGS_SHOWN = 20
 
 
 def _read_key(context: click.Context, option: click.Parameter, path: str | None) -> bytes | None:
@@ -31,7 +32,7 @@ def _read_key(context: click.Context, option: click.Parameter, path: str | None)
     return key
 
 
-log_argument = click.argument("log", type=click.Path(readable=False))
+log_argument = click.argument("log", type=PATH)
 key_option = click.option(
     "--key-file", "key", metavar="FILE", callback=_read_key, help="The key of a keyed chain."
 )
@@ -55,13 +56,11 @@ def command() -> None:
 
 @command.command()
 @log_argument
-@click.argument("later", nargs=-1, type=click.Path(readable=False))
+@click.argument("later", nargs=-1, type=PATH)
 @key_option
 @head_option
 @json_option
-def verify(
-    log: str, later: Sequence[str], key: bytes | None, head: str | None, as_json: bool
-) -> None:
+def verify(log: str, later: Sequence[str], as_json: bool, **wanted: Any) -> None:
     """Check the chain, and print its head or the first bad line.
 
     LATER files are those that a rotated trail went on in, oldest first.
@@ -71,9 +70,9 @@ def verify(
       credent audit verify trail.jsonl --key-file trail.key
     """
     with progress_bar("Verifying") as progress:
-        found = review.verify(log, *later, key=key, head=head, progress=progress)
-    print_verification(found, as_json)
-    _finish(found.ok)
+        found = review.verify(log, *later, progress=progress, **wanted)
+    _print_verification(found, as_json)
+    exit_if(not found.ok, Exit.CHECK_FAILED)
 
 
 @command.command()
@@ -95,7 +94,7 @@ def show(log: str, as_json: bool, **wanted: Any) -> None:
     # On a terminal, the output shows the progress, and a bar would be mixed into it.
     with progress_bar("Reading", wanted=not sys.stdout.isatty()) as progress:
         entries = review.show(log, progress=progress, **wanted)
-        print_lines(story_lines(entries, as_json))
+        print_lines(map(_as_line, entries) if as_json else _story_lines(entries))
     if entries.fault:
         click.echo(safe(f"not verified: {entries.fault}"), err=True)
 
@@ -104,7 +103,7 @@ def show(log: str, as_json: bool, **wanted: Any) -> None:
 @log_argument
 @click.option(
     "--rules",
-    "new_rules",
+    "paths",
     metavar="NEW",
     multiple=True,
     help="List the conclusions that these rules would change.",
@@ -116,11 +115,11 @@ def show(log: str, as_json: bool, **wanted: Any) -> None:
 @json_option
 def replay(
     log: str,
-    new_rules: Sequence[str],
-    encoding: str | None,
+    paths: Sequence[str],
     session: str | None,
     key: bytes | None,
     as_json: bool,
+    **how: Any,
 ) -> None:
     """Derive every certainty again, and exit 1 on any difference.
 
@@ -128,11 +127,14 @@ def replay(
     Example:
       credent audit replay trail.jsonl --rules revised.rules
     """
-    rules = load(*new_rules, encoding=encoding, **given_table_options()) if new_rules else None
+    rules = load(*paths, **how) if paths else None
     with progress_bar("Replaying") as progress:
         found = review.replay(log, rules=rules, session=session, key=key, progress=progress)
-    print_replay(found, rules is not None, as_json)
-    _finish(found.ok)
+    if as_json:
+        print_json(_replay_as_data(found))
+    else:
+        print_lines(_replay_lines(found, rules is not None))
+    exit_if(not found.ok, Exit.CHECK_FAILED)
 
 
 @command.command()
@@ -150,11 +152,84 @@ def report(log: str, output: str, **wanted: Any) -> None:
     """
     with progress_bar("Reading") as progress:
         page = review.report(log, output, progress=progress, **wanted)
-    print_verification(page.verification, as_json=False)
+    _print_verification(page.verification, as_json=False)
     print_lines([safe(f"wrote {output}")])
-    _finish(page.verification.ok)
+    exit_if(not page.verification.ok, Exit.CHECK_FAILED)
 
 
-def _finish(passed: bool) -> None:
-    if not passed:
-        click.get_current_context().exit(Exit.CHECK_FAILED)
+def _print_verification(found: review.Verification, as_json: bool) -> None:
+    if as_json:
+        whole = {"records": found.records, "sessions": found.sessions, "head": found.head}
+        fault = found.fault and _as_json(found.fault)
+        notices = list(map(_as_json, found.notices))
+        print_json({"ok": found.ok, **(whole if found else {}), "fault": fault, "notices": notices})
+        return
+    print_lines(_findings("notice", found.notices))
+    if found.fault:
+        print_lines([f"{paint('failed', 'red')}: {safe(found.fault)}"])
+    else:
+        print_lines([f"{paint('intact', 'green')}: {found.extent}", f"head {found.head}"])
+
+
+def _story_lines(entries: Iterable[review.Entry]) -> Iterator[str]:
+    heading = None
+    for entry in entries:
+        session, stamp = entry.record["session"], entry.record["timestamp"]
+        if heading != (session, stamp[:10]):
+            gap, heading = "\n" if heading else "", (session, stamp[:10])
+            yield gap + paint(safe(f"session {session}, {stamp[:10]} (UTC)"), bold=True)
+        yield safe(f"{entry.line:>6}  {stamp[11:19]}  {entry}")
+    if heading is None:
+        yield "no record matches"
+
+
+def _replay_as_data(found: review.Replay) -> dict[str, Any]:
+    return {
+        "ok": found.ok,
+        "sessions": found.sessions,
+        "checked": found.checked,
+        "fault": found.fault and _as_json(found.fault),
+        "differences": list(map(_as_json, found.differences)),
+        "unchecked": dict(found.unchecked),
+        "changes": [change._asdict() for change in found.changes],
+        "undecided": found.undecided,
+        "notices": list(map(_as_json, found.notices)),
+    }
+
+
+def _replay_lines(found: review.Replay, with_new_rules: bool) -> Iterator[str]:
+    yield from _findings("notice", found.notices)
+    yield from _findings("failed", [found.fault] if found.fault else [])
+    yield from _findings("difference", found.differences)
+    for what, times in found.unchecked.items():
+        yield safe(f"unchecked: {counted(times, 'record')} of {what}")
+    for case, statement, old, new in found.changes:
+        yield safe(f"{case}: {statement}: {figure(old)} -> {figure(new)}")
+    totals = [f"{counted(found.checked, 'record')} checked"]
+    totals.append(counted(len(found.differences), "difference"))
+    if found.unchecked:
+        totals.append(f"{sum(found.unchecked.values()):,} unchecked")
+    yield f"replayed {counted(found.sessions, 'session')}: {', '.join(totals)}"
+    if with_new_rules and (found.changes or not found.undecided):
+        yield f"the new rules would change {counted(len(found.changes), 'conclusion')}"
+    if found.undecided:
+        cases = counted(found.undecided, "case")
+        yield f"in {cases}, what the new rules would change cannot be fully known"
+
+
+def _findings(label: str, findings: Sequence[review.Finding]) -> Iterator[str]:
+    for finding in findings[:_FINDINGS_SHOWN]:
+        yield safe(f"{label}: {finding}")
+    if len(findings) > _FINDINGS_SHOWN:
+        yield f"and {len(findings) - _FINDINGS_SHOWN:,} more, which --json lists"
+
+
+def _as_line(entry: review.Entry) -> str:
+    try:
+        return render(entry.record).decode()
+    except (TypeError, RecursionError):  # orjson reads deeper than it writes.
+        raise CredentError(f"line {entry.line} is nested more deeply than any record") from None
+
+
+def _as_json(finding: review.Finding) -> dict[str, Any]:
+    return {"file": finding.place.file, "line": finding.place.line, "text": finding.text}

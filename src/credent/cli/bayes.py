@@ -8,17 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import credent
 from credent.cli import options
-from credent.cli.terminal import (
-    WIDEST_COLUMN,
-    bar,
-    pad,
-    paint,
-    print_json,
-    print_lines,
-    safe,
-    width,
-)
+from credent.cli.terminal import bar, column, paint, print_json, print_lines, safe
 from credent.errors import CredentError
 from credent.values.terms import ranked
 
@@ -57,7 +49,7 @@ def _with_an_option_each(args: list[str]) -> Iterator[str]:
 
 
 @click.command("bayes", cls=_Observing, short_help="Weigh evidence by Bayes' rule.")
-@click.argument("rules", type=click.Path(readable=False, allow_dash=True))
+@click.argument("rules", type=options.PATH_OR_DASH)
 @click.argument("more", metavar="[MORE.rules]...", nargs=-1)
 @click.option("--observe", multiple=True, metavar="SENTENCE", help="Evidence that is present.")
 @click.option("--absent", multiple=True, metavar="SENTENCE", help="Evidence that is not so.")
@@ -81,14 +73,12 @@ def command(
       credent bayes rulesets/joko.rules --observe "Joko leaves the house"
       credent bayes rulesets/lapindo.rules --absent "mud keeps flowing" --json
     """
-    from credent.bayes import posterior
-
     for path in more:
         if not options.is_rule_file(path):
             hint = "put each sentence in quotes, after --observe or --absent"
             raise CredentError(f'"{path}" is not a .rules file', hint=hint)
-    ruleset, _ = options.load_inputs(rules, more, encoding=encoding)
-    result = posterior(ruleset, observations, audit=audit)
+    ruleset, _ = options.load_inputs(options.Inputs(rules, more, encoding=encoding))
+    result = credent.posterior(ruleset, observations, audit=audit)
     if as_json:
         print_json(_as_data(result))
     else:
@@ -124,8 +114,7 @@ def _report(result: Posteriors) -> Iterator[str]:
 
 
 def _table(heading: str, probabilities: Mapping[str, float]) -> Iterator[str]:
-    rows = [(safe(hypothesis), p) for hypothesis, p in ranked(probabilities).items()]
-    columns = min(max(width(hypothesis) for hypothesis, _ in rows), WIDEST_COLUMN)
+    rows = ranked(probabilities)
     yield paint(safe(heading), bold=True)
-    for hypothesis, p in rows:
-        yield f"  {pad(hypothesis, columns)}  {p:.6f}  {bar(p)}".rstrip()
+    for hypothesis, p in zip(column(rows), rows.values()):
+        yield f"  {hypothesis}  {p:.6f}  {bar(p)}".rstrip()

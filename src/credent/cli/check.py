@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-import click
+from typing import Any
 
+import click
+from attrs import evolve
+
+import credent
 from credent.cli import options
-from credent.cli.terminal import Exit, print_json, print_lines, safe
+from credent.cli.terminal import Exit, exit_if, print_json, print_lines, safe
 
 
 @click.command("check", short_help="Find near-miss wordings, dead rules and double counting.")
@@ -17,14 +21,7 @@ from credent.cli.terminal import Exit, print_json, print_lines, safe
     "--ignore", multiple=True, metavar="KIND", help="Leave out a kind of finding, such as subsumed."
 )
 @options.json_option
-def command(
-    rules: str,
-    facts: tuple[str, ...],
-    encoding: str | None,
-    threshold: float | None,
-    ignore: tuple[str, ...],
-    as_json: bool,
-) -> None:
+def command(inputs: options.Inputs, as_json: bool, **settings: Any) -> None:
     """Find faults in RULES, and any of the FACTS that they do not mention.
 
     It prints nothing if there are none, and otherwise exits with 1. The kinds of finding are
@@ -35,18 +32,14 @@ def command(
     Example:
       credent check rulesets/car_theft.rules --threshold 0.2
     """
-    from attrs import evolve
-
-    from credent.authoring.lint import check
     from credent.authoring.lint.findings import LintKind
 
-    ruleset, given = options.load_inputs(rules, facts, (), encoding)
+    ruleset, given = options.load_inputs(inputs)
     if given:
         ruleset = evolve(ruleset, facts=(*ruleset.facts, *given))
-    findings = check(ruleset, threshold=threshold, ignore=ignore)
+    findings = credent.check(ruleset, **settings)
     if as_json:
         print_json({"findings": [finding.as_data() for finding in findings]})
     else:
         print_lines(safe(line) for finding in findings for line in finding.lines())
-    if any(finding.kind is not LintKind.UNREAD for finding in findings):
-        raise click.exceptions.Exit(Exit.CHECK_FAILED)
+    exit_if(any(finding.kind is not LintKind.UNREAD for finding in findings), Exit.CHECK_FAILED)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from credent.cli import options
 from credent.cli.rule_files import output_option, write_rules
-from credent.cli.table_options import given_table_options, table_options
 from credent.cli.terminal import print_lines, safe
 from credent.errors import CredentError, Place
 from credent.knowledge_tables.unused import describe_unread
@@ -14,13 +15,11 @@ from credent.loading import load
 
 
 @click.command("convert", short_help="Write a table of knowledge as a rule file.")
-@click.argument(
-    "tables", metavar="TABLE...", nargs=-1, required=True, type=click.Path(readable=False)
-)
+@click.argument("tables", metavar="TABLE...", nargs=-1, required=True, type=options.PATH)
 @output_option
 @options.encoding_option
-@table_options
-def command(tables: tuple[str, ...], output: str | None, encoding: str | None) -> None:
+@options.table_options
+def command(tables: tuple[str, ...], output: str | None, **how: Any) -> None:
     """Write out how TABLE is read: a CSV file, a workbook, or a folder of linked tables.
 
     Each rule ends with the sheet and row that it came from. Comments at the top name each table,
@@ -30,7 +29,7 @@ def command(tables: tuple[str, ...], output: str | None, encoding: str | None) -
     Example:
       credent convert plants.xlsx -o plants.rules
     """
-    ruleset = load(*tables, encoding=encoding, **given_table_options())
+    ruleset = load(*tables, **how)
     if not ruleset.rules and not ruleset.is_bayesian:
         hint = "tables are read from CSV and TSV files, workbooks and folders of them"
         raise CredentError("there is no rule in it", Place(tables[0]), hint)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
+import credent
 from credent.cli import options
+from credent.runtime import no_calls
 
 
 @click.command("graph", short_help="Draw the inference network as SVG, DOT or Mermaid.")
@@ -24,15 +28,7 @@ from credent.cli import options
     help="Default: what the file's suffix says, or svg on standard output.",
 )
 def command(
-    rules: str,
-    facts: tuple[str, ...],
-    told: tuple[str, ...],
-    encoding: str | None,
-    threshold: float | None,
-    strict: bool,
-    goal: str | None,
-    output: str | None,
-    format: str | None,
+    inputs: options.Inputs, goal: str | None, output: str | None, format: str | None, **rest: Any
 ) -> None:
     """Draw the network of RULES, coloured by certainty if there are FACTS.
 
@@ -41,18 +37,13 @@ def command(
       credent graph rulesets/car_theft.rules rulesets/car_theft.facts -o graph.svg
       credent graph rulesets/football.rules --format mermaid
     """
-    from credent.authoring.graphs import graph
-    from credent.consultation import consult
-    from credent.runtime import no_calls
-
-    ruleset, given = options.load_inputs(rules, facts, told, encoding)
+    ruleset, given = options.load_inputs(inputs)
     if given or ruleset.facts:
-        result = consult(ruleset, given, threshold=threshold, strict=strict, functions=no_calls())
-        network = graph(result, goal)
+        network = credent.graph(credent.consult(ruleset, given, functions=no_calls(), **rest), goal)
     else:
-        network = graph(ruleset, goal)
+        network = credent.graph(ruleset, goal)
     if output is None or output == "-":
         # Each format is UTF-8, whatever the terminal's encoding.
         click.echo(network.written_as(format or "svg").encode(), nl=False)
     else:
-        network.save(output, format, inputs=(rules, *facts))
+        network.save(output, format, inputs=(inputs.rules, *inputs.facts))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -10,8 +11,8 @@ from typing import Any
 
 import click
 
-from credent.cli.table_options import TableOption
-from credent.cli.terminal import Exit, escape_what_cannot_be_encoded, print_error
+from credent.cli.options import TableOption
+from credent.cli.terminal import Exit, print_error
 from credent.errors import CredentError
 from credent.values.near_misses import did_you_mean
 
@@ -30,10 +31,9 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = f"credent.cli.{cmd_name}"
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(module).command
+        command: click.Command = import_module(f"credent.cli.{cmd_name}").command
         command.params.sort(key=lambda parameter: isinstance(parameter, TableOption))
         return command
 
@@ -44,7 +44,9 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        escape_what_cannot_be_encoded()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Print escapes, and do not fail, for characters that the console's encoding lacks.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             try:
                 return super().invoke(ctx)

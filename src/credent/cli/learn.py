@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
+from attrs import asdict
 
+import credent
 from credent.cli import options
 from credent.cli.rule_files import output_option, write_rules
 from credent.cli.terminal import print_json, safe
@@ -18,7 +20,7 @@ _METHODS = {"bayes": "naive Bayes", "cf": "certainty factors"}
 
 
 @click.command("learn", short_help="Learn rules from a table of examples.")
-@click.argument("table", type=click.Path(readable=False))
+@click.argument("table", type=options.PATH)
 @click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
 @output_option
 @click.option(
@@ -52,11 +54,7 @@ def command(table: str, output: str | None, as_json: bool, **settings: Any) -> N
       credent learn rulesets/buys_computer.csv --target buys_computer -o buyers.rules
       credent learn rulesets/buys_computer.csv --target buys_computer --as cf
     """
-    from attrs import asdict
-
-    from credent.learning import learn
-
-    learned = learn(table, **settings)
+    learned = credent.learn(table, **settings)
     if output is not None or not as_json:
         write_rules(learned.text, output, inputs=[table])
     if as_json:

@@ -3,34 +3,69 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, NamedTuple
 
 import click
 
-from credent.cli.table_options import given_table_options, table_options
+import credent
 from credent.errors import CredentError, Place
+from credent.files import WrongEncoding, read_stream
+from credent.language.facts import FactReader
+from credent.language.lines import read_line
+from credent.language.settings import Settings
 from credent.model.rules import Ruleset, Told
 from credent.values.terms import read_certainty, read_threshold
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Command = Callable[..., None]
 
 STANDARD_INPUT = "-"
 _STANDARD_INPUT_NAME = "<stdin>"
-_RULES_ENCODING = "credent.rules_encoding"
+
+# The readers check the paths themselves, because they can name the file that was probably meant.
+PATH = click.Path(readable=False)
+PATH_OR_DASH = click.Path(readable=False, allow_dash=True)
+
+# The reader checks the values, and is not imported until there is a table to read.
+_TABLE_OPTIONS = {
+    "--if-column": ("NAME", "the column of conditions (symptoms), or several."),
+    "--then-column": ("NAME", "the column of conclusions (diseases)."),
+    "--cf-column": ("NAME", "the column of certainty factors."),
+    "--mb-column": ("NAME", "the column of MBs."),
+    "--md-column": ("NAME", "the column of MDs."),
+    "--rule-column": ("NAME", "the column of the rules' codes."),
+    "--expert-column": ("NAME", "the column of who gave each weight."),
+    "--ignore-column": ("NAME,...", "the columns to pass over."),
+    "--rule-table": ("NAME,...", "the sheets or files to take rules from."),
+    "--rows": ("KIND", "a matrix's rows are conditions, or conclusions."),
+    "--conditions": ("HOW", "listed conditions count together, or separate."),
+    "--measures": ("HOW", "MB and MD combine by textbook, difference or apart."),
+    "--default-cf": ("CF", "the cf of a rule that has no weight."),
+}
+
+
+class TableOption(click.Option):
+    """An option that --help lists last, because most users never need it."""
+
+
+@contextmanager
+def errors_at(option: str) -> Iterator[None]:
+    """Names the option as the place of an error that has none."""
+    try:
+        yield
+    except CredentError as error:
+        raise error.at(Place(option)) from None
 
 
 def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> float | None:
-    try:
+    with errors_at("--threshold"):
         return None if given is None else read_threshold(given)
-    except CredentError as error:
-        raise error.at(Place("--threshold")) from None
 
 
-# The readers check the paths themselves, because they can name the file that was probably meant.
-_rules_argument = click.argument("rules", type=click.Path(readable=False, allow_dash=True))
-facts_argument = click.argument("facts", nargs=-1, type=click.Path(readable=False, allow_dash=True))
-fact_option = click.option(
+facts_argument = click.argument("facts", nargs=-1, type=PATH_OR_DASH)
+_fact_option = click.option(
     "--fact",
     "told",
     multiple=True,
@@ -43,8 +78,6 @@ encoding_option = click.option(
 _rules_encoding_option = click.option(
     "--rules-encoding",
     metavar="NAME",
-    expose_value=False,
-    callback=lambda context, option, given: context.meta.update({_RULES_ENCODING: given}),
     help="The encoding of the rules. With facts or cases in CSV, --encoding is only for those.",
 )
 threshold_option = click.option(
@@ -60,54 +93,70 @@ audit_option = click.option("--audit", metavar="LOG", help="Append every step to
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
 
+class Inputs(NamedTuple):
+    """What the command line says about the rules and facts to load."""
+
+    rules: str
+    facts: Sequence[str] = ()
+    told: Sequence[str] = ()
+    encoding: str | None = None
+    rules_encoding: str | None = None
+    table_options: Mapping[str, Any] = {}
+
+
+def table_options(command: Command) -> Command:
+    """The options for reading a table of knowledge. The command gets them as keywords of `load`."""
+
+    def none_if_empty(context: click.Context, option: click.Parameter, given: object) -> object:
+        return None if given == () else given
+
+    for flag, (metavar, text) in reversed(_TABLE_OPTIONS.items()):
+        described: dict[str, Any] = {"metavar": metavar, "help": f"Tables: {text}"}
+        described["multiple"] = flag == "--ignore-column"
+        command = click.option(flag, cls=TableOption, callback=none_if_empty, **described)(command)
+    return command
+
+
 def rules_argument(command: Command) -> Command:
-    """RULES, with the options for reading it. `load_inputs` applies those."""
-    return _rules_argument(_rules_encoding_option(table_options(command)))
+    """RULES, with the options for reading it. The command gets `Inputs` as its first parameter."""
+
+    @click.argument("rules", type=PATH_OR_DASH)
+    @_rules_encoding_option
+    @table_options
+    @wraps(command)
+    def with_inputs(**given: Any) -> None:
+        names = [name for name in given if f"--{name.replace('_', '-')}" in _TABLE_OPTIONS]
+        given["table_options"] = {name: given.pop(name) for name in names}
+        inputs = Inputs(**{name: given.pop(name) for name in Inputs._fields if name in given})
+        command(inputs, **given)
+
+    return with_inputs
 
 
 def input_options(command: Command) -> Command:
-    """RULES, FACTS..., --fact and --encoding, as `rules`, `facts`, `told` and `encoding`."""
-    return rules_argument(facts_argument(fact_option(encoding_option(command))))
+    """RULES, FACTS..., --fact and --encoding, as `Inputs`."""
+    return rules_argument(facts_argument(_fact_option(encoding_option(command))))
 
 
-class Inputs(NamedTuple):
-    ruleset: Ruleset
-    #: The facts of the files and then of --fact. The ruleset's own are not among them.
-    facts: list[Told]
+def load_inputs(inputs: Inputs, *, beside_csv: bool = False) -> tuple[Ruleset, list[Told]]:
+    """The rules, and the facts of the files and of --fact. The ruleset keeps its own facts.
 
-
-def load_inputs(
-    rules: str,
-    facts: Sequence[str] = (),
-    told: Sequence[str] = (),
-    encoding: str | None = None,
-    *,
-    beside_csv: bool = False,
-) -> Inputs:
-    """Loads what `input_options` name. A further `.rules` file among the facts joins the rules.
-
-    `beside_csv` says that the command goes on to read cases in CSV.
+    A `.rules` file among the facts joins the rules. `beside_csv` says that the command goes on to
+    read cases in CSV.
     """
-    from credent.files import WrongEncoding
-
-    if [rules, *facts].count(STANDARD_INPUT) > 1:
+    if [inputs.rules, *inputs.facts].count(STANDARD_INPUT) > 1:
         raise CredentError('standard input can be read only once, and "-" is given twice')
-    more_rules = [path for path in facts if is_rule_file(path)]
-    context = click.get_current_context(silent=True)
-    own = context.meta.get(_RULES_ENCODING) if context else None
     # A spreadsheet saves CSV in the system's code page, which says nothing about the rules.
-    has_own = bool(own) or beside_csv or any(map(is_csv, facts))
+    has_own = inputs.rules_encoding or beside_csv or any(map(is_csv, inputs.facts))
     try:
-        ruleset = _load_rules(rules, more_rules, own if has_own else encoding)
+        ruleset = _load_rules(inputs, inputs.rules_encoding if has_own else inputs.encoding)
     except WrongEncoding as error:
         option = "--rules-encoding" if has_own else "--encoding"
         hint = error.hint and error.hint.replace("--encoding", option)
         raise CredentError(error.cause, error.place, hint) from None
-    gathered: list[Told] = []
-    for path in facts:
-        if path not in more_rules:
-            gathered += _load_facts(path, ruleset, encoding)
-    return Inputs(ruleset, gathered + [read_fact(fact, ruleset) for fact in told])
+    files = (path for path in inputs.facts if not is_rule_file(path))
+    facts = [fact for path in files for fact in _load_facts(path, ruleset, inputs.encoding)]
+    return ruleset, facts + [read_fact(fact, ruleset) for fact in inputs.told]
 
 
 def is_rule_file(path: str) -> bool:
@@ -123,14 +172,13 @@ def is_csv(path: str) -> bool:
     return is_table(path) and not is_workbook(path)
 
 
-def _load_rules(rules: str, more: Sequence[str], encoding: str | None) -> Ruleset:
-    from credent.loading import load, parse
-
-    if rules != STANDARD_INPUT:
-        return load(rules, *more, encoding=encoding, **given_table_options())
+def _load_rules(inputs: Inputs, encoding: str | None) -> Ruleset:
+    more = [path for path in inputs.facts if is_rule_file(path)]
+    if inputs.rules != STANDARD_INPUT:
+        return credent.load(inputs.rules, *more, encoding=encoding, **inputs.table_options)
     if more:
         raise CredentError("rules on standard input cannot be joined with other rule files")
-    return parse(_standard_input(encoding), _STANDARD_INPUT_NAME)
+    return credent.parse(_standard_input(encoding), _STANDARD_INPUT_NAME)
 
 
 def read_fact(given: str, ruleset: Ruleset, option: str = "--fact") -> Told:
@@ -143,10 +191,6 @@ def read_fact(given: str, ruleset: Ruleset, option: str = "--fact") -> Told:
 
 
 def _read_fact(given: str, ruleset: Ruleset) -> Told:
-    from credent.language.facts import FactReader
-    from credent.language.lines import read_line
-    from credent.language.settings import Settings
-
     settings = Settings(dict(ruleset.terms), dict(ruleset.sources), ruleset.measures)
     line = read_line(given, Place(given))
     if line.text != given:
@@ -167,8 +211,6 @@ def _load_facts(path: str, ruleset: Ruleset, encoding: str | None) -> Sequence[T
 
 
 def _standard_input(encoding: str | None) -> str:
-    from credent.files import read_stream
-
     if sys.stdin is None:
         raise CredentError("standard input is closed")
     return read_stream(sys.stdin.buffer, _STANDARD_INPUT_NAME, encoding)

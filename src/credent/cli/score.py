@@ -11,14 +11,13 @@ from typing import Any
 import click
 
 from credent.cli import options
-from credent.cli.progress import progress_bar
-from credent.cli.terminal import Exit, print_error, print_lines, safe
+from credent.cli.terminal import Exit, print_error, print_lines, progress_bar, safe
 from credent.errors import CredentError
 
 
 @click.command("score", short_help="Draw the conclusions for each row of a table of cases.")
 @options.rules_argument
-@click.argument("cases", type=click.Path(readable=False))
+@click.argument("cases", type=options.PATH)
 @click.option(
     "-o", "--output", required=True, metavar="OUT", help="A .csv, .tsv, .xlsx or .parquet file."
 )
@@ -46,11 +45,10 @@ from credent.errors import CredentError
 @click.option("--audit", metavar="LOG", help="Append each row's inputs and outcome to this trail.")
 @click.option("--scheduler", metavar="ADDRESS", help="Score on the Dask cluster at this address.")
 def command(
-    rules: str,
+    inputs: options.Inputs,
     cases: str,
     output: str,
     sheet: str | None,
-    encoding: str | None,
     audit: str | None,
     scheduler: str | None,
     **settings: Any,
@@ -73,30 +71,24 @@ def command(
     from credent.batch.streaming import score_file
     from credent.tabular.arrow.case_files import is_text, open_cases
 
-    ruleset = options.load_inputs(rules, encoding=encoding, beside_csv=is_text(cases)).ruleset
+    ruleset, _ = options.load_inputs(inputs, beside_csv=is_text(cases))
+    read = [inputs.rules, *Path(inputs.rules).glob("*"), cases, *Path(cases).rglob("*"), audit]
     with _unwinding_if_terminated(), progress_bar("Scoring") as progress:
         count, contradictions = score_file(
             ruleset,
-            open_cases(cases, encoding, sheet),
+            open_cases(cases, inputs.encoding, sheet),
             output,
             ScoreOptions(**settings),
-            inputs=[
-                rules,
-                *Path(rules).glob("*"),
-                cases,
-                *Path(cases).rglob("*"),
-                *filter(None, [audit]),
-            ],
+            inputs=[path for path in read if path],
             audit=audit,
             scheduler=scheduler,
             progress=progress,
         )
     print_lines([f"Scored {count:,} {'case' if count == 1 else 'cases'} into {safe(output)}"])
     if contradictions.cases:
-        hint = (
-            None if settings["contradictions"] else "--contradictions names them all, in a column"
-        )
-        print_error(CredentError(str(contradictions), hint=hint))
+        hint = "--contradictions names them all, in a column"
+        cause = str(contradictions)
+        print_error(CredentError(cause, hint=None if settings["contradictions"] else hint))
         raise click.exceptions.Exit(Exit.CONTRADICTION)
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 from unicodedata import combining, east_asian_width
@@ -20,7 +20,6 @@ from credent.errors import CredentError
 
 
 class Exit(IntEnum):
-    DONE = 0
     CHECK_FAILED = 1
     BAD_INPUT = 2
     CONTRADICTION = 3
@@ -30,6 +29,11 @@ class Exit(IntEnum):
     TERMINATED = 143
 
 
+def exit_if(condition: object, status: Exit) -> None:
+    if condition:
+        raise click.exceptions.Exit(status)
+
+
 #: Control characters, the marks that change the direction of text, and surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -37,7 +41,9 @@ _LINES_AT_ONCE = 2000
 _LONGEST_ERROR = 2000
 
 #: A longer statement does not widen its column. Only its own row is out of line.
-WIDEST_COLUMN = 60
+_WIDEST_COLUMN = 60
+
+_IN_ASCII = {"├": "|", "└": "`", "│": "|", "─": "-", "×": "x", "→": "->"}
 
 
 def safe(text: object) -> str:
@@ -57,18 +63,29 @@ def pad(text: str, columns: int) -> str:
     return text + " " * (columns - width(text))
 
 
-def use_colour() -> bool:
-    """Colour is for a terminal, and only if NO_COLOR does not forbid it."""
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
+def column(cells: Iterable[str], align: Callable[[str, int], str] = pad) -> list[str]:
+    """The cells, made `safe` and padded to one width."""
+    texts = list(map(safe, cells))
+    columns = min(max(map(width, texts)), _WIDEST_COLUMN)
+    return [align(text, columns) for text in texts]
 
 
 def paint(text: str, colour: str | None = None, **style: Any) -> str:
-    """Text that is already `safe`, with click's colour and styles if colour is allowed."""
-    return click.style(text, fg=colour, **style) if (colour or style) and use_colour() else text
+    """Text that is already `safe`, in colour if this is a terminal and NO_COLOR allows it."""
+    allowed = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
+    return click.style(text, fg=colour, **style) if (colour or style) and allowed else text
 
 
-def colour_for(cf: float) -> str | None:
-    return "green" if cf > 0.2 else "red" if cf < -0.2 else None
+def section(heading: str, entries: Iterable[object]) -> list[str]:
+    """An empty line, the heading and the indented entries. Nothing if there are no entries."""
+    lines = [f"  {safe(entry).rstrip()}" for entry in entries]
+    return ["", paint(heading, bold=True), *lines] if lines else []
+
+
+def printable_tree(lines: Iterable[str]) -> list[str]:
+    """The lines of a proof, made `safe`, and drawn in ASCII if the console needs that."""
+    table = str.maketrans({} if can_print("".join(_IN_ASCII)) else _IN_ASCII)
+    return [safe(line).translate(table) for line in lines]
 
 
 def can_print(characters: str) -> bool:
@@ -118,7 +135,24 @@ def _shortened(line: str) -> str:
     return line if len(line) <= _LONGEST_ERROR else f"{line[:half]} ... {line[-half:]}"
 
 
-def escape_what_cannot_be_encoded() -> None:
-    """Print escapes, and do not fail, for characters that the console's encoding lacks."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+@contextmanager
+def progress_bar(label: str, wanted: bool = True) -> Iterator[Callable[[float], None] | None]:
+    """A function that takes the fraction done, or None if standard error is not a terminal.
+
+    The bar appears with the first call, so a short job neither shows it nor imports Rich.
+    """
+
+    @cache
+    def started() -> Any:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+        task = progress.add_task(label, total=1.0)
+        return partial(shown.enter_context(progress).update, task)
+
+    def advance(fraction: float) -> None:
+        started()(completed=fraction)
+
+    with ExitStack() as shown:
+        yield advance if wanted and sys.stderr.isatty() else None

@@ -29,7 +29,7 @@ def worded(session: Session, reading: Reading) -> str:
     return str(statement._replace(values=denial) if denial else statement)
 
 
-def slip_in(session: Session, goal: str) -> tuple[str, str] | None:
+def misspelling_in(session: Session, goal: str) -> tuple[str, str] | None:
     """A value of the goal that no fact has, and the one that it nearly spells."""
     (table, key, _), facts = session.read_known(goal), Inspector(session)
     vocabulary = session.program.vocabulary
