@@ -15,14 +15,13 @@ from credent.review.reader import Finding, Progress, TrailReader
 from credent.trail.chain import MALFORMED, Record, TrailKey, timestamp
 
 Moment = str | date
+_Filter = Callable[[Record], object]
 
 
 class Story:
     """Entries, read lazily. After the last one, `fault` is the first break in the chain."""
 
-    def __init__(
-        self, reader: Callable[[], TrailReader], tests: list[Callable[[Record], Any]]
-    ) -> None:
+    def __init__(self, reader: Callable[[], TrailReader], tests: list[_Filter]) -> None:
         self._reader, self._tests = reader, tests
         self.fault: Finding | None = None
 
@@ -53,7 +52,7 @@ def show(
     progress: Progress | None = None,
 ) -> Story:
     """The records that pass every filter given. A time without a zone is UTC, as the trail is."""
-    tests: list[Callable[[Record], Any]] = []
+    tests: list[_Filter] = []
     if session is not None:
         tests.append(lambda record: record["session"].startswith(session))
     if rule is not None:

@@ -168,14 +168,15 @@ def _stack(column: Sequence[_LayoutNode], wanted: Sequence[float]) -> None:
     It is an isotonic regression: neighbours that would collide move as one block.
     """
     offsets = list(accumulate((a.reach + b.reach for a, b in pairwise(column)), initial=0.0))
-    blocks: list[tuple[float, int]] = []
+    totals: list[float] = []
+    counts: list[int] = []
     for y, offset in zip(wanted, offsets):
         total, count = y - offset, 1
-        while blocks and blocks[-1][0] / blocks[-1][1] > total / count:
-            earlier = blocks.pop()
-            total, count = total + earlier[0], count + earlier[1]
-        blocks.append((total, count))
-    levels = (total / count for total, count in blocks for _ in range(count))
+        while totals and totals[-1] / counts[-1] > total / count:
+            total, count = total + totals.pop(), count + counts.pop()
+        totals.append(total)
+        counts.append(count)
+    levels = (total / count for total, count in zip(totals, counts) for _ in range(count))
     for node, level, offset in zip(column, levels, offsets):
         node.y = level + offset
 
@@ -203,5 +204,5 @@ def _move(columns: Sequence[Sequence[_LayoutNode]], across: float, down: float) 
 def _route(path: Sequence[_LayoutNode]) -> list[Point]:
     points = [(x, node.y) for node in path for x in (node.left, node.right)]
     first, last = path[0], path[-1]
-    ends = (first.x + first.width / 2, first.y), (last.x - last.width / 2, last.y)
-    return [ends[0], *points[1:-1], ends[1]]
+    start, end = (first.x + first.width / 2, first.y), (last.x - last.width / 2, last.y)
+    return [start, *points[1:-1], end]

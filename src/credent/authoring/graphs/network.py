@@ -5,19 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from heapq import nsmallest
+from itertools import product
 from typing import Any
 
 from attrs import field, frozen
 
+from credent.authoring.graphs import parts
 from credent.authoring.graphs.notations import as_dot, as_mermaid
-from credent.authoring.graphs.parts import (
-    Edge,
-    EdgeKind,
-    GraphNode,
-    Instance,
-    RuleNode,
-    SentenceNode,
-)
+from credent.authoring.graphs.parts import Edge, EdgeKind, GraphNode, Instance
 from credent.authoring.graphs.svg import as_svg
 from credent.compiler import ir
 from credent.compiler.graph_algorithms import overlaps
@@ -92,9 +87,8 @@ def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
     builder = _GraphBuilder(session.program)
     kept: Sequence[int] = range(len(builder.members))
     if goal is not None:
-        kept = builder.beneath(
-            Goal.at(session.read_known(goal).location, session.program.vocabulary)
-        )
+        location = session.read_known(goal).location
+        kept = builder.beneath(Goal.at(location, session.program.vocabulary))
     renumbered = {old: new for new, old in enumerate(kept)}
     edges = [
         Edge(renumbered[source], renumbered[target], link)
@@ -124,10 +118,10 @@ class _GraphBuilder:
         member = self.members[at]
         if isinstance(member, Goal):
             found = evidence.instances(member) if evidence else (None, 0)
-            return SentenceNode(str(member), at in self._concluded, *found)
+            return parts.SentenceNode(str(member), at in self._concluded, *found)
         cf = member.cf if isinstance(member, Inference) else None
         fired = evidence.has_fired(member) if evidence else None
-        return RuleNode(member.name, spell_rule(member), cf, _notes(member), fired)
+        return parts.RuleNode(member.name, spell_rule(member), cf, _notes(member), fired)
 
     def beneath(self, goal: Goal) -> list[int]:
         """The sentences that a statement fits, and all that leads to them."""
@@ -167,11 +161,10 @@ class _GraphBuilder:
         for written, read in families.values():
             literals = ([goal.literals() for goal in side] for side in (written, read))
             for writers, readers in overlaps(*literals):
-                for source in (self._positions[written[at]] for at in writers):
-                    targets = (self._positions[read[at]] for at in readers)
-                    self.edges.update(
-                        (Edge(source, t, "fits"), None) for t in targets if t != source
-                    )
+                for writer, reader in product(writers, readers):
+                    source, target = self._positions[written[writer]], self._positions[read[reader]]
+                    if source != target:
+                        self.edges[Edge(source, target, "fits")] = None
 
 
 def _reads(node: ir.Node, link: EdgeKind = "if") -> Iterator[tuple[Pattern, EdgeKind]]:

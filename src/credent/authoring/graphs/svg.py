@@ -115,11 +115,13 @@ def _draw_edge(parent: Element, route: Sequence[Point], stroke: Stroke, backward
     """It runs level through each column, and bends between them."""
     # An edge that closes a loop runs a little lower, beside the edge that goes the other way.
     points = [(x, y + _ARROW) for x, y in reversed(route)] if backward else list(route)
-    (tip, level), back = points[-1], _ARROW if backward else -_ARROW
-    if abs(points[-2][0] - tip) < _ARROW:
+    (before_tip, _), (tip, level) = points[-2:]
+    back = _ARROW if backward else -_ARROW
+    if abs(before_tip - tip) < _ARROW:
         points[-2] = (tip + back, level)
     points[-1] = (tip + back, level)
-    steps = [f"M{_pair(points[0])}H{_number(points[1][0])}"]
+    start, (first_bend, _) = points[:2]
+    steps = [f"M{_pair(start)}H{_number(first_bend)}"]
     for (x0, y0), (x1, y1), (x2, _) in zip(points[1::2], points[2::2], points[3::2]):
         bends = _pair(((x0 + x1) / 2, y0)), _pair(((x0 + x1) / 2, y1)), _pair((x1, y1))
         steps.append(f"C{' '.join(bends)}H{_number(x2)}")

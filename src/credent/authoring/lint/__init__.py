@@ -33,7 +33,7 @@ def check(
         return []
     program = compiled(rules)
     threshold = threshold_in_force(Options(threshold).checked().threshold, rules.threshold)
-    clauses = [Clause(rule, at, program, threshold) for at, rule in enumerate(rules.rules)]
+    clauses = [Clause(r, at, program, threshold) for at, r in enumerate(program.ruleset.rules)]
     strengths = Strengths(program, clauses)
     found = [
         *near_misses(program),

@@ -7,16 +7,15 @@ from math import prod
 from typing import Any
 
 from credent.authoring.lint.claims import SINGLE, Claim, Claims, Role, conflict
-from credent.authoring.lint.findings import AnyRule
+from credent.authoring.lint.findings import CheckedRule
 from credent.compiler import ir
 from credent.compiler.normalise import branches, premise_of
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import assert_never
 from credent.language.writing import spell_condition
-from credent.model import expressions
 from credent.model.conditions import Condition, Not, Pattern, Unknown
-from credent.model.expressions import Comparison, Constant, Expression
+from credent.model.expressions import Comparison, Constant, leaves, operands_of, substituted
 from credent.model.rules import Assert, Call, Effect, Inference, Retract
 from credent.values.thresholds import threshold_in_force
 
@@ -28,17 +27,16 @@ _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 class Clause:
-    def __init__(self, rule: AnyRule, position: int, program: Program, threshold: float) -> None:
+    def __init__(self, rule: CheckedRule, at: int, program: Program, threshold: float) -> None:
         self.rule, self._vocabulary = rule, program.vocabulary
         #: The rule's place among all the rules.
-        self.position = position
+        self.position = at
         self.threshold = threshold_in_force(rule.threshold, threshold)
         self._conditions: dict[Claim, Condition] = {}
         premise = premise_of(rule)
         whole = _count_branches(premise) > MAX_BRANCHES
-        ways = {
-            ir.AllOf(nodes): self._branch(nodes) for nodes in branches(premise, lambda _: whole)
-        }
+        conjunctions = map(ir.AllOf, branches(premise, lambda _: whole))
+        ways = {node: self._branch(node.parts) for node in conjunctions}
         conflicts = {node: conflict(way) for node, way in ways.items()}
         possible = tuple(node for node in ways if conflicts[node] is None)
         #: The ways in which the premise can hold. Those that conflict with themselves are left out.
@@ -107,19 +105,14 @@ def _count_branches(node: ir.Node) -> int:
 
 
 def _comparison(test: Comparison, negated: bool) -> Claim:
-    """ir.Every order is turned into `<` or `<=`, so `?t > 38` and `38 < ?t` are one claim."""
+    """Every order is turned into `<` or `<=`, so `?t > 38` and `38 < ?t` are one claim."""
     operator = _NEGATED[test.operator] if negated else test.operator
     sides = (test.right, test.left) if ">" in operator else (test.left, test.right)
-    subject = (operator.replace(">", "<"), *map(_form, sides))
-    found = (leaf for side in sides for leaf in expressions.leaves(side))
+    # The form of a side is its arithmetic, without its variables and constants.
+    forms = (substituted(s, lambda _: Constant(None)) if operands_of(s) else SINGLE for s in sides)
+    found = (leaf for side in sides for leaf in leaves(side))
     terms = tuple(leaf.value if isinstance(leaf, Constant) else leaf for leaf in found)
-    return Claim(Role.COMPARISON, subject, terms)
-
-
-def _form(side: Expression) -> Hashable:
-    """Its operators, without its variables and constants."""
-    has_arithmetic = expressions.operands_of(side)
-    return expressions.substituted(side, lambda leaf: Constant(None)) if has_arithmetic else SINGLE
+    return Claim(Role.COMPARISON, (operator.replace(">", "<"), *forms), terms)
 
 
 def _effects(effects: tuple[Effect, ...], vocabulary: Vocabulary) -> Claim:

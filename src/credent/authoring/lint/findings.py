@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from credent.errors import Place
 from credent.model.rules import Action, Inference
 
-AnyRule = Inference | Action
+CheckedRule = Inference | Action
 
 
 class LintKind(str, Enum):
@@ -53,13 +53,12 @@ class LintFinding(NamedTuple):
         }
 
 
-def finding(
-    kind: LintKind, message: str, hint: str, rule: AnyRule, *others: AnyRule
-) -> LintFinding:
-    return LintFinding(kind, message, rule.place, tuple(r.name for r in (rule, *others)), hint)
+def finding(kind: LintKind, message: str, hint: str, *rules: CheckedRule) -> LintFinding:
+    """It is reported at the first of the rules."""
+    return LintFinding(kind, message, rules[0].place, tuple(rule.name for rule in rules), hint)
 
 
-def cite(rule: AnyRule, beside: AnyRule) -> str:
+def cite(rule: CheckedRule, beside: CheckedRule) -> str:
     """A rule's name and place, for a message that is reported at another rule."""
     if rule.place is None:
         return rule.name

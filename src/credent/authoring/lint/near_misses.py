@@ -8,7 +8,7 @@ from attrs import define, field
 
 from credent.authoring.lint.claims import Claim, Outlines, Role, outline, overlap
 from credent.authoring.lint.clauses import about
-from credent.authoring.lint.findings import AnyRule, LintFinding, LintKind, cite, finding
+from credent.authoring.lint.findings import CheckedRule, LintFinding, LintKind, cite, finding
 from credent.authoring.lint.wording import BLANK, Slip, Words, keys_of, slip_between, words_of
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import sentences_of
@@ -25,7 +25,7 @@ class _Wording:
     claim: Claim
     words: Words
     position: int
-    first: AnyRule
+    first: CheckedRule
     #: The rules that use it, by name and place, since one with two conclusions is two inferences.
     rules: set[Hashable] = field(factory=set)
     concluded: bool = False
@@ -68,7 +68,7 @@ def _wordings(program: Program) -> list[_Wording]:
     return list(found.values())
 
 
-def _gives(rule: AnyRule, sentence: Pattern) -> bool:
+def _gives(rule: CheckedRule, sentence: Pattern) -> bool:
     if isinstance(rule, Inference):
         return rule.conclusion is sentence
     return any(isinstance(each, Assert) and each.pattern is sentence for each in rule.effects)

@@ -114,7 +114,7 @@ class _BranchIndex:
         branches = [(c, (c.outcome, *branch)) for c in clauses for branch in c.branches]
         self._outlines = Outlines(claim for _, branch in branches for claim in branch)
         # Outcomes get the lowest numbers, so that the trie splits by conclusion first.
-        claims = [b[0] for _, b in branches] + [claim for _, b in branches for claim in b[1:]]
+        claims = [c.outcome for c, _ in branches] + [claim for _, b in branches for claim in b]
         self._numbers = {each: n for n, each in enumerate(dict.fromkeys(map(outline, claims)))}
         self._root = _Trie()
         for clause, branch in branches:

@@ -142,9 +142,8 @@ def _impossible(clause: Clause) -> LintFinding:
     if clause.conflict:
         cause = f"{' and '.join(map(clause.spell, clause.conflict))} cannot both hold"
     message = f"{clause.rule.name} can never fire: {cause}"
-    return finding(
-        LintKind.NEVER_FIRES, message, "drop one of them, or join them with OR", clause.rule
-    )
+    hint = "drop one of them, or join them with OR"
+    return finding(LintKind.NEVER_FIRES, message, hint, clause.rule)
 
 
 def _weightless(clause: Clause) -> LintFinding:
@@ -152,6 +151,5 @@ def _weightless(clause: Clause) -> LintFinding:
     assert isinstance(rule, Inference)
     cause = f'the weight of the source "{rule.source}" is 0' if rule.cf else "its cf is 0"
     message = f'{rule.name} can never fire for "{rule.conclusion}": {cause}'
-    return finding(
-        LintKind.NEVER_FIRES, message, "0 is no evidence; a negative cf is against", rule
-    )
+    hint = "0 is no evidence; a negative cf is against"
+    return finding(LintKind.NEVER_FIRES, message, hint, rule)

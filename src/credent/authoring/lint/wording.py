@@ -82,7 +82,7 @@ def slip_between(one: Words, other: Words) -> Slip | None:
     short, long = sorted((one, other), key=len)
     if len(short) != len(long):
         return _addition(short, long)
-    differing = [pair for pair in zip(one, other) if pair[0] != pair[1]]
+    differing = [(a, b) for a, b in zip(one, other) if a != b]
     return _misspelling(*sorted(differing[0], key=len)) if len(differing) == 1 else None
 
 

@@ -113,7 +113,6 @@ class _SectionBuilder:
 
     def _with_steps(self, session: RecordedSession, opening: Record) -> _SessionParts | None:
         """A `detail="decisions"` session with rebuilt steps, if they give the recorded results."""
-
         findings = Findings(self._index.reader.path)
 
         def entries() -> Iterator[Entry]:
@@ -203,9 +202,8 @@ def _render(name: str, verification: Verification, data: Record) -> str:
         return files(__package__).joinpath(f"report.{suffix}").read_text(encoding="utf-8")
 
     def allowed(source: str) -> Markup:
-        return Markup(
-            f"sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}"
-        )
+        digest = hashlib.sha256(source.encode()).digest()
+        return Markup(f"sha256-{base64.b64encode(digest).decode()}")
 
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

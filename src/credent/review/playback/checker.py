@@ -114,7 +114,7 @@ class RecordChecker:
             self.settle(line)
         for (statement, _), sources in self.trusted.items():
             for source in sources:
-                self.session.apply([FactChange(*self._locate(statement), None, source)])
+                self._tell(statement, None, source)
         self.trusted.clear()
         change()
         ruleset = self.session.program.ruleset
@@ -130,12 +130,12 @@ class RecordChecker:
             self._change_plain_fact(record, statement, asserted)
         else:
             cf = read_certainty(record["cf"]) if asserted else None
-            entry = FactChange(*self._locate(statement), cf, record["source"])
-            self._check_effect(line, record, entry)
+            change = FactChange(*self._locate(statement), cf, record["source"])
+            self._check_effect(line, record, change)
             old = self._totals.tell(statement, record["source"], cf)
             if old != (said := record.get("replaces") if asserted else record["cf"]):
                 self._findings.differ(line, f"{statement} had been told as {old}, and not {said}")
-            self.session.apply([entry])
+            self.session.apply([change])
         if "action" not in record:
             self._end_action(line)
 
@@ -159,13 +159,12 @@ class RecordChecker:
         if not self._plain[statement]:
             del self._plain[statement]
 
-    def _locate(self, statement: Statement) -> tuple[int, Any]:
+    def _locate(self, statement: Statement) -> Location:
         return self.session.program.vocabulary.locate(statement)
 
     # Actions
 
     def _action(self, line: int, record: Record) -> None:
-        self._end_action(line)
         self._agenda(line, record)
         rule = record["rule"]
         if rule in self.unchecked:
@@ -185,11 +184,11 @@ class RecordChecker:
         self.settle(line)
         self._stepper.update_agenda()
 
-    def _check_effect(self, line: int, record: Record, entry: Any) -> None:
+    def _check_effect(self, line: int, record: Record, change: FactChange) -> None:
         effects = self.effects
         if effects is None or record.get("action") != effects.rule:
             return
-        if not effects.account_for(entry) and effects.foreseeable:
+        if not effects.account_for(change) and effects.foreseeable:
             self._findings.differ(line, f"{effects.rule} does not make this change")
 
     def _end_action(self, line: int) -> None:
@@ -270,14 +269,14 @@ class RecordChecker:
         """A contribution that cannot be derived is told instead, so that what follows it can be."""
         self._leave_unchecked(step.line, step.rule)
         sources = self.trusted.setdefault((step.conclusion, step.contribution), [])
-        location = self._locate(step.conclusion)
         if step.withdrawn:
-            self.session.apply([FactChange(*location, None, sources.pop())])
+            self._tell(step.conclusion, None, sources.pop())
         else:
             sources.append(f"\0{len(sources)} of {step.contribution!r}")
-            self.session.apply(
-                [FactChange(*location, read_certainty(step.contribution), sources[-1])]
-            )
+            self._tell(step.conclusion, read_certainty(step.contribution), sources[-1])
+
+    def _tell(self, statement: Statement, cf: float | None, source: str) -> None:
+        self.session.apply([FactChange(*self._locate(statement), cf, source)])
 
     def _disagree(self, line: int, text: str) -> None:
         """Note a difference, unless replay lacks what it needs to be sure of it."""

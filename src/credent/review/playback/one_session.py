@@ -10,16 +10,11 @@ from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
 from credent.review.entries import Entry
+from credent.review.playback import stand_ins
 from credent.review.playback.cases import CASE_EVENTS, CaseReplay, disagreements, recorded_answer
 from credent.review.playback.checker import DerivedEvents, RecordChecker
 from credent.review.playback.findings import Findings
 from credent.review.playback.firings import FiringStep
-from credent.review.playback.stand_ins import (
-    FactDecoder,
-    keeping_actions,
-    recorded_ruleset,
-    runnable,
-)
 from credent.review.session_index import RecordedSession, SessionIndex
 from credent.runtime import Options, Recorder, Session
 from credent.trail.chain import Record
@@ -40,14 +35,14 @@ class TrailRules:
     """The rulesets of a trail, each read once, and the classes that they share."""
 
     def __init__(self, index: SessionIndex) -> None:
-        self.index, self.facts = index, FactDecoder()
+        self.index, self.facts = index, stand_ins.FactDecoder()
         self._known: dict[str, ReplayRules] = {}
 
     def rules_of(self, record: Record) -> ReplayRules:
         digest = record["ruleset"]
         if digest not in self._known:
-            recorded = recorded_ruleset(self.index.rules_of(record), self.facts)
-            program = compiled(Ruleset() if recorded.is_bayesian else runnable(recorded))
+            recorded = stand_ins.recorded_ruleset(self.index.rules_of(record), self.facts)
+            program = compiled(Ruleset() if recorded.is_bayesian else stand_ins.runnable(recorded))
             self._known[digest] = ReplayRules(recorded, program.ruleset, unchecked_rules(recorded))
         return self._known[digest]
 
@@ -114,7 +109,7 @@ class SessionReplay:
 
     def _change_rules(self, entry: Entry) -> None:
         rules, old = self._rulesets.rules_of(entry.record), self.session.program
-        program = Program(keeping_actions(rules.runnable, old.ruleset), old)
+        program = Program(stand_ins.keeping_actions(rules.runnable, old.ruleset), old)
         self._checker.change_rules(entry.line, lambda: self.session.change_rules(program))
         self.rules, self._checker.unchecked = rules, rules.unchecked
 

@@ -9,19 +9,13 @@ from typing import Any
 
 from credent.engine.knowledge_engine import KnowledgeEngine
 from credent.engine.rulebook import Rulebook
-from credent.engine.state import State
 from credent.errors import CredentError, Place
 from credent.files import FilePath
 from credent.model.rules import Call, Ruleset
+from credent.review.playback import stand_ins
 from credent.review.playback.checker import DerivedEvents, RecordChecker
 from credent.review.playback.findings import Findings
 from credent.review.playback.one_session import options_of
-from credent.review.playback.stand_ins import (
-    FactDecoder,
-    keeping_actions,
-    recorded_ruleset,
-    text_ruleset,
-)
 from credent.review.reader import TrailReader
 from credent.review.recovery.host_facts import HostFactDecoder
 from credent.review.session_index import RecordedSession, SessionIndex
@@ -75,8 +69,7 @@ class _Resumption:
         if opening["event"] != "session.started" or "resumes" in opening:
             raise CredentError("the start of this session is not in this file")
         self.detail = opening["detail"]
-        self._state: State = engine._credent
-        state = self._state
+        state = self._state = engine._credent
         self._python = state.rulebook.python
         self._ever_used: set[str] = set()
         self._facts = HostFactDecoder(state.rulebook.program.ruleset)
@@ -128,13 +121,14 @@ class _Resumption:
 
     def _rulebook(self, naming: Record, previous: Rulebook | None) -> Rulebook:
         record = self._index.rules_of(naming)
-        recorded, text = recorded_ruleset(record, FactDecoder()), text_ruleset(record)
+        recorded = stand_ins.recorded_ruleset(record, stand_ins.FactDecoder())
+        text = stand_ins.text_ruleset(record)
         names = {rule.name for rule in recorded.rules} - {rule.name for rule in text.rules}
         if lacking := names - self._python.keys():
             cause = f"this session has rules in Python that were not given: {_listed(lacking)}"
             raise CredentError(cause, hint="pass their class as engine_class=")
         self._ever_used |= names
-        text = keeping_actions(text, previous.text) if previous else text
+        text = stand_ins.keeping_actions(text, previous.text) if previous else text
         rulebook = Rulebook(text, {n: r for n, r in self._python.items() if n in names}, previous)
         differing = _rule_texts(recorded) ^ _rule_texts(rulebook.program.ruleset)
         if changed := {name for name, _ in differing}:

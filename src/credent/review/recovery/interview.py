@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from credent.errors import CredentError
 from credent.files import FilePath
@@ -29,54 +29,42 @@ def resume_interview(
     if isinstance(facts, Iterable) and not isinstance(facts, (Mapping, str)):
         facts = list(facts)
     trial = Interview(rules, facts, **options)
-    last = _last_like(audit, rules, trial, options.get("threshold"))
-    is_resumed = last is not None and _is_unfinished(last, trial)
+    is_resumed = _restore_unfinished(trial, audit, rules, options.get("threshold"))
     interview = Interview(rules, facts, audit=audit, **options)
     if is_resumed:
         interview.take_over(trial.answers)
     return interview
 
 
-class _PastInterview(NamedTuple):
-    #: The answers that stood at the end of the session.
-    answers: dict[str, float]
-    format: object
-
-
-def _is_unfinished(last: _PastInterview, trial: Interview) -> bool:
-    """Puts the answers into `trial`. If the trail does not make it clear, this is False."""
-    try:
-        trial.take_over(last.answers)
-    except CredentError:
-        return False
-    asks_alike = last.format == FORMAT or (last.format == 1 and trial.asks_as_format_1)
-    return asks_alike and trial.question is not None
-
-
-def _last_like(
-    audit: FilePath | Trail, rules: Ruleset, like: Interview, threshold: float | None
-) -> _PastInterview | None:
+def _restore_unfinished(
+    trial: Interview, audit: FilePath | Trail, rules: Ruleset, threshold: float | None
+) -> bool:
+    """Gives `trial` the answers of the last one like it. True if that is surely unfinished."""
     reader = TrailReader(audit.path, audit.key) if isinstance(audit, Trail) else TrailReader(audit)
     if not os.path.isfile(reader.path):
-        return None
-    own_context, _ = _split_format(encode(like.context))
-    wanted, given = (describe(rules).digest, own_context, threshold), like.given
+        return False
+    own_context, _ = _split_format(encode(trial.context))
+    wanted, given = (describe(rules).digest, own_context, threshold), trial.given
     with SessionIndex(reader) as index:
         for session in reversed(index.sessions.values()):
             opening = index.opening(session).record
             if "masked" in opening:
                 # It may have finished an earlier one, and does not show which.
-                return None
+                return False
             context, format = _split_format(opening.get("context"))
-            if (opening.get("ruleset"), context, _threshold(opening)) == wanted:
-                reader.require_intact("only an intact trail is resumed; --fresh starts over")
-                # The context counts the given facts, and they are told before any answer.
-                told = list(_standing(index, session).items())
-                if dict(told[: len(given)]) == given:
-                    return _PastInterview(
-                        {text: cf for (text, _), cf in told[len(given) :]}, format
-                    )
-    return None
+            if (opening.get("ruleset"), context, _threshold(opening)) != wanted:
+                continue
+            reader.require_intact("only an intact trail is resumed; --fresh starts over")
+            # The context counts the given facts, and they are told before any answer.
+            told = list(_standing(index, session).items())
+            if dict(told[: len(given)]) == given:
+                try:
+                    trial.take_over({text: cf for (text, _), cf in told[len(given) :]})
+                except CredentError:
+                    return False
+                asks_alike = format == FORMAT or (format == 1 and trial.asks_as_format_1)
+                return asks_alike and trial.question is not None
+    return False
 
 
 def _split_format(context: Any) -> tuple[Any, object]:
