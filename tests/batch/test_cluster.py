@@ -16,7 +16,7 @@ import credent
 from credent import CredentError
 from credent.batch import cluster, scoring
 from credent.batch.contradictions import ContradictionWarning
-from credent.batch.settings import ScoreOptions
+from credent.batch.scores import ScoreOptions
 from credent.batch.streaming import score_file
 from credent.cli import main
 from credent.tabular.arrow.case_files import open_cases

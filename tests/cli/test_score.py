@@ -19,7 +19,7 @@ from random_tables import assert_scores, consulted, random_cases, random_rules
 
 import credent
 from credent.batch import scoring
-from credent.batch.settings import ScoreOptions
+from credent.batch.scores import ScoreOptions
 from credent.batch.streaming import score_file
 from credent.cli import main
 from credent.tabular.arrow import case_files, csv_blocks, writers

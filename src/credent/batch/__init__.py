@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from typing import Any, TypeVar
 
-from credent.batch.extras import require
-from credent.batch.settings import ScoreOptions
+from credent.errors import CredentError
 from credent.model.rules import Ruleset
 
 __all__ = ["score"]
 
 Frame = TypeVar("Frame")
+
+_LIBRARIES = {"frames": ("numpy", "pyarrow", "narwhals"), "dask": ("distributed",)}
 
 
 def score(
@@ -37,7 +39,20 @@ def score(
     """
     require("frames", "credent.score")
     from credent.batch.frames import score_frame
+    from credent.batch.scores import ScoreOptions
 
     named = (ids,) if isinstance(ids, str) or not isinstance(ids, Iterable) else tuple(ids)
     settings = ScoreOptions(threshold, strict, top, named, contradictions, functions)
     return score_frame(rules, frame, settings.checked(), audit)  # type: ignore[no-any-return]
+
+
+def require(extra: str, job: str) -> None:
+    """Refuses a job if the optional libraries that it needs are not installed."""
+    for library in _LIBRARIES[extra]:
+        try:
+            import_module(library)
+        except ModuleNotFoundError:
+            raise CredentError(
+                f'{job} needs the {extra} extra, for {library}: run pip install ".[{extra}]" in a'
+                f' checkout, or pip install "credent[{extra}] @ git+URL" with its git URL'
+            ) from None

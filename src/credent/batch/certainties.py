@@ -9,14 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from credent.batch.grounding import possible_conclusions
+from credent.batch.grounding import FEWER_CONCLUSIONS, possible_conclusions
 from credent.batch.heading_typos import names_the_case
-from credent.batch.headings import AmbiguousColumn as Ambiguous
-from credent.batch.headings import Columns
-from credent.batch.scores import Contents, Scores
-from credent.batch.settings import ScoreOptions as Settings
-from credent.batch.value_columns import ValueColumn as Blank
-from credent.batch.value_columns import ValueReader
+from credent.batch.headings import AmbiguousColumn, Columns
+from credent.batch.scores import Contents, ScoreOptions, Scores
+from credent.batch.value_columns import ValueColumn, ValueReader
 from credent.compiler.program import Program, compiled
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import own_changes
@@ -25,16 +22,9 @@ from credent.model.conditions import comparisons_in
 from credent.model.expressions import constants_in
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.runtime import FactChange, Inspector, Session, no_calls, run_case
-from credent.runtime.vectors import (
-    BOTH_CERTAIN,
-    SUPPORTED,
-    Floats,
-    can_settle_vectors,
-    settle_vectors,
-)
-from credent.tabular.arrow.batches import Answers, Origin
-from credent.tabular.arrow.batches import CaseBatch as Batch
+from credent.runtime import FactChange, Inspector, Session, no_calls, run_case, vectors
+from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Floats
+from credent.tabular.arrow.batches import CaseBatch, Origin
 from credent.values.cells import is_blank
 
 
@@ -44,7 +34,7 @@ class CertaintyScorer:
         ruleset: Ruleset,
         headings: Sequence[str],
         origin: Origin,
-        settings: Settings,
+        settings: ScoreOptions,
         contents: Contents,
     ) -> None:
         self._program = program = compiled(ruleset)
@@ -56,37 +46,32 @@ class CertaintyScorer:
         ]
         self._columns = columns = Columns(program, headings, origin, settings.strict)
         told = [each.location for each in columns.sentences] + [each.location for each in self._own]
-        spelled = _spelled_values(program, told) if columns.blanks else ()
-        self._values = {
-            blank: ValueReader(blank, program.vocabulary, spelled, settings.strict)
-            for blank in columns.blanks
+        spelled = _spelled_values(program, told) if columns.values else ()
+        self._readers = {
+            column: ValueReader(column, program.vocabulary, spelled, settings.strict)
+            for column in columns.values
         }
-        self._locations = possible_conclusions(
-            program,
-            told,
-            columns.blanks,
-            lambda blank: self._values[blank].possible(contents(blank.heading)),
-        )
+        self._locations = possible_conclusions(program, told, self._readers, contents)
         self.conclusions = [self._text(location) for location in self._locations]
-        doubtful: list[Blank | Ambiguous] = [*columns.blanks, *columns.ambiguous]
+        doubtful: list[ValueColumn | AmbiguousColumn] = [*columns.values, *columns.ambiguous]
         self.inputs = set(headings) - columns.others.keys() or {
             each.heading
             for each in doubtful
             if any(str(cell).lower() in each.signs for cell in contents(each.heading))
         }
-        naming = [blank.heading for blank in columns.blanks if names_the_case(blank.heading)]
+        naming = [each.heading for each in columns.values if names_the_case(each.heading)]
         self.ids = list(dict.fromkeys([*columns.others, *naming]))
         sourced = any(source is not None for *_, source in self._own)
-        self.is_vectorised = can_settle_vectors(program) and not sourced
+        self.is_vectorised = vectors.can_settle_vectors(program) and not sourced
 
-    def score(self, batch: Batch) -> Scores:
+    def score(self, batch: CaseBatch) -> Scores:
         self._columns.check_lookalikes(batch)
         self._columns.check_ambiguous(batch)
         scores = Scores.blank(len(self.conclusions), len(batch))
         (self._in_vectors if self.is_vectorised else self._row_by_row)(batch, scores)
         return scores
 
-    def records(self, batch: Batch, scores: Scores) -> Iterator[dict[str, Any]]:
+    def records(self, batch: CaseBatch, scores: Scores) -> Iterator[dict[str, Any]]:
         text_of = cache(self._text)
         for case, concluded in zip(self._cases(batch), scores.rows(self.conclusions)):
             yield {
@@ -95,20 +80,20 @@ class CertaintyScorer:
                 "conclusions": [{"statement": text, "cf": cf} for text, cf in concluded],
             }
 
-    def _in_vectors(self, batch: Batch, scores: Scores) -> None:
+    def _in_vectors(self, batch: CaseBatch, scores: Scores) -> None:
         rows = {table: row for row, (table, _) in enumerate(self._locations)}
         certainties = {table: scores.values[row] for table, row in rows.items()}
         evidence = {table: scores.evidence[row] for table, row in rows.items()}
         told = self._told_by_table(batch)
-        settle_vectors(self._program, self._options.threshold, told, certainties, evidence)
+        vectors.settle_vectors(self._program, self._options.threshold, told, certainties, evidence)
         for row in np.flatnonzero(scores.evidence.max(axis=1, initial=0) == BOTH_CERTAIN).tolist():
             for case in np.flatnonzero(scores.evidence[row] == BOTH_CERTAIN).tolist():
                 insort(scores.contradicted.setdefault(case, []), self.conclusions[row])
 
-    def _told_by_table(self, batch: Batch) -> dict[int, Floats]:
+    def _told_by_table(self, batch: CaseBatch) -> dict[int, Floats]:
         """A cell replaces a fact that stands beside the rules, and an empty cell leaves it."""
         told = {table: certainties for (table, _), certainties in self._sentences(batch)}
-        for answers in self._blanks(batch):
+        for answers in (reader.answers(batch) for reader in self._readers.values()):
             for table, key in filter(None, set(answers.meanings)):
                 told[table] = answers.numbers(partial(_certain_if, (table, key)))
         for table, cf in {table: cf or 0.0 for table, _, cf, _ in self._own}.items():
@@ -118,7 +103,7 @@ class CertaintyScorer:
             )
         return told
 
-    def _row_by_row(self, batch: Batch, scores: Scores) -> None:
+    def _row_by_row(self, batch: CaseBatch, scores: Scores) -> None:
         row_of = {location: row for row, location in enumerate(self._locations)}
         for column, case in enumerate(self._cases(batch)):
             with batch.blaming(column):
@@ -126,33 +111,27 @@ class CertaintyScorer:
                 facts = Inspector(run_case(Session(self._program, self._options), changes))
                 scores.values[:, column] = [*map(facts.certainty, self._locations)]
                 for location, _ in facts.conclusions():
-                    scores.evidence[self._row(row_of, location), column] = SUPPORTED
+                    if location not in row_of:
+                        cause = f'"{self._text(location)}" cannot be given a column'
+                        raise CredentError(cause, hint=FEWER_CONCLUSIONS)
+                    scores.evidence[row_of[location], column] = SUPPORTED
                 if found := facts.contradictions():
                     scores.contradicted[column] = sorted(str(each.statement) for each in found)
 
-    def _row(self, row_of: dict[Location, int], location: Location) -> int:
-        if location not in row_of:
-            hint = "conclude a sentence without the variable, or call consult for each case"
-            raise CredentError(f'"{self._text(location)}" cannot be given a column', hint=hint)
-        return row_of[location]
-
-    def _cases(self, batch: Batch) -> Iterator[list[tuple[Location, float]]]:
-        """What each row tells."""
+    def _cases(self, batch: CaseBatch) -> Iterator[list[tuple[Location, float]]]:
+        """The facts of each row."""
         sentences = list(self._sentences(batch))
-        blanks = [iter(answers) for answers in self._blanks(batch)]
+        values = [iter(reader.answers(batch)) for reader in self._readers.values()]
         locations = [location for location, _ in sentences]
         table = np.array([cfs for _, cfs in sentences]).reshape(len(sentences), len(batch))
         for row in table.T:
             case = [(at, cf or 0.0) for at, cf in zip(locations, row.tolist()) if cf == cf]
-            yield case + [(at, 1.0) for at in map(next, blanks) if at is not None]
+            yield case + [(at, 1.0) for at in map(next, values) if at is not None]
 
-    def _sentences(self, batch: Batch) -> Iterator[tuple[Location, Floats]]:
+    def _sentences(self, batch: CaseBatch) -> Iterator[tuple[Location, Floats]]:
         for heading, location, sign in self._columns.sentences:
             certainties = batch.certainties(heading, self._program.terms)
             yield location, certainties if sign > 0 else -certainties
-
-    def _blanks(self, batch: Batch) -> Iterator[Answers[Location]]:
-        return (reader.answers(batch) for reader in self._values.values())
 
     def _text(self, location: Location) -> str:
         return str(self._program.vocabulary.statement(*location))
@@ -166,7 +145,7 @@ def _spelled_values(program: Program, told: Iterable[Location]) -> set[Any]:
     tokens = {token for key in keys for token in (key if isinstance(key, tuple) else (key,))}
     tests = (each for rule in program.ruleset.rules for each in comparisons_in(rule.premise))
     sides = (side for each in tests if each.operator == "==" for side in constants_in(each))
-    # To a rule that asks for "NA", that is a value and no blank.
+    # If a rule tests for "NA", then "NA" is a value and not a blank cell.
     return tokens | {side for side in sides if isinstance(side, str) and is_blank(side)}
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from credent.batch.extras import require
+from credent.batch import require
 from credent.batch.scores import Scores
 from credent.batch.scoring import Scoring
 from credent.errors import CredentError, Place

@@ -12,11 +12,9 @@ import numpy as np
 import pyarrow as pa
 from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe
 
-from credent.batch.auditing import recording
 from credent.batch.contradictions import Contradictions, ContradictionWarning
-from credent.batch.scores import Scores
+from credent.batch.scores import ScoreOptions, Scores
 from credent.batch.scoring import Scoring
-from credent.batch.settings import ScoreOptions
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
@@ -32,8 +30,7 @@ def score_frame(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any
         return _score_lazily(ruleset, frame, settings, audit)
     if isinstance(frame, pa.Table):
         frame = with_indexes(frame, range_indexes(frame.schema, len(frame)))
-    headings = _headings(frame)
-    scoring = Scoring(ruleset, headings, _FRAME, settings, partial(_contents, frame))
+    scoring = Scoring(ruleset, _headings(frame), _FRAME, settings, partial(_contents, frame))
     # The warning points at the line that called `score`.
     return _scored(scoring, frame, _FRAME, audit, partial(warnings.warn, stacklevel=4))
 
@@ -72,7 +69,7 @@ def _scored(
     scoring: Scoring, frame: Any, origin: Origin, audit: Any, warn: Callable[[Warning], None]
 ) -> Any:
     batch = _whole(frame, origin)
-    with recording(audit, scoring) as record:
+    with scoring.recording(audit) as record:
         record(batch, scores := scoring.score(batch))
     if scores.contradicted and not scoring.settings.contradictions:
         found = Contradictions()
@@ -85,10 +82,11 @@ def _as_pandas(scoring: Scoring, frame: Any, scores: Scores) -> Any:
     """pandas uses the array of scores without a copy. narwhals would copy each column."""
     import pandas
 
-    block, others = scoring.added_columns(scores)
-    parts = [pa.table(others).to_pandas()] if others else []
-    if block is not None:
-        parts.insert(0, pandas.DataFrame(block.T, columns=scoring.scorer.conclusions, copy=False))
+    summaries = scoring.summaries(scores)
+    parts = [pa.table(summaries).to_pandas()] if summaries else []
+    if scoring.settings.top is None:
+        columns = scoring.scorer.conclusions
+        parts.insert(0, pandas.DataFrame(scores.values.T, columns=columns, copy=False))
     ids = frame.iloc[:, [at for at, name in enumerate(frame.columns) if str(name) in scoring.ids]]
     joined = pandas.concat([ids.reset_index(drop=True), *parts], axis=1)
     joined.index = frame.index
@@ -116,16 +114,12 @@ def _headings(frame: Any) -> list[str]:
         raise CredentError(cause, hint=hint) from None
 
 
-def _with_text_headings(frame: Any) -> Any:
-    """A pandas column may be headed by a number, such as the code of a symptom."""
-    if is_pandas_dataframe(frame) and list(frame.columns) != _headings(frame):
-        return frame.set_axis(_headings(frame), axis=1)
-    return frame
-
-
 def _contents(frame: Any, heading: str) -> Iterable[Cell]:
     return _whole(frame, _FRAME).distinct(heading)
 
 
 def _whole(frame: Any, origin: Origin) -> CaseBatch:
-    return CaseBatch(_with_text_headings(frame), origin, np.arange(len(frame)))
+    # A pandas column may be headed by a number, such as the code of a symptom.
+    if is_pandas_dataframe(frame) and list(frame.columns) != _headings(frame):
+        frame = frame.set_axis(_headings(frame), axis=1)
+    return CaseBatch(frame, origin, np.arange(len(frame)))

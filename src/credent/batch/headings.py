@@ -19,13 +19,7 @@ from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.errors import CredentError
 from credent.model.conditions import Pattern, compared_by_size, patterns_in
-from credent.model.statements import (
-    Statement,
-    Variable,
-    fold,
-    spell,
-    tokenize,
-)
+from credent.model.statements import Statement, Variable, fold, spell, tokenize
 from credent.tabular.arrow.batches import CaseBatch, Origin
 
 #: Words that join a subject to its value.
@@ -54,11 +48,13 @@ class AmbiguousColumn(NamedTuple):
 
 
 class Columns:
+    """What each column holds: the certainties of a statement, values, or neither."""
+
     def __init__(
         self, program: Program, headings: Sequence[str], origin: Origin, strict: bool
     ) -> None:
-        self._reader = reader = _HeadingReader(program)
-        told: dict[Location, SentenceColumn] = {}
+        self._program, self._vocabulary = program, program.vocabulary
+        self._told: dict[Location, SentenceColumn] = {}
         filled: dict[ValueColumn, ValueColumn] = {}
         #: The headings that no rule reads, each with a similar sentence if there is one.
         self.others: dict[str, str | None] = {}
@@ -66,20 +62,22 @@ class Columns:
         unread = []
         for heading in headings:
             with origin.blaming(heading):
-                if sentence := reader.sentence(heading):
-                    _refuse_second(told.setdefault(sentence.location, sentence), sentence)
+                if sentence := self._sentence(heading):
+                    _refuse_second(self._told.setdefault(sentence.location, sentence), sentence)
                 else:
                     unread.append(heading)
         for heading in unread:
             with origin.blaming(heading):
-                found = reader.values(heading, told)
+                found = self._values(heading)
                 if isinstance(found, ValueColumn):
                     _refuse_second(filled.setdefault(found._replace(heading=""), found), found)
                 elif found and strict:
                     self.ambiguous.append(found)
                 if not found or found.signs:
-                    self.others[heading] = reader.lookalike(heading) if strict else None
-        self.sentences, self.blanks = list(told.values()), list(filled.values())
+                    is_subject = plain_words(heading) in self._candidates
+                    alike = self._typos.check(heading, is_subject) if strict else None
+                    self.others[heading] = alike
+        self.sentences, self.values = list(self._told.values()), list(filled.values())
 
     def check_ambiguous(self, batch: CaseBatch) -> None:
         for heading, signs, way_to_tell in self.ambiguous:
@@ -92,82 +90,58 @@ class Columns:
         """`fever` is an id beside `the child has a fever`, unless it holds certainties."""
         for heading, sentence in self.others.items():
             if sentence is not None:
-                is_certainty = partial(self._reader.typos.is_certainty, heading)
+                is_certainty = partial(self._typos.is_certainty, heading)
                 cells = next(batch.slices(_SAMPLE), batch).answers(heading, is_certainty).meanings
                 if True in cells and False not in cells:
                     raise batch.origin.error(None, heading, near_miss(sentence))
 
-
-def _refuse_second(
-    first: SentenceColumn | ValueColumn, column: SentenceColumn | ValueColumn
-) -> None:
-    if first is not column:
-        cause = f'it speaks of the same sentence as "{first.heading}"'
-        raise CredentError(cause, hint="keep one of the two")
-
-
-class _HeadingReader:
-    def __init__(self, program: Program) -> None:
-        self._program, self._vocabulary = program, program.vocabulary
-
-    def sentence(self, heading: str) -> SentenceColumn | None:
+    def _sentence(self, heading: str) -> SentenceColumn | None:
         if not plain_words(heading) or _variables_in(tokenize(heading)):
             return None
         table, key, sign = self._vocabulary.read(heading)
         return None if table == UNMENTIONED else SentenceColumn(heading, (table, key), sign)
 
-    def values(
-        self, heading: str, told: dict[Location, SentenceColumn]
-    ) -> ValueColumn | AmbiguousColumn | None:
-        found = self._blanks.get(plain_words(heading), {})
-        if opened := [blank for blank in found if blank.is_open]:
+    def _values(self, heading: str) -> ValueColumn | AmbiguousColumn | None:
+        found = self._candidates.get(plain_words(heading), {})
+        if opened := [column for column in found if column.is_open]:
             if len(opened) > 1:
-                choices = " or ".join(f'"{spell(found[blank][0])}"' for blank in opened)
+                choices = " or ".join(f'"{spell(found[column][0])}"' for column in opened)
                 raise CredentError(f"it could fill {choices}", hint="head it with that sentence")
             is_amount = not self._amounts.isdisjoint(found[opened[0]])
             return opened[0]._replace(heading=heading, is_amount=is_amount)
         if plain_words(heading) and _variables_in(tokenize(heading)):
             hint = 'name the subject, as in "Mike has an alibi", with a column for each'
             raise CredentError("a sentence over a column cannot hold this variable", hint=hint)
-        return self._spelled_values(heading, found, told) if found else None
+        return self._spelled_values(heading, found) if found else None
 
     def _spelled_values(
-        self,
-        heading: str,
-        found: Mapping[ValueColumn, Sequence[tuple[Any, ...]]],
-        told: dict[Location, SentenceColumn],
+        self, heading: str, found: Mapping[ValueColumn, Sequence[tuple[Any, ...]]]
     ) -> ValueColumn | AmbiguousColumn | None:
         """`plant` may hold `wilted`, for `plant is wilted`, or it may only name the plant."""
-        blank = next(iter(found))._replace(heading=heading)
+        column = next(iter(found))._replace(heading=heading)
         values = {
             self._vocabulary.locate(Statement(sentence)): _cell_for(sentence[len(each.before) :])
             for each, sentences in found.items()
             for sentence in sentences
         }
-        beside = [told[at] for at in values if at in told]
+        beside = [self._told[at] for at in values if at in self._told]
         if fold(heading.split()[-1]) in _LINKS:
-            _refuse_second(next(iter(beside), blank), blank)
-            return blank
-        awaited = {
-            (table, key): cell
-            for (table, key), cell in values.items()
-            if table in self._read and (table, key) not in told
-        }
+            _refuse_second(next(iter(beside), column), column)
+            return column
+        read = [(table, key) for table, key in values if table in self._read]
+        awaited = {at: values[at] for at in read if at not in self._told}
         concluded = {(table, key) for table, key in values if table in self._program.concluded}
         if beside or (concluded and concluded >= awaited.keys()):
-            way = "give each value a column" if beside else f'head it "{spell(blank.before)}"'
+            way = "give each value a column" if beside else f'head it "{spell(column.before)}"'
             signs = tuple(awaited.values())
             return AmbiguousColumn(heading, signs, f"to tell its values, {way}") if signs else None
         if concluded or names_the_case(heading):
-            return blank._replace(signs=tuple(values.values()))
-        return blank
-
-    def lookalike(self, heading: str) -> str | None:
-        return self.typos.check(heading, is_subject=plain_words(heading) in self._blanks)
+            return column._replace(signs=tuple(values.values()))
+        return column
 
     @cached_property
-    def typos(self) -> HeadingTypos:
-        subjects = (b.heading for each in self._blanks.values() for b in each if b.is_open)
+    def _typos(self) -> HeadingTypos:
+        subjects = (c.heading for each in self._candidates.values() for c in each if c.is_open)
         return HeadingTypos(self._program, subjects)
 
     @cached_property
@@ -189,37 +163,42 @@ class _HeadingReader:
         return amounts
 
     @cached_property
-    def _blanks(self) -> dict[str, dict[ValueColumn, list[tuple[Any, ...]]]]:
+    def _candidates(self) -> dict[str, dict[ValueColumn, list[tuple[Any, ...]]]]:
         """By the plain words of a heading: what it could fill, and in which sentences."""
-        blanks: dict[str, dict[ValueColumn, list[tuple[Any, ...]]]] = {}
+        candidates: dict[str, dict[ValueColumn, list[tuple[Any, ...]]]] = {}
         read = {pattern.terms for pattern in self._premises}
         seen: dict[tuple[Any, ...], ValueColumn] = {}
         for sentence in self._vocabulary.mentions:
             if sentence in read or not _variables_in(sentence):
-                for heading, blank in _blanks_in(sentence):
-                    gap = (*map(fold, blank.before), None, *map(fold, blank.after), blank.is_open)
-                    blank = seen.setdefault(gap, blank)
-                    blanks.setdefault(plain_words(heading), {}).setdefault(blank, []).append(
-                        sentence
-                    )
-        return blanks
+                for heading, each in _columns_for(sentence):
+                    gap = (*map(fold, each.before), None, *map(fold, each.after), each.is_open)
+                    columns = candidates.setdefault(plain_words(heading), {})
+                    columns.setdefault(seen.setdefault(gap, each), []).append(sentence)
+        return candidates
 
 
-def _blanks_in(sentence: tuple[Any, ...]) -> Iterator[tuple[str, ValueColumn]]:
+def _refuse_second(
+    first: SentenceColumn | ValueColumn, column: SentenceColumn | ValueColumn
+) -> None:
+    if first is not column:
+        cause = f'it speaks of the same sentence as "{first.heading}"'
+        raise CredentError(cause, hint="keep one of the two")
+
+
+def _columns_for(sentence: tuple[Any, ...]) -> Iterator[tuple[str, ValueColumn]]:
     """The headings of the columns that could complete a sentence."""
     variables = _variables_in(sentence)
     if len(variables) == 1 and (at := variables[0]) > 0:
-        subject = (
-            sentence[: at - 1] if at > 1 and fold(sentence[at - 1]) in _LINKS else sentence[:at]
-        )
-        blank = ValueColumn(spell(subject), sentence[:at], sentence[at + 1 :], is_open=True)
+        is_linked = at > 1 and fold(sentence[at - 1]) in _LINKS
+        subject = sentence[: at - 1 if is_linked else at]
+        column = ValueColumn(spell(subject), sentence[:at], sentence[at + 1 :], is_open=True)
         for heading in (spell(subject), spell(sentence[:at]), spell(sentence), sentence[at].name):
-            yield heading, blank
+            yield heading, column
     elif not variables:
         for at in range(1, len(sentence) - 1):
             if fold(sentence[at]) in _LINKS:
-                blank = ValueColumn(spell(sentence[:at]), sentence[: at + 1])
-                yield from ((blank.heading, blank), (spell(blank.before), blank))
+                column = ValueColumn(spell(sentence[:at]), sentence[: at + 1])
+                yield from ((column.heading, column), (spell(column.before), column))
 
 
 def _cell_for(value: tuple[Any, ...]) -> str:

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from credent.batch.heading_typos import PASS_IT_THROUGH, with_way_out
-from credent.batch.scores import Scores
-from credent.batch.settings import ScoreOptions
+from credent.batch.scores import ScoreOptions, Scores
 from credent.bayes import Updater, bayes_model, column_reader
 from credent.bayes.columns import ColumnReader
-from credent.bayes.evidence import Observation
+from credent.bayes.evidence import Observation, logarithms
 from credent.errors import CredentError, UnknownStatement
 from credent.model.rules import Ruleset
 from credent.runtime.vectors import SUPPORTED, Floats
 from credent.tabular.arrow.batches import Answers, CaseBatch, Origin
-from credent.values.notation import Notation
 
 
 class ProbabilityScorer:
@@ -31,7 +28,6 @@ class ProbabilityScorer:
         self.conclusions = list(self._model.hypotheses)
         readers = {heading: self._reader(heading, origin, settings.strict) for heading in headings}
         self._readers = {heading: reader for heading, reader in readers.items() if reader}
-        self._notations = {heading: Notation() for heading in self._readers}
         self.inputs = set(self._readers)
         # A column that is headed by a hypothesis holds the right answer, and is not evidence.
         self.ids = [heading for heading in headings if heading not in self.inputs]
@@ -71,7 +67,7 @@ class ProbabilityScorer:
         weights.T[:] = self._model.log_priors
         nothing = [0.0] * len(weights)
         for column in (each for each in columns if each.meanings):
-            weights += column.numbers(attrgetter("log_likelihoods"), nothing).T
+            weights += column.numbers(lambda each: logarithms(each.likelihoods), nothing).T
         heaviest = weights.max(axis=0)
         with np.errstate(invalid="ignore"):
             weights -= heaviest
@@ -80,15 +76,7 @@ class ProbabilityScorer:
         return np.flatnonzero(heaviest == -np.inf).tolist()
 
     def _observations(self, batch: CaseBatch) -> list[Answers[Observation]]:
-        return [self._answers(batch, heading, each) for heading, each in self._readers.items()]
-
-    def _answers(
-        self, batch: CaseBatch, heading: str, reader: ColumnReader
-    ) -> Answers[Observation]:
-        if not reader.has_bins:
-            return batch.answers(heading, reader.read)
-        notation = self._notations[heading]
-        return batch.answers(heading, lambda cell: reader.read(notation.plain(cell)), notation)
+        return [batch.answers(at, each.read, each.notation) for at, each in self._readers.items()]
 
     def _reader(self, heading: str, origin: Origin, strict: bool) -> ColumnReader | None:
         try:

@@ -1,25 +1,24 @@
-"""From the headings of a table to the columns of its scores, for frames and files alike."""
+"""From the headings of a table to the columns of its scores, and to its trail."""
 
 from __future__ import annotations
 
 import pickle
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from credent.batch.certainties import CertaintyScorer
 from credent.batch.probabilities import ProbabilityScorer
-from credent.batch.scores import Contents, Scores
-from credent.batch.settings import ScoreOptions
+from credent.batch.scores import Contents, ScoreOptions, Scores
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
-from credent.runtime.vectors import Floats
 from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
-from credent.tabular.headings import find_column
+from credent.tabular.grid import find_column
 from credent.values.terms import RANKED_PLACES
 
 CONTRADICTIONS = "contradictions"
@@ -28,14 +27,8 @@ CONTRADICTIONS = "contradictions"
 _BATCH_NUMBERS = 2**21
 #: Row by row, smaller batches keep the progress bar moving and a cluster's workers busy.
 _SLOW_BATCH = 2000
-
-
-class AddedColumns(NamedTuple):
-    """The columns that scoring adds to a batch."""
-
-    #: A row for each conclusion, unless they are ranked.
-    block: Floats | None
-    others: dict[str, pa.Array]
+#: How many cases have their records in memory at once.
+_RECORDS_AT_ONCE = 500
 
 
 class Scoring:
@@ -77,19 +70,54 @@ class Scoring:
         return size if self.scorer.is_vectorised else min(size, _SLOW_BATCH)
 
     def score(self, batch: CaseBatch) -> Scores:
+        """A cluster is sent this method, because the scorer itself cannot be pickled."""
         return self.scorer.score(batch)
 
-    def added_columns(self, scores: Scores) -> AddedColumns:
-        top, cases = self.settings.top, scores.values.shape[1]
-        others = {} if top is None else self._ranked(scores, top)
-        if self.settings.contradictions:
-            named = (scores.contradicted.get(case) for case in range(cases))
-            others[CONTRADICTIONS] = pa.array((e and "; ".join(e) for e in named), pa.string())
-        return AddedColumns(scores.values if top is None else None, others)
-
     def columns(self, scores: Scores) -> dict[str, Any]:
-        block, others = self.added_columns(scores)
-        return ({} if block is None else dict(zip(self.scorer.conclusions, block))) | others
+        """The columns that scoring adds to a batch."""
+        each = zip(self.scorer.conclusions, scores.values) if self.settings.top is None else ()
+        return dict(each) | self.summaries(scores)
+
+    def summaries(self, scores: Scores) -> dict[str, pa.Array]:
+        """The columns for the ranks and the contradictions, if they were asked for."""
+        columns = {} if self.settings.top is None else self._ranked(scores, self.settings.top)
+        if self.settings.contradictions:
+            named = map(scores.contradicted.get, range(scores.values.shape[1]))
+            columns[CONTRADICTIONS] = pa.array((e and "; ".join(e) for e in named), pa.string())
+        return columns
+
+    @contextmanager
+    def recording(self, audit: Any) -> Iterator[Callable[[CaseBatch, Scores], None]]:
+        """A function that records the cases of a batch. They are on disk when the block ends."""
+        if audit is None:
+            yield lambda batch, scores: None
+            return
+        from credent.trail import begin
+
+        if self.settings.functions:
+            raise CredentError(
+                "a case is recorded once it is scored,"
+                " and a CALL must be recorded before it is made",
+                hint="call consult(..., audit=, functions=) for each case",
+            )
+        options = {"threshold": self.settings.threshold, "strict": self.settings.strict}
+        options |= {"skip_calls": True} if self.settings.skip_calls else {}
+
+        def record(batch: CaseBatch, scores: Scores) -> None:
+            for number, part in enumerate(batch.slices(_RECORDS_AT_ONCE)):
+                cases = slice(number * _RECORDS_AT_ONCE, (number + 1) * _RECORDS_AT_ONCE)
+                own = Scores(scores.values[:, cases], scores.evidence[:, cases], {})
+                log.write(self._records(part, own))
+
+        with begin(audit, self.ruleset, {**options, "cases": self.origin.name}) as log:
+            yield record
+
+    def _records(self, batch: CaseBatch, scores: Scores) -> Iterator[dict[str, Any]]:
+        ids = [batch.column(heading).to_list() for heading in self.ids]
+        records = self.scorer.records(batch, scores)
+        for record, row, *cells in zip(records, batch.numbers.tolist(), *ids):
+            context = dict(zip(self.ids, cells))
+            yield {"event": record["event"], "row": row, "context": context} | record
 
     def _ranked(self, scores: Scores, top: int) -> dict[str, pa.Array]:
         """In the order of a `Result`: only what has evidence, the most certain first."""

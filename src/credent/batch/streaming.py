@@ -10,12 +10,10 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from credent.batch.auditing import recording
 from credent.batch.cluster import connected
 from credent.batch.contradictions import Contradictions
-from credent.batch.scores import Scores
+from credent.batch.scores import ScoreOptions, Scores
 from credent.batch.scoring import Scoring
-from credent.batch.settings import ScoreOptions
 from credent.files import FilePath
 from credent.model.rules import Ruleset
 from credent.output import sync, written_whole
@@ -50,7 +48,7 @@ def score_file(
         _new_file(output, inputs) as file,
         connected(scheduler) as score_all,
         writer(file, schema, len(scoring.ids)) as write,
-        recording(audit, scoring) as record,
+        scoring.recording(audit) as record,
     ):
         for batch, scores in score_all(scoring, _batches(cases, scoring, progress)):
             record(batch, scores)

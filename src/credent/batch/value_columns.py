@@ -13,15 +13,7 @@ from credent.batch.heading_typos import with_way_out
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError
-from credent.model.statements import (
-    Quoted,
-    Statement,
-    Variable,
-    as_token,
-    read_word,
-    tidy,
-    trim,
-)
+from credent.model.statements import Quoted, Statement, Variable, as_token, read_word, tidy, trim
 from credent.tabular.arrow.batches import Answers, CaseBatch, Cell
 from credent.values.cells import is_blank, read_number, usual_width
 from credent.values.near_misses import typo_patterns
@@ -45,22 +37,22 @@ class ValueColumn(NamedTuple):
 
 class ValueReader:
     def __init__(
-        self, blank: ValueColumn, vocabulary: Vocabulary, spelled: Collection[Any], strict: bool
+        self, column: ValueColumn, vocabulary: Vocabulary, spelled: Collection[Any], strict: bool
     ) -> None:
         """`spelled` holds the values that rules, facts and headings put in a variable's place."""
-        self.blank, self._vocabulary, self._spelled = blank, vocabulary, spelled
+        self._column, self._vocabulary, self._spelled = column, vocabulary, spelled
         self._strict, self._notation = strict, Notation()
-        self._like_signs = "|".join(each for sign in blank.signs for each in typo_patterns(sign))
+        self._like_signs = "|".join(each for sign in column.signs for each in typo_patterns(sign))
         self._has_values = False
         #: The error for the first cell that is not a value.
         self._stray: CredentError | None = None
 
     def answers(self, batch: CaseBatch) -> Answers[Location]:
         """The statement that each cell makes certain."""
-        if not self.blank.signs:
+        if not self._column.signs:
             return self._read(batch)
         # The column holds ids or values. It is refused once both are seen, in any batches.
-        self._has_values = self._has_values or batch.holds(self.blank.heading, self._like_signs)
+        self._has_values = self._has_values or batch.holds(self._column.heading, self._like_signs)
         if self._stray is None:
             try:
                 return self._read(batch)
@@ -71,9 +63,9 @@ class ValueReader:
         return Answers([None], np.zeros(len(batch), np.intp))
 
     def _read(self, batch: CaseBatch) -> Answers[Location]:
-        heading = self.blank.heading
+        heading = self._column.heading
         typed, locate = batch.typing(heading), partial(self._locate, self._strict)
-        notation = self._notation if self.blank.is_open else None
+        notation = self._notation if self._column.is_open else None
         return batch.answers(heading, lambda cell: locate(typed(cell)), notation)
 
     def possible(self, cells: Iterable[Cell]) -> Iterator[Location]:
@@ -85,16 +77,11 @@ class ValueReader:
                 yield from filter(None, [self._locate(False, cell)])
 
     def _locate(self, strict: bool, cell: Cell) -> Location | None:
-        if (
-            self.blank.is_open
-            and isinstance(cell, str)
-            and is_blank(cell)
-            and cell not in self._spelled
-        ):
+        column = self._column
+        may_be_blank = column.is_open and isinstance(cell, str) and cell not in self._spelled
+        if may_be_blank and is_blank(str(cell)):
             return None
-        sentences = [
-            (*self.blank.before, *each, *self.blank.after) for each in self._readings(cell)
-        ]
+        sentences = [(*column.before, *each, *column.after) for each in self._readings(cell)]
         for sentence in sentences:
             shape, key = self._vocabulary.locate(Statement(sentence), typed=True)
             if shape != UNMENTIONED:
@@ -109,9 +96,9 @@ class ValueReader:
         if not isinstance(cell, str):
             return [(cell,), (str(cell),)]
         text = as_token(tidy(cell)).strip() or str(cell)
-        if not self.blank.is_open and UNCLEAR_COMMA.fullmatch(text):
+        if not self._column.is_open and UNCLEAR_COMMA.fullmatch(text):
             return [(text,)]
-        plain = self._notation.plain(text, self.blank.is_amount)
+        plain = self._notation.plain(text, self._column.is_amount)
         words, number = _words(plain), read_literal(plain)
         if text in self._spelled:
             return [(text,), words]

@@ -100,10 +100,6 @@ class Observation(NamedTuple):
             return self.evidence.likelihoods
         return self.question.likelihoods_without([self.evidence])
 
-    @property
-    def log_likelihoods(self) -> tuple[float, ...]:
-        return logarithms(self.likelihoods)
-
     def __str__(self) -> str:
         return spell_proposition(self.evidence.terms, self.present)
 

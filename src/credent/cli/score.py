@@ -64,10 +64,10 @@ def command(
       credent score rulesets/courtroom.rules cases.csv -o verdicts.csv
       credent score plants.xlsx cases.parquet -o ranked.parquet --top 3
     """
-    from credent.batch.extras import require
+    from credent.batch import require
 
     require("frames", "credent score")
-    from credent.batch.settings import ScoreOptions
+    from credent.batch.scores import ScoreOptions
     from credent.batch.streaming import score_file
     from credent.tabular.arrow.case_files import is_text, open_cases
 

@@ -13,9 +13,17 @@ from credent.knowledge_tables.options import option
 from credent.knowledge_tables.rows import RulePart, TableRow, is_switched_off, is_understood
 from credent.knowledge_tables.weights import Rating, read_weight
 from credent.model.conditions import Pattern
-from credent.tabular.cells import CROSSES, DENIALS, TICKS, is_in_range, is_number, is_value, key_of
+from credent.tabular.cells import (
+    CROSSES,
+    DENIALS,
+    TICKS,
+    is_in_range,
+    is_number,
+    is_summary,
+    is_value,
+    key_of,
+)
 from credent.tabular.grid import Row
-from credent.tabular.non_data import is_summary
 from credent.values.cells import is_blank, read_number
 from credent.values.terms import fold_term
 

@@ -8,9 +8,8 @@ from itertools import groupby
 from attrs import evolve
 
 from credent.knowledge_tables.headings import Topic, read_heading
-from credent.tabular.cells import is_degree
+from credent.tabular.cells import is_degree, is_total_or_remark
 from credent.tabular.grid import Grid, Row
-from credent.tabular.non_data import is_total_or_remark
 
 _TITLE_ROWS = 5
 _MOST_TABLES = 12

@@ -13,7 +13,7 @@ from credent.errors import CredentError
 from credent.learning import binning
 from credent.model.statements import as_token, spell
 from credent.tabular.columns import NEARLY_ALL, CodedColumn, CodedTable
-from credent.tabular.headings import find_column
+from credent.tabular.grid import find_column
 from credent.values.cells import is_no_number, may_mean_unknown, usual_width
 from credent.values.notation import Notation, unclear_mark
 

@@ -1,4 +1,4 @@
-"""What the text of a cell looks like."""
+"""What the text of a cell looks like, and which rows hold units, totals or remarks."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 
 from credent.model.statements import tidy, trim
+from credent.tabular.grid import Row
 from credent.values.cells import is_blank, read_number
 from credent.values.terms import TERMS, fold_term
 
@@ -19,6 +20,13 @@ _CODE = re.compile(r"[A-Za-z]{0,4}[-_.]?\d+(?:\.\d+)*[A-Za-z]?")
 _RULE_CODE = re.compile(r"(?:r|rule|aturan)[-_. ]?\d+", re.IGNORECASE)
 _PLAIN_FORMS = str.maketrans("’０１２３４５６７８９", "'0123456789")
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
+_TOTAL = re.compile(r"(?:(?:grand |sub)?total|jumlah):?", re.IGNORECASE)
+_SUMMARY = re.compile(rf"{_TOTAL.pattern}|(?:sum|average|rata-rata):?", re.IGNORECASE)
+_UNIT = re.compile(r"%|°[CF]?|℃|\(.+\)|\[.+\]")
+_REMARK = re.compile(
+    r"#|\*|(?:source|sumber|notes?|catatan|keterangan|ket|nb)\s*:|(?:generated|exported) ",
+    re.IGNORECASE,
+)
 
 
 def key_of(text: str) -> str:
@@ -65,3 +73,28 @@ def is_degree(text: str) -> bool:
     """Whether a cell is a fraction between -1 and 1, and so is not a count or a code."""
     number = TERMS.get(fold_term(text), read_number(text))
     return number is not None and 0 < abs(number) < 1
+
+
+def is_summary(text: str) -> bool:
+    return _SUMMARY.fullmatch(text) is not None
+
+
+def is_units(row: Row) -> bool:
+    """Whether a row names no case, and holds only units such as `°C` or `(kg)`, and dashes."""
+    filled = (cell for cell in row.cells if not is_blank(cell))
+    return is_blank(row.cells[0]) and all(
+        _UNIT.fullmatch(cell) and not is_number(cell[1:-1]) for cell in filled
+    )
+
+
+def is_total_or_remark(row: Row) -> bool:
+    first, *others = filter(None, row.cells)
+    if is_summary(first):
+        return all(map(is_number, others))
+    return not others and _REMARK.match(first) is not None
+
+
+def is_footer(row: Row) -> bool:
+    """Whether a last row is surely not a case. `average` and `#12` could be the ids of cases."""
+    first = next(filter(None, row.cells))
+    return is_total_or_remark(row) and bool(_TOTAL.fullmatch(first) or " " in first)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from credent.errors import CredentError, Place
 from credent.model.statements import as_token, tidy
-from credent.tabular.delimited import CsvStart, open_csv
+from credent.tabular.delimited import CsvStart, read_csv_start
 from credent.tabular.files import is_workbook, read_grid
 from credent.tabular.grid import Grid, Row, trimmed
 
@@ -71,7 +71,7 @@ def read_coded_table(table: Any, encoding: str | None, sheet: str | None) -> Cod
     if is_workbook(table) or os.path.isdir(table):
         grid = read_grid(table, encoding=encoding, sheet=sheet)
         return CodedTable(grid, _read_carefully(grid, grid.rows), lambda: grid.rows)
-    start = open_csv(table, encoding)
+    start = read_csv_start(table, encoding)
     # The fast paths give up on an irregular file. `start.rows` then reads it or names the fault.
     columns = (
         _read_by_arrow(start) or _read_regular(start) or _read_carefully(start.grid, start.rows())

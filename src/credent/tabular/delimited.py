@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -72,8 +72,8 @@ class CsvStart:
             )
 
 
-def read_csv_start(path: FilePath, *, encoding: str | None = None) -> CsvStart | None:
-    """Finds a file's separator and header from its first lines. None if it holds nothing."""
+def read_csv_start(path: FilePath, encoding: str | None = None) -> CsvStart:
+    """Finds a file's separator and header from its first lines."""
     file_path, name = Path(path), str(path)
     with _opened(file_path, encoding) as file:
         sample = _sample(_lines(file, name))
@@ -86,24 +86,16 @@ def read_csv_start(path: FilePath, *, encoding: str | None = None) -> CsvStart |
         filled = ((row, last_line) for row, last_line in records if any(row.cells))
         last_lines = dict(islice(filled, 1 if directive else 0, TOP_ROWS))
     if not last_lines:
-        return None
+        raise CredentError("it is empty", Place(name))
     rows = list(last_lines)
     at = find_header(rows)
     grid = Grid(name, file_path.stem, rows[at], titles=rows[:at])
     return CsvStart(file_path, encoding, separator, grid, skip_lines=last_lines[grid.header])
 
 
-def open_csv(path: FilePath, encoding: str | None) -> CsvStart:
-    """As `read_csv_start`, but an empty file is refused."""
-    start = read_csv_start(path, encoding=encoding)
-    if start is None:
-        raise CredentError("it is empty", Place(str(path)))
-    return start
-
-
 def read_csv(path: FilePath, encoding: str | None) -> Grid:
     read_text(path, encoding)  # Refuses too large a file, and finds the line of a bad byte.
-    start = open_csv(path, encoding)
+    start = read_csv_start(path, encoding)
     rows: list[Row] = []
     for row in start.rows():
         rows.append(row)
@@ -153,28 +145,20 @@ def _evenness(sample: list[str], separator: str) -> tuple[int, int, int]:
 
 def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[Row, int]]:
     """Each row, with the number of its last line."""
+    # If a quote is still open at the end of the file, the end mark becomes part of its cell.
+    # The reader is not strict, which would refuse a stray space after a closing quote.
+    reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
     first = 1
-    last = 0
-
-    def counted() -> Iterator[str]:
-        nonlocal last
-        for line in lines:
-            last += 1
-            yield line
-        # If a quote is still open, this mark becomes part of its cell.
-        yield _END
-
     try:
-        # Not strict, which would refuse a stray space after a closing quote.
-        for cells in csv.reader(counted(), delimiter=separator, skipinitialspace=True):
+        for cells in reader:
             if cells and cells[-1].endswith(_END):
-                if first > last:
+                if reader.line_num == first and next(reader, None) is None:
                     return
                 raise CredentError("a quote opens here and never closes", Place(name, first))
             row = Row(first, trimmed(cells))
-            first = last + 1
+            first = reader.line_num + 1
             if cells and not (len(cells) == 1 and FENCE.fullmatch(row.cells[0])):
-                yield row, last
+                yield row, reader.line_num
     except csv.Error as error:
         hint = "look for a quote that never closes"
         raise CredentError(f"this row cannot be read: {error}", Place(name, first), hint) from None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from attrs import frozen
 
 from credent.errors import CredentError, Place
 from credent.values.cells import read_number
+from credent.values.near_misses import did_you_mean
 
 #: How many rows at the top of a table are looked at to find its header.
 TOP_ROWS = 50
@@ -19,6 +20,9 @@ MAX_CELLS = 20_000_000
 
 #: What is stripped from the ends of a cell, along with spaces.
 INVISIBLE = "\ufeff\u200b\u2060"
+
+#: How many headings a message lists.
+_LISTED = 30
 
 
 class Row(NamedTuple):
@@ -99,6 +103,22 @@ def check_cell_count(count: int, name: str) -> None:
             Place(name),
             "delete any stray cells far from the table, or split it",
         )
+
+
+def find_column(
+    name: str, headings: Sequence[str], place: Place, key: Callable[[str], Hashable] = str
+) -> int:
+    """The position of the one column with this name. Names are compared by their `key`."""
+    wanted = key(name)
+    found = [at for at, each in enumerate(headings) if key(each) == wanted]
+    if len(found) > 1:
+        cause = f'{len(found)} columns are headed "{name}"'
+        raise CredentError(cause, place, "keep one, or rename the others")
+    if not found:
+        listed = f"the columns are: {', '.join(headings[:_LISTED])}"
+        hint = did_you_mean(name, headings) or listed
+        raise CredentError(f'there is no column "{name}"', place, hint)
+    return found[0]
 
 
 def find_header(rows: Sequence[Row]) -> int:

@@ -8,28 +8,13 @@ from contextlib import contextmanager
 from itertools import takewhile
 from typing import IO, Any
 
-import python_calamine
+import python_calamine as calamine
 from attrs import evolve
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
 
 from credent.errors import CredentError, Place
 from credent.files import FilePath, reading
-from credent.tabular.grid import (
-    Grid,
-    Row,
-    check_cell_count,
-    column_letters,
-    find_header,
-    trimmed,
-)
-from credent.tabular.non_data import is_footer
+from credent.tabular.cells import is_footer
+from credent.tabular.grid import Grid, Row, check_cell_count, column_letters, find_header, trimmed
 from credent.tabular.sheet_xml import Markup
 from credent.tabular.workbook_parts import is_binary, read_markup, vetted
 from credent.values.near_misses import did_you_mean
@@ -46,11 +31,11 @@ _WITH_MERGES: dict[str, Any] = {"load_merged_cells": True} if _IS_CURRENT else {
 class Workbook:
     """An open workbook. A fault in one sheet matters only if that sheet is read."""
 
-    def __init__(self, book: CalamineWorkbook, file: IO[bytes], name: str) -> None:
+    def __init__(self, book: calamine.CalamineWorkbook, file: IO[bytes], name: str) -> None:
         self._book, self._file, self._name = book, file, name
-        sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        self.visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
-        self.hidden = [each.name for each in sheets if each.name not in self.visible]
+        sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+        self.visible = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
+        self.hidden = [s.name for s in sheets if s.name not in self.visible]
 
     def find(self, sheet: str) -> str:
         """The sheet that a user names, hidden or not."""
@@ -72,7 +57,7 @@ class Workbook:
         try:
             loaded = self._book.get_sheet_by_name(sheet, **_WITH_MERGES)
             ranges = loaded.merged_cell_ranges or ()
-        except getattr(python_calamine, "MergedCellsNotSupported", ()):
+        except getattr(calamine, "MergedCellsNotSupported", ()):
             loaded, ranges = self._book.get_sheet_by_name(sheet, load_merged_cells=False), ()
         merged = markup.merged or [(left, top, bottom) for (top, left), (bottom, _) in ranges]
         grid = _as_grid(loaded, merged, name)
@@ -88,10 +73,10 @@ def open_workbook(path: FilePath) -> Iterator[Workbook]:
     with reading(path), open(path, "rb") as file, _refusing_damage(name):
         content = vetted(file, name, MAX_UNPACKED)
         try:
-            book = CalamineWorkbook.from_filelike(content)
-        except CalamineError:
+            book = calamine.CalamineWorkbook.from_filelike(content)
+        except calamine.CalamineError:
             # Only when it knows the format from the name does calamine say why, as for a password.
-            CalamineWorkbook.from_path(name).close()
+            calamine.CalamineWorkbook.from_path(name).close()
             raise
         with book:
             if not _IS_CURRENT and is_binary(file):
@@ -106,10 +91,10 @@ def _refusing_damage(name: str) -> Iterator[None]:
         yield
     except (CredentError, KeyboardInterrupt, SystemExit):
         raise
-    except PasswordError:
+    except calamine.PasswordError:
         hint = "save a copy without one"
         raise CredentError("the workbook has a password", Place(name), hint) from None
-    # A panic in calamine is no Exception, and zipfile raises a dozen kinds.
+    # A panic in calamine is not an Exception, and zipfile raises a dozen kinds.
     except BaseException as error:
         hint = "open it in a spreadsheet program, and save it as .xlsx or .csv"
         raise CredentError(f"cannot read it as a workbook: {error}", Place(name), hint) from None
@@ -132,7 +117,9 @@ def _uncalculated(grid: Grid | None, markup: Markup, name: str) -> CredentError 
     return None
 
 
-def _as_grid(sheet: CalamineSheet, merged: list[tuple[int, int, int]], name: str) -> Grid | None:
+def _as_grid(
+    sheet: calamine.CalamineSheet, merged: list[tuple[int, int, int]], name: str
+) -> Grid | None:
     check_cell_count((sheet.total_height + 1) * (sheet.total_width + 1), name)
     values: list[list[Any]] = sheet.to_python(skip_empty_area=False, **_WITH_ERRORS)
     check_cell_count(sum(min(last, len(values)) - first for _, first, last in merged), name)

@@ -18,10 +18,10 @@ from credent.files import reading
 from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
 from credent.tabular.arrow.csv_blocks import IrregularFrom, TextBlock, blocks
 from credent.tabular.arrow.parquet import ParquetTable, is_parquet
-from credent.tabular.delimited import CsvStart, open_csv
+from credent.tabular.cells import is_footer, is_units
+from credent.tabular.delimited import CsvStart, read_csv_start
 from credent.tabular.files import is_workbook, read_grid
 from credent.tabular.grid import Grid, Row, column_letters
-from credent.tabular.non_data import is_footer, is_units
 from credent.values.cells import is_blank
 
 #: About how many cells are read at once.
@@ -59,7 +59,7 @@ def open_cases(path: str, encoding: str | None, sheet: str | None) -> CaseFile:
     if not Path(path).is_file():
         cause = "the cases are read more than once, so they cannot come from a pipe"
         raise CredentError(cause, Place(path), "save them to a file")
-    start = open_csv(path, encoding)
+    start = read_csv_start(path, encoding)
     return _text_table(start.grid, partial(_csv_blocks, start))
 
 
