@@ -4,7 +4,8 @@ import pytest
 from trails import RULESETS
 
 import credent
-from credent.bayes import bayes_model, column_reader
+from credent.bayes import bayes_model
+from credent.bayes.columns import column_reader
 from credent.tabular.columns import cell_text
 
 BUYERS = bayes_model(credent.load(RULESETS / "buys_computer.rules"))

@@ -8,7 +8,7 @@ import xlsxwriter
 from tables import save_workbook
 
 from credent import CredentError
-from credent.tabular import delimited, grid, workbooks
+from credent.tabular import delimited, grid, workbook_parts
 from credent.tabular.files import is_table, read_grid, read_grids
 
 
@@ -161,7 +161,7 @@ def test_a_stray_cell_far_away_is_refused_before_the_gap_is_filled(tmp_path):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED", 2**20)
+    monkeypatch.setattr(workbook_parts, "MAX_UNPACKED", 2**20)
     book = save_workbook(tmp_path / "b.xlsx", {"one": [["a"]]})
     with zipfile.ZipFile(book, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", " " * 2**20)

@@ -22,9 +22,9 @@ from credent.model.conditions import comparisons_in
 from credent.model.expressions import constants_in
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.runtime import FactChange, Inspector, Session, no_calls, run_case, vectors
+from credent.runtime import FactChange, Inspector, Session, run_case, vectors
 from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Floats
-from credent.tabular.arrow.batches import CaseBatch, Origin
+from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.values.cells import is_blank
 
 
@@ -33,17 +33,14 @@ class CertaintyScorer:
         self,
         ruleset: Ruleset,
         headings: Sequence[str],
-        origin: Origin,
+        origin: TableOrigin,
         settings: ScoreOptions,
         contents: Contents,
     ) -> None:
         self._program = program = compiled(ruleset)
         self._options = settings.options
-        if settings.skip_calls:
-            self._options = self._options._replace(functions=no_calls())
-        self._own = [
-            each for each in own_changes(program, settings.strict) if each.table != UNMENTIONED
-        ]
+        own = own_changes(program, settings.strict)
+        self._own = [each for each in own if each.table != UNMENTIONED]
         self._columns = columns = Columns(program, headings, origin, settings.strict)
         told = [each.location for each in columns.sentences] + [each.location for each in self._own]
         spelled = _spelled_values(program, told) if columns.values else ()
@@ -61,7 +58,7 @@ class CertaintyScorer:
         }
         naming = [each.heading for each in columns.values if names_the_case(each.heading)]
         self.ids = list(dict.fromkeys([*columns.others, *naming]))
-        sourced = any(source is not None for *_, source in self._own)
+        sourced = any(each.source is not None for each in self._own)
         self.is_vectorised = vectors.can_settle_vectors(program) and not sourced
 
     def score(self, batch: CaseBatch) -> Scores:

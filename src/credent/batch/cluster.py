@@ -53,7 +53,7 @@ def _scored(
 ) -> Iterator[tuple[CaseBatch, Scores]]:
     waiting: deque[tuple[CaseBatch, Any]] = deque()
     for batch in batches:
-        # A slice would be pickled with all that it was cut from. The batch is part of its task,
+        # A slice would be pickled with its whole parent table. The batch is part of its task,
         # and not scattered, so that the scheduler can hand it out again when a worker is lost.
         own = evolve(batch, frame=batch.frame.take(np.arange(len(batch))))
         with _blaming(place):

@@ -17,10 +17,10 @@ from credent.batch.scores import ScoreOptions, Scores
 from credent.batch.scoring import Scoring
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
-from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
+from credent.tabular.arrow.batches import CaseBatch, Cell, TableOrigin
 from credent.tabular.arrow.parquet import range_indexes, with_indexes
 
-_FRAME = Origin("the frame")
+_FRAME = TableOrigin("the frame")
 
 
 def score_frame(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any) -> Any:
@@ -51,7 +51,7 @@ def _score_lazily(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: A
 
 
 def _score_partition(frame: Any, scoring: Scoring, partition_info: Any = None) -> Any:
-    origin = Origin(f"partition {partition_info['number']}") if partition_info else _FRAME
+    origin = TableOrigin(f"partition {partition_info['number']}") if partition_info else _FRAME
     return _scored(scoring, frame, origin, None, _warn_the_client)
 
 
@@ -66,7 +66,7 @@ def _warn_the_client(warning: Warning) -> None:
 
 
 def _scored(
-    scoring: Scoring, frame: Any, origin: Origin, audit: Any, warn: Callable[[Warning], None]
+    scoring: Scoring, frame: Any, origin: TableOrigin, audit: Any, warn: Callable[[Warning], None]
 ) -> Any:
     batch = _whole(frame, origin)
     with scoring.recording(audit) as record:
@@ -118,7 +118,7 @@ def _contents(frame: Any, heading: str) -> Iterable[Cell]:
     return _whole(frame, _FRAME).distinct(heading)
 
 
-def _whole(frame: Any, origin: Origin) -> CaseBatch:
+def _whole(frame: Any, origin: TableOrigin) -> CaseBatch:
     # A pandas column may be headed by a number, such as the code of a symptom.
     if is_pandas_dataframe(frame) and list(frame.columns) != _headings(frame):
         frame = frame.set_axis(_headings(frame), axis=1)

@@ -17,7 +17,7 @@ from credent.values.cells import is_blank
 from credent.values.near_misses import typo_of
 from credent.values.terms import read_certainty
 
-PASS_IT_THROUGH = "to pass the column through, name it with --id (ids=)"
+_PASS_IT_THROUGH = "to pass the column through, name it with --id (ids=)"
 
 _ID_TOPICS = frozenset({Topic.CASE, Topic.CODE, Topic.NUMBER, Topic.NAME})
 _ARTICLES = frozenset({"the", "a", "an"})
@@ -58,8 +58,7 @@ class HeadingTypos:
         words = plain.split()
         for at in range(len(words) if len(words) > 2 else 0):
             if typo_of(" ".join(words[:at] + words[at + 1 :]), self._predicates):
-                stray = self._program.vocabulary.stray(Statement(tokenize(heading)))
-                raise with_way_out(stray, PASS_IT_THROUGH)
+                raise with_way_out(self._program.vocabulary.stray(Statement(tokenize(heading))))
 
     @cached_property
     def _known(self) -> dict[str, str]:
@@ -97,11 +96,11 @@ def names_the_case(heading: str) -> bool:
 
 
 def near_miss(match: str) -> CredentError:
-    error = CredentError("no rule mentions this", hint=f'did you mean "{match}"?')
-    return with_way_out(error, PASS_IT_THROUGH)
+    return with_way_out(CredentError("no rule mentions this", hint=f'did you mean "{match}"?'))
 
 
-def with_way_out(error: CredentError, way: str) -> CredentError:
+def with_way_out(error: CredentError, way: str = _PASS_IT_THROUGH) -> CredentError:
+    """The error, with one more line in its hint."""
     return CredentError(error.cause, hint="\n  ".join(filter(None, (error.hint, way))))
 
 

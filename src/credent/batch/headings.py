@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from credent.batch.heading_typos import (
-    PASS_IT_THROUGH,
     HeadingTypos,
     names_the_case,
     near_miss,
@@ -20,7 +19,7 @@ from credent.compiler.schemas import UNMENTIONED, Location
 from credent.errors import CredentError
 from credent.model.conditions import Pattern, compared_by_size, patterns_in
 from credent.model.statements import Statement, Variable, fold, spell, tokenize
-from credent.tabular.arrow.batches import CaseBatch, Origin
+from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 
 #: Words that join a subject to its value.
 _LINKS = frozenset({"is", "are", "was", "equals", "=", "of", "adalah"})
@@ -51,7 +50,7 @@ class Columns:
     """What each column holds: the certainties of a statement, values, or neither."""
 
     def __init__(
-        self, program: Program, headings: Sequence[str], origin: Origin, strict: bool
+        self, program: Program, headings: Sequence[str], origin: TableOrigin, strict: bool
     ) -> None:
         self._program, self._vocabulary = program, program.vocabulary
         self._told: dict[Location, SentenceColumn] = {}
@@ -83,7 +82,7 @@ class Columns:
         for heading, signs, way_to_tell in self.ambiguous:
             if (case := batch.first_among(heading, signs)) is not None:
                 cause = "the rules read this value, but the column could also be a label"
-                error = with_way_out(CredentError(cause, hint=way_to_tell), PASS_IT_THROUGH)
+                error = with_way_out(CredentError(cause, hint=way_to_tell))
                 raise batch.origin.error(int(batch.numbers[case]), heading, error)
 
     def check_lookalikes(self, batch: CaseBatch) -> None:

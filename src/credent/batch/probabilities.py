@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from credent.batch.heading_typos import PASS_IT_THROUGH, with_way_out
+from credent.batch.heading_typos import with_way_out
 from credent.batch.scores import ScoreOptions, Scores
-from credent.bayes import Updater, bayes_model, column_reader
-from credent.bayes.columns import ColumnReader
+from credent.bayes import Updater, bayes_model
+from credent.bayes.columns import ColumnReader, column_reader
 from credent.bayes.evidence import Observation, logarithms
 from credent.errors import CredentError, UnknownStatement
 from credent.model.rules import Ruleset
 from credent.runtime.vectors import SUPPORTED, Floats
-from credent.tabular.arrow.batches import Answers, CaseBatch, Origin
+from credent.tabular.arrow.batches import Answers, CaseBatch, TableOrigin
 
 
 class ProbabilityScorer:
     def __init__(
-        self, ruleset: Ruleset, headings: Sequence[str], origin: Origin, settings: ScoreOptions
+        self, ruleset: Ruleset, headings: Sequence[str], origin: TableOrigin, settings: ScoreOptions
     ) -> None:
         if settings.threshold is not None:
             raise CredentError("probability rules have no threshold", hint="leave it out")
@@ -38,11 +38,9 @@ class ProbabilityScorer:
     def score(self, batch: CaseBatch) -> Scores:
         columns, scores = self._observations(batch), Scores.blank(len(self.conclusions), len(batch))
         scores.evidence[:] = SUPPORTED
-        if self.is_vectorised:
-            # The updater refuses a case that rules out every hypothesis, and says why.
-            cases: Iterable[int] = self._in_vectors(columns, scores.values)
-        else:
-            cases = range(len(batch))
+        # A case that rules out every hypothesis also goes to the updater, whose error says why.
+        every = range(len(batch))
+        cases = self._in_vectors(columns, scores.values) if self.is_vectorised else every
         for case in cases:
             updater = Updater(self._model)
             with batch.blaming(case):
@@ -63,7 +61,7 @@ class ProbabilityScorer:
             }
 
     def _in_vectors(self, columns: Sequence[Answers[Observation]], weights: Floats) -> list[int]:
-        """Fills in the posteriors, and gives the cases that have none."""
+        """Fills in the posteriors, and returns the cases that have none."""
         weights.T[:] = self._model.log_priors
         nothing = [0.0] * len(weights)
         for column in (each for each in columns if each.meanings):
@@ -78,10 +76,10 @@ class ProbabilityScorer:
     def _observations(self, batch: CaseBatch) -> list[Answers[Observation]]:
         return [batch.answers(at, each.read, each.notation) for at, each in self._readers.items()]
 
-    def _reader(self, heading: str, origin: Origin, strict: bool) -> ColumnReader | None:
+    def _reader(self, heading: str, origin: TableOrigin, strict: bool) -> ColumnReader | None:
         try:
             return column_reader(self._model, heading)
         except UnknownStatement as error:
             if not strict:
                 return None
-            raise origin.error(None, heading, with_way_out(error, PASS_IT_THROUGH)) from None
+            raise origin.error(None, heading, with_way_out(error)) from None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from credent.errors import CredentError
-from credent.runtime import Options
+from credent.runtime import Options, no_calls
 from credent.runtime.vectors import EvidenceCodes, Floats
 from credent.tabular.arrow.batches import Cell
 
@@ -31,7 +31,8 @@ class ScoreOptions(NamedTuple):
 
     @property
     def options(self) -> Options:
-        return Options(self.threshold, self.strict, self.functions)
+        functions = no_calls() if self.skip_calls else self.functions
+        return Options(self.threshold, self.strict, functions)
 
     def checked(self) -> ScoreOptions:
         if self.top is not None and not (isinstance(self.top, Integral) and self.top >= 1):

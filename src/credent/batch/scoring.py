@@ -17,7 +17,7 @@ from credent.batch.probabilities import ProbabilityScorer
 from credent.batch.scores import Contents, ScoreOptions, Scores
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
-from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
+from credent.tabular.arrow.batches import CaseBatch, Cell, TableOrigin
 from credent.tabular.grid import find_column
 from credent.values.terms import RANKED_PLACES
 
@@ -36,7 +36,7 @@ class Scoring:
         self,
         ruleset: Ruleset,
         headings: Sequence[str],
-        origin: Origin,
+        origin: TableOrigin,
         settings: ScoreOptions,
         contents: Contents,
     ) -> None:
@@ -58,6 +58,7 @@ class Scoring:
             self.scorer = CertaintyScorer(ruleset, readable, origin, settings, remembered)
         passed = {*settings.ids, *self.scorer.ids}
         self.ids = [heading for heading in headings if heading in passed]
+        self.no_scores = Scores.blank(len(self.scorer.conclusions), 0)
         self._check_columns()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -145,7 +146,7 @@ class Scoring:
         if not self.scorer.inputs:
             hint = "a row is a case, and a column is headed by a sentence of the rules"
             raise CredentError("no column is one that the rules read", self.origin.place(), hint)
-        added = self.columns(Scores.blank(len(self.scorer.conclusions), 0))
+        added = self.columns(self.no_scores)
         for heading in (each for each in self.ids if each in added):
             clash = CredentError("the scores have a column of this name", hint="rename it")
             raise self.origin.error(None, heading, clash)

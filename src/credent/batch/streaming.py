@@ -40,8 +40,7 @@ def score_file(
 ) -> Summary:
     writer = writer_for(output)
     scoring = Scoring(ruleset, cases.schema.names, cases.origin, settings, cases.contents)
-    none = Scores.blank(len(scoring.scorer.conclusions), 0)
-    schema = _table(scoring, cases.schema.empty_table(), none).schema
+    schema = _table(scoring, cases.schema.empty_table(), scoring.no_scores).schema
     count, contradictions = 0, Contradictions()
     # The trail is closed first, so that no scores are in place without their records.
     with (

@@ -69,7 +69,7 @@ class ValueReader:
         return batch.answers(heading, lambda cell: locate(typed(cell)), notation)
 
     def possible(self, cells: Iterable[Cell]) -> Iterator[Location]:
-        """The statements that these cells can tell. Scoring reports a bad cell, with its row."""
+        """The statements for these cells. A bad cell is skipped: scoring reports it later."""
         cells = list(cells)
         self._notation.note(cell for cell in cells if isinstance(cell, str))
         for cell in cells:
@@ -92,7 +92,7 @@ class ValueReader:
         return None
 
     def _readings(self, cell: Cell) -> list[tuple[Any, ...]]:
-        """The tokens that a cell may stand for, of which the first that fits a sentence counts."""
+        """The ways to read a cell as tokens. The first that fits a sentence is used."""
         if not isinstance(cell, str):
             return [(cell,), (str(cell),)]
         text = as_token(tidy(cell)).strip() or str(cell)
@@ -112,7 +112,7 @@ class ValueReader:
 
 
 def _words(text: str) -> tuple[Any, ...]:
-    """As they are read in a sentence, but a number may be written in any way, as in `38,5`."""
+    """A cell's tokens, as in a sentence. But a number may have any form, such as `38,5`."""
     is_word = read_literal(text) is not None or text.isdigit() or text.endswith("%")
     if not is_word and (number := read_number(text)) is not None:
         return (as_token(number),)

@@ -148,7 +148,7 @@ def splits_of(key: SentenceKey) -> Iterator[tuple[SentenceKey, SentenceKey]]:
 
 
 def readings_of(text: str) -> Iterator[Proposition]:
-    """What a text may mean: first as it stands, then with its `is not` or its NOT as a denial."""
+    """What a text may mean: first literally, then with its `is not` or its NOT as a denial."""
     if not isinstance(text, str):
         raise CredentError(f"a sentence is text, and {text!r} is not")
     tokens = tokenize(text)

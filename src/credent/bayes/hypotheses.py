@@ -33,7 +33,7 @@ _NEVER_BOTH = "a file holds certainties or probabilities, never both"
 
 
 class Hypotheses:
-    """The statements with a prior, of which exactly one holds. A single one gets its opposite."""
+    """The statements with a prior. Exactly one holds, so a single one gets its opposite added."""
 
     def __init__(self, priors: tuple[Prior, ...]) -> None:
         if len(priors) == 1:
@@ -60,14 +60,14 @@ class Hypotheses:
         self.priors = tuple([prior.probability / self.total for prior in priors])
 
     def meant_by(self, proposition: Proposition) -> list[int]:
-        """The hypotheses under which it holds: its own, or all but the one that it denies."""
+        """The hypotheses under which it holds: itself, or all except the one that it denies."""
         if proposition in self.numbers:
             return [self.numbers[proposition]]
         denied = self.numbers.get(proposition.opposite)
         return [] if denied is None else [n for n in range(len(self.texts)) if n != denied]
 
     def read(self, text: str) -> list[int]:
-        """Those that a user's sentence means. There are none if it speaks of something else."""
+        """The hypotheses that a user's sentence means. Empty if it is about something else."""
         return next(filter(None, map(self.meant_by, readings_of(text))), [])
 
 
@@ -75,7 +75,7 @@ class ExpertClaim(NamedTuple):
     """A rule from evidence to a hypothesis."""
 
     rule: Conditional
-    evidence: tuple[Observation, ...]
+    evidence: list[Observation]
     statement: str
     #: The hypotheses under which the statement holds.
     hypotheses: list[int]
@@ -84,7 +84,6 @@ class ExpertClaim(NamedTuple):
 class BayesModel:
     def __init__(self, ruleset: Ruleset) -> None:
         _check_kind(ruleset)
-        self.ruleset = ruleset
         self.alternatives = Hypotheses(ruleset.priors)
         self.hypotheses, self.priors = self.alternatives.texts, self.alternatives.priors
         self.log_priors = logarithms(self.priors)
@@ -100,7 +99,7 @@ class BayesModel:
             is_claim = self.alternatives.meant_by(proposition)
             (claims if is_claim else likelihoods.setdefault(proposition.key, [])).append(rule)
         self.evidence = {key: self._evidence(rules) for key, rules in likelihoods.items()}
-        self._group_evidence()
+        self._group_evidence(ruleset)
         self.claims = [self._claim(rule) for rule in claims]
 
     @cached_property
@@ -175,8 +174,8 @@ class BayesModel:
         hint = did_you_mean(str(pattern), self.hypotheses) or "give it one, as in {prior 0.2}"
         raise _error(rule, f'"{pattern}" has no prior, so it is no hypothesis', hint)
 
-    def _group_evidence(self) -> None:
-        declared = {key_of(each.subject.terms): each for each in self.ruleset.attributes}
+    def _group_evidence(self, ruleset: Ruleset) -> None:
+        declared = {key_of(each.subject.terms): each for each in ruleset.attributes}
         values: dict[SentenceKey, list[EvidenceItem]] = {subject: [] for subject in declared}
         for key, evidence in self.evidence.items():
             subject = next((each for each, _ in splits_of(key) if each in declared), None)
@@ -192,9 +191,8 @@ class BayesModel:
                 raise CredentError(cause, declared[subject].place, hint)
             total, hypothesis = max(zip(EvidenceGroup(answers).totals, self.hypotheses))
             if total > 1.0 + ROUNDING:
-                self.notes.append(
-                    f'If "{hypothesis}", the values of {name} add up to {total:.10g}.'
-                )
+                note = f'If "{hypothesis}", the values of {name} add up to {total:.10g}.'
+                self.notes.append(note)
 
     def _claim(self, rule: Conditional) -> ExpertClaim:
         observations = []
@@ -211,9 +209,7 @@ class BayesModel:
             observations.append(observation)
         pattern, claimed = _single(rule.conclusion)
         statement = spell_proposition(pattern.terms, claimed.holds)
-        return ExpertClaim(
-            rule, tuple(observations), statement, self.alternatives.meant_by(claimed)
-        )
+        return ExpertClaim(rule, observations, statement, self.alternatives.meant_by(claimed))
 
 
 def bayes_model(ruleset: Ruleset) -> BayesModel:

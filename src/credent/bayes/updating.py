@@ -20,7 +20,7 @@ class Updater:
     """Prior times likelihoods, for each hypothesis.
 
     It sums logarithms, because a product of 5,000 likelihoods underflows to zero, and it sums them
-    as integers, so that their order changes not even the last digit.
+    as integers, so that the result is exactly the same in any order.
     """
 
     def __init__(self, model: BayesModel) -> None:
@@ -61,12 +61,10 @@ class Updater:
         for evidence in self.model.evidence.values():
             absent = self._absent.get(evidence.question, ())
             if evidence.question not in self._present and evidence not in absent:
-                chances = evidence.likelihoods
+                chances: Sequence[float] = evidence.likelihoods
                 if absent:
                     remaining = evidence.question.likelihoods_without(absent)
-                    chances = tuple(
-                        [p / rest if rest else 0.0 for p, rest in zip(chances, remaining)]
-                    )
+                    chances = [p / rest if rest else 0.0 for p, rest in zip(chances, remaining)]
                 yield evidence, _mutual_information(posteriors, chances)
 
     def _replacing(self, question: EvidenceGroup, likelihoods: Sequence[float]) -> list[int]:

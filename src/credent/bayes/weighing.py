@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from functools import cached_property
 from math import fsum
 from operator import attrgetter
@@ -103,25 +104,18 @@ def posterior(
 ) -> Posteriors:
     """The probability of each hypothesis, given sentences that are so (True) or not (False)."""
     model = bayes_model(rules)
-    if audit is None:
-        return _apply_bayes(model, observations, [])
-    from credent.trail import begin
+    updater, steps = Updater(model), list[BayesStep]()
+    with ExitStack() as on_exit:
+        if audit is not None:
+            from credent.trail import begin
 
-    steps: list[BayesStep] = []
-    with begin(audit, rules, {}, context) as log:
-        try:
-            return _apply_bayes(model, observations, steps)
-        finally:
-            log.write(map(_as_record, steps))
-
-
-def _apply_bayes(model: BayesModel, observations: Any, steps: list[BayesStep]) -> Posteriors:
-    updater = Updater(model)
-    for observation in _read(observations, model):
-        updater.observe(observation)
-        after = dict(zip(model.hypotheses, updater.posteriors()))
-        steps.append(BayesStep(observation.statement, observation.present, after))
-    return Posteriors(updater, steps)
+            log = on_exit.enter_context(begin(audit, rules, {}, context))
+            on_exit.callback(lambda: log.write(map(_as_record, steps)))
+        for observation in _read(observations, model):
+            updater.observe(observation)
+            after = dict(zip(model.hypotheses, updater.posteriors()))
+            steps.append(BayesStep(observation.statement, observation.present, after))
+        return Posteriors(updater, steps)
 
 
 def read_presence(given: object) -> bool | None:

@@ -11,7 +11,7 @@ from credent.knowledge_tables.columns import Column
 from credent.knowledge_tables.glossary import Glossary
 from credent.knowledge_tables.headings import Topic
 from credent.knowledge_tables.options import option
-from credent.language.limits import MAX_NESTING
+from credent.language.grammar import MAX_NESTING
 from credent.model.conditions import And, Condition, Not, Or
 from credent.tabular.cells import is_code, key_of
 

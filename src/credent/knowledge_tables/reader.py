@@ -40,7 +40,7 @@ from credent.knowledge_tables.unused import (
 from credent.knowledge_tables.weights import Rating, WeightReader, average, read_terms, read_trust
 from credent.language.reader import unused_name
 from credent.language.writing import spell_ruleset
-from credent.model.conditions import And, Condition, Not, Or, Pattern, patterns_in
+from credent.model.conditions import Condition, Pattern, patterns_in, with_leaves
 from credent.model.rules import Inference, Ruleset
 from credent.tabular.cells import is_number, key_of
 from credent.tabular.delimited import read_csv_start
@@ -231,14 +231,15 @@ def _as_ruleset(
 ) -> Ruleset:
     ratings = [rating for rule in rules for rating in rule.ratings]
     measures = tables[0].options.measures if any(each.measures for each in ratings) else None
-    sentences = glossary.wordings()
+    sentences: dict[Any, Pattern] = glossary.wordings()
     concluded = {rule.conclusion for rule in rules}
     used = concluded.union(*(patterns_in(rule.premise) for rule in rules))
     glossary.check_lists_have_codes(used)
     trust = read_trust(tables, sources, ratings)
     inferences = []
     for rule, name in zip(rules, _names(rules)):
-        premise, conclusion = _worded(rule.premise, sentences), sentences[rule.conclusion]
+        premise = with_leaves(rule.premise, sentences.__getitem__)
+        conclusion = sentences[rule.conclusion]
         for cf in list(filter(None, average(rule.ratings, trust, measures == "apart"))) or [0.0]:
             inferences.append(Inference(name, premise, conclusion, cf, place=rule.place))
     aliases = tuple(glossary.aliases(sentences, used, concluded))
@@ -257,16 +258,6 @@ def _names(rules: Sequence[TableRule]) -> Iterator[str]:
             code = unused_name(f"{code}.{seen[code]}" if code else f"R{position}", taken)
             taken[code] = None
         yield code
-
-
-def _worded(condition: Condition, sentences: Mapping[Pattern, Pattern]) -> Condition:
-    match condition:
-        case And(parts) | Or(parts):
-            return type(condition)(tuple(_worded(part, sentences) for part in parts))
-        case Not(part):
-            return Not(_worded(part, sentences))
-    assert isinstance(condition, Pattern)
-    return sentences[condition]
 
 
 def _check_named_columns(tables: Sequence[Table], options: TableOptions) -> None:
@@ -301,9 +292,9 @@ def _neighbours(path: Path, encoding: str | None) -> Iterator[Table]:
         files = (each for each in path.parent.iterdir() if each.suffix.lower() in CSV_SUFFIXES)
         for file in islice(filter(Path.is_file, files), _NEIGHBOURS):
             with suppress(CredentError):
-                if start := read_csv_start(file, encoding=encoding):
-                    rows = list(islice(start.rows(), TOP_ROWS))
-                    yield Table(evolve(start.grid, rows=rows), TableOptions())
+                start = read_csv_start(file, encoding)
+                rows = list(islice(start.rows(), TOP_ROWS))
+                yield Table(evolve(start.grid, rows=rows), TableOptions())
 
 
 def _holds_weights(table: Table) -> bool:

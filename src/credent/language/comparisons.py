@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
+from itertools import accumulate
 from typing import Any
 
 from credent.errors import CredentError
-from credent.language.grammar import Misplaced, structure
+from credent.language.grammar import MAX_NESTING, Misplaced, structure
 from credent.language.lexer import Lexeme
-from credent.language.limits import MAX_NESTING, MAX_OPERATORS
 from credent.language.lines import HIDDEN, Span
 from credent.language.strict import USE_BRACKETS
 from credent.model.expressions import Arithmetic, Comparison, Constant, Expression, Leaf
 from credent.model.statements import Variable, read_word, trim, unquote
 from credent.values.numbers import read_literal
+
+#: Arithmetic and relational operators in one comparison.
+MAX_OPERATORS = 100
 
 _SPELLINGS = {
     **{"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="},
@@ -55,11 +58,8 @@ def read_comparison(span: Span) -> list[Comparison]:
 def _check_size(kinds: tuple[str, ...], span: Span) -> None:
     if sum(kind in ("RELATION", "PLUS", "MINUS", "TIMES") for kind in kinds) > MAX_OPERATORS:
         raise span.error(f"a comparison may hold {MAX_OPERATORS} operators, and this one has more")
-    depth = 0
-    for kind in kinds:
-        depth += (kind == "OPEN") - (kind == "CLOSE")
-        if depth > MAX_NESTING:
-            raise span.error(f"the comparison is nested more than {MAX_NESTING} levels deep")
+    if max(accumulate((kind == "OPEN") - (kind == "CLOSE") for kind in kinds)) > MAX_NESTING:
+        raise span.error(f"the comparison is nested more than {MAX_NESTING} levels deep")
 
 
 def _unreadable(span: Span, rest: list[Lexeme]) -> CredentError:

@@ -77,8 +77,9 @@ def read_entries(
             _check_semicolon(rule, line, after_blank and indent <= rule.indent)
             rule.add(line)
         else:
-            if rule is not None:
-                _check_fact_under_rule(line, not after_blank and indent > rule.indent)
+            if rule and ((not after_blank and indent > rule.indent) or _ACTION.match(line.bare)):
+                hint = 'end the line above with ";", or else move this fact to the margin'
+                raise line.error(f'{line} stands under a rule, but no ";" joins it to that', hint)
             rule = None
             if prior := reader.read_prior(line):
                 priors.append(prior)
@@ -120,9 +121,3 @@ def _check_semicolon(rule: RuleEntry, line: Span, set_apart: bool) -> None:
             f'{line} looks like a fact, but the ";" at {rule.lines[-1].place} joins it to a rule'
         )
         raise line.error(cause, 'remove the ";" if it is a fact, or else indent it')
-
-
-def _check_fact_under_rule(line: Span, indented: bool) -> None:
-    if indented or _ACTION.match(line.bare):
-        hint = 'end the line above with ";", or else move this fact to the margin'
-        raise line.error(f'{line} stands under a rule, but no ";" joins it to that', hint)

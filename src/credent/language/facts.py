@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from credent.errors import CredentError, Place
+from credent.errors import Place
 from credent.language.lexer import read_sentence
 from credent.language.lines import PUNCTUATION, Span, keyword, read_line
 from credent.language.notes import BRACES, EVIDENCE, PARENTHESES, certainties, read_notes
@@ -13,7 +13,7 @@ from credent.language.strict import USE_BRACKETS, check_sentence
 from credent.model.conditions import Not
 from credent.model.probabilities import Prior
 from credent.model.rules import Told
-from credent.model.statements import FULL_STOPS, Variable, tokenize, trim
+from credent.model.statements import FULL_STOPS, Variable, trim
 
 # A plain fact holds no other syntax, so it can skip the lexer.
 _SYNTAX = re.escape('#"“„«「()[]{};:?=' + "".join(PUNCTUATION))
@@ -52,14 +52,14 @@ class FactReader:
             check_sentence(Span(sentence, sentence, place))
         if fraction:
             return Told(trim(sentence), float(fraction) or 0.0, None, place)
-        told = self._notes.get(note)
-        if told is None:
+        if (told := self._notes.get(note)) is None:
             if _PRIOR.search(note):
                 return None
             told = self._read_notes([read_line(note, place)])
             if len(self._notes) < _REMEMBERED_NOTES:
                 self._notes[note] = told
-        return Told(trim(sentence), told[0], told[1], place)
+        cf, source = told
+        return Told(trim(sentence), cf, source, place)
 
     def read(self, line: Span) -> Told:
         sentence, notes = _split(line)
@@ -80,7 +80,17 @@ class FactReader:
         return Prior(Not(pattern) if denied != bool(denial) else pattern, note["prior"], line.place)
 
     def _check(self, sentence: Span) -> None:
-        _check_syntax(sentence)
+        if stray := _PART_OF_A_RULE.search(sentence.bare):
+            hint = f"a rule reads: R1: IF ... THEN ...; if this is a fact, {USE_BRACKETS}"
+            raise sentence.error(f"{stray[0]} stands outside any rule in {sentence}", hint)
+        if mark := _PUNCTUATION.search(sentence.bare):
+            hint = "a line holds one fact, and ends with its certainty, as in: it rains {cf 0.8}"
+            raise sentence.error(f'"{mark[0]}" is out of place in {sentence}', hint)
+        if not trim(sentence.text):
+            raise sentence.error("there is no sentence on this line")
+        if variables := [token for token in sentence.tokens() if isinstance(token, Variable)]:
+            hint = "put a value in its place, or begin the line with IF if it is a rule"
+            raise sentence.error(f"a fact cannot hold the variable {variables[0]}", hint)
         if self._settings.is_strict:
             check_sentence(sentence)
 
@@ -99,21 +109,3 @@ def _split(line: Span) -> tuple[Span, list[Span]]:
         notes.append(line.cut(*found.span()))
         end = found.start()
     return line.cut(0, end), notes[::-1]
-
-
-def _check_syntax(sentence: Span) -> None:
-    if stray := _PART_OF_A_RULE.search(sentence.bare):
-        hint = f"a rule reads: R1: IF ... THEN ...; if this is a fact, {USE_BRACKETS}"
-        raise sentence.error(f"{stray[0]} stands outside any rule in {sentence}", hint)
-    if mark := _PUNCTUATION.search(sentence.bare):
-        hint = "a line holds one fact, and ends with its certainty, as in: it rains {cf 0.8}"
-        raise sentence.error(f'"{mark[0]}" is out of place in {sentence}', hint)
-    if not trim(sentence.text):
-        raise sentence.error("there is no sentence on this line")
-    try:
-        variables = [token for token in tokenize(sentence.text) if isinstance(token, Variable)]
-    except CredentError as error:
-        raise error.at(sentence.place) from None
-    if variables:
-        hint = "put a value in its place, or begin the line with IF if it is a rule"
-        raise sentence.error(f"a fact cannot hold the variable {variables[0]}", hint)

@@ -13,9 +13,6 @@ from credent.language.strict import USE_BRACKETS
 if TYPE_CHECKING:
     from lark import Lark, Token, Tree
 
-    #: Each token's value is the position of its lexeme.
-    Node = Tree[Token]
-
 GRAMMAR = """
 rule: _IF any _THEN outcome (_SEMICOLON outcome)* _SEMICOLON?
 
@@ -48,6 +45,9 @@ comparison: sum (RELATION sum)+
 #: The terminals that stay in the tree. Lark drops the others, whose names it wants underscored.
 _KEPT = frozenset({"HALT", "SENTENCE", "NOTE", "RELATION", "PLUS", "MINUS", "TIMES", "VALUE"})
 
+#: Levels of parentheses and NOT. A long row of ANDs or ORs is one level.
+MAX_NESTING = 64
+
 _LONGEST_REMEMBERED = 100
 
 _WANTS = {
@@ -71,12 +71,12 @@ class Misplaced(Exception):
         self.position = position
 
 
-def structure(kinds: tuple[str, ...], start: str) -> Node:
-    """The tree for a row of lexemes. Many rules share a few shapes, so each is parsed once."""
+def structure(kinds: tuple[str, ...], start: str) -> Tree[Token]:
+    """A tree in which each token's value is its position. Rules of one shape are parsed once."""
     return (_remembered if len(kinds) <= _LONGEST_REMEMBERED else _parse)(kinds, start)
 
 
-def _parse(kinds: tuple[str, ...], start: str) -> Node:
+def _parse(kinds: tuple[str, ...], start: str) -> Tree[Token]:
     from lark import UnexpectedToken
 
     try:
@@ -130,6 +130,5 @@ def syntax_error(lexemes: list[Lexeme], position: int) -> CredentError:
         return span.error(f"{span} cannot stand after THEN", hint)
     if kind in ("SENTENCE", *ACTIONS):
         return span.error(f'a ";" is missing before {span}', f"if none is meant, {USE_BRACKETS}")
-    return span.error(
-        f"{span} is out of place", f"start each rule on a new line, or {USE_BRACKETS}"
-    )
+    hint = f"start each rule on a new line, or {USE_BRACKETS}"
+    return span.error(f"{span} is out of place", hint)

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from credent.errors import CredentError
 from credent.language.lines import Span, keyword
 from credent.language.notes import BRACES, PARENTHESES
 from credent.language.strict import USE_BRACKETS
 from credent.model.conditions import Pattern
-from credent.model.statements import FULL_STOPS, is_literal, tokenize, trim, without_not
+from credent.model.statements import FULL_STOPS, is_literal, trim, without_not
 
 ACTIONS = ("ASSERT", "RETRACT", "CALL", "HALT")
 
@@ -117,10 +116,7 @@ class Sentence(NamedTuple):
 
 
 def read_sentence(span: Span) -> Sentence:
-    try:
-        tokens = tokenize(span.text)
-    except CredentError as error:
-        raise error.at(span.place) from None
+    tokens = span.tokens()
     for token in tokens:
         if type(token) is str and _BROKEN_VARIABLE.match(token):
             hint = 'a variable is "?" and a name of letters, digits or _, with space on both sides'

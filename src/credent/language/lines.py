@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from credent.errors import CredentError, Place
 from credent.files import FENCE
-from credent.language.limits import MAX_LINE_LENGTH
-from credent.model.statements import BRACKETED, QUOTED, tidy
+from credent.model.statements import BRACKETED, QUOTED, tidy, tokenize
+
+MAX_LINE_LENGTH = 1_000_000
 
 #: Stands for each character inside quotes or square brackets.
 HIDDEN = "\0"
@@ -51,6 +52,12 @@ class Span(NamedTuple):
         start += len(text) - len(text.lstrip())
         text = text.strip()
         return Span(text, self.bare[start : start + len(text)], self.place)
+
+    def tokens(self) -> tuple[Any, ...]:
+        try:
+            return tokenize(self.text)
+        except CredentError as error:
+            raise error.at(self.place) from None
 
     def error(self, cause: str, hint: str | None = None) -> CredentError:
         return CredentError(cause, self.place, hint)

@@ -4,49 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import evolve
 
 from credent.language.comparisons import is_comparison, read_comparison
 from credent.language.entries import RuleEntry
-from credent.language.grammar import Misplaced, structure, syntax_error
+from credent.language.grammar import MAX_NESTING, Misplaced, structure, syntax_error
 from credent.language.lexer import Lexeme, Sentence, lex_rule, read_sentence
-from credent.language.limits import MAX_NESTING
 from credent.language.lines import Span
-from credent.language.notes import (
-    CF_VARIABLE,
-    EVIDENCE,
-    PARENTHESES,
-    Note,
-    certainties,
-    read_notes,
-)
+from credent.language.notes import CF_VARIABLE, EVIDENCE, PARENTHESES, Note, certainties, read_notes
 from credent.language.settings import Settings
 from credent.language.strict import USE_BRACKETS, check_comparison, check_condition, check_outcome
-from credent.model.conditions import And, Condition, Not, Or, Pattern, Unknown
+from credent.model.conditions import And, Condition, Not, Or, Unknown
 from credent.model.probabilities import Conditional
 from credent.model.rules import Action, Assert, Call, Effect, Halt, Inference, Retract
 from credent.model.statements import trim
+
+AnyRule = Inference | Conditional | Action
 
 #: What holds for a whole rule, whether it is noted before THEN or after any of the outcomes.
 _OPTIONS = ("salience", "threshold")
 
 _CF_IN_PARENTHESES = re.compile(PARENTHESES)
 _CALL = re.compile(r"([^\W\d][\w.-]*)\s*(?:\((.*)\))?")
-
-
-class Conclusion(NamedTuple):
-    pattern: Pattern
-    cf: float
-    source: str | None
-
-
-class Chance(NamedTuple):
-    """A conclusion with a probability."""
-
-    conclusion: Pattern | Not
-    probability: float
 
 
 class RuleReader:
@@ -58,23 +39,18 @@ class RuleReader:
         self._lexemes: list[Lexeme] = []
         self._options: Note = {}
 
-    def read(self, entry: RuleEntry, name: str) -> list[Inference | Conditional | Action]:
+    def read(self, entry: RuleEntry, name: str) -> list[AnyRule]:
         """A rule for each conclusion, and one action rule for all the actions."""
         self._options = {}
         condition, *nodes = self._parse(entry).children
         premise = self._condition(condition, 0)
-        outcomes = [outcome for node in nodes for outcome in self._outcomes(node, name)]
-        options = {**self._options, "place": entry.place}
-        conclusions = [each for each in outcomes if isinstance(each, Conclusion)]
-        chances = [each for each in outcomes if isinstance(each, Chance)]
-        effects = tuple(each for each in outcomes if not isinstance(each, (Conclusion, Chance)))
-        if chances and self._options:
+        parts = [part for node in nodes for part in self._outcomes(node, name, premise, entry)]
+        rules: list[AnyRule] = [each for each in parts if isinstance(each, AnyRule)]
+        if effects := tuple(each for each in parts if isinstance(each, Effect)):
+            rules.append(Action(name, premise, effects, place=entry.place))
+        if self._options and any(isinstance(rule, Conditional) for rule in rules):
             raise entry.lines[0].error(f"a rule with a probability takes no {min(self._options)}")
-        return [
-            *(Inference(name, premise, *conclusion, **options) for conclusion in conclusions),
-            *(Conditional(name, premise, *chance, entry.place) for chance in chances),
-            *([Action(name, premise, effects, **options)] if effects else []),
-        ]
+        return [evolve(rule, **self._options) for rule in rules] if self._options else rules
 
     def _parse(self, entry: RuleEntry) -> Any:
         if not entry.has_then:
@@ -130,11 +106,13 @@ class RuleReader:
             check_condition(span)
         return self._sentence(span)
 
-    def _outcomes(self, node: Any, rule: str) -> list[Conclusion | Chance | Effect]:
+    def _outcomes(
+        self, node: Any, name: str, premise: Condition, entry: RuleEntry
+    ) -> list[AnyRule | Effect]:
         first, *notes = node.children
         span = self._span(first)
         if self._settings.is_strict and node.data != "call":
-            check_outcome(span, rule)
+            check_outcome(span, name)
         match node.data:
             case "halt":
                 self._note(notes, _OPTIONS, "HALT")
@@ -150,11 +128,13 @@ class RuleReader:
         if "probability" in note:
             if node.data == "assertion":
                 raise span.error("ASSERT takes no probability")
-            return [Chance(Not(pattern) if denied else pattern, note["probability"])]
+            said = Not(pattern) if denied else pattern
+            return [Conditional(name, premise, said, note["probability"], entry.place)]
         cfs = [-cf if denied and cf else cf for cf in certainties(note, self._settings)]
+        source = note.get("source")
         if node.data == "assertion":
-            return [Assert(pattern, sum(cfs), note.get("source"))]
-        return [Conclusion(pattern, cf, note.get("source")) for cf in cfs]
+            return [Assert(pattern, sum(cfs), source)]
+        return [Inference(name, premise, pattern, cf, source, place=entry.place) for cf in cfs]
 
     def _premise_note(self, notes: list[Any], keys: tuple[str, ...], owner: str) -> Note:
         ends_premise = bool(notes) and self._lexemes[notes[-1].value + 1].kind == "THEN"
@@ -194,13 +174,9 @@ def _read_call(span: Span) -> Call:
 
 
 def _read_argument(argument: Span, call: Span) -> Any:
-    if not trim(argument.text) or "(" in argument.bare or len(terms := _terms(argument)) != 1:
-        hint = "separate arguments with commas, and put several words in quotes"
-        raise call.error(
-            f"an argument is one word, number or variable, and {argument} is not", hint
-        )
+    is_sentence = trim(argument.text) and "(" not in argument.bare
+    terms = read_sentence(argument).pattern.terms if is_sentence else ()
+    if len(terms) != 1:
+        cause = f"an argument is one word, number or variable, and {argument} is not"
+        raise call.error(cause, "separate arguments with commas, and put several words in quotes")
     return terms[0]
-
-
-def _terms(span: Span) -> tuple[Any, ...]:
-    return read_sentence(span).pattern.terms

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 
 from credent.errors import CredentError, Place
-from credent.language.lines import Span, read_line
+from credent.language.lines import HIDDEN, Span, read_line
 from credent.model.expressions import Comparison
 from credent.model.statements import Quoted, trim
 
@@ -113,7 +113,7 @@ def is_refused(sentence: str) -> bool:
 def check_comparison(span: Span, links: list[Comparison]) -> None:
     """Refuse a value that would be worked out, and a number that would be read as a word."""
     text = _ISO_DATE.sub("date", span.bare)
-    equality = all(link.operator in ("==", "!=") for link in links)
+    equality = all(link.is_equality for link in links)
     if found := _THREE_PARTS.search(text) or (equality and _TWO_PARTS.search(text)):
         value = found[0].strip()
         hint = f'write "{value}" in quotes for text, or put spaces around the signs to calculate'
@@ -135,17 +135,14 @@ def check_comment(line: str, place: Place) -> None:
     )
     if glued or (span.bare[-1].isalpha() and _NUMBERED_THING.match(line, start)):
         cause = f'the # after "{span.text.split()[-1]}" would start a comment'
-        raise CredentError(
-            cause, place, "put the word in quotes, or a space on both sides of the #"
-        )
+        raise span.error(cause, "put the word in quotes, or a space on both sides of the #")
 
 
 def _holds_a_cf(span: Span) -> bool:
     ending = trim(span.bare)[-60:]
-    if ending.endswith("\0"):
-        return len(span.bare.strip("\0")) > 1 and bool(
-            _CF_IN_BRACKETS.search(trim(span.text)[-60:])
-        )
+    if ending.endswith(HIDDEN):
+        has_other_words = len(span.bare.strip(HIDDEN)) > 1
+        return has_other_words and bool(_CF_IN_BRACKETS.search(trim(span.text)[-60:]))
     if not any(map(str.isdigit, span.bare)):
         return False
     return bool(_CF_AT_THE_END.search(ending) or _CF_INSIDE.search(span.bare))

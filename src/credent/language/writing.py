@@ -16,6 +16,7 @@ from credent.files import is_table_name
 from credent.language.lexer import ACTIONS
 from credent.language.lines import BULLETS, PUNCTUATION, keyword
 from credent.language.reader import unused_name
+from credent.language.rules import AnyRule
 from credent.language.settings import SETTING
 from credent.language.strict import is_refused
 from credent.model.conditions import (
@@ -53,8 +54,6 @@ from credent.model.statements import (
     with_not,
     without_not,
 )
-
-AnyRule = Inference | Conditional | Action
 
 _ANY_CASE = frozenset({"if", "then", "and", "or", "cf"})
 _CAPITALS = frozenset({*ACTIONS, "ELSE", "UNKNOWN", "EXISTS", "FORALL"})
@@ -249,10 +248,8 @@ def _word(token: Any) -> str:
 
 def _holds_syntax(text: str) -> bool:
     text = _QUOTED_WORD.sub("_", text)
-    words = _WORDS.findall(text)
-    return any(w in _CAPITALS or w.lower() in _ANY_CASE for w in words) or bool(
-        _SYNTAX.search(text)
-    )
+    has_keyword = any(w in _CAPITALS or w.lower() in _ANY_CASE for w in _WORDS.findall(text))
+    return has_keyword or bool(_SYNTAX.search(text))
 
 
 def _opens_syntax(text: str) -> bool:

@@ -25,7 +25,7 @@ _FEW_VALUES = 16
 
 
 class Passes:
-    """The loops over every row. They are left to `map` and `zip`, which run them in C."""
+    """The loops over every row. They use `map` and `zip`, which run them in C."""
 
     def order(self, values: Sequence[int]) -> Sequence[int]:
         return sorted(range(len(values)), key=values.__getitem__)

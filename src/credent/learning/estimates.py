@@ -22,16 +22,6 @@ class Counts(NamedTuple):
         return [size / total for size in self.classes]
 
 
-class Ratio(NamedTuple):
-    """A probability that still shows the counts behind it."""
-
-    part: float
-    whole: float
-
-    def __float__(self) -> float:
-        return self.part / self.whole
-
-
 class ClassScores(NamedTuple):
     """What to add up for a row, so that the class that a method ranks first gets the most."""
 
@@ -41,10 +31,10 @@ class ClassScores(NamedTuple):
     tables: list[list[list[float]]]
 
 
-def likelihoods(counts: list[int], smoothing: float) -> list[Ratio]:
-    """The likelihood of each value in one class. Without examples, they are all equal."""
+def likelihoods(counts: list[int], smoothing: float) -> list[tuple[float, float]]:
+    """The likelihood of each value in a class, as a fraction. Without examples, all are equal."""
     whole = sum(counts) + smoothing * len(counts)
-    return [Ratio(n + smoothing, whole) if whole else Ratio(1, len(counts)) for n in counts]
+    return [(n + smoothing, whole) if whole else (1, len(counts)) for n in counts]
 
 
 def measures(
@@ -52,7 +42,8 @@ def measures(
 ) -> list[list[tuple[float, float]]]:
     """MB and MD, by class and value, for one feature's counts."""
     joint = [
-        [p * float(each) for each in likelihoods(row, smoothing)] for p, row in zip(priors, counts)
+        [p * (n / whole) for n, whole in likelihoods(row, smoothing)]
+        for p, row in zip(priors, counts)
     ]
     totals = list(map(sum, zip(*joint)))
     return [
@@ -63,7 +54,10 @@ def measures(
 
 def bayes_scores(counts: Counts, smoothing: float) -> ClassScores:
     tables = [
-        [[*logarithms(map(float, likelihoods(row, smoothing))), 0.0] for row in feature]
+        [
+            [*logarithms(n / whole for n, whole in likelihoods(row, smoothing)), 0.0]
+            for row in feature
+        ]
         for feature in counts.values
     ]
     return ClassScores(logarithms(counts.priors), tables)

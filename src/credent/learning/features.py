@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-from credent.bayes.evidence import SentenceKey, key_of, value_key, words_of
+from credent.bayes.evidence import key_of, value_key, words_of
 from credent.errors import CredentError
 from credent.learning import binning
 from credent.model.statements import as_token, spell
@@ -46,12 +46,9 @@ class Feature(NamedTuple):
     #: Where the bins meet, if the values are bins.
     edges: Sequence[float] = ()
 
-    def sentence(self, value: int) -> tuple[Any, ...]:
-        return (*self.subject, "is", *self.values[value])
-
 
 class _Useless(Exception):
-    """Why there is nothing to learn from a column."""
+    """A column has nothing to learn from. The message says why."""
 
 
 class FeatureSelection:
@@ -68,8 +65,8 @@ class FeatureSelection:
         self._examples, self._bins = examples, bins
         self.notes: list[str] = []
         target_at = self._find(target)
-        skipped = {target_at, *map(self._find, ignore)}
-        self._categories = set(map(self._find, categories))
+        skipped = {target_at, *self._find_all(ignore)}
+        self._categories = self._find_all(categories)
         columns = self._labelled(examples.columns, examples.columns[target_at])
         self.target = self._target(target_at, columns[target_at])
         self.features: list[Feature] = []
@@ -85,6 +82,9 @@ class FeatureSelection:
         headings = self._examples.grid.headings
         named = list(filter(None, headings))
         return headings.index(named[find_column(str(name), named, self._examples.place, value_key)])
+
+    def _find_all(self, names: Collection[str]) -> set[int]:
+        return set(map(self._find, [names] if isinstance(names, str) else names))
 
     def _labelled(self, columns: list[CodedColumn], target: CodedColumn) -> list[CodedColumn]:
         """The columns without the rows whose target is unknown."""
@@ -179,7 +179,7 @@ class FeatureSelection:
     def _check_features(self) -> None:
         if not self.features:
             raise self._error("there is no column to learn from", " ".join(self.notes) or None)
-        subjects: set[SentenceKey] = set()
+        subjects = set()
         for feature in self.features:
             if (subject := key_of(feature.subject)) in subjects:
                 cause = f'two columns are headed "{spell(feature.subject)}"'

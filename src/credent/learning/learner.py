@@ -72,7 +72,7 @@ def learn(
     _check_range("bins", bins, Integral, 2, MAX_BINS)
     _check_range("folds", folds, Integral, 2, MAX_FOLDS)
     examples = read_coded_table(table, encoding, sheet)
-    selection = FeatureSelection(examples, target, bins, _names(ignore), _names(categories))
+    selection = FeatureSelection(examples, target, bins, ignore, categories)
     size = len(selection.target.values) * sum(len(each.values) for each in selection.features)
     if size > MAX_RULES:
         cause = f"this would make {size:,} rules, and the limit is {MAX_RULES:,}"
@@ -82,15 +82,10 @@ def learn(
     if method == "cf":
         accuracy["cf"] = split.accuracy(partial(certainty_scores, smoothing=smoothing))
     counts, (title, write) = split.counts(), _METHODS[method]
-    origin = (
-        f"{split.rows:,} rows of {quote(examples.grid.label)}, with a smoothing of {smoothing:g}"
-    )
-    lines = [
-        f"# {title} from {origin}.",
-        "",
-        *write(selection.target, selection.features, counts, smoothing),
-    ]
-    text = "\n".join(lines) + "\n"
+    origin = f"{split.rows:,} rows of {quote(examples.grid.label)}"
+    comment = f"# {title} from {origin}, with a smoothing of {smoothing:g}."
+    rules = write(selection.target, selection.features, counts, smoothing)
+    text = "\n".join([comment, "", *rules]) + "\n"
     return Learned(
         text, accuracy, max(counts.priors), split.rows, len(split.parts), selection.notes
     )
@@ -100,7 +95,3 @@ def _check_range(name: str, given: Any, kind: type, least: int, most: int) -> No
     if not (isinstance(given, kind) and least <= given <= most):  # type: ignore[operator]
         number = "a whole number" if kind is Integral else "a number"
         raise CredentError(f"{name} is {number} from {least} to {most:,}, and {given!r} is not")
-
-
-def _names(columns: Collection[str]) -> Collection[str]:
-    return [columns] if isinstance(columns, str) else columns

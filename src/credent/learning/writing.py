@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from credent.language.writing import spell_condition
-from credent.learning.estimates import Counts, Ratio, likelihoods, measures
+from credent.learning.estimates import Counts, likelihoods, measures
 from credent.learning.features import Feature
 from credent.model.conditions import And, Pattern
 from credent.model.expressions import Comparison
@@ -22,11 +21,11 @@ def probability_rules(
     for hypothesis, size in zip(classes, counts.classes):
         yield f"{hypothesis} {{prior {size}/{sum(counts.classes)}}}"
     for feature, rows in zip(features, counts.values):
-        yield from ("", f"ATTRIBUTE {_spelled(feature.subject)}")
+        yield from ("", f"ATTRIBUTE {spell_condition(Pattern(feature.subject))}")
         values = _sentences(feature)
         for hypothesis, row in zip(classes, rows):
-            for evidence, ratio in zip(values, likelihoods(row, smoothing)):
-                yield f"IF {hypothesis} THEN {evidence} {{probability {_fraction(ratio)}}}"
+            for evidence, (part, whole) in zip(values, likelihoods(row, smoothing)):
+                yield f"IF {hypothesis} THEN {evidence} {{probability {part:.15g}/{whole:.15g}}}"
 
 
 def certainty_rules(
@@ -51,12 +50,4 @@ def _ranges(feature: Feature) -> list[str]:
 
 
 def _sentences(feature: Feature) -> list[str]:
-    return [_spelled(feature.sentence(value)) for value in range(len(feature.values))]
-
-
-def _spelled(terms: tuple[Any, ...]) -> str:
-    return spell_condition(Pattern(terms))
-
-
-def _fraction(ratio: Ratio) -> str:
-    return f"{ratio.part:.15g}/{ratio.whole:.15g}"
+    return [spell_condition(Pattern((*feature.subject, "is", *each))) for each in feature.values]

@@ -33,7 +33,7 @@ _BARE = re.compile("[!-~]*")
 
 class CodedColumn(NamedTuple):
     heading: str
-    #: In the order of their first rows. A text may stand twice, as where spaces were trimmed.
+    #: In the order of their first rows. A text may occur twice, for example after trimming.
     texts: Sequence[str]
     #: For each row, the position of its text.
     codes: Sequence[int]
@@ -80,7 +80,7 @@ def read_coded_table(table: Any, encoding: str | None, sheet: str | None) -> Cod
 
 
 def gatherer(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
-    """Looks up all these keys in one call, which is the quickest way that Python has."""
+    """A function that looks up all these keys in one call, which is faster than a loop."""
     return itemgetter(*keys) if len(keys) > 1 else lambda items: [items[key] for key in keys]
 
 

@@ -11,8 +11,9 @@ from credent.errors import CredentError, Place
 from credent.files import CSV_SUFFIXES, WORKBOOK_SUFFIXES, FilePath, reading
 from credent.tabular.grid import Grid
 
+#: The name of a sheet of notes.
 _NOTES = re.compile(
-    r"read ?me|notes?|about|info|instructions?|legend|catatan|keterangan|petunjuk", re.IGNORECASE
+    r"(?i)\s*(?:read ?me|notes?|about|info|instructions?|legend|catatan|keterangan|petunjuk)\s*"
 )
 
 
@@ -77,7 +78,7 @@ def read_grid(
 ) -> Grid:
     """The one table in a file or a workbook, beside which a sheet of notes may stand."""
     grids = read_grids(path, encoding=encoding, sheet=sheet, with_notes=False)
-    grid, *others = [each for each in grids if not _is_notes(each.label)] or grids
+    grid, *others = [each for each in grids if not _NOTES.fullmatch(each.label)] or grids
     if others:
         labels = ", ".join(each.label for each in (grid, *others))
         hint = how_to_choose if is_workbook(path) else "name one of them"
@@ -89,10 +90,6 @@ def read_grid(
 
 def _has_table_suffix(path: Path) -> bool:
     return path.suffix.lower() in CSV_SUFFIXES or is_workbook(path)
-
-
-def _is_notes(label: str) -> bool:
-    return _NOTES.fullmatch(label.strip()) is not None
 
 
 def _files_of(path: FilePath) -> list[FilePath]:
@@ -113,10 +110,9 @@ def _read_file(
         with open_workbook(path) as book:
             if sheet is not None:
                 return book.grids([book.find(sheet)])
-            notes = [] if with_notes else list(filter(_is_notes, book.visible))
-            return book.grids(each for each in book.visible if each not in notes) or book.grids(
-                notes
-            )
+            notes = [] if with_notes else list(filter(_NOTES.fullmatch, book.visible))
+            others = [each for each in book.visible if each not in notes]
+            return book.grids(others) or book.grids(notes)
     from credent.tabular.delimited import read_csv
 
     return [read_csv(path, encoding)]

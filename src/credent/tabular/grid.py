@@ -147,5 +147,5 @@ def _heads_numbers(row: Row, below: Row) -> bool:
 
 
 def _heads_one_column(row: Row, wide: Sequence[Row], below: Sequence[Row]) -> bool:
-    """Whether the few wider rows are faults in a table of one column."""
+    """Whether the table has one column, and its one wider row is a mistake."""
     return len(wide) == 1 and len(below) > 2 and below[0].extent == row.extent == 1

@@ -13,6 +13,9 @@ from credent.errors import CredentError, Place
 from credent.tabular.grid import check_cell_count
 from credent.tabular.sheet_xml import Markup, column_number, read_ods, read_xlsx
 
+#: The most bytes that a workbook may unpack to.
+MAX_UNPACKED = 512 * 2**20
+
 _CHUNK = 2**22
 #: The address of a cell that holds more than a format.
 _FILLED_CELL = re.compile(
@@ -29,14 +32,14 @@ _ODS_ERROR = re.compile(
 )
 
 
-def vetted(file: IO[bytes], name: str, most_bytes: int) -> IO[bytes]:
+def vetted(file: IO[bytes], name: str) -> IO[bytes]:
     """The workbook from its start, with each error, such as #DIV/0!, turned into a cell of text."""
-    _check_size(file.seek(0, 2), name, most_bytes)
+    _check_size(file.seek(0, 2), name)
     if is_zipfile(file):
         with ZipFile(file) as archive:
-            _check_size(sum(part.file_size for part in archive.infolist()), name, most_bytes)
-            with_errors = {part for part in _parts(archive) if _may_hold_errors(archive, part)}
-            if with_errors:
+            _check_size(sum(part.file_size for part in archive.infolist()), name)
+            marked = (part for part in _parts(archive) if _holds(archive, part, _ERROR_MARK))
+            if with_errors := {part for part in marked if part.lower().endswith(".xml")}:
                 file = _with_errors_as_text(archive, with_errors)
     file.seek(0)
     return file
@@ -50,9 +53,9 @@ def is_binary(file: IO[bytes]) -> bool:
         return any(part.lower().endswith("workbook.bin") for part in archive.namelist())
 
 
-def _check_size(size: int, name: str, most_bytes: int) -> None:
-    if size > most_bytes:
-        cause = f"the workbook unpacks to more than {most_bytes // 2**20} MiB, which is the limit"
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_UNPACKED:
+        cause = f"the workbook unpacks to more than {MAX_UNPACKED // 2**20} MiB, which is the limit"
         raise CredentError(cause, Place(name), "save the table as CSV")
 
 
@@ -114,10 +117,6 @@ def _check_span(archive: ZipFile, part: str, name: str) -> None:
             height = max(height, *map(int, rows))
             width = max(width, *(column_number(each.decode()) + 1 for each in columns))
             check_cell_count(height * width, name)
-
-
-def _may_hold_errors(archive: ZipFile, part: str) -> bool:
-    return _holds(archive, part, _ERROR_MARK) and part.lower().endswith(".xml")
 
 
 def _holds(archive: ZipFile, part: str, pattern: re.Pattern[bytes]) -> bool:

@@ -19,9 +19,6 @@ from credent.tabular.sheet_xml import Markup
 from credent.tabular.workbook_parts import is_binary, read_markup, vetted
 from credent.values.near_misses import did_you_mean
 
-#: The most bytes that a workbook may unpack to.
-MAX_UNPACKED = 512 * 2**20
-
 # The last calamine for Python 3.10 has neither option, and reads an error as an empty cell.
 _IS_CURRENT = sys.version_info >= (3, 11)
 _WITH_ERRORS: dict[str, Any] = {"preserve_errors": True} if _IS_CURRENT else {}
@@ -71,7 +68,7 @@ class Workbook:
 def open_workbook(path: FilePath) -> Iterator[Workbook]:
     name = str(path)
     with reading(path), open(path, "rb") as file, _refusing_damage(name):
-        content = vetted(file, name, MAX_UNPACKED)
+        content = vetted(file, name)
         try:
             book = calamine.CalamineWorkbook.from_filelike(content)
         except calamine.CalamineError:

@@ -33,11 +33,11 @@ _GLANCE = 1000
 _PLACES = 10
 
 
-class Origin(NamedTuple):
+class TableOrigin(NamedTuple):
     """Where a table comes from, so that errors can point into it."""
 
     name: str
-    #: The header of a CSV file or a sheet, whose rows have numbers and whose columns letters.
+    #: The header of a CSV file or a sheet, whose rows are numbered and columns lettered.
     grid: Grid | None = None
 
     def place(self, row: int | None = None) -> Place:
@@ -87,7 +87,7 @@ class Answers(Generic[Meaning]):
 class CaseBatch:
     #: A frame of any kind that narwhals knows. Its headings are text, and each is there once.
     frame: Any
-    origin: Origin
+    origin: TableOrigin
     #: What each row is called in errors and in the trail.
     numbers: NDArray[np.int64]
 
@@ -117,7 +117,7 @@ class CaseBatch:
     def answers(
         self, heading: str, read: Callable[[str], Meaning | None], notation: Notation | None = None
     ) -> Answers[Meaning]:
-        """What `read` makes of the text of each cell that holds something.
+        """The result of `read` for each cell that is not empty.
 
         For a column of values, `notation` looks at these cells first.
         """
@@ -204,7 +204,7 @@ def _cell_as_text(cell: object) -> str | None:
 
 
 def _as_numbers(column: nw.Series[Any]) -> NDArray[np.float64] | None:
-    """The column at the speed of C, if it holds nothing but plain numbers."""
+    """The fast path, for a column that holds only plain numbers. None for any other."""
     with suppress(pa.ArrowInvalid):
         if column.dtype.is_float() and column.dtype != nw.Float64:
             narrow = column.to_numpy()

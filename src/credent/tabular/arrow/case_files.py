@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 
 from credent.errors import CredentError, Place
 from credent.files import reading
-from credent.tabular.arrow.batches import CaseBatch, Cell, Origin
-from credent.tabular.arrow.csv_blocks import IrregularFrom, TextBlock, blocks
+from credent.tabular.arrow.batches import CaseBatch, Cell, TableOrigin
+from credent.tabular.arrow.csv_blocks import TextBlock, blocks
 from credent.tabular.arrow.parquet import ParquetTable, is_parquet
 from credent.tabular.cells import is_footer, is_units
 from credent.tabular.delimited import CsvStart, read_csv_start
@@ -31,7 +31,7 @@ _FOOTER_ROWS = 10
 
 
 class CaseFile(NamedTuple):
-    origin: Origin
+    origin: TableOrigin
     schema: pa.Schema
     #: Each batch, with the fraction of the file that is read. Its argument says whether a row of
     #: empty cells is a case.
@@ -55,7 +55,7 @@ def open_cases(path: str, encoding: str | None, sheet: str | None) -> CaseFile:
         raise CredentError("this is no workbook, so it has no sheets", Place(path))
     if is_parquet(path):
         table = ParquetTable(path)
-        return CaseFile(Origin(path), table.schema, lambda _: table.batches(_CELLS))
+        return CaseFile(TableOrigin(path), table.schema, lambda _: table.batches(_CELLS))
     if not Path(path).is_file():
         cause = "the cases are read more than once, so they cannot come from a pipe"
         raise CredentError(cause, Place(path), "save them to a file")
@@ -65,7 +65,7 @@ def open_cases(path: str, encoding: str | None, sheet: str | None) -> CaseFile:
 
 def _text_table(grid: Grid, read: Callable[[], Iterator[TextBlock]]) -> CaseFile:
     """A column without a heading is named by its letter or, if it starts empty, left out."""
-    origin = Origin(grid.name, Grid(grid.name, grid.label, grid.header))
+    origin = TableOrigin(grid.name, Grid(grid.name, grid.label, grid.header))
     spare = [at for at, heading in enumerate(grid.headings) if not heading]
     for first in islice(read(), 1 if spare else 0):
         spare = [at for at in spare if first.table[at].null_count == len(first.table)]
@@ -86,13 +86,16 @@ def _text_table(grid: Grid, read: Callable[[], Iterator[TextBlock]]) -> CaseFile
 
 
 def _csv_blocks(start: CsvStart) -> Iterator[TextBlock]:
+    """PyArrow reads as far as it can, and `start.rows` reads the rest."""
+    last = 0
     try:
-        yield from blocks(start)
-    except IrregularFrom as irregular:
-        line = irregular.line
+        for block in blocks(start):
+            last = int(block.numbers.max(initial=last))
+            yield block
+    except ValueError:
         with reading(start.path), start.path.open("rb") as file:
             lines = sum(part.count(b"\n") for part in iter(partial(file.read, 2**20), b""))
-        rows = dropwhile(lambda row: row.number < line, start.rows(keep_empty=True))
+        rows = dropwhile(lambda row: row.number <= last, start.rows(keep_empty=True))
         yield from _blocks_of(rows, start.grid.headings, lines)
 
 
@@ -122,13 +125,13 @@ def _without_units_and_footers(
         if footers is None:
             first = _row(block, 0)
             if is_units(first) and not (keep_empty and all(map(is_blank, first.cells))):
-                block = _part(block, slice(1, None))
+                block = block.part(slice(1, None))
         elif len(footers.table):
             # More rows follow, so these were not footers.
             block = _joined(footers, block)
         end = _end_of_cases(block)
-        yield _part(block, slice(end))
-        footers = _part(block, slice(end, None))
+        yield block.part(slice(end))
+        footers = block.part(slice(end, None))
 
 
 def _end_of_cases(block: TextBlock) -> int:
@@ -144,10 +147,6 @@ def _end_of_cases(block: TextBlock) -> int:
 def _row(block: TextBlock, at: int) -> Row:
     cells = (column[at].as_py() or "" for column in block.table.columns)
     return Row(int(block.numbers[at]), tuple(cells))
-
-
-def _part(block: TextBlock, rows: slice) -> TextBlock:
-    return TextBlock(block.table[rows], block.numbers[rows], block.done)
 
 
 def _joined(upper: TextBlock, lower: TextBlock) -> TextBlock:

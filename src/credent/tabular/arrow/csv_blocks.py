@@ -34,39 +34,32 @@ class TextBlock(NamedTuple):
     #: How much of the file has been read.
     done: float
 
-
-class IrregularFrom(Exception):
-    """PyArrow cannot be trusted from this line on."""
-
-    def __init__(self, line: int) -> None:
-        self.line = line
+    def part(self, rows: slice) -> TextBlock:
+        return TextBlock(self.table[rows], self.numbers[rows], self.done)
 
 
 def blocks(start: CsvStart, *, trim: bool = True) -> Iterator[TextBlock]:
-    """The lines under the header, except the blank ones. `trim` strips the ends of each cell."""
+    """The lines under the header, except the blank ones. `trim` strips the ends of each cell.
+
+    The first irregular block raises a ValueError, as PyArrow and the decoder do.
+    """
     line, size = start.skip_lines + 1, max(start.path.stat().st_size, 1)
-    try:
-        with start.open() as file:
-            for _ in range(start.skip_lines):
-                file.readline()
-            while content := _whole_rows(file):
-                table, offsets = _parsed(content, start)
-                if trim and content.translate(None, _NEVER_TRIMMED + start.separator.encode()):
-                    table = pa.table(list(map(_trimmed, table.columns)), table.column_names)
-                yield TextBlock(
-                    table, line + offsets, os.lseek(file.fileno(), 0, os.SEEK_CUR) / size
-                )
-                line += content.count(b"\n")
-    # Both PyArrow's refusals and failures to decode are of this class.
-    except ValueError:
-        raise IrregularFrom(line) from None
+    with start.open() as file:
+        for _ in range(start.skip_lines):
+            file.readline()
+        while content := _whole_rows(file):
+            table, offsets = _parsed(content, start)
+            if trim and content.translate(None, _NEVER_TRIMMED + start.separator.encode()):
+                table = pa.table(list(map(_trimmed, table.columns)), table.column_names)
+            yield TextBlock(table, line + offsets, os.lseek(file.fileno(), 0, os.SEEK_CUR) / size)
+            line += content.count(b"\n")
 
 
 def coded_columns(start: CsvStart) -> list[tuple[list[str], Any]]:
     """Each column's distinct texts, untrimmed, and its codes. Empty for an irregular file."""
     try:
         table = pa.concat_tables(block.table for block in blocks(start, trim=False))
-    except (IrregularFrom, pa.ArrowException, OSError):
+    except (ValueError, pa.ArrowException, OSError):
         return []
     whole = (column.cast(pa.large_string()).combine_chunks() for column in table.columns)
     coded = (column.dictionary_encode(null_encoding="encode") for column in whole)

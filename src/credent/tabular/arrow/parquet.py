@@ -15,7 +15,7 @@ from pyarrow import parquet
 
 from credent.errors import CredentError, Place
 from credent.files import reading
-from credent.tabular.arrow.batches import CaseBatch, Origin
+from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 
 PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
 
@@ -71,7 +71,7 @@ class ParquetTable:
                 for some in file.iter_batches(rows, use_threads=False):
                     table = self._fitted(self._whole(pa.table(some), part, indexes, read - start))
                     numbers = np.arange(read, read := read + len(some)) + 1
-                    yield CaseBatch(table, Origin(self._path), numbers), read / self._rows
+                    yield CaseBatch(table, TableOrigin(self._path), numbers), read / self._rows
 
     def _whole(
         self, table: pa.Table, part: str, indexes: dict[str, range], first: int = 0

@@ -80,7 +80,7 @@ def _as_csv(table: pa.Table, separator: str) -> pa.Buffer:
         arrow_csv.write_csv(table, out := pa.BufferOutputStream(), options)
         return out.getvalue()
 
-    # PyArrow quotes all text or none, and refuses the latter if any text needs quotes.
+    # PyArrow quotes all text or none, and refuses to quote none if any text needs quotes.
     with suppress(pa.ArrowInvalid):
         return spelled("none")
     return spelled("needed")
@@ -89,7 +89,8 @@ def _as_csv(table: pa.Table, separator: str) -> pa.Buffer:
 def _for_csv(column: pa.ChunkedArray, is_added: bool) -> Any:
     if is_added and pa.types.is_floating(column.type):
         return _rounded(column)
-    return column if _is_numeric(column) else _escaped(as_text(column))
+    is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    return column if is_numeric else _escaped(as_text(column))
 
 
 def _rounded(column: pa.ChunkedArray) -> pa.Array:
@@ -153,10 +154,6 @@ def _for_sheet(column: pa.Array, is_added: bool) -> list[Any]:
     if pa.types.is_floating(column.type):
         return [c if c is None or c[-1].isalpha() else float(c) for c in cells]
     return [float(c) if c and _NUMBER.fullmatch(c) else c for c in cells]
-
-
-def _is_numeric(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
 def _check_fits(count: int, limit: int, what: str) -> None:
