@@ -1,1 +1,1 @@
-"""Proofs, what-ifs, backward chaining and tools for rule authors. They read and never change."""
+"""Proofs, what-ifs and sensitivity. They read a result or an engine, and never change it."""

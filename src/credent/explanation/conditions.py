@@ -4,26 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    NoEvidence,
-    NoneOf,
-    Quantified,
-    Some,
-    atoms,
-    free,
-)
+from credent.compiler import ir
 from credent.compiler.schemas import Location
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import assert_never
 from credent.explanation.goals import Goal, as_written
-from credent.explanation.proofs import Finding, Obstacle, Reason
+from credent.explanation.proofs import Evaluation, Obstacle, Reason
 from credent.language.writing import spell_condition
 from credent.model.expressions import Comparison, Constant, Leaf, substituted
 from credent.model.statements import Variable
@@ -33,100 +19,98 @@ from credent.runtime import Strength
 
 class Describer:
     def __init__(
-        self, vocabulary: Vocabulary, least: float, statement: Callable[[Location], Finding]
+        self, vocabulary: Vocabulary, least: float, statement: Callable[[Location], Evaluation]
     ) -> None:
-        """`statement` says how the statement at a location stands."""
+        """`statement` gives the evaluation of the statement at a location."""
         self._vocabulary, self._least, self._statement_at = vocabulary, least, statement
 
-    def finding(self, strength: Strength) -> Finding:
+    def evaluation(self, strength: Strength) -> Evaluation:
         node, bindings = strength.node, strength.bindings
         match node:
-            case Atom():
+            case ir.Atom():
                 return self._atom(node, strength)
-            case AllOf() | AnyOf():
-                parts = tuple(map(self.finding, strength.parts))
-                return Finding("and" if isinstance(node, AllOf) else "or", strength.high, "", parts)
-            case BestOf():
-                return self.finding(*strength.parts)
-            case _ if not bindings.keys() >= set(free(node)):
-                return Finding("test", 1.0, self._text(node, bindings), basis="untried")
-            case Guard():
-                return Finding("test", strength.high, self._text(node, bindings))
-            case Some() | NoneOf() | Every() | NoEvidence() | HasEvidence():
+            case ir.AllOf() | ir.AnyOf():
+                parts = tuple(map(self.evaluation, strength.parts))
+                is_and = isinstance(node, ir.AllOf)
+                return Evaluation("and" if is_and else "or", strength.high, "", parts)
+            case ir.BestOf():
+                return self.evaluation(*strength.parts)
+            case _ if not bindings.keys() >= set(ir.free(node)):
+                return Evaluation("test", 1.0, self._text(node, bindings), basis="untried")
+            case ir.Guard():
+                return Evaluation("test", strength.high, self._text(node, bindings))
+            case ir.Some() | ir.NoneOf() | ir.Every() | ir.NoEvidence() | ir.HasEvidence():
                 return self._quantifier(node, strength)
             case _:
                 assert_never(node)
 
-    def _atom(self, atom: Atom, strength: Strength) -> Finding:
+    def _atom(self, atom: ir.Atom, strength: Strength) -> Evaluation:
         statement = self._statement(atom, strength)
         if atom.pattern.plain or statement.basis == "untried" or atom.sign > 0:
             return statement
-        return Finding("not" if atom.sign else "known", strength.high or 0.0, "", (statement,))
+        return Evaluation("not" if atom.sign else "known", strength.high or 0.0, "", (statement,))
 
-    def _statement(self, atom: Atom, strength: Strength) -> Finding:
+    def _statement(self, atom: ir.Atom, strength: Strength) -> Evaluation:
         if strength.subject is not None:
             return self._statement_at(strength.subject)
         goal = Goal.of(atom.pattern, strength.bindings, self._vocabulary)
         if strength.low != strength.high:
-            return Finding("statement", 1.0, str(goal), basis="untried")
+            return Evaluation("statement", 1.0, str(goal), basis="untried")
         if atom.pattern.plain:
-            return Finding("statement", -1.0, str(goal), basis="absent")
+            return Evaluation("statement", -1.0, str(goal), basis="absent")
         if goal.is_ground and not (atom.pattern.checks or atom.pattern.certainty):
             statement = self._statement_at(goal.location(self._vocabulary))
             if statement.basis == "nothing":
                 return statement
-        return Finding("statement", 0.0, str(goal), basis="nothing")
+        return Evaluation("statement", 0.0, str(goal), basis="nothing")
 
-    def _quantifier(self, node: Quantified, strength: Strength) -> Finding:
-        text, parts = self._text(node, strength.bindings), tuple(map(self.finding, strength.parts))
+    def _quantifier(self, node: ir.Quantified, strength: Strength) -> Evaluation:
+        text = self._text(node, strength.bindings)
+        parts = tuple(map(self.evaluation, strength.parts))
         value = strength.high if strength.high > self._least else -1.0
-        if isinstance(node, Every):
-            return Finding("every", value, text, parts)
+        if isinstance(node, ir.Every):
+            return Evaluation("every", value, text, parts)
         [best] = parts
-        if isinstance(node, (NoEvidence, HasEvidence)) and best.kind == "known":
-            return (
-                best._replace(kind="unknown", strength=value) if type(node) is NoEvidence else best
-            )
-        if isinstance(node, (NoneOf, NoEvidence)):
-            return Finding("none", value, text, parts if value < 0 else ())
-        return Finding("some", value, text, parts) if node.own else best
+        if isinstance(node, (ir.NoEvidence, ir.HasEvidence)) and best.kind == "known":
+            is_negated = isinstance(node, ir.NoEvidence)
+            return best._replace(kind="unknown", strength=value) if is_negated else best
+        if isinstance(node, (ir.NoneOf, ir.NoEvidence)):
+            return Evaluation("none", value, text, parts if value < 0 else ())
+        return Evaluation("some", value, text, parts) if node.own else best
 
-    def _text(self, node: Guard | Quantified, bindings: Bindings) -> str:
-        if not isinstance(node, Guard):
-            goals = (
-                Goal.of(a.pattern, bindings, self._vocabulary) for a in atoms(AllOf(node.parts))
-            )
-            return " AND ".join(map(str, goals))
+    def _text(self, node: ir.Guard | ir.Quantified, bindings: Bindings) -> str:
+        if not isinstance(node, ir.Guard):
+            patterns = (atom.pattern for atom in ir.atoms(ir.AllOf(node.parts)))
+            return " AND ".join(str(Goal.of(each, bindings, self._vocabulary)) for each in patterns)
 
         def with_value(leaf: Leaf) -> Leaf:
             is_bound = isinstance(leaf, Variable) and leaf in bindings
             return Constant(bindings[leaf]) if is_bound else as_written(leaf)  # type: ignore[index]
 
-        test = (
-            substituted(node.test, with_value) if isinstance(node.test, Comparison) else node.test
-        )
-        return "NOT " * node.negated + spell_condition(test)
+        test = node.test
+        filled = substituted(test, with_value) if isinstance(test, Comparison) else test
+        return "NOT " * node.negated + spell_condition(filled)
 
 
-def obstacles(finding: Finding) -> Iterator[Obstacle]:
+def obstacles(condition: Evaluation) -> Iterator[Obstacle]:
     """What keeps a condition from holding: the weakest of an AND, and all of an OR."""
-    if finding.kind == "and":
-        yield from obstacles(min(finding.parts, key=lambda part: part.strength))
-    elif finding.kind == "or" or (finding.kind == "some" and finding.parts):
-        for part in finding.parts:
+    if condition.kind == "and":
+        yield from obstacles(min(condition.parts, key=lambda part: part.strength))
+    elif condition.kind == "or" or (condition.kind == "some" and condition.parts):
+        for part in condition.parts:
             yield from obstacles(part)
     else:
-        yield Obstacle(_reason(finding), finding)
+        yield Obstacle(_reason(condition), condition)
 
 
-def _reason(finding: Finding) -> Reason:
-    if finding.kind == "unknown":
+def _reason(condition: Evaluation) -> Reason:
+    if condition.kind == "unknown":
         return "known"
-    if finding.kind not in ("statement", "not", "known") or finding.basis == "absent":
+    if condition.kind not in ("statement", "not", "known") or condition.basis == "absent":
         return "false"
-    basis = next(finding.statements()).basis
+    basis = next(condition.statements()).basis
     if basis == "nothing":
         return "unknown"
     if basis == "contradicted":
         return "contradicted"
-    return "against" if finding.strength < 0 else "threshold"
+    return "against" if condition.strength < 0 else "threshold"

@@ -1,8 +1,8 @@
-"""Goals: what reasoning backwards looks for, and how it meets the patterns of rules."""
+"""Goals: what backward chaining looks for, and how a goal unifies with the patterns of rules."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from attrs import field, frozen
@@ -10,7 +10,8 @@ from attrs import field, frozen
 from credent.compiler.schemas import Location
 from credent.compiler.vocabulary import Vocabulary
 from credent.model.conditions import Pattern
-from credent.model.statements import FieldName, Statement, Variable, in_field_order
+from credent.model.overlaps import OverlapIndex
+from credent.model.statements import FieldName, Statement, Variable, field_path, in_field_order
 from credent.model.unify import Bindings, filled, unify
 
 
@@ -64,6 +65,27 @@ class Goal:
 
     def __str__(self) -> str:
         return str(Pattern(tuple(map(as_written, self.wording)), self.kind, self.fields))
+
+
+class StatementIndex:
+    """Finds the statements that fit a goal without a search. Each is a goal without variables."""
+
+    def __init__(self, statements: Iterable[Goal] = ()) -> None:
+        self._known: set[Goal] = set()
+        self._index = OverlapIndex[Goal]()
+        for statement in statements:
+            self.add(statement)
+
+    def add(self, statement: Goal) -> None:
+        if statement not in self._known:
+            self._known.add(statement)
+            self._index.add(statement.table, statement.literals(), statement)
+
+    def fitting(self, goal: Goal) -> list[Goal]:
+        """Those with the goal's fields and literals. Paths into a field's value are not tried."""
+        needed = {field for field in goal.fields if len(field_path(field)) == 1}
+        found = self._index.find(goal.table, goal.literals())
+        return [statement for statement in found if needed.issubset(statement.fields)]
 
 
 def as_written(term: Any) -> Any:

@@ -2,28 +2,90 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from html import escape
 from itertools import islice
 from typing import Any
+
+from attrs import field, frozen
 
 from credent.compiler.derivations import Derivation
 from credent.compiler.rule_plans import PlannedRule
 from credent.compiler.schemas import Location, Schema
+from credent.errors import Place
 from credent.experta_compat.facts import Belief
+from credent.explanation import tree
 from credent.explanation.conditions import Describer, obstacles
 from credent.explanation.goals import Goal
-from credent.explanation.proofs import Basis, Contribution, Finding, Miss, Obstacle, Proof, Step
+from credent.explanation.proofs import Basis, Contribution, Evaluation, Miss, Obstacle, Step
 from credent.explanation.rule_index import RuleIndex
 from credent.explanation.subjects import Subject, session_in, worded
-from credent.model.rules import Action, Inference
+from credent.model.rules import Action
 from credent.model.unify import Bindings
 from credent.runtime import Inspector, Session, Support
 from credent.values.merging import Contradicted
+from credent.values.terms import term_for
 from credent.values.thresholds import threshold_in_force
 
 #: For how many values of its variables a rule that did not fire is examined, and reported.
 _EXAMINED = 100
 _REPORTED = 3
+
+_WEIGHTLESS = Obstacle("weightless", Evaluation("test", -1.0, "its weight is above 0"))
+
+
+@frozen
+class Proof:
+    """Why a statement has its certainty. Printing it gives the tree."""
+
+    #: The statement as it was asked for. If it says `is not`, the first step is its opposite.
+    statement: str
+    cf: float
+    #: The goal first, and then each concluded statement under it, once.
+    steps: Mapping[str, Step] = field(repr=False)
+
+    @property
+    def goal(self) -> Step:
+        return next(iter(self.steps.values()))
+
+    @property
+    def contributions(self) -> tuple[Contribution, ...]:
+        return self.goal.contributions
+
+    @property
+    def did_not_fire(self) -> tuple[Miss, ...]:
+        return self.goal.did_not_fire
+
+    def lines(self) -> Iterator[str]:
+        if self.statement != self.goal.statement:
+            yield f"{tree.verdict(self.statement, self.cf)}, the opposite of"
+        yield from tree.lines(self.goal, self.steps)
+
+    def as_data(self) -> dict[str, Any]:
+        """Lists, dictionaries, text and numbers, ready for `json.dumps`."""
+        steps = [
+            _as_data(step)
+            | {"term": term_for(step.cf)}
+            | {"shares": [{"source": source, "cf": cf} for source, cf in step.shares]}
+            for step in self.steps.values()
+        ]
+        verdict = {"statement": self.statement, "cf": self.cf, "term": term_for(self.cf)}
+        return {**verdict, "steps": steps}
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="line-height: 1.2">{escape(str(self))}</pre>'
+
+
+def _as_data(value: Any) -> Any:
+    """Named tuples as dictionaries, and places as text."""
+    if isinstance(value, Place):
+        return str(value)
+    if hasattr(value, "_fields"):
+        return {name: _as_data(each) for name, each in zip(value._fields, value)}
+    return [_as_data(each) for each in value] if isinstance(value, (tuple, list)) else value
 
 
 def explain(
@@ -31,8 +93,8 @@ def explain(
 ) -> Proof:
     """How a statement got its certainty, and why the other rules for it did not fire.
 
-    A rule that did not fire is followed further down where nothing else speaks of its conclusion
-    or, with `why_not`, everywhere. `parameters` fill the sentence's variables.
+    The conditions of a rule that did not fire are explained too, if no other rule fired for its
+    conclusion or with `why_not`. `parameters` fill the sentence's variables.
     """
     session = session_in(subject)
     reading = session.read_known(statement, parameters)
@@ -45,9 +107,9 @@ class _Prover:
     def __init__(self, session: Session) -> None:
         self._program, self._facts = session.program, Inspector(session)
         self._rules = RuleIndex.of(self._program)
-        self._standings: dict[Location, Finding] = {}
+        self._standings: dict[Location, Evaluation] = {}
         self._supports: dict[Location, list[Support]] = {}
-        #: The statements that were met and have more to say than fits on their line.
+        #: The statements met so far that need a step of their own.
         self._explicable: dict[str, Location] = {}
 
     def steps(self, goal: Location, why_not: bool) -> dict[str, Step]:
@@ -71,9 +133,9 @@ class _Prover:
         contributions = (*self._told(location), *map(self._fired, firings))
         fired = {firing.rule for firing in firings}
         misses = [self._miss(r, known) for r, known in self._rules_for(location) if r not in fired]
-        # What the evidence stopped comes before what only lacks evidence.
+        # Rules that only lack evidence come last.
         misses.sort(key=lambda miss: all(each.reason == "unknown" for each in miss.obstacles))
-        misses += dict.fromkeys(self._idle(*each) for each in self._tellers(location))
+        misses += dict.fromkeys(self._miss(*each) for each in self._tellers(location))
         return Step(
             standing.text,
             standing.strength,
@@ -84,7 +146,7 @@ class _Prover:
             None if self._facts.told(location) else standing.action,
         )
 
-    def _standing(self, location: Location) -> Finding:
+    def _standing(self, location: Location) -> Evaluation:
         if location not in self._standings:
             text = str(self._program.vocabulary.statement(*location))
             firings = self._supports[location] = self._facts.support(location)
@@ -97,7 +159,7 @@ class _Prover:
             basis = _basis(self._program.vocabulary.schemas[table], cf, bool(firings))
             # A told 0 is no evidence, but nobody retracted it.
             action = None if cf is None and told else self._facts.author(location)
-            self._standings[location] = Finding("statement", cf or 0.0, text, (), basis, action)
+            self._standings[location] = Evaluation("statement", cf or 0.0, text, (), basis, action)
         return self._standings[location]
 
     def _rules_for(self, location: Location) -> list[tuple[Derivation, Bindings]]:
@@ -126,35 +188,26 @@ class _Prover:
             firing.contribution, rule.cf, rule.source, weight, rule.name, rule.place, premise
         )
 
-    def _miss(self, derivation: Derivation, known: Bindings) -> Miss:
-        if derivation.factor:
-            return self._stopped(derivation, known)
-        weightless = Obstacle("weightless", Finding("test", -1.0, "its weight is above 0"))
-        return self._named(derivation.rule)._replace(obstacles=(weightless,))
-
-    def _idle(self, action: PlannedRule, known: Bindings) -> Miss:
-        return self._stopped(action, known)._replace(action=True)
-
-    def _examine(self, rule: PlannedRule, ways: Iterable[Bindings]) -> list[Finding]:
-        interpreter = self._facts.interpreter(rule)
-        describer = Describer(self._program.vocabulary, interpreter.least, self._standing)
-        return [describer.finding(interpreter.strength(rule.premise, way)) for way in ways]
-
-    def _stopped(self, rule: PlannedRule, known: Bindings) -> Miss:
-        interpreter = self._facts.interpreter(rule)
-        ways = list(islice(interpreter.ways(rule.premise, known), _EXAMINED))
-        attempts = sorted(self._examine(rule, ways), key=_distance)
-        # The premise of an action holds until the host lets it run.
-        if isinstance(rule.rule, Action) and attempts[0].strength > interpreter.least:
-            return self._named(rule.rule)
+    def _miss(self, planned: PlannedRule, known: Bindings) -> Miss:
+        rule, interpreter = planned.rule, self._facts.interpreter(planned)
+        threshold = threshold_in_force(rule.threshold, self._facts.threshold)
+        miss = Miss(rule.name, rule.place, threshold, (), action=isinstance(rule, Action))
+        if not planned.factor:
+            return miss._replace(obstacles=(_WEIGHTLESS,))
+        ways = list(islice(interpreter.ways(planned.premise, known), _EXAMINED))
+        attempts = sorted(self._examine(planned, ways), key=lambda each: -each.strength)
+        # An action's premise may hold, though the host has not run it yet.
+        if miss.action and attempts[0].strength > interpreter.least:
+            return miss
         stops = list(dict.fromkeys(tuple(obstacles(each)) for each in attempts))
         reported = dict.fromkeys(obstacle for stop in stops[:_REPORTED] for obstacle in stop)
         more = len(stops) > _REPORTED or len(ways) == _EXAMINED
-        return self._named(rule.rule)._replace(obstacles=tuple(reported), more=more)
+        return miss._replace(obstacles=tuple(reported), more=more)
 
-    def _named(self, rule: Inference | Action) -> Miss:
-        threshold = threshold_in_force(rule.threshold, self._facts.threshold)
-        return Miss(rule.name, rule.place, threshold, ())
+    def _examine(self, rule: PlannedRule, ways: Iterable[Bindings]) -> list[Evaluation]:
+        interpreter = self._facts.interpreter(rule)
+        describer = Describer(self._program.vocabulary, interpreter.least, self._standing)
+        return [describer.evaluation(interpreter.strength(rule.premise, way)) for way in ways]
 
     def _shares(self, evidence: Iterable[Contribution]) -> tuple[tuple[str | None, float], ...]:
         by_source: dict[str | None, list[float]] = {}
@@ -172,7 +225,3 @@ def _basis(schema: Schema, cf: float | None, concluded: bool) -> Basis:
     if isinstance(cf, Contradicted):
         return "contradicted"
     return "present" if schema.is_crisp else "concluded" if concluded else "told"
-
-
-def _distance(attempt: Finding) -> float:
-    return -attempt.strength

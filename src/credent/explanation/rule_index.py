@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from credent.compiler.derivations import Derivation
 from credent.compiler.ir import atoms
@@ -13,25 +12,23 @@ from credent.compiler.program import Program
 from credent.compiler.rule_plans import PlannedRule
 from credent.explanation.goals import Goal
 from credent.model.conditions import Pattern, compared_by_size
-from credent.model.rules import Assert, Effect, Halt, Retract
+from credent.model.rules import Assert, Halt, Retract
 from credent.model.statements import Variable
 from credent.model.unify import Bindings
-
-
-class _Effect(NamedTuple):
-    action: PlannedRule
-    pattern: Pattern
-    asserts: bool
 
 
 class RuleIndex:
     def __init__(self, program: Program) -> None:
         self._program, self._vocabulary = program, program.vocabulary
-        self._effects: dict[int, list[_Effect]] = {}
-        self._halts: list[PlannedRule] = []
+        #: The action rules that assert, retract or halt.
+        self._actions: list[PlannedRule] = []
+        #: By table, each ASSERT and RETRACT: its rule, its pattern, and whether it asserts.
+        self._effects: dict[int, list[tuple[PlannedRule, Pattern, bool]]] = {}
+        #: The action rules that can keep any other from firing.
+        self.halting: list[tuple[PlannedRule, Bindings]] = []
         for action in program.ruleset.actions:
-            if any(isinstance(effect, (Assert, Retract, Halt)) for effect in action.effects):
-                self._learn(PlannedRule(action, scoped(premise_of(action))), action.effects)
+            if effects := [e for e in action.effects if isinstance(e, (Assert, Retract, Halt))]:
+                self._add(PlannedRule(action, scoped(premise_of(action))), effects)
 
     @classmethod
     def of(cls, program: Program) -> RuleIndex:
@@ -50,12 +47,8 @@ class RuleIndex:
     ) -> list[tuple[PlannedRule, Bindings]]:
         """The action rules that ASSERT or RETRACT it."""
         effects = self._effects.get(goal.table, ())
-        met = ((e.action, goal.meet(e.pattern)) for e in effects if e.asserts or not only_asserting)
+        met = ((a, goal.meet(p)) for a, p, asserts in effects if asserts or not only_asserting)
         return [(action, known) for action, known in met if known is not None]
-
-    def halting(self) -> list[tuple[PlannedRule, Bindings]]:
-        """The action rules that can keep any other from firing."""
-        return [(action, {}) for action in self._halts]
 
     def wanted(self, rule: PlannedRule, known: Bindings) -> Iterator[Goal]:
         """A goal for each sentence of a rule's premise."""
@@ -70,12 +63,8 @@ class RuleIndex:
     @cached_property
     def _quantities(self) -> dict[int, list[tuple[Goal, set[int]]]]:
         """By table, the sentences of premises, and the places whose values are compared."""
-        actions = dict.fromkeys(
-            each.action for effects in self._effects.values() for each in effects
-        )
         found: dict[int, list[tuple[Goal, set[int]]]] = {}
-        rules: list[PlannedRule] = [*self._program.derivations, *actions, *self._halts]
-        for rule in rules:
+        for rule in [*self._program.derivations, *self._actions]:
             sized, goals = compared_by_size(rule.rule.premise), list(self.wanted(rule, {}))
             for goal in goals if sized else ():
                 # A rule that reads a sentence twice expects it to have several values.
@@ -84,12 +73,12 @@ class RuleIndex:
                     found.setdefault(goal.table, []).append((goal, places))
         return found
 
-    def _learn(self, action: PlannedRule, effects: Sequence[Effect]) -> None:
+    def _add(self, action: PlannedRule, effects: Sequence[Assert | Retract | Halt]) -> None:
+        self._actions.append(action)
         for effect in effects:
             if isinstance(effect, Halt):
-                self._halts.append(action)
-            elif isinstance(effect, (Assert, Retract)):
+                self.halting.append((action, {}))
+            else:
+                entry = action, self._vocabulary.respelled(effect.pattern), type(effect) is Assert
                 table = self._vocabulary.schema_of(effect.pattern).number
-                pattern = self._vocabulary.respelled(effect.pattern)
-                asserts = isinstance(effect, Assert)
-                self._effects.setdefault(table, []).append(_Effect(action, pattern, asserts))
+                self._effects.setdefault(table, []).append(entry)

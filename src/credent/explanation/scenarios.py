@@ -1,31 +1,23 @@
-"""What if: the same rules on changed facts, away from the engine, its trail and its host."""
+"""What if: the same rules on changed facts, with no effect on the engine or its trail."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from credent import runtime
 from credent.compiler.program import Program
 from credent.compiler.schemas import Location
 from credent.compiler.told import own_changes
 from credent.consultation import Result
 from credent.explanation.subjects import Subject, session_in
-from credent.runtime import (
-    FactChange,
-    Facts,
-    Inspector,
-    Options,
-    Session,
-    Watch,
-    no_calls,
-    run_case,
-)
+from credent.runtime import FactChange, Facts, Inspector, Session
 
 #: Two certainties that are closer than this differ by rounding alone.
 NOISE = 1e-12
 
 
-class Origin(NamedTuple):
+class FactKey(NamedTuple):
     """A statement, and one source that may tell it."""
 
     location: Location
@@ -36,32 +28,31 @@ class Origin(NamedTuple):
 
 
 class Scenario(NamedTuple):
-    """All that decides a run."""
+    """Everything that a run depends on."""
 
     program: Program
-    options: Options
+    options: runtime.Options
     #: What was told, oldest first, since the most recent facts fire their actions first.
-    told: Mapping[Origin, float]
+    told: Mapping[FactKey, float]
     #: Whether action rules fire.
     acts: bool
 
     @classmethod
     def of(cls, subject: Subject) -> Scenario:
-        """A result's inputs, or the facts that stand in an engine, whose actions are the host's."""
+        """A result's inputs, or an engine's present facts, on which no action is run again."""
         if isinstance(subject, Supposition):
             return subject.scenario
         session = session_in(subject)
         if isinstance(subject, Result) and subject.given is not None:
             return cls.opening(session, subject.given)
-        return cls(
-            session.program, session.options, _by_origin(Inspector(session).all_told()), False
-        )
+        told = _by_key(Inspector(session).all_told())
+        return cls(session.program, session.options, told, acts=False)
 
     @classmethod
     def opening(cls, session: Session, facts: Facts) -> Scenario:
         """What `consult` runs for these facts."""
         program = session.program
-        told = _by_origin([*own_changes(program, session.options.strict), *session.changes(facts)])
+        told = _by_key([*own_changes(program, session.options.strict), *session.changes(facts)])
         return cls(program, session.options, told, bool(program.branches))
 
     def changed(self, changes: Iterable[FactChange]) -> Scenario:
@@ -69,31 +60,31 @@ class Scenario(NamedTuple):
         told = dict(self.told)
         for change in changes:
             if change.cf is None:
-                told.pop(Origin(change.location, change.source), None)
+                told.pop(FactKey(change.location, change.source), None)
             else:
-                told[Origin(change.location, change.source)] = change.cf
+                told[FactKey(change.location, change.source)] = change.cf
         return self._replace(told=told)
 
     def changes(self) -> list[FactChange]:
         return [origin.change(cf) for origin, cf in self.told.items()]
 
-    def run(self, watch: Watch | None = None) -> Session:
-        session = Session(self.program, self.options._replace(functions=no_calls()))
+    def run(self, watch: runtime.Watch | None = None) -> Session:
+        session = Session(self.program, self.options._replace(functions=runtime.no_calls()))
         if watch is not None:
             session.watch(watch)
         if self.acts:
-            return run_case(session, self.changes(), own_facts=False)
+            return runtime.run_case(session, self.changes(), own_facts=False)
         session.actions = []
         session.apply(self.changes())
         session.settle()
         return session
 
 
-def _by_origin(changes: Iterable[FactChange]) -> dict[Origin, float]:
+def _by_key(changes: Iterable[FactChange]) -> dict[FactKey, float]:
     """In the order in which each was last told."""
-    told: dict[Origin, float] = {}
+    told: dict[FactKey, float] = {}
     for change in changes:
-        told.pop(origin := Origin(change.location, change.source), None)
+        told.pop(origin := FactKey(change.location, change.source), None)
         told[origin] = change.cf or 0.0
     return told
 
@@ -129,34 +120,30 @@ def what_if(subject: Subject, facts: Facts, /) -> Supposition:
         o.change(None) for o in scenario.told if o.source is not None and o.location in replaced
     ]
     supposed = Supposition(scenario.changed([*silenced, *changes]))
-    supposed.changes = _moves(session, scenario, supposed)
+    supposed.changes = tuple(_moves(session, scenario, supposed))
     return supposed
 
 
 def _supposed(session: Session, what: Any, cf: Any) -> FactChange:
-    return (
-        FactChange(*session.read_known(what).location, None)
-        if cf is None
-        else session.change(what, cf)
-    )
+    if cf is None:
+        return FactChange(*session.read_known(what).location, None)
+    return session.change(what, cf)
 
 
-def _moves(session: Session, scenario: Scenario, supposed: Supposition) -> tuple[Move, ...]:
+def _moves(session: Session, scenario: Scenario, supposed: Supposition) -> list[Move]:
     before, after = Inspector(session), Inspector(supposed.session)
     ruled: dict[Location, None] = {}
     for facts, inputs in ((before, scenario.told), (after, supposed.scenario.told)):
         ruled.update((location, None) for location, _ in facts.conclusions())
         if scenario.acts:
-            left = _by_origin(facts.all_told())
+            left = _by_key(facts.all_told())
             ruled.update((origin.location, None) for origin, _ in left.items() ^ inputs.items())
     pairs = ((at, before.certainty(at), after.certainty(at)) for at in ruled)
     statement = session.program.vocabulary.statement
     moves = [Move(str(statement(*at)), a, b) for at, a, b in pairs if abs(a - b) > NOISE]
-    return tuple(
-        sorted(moves, key=lambda each: (-distance(each.before, each.after), each.statement))
-    )
+    return sorted(moves, key=lambda each: (-distance(each.before, each.after), each.statement))
 
 
 def distance(before: float, after: float) -> float:
-    """How far a certainty moves, in few enough places that rounding orders nothing."""
+    """How far a certainty moves, rounded so that float errors do not change an order."""
     return round(abs(after - before), 12)

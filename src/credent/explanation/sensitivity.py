@@ -12,10 +12,9 @@ from credent.compiler.ir import all_of, conjuncts, free
 from credent.compiler.rule_plans import PlannedRule
 from credent.errors import CredentError
 from credent.experta_compat.facts import Belief
-from credent.explanation.goals import Goal
+from credent.explanation.goals import Goal, StatementIndex
 from credent.explanation.rule_index import RuleIndex
-from credent.explanation.scenarios import Origin, Scenario, distance
-from credent.explanation.statement_index import StatementIndex
+from credent.explanation.scenarios import FactKey, Scenario, distance
 from credent.explanation.subjects import Subject, session_in
 from credent.model.unify import Bindings
 from credent.runtime import Inspector, Session
@@ -24,7 +23,7 @@ from credent.values.thresholds import TOLERANCE
 
 
 class Lever(NamedTuple):
-    """One change of one fact, and the goal's certainty on either side of it."""
+    """One change of one fact, and the goal's certainty before and after it."""
 
     statement: str
     source: str | None
@@ -52,28 +51,28 @@ def reach(
         return []
     direction = 1.0 if wanted > trials.before else -1.0
 
-    def works(origin: Origin, cf: float) -> bool:
-        with suppress(CredentError):  # A change that makes the rules fail reaches nothing.
+    def works(origin: FactKey, cf: float) -> bool:
+        with suppress(CredentError):  # A change that makes the rules fail is no answer.
             return (trials.certainty(origin, cf) - wanted) * direction >= -TOLERANCE
         return False
 
     levers = []
     for origin in (*filter(trials.is_graded, trials.told), *trials.untold()):
-        cf = next(filter(partial(works, origin), _outwards(trials.told.get(origin, 0.0))), None)
+        cf = next(filter(partial(works, origin), _alternatives(trials.told.get(origin, 0.0))), None)
         if cf is not None:
             levers.append(trials.lever(origin, cf))
     return sorted(levers, key=lambda e: (distance(e.told or 0.0, e.instead or 0.0), e.statement))
 
 
-def _outwards(now: float) -> list[float]:
-    """Every other hundredth, the closest first. A goal need not move one way with a fact."""
+def _alternatives(now: float) -> list[float]:
+    """All the other hundredths, the closest first. A goal need not be monotone in a fact."""
     return sorted(
         (n / 100 for n in range(100, -101, -1) if n / 100 != now), key=partial(distance, now)
     )
 
 
 class _Trials:
-    """The goal's certainty after one change at a time, on facts of its own."""
+    """The goal's certainty after one change at a time, worked out on a copy of the facts."""
 
     def __init__(self, subject: Subject, goal: str | Belief, parameters: dict[str, Any]) -> None:
         table, key, self._sign = session_in(subject).read_known(goal, parameters)
@@ -81,16 +80,16 @@ class _Trials:
         program = self.scenario.program
         self._vocabulary, self._rules = program.vocabulary, RuleIndex.of(program)
         self._session = self.scenario._replace(acts=False).run()
-        self._grounds = self._walk(lambda rule, known: [known])
-        self._acts = self.scenario.acts and any(map(self._rules.changing, self._grounds))
-        self.told = self._told_among(self._grounds)
+        grounds = self._walk(lambda rule, known: [known])
+        self._acts = self.scenario.acts and any(map(self._rules.changing, grounds))
+        self.told = self._told_among(grounds)
         self.before = self._read(self.scenario.run() if self._acts else self._session)
 
-    def lever(self, origin: Origin, cf: float | None) -> Lever:
+    def lever(self, origin: FactKey, cf: float | None) -> Lever:
         statement, after = self._vocabulary.statement(*origin.location), self.certainty(origin, cf)
         return Lever(str(statement), origin.source, self.told.get(origin), cf, self.before, after)
 
-    def certainty(self, origin: Origin, cf: float | None) -> float:
+    def certainty(self, origin: FactKey, cf: float | None) -> float:
         change = [origin.change(cf)]
         if self._acts:
             # The facts that bear on the goal are enough, unless other rules fail without theirs.
@@ -103,16 +102,16 @@ class _Trials:
         finally:
             self._session.apply([origin.change(self.told.get(origin))])
 
-    def is_graded(self, origin: Origin) -> bool:
+    def is_graded(self, origin: FactKey) -> bool:
         table, _ = origin.location
         return not self._vocabulary.schemas[table].is_crisp
 
-    def untold(self) -> Iterator[Origin]:
+    def untold(self) -> Iterator[FactKey]:
         """The facts that a rule under the goal reads, but that nobody told or concludes."""
         told = {origin.location for origin in self.told}
-        for goal in self._walk(self._one_short):
+        for goal in self._walk(self._all_but_one):
             if goal.is_ground and not self._rules.concluding(goal):
-                origin = Origin(goal.location(self._vocabulary))
+                origin = FactKey(goal.location(self._vocabulary))
                 if origin.location not in told and self.is_graded(origin):
                     yield origin
 
@@ -120,21 +119,21 @@ class _Trials:
         return Inspector(session).certainty(self._location) * self._sign or 0.0
 
     def _walk(self, ways: Callable[[Derivation, Bindings], list[Bindings]]) -> list[Goal]:
-        """The goal and all that can bear on it."""
+        """The goal, and all the goals that it depends on."""
         rules, goals = self._rules, [Goal.at(self._location, self._vocabulary)]
         met = set(goals)
         for goal in goals:
             uses: list[tuple[PlannedRule, Bindings]]
             uses = [(r, way) for r, known in rules.concluding(goal) for way in ways(r, known)]
             if self.scenario.acts and (actions := rules.changing(goal)):
-                uses += actions + rules.halting()
+                uses += actions + rules.halting
             for rule, known in uses:
                 fresh = dict.fromkeys(g for g in rules.wanted(rule, known) if g not in met)
                 met.update(fresh)
                 goals += fresh
         return goals
 
-    def _one_short(self, rule: Derivation, known: Bindings) -> list[Bindings]:
+    def _all_but_one(self, rule: Derivation, known: Bindings) -> list[Bindings]:
         """The values that all conditions but one give, so that the missing fact can be named."""
         parts, ways = conjuncts(rule.premise), [known]
         for missing in (part for part in parts if not known.keys() >= set(free(part))):
@@ -142,7 +141,7 @@ class _Trials:
             ways += Inspector(self._session).interpreter(rule).ways(others, known)
         return ways
 
-    def _told_among(self, goals: list[Goal]) -> dict[Origin, float]:
+    def _told_among(self, goals: list[Goal]) -> dict[FactKey, float]:
         tables, told = {goal.table for goal in goals}, self.scenario.told
         located = ((origin, origin.location) for origin in told)
         facts = {o: Goal.at((t, key), self._vocabulary) for o, (t, key) in located if t in tables}

@@ -1,37 +1,19 @@
-"""A proof as a tree that reads aloud."""
+"""A proof as a tree of sentences."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
 from math import isclose
-from typing import TYPE_CHECKING, NamedTuple
 
 from credent.errors import Place
-from credent.tabular.files import is_table
+from credent.explanation.proofs import Contribution, Evaluation, Miss, Obstacle, Step
+from credent.files import is_table_name
 from credent.values.terms import term_for
-
-if TYPE_CHECKING:
-    from credent.explanation.proofs import Contribution, Finding, Miss, Obstacle, Proof, Step
 
 #: A statement deeper than this starts a tree of its own, so that indentation stays bounded.
 MAX_DEPTH = 8
 
 _QUANTIFIERS = {"some": "EXISTS", "none": "NOT EXISTS", "every": "FORALL"}
-
-
-class _Row(NamedTuple):
-    text: str
-    #: The conditions whose statements are explained beneath it.
-    conditions: Iterable[Finding] = ()
-
-
-def lines(proof: Proof) -> Iterator[str]:
-    goal = proof.goal
-    if proof.statement != goal.statement:
-        yield f"{verdict(proof.statement, proof.cf)}, the opposite of"
-    yield from _Printer(proof).lines()
 
 
 def verdict(statement: str, cf: float) -> str:
@@ -44,34 +26,31 @@ def short_figure(cf: float, sign: str = "") -> str:
     return f"{round(cf, places) or 0.0:{sign}.{places}f}"
 
 
-class _Printer:
-    def __init__(self, proof: Proof) -> None:
-        self._steps = proof.steps
-        self._waiting = deque([proof.goal])
-        #: Where each statement that has been met is explained.
-        self._shown = {proof.goal.statement: "above"}
+def lines(goal: Step, steps: Mapping[str, Step]) -> Iterator[str]:
+    roots = [goal]
+    # Where each statement that has been met is explained.
+    shown: dict[str, str] = {}
 
-    def lines(self) -> Iterator[str]:
-        while self._waiting:
-            yield from self._step(self._waiting.popleft(), "", "", 1)
-            yield from [""] if self._waiting else []
-
-    def _step(self, step: Step, branch: str, indent: str, depth: int) -> Iterator[str]:
-        self._shown[step.statement] = "above"
+    def subtree(step: Step, branch: str, indent: str, depth: int) -> Iterator[str]:
+        shown[step.statement] = "above"
         yield branch + _heading(step)
         rows = list(_rows(step))
-        for row, (to_row, under_row) in zip(rows, _branches(indent, len(rows))):
-            yield to_row + row.text
-            named = (each.text for part in row.conditions for each in part.statements())
-            below = [self._steps[text] for text in dict.fromkeys(named) if text in self._steps]
+        for (row, conditions), (to_row, under_row) in zip(rows, _branches(indent, len(rows))):
+            yield to_row + row
+            named = (each.text for part in conditions for each in part.statements())
+            below = [steps[text] for text in dict.fromkeys(named) if text in steps]
             for each, (to_step, under_step) in zip(below, _branches(under_row, len(below))):
-                if each.statement not in self._shown and depth >= MAX_DEPTH:
-                    self._shown[each.statement] = "below"
-                    self._waiting.append(each)
-                if each.statement in self._shown:
-                    yield f"{to_step}{_heading(each)}, see {self._shown[each.statement]}"
+                if each.statement not in shown and depth >= MAX_DEPTH:
+                    shown[each.statement] = "below"
+                    roots.append(each)
+                if each.statement in shown:
+                    yield f"{to_step}{_heading(each)}, see {shown[each.statement]}"
                 else:
-                    yield from self._step(each, to_step, under_step, depth + 1)
+                    yield from subtree(each, to_step, under_step, depth + 1)
+
+    for root in roots:
+        yield from [] if root is goal else [""]
+        yield from subtree(root, "", "", 1)
 
 
 def _branches(indent: str, count: int) -> list[tuple[str, str]]:
@@ -84,18 +63,19 @@ def _heading(step: Step) -> str:
     return verdict(step.statement, step.cf)
 
 
-def _rows(step: Step) -> Iterator[_Row]:
+def _rows(step: Step) -> Iterator[tuple[str, list[Evaluation]]]:
+    """The text of each row, and the conditions whose statements are explained under it."""
     for each in step.contributions:
-        yield _Row(_contribution(each), [each.premise] if each.premise else [])
+        yield _contribution(each), [each.premise] if each.premise else []
     if step.shares:
         shares = (f"{source or 'the rest'} {short_figure(cf, '+')}" for source, cf in step.shares)
-        yield _Row(f"by source: {', '.join(shares)}")
+        yield f"by source: {', '.join(shares)}", []
     if step.retracted_by:
-        yield _Row(f"retracted by the action {step.retracted_by}")
+        yield f"retracted by the action {step.retracted_by}", []
     for miss in step.did_not_fire:
-        yield _Row(_miss(miss), [obstacle.condition for obstacle in miss.obstacles])
+        yield _miss(miss), [obstacle.condition for obstacle in miss.obstacles]
     if not (step.contributions or step.did_not_fire or step.retracted_by):
-        yield _Row("it was not told, and no inference rule concludes it")
+        yield "it was not told, and no inference rule concludes it", []
 
 
 def _contribution(each: Contribution) -> str:
@@ -113,33 +93,28 @@ def _contribution(each: Contribution) -> str:
 
 
 def _row_of(place: Place | None) -> str:
-    """A rule file names its rules. A table's are found by their row."""
-    return f"  [{place}]" if place and _is_sheet(place.file) else ""
+    """A rule from a table is shown with its row, since its name may not be in the table."""
+    return f"  [{place}]" if place and is_table_name(place.file) else ""
 
 
-@lru_cache
-def _is_sheet(file: str) -> bool:
-    return file.endswith("]") or is_table(file)
-
-
-def _condition(finding: Finding) -> str:
-    if finding.kind == "statement":
-        return f"{finding.text} ({_standing(finding)})"
-    if finding.kind == "test":
-        return finding.text if finding.strength > 0 else f"{finding.text} (false)"
-    if finding.kind in _QUANTIFIERS:
-        decided = "".join(f": {_condition(part)}" for part in finding.parts)
-        return f"{_QUANTIFIERS[finding.kind]}({finding.text}{decided})"
+def _condition(condition: Evaluation) -> str:
+    if condition.kind == "statement":
+        return f"{condition.text} ({_standing(condition)})"
+    if condition.kind == "test":
+        return condition.text if condition.strength > 0 else f"{condition.text} (false)"
+    if condition.kind in _QUANTIFIERS:
+        decided = "".join(f": {_condition(part)}" for part in condition.parts)
+        return f"{_QUANTIFIERS[condition.kind]}({condition.text}{decided})"
     parts = [
         f"({_condition(part)})" if part.kind in ("and", "or") else _condition(part)
-        for part in finding.parts
+        for part in condition.parts
     ]
-    if finding.kind in ("and", "or"):
-        return f" {finding.kind.upper()} ".join(parts) or "always"
-    return f"{finding.kind.upper()} {parts[0]}"
+    if condition.kind in ("and", "or"):
+        return f" {condition.kind.upper()} ".join(parts) or "always"
+    return f"{condition.kind.upper()} {parts[0]}"
 
 
-def _standing(statement: Finding) -> str:
+def _standing(statement: Evaluation) -> str:
     if statement.basis == "nothing":
         return f"retracted by the action {statement.action}" if statement.action else "no evidence"
     if statement.basis == "concluded":

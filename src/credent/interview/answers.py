@@ -15,7 +15,7 @@ from credent.values.terms import fold_term, read_certainty
 
 _SHORT = {"y": "yes", "n": "no"}
 _NO_VALUES = frozenset({"unknown", "none", "nobody"})
-#: Chinese and Arabic punctuation, which parts values as its ASCII twin does.
+#: Chinese and Arabic punctuation, and the ASCII marks that mean the same.
 _MARKS = dict(zip("；؛、，،＝", ";;;,,="))
 _MARK = re.compile(rf"(?<![^\s;,{''.join(_MARKS)}])(?:{QUOTED})|[{''.join(_MARKS)}]")
 _ITEM = re.compile(rf"(?:(?<![^\s;,])(?:{QUOTED})|[^;,]|,(?=\d))+")

@@ -1,4 +1,4 @@
-"""Backward chaining: what each goal can still come to, and which goals under it decide that.
+"""Backward chaining: the bounds of each goal's certainty, and the subgoals that decide them.
 
 The bounds of a goal follow from those of the goals under it. What cannot move them is never asked.
 The functions that need the bounds of a goal yield the goal, so a chain of any depth needs no stack.
@@ -22,7 +22,7 @@ from credent.values.merging import ALMOST_ONE
 from credent.values.thresholds import least_for
 
 
-class Lead(NamedTuple):
+class Subgoal(NamedTuple):
     """A goal that a rule needs."""
 
     goal: Goal
@@ -39,7 +39,7 @@ class GoalBounds(NamedTuple):
     #: It is a fact that has yet to be asked.
     askable: bool = False
     #: What can still change it, under the stronger rule first.
-    leads: Sequence[Lead] = ()
+    subgoals: Sequence[Subgoal] = ()
 
 
 class _Attempt(NamedTuple):
@@ -47,7 +47,7 @@ class _Attempt(NamedTuple):
 
     low: float
     high: float
-    leads: Sequence[Lead] = ()
+    subgoals: Sequence[Subgoal] = ()
 
 
 #: A comparison that could not be made, with the values of its rule.
@@ -62,8 +62,8 @@ class BackwardChainer:
         self._known: dict[Goal, GoalBounds] = {}
         #: For each goal, those whose bounds were worked out from its own.
         self._users: dict[Goal, set[Goal]] = {}
-        #: Those that hold only until the next answer: a goal with variables may get further
-        #: statements, and what is found for one that recurs depends on where the search began.
+        #: Goals whose bounds hold only until the next answer. A goal with variables may get more
+        #: statements, and the bounds of a recursive goal depend on where the search began.
         self._open: list[Goal] = []
         self.faults: list[Fault] = []
 
@@ -81,7 +81,7 @@ class BackwardChainer:
                 continue
             self._users.setdefault(wanted, set()).add(user)
             if wanted in under_way:
-                # Of a goal that recurs under itself, nothing may be assumed.
+                # Nothing may be assumed about a goal that depends on itself.
                 reply = GoalBounds()
                 self._open.append(wanted)
             elif (reply := self._known.get(wanted)) is None:
@@ -110,13 +110,13 @@ class BackwardChainer:
         askable = self._state.lacks(goal)
         if actions:
             # While actions fire it may pass through any value, and each can fire others.
-            actions += yield from self._actions(self._rules.halting())
+            actions += yield from self._actions(self._rules.halting)
         if askable or actions:
-            return GoalBounds(askable=askable, leads=_leads(attempts + actions))
+            return GoalBounds(askable=askable, subgoals=_subgoals(attempts + actions))
         if goal.is_ground:
             return self._merged(attempts)
         if not all(each.low == each.high for each in attempts):
-            return GoalBounds(leads=_leads(attempts))
+            return GoalBounds(subgoals=_subgoals(attempts))
         if self._state.fitting(goal):
             return GoalBounds(settled=True)
         return GoalBounds(0.0, 0.0, evidence=False, settled=True)
@@ -139,12 +139,12 @@ class BackwardChainer:
             undecided = [each for each, most in opposed if most > 0.0 and most >= least]
         sure = any(each.low > 0.0 or each.high < 0.0 for each in attempts)
         evidence = True if sure else None if undecided else False
-        return GoalBounds(low, high, evidence, not undecided, leads=_leads(undecided))
+        return GoalBounds(low, high, evidence, not undecided, subgoals=_subgoals(undecided))
 
     def _attempts(
         self, rule: PlannedRule, known: Bindings, tried: set[object]
     ) -> Search[list[_Attempt]]:
-        """Those that may fire. A rule's variables are bound one sentence at a time."""
+        """The firings that are possible. A rule's variables are bound one sentence at a time."""
         if (binding := frozenset(known.items())) in tried:
             return []
         tried.add(binding)
@@ -153,17 +153,17 @@ class BackwardChainer:
         least, premise = interpreter.least, (yield from interpreter.weigh(rule.premise, known))
         if premise.high <= least:
             return []
-        leads = [Lead(goal, rule.rule) for goal in _deciding(premise, least)]
+        subgoals = [Subgoal(goal, rule.rule) for goal in _deciding(premise, least)]
         unbound = binders(AllOf((rule.premise,)), known.keys())
         if not unbound:
             ends = (premise.low if premise.low > least else 0.0) * factor, premise.high * factor
-            return [_Attempt(min(ends), max(ends), leads)]
+            return [_Attempt(min(ends), max(ends), subgoals)]
         attempts = []
         for atom in unbound:
             goal = Goal.of(atom.pattern, known, self._program.vocabulary)
             bounds = yield goal
             if not bounds.settled:
-                attempts.append(_any_number(factor, Lead(goal, rule.rule), leads))
+                attempts.append(_any_number(factor, Subgoal(goal, rule.rule), subgoals))
             for values in self._values(atom, goal, bounds):
                 attempts += yield from self._attempts(rule, {**known, **values}, tried)
         return attempts
@@ -214,17 +214,17 @@ def _deciding(strength: Strength, floor: float, ceiling: float = 1.0) -> Iterato
         yield from _deciding(part, floor, ceiling)
 
 
-def _any_number(factor: float, binder: Lead, leads: Sequence[Lead]) -> _Attempt:
+def _any_number(factor: float, binder: Subgoal, subgoals: Sequence[Subgoal]) -> _Attempt:
     """The firings for values that are yet to be found, which can add up to near certainty."""
     most = factor if abs(factor) == 1.0 else ALMOST_ONE if factor > 0.0 else -ALMOST_ONE
-    before = takewhile(lambda lead: lead.goal.is_ground and lead != binder, leads)
+    before = takewhile(lambda subgoal: subgoal.goal.is_ground and subgoal != binder, subgoals)
     # No list of statements gives the values of `{cf ?c}`, so the rest is pursued without them.
-    after = leads if binder.goal.is_ground else ()
+    after = subgoals if binder.goal.is_ground else ()
     return _Attempt(min(most, 0.0), max(most, 0.0), [*before, binder, *after])
 
 
-def _leads(attempts: Iterable[_Attempt]) -> list[Lead]:
-    return [lead for attempt in attempts for lead in attempt.leads]
+def _subgoals(attempts: Iterable[_Attempt]) -> list[Subgoal]:
+    return [subgoal for attempt in attempts for subgoal in attempt.subgoals]
 
 
 def _strongest_first(use: tuple[PlannedRule, Bindings]) -> float:

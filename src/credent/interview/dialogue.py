@@ -10,28 +10,29 @@ from attrs import field, frozen
 
 from credent.compiler.ir import atoms
 from credent.compiler.program import compiled
+from credent.compiler.told import own_changes
 from credent.consultation import Result
+from credent.engine.knowledge_engine import KnowledgeEngine, session_of
 from credent.errors import CredentError
 from credent.explanation.goals import Goal, as_written
 from credent.explanation.rule_index import RuleIndex
 from credent.explanation.scenarios import Scenario, Supposition
 from credent.explanation.subjects import worded
 from credent.interview.answers import read_answer, variables_of, without_values
-from credent.interview.audit import InterviewTrail
-from credent.interview.backward_chaining import BackwardChainer, Lead
+from credent.interview.backward_chaining import BackwardChainer, Subgoal
 from credent.interview.goals import read_targets
 from credent.interview.state import InterviewState
 from credent.language.writing import spell_rule
 from credent.model.rules import Action, Inference, Ruleset
 from credent.model.statements import Statement, Variable, tokenize
-from credent.runtime import FactChange, Facts, Inspector, Options, Session
+from credent.runtime import FactChange, Facts, Inspector, Options, Session, no_calls
 from credent.values.terms import ranked, read_certainty
 
-#: Goes into the trail, and rises when the same answers can lead to other questions.
+#: Recorded in the trail. Increase it when the same answers can lead to other questions.
 FORMAT = 2
 
 
-class Link(NamedTuple):
+class WhyStep(NamedTuple):
     """One rule of the chain behind a question."""
 
     needed: str
@@ -46,8 +47,8 @@ class Link(NamedTuple):
 @frozen
 class Question:
     _goal: Goal
-    #: The target, and the leads from it to this question.
-    _path: tuple[Goal, Sequence[Lead]] = field(eq=False, repr=False)
+    #: The target, and the subgoals from it to this question.
+    _path: tuple[Goal, Sequence[Subgoal]] = field(eq=False, repr=False)
 
     @property
     def statement(self) -> str:
@@ -58,11 +59,13 @@ class Question:
         """The names that want values. Without any, the question wants a certainty."""
         return tuple(as_written(variable).name for variable in variables_of(self._goal))
 
-    def why(self) -> list[Link]:
+    def why(self) -> list[WhyStep]:
         """The chain of rules from this question up to the goal."""
-        target, leads = self._path
-        above = [target, *(lead.goal for lead in leads)]
-        return [Link(str(lead.goal), lead.rule, str(g)) for lead, g in zip(leads, above)][::-1]
+        target, subgoals = self._path
+        above = [target, *(subgoal.goal for subgoal in subgoals)]
+        return [
+            WhyStep(str(subgoal.goal), subgoal.rule, str(g)) for subgoal, g in zip(subgoals, above)
+        ][::-1]
 
     def __str__(self) -> str:
         return self.statement
@@ -101,9 +104,11 @@ class Interview:
         about = {"goals": goals, "given": len(scenario.told), "format": FORMAT}
         if context and "interview" in context:
             about["context"] = context["interview"]
-        #: What a trail knows this interview by.
+        #: What identifies this interview in a trail.
         self.context = {**(context or {}), "interview": about}
-        self._trail = InterviewTrail(scenario, audit, self.context)
+        self._is_closed = False
+        #: The trail records an engine's session: an answer is told, and an undo retracts it.
+        self._audited = None if audit is None else _audited_engine(scenario, audit, self.context)
 
     def answer(self, answer: Any) -> None:
         """Answer the question. One that is refused changes nothing.
@@ -127,7 +132,7 @@ class Interview:
         if not self._state.answers:
             raise CredentError("there is no answer to take back")
         _, changes = self._state.answers[-1]
-        self._trail.withdraw(changes)
+        self._record([change._replace(cf=None) for change in changes])
         self._chainer.revise(self._state.take_back())
         self.question = self._next_question()
 
@@ -149,9 +154,7 @@ class Interview:
     def given(self) -> dict[tuple[str, str | None], float]:
         """What was told before the first question, by statement and source."""
         statement, told = self._program.vocabulary.statement, self._state.scenario.told
-        return {
-            (str(statement(*origin.location)), origin.source): cf for origin, cf in told.items()
-        }
+        return {(str(statement(*at)), source): cf for (at, source), cf in told.items()}
 
     @property
     def asks_as_format_1(self) -> bool:
@@ -178,10 +181,8 @@ class Interview:
             return {worded(session, session.read_known(self._goal)): session.certainty(self._goal)}
         found, facts = {}, Inspector(session)
         for target in self._targets:
-            fitting = (
-                [target] if target.is_ground else filter(target.covers, self._state.fitting(target))
-            )
-            for each in fitting:
+            fitting = [target] if target.is_ground else self._state.fitting(target)
+            for each in filter(target.covers, fitting):
                 location = each.location(self._program.vocabulary)
                 if target.is_ground or facts.evidence(location) is not None:
                     found[str(each)] = facts.certainty(location)
@@ -189,7 +190,11 @@ class Interview:
 
     def close(self) -> None:
         """End the session in the trail, with what follows from the answers."""
-        self._trail.close()
+        engine, self._audited, self._is_closed = self._audited, None, True
+        if engine is not None:
+            # Action rules fire only now, because an undo could not take them back.
+            with engine:
+                engine.run()
 
     def __enter__(self) -> Interview:
         return self
@@ -202,19 +207,23 @@ class Interview:
             cause = f'"{statement}" is known already, with another certainty'
             raise CredentError(cause, hint="give others, or `none`")
         vocabulary = self._program.vocabulary
-        changes: list[FactChange] = [
-            FactChange(*s.location(vocabulary), cf) for s, cf in told.items()
-        ]
-        self._state.add(goal, changes)
+        changes = [FactChange(*each.location(vocabulary), cf) for each, cf in told.items()]
         try:
+            self._state.add(goal, changes)
             self._chainer.revise(goal)
             question = self._next_question()
             self._check_values(goal, told)
-            self._trail.tell(changes)
+            self._record(changes)
         except BaseException:
             self._chainer.revise(self._state.take_back())
             raise
         self.question = question
+
+    def _record(self, changes: Sequence[FactChange]) -> None:
+        if self._is_closed:
+            raise CredentError("this interview is closed")
+        if self._audited is not None:
+            session_of(self._audited).apply(changes)
 
     def _check_values(self, goal: Goal, told: Mapping[Goal, float]) -> None:
         """Refuse a word where a rule needs a number now, and not when that rule comes to fire."""
@@ -238,22 +247,32 @@ class Interview:
                     return Question(goal, (target, tuple(path)))
         return None
 
-    def _descend(self, target: Goal, met: set[Goal]) -> Iterator[tuple[Goal, list[Lead], bool]]:
-        """Depth first, each goal that can still change the target, and the leads down to it.
+    def _descend(self, target: Goal, met: set[Goal]) -> Iterator[tuple[Goal, list[Subgoal], bool]]:
+        """Depth first, each goal that can still change the target, and the subgoals down to it.
 
         Each comes before the goals under it, and again, marked True, after them.
         """
-        path: list[Lead] = []
+        path: list[Subgoal] = []
         yield target, path, False
-        stack = [iter(self._chainer.of(target).leads)]
+        stack = [iter(self._chainer.of(target).subgoals)]
         while stack:
-            lead = next((each for each in stack[-1] if each.goal not in met), None)
-            if lead is None:
+            subgoal = next((each for each in stack[-1] if each.goal not in met), None)
+            if subgoal is None:
                 yield path[-1].goal if path else target, path, True
                 stack.pop()
                 del path[-1:]
             else:
-                met.add(lead.goal)
-                path.append(lead)
-                yield lead.goal, path, False
-                stack.append(iter(self._chainer.of(lead.goal).leads))
+                met.add(subgoal.goal)
+                path.append(subgoal)
+                yield subgoal.goal, path, False
+                stack.append(iter(self._chainer.of(subgoal.goal).subgoals))
+
+
+def _audited_engine(scenario: Scenario, audit: Any, context: Mapping[str, Any]) -> KnowledgeEngine:
+    """An engine that writes to the trail, and has been told the facts that were given."""
+    program, options = scenario.program, scenario.options._replace(functions=no_calls())
+    engine = KnowledgeEngine(program.ruleset, audit=audit, context=context, **options._asdict())
+    engine.reset()
+    own = set(own_changes(program, options.strict))
+    session_of(engine).apply([change for change in scenario.changes() if change not in own])
+    return engine

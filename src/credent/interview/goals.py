@@ -1,4 +1,4 @@
-"""What an interview sets out to decide."""
+"""The goals of an interview."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def read_targets(session: Session, sentence: str | None) -> list[Goal]:
 
 
 def _final_conclusions(program: Program) -> list[Goal]:
-    """What no inference rule goes on from, unless only to recur, in the order of the file."""
+    """The conclusions that no rule of another stage reads, in the order of the file."""
     index = RuleIndex.of(program)
     rules = [rule for rule in program.derivations if not program.is_hidden(rule.target)]
     read = {(goal, rule.stage) for rule in rules for goal in index.wanted(rule, {})}

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 
 from credent.compiler.derivations import Derivation
-from credent.explanation.goals import Goal
+from credent.explanation.goals import Goal, StatementIndex
 from credent.explanation.rule_index import RuleIndex
 from credent.explanation.scenarios import Scenario
-from credent.explanation.statement_index import StatementIndex
 from credent.runtime import FactChange, Inspector, Watch
 
 
@@ -21,7 +20,7 @@ class InterviewState:
         self._given = StatementIndex(
             Goal.at(origin.location, self._vocabulary) for origin in scenario.told
         )
-        #: Whether it has wanted what format 1 may not have asked: further values for a sentence
+        #: Whether it has asked what format 1 may not have asked: further values for a sentence
         #: that a rule concludes, or for one that a given fact fits and that opens with a word.
         self.departs_from_format_1 = False
         self._start()
@@ -31,19 +30,19 @@ class InterviewState:
         return self.scenario.changed(change for _, changes in self.answers for change in changes)
 
     def add(self, goal: Goal, changes: Sequence[FactChange]) -> None:
-        """Take the answer to a goal. If the rules fail on it, it is not taken."""
-        try:
-            self._take(goal, changes)
-        except BaseException:
-            self.take_back()
-            raise
+        """Take the answer to a goal. If the rules fail on it, the caller must `take_back`."""
+        self.answers.append((goal, changes))
+        if not goal.is_ground:
+            self._listed.setdefault(goal.table, []).append(goal)
+        self._session.apply(changes)
+        self._settle()
 
     def take_back(self) -> Goal:
-        """The others are taken again, since the order of statements decides that of questions."""
+        """Drop the last answer. The others are told again, to keep the order of the questions."""
         *kept, (goal, _) = self.answers
         self._start()
         for answer in kept:
-            self._take(*answer)
+            self.add(*answer)
         return goal
 
     def told(self, statement: Goal) -> Mapping[str | None, float]:
@@ -89,13 +88,6 @@ class InterviewState:
         #: Every statement that has had evidence, if only between two actions.
         self._seen, self._watch = StatementIndex(), Watch(lambda table, key: True)
         self._session = self.scenario._replace(acts=False).run(self._watch)
-        self._settle()
-
-    def _take(self, goal: Goal, changes: Sequence[FactChange]) -> None:
-        self.answers.append((goal, changes))
-        if not goal.is_ground:
-            self._listed.setdefault(goal.table, []).append(goal)
-        self._session.apply(changes)
         self._settle()
 
     def _settle(self) -> None:

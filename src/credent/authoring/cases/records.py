@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from credent.errors import Place
-from credent.explanation.proofs import Proof
+from credent.explanation.proving import Proof
 from credent.model.rules import Told
 from credent.values.thresholds import TOLERANCE
 
