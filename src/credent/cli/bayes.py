@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-import credent
+from credent.bayes import Posteriors, posterior
 from credent.cli import options
 from credent.cli.terminal import bar, column, paint, print_json, print_lines, safe
 from credent.errors import CredentError
 from credent.values.terms import ranked
-
-if TYPE_CHECKING:
-    from credent.bayes import Posteriors
 
 #: Whether each option says that its evidence is present.
 _OBSERVING = {"--observe": True, "--absent": False}
@@ -78,7 +75,7 @@ def command(
             hint = "put each sentence in quotes, after --observe or --absent"
             raise CredentError(f'"{path}" is not a .rules file', hint=hint)
     ruleset, _ = options.load_inputs(options.Inputs(rules, more, encoding=encoding))
-    result = credent.posterior(ruleset, observations, audit=audit)
+    result = posterior(ruleset, observations, audit=audit)
     if as_json:
         print_json(_as_data(result))
     else:

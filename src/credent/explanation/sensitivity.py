@@ -66,9 +66,8 @@ def reach(
 
 def _alternatives(now: float) -> list[float]:
     """All the other hundredths, the closest first. A goal need not be monotone in a fact."""
-    return sorted(
-        (n / 100 for n in range(100, -101, -1) if n / 100 != now), key=partial(distance, now)
-    )
+    hundredths = (n / 100 for n in range(100, -101, -1))
+    return sorted((cf for cf in hundredths if cf != now), key=partial(distance, now))
 
 
 class _Trials:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from attrs import field, frozen
@@ -62,10 +63,8 @@ class Question:
     def why(self) -> list[WhyStep]:
         """The chain of rules from this question up to the goal."""
         target, subgoals = self._path
-        above = [target, *(subgoal.goal for subgoal in subgoals)]
-        return [
-            WhyStep(str(subgoal.goal), subgoal.rule, str(g)) for subgoal, g in zip(subgoals, above)
-        ][::-1]
+        above = map(str, [target, *(goal for goal, _ in subgoals)])
+        return [WhyStep(str(goal), rule, user) for (goal, rule), user in zip(subgoals, above)][::-1]
 
     def __str__(self) -> str:
         return self.statement
@@ -74,7 +73,7 @@ class Question:
         return f"Question({self.statement!r})"
 
 
-class Interview:
+class Interview(AbstractContextManager["Interview"]):
     """Works back from a goal, and asks only for facts that can still change it.
 
     `question` is the next one, or None at the end. Nothing here reads input or calls the host.
@@ -196,9 +195,6 @@ class Interview:
             with engine:
                 engine.run()
 
-    def __enter__(self) -> Interview:
-        return self
-
     def __exit__(self, *exception: object) -> None:
         self.close()
 
@@ -241,9 +237,8 @@ class Interview:
         for target in self._targets:
             for goal, path, is_exhausted in self._descend(target, met):
                 # The rules that work out a quantity go first, since they may settle the target.
-                if self._chainer.of(goal).askable and (
-                    is_exhausted or not self._rules.is_quantity(goal)
-                ):
+                askable = self._chainer.of(goal).askable
+                if askable and (is_exhausted or not self._rules.is_quantity(goal)):
                     return Question(goal, (target, tuple(path)))
         return None
 
