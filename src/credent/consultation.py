@@ -205,7 +205,7 @@ def _unpickled(
 
 
 def _run_straight(program: Program, facts: dict[Any, Any], options: Options) -> Slots | None:
-    """None unless one straight line is the whole ruleset, and no fact needs a closer reading."""
+    """None unless the ruleset is one straight line, and each fact is spelled as in a rule."""
     code = program.straight
     if code is None or not code.by_text:
         return None

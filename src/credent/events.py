@@ -71,7 +71,7 @@ class Contradiction(NamedTuple):
 
 
 class AgendaUpdated(NamedTuple):
-    """The action rules have learnt of the net changes among beliefs since the last such event."""
+    """The agenda has taken in the net changes among beliefs since the last such event."""
 
 
 class RulesChanged(NamedTuple):

@@ -272,6 +272,8 @@ def test_an_action_that_only_waits_to_be_run_has_no_obstacle():
         ("Mike is away", {"Bo is away": 1}, 'nothing is known about "Mike is away"'),
         ("Mike is away", {"Mike is away": -1}, 'the evidence is against "Mike is away"'),
         ("UNKNOWN Mike is away", {"Mike is away": 1}, '"Mike is away" is not unknown'),
+        ("Mike is away {cf ?c} AND ?c > 0.5", {"Mike is away": 0.3}, "0.3 > 0.5 does not hold"),
+        ("?x likes ?x", {"Bo likes Al": 1}, 'nothing is known about "?x likes ?x"'),
     ],
 )
 def test_an_action_with_a_name_where_another_rule_has_a_variable_says_why_not(premise, facts, why):

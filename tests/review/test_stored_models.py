@@ -1,4 +1,7 @@
-"""Trails of an earlier release whose rules are stored as data. They are never written again."""
+"""Trails of an earlier release whose rules are stored as data. They are never written again.
+
+The code of 0.1.0 wrote them. Their `version` says 0.2.0.dev0, as the installed package did.
+"""
 
 import shutil
 from pathlib import Path

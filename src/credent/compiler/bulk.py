@@ -1,4 +1,4 @@
-"""Reads a mapping of many facts, for the sentences that a split or two can take apart.
+"""Reads a mapping of many facts, for the sentences that can be parsed by splitting at spaces.
 
 Most facts are a name and a predicate, or two names with a relation between them. The names are
 checked afterwards, all at once.
@@ -18,7 +18,7 @@ Certainties = dict[int, dict[Any, float]]
 def split_facts(
     vocabulary: Vocabulary, facts: Mapping[Any, Any]
 ) -> tuple[Certainties, list[tuple[Any, Any]]]:
-    """The facts that were read, and those that need a closer reading."""
+    """The facts that were read, and those that need the full parser."""
     by_predicate, by_relation = vocabulary.by_predicate, vocabulary.by_relation
     predicates: dict[str, dict[Any, Any]] = {}
     relations: dict[str, dict[Any, Any]] = {}

@@ -8,28 +8,10 @@ from typing import Any
 
 from attrs import evolve
 
+from credent.compiler import ir
 from credent.compiler.emit import inference as code
 from credent.compiler.emit.guards import naming
 from credent.compiler.emit.source import Function
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Some,
-    any_of,
-    atoms,
-    bound_by,
-    conjuncts,
-    free,
-    rewritten,
-)
 from credent.compiler.normalise import check_bound, scoped
 from credent.compiler.plan import FEW_FACTS, Guess, mean_fanout
 from credent.compiler.rule_plans import PlannedInference
@@ -48,19 +30,19 @@ _DEEPEST = 12
 class Derivation(PlannedInference):
     """An inference rule with its code, which is written when it is first needed."""
 
-    def __init__(self, rule: Inference, premise: Node, factor: float, tables: Tables) -> None:
+    def __init__(self, rule: Inference, premise: ir.Node, factor: float, tables: Tables) -> None:
         super().__init__(rule, _prepared(premise))
         check_bound(self.premise, rule.conclusion.terms)
         vocabulary, self.factor = tables.vocabulary, factor
         self.conclusion = vocabulary.respelled(rule.conclusion)
         schema = vocabulary.schema_of(rule.conclusion)
         self.target, self.key_terms = schema.number, schema.key_terms(rule.conclusion)
-        bound = bound_by(self.premise)
-        self.variables = tuple(variable for variable in free(self.premise) if variable in bound)
+        bound = ir.bound_by(self.premise)
+        self.variables = tuple(variable for variable in ir.free(self.premise) if variable in bound)
         self.direct = len(self.key_terms) == len(bound) and set(self.key_terms) == bound
         if self.direct:
             self.variables = self.key_terms
-        self.reads = {a: tables.table_of(a.pattern, rule.name) for a in atoms(self.premise)}
+        self.reads = {a: tables.table_of(a.pattern, rule.name) for a in ir.atoms(self.premise)}
         self.is_propositional = (
             not self.key_terms
             and _is_propositional(self.premise)
@@ -68,11 +50,13 @@ class Derivation(PlannedInference):
             and vocabulary.schemas.keys() >= {*self.reads.values()}
         )
         #: The tables without which it cannot fire.
-        self.required = [self.reads[p] for p in conjuncts(self.premise) if isinstance(p, Atom)]
+        self.required = [
+            self.reads[p] for p in ir.conjuncts(self.premise) if isinstance(p, ir.Atom)
+        ]
         self.unprompted = not _needs_evidence(self.premise)
         #: Its atoms, if it is a short conjunction of atoms and guards. Else none.
-        self.seeds = _seeds(conjuncts(self.premise))
-        self._guessed: dict[tuple[Function, Atom | None], tuple[Any, bool]] = {}
+        self.seeds = _seeds(ir.conjuncts(self.premise))
+        self._guessed: dict[tuple[Function, ir.Atom | None], tuple[Any, bool]] = {}
 
     @cached_property
     def evaluate(self) -> Function:
@@ -83,12 +67,12 @@ class Derivation(PlannedInference):
         """The key of the statement that each binding concludes."""
         return _same if self.direct else code.concluder(self)
 
-    def bindings(self, changed: Atom | None, keys: Iterable[Any], tables: Any) -> Iterable[Any]:
+    def bindings(self, changed: ir.Atom | None, keys: Iterable[Any], tables: Any) -> Iterable[Any]:
         """All that may be affected by these keys of an atom's table; without an atom, by any."""
         search = self._planned(code.search, changed, tables)
         return keys if search is None else search(keys, tables)
 
-    def deriver(self, seed: Atom, tables: Any) -> Function:
+    def deriver(self, seed: ir.Atom, tables: Any) -> Function:
         return self._planned(code.deriver, seed, tables)  # type: ignore[no-any-return]
 
     def bindings_for(self, key: Any, tables: Any) -> Iterable[Any]:
@@ -100,7 +84,7 @@ class Derivation(PlannedInference):
             return ()
         return self.bindings(self._goal, (picker(self.conclusion.variables)(known),), tables)
 
-    def _planned(self, write: Function, start: Atom | None, tables: Any) -> Any:
+    def _planned(self, write: Function, start: ir.Atom | None, tables: Any) -> Any:
         """Code whose order of joining suits these tables, where there is a choice to make."""
         if (write, start) not in self._guessed:
             with naming(self.rule):
@@ -112,7 +96,7 @@ class Derivation(PlannedInference):
         if not any(sizes):
             return function
 
-        def fanout(atom: Atom, known: Set[Variable]) -> float:
+        def fanout(atom: ir.Atom, known: Set[Variable]) -> float:
             columns = [at for at, variable in enumerate(atom.variables) if variable in known]
             return mean_fanout(tables[self.reads[atom]].cf, columns)
 
@@ -123,68 +107,68 @@ class Derivation(PlannedInference):
         return tables.plans[key]
 
     @cached_property
-    def _goal(self) -> Atom:
-        return Atom(self.conclusion)
+    def _goal(self) -> ir.Atom:
+        return ir.Atom(self.conclusion)
 
 
 def _same(keys: Collection[Any]) -> Collection[Any]:
     return keys
 
 
-def _prepared(premise: Node) -> Node:
+def _prepared(premise: ir.Node) -> ir.Node:
     """Unnamed fields count as variables, except that an OR's branch counts once, at its best."""
-    if not any(atom.pattern.kind or _anonymous(atom) for atom in atoms(premise)):
+    if not any(atom.pattern.kind or _anonymous(atom) for atom in ir.atoms(premise)):
         return scoped(premise)
     rests: dict[int, Variable] = {}
 
-    def with_rest(node: Node) -> Node:
-        if isinstance(node, Atom) and node.pattern.kind:
+    def with_rest(node: ir.Node) -> ir.Node:
+        if isinstance(node, ir.Atom) and node.pattern.kind:
             rest = rests.setdefault(id(node.pattern), Variable(f"#rest{len(rests)}"))
-            return Atom(_in_field_order(node.pattern), node.sign, rest)
+            return ir.Atom(_in_field_order(node.pattern), node.sign, rest)
         return node
 
-    def at_best(node: Node) -> Node:
-        return any_of(map(_hiding, node.parts)) if isinstance(node, AnyOf) else node
+    def at_best(node: ir.Node) -> ir.Node:
+        return ir.any_of(map(_hiding, node.parts)) if isinstance(node, ir.AnyOf) else node
 
-    return rewritten(scoped(rewritten(premise, with_rest)), at_best)
+    return ir.rewritten(scoped(ir.rewritten(premise, with_rest)), at_best)
 
 
 def _in_field_order(pattern: Pattern) -> Pattern:
     """With its fields in the order of a schema's columns, so that it may need no view."""
-    order = {field: at for at, field in enumerate(in_field_order(pattern.fields))}
-    pairs = sorted(zip(pattern.fields, pattern.terms), key=lambda pair: order[pair[0]])
-    return evolve(pattern, fields=tuple(f for f, _ in pairs), terms=tuple(t for _, t in pairs))
+    fields = in_field_order(pattern.fields)
+    order = sorted(range(len(fields)), key=lambda at: fields.index(pattern.fields[at]))
+    return evolve(pattern, fields=fields, terms=tuple(pattern.terms[at] for at in order))
 
 
-def _seeds(parts: Sequence[Node]) -> list[Atom]:
-    simple = len(parts) <= _DEEPEST and all(isinstance(part, (Atom, Guard)) for part in parts)
-    return [part for part in parts if isinstance(part, Atom)] if simple else []
+def _seeds(parts: Sequence[ir.Node]) -> list[ir.Atom]:
+    simple = len(parts) <= _DEEPEST and all(isinstance(part, (ir.Atom, ir.Guard)) for part in parts)
+    return [part for part in parts if isinstance(part, ir.Atom)] if simple else []
 
 
-def _is_propositional(node: Node) -> bool:
+def _is_propositional(node: ir.Node) -> bool:
     match node:
-        case Atom():
+        case ir.Atom():
             return True
-        case AllOf() | AnyOf() | NoEvidence() | HasEvidence():
+        case ir.AllOf() | ir.AnyOf() | ir.NoEvidence() | ir.HasEvidence():
             return bool(node.parts) and all(map(_is_propositional, node.parts))
-        case Guard() | Some() | BestOf() | NoneOf() | Every():
+        case ir.Guard() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
             return False
         case _:
             assert_never(node)
 
 
-def _needs_evidence(node: Node) -> bool:
+def _needs_evidence(node: ir.Node) -> bool:
     """True only if it cannot hold while no statement has evidence."""
-    if isinstance(node, (AllOf, AnyOf)):
-        return (any if isinstance(node, AllOf) else all)(map(_needs_evidence, node.parts))
-    return isinstance(node, Atom)
+    if isinstance(node, (ir.AllOf, ir.AnyOf)):
+        return (any if isinstance(node, ir.AllOf) else all)(map(_needs_evidence, node.parts))
+    return isinstance(node, ir.Atom)
 
 
-def _hiding(branch: Node) -> Node:
-    parts = conjuncts(branch)
-    own = frozenset(v for part in parts if isinstance(part, Atom) for v in _anonymous(part))
-    return BestOf(parts, own) if own else branch
+def _hiding(branch: ir.Node) -> ir.Node:
+    parts = ir.conjuncts(branch)
+    own = frozenset(v for part in parts if isinstance(part, ir.Atom) for v in _anonymous(part))
+    return ir.BestOf(parts, own) if own else branch
 
 
-def _anonymous(atom: Atom) -> list[Variable]:
+def _anonymous(atom: ir.Atom) -> list[Variable]:
     return [variable for variable in atom.variables if variable.anonymous]

@@ -30,6 +30,12 @@ class Atom:
     def variables(self) -> tuple[Variable, ...]:
         return (*self.pattern.variables, self.rest) if self.rest else self.pattern.variables
 
+    @property
+    def names(self) -> tuple[Variable, ...]:
+        """Its variables, and the name that AS gives to its fact."""
+        alias = self.pattern.alias
+        return (*self.variables, Variable(alias)) if alias else self.variables
+
 
 @frozen(eq=False)
 class Guard:
@@ -166,10 +172,16 @@ def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
 
 def free(node: Node) -> list[Variable]:
     """The variables that it shares with what is around it, in order."""
-    if isinstance(node, (Atom, Guard)):
-        return list(node.variables)
     inside = dict.fromkeys(chain.from_iterable(map(free, children(node))))
-    return [v for v in inside if not (isinstance(node, Quantifier) and v in node.own)]
+    match node:
+        case Atom() | Guard():
+            return list(node.variables)
+        case AllOf() | AnyOf():
+            return list(inside)
+        case Some() | BestOf() | NoneOf() | Every() | NoEvidence() | HasEvidence():
+            return [variable for variable in inside if variable not in node.own]
+        case _:
+            assert_never(node)
 
 
 def bound_by(node: Node) -> set[Variable]:

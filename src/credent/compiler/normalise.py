@@ -10,26 +10,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Quantified,
-    Some,
-    all_of,
-    any_of,
-    bound_by,
-    conjuncts,
-    free,
-    rewritten,
-)
+from credent.compiler import ir
 from credent.errors import CredentError, assert_never
 from credent.model.conditions import (
     And,
@@ -54,7 +35,7 @@ from credent.model.unify import filled
 MAX_BRANCHES = 4096
 
 
-def premise_of(rule: Inference | Action) -> Node:
+def premise_of(rule: Inference | Action) -> ir.Node:
     """The premise without NOT. Its variables still need `scoped`."""
     patterns = patterns_of(rule)
     shared = {variable for each in patterns if each.kind is None for variable in each.variables}
@@ -70,12 +51,12 @@ def premise_of(rule: Inference | Action) -> Node:
 
 
 def branches(
-    node: Node, whole: Callable[[AnyOf], bool] = lambda node: False
-) -> list[tuple[Node, ...]]:
+    node: ir.Node, whole: Callable[[ir.AnyOf], bool] = lambda node: False
+) -> list[tuple[ir.Node, ...]]:
     """The conjunctions that the ORs multiply out to, but for those that are to stay `whole`."""
-    if isinstance(node, AnyOf) and not whole(node):
+    if isinstance(node, ir.AnyOf) and not whole(node):
         return [branch for part in node.parts for branch in branches(part, whole)]
-    if not isinstance(node, AllOf):
+    if not isinstance(node, ir.AllOf):
         return [(node,)]
     choices = [branches(part, whole) for part in node.parts]
     check_branches(prod(map(len, choices)))
@@ -88,18 +69,18 @@ def check_branches(number: int) -> None:
         raise CredentError(cause, hint="conclude some of the ORs in rules of their own")
 
 
-def check_bound(node: Node, used: Iterable[Any]) -> None:
+def check_bound(node: ir.Node, used: Iterable[Any]) -> None:
     """Refuse a premise that can hold without a value for a variable that the rule names."""
-    bound = bound_by(node)
-    for term in (*free(node), *used):
+    bound = ir.bound_by(node)
+    for term in (*ir.free(node), *used):
         if isinstance(term, Variable) and term not in bound and not term.anonymous:
             hint = "a sentence must bind it in each branch of an OR; UNKNOWN and comparisons do not"
             raise CredentError(f"the variable {term} is unbound", hint=hint)
 
 
-def scoped(node: Node) -> Node:
+def scoped(node: ir.Node) -> ir.Node:
     """Experta's scoping: a quantifier or a TEST sees only the variables bound before it."""
-    return _Scope({}, {v: v for v in _matched(conjuncts(node))}, count(1)).visit(node)
+    return _Scope({}, {v: v for v in _matched(ir.conjuncts(node))}, count(1)).visit(node)
 
 
 def renamed(pattern: Pattern, names: Mapping[Variable, Variable]) -> Pattern:
@@ -116,28 +97,28 @@ def renamed(pattern: Pattern, names: Mapping[Variable, Variable]) -> Pattern:
     )
 
 
-def _normal(condition: Condition, negated: bool = False) -> Node:
+def _normal(condition: Condition, negated: bool = False) -> ir.Node:
     match condition:
         case Pattern() if condition.plain or condition.certainty:
-            return NoneOf((Atom(condition, 0),)) if negated else Atom(condition, 0)
+            return ir.NoneOf((ir.Atom(condition, 0),)) if negated else ir.Atom(condition, 0)
         case Pattern():
-            return Atom(condition, -1 if negated else 1)
+            return ir.Atom(condition, -1 if negated else 1)
         case Comparison() | Predicate():
-            return Guard(condition, negated)
+            return ir.Guard(condition, negated)
         case Unknown():
-            return (HasEvidence if negated else NoEvidence)((Atom(condition.part, 0),))
+            return (ir.HasEvidence if negated else ir.NoEvidence)((ir.Atom(condition.part, 0),))
         case _ if negated and _is_crisp(condition):
-            return all_of(map(NoneOf, branches(_normal(condition))))
+            return ir.all_of(map(ir.NoneOf, branches(_normal(condition))))
         case Not():
             return _normal(condition.part, not negated)
         case And() | Or():
             parts = [_normal(part, negated) for part in condition.parts]
-            return all_of(parts) if isinstance(condition, And) != negated else any_of(parts)
+            return ir.all_of(parts) if isinstance(condition, And) != negated else ir.any_of(parts)
         case Exists():
             return _not_exists(condition.part) if negated else _some(_normal(condition.part))
         case ForAll():
             each, must = _normal(condition.each), _normal(condition.must, negated)
-            return _some(all_of([each, must])) if negated else _every(each, must)
+            return _some(ir.all_of([each, must])) if negated else _every(each, must)
         case _:
             assert_never(condition)
 
@@ -149,23 +130,23 @@ def _is_crisp(condition: Condition) -> bool:
     return any(isinstance(each, Predicate) for each in conditions_in(condition))
 
 
-def _some(node: Node) -> Node:
+def _some(node: ir.Node) -> ir.Node:
     """One condition, however many of its branches hold."""
-    each = [Some(branch) for branch in branches(node)]
-    return each[0] if len(each) == 1 else Some((any_of(each),))
+    each = [ir.Some(branch) for branch in branches(node)]
+    return each[0] if len(each) == 1 else ir.Some((ir.any_of(each),))
 
 
-def _every(each: Node, must: Node) -> Node:
-    return all_of(Every(branch, must=_some(must)) for branch in branches(each))
+def _every(each: ir.Node, must: ir.Node) -> ir.Node:
+    return ir.all_of(ir.Every(branch, must=_some(must)) for branch in branches(each))
 
 
-def _not_exists(condition: Condition) -> Node:
+def _not_exists(condition: Condition) -> ir.Node:
     """Minus the best match: there is a match, and the evidence is against each one."""
     against = _normal(condition, negated=True)
-    matches = rewritten(
-        _normal(condition), lambda node: evolve(node, sign=0) if isinstance(node, Atom) else node
+    matches = ir.rewritten(
+        _normal(condition), lambda node: evolve(node, sign=0) if isinstance(node, ir.Atom) else node
     )
-    return all_of([_some(matches), _every(matches, against)])
+    return ir.all_of([_some(matches), _every(matches, against)])
 
 
 @frozen
@@ -175,33 +156,33 @@ class _Scope:
     eventually: dict[Variable, Variable]
     serial: Iterator[int]
 
-    def visit(self, node: Node) -> Node:
+    def visit(self, node: ir.Node) -> ir.Node:
         match node:
-            case Atom():
+            case ir.Atom():
                 self.so_far.update((v, self.eventually.get(v, v)) for v in _matched([node]))
                 rest = node.rest and self.eventually[node.rest]
-                return Atom(renamed(node.pattern, self.eventually), node.sign, rest)
-            case Guard():
+                return ir.Atom(renamed(node.pattern, self.eventually), node.sign, rest)
+            case ir.Guard():
                 return self._guard(node)
-            case AllOf():
-                return all_of([self.visit(part) for part in node.parts])
-            case AnyOf():
-                return any_of([self.visit(part) for part in node.parts])
-            case Some() | BestOf() | NoneOf() | Every():
+            case ir.AllOf():
+                return ir.all_of([self.visit(part) for part in node.parts])
+            case ir.AnyOf():
+                return ir.any_of([self.visit(part) for part in node.parts])
+            case ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
                 return self._quantifier(node, _matched(node.parts))
-            case NoEvidence() | HasEvidence():
+            case ir.NoEvidence() | ir.HasEvidence():
                 return self._quantifier(node, (v for v in _matched(node.parts) if v.anonymous))
             case _:
                 assert_never(node)
 
-    def _quantifier(self, node: Quantified, inner: Iterable[Variable]) -> Node:
+    def _quantifier(self, node: ir.Quantified, inner: Iterable[Variable]) -> ir.Node:
         own = {v: Variable(f"{v.name}#{next(self.serial)}") for v in inner if v not in self.so_far}
         inside = _Scope(dict(self.so_far), self.eventually | own, self.serial)
-        parts = conjuncts(inside.visit(AllOf(node.parts)))
+        parts = ir.conjuncts(inside.visit(ir.AllOf(node.parts)))
         node = evolve(node, parts=parts, own=frozenset(own.values()))
-        return evolve(node, must=inside.visit(node.must)) if isinstance(node, Every) else node
+        return evolve(node, must=inside.visit(node.must)) if isinstance(node, ir.Every) else node
 
-    def _guard(self, node: Guard) -> Node:
+    def _guard(self, node: ir.Guard) -> ir.Node:
         test = node.test
         if isinstance(test, Predicate):
             return evolve(node, arguments=tuple(self._arguments(test.function).items()))
@@ -209,7 +190,7 @@ class _Scope:
         seen = self.so_far if test.operator == "!=" else self.eventually
         if from_field and not seen.keys() >= set(test.variables):
             # `~MATCH.x` excludes nothing until a pattern has bound x.
-            return AllOf(())
+            return ir.AllOf(())
         return evolve(node, test=substituted(test, lambda leaf: filled([leaf], self.eventually)[0]))
 
     def _arguments(self, function: Callable[..., object]) -> dict[str, Variable | None]:
@@ -225,12 +206,15 @@ class _Scope:
         return arguments
 
 
-def _matched(parts: Sequence[Node]) -> Iterator[Variable]:
+def _matched(parts: Sequence[ir.Node]) -> Iterator[Variable]:
     """The variables and aliases of the atoms that stand outside any quantifier."""
     for part in parts:
-        if isinstance(part, Atom):
-            yield from part.variables
-            if part.pattern.alias:
-                yield Variable(part.pattern.alias)
-        elif isinstance(part, (AllOf, AnyOf)):
-            yield from _matched(part.parts)
+        match part:
+            case ir.Atom():
+                yield from part.names
+            case ir.AllOf() | ir.AnyOf():
+                yield from _matched(part.parts)
+            case ir.Guard() | ir.Quantifier():
+                pass
+            case _:
+                assert_never(part)

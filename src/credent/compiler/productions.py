@@ -7,28 +7,10 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
+from credent.compiler import ir
 from credent.compiler.emit import actions as code
 from credent.compiler.emit.patterns import row_maker
 from credent.compiler.emit.source import Function, Template
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    Quantifier,
-    Some,
-    all_of,
-    atoms,
-    bound_by,
-    children,
-    conjuncts,
-    free,
-    walk,
-)
 from credent.compiler.normalise import branches, check_bound, premise_of, scoped
 from credent.compiler.pattern_index import canonical
 from credent.compiler.plan import Fanout, Guess
@@ -47,7 +29,7 @@ class Alphas:
     def __init__(self) -> None:
         self._known: dict[tuple[Any, ...], Alpha] = {}
 
-    def of(self, atom: Atom, action: Action, vocabulary: Vocabulary) -> Alpha:
+    def of(self, atom: ir.Atom, action: Action, vocabulary: Vocabulary) -> Alpha:
         pattern = canonical(vocabulary.respelled(atom.pattern))
         key = pattern, atom.sign, action.threshold if atom.sign else None
         alpha = self._known.get(key)
@@ -59,20 +41,22 @@ class Alphas:
 class Branch(PlannedBranch):
     """A branch with its code, which is written when it is first needed."""
 
-    def __init__(self, action: Action, parts: Sequence[Node], alphas: dict[Atom, Alpha]) -> None:
+    def __init__(
+        self, action: Action, parts: Sequence[ir.Node], alphas: dict[ir.Atom, Alpha]
+    ) -> None:
         super().__init__(action, parts, alphas, -next(_position))
         #: A TEST may read the program's own state, so it runs when Experta would run it.
-        self.eager = any(_is_predicate(each) for part in parts for each in walk(part))
+        self.eager = any(_is_predicate(each) for part in parts for each in ir.walk(part))
         #: A match of it can be undone only by the loss of one of its facts.
-        self.positive = all(isinstance(part, (Atom, Guard)) for part in parts)
-        #: The values that are beliefs, which the matcher holds as statements.
-        self.beliefs = [
+        self.positive = all(isinstance(part, (ir.Atom, ir.Guard)) for part in parts)
+        #: The places of the values that are beliefs, which the matcher holds as statements.
+        self.belief_places = [
             self.variables.index(Variable(atom.pattern.alias))
             for atom in self.atoms
             if atom.pattern.alias and not atom.pattern.plain
         ]
-        self._guessed: dict[Atom, tuple[code.Join, bool]] = {}
-        self._joins: dict[tuple[Atom, tuple[Atom, ...]], code.Join] = {}
+        self._guessed: dict[ir.Atom, tuple[code.Join, bool]] = {}
+        self._joins: dict[tuple[ir.Atom, tuple[ir.Atom, ...]], code.Join] = {}
 
     @cached_property
     def holds(self) -> Template:
@@ -90,7 +74,7 @@ class Branch(PlannedBranch):
         effect = self.action.effects[0] if self.action.effects else None
         return code.caller(self, effect) if isinstance(effect, Method) else None
 
-    def join(self, atom: Atom, fanout: Fanout | None) -> tuple[code.Join, bool]:
+    def join(self, atom: ir.Atom, fanout: Fanout | None) -> tuple[code.Join, bool]:
         """How to join from an atom, and whether that depends on how the facts are spread."""
         if atom not in self._guessed:
             join = code.Join(self, atom, guess := Guess())
@@ -106,79 +90,85 @@ class Production:
 
     def __init__(self, action: Action, alphas: Alphas, vocabulary: Vocabulary) -> None:
         self.action = action
-        self.helpers: list[tuple[Inference, Node]] = []
+        self.helpers: list[tuple[Inference, ir.Node]] = []
         self.branches: list[Branch] = []
         self.spelling = spelling(action, vocabulary)
         self._python = any(isinstance(effect, Method) for effect in action.effects)
         for parts in branches(premise_of(action), whole=_is_one_branch):
-            premise = scoped(AllOf(tuple(self._helped(part, parts) for part in parts)))
+            premise = scoped(ir.AllOf(tuple(self._helped(part, parts) for part in parts)))
             if not self._python:
                 check_bound(premise, _terms_used(action))
             _check_unknowns(premise, set())
-            parts = self._started(conjuncts(premise))
-            found = {a: alphas.of(a, action, vocabulary) for a in atoms(AllOf(parts))}
+            parts = self._started(ir.conjuncts(premise))
+            found = {a: alphas.of(a, action, vocabulary) for a in ir.atoms(ir.AllOf(parts))}
             self.branches.append(Branch(action, parts, found))
 
-    def _helped(self, part: Node, parts: Sequence[Node]) -> Node:
+    def _helped(self, part: ir.Node, parts: Sequence[ir.Node]) -> ir.Node:
         """An OR over beliefs becomes a statement that is concluded while the OR holds."""
-        if not isinstance(part, AnyOf) or not any(map(_has_atom, part.parts)):
+        if not isinstance(part, ir.AnyOf) or not any(map(_has_atom, part.parts)):
             return part
-        in_place = conjuncts(scoped(AllOf(tuple(parts[: parts.index(part) + 1]))))[-1]
-        lacking = set(free(in_place))
-        if not any(isinstance(each, (Quantifier, Guard)) for each in walk(part)):
-            lacking -= bound_by(part)
-        premise = all_of(p for p in parts if p is part or bound_by(p) & lacking)
-        variables = tuple(v for v in free(premise) if v in bound_by(premise) and not v.anonymous)
+        in_place = ir.conjuncts(scoped(ir.AllOf(tuple(parts[: parts.index(part) + 1]))))[-1]
+        lacking = set(ir.free(in_place))
+        if not any(isinstance(each, (ir.Quantifier, ir.Guard)) for each in ir.walk(part)):
+            lacking -= ir.bound_by(part)
+        premise = ir.all_of(p for p in parts if p is part or ir.bound_by(p) & lacking)
+        variables = tuple(
+            v for v in ir.free(premise) if v in ir.bound_by(premise) and not v.anonymous
+        )
         pattern = Pattern(variables, type("Either", (), {}), tuple(range(len(variables))))
         name, threshold, place = self.action.name, self.action.threshold, self.action.place
         helper = Inference(name, self.action.premise, pattern, threshold=threshold, place=place)
         self.helpers.append((helper, premise))
-        return Atom(pattern, 0)
+        return ir.Atom(pattern, 0)
 
-    def _started(self, parts: tuple[Node, ...]) -> tuple[Node, ...]:
+    def _started(self, parts: tuple[ir.Node, ...]) -> tuple[ir.Node, ...]:
         """Add the initial fact where Experta does, since it counts in the agenda's order."""
-        first = next((part for part in parts if not isinstance(part, Guard)), None)
-        inside = (each for part in parts for each in walk(part))
+        first = next((part for part in parts if not isinstance(part, ir.Guard)), None)
+        inside = (each for part in parts for each in ir.walk(part))
         like_experta = self._python and (
-            not isinstance(first, Atom)
-            or any(isinstance(each, (Some, Every, HasEvidence)) for each in inside)
+            not isinstance(first, ir.Atom)
+            or any(isinstance(each, (ir.Some, ir.Every, ir.HasEvidence)) for each in inside)
         )
-        if like_experta or not any(isinstance(part, Atom) for part in parts):
-            return (Atom(_START, 0), *parts)
+        if like_experta or not any(isinstance(part, ir.Atom) for part in parts):
+            return (ir.Atom(_START, 0), *parts)
         return parts
 
 
 def spelling(action: Action, vocabulary: Vocabulary) -> list[Pattern]:
     """Its sentences as this vocabulary spells them, on which its memories depend."""
-    patterns = (atom.pattern for atom in atoms(premise_of(action)))
+    patterns = (atom.pattern for atom in ir.atoms(premise_of(action)))
     return [vocabulary.respelled(pattern) for pattern in patterns if pattern.kind is None]
 
 
-def _check_unknowns(node: Node, outside: set[Variable]) -> None:
+def _check_unknowns(node: ir.Node, outside: set[Variable]) -> None:
     """Refuse a variable that only UNKNOWN holds, however deep that stands."""
-    if isinstance(node, (NoEvidence, HasEvidence)):
-        check_bound(AllOf(()), [variable for variable in free(node) if variable not in outside])
-    elif not isinstance(node, (Atom, Guard)):
-        inside = outside if isinstance(node, AnyOf) else outside | bound_by(AllOf(node.parts))
-        for child in children(node):
+    if isinstance(node, (ir.NoEvidence, ir.HasEvidence)):
+        check_bound(
+            ir.AllOf(()), [variable for variable in ir.free(node) if variable not in outside]
+        )
+    elif not isinstance(node, (ir.Atom, ir.Guard)):
+        inside = (
+            outside if isinstance(node, ir.AnyOf) else outside | ir.bound_by(ir.AllOf(node.parts))
+        )
+        for child in ir.children(node):
             _check_unknowns(child, inside)
 
 
-def _is_one_branch(node: AnyOf) -> bool:
-    patterns = [atom.pattern for atom in atoms(node)]
+def _is_one_branch(node: ir.AnyOf) -> bool:
+    patterns = [atom.pattern for atom in ir.atoms(node)]
     if not patterns:
-        return not any(map(_is_predicate, walk(node)))
+        return not any(map(_is_predicate, ir.walk(node)))
     return not any(pattern.plain or pattern.alias for pattern in patterns)
 
 
-def _is_predicate(node: Node) -> bool:
-    return isinstance(node, Guard) and isinstance(node.test, Predicate)
+def _is_predicate(node: ir.Node) -> bool:
+    return isinstance(node, ir.Guard) and isinstance(node.test, Predicate)
 
 
-def _has_atom(node: Node) -> bool:
-    if isinstance(node, (AllOf, AnyOf)):
+def _has_atom(node: ir.Node) -> bool:
+    if isinstance(node, (ir.AllOf, ir.AnyOf)):
         return any(map(_has_atom, node.parts))
-    return isinstance(node, Atom)
+    return isinstance(node, ir.Atom)
 
 
 def _terms_used(action: Action) -> Iterator[Any]:

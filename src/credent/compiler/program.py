@@ -86,10 +86,9 @@ class Program:
         #: For a network that runs every stage.
         self.wiring = _wiring(self._active)
         read = {table for rule in in_order for table in rule.reads.values()} | self.tables.viewed
+        classes = self.vocabulary.classes.values()
         #: The tables of the plain facts that inference rules read.
-        self.crisp_tables = {
-            s.number for s in self.vocabulary.classes.values() if s.is_crisp
-        } & read
+        self.crisp_tables = {schema.number for schema in classes if schema.is_crisp} & read
 
     @cached_property
     def straight(self) -> StraightCode | None:
@@ -172,6 +171,5 @@ def compiled(ruleset: Ruleset) -> Program:
         return ruleset.derived.setdefault(Program, Program(ruleset))  # type: ignore[no-any-return]
     except AttributeError:
         hint = "credent.load(path) and credent.parse(text) give one"
-        raise CredentError(
-            f"a ruleset is needed, not {type(ruleset).__name__}", hint=hint
-        ) from None
+        cause = f"a ruleset is needed, not {type(ruleset).__name__}"
+        raise CredentError(cause, hint=hint) from None

@@ -72,13 +72,7 @@ class PlannedBranch:
         #: The rank breaks ties: the earlier in the source, the higher.
         self.salience, self.rank = action.salience, rank
         self.atoms = [part for part in parts if isinstance(part, Atom)]
-        self.variables = tuple(dict.fromkeys(v for atom in self.atoms for v in names_of(atom)))
+        self.variables = tuple(dict.fromkeys(v for atom in self.atoms for v in atom.names))
 
     def bindings(self, values: Sequence[Any]) -> dict[str, Any]:
         return {v.name: value for v, value in zip(self.variables, values) if not v.anonymous}
-
-
-def names_of(atom: Atom) -> tuple[Variable, ...]:
-    """Its variables, and the name that AS gives to its fact."""
-    alias = atom.pattern.alias
-    return (*atom.variables, Variable(alias)) if alias else atom.variables

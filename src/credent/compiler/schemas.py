@@ -7,8 +7,9 @@ from enum import Enum
 from operator import itemgetter
 from typing import Any
 
-from credent.compiler.graph_algorithms import components, overlaps
+from credent.compiler.graph_algorithms import components
 from credent.model.conditions import Pattern
+from credent.model.overlaps import overlaps
 from credent.model.statements import (
     FieldName,
     Statement,
@@ -46,7 +47,7 @@ class Schema:
 
     #: Its statements are present or absent, as plain facts are, and have no certainty.
     is_crisp = False
-    #: The compiler made it up, and users never see its statements.
+    #: The compiler adds it for its own use, and users never see its statements.
     is_hidden = False
     width = 1
 

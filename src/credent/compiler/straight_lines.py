@@ -72,9 +72,8 @@ class StraightPlan:
             for table in line.inputs:
                 self.users.setdefault(table, []).append(line)
         for line in self.lines.values():
-            line.dependants = {user.stage for t in line.runs for user in self.users[t]} - {
-                line.stage
-            }
+            users = (user for table in line.runs for user in self.users[table])
+            line.dependants = {user.stage for user in users if user is not line}
 
 
 def _runs(rules: Sequence[PlannedInference]) -> Iterator[Run]:

@@ -2,30 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from credent.compiler.graph_algorithms import components, overlaps, shortest_path
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Some,
-    children,
-)
+from credent.compiler import ir
+from credent.compiler.graph_algorithms import components, shortest_path
 from credent.compiler.pattern_index import kind_of, literals_of
 from credent.compiler.rule_plans import PlannedInference
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError, assert_never
 from credent.model.conditions import Pattern
+from credent.model.overlaps import overlaps
 from credent.model.statements import field_path
 
 
@@ -55,7 +44,7 @@ def stratify(rules: Sequence[PlannedInference], vocabulary: Vocabulary) -> list[
 
     Straight stages stand together as far as they can: the even phases are theirs.
     """
-    graph = _Graph(rules, vocabulary)
+    graph = _Dependencies(rules, vocabulary)
     depths: dict[_Vertex, int] = {}
     phases: dict[_Vertex, int] = {}
     found: dict[tuple[int, int], list[Stage]] = {}
@@ -89,7 +78,7 @@ def _order(rule: PlannedInference) -> int:
     return rule.order
 
 
-class _Graph:
+class _Dependencies:
     """Edges run from a conclusion to the tables that its rules read, and on to their sources."""
 
     def __init__(self, rules: Sequence[PlannedInference], vocabulary: Vocabulary) -> None:
@@ -139,12 +128,14 @@ class _Graph:
         return monotone
 
     def _link_overlaps(self) -> None:
-        families: dict[Hashable, tuple[list[int], list[int]]] = {}
+        reading: dict[Hashable, list[int]] = defaultdict(list)
+        writing: dict[Hashable, list[int]] = defaultdict(list)
         for table, pattern in self._patterns.items():
-            families.setdefault(kind_of(pattern), ([], []))[0].append(table)
+            reading[kind_of(pattern)].append(table)
         for number, group in enumerate(self._groups):
-            families.setdefault(kind_of(group[0].conclusion), ([], []))[1].append(number)
-        for tables, groups in families.values():
+            writing[kind_of(group[0].conclusion)].append(number)
+        for kind, tables in reading.items():
+            groups = writing[kind]
             read = [self._patterns[table] for table in tables]
             written = [self._groups[number][0].conclusion for number in groups]
             wanted = {field_path(field)[0]: False for pattern in read for field in pattern.fields}
@@ -167,11 +158,8 @@ class _Graph:
     ) -> CredentError:
         loop = [start, *shortest_path(edges, table, start)]
         steps = [
-            (
-                next(rule for rule in self.rules_at(node) if read.number in rule.reads.values()),
-                read.number,
-            )
-            for node, read in pairwise(loop)
+            (next(rule for rule in self.rules_at(node) if read in rule.reads.values()), read)
+            for node, (_, read) in pairwise(loop)
             if node.role == _CONCLUSION
         ]
         told = (
@@ -188,16 +176,16 @@ def _fixed(pattern: Pattern, lacking: Mapping[Any, bool]) -> dict[Any, Any]:
     return {**literals_of(pattern), **{(name,): has for name, has in fields.items()}}
 
 
-def _negations(node: Node, negated: bool = False) -> Iterator[tuple[Atom, bool]]:
+def _negations(node: ir.Node, negated: bool = False) -> Iterator[tuple[ir.Atom, bool]]:
     """Each atom, and whether its table must be complete before the node can be judged."""
     match node:
-        case Atom():
+        case ir.Atom():
             yield node, negated or node.sign < 0
-        case NoneOf() | Every() | NoEvidence() | HasEvidence():
+        case ir.NoneOf() | ir.Every() | ir.NoEvidence() | ir.HasEvidence():
             negated = True
-        case Guard() | AllOf() | AnyOf() | Some() | BestOf():
+        case ir.Guard() | ir.AllOf() | ir.AnyOf() | ir.Some() | ir.BestOf():
             pass
         case _:
             assert_never(node)
-    for child in children(node):
+    for child in ir.children(node):
         yield from _negations(child, negated)

@@ -145,7 +145,8 @@ class Vocabulary:
             tokens = _filled(tokens, parameters or {})
             turned = turned and _filled(turned, parameters or {})
         location = self._fit(tokens, typed=True)
-        if turned and not (location and without_not(self.sentences[location[0]].words)):
+        table, _ = location or (UNMENTIONED, None)
+        if turned and not (location and without_not(self.sentences[table].words)):
             # No rule holds this `is not` literally, so it denies.
             if alias := self._aliased(tokens):
                 return Reading(*alias, 1.0)

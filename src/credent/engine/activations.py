@@ -144,7 +144,7 @@ class Activations(BaseAgenda):
         )
 
     def _hears_removals(self) -> bool:
-        """A strategy that only supplies keys is spared the search for blocked activations."""
+        """A strategy that only supplies keys does not need the search for blocked activations."""
         kind = type(self._strategy())
         own = (kind.update_agenda, kind._update_agenda)
         watched = 0 < watchers.ACTIVATIONS.level <= INFO

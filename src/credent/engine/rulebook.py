@@ -131,8 +131,8 @@ def _identities(rules: Mapping[str, Any]) -> list[tuple[str, int]]:
 
 def _in_source_order(rules: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """Each rule once. Experta's own carry no number, and stay in the order of their classes."""
-    once = {id(rule): (name, rule) for name, rule in reversed(list(rules.items()))}
-    ordered = [(name, rule) for name, rule in rules.items() if once[id(rule)][0] == name]
-    if all(hasattr(rule, "_serial") for _, rule in ordered):
-        ordered.sort(key=lambda each: each[1]._serial)
-    return ordered
+    first = {id(rule): name for name, rule in reversed(list(rules.items()))}
+    names = [name for name, rule in rules.items() if first[id(rule)] == name]
+    if all(hasattr(rules[name], "_serial") for name in names):
+        names.sort(key=lambda name: rules[name]._serial)
+    return [(name, rules[name]) for name in names]

@@ -112,12 +112,12 @@ class _Match:
         return W(name)
 
 
-class _Call:
+class _MethodCall:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         return _ours(getattr(_operator.CALL, name))
 
 
-AS, Field, MATCH, CALL, TRUTH = experta.AS, experta.Field, _Match(), _Call(), P(bool)
+AS, Field, MATCH, CALL, TRUTH = experta.AS, experta.Field, _Match(), _MethodCall(), P(bool)
 LT, LE, GE, GT = map(_comparing, (_operator.LT, _operator.LE, _operator.GE, _operator.GT))
 EQ, NE = map(_comparing, (_operator.EQ, _operator.NE))
 BETWEEN, CONTAINS = map(_comparing, (_operator.BETWEEN, _operator.CONTAINS))

@@ -19,7 +19,7 @@ ATOMIC = frozenset({str, int, float, bool, type(None), bytes})
 #: How many forms of fact any cache keeps, since a program may use ever new field names.
 MOST_FORMS = 1024
 
-#: The classes that have their own say in how fields are set.
+#: The classes that override how fields are set.
 _guarded: set[type] = set()
 
 _fill = dict.update
@@ -136,7 +136,7 @@ def statement_of(fact: Any) -> Statement:
 
 
 def belief_of(statement: Statement, cf: float) -> Any:
-    """The statement as an object. The class's own `__init__` has had its say when it was told."""
+    """The statement as an object. The class's `__init__` already ran, when it was told."""
     belief: Any = dict.__new__(statement.kind or Belief)
     _fill(belief, zip(statement.fields or range(len(statement.values)), statement.values))
     _put(belief, "cf", cf)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from itertools import count
+from itertools import compress, count, repeat
 from typing import Any
 
 from credent.errors import Place
@@ -77,4 +77,4 @@ def members(engine: object, kinds: Any) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for owner in (*reversed(type(engine).__mro__[:-1]), engine):
         found.update(vars(owner))
-    return {name: value for name, value in found.items() if isinstance(value, kinds)}
+    return dict(compress(found.items(), map(isinstance, found.values(), repeat(kinds))))

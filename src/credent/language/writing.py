@@ -39,6 +39,7 @@ from credent.model.rules import (
     Effect,
     Halt,
     Inference,
+    Method,
     Retract,
     Ruleset,
     Told,
@@ -209,7 +210,10 @@ def _effect(effect: Effect) -> str:
             return f"CALL {function}({', '.join(map(_operand, arguments))})"
         case Halt():
             return "HALT"
-    return f"{getattr(effect.rule, '__name__', 'method')}()"
+        case Method(rule):
+            return f"{getattr(rule, '__name__', 'method')}()"
+        case _:
+            assert_never(effect)
 
 
 def _grouped(condition: Condition, kinds: tuple[type, ...]) -> str:

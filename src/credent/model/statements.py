@@ -18,7 +18,7 @@ FieldName = str | int
 
 @frozen(cache_hash=True)
 class Variable:
-    """Stands for one token. A name that starts with `#` was made up, and is shown to nobody."""
+    """Stands for one token. A name that starts with `#` is internal, and is never shown."""
 
     name: str
 

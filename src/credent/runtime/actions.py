@@ -37,7 +37,7 @@ class Host(Protocol):
 
 
 class _FiringLimit:
-    """Stops a run at the firing limit, or sooner where it is seen to go round for ever."""
+    """Stops a run at the firing limit, or sooner if it finds an endless loop."""
 
     def __init__(self, session: Session, steps: float) -> None:
         self._session, self._most = session, int(min(session.options.firing_limit, _NO_LIMIT))
@@ -66,11 +66,8 @@ class _FiringLimit:
 
 def run(session: Session, host: Host, steps: float = inf) -> None:
     limit, beliefs, outer = _FiringLimit(session, steps), session.beliefs, session.acting
-    direct = (
-        session.memory.matcher.next
-        if session.program.branches and not session.belief_sync
-        else None
-    )
+    is_direct = session.program.branches and not session.belief_sync
+    direct = session.memory.matcher.next if is_direct else None
     try:
         for count in range(ceil(min(steps, _NO_LIMIT))):
             if not host.running:
@@ -85,7 +82,7 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
             _, _, _, branch, values = match
             if count >= limit.next_check:
                 limit.check(count, match)
-            if branch.beliefs:
+            if branch.belief_places:
                 values = arguments(session, branch, values)
             session.acting = branch.action.name
             if session.recorder is not None:
@@ -136,7 +133,7 @@ def next_match(session: Session) -> AgendaEntry | None:
 def arguments(session: Session, branch: Branch, values: tuple[Any, ...]) -> tuple[Any, ...]:
     """A match's values, with an object for each belief that the rule names."""
     filled = list(values)
-    for at in branch.beliefs:
+    for at in branch.belief_places:
         cf = session.beliefs.certainty(*session.program.vocabulary.locate(values[at]))
         filled[at] = session.belief_facts.numbered(values[at], belief_of(values[at], cf))
     return tuple(filled)

@@ -9,26 +9,8 @@ from __future__ import annotations
 from collections.abc import Generator, Iterable, Iterator, Sequence, Set
 from typing import Any, NamedTuple, TypeVar
 
+from credent.compiler import ir
 from credent.compiler.emit.guards import guard_function
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Quantifier,
-    Some,
-    all_of,
-    bound_by,
-    can_raise,
-    children,
-    free,
-)
 from credent.compiler.rule_plans import PlannedRule
 from credent.errors import assert_never
 from credent.model.statements import Variable
@@ -54,7 +36,7 @@ class Standing(NamedTuple):
 class Strength(NamedTuple):
     """The least and the most that a node can come to, and the parts that decide it."""
 
-    node: Node
+    node: ir.Node
     bindings: Bindings
     low: float
     high: float
@@ -71,19 +53,19 @@ class Interpreter:
     def __init__(self, rule: PlannedRule, least: float) -> None:
         self.rule, self.least = rule, least
 
-    def standing(self, atom: Atom, bindings: Bindings) -> Search[Standing]:
+    def standing(self, atom: ir.Atom, bindings: Bindings) -> Search[Standing]:
         """Override this where the answer may have to be asked for, and else `known`."""
         yield from ()
         return self.known(atom, bindings)
 
-    def known(self, atom: Atom, bindings: Bindings) -> Standing:
+    def known(self, atom: ir.Atom, bindings: Bindings) -> Standing:
         return Standing()
 
-    def matches(self, atom: Atom, bindings: Bindings) -> Iterable[Bindings]:
+    def matches(self, atom: ir.Atom, bindings: Bindings) -> Iterable[Bindings]:
         """The values that each statement which fits the atom gives to its variables."""
         return ()
 
-    def holds(self, guard: Guard, bindings: Bindings) -> bool | None:
+    def holds(self, guard: ir.Guard, bindings: Bindings) -> bool | None:
         """None while one of its variables has no value."""
         if not bindings.keys() >= set(guard.variables):
             return None
@@ -92,10 +74,10 @@ class Interpreter:
         values = (bindings[variable] for variable in guard.variables)
         return bool(self.rule.guards[guard](lambda error: self.fail(guard, bindings), *values))
 
-    def fail(self, guard: Guard, bindings: Bindings) -> None:
+    def fail(self, guard: ir.Guard, bindings: Bindings) -> None:
         """Hears of a guard that raised, which then counts as false."""
 
-    def strength(self, node: Node, bindings: Bindings) -> Strength:
+    def strength(self, node: ir.Node, bindings: Bindings) -> Strength:
         """`weigh`, for a subclass that never pauses."""
         try:
             next(self.weigh(node, bindings))
@@ -103,31 +85,31 @@ class Interpreter:
             return done.value  # type: ignore[no-any-return]
         raise AssertionError("the search has paused")
 
-    def weigh(self, node: Node, bindings: Bindings) -> Search[Strength]:
+    def weigh(self, node: ir.Node, bindings: Bindings) -> Search[Strength]:
         match node:
-            case Atom():
+            case ir.Atom():
                 low, high, evidence, subject = yield from self.standing(node, bindings)
                 bounds = {1: (low, high), -1: (-high, -low), 0: _truth(evidence)}[node.sign]
                 return Strength(node, bindings, *bounds, (), subject)
-            case Guard():
+            case ir.Guard():
                 return Strength(node, bindings, *_truth(self.holds(node, bindings)))
-            case AllOf() | AnyOf():
+            case ir.AllOf() | ir.AnyOf():
                 return (yield from self._fold(node, bindings))
-            case Some() | NoneOf() | Every() if not bindings.keys() >= set(free(node)):
+            case ir.Some() | ir.NoneOf() | ir.Every() if not bindings.keys() >= set(ir.free(node)):
                 return Strength(node, bindings, *_truth(None))
-            case Some() | BestOf() | HasEvidence():
+            case ir.Some() | ir.BestOf() | ir.HasEvidence():
                 best = yield from self._best(node, bindings)
                 return Strength(node, bindings, best.low, best.high, [best])
-            case NoneOf() | NoEvidence():
+            case ir.NoneOf() | ir.NoEvidence():
                 best = yield from self._best(node, bindings)
                 holds = None if best.low <= self.least < best.high else best.high <= self.least
                 return Strength(node, bindings, *_truth(holds), [best])
-            case Every():
+            case ir.Every():
                 return (yield from self._worst(node, bindings))
             case _:
                 assert_never(node)
 
-    def ways(self, node: Node, bindings: Bindings) -> Iterator[Bindings]:
+    def ways(self, node: ir.Node, bindings: Bindings) -> Iterator[Bindings]:
         """Each way to bind the node's variables, as far as there are statements to bind them."""
         is_stuck = True
         for atom in binders(node, bindings.keys()):
@@ -137,29 +119,29 @@ class Interpreter:
         if is_stuck:
             yield bindings
 
-    def _fold(self, node: AllOf | AnyOf, bindings: Bindings) -> Search[Strength]:
-        pick, empty = (min, 1.0) if isinstance(node, AllOf) else (max, -1.0)
-        found: dict[Node, Strength] = {}
+    def _fold(self, node: ir.AllOf | ir.AnyOf, bindings: Bindings) -> Search[Strength]:
+        pick, empty = (min, 1.0) if isinstance(node, ir.AllOf) else (max, -1.0)
+        found: dict[ir.Node, Strength] = {}
         has_failed = False
         # As in the engine, what may raise sees only values from statements that can hold.
-        for part in sorted(node.parts, key=can_raise):
-            if not (has_failed and (self.is_lazy or can_raise(part))):
+        for part in sorted(node.parts, key=ir.can_raise):
+            if not (has_failed and (self.is_lazy or ir.can_raise(part))):
                 found[part] = yield from self.weigh(part, bindings)
-                has_failed |= isinstance(node, AllOf) and found[part].high <= self.least
+                has_failed |= isinstance(node, ir.AllOf) and found[part].high <= self.least
         parts = [found[part] for part in node.parts if part in found]
         low = pick([each.low for each in parts], default=empty)
         return Strength(node, bindings, low, pick([e.high for e in parts], default=empty), parts)
 
-    def _best(self, node: Quantifier, bindings: Bindings) -> Search[Strength]:
-        each, found = all_of(node.parts), []
+    def _best(self, node: ir.Quantifier, bindings: Bindings) -> Search[Strength]:
+        each, found = ir.all_of(node.parts), []
         for way in self.ways(each, bindings) if node.own else [bindings]:
             found.append((yield from self.weigh(each, way)))
             if found[-1].low == 1.0:
                 break
         return max(found, key=_high)
 
-    def _worst(self, node: Every, bindings: Bindings) -> Search[Strength]:
-        each, found = all_of(node.parts), []
+    def _worst(self, node: ir.Every, bindings: Bindings) -> Search[Strength]:
+        each, found = ir.all_of(node.parts), []
         for way in self.ways(each, bindings):
             if (yield from self.weigh(each, way)).high > self.least:
                 found.append((yield from self.weigh(node.must, way)))
@@ -169,16 +151,16 @@ class Interpreter:
         return Strength(node, bindings, worst.low, worst.high, [worst])
 
 
-def binders(node: Node, bound: Set[Variable]) -> list[Atom]:
+def binders(node: ir.Node, bound: Set[Variable]) -> list[ir.Atom]:
     """Atoms with unbound variables, one of which has a match wherever the node holds."""
-    if isinstance(node, Atom):
+    if isinstance(node, ir.Atom):
         return [] if bound >= set(node.variables) else [node]
-    if isinstance(node, AnyOf):
+    if isinstance(node, ir.AnyOf):
         return [atom for part in node.parts for atom in binders(part, bound)]
-    binding = [part for part in children(node) if bound_by(part) - bound]
+    binding = [part for part in ir.children(node) if ir.bound_by(part) - bound]
     if not binding:
         return []
-    return binders(max(binding, key=lambda part: len(bound_by(part) & bound)), bound)
+    return binders(max(binding, key=lambda part: len(ir.bound_by(part) & bound)), bound)
 
 
 def _truth(holds: bool | None) -> tuple[float, float]:

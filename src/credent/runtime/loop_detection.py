@@ -15,9 +15,9 @@ _FIRINGS, _COMPARISONS = 2000, 8
 
 
 class LoopDetector:
-    """Actions that only assert and retract go round for ever once the whole state has recurred."""
+    """Actions that only assert and retract never end once the whole state has repeated."""
 
-    #: How many firings a run may take before anyone looks.
+    #: How many firings a run may take before the first check.
     FIRST_LOOK = 4096
 
     def __init__(self, session: Session) -> None:

@@ -1,4 +1,4 @@
-"""Finds a conclusion by the text that a result gives it, where that does not read back."""
+"""Finds a conclusion by the text that a result gives it, if that text cannot be parsed."""
 
 from __future__ import annotations
 

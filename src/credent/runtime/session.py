@@ -1,4 +1,4 @@
-"""One engine's life from a reset: its certainties, its facts as objects, and its rules.
+"""An engine's state since its last reset: its certainties, its facts as objects, and its rules.
 
 Each change is checked first, then recorded, and only then made. So one that fails changes nothing.
 """
@@ -39,7 +39,7 @@ class Session(Telling):
         super().__init__(program, options, recorder)
         #: Where a list is put here, the actions that fire are added to it.
         self.actions: list[ActionFired] | None = None
-        #: Where the next match comes from, while the program keeps the agenda in its own hands.
+        #: Where the next match comes from, while the host program manages the agenda itself.
         self.detour: Callable[[], AgendaEntry | None] | None = None
         self._initial_fact_is_due = False
         self.belief_sync = self._new_belief_sync()
@@ -115,7 +115,7 @@ class Session(Telling):
             self.beliefs.record([*asserted, *self._events_for(changes)])
         for admission in admissions:
             self.memory.insert(admission)
-        self._make(changes)
+        self.apply(changes, record=False)
         for belief, change in zip(beliefs, changes):
             self._numbered(change, belief)
         last = facts[-1] if facts else None
@@ -161,10 +161,7 @@ class Session(Telling):
             unquoted = vocabulary.locate(statement, typed=True) == (table, key)
             return program.vocabulary.locate(statement, typed=unquoted)
 
-        told = [
-            FactChange(*moved(*each.location), each.cf, each.source)
-            for each in self._told_beliefs()
-        ]
+        told = [FactChange(*moved(t, key), cf, by) for t, key, cf, by in self._told_beliefs()]
         threshold = threshold_in_force(self.options.threshold, program.ruleset.threshold)
         beliefs = Beliefs(program, threshold, self.recorder)
         memory = WorkingMemory(self.facts, Matcher(program), beliefs)
@@ -173,21 +170,16 @@ class Session(Telling):
         kept = set(self.program.branches).intersection(program.branches)
         waiting = [match for match in self.memory.matcher.drain() if branch_of(match) in kept]
         earlier_sync, self.observers = self.belief_sync, []
-        self.program, self.threshold, self.beliefs, self.memory = (
-            program,
-            threshold,
-            beliefs,
-            memory,
-        )
+        self.program, self.threshold = program, threshold
+        self.beliefs, self.memory = beliefs, memory
         self.belief_sync = self._new_belief_sync()
         self.belief_facts.start_over()
         acting, self.acting = self.acting, None
         authors = {(*moved(table, key), by): a for (table, key, by), a in self.authors.items()}
-        self._make(told)
+        self.apply(told, record=False)
         self.acting, self.authors = acting, authors
-        inherited = (
-            self.belief_sync.inherit(earlier_sync.seen) if self.belief_sync and earlier_sync else []
-        )
+        sync = self.belief_sync
+        inherited = sync.inherit(earlier_sync.seen) if sync and earlier_sync else []
         memory.restore(admissions, inherited)
         fresh = [match for match in memory.matcher.drain() if branch_of(match) not in kept]
         memory.matcher.put_back(fresh + waiting)
@@ -202,13 +194,10 @@ class Session(Telling):
         self.facts.last_index = original.facts.last_index
         self.facts.duplication = original.facts.duplication
         self.belief_facts.copy_ids(original.belief_facts, copy)
-        self._make(copy(original._told_beliefs()))
+        self.apply(copy(original._told_beliefs()), record=False)
         self.authors = copy(original.authors)
-        inherited = (
-            self.belief_sync.copy_from(original.belief_sync, copy)
-            if self.belief_sync and original.belief_sync
-            else []
-        )
+        sync, theirs = self.belief_sync, original.belief_sync
+        inherited = sync.copy_from(theirs, copy) if sync and theirs else []
         self.memory.restore(self.memory.readmit(copy(original.memory.admitted)), inherited)
         # Its own matches include those that the original has fired.
         self.memory.matcher.drain()

@@ -63,35 +63,35 @@ class Telling:
 
     def read_known(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Reading:
         """As `read`, but a sentence that was not told and that no rule mentions is refused."""
-        is_text = type(what) is str and self.own_texts is None
-        reading = (self.program.vocabulary.read if is_text else self.read)(what, parameters)
+        reading = self.read(what, parameters)
         if reading.table == UNMENTIONED:
             self._check_stray(reading.key, strict=True)
         return reading
 
     def certainty(self, what: Any, parameters: Mapping[str, Any] | None = None) -> float:
-        table, key, sign = self.read_known(what, parameters)
+        reader = self.program.vocabulary if type(what) is str and self.own_texts is None else self
+        table, key, sign = reader.read(what, parameters)
+        if table == UNMENTIONED:
+            self._check_stray(key, strict=True)
         return self.beliefs.certainty(table, key) * sign or 0.0
 
     def change(
         self, what: Any, cf: Any, source: Any = None, parameters: Mapping[str, Any] | None = None
     ) -> FactChange:
         """A certainty to be told, checked."""
-        read = self.program.vocabulary.read if type(what) is str else self.read
-        table, key, sign = read(what, parameters)
+        reader = self.program.vocabulary if type(what) is str else self
+        table, key, sign = reader.read(what, parameters)
         if table == UNMENTIONED:
             self._check_stray(key, self.options.strict)
         if source is not None:
             self.program.sources.check(source)
-        if type(cf) is float and -1.0 <= cf <= 1.0:
-            return _new(FactChange, (table, key, cf * sign or 0.0, source))
         try:
-            return FactChange(
-                table, key, read_certainty(cf, self.program.terms) * sign or 0.0, source
-            )
+            if type(cf) is not float or not -1.0 <= cf <= 1.0:
+                cf = read_certainty(cf, self.program.terms)
         except CredentError as error:
             statement = self.program.vocabulary.statement(table, key)
             raise CredentError(f'"{statement}": {error.cause}', hint=error.hint) from None
+        return _new(FactChange, (table, key, cf * sign or 0.0, source))
 
     def changes(self, facts: Facts, source: str | None = None) -> list[FactChange]:
         """Many certainties to be told, checked. `source` is for those that name none."""
@@ -103,9 +103,7 @@ class Telling:
             return [self.change(what, cf, source) for what, cf in facts.items()]
         changes = changes_for(self.program, facts, self.options.strict)
         self.program.sources.check(source)
-        return (
-            [each._replace(source=each.source or source) for each in changes] if source else changes
-        )
+        return [c._replace(source=c.source or source) for c in changes] if source else changes
 
     def tell_all(self, facts: Facts, source: str | None = None) -> None:
         """As `apply`. A dictionary goes in a table at a time, where nobody follows each change."""
@@ -127,20 +125,25 @@ class Telling:
 
     def withdrawals(self, table: int, key: Any, source: str | None) -> list[FactChange]:
         """The changes that withdraw what a source told or, without one, what any did."""
-        if source is None:
-            return [FactChange(table, key, None, each) for each in self.beliefs.told(table, key)]
-        return (
-            []
-            if self.beliefs.told_by(table, key, source) is None
-            else [FactChange(table, key, None, source)]
-        )
+        told = self.beliefs.told(table, key) if source is None else [source]
+        stand = (by for by in told if self.beliefs.told_by(table, key, by) is not None)
+        return [FactChange(table, key, None, by) for by in stand]
 
-    def apply(self, changes: Sequence[FactChange], cause: Event | None = None) -> None:
+    def apply(
+        self, changes: Sequence[FactChange], cause: Event | None = None, *, record: bool = True
+    ) -> None:
         """Record checked changes, together with their `cause`, and then make them."""
-        if self.recorder is not None:
+        if self.recorder is not None and record:
             events = self._events_for(changes)
             self.beliefs.record(events if cause is None else [cause, *events])
-        self._make(changes)
+        for table, key, cf, source in changes:
+            self.beliefs.tell(table, key, cf, source)
+            for observer in self.observers:
+                observer(table, key, cf is not None)
+            if self.acting is not None:
+                self._credit(self.acting, (table, key, source), cf)
+            elif self.authors:
+                self.authors.pop((table, key, source), None)
 
     def _by_table(self, facts: Mapping[Any, Any]) -> Certainties:
         """The same as a `change` for each."""
@@ -179,16 +182,6 @@ class Telling:
                 event = statement_at(table, key), cf, source, old, self.acting
                 events.append(_new(FactAsserted, event))
         return events
-
-    def _make(self, changes: Sequence[FactChange]) -> None:
-        for table, key, cf, source in changes:
-            self.beliefs.tell(table, key, cf, source)
-            for observer in self.observers:
-                observer(table, key, cf is not None)
-            if self.acting is not None:
-                self._credit(self.acting, (table, key, source), cf)
-            elif self.authors:
-                self.authors.pop((table, key, source), None)
 
     def _credit(self, action: str, told: tuple[int, Any, str | None], cf: float | None) -> None:
         self.authors[told] = action

@@ -15,7 +15,6 @@ from credent.authoring.graphs.notations import as_dot, as_mermaid
 from credent.authoring.graphs.parts import Edge, EdgeKind, GraphNode, Instance
 from credent.authoring.graphs.svg import as_svg
 from credent.compiler import ir
-from credent.compiler.graph_algorithms import overlaps
 from credent.compiler.normalise import premise_of
 from credent.compiler.program import Program, compiled
 from credent.errors import CredentError, Place, assert_never
@@ -24,6 +23,7 @@ from credent.explanation.subjects import Subject, session_in
 from credent.files import FilePath
 from credent.language.writing import spell_condition, spell_rule
 from credent.model.conditions import Pattern
+from credent.model.overlaps import overlaps
 from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset
 from credent.model.statements import Statement, Variable, spell_token
 from credent.model.unify import unify

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from credent.authoring.lint.claims import Claim, Claims, Role, conflict, opposites
 from credent.authoring.lint.clauses import Clause
 from credent.authoring.lint.findings import LintFinding, LintKind, cite, finding
-from credent.compiler.graph_algorithms import overlaps
+from credent.model.overlaps import overlaps
 from credent.model.rules import Inference
 from credent.model.statements import Variable
 

@@ -13,25 +13,12 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from credent.compiler import ir
 from credent.compiler.emit.guards import guard_code, takes_in_order
 from credent.compiler.emit.source import Function, Source, Template, generator, key_of, row_of
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Some,
-    atoms,
-)
 from credent.compiler.pattern_index import kind_of
 from credent.compiler.plan import Fanout, Guess, JoinStep, join_order, surroundings
-from credent.compiler.rule_plans import Alpha, PlannedBranch, names_of
+from credent.compiler.rule_plans import Alpha, PlannedBranch
 from credent.errors import InvalidRule, assert_never
 from credent.model.rules import Method
 from credent.model.statements import Variable
@@ -55,7 +42,7 @@ class Hook(Enum):
     DEFER = auto()
 
 
-#: Never changed. A read-only proxy would say so, at a cost to every look-up that misses.
+#: Never changed. A read-only proxy would slow every look-up that misses.
 _NOTHING: dict[int, Any] = {}
 
 #: A join with one loop, over no more rows than this, costs less than a cursor for it would.
@@ -69,11 +56,11 @@ class Join:
     in a quantifier, it finds those that are blocked now, and may not be once the row comes or goes.
     """
 
-    def __init__(self, branch: PlannedBranch, atom: Atom, fanout: Fanout) -> None:
+    def __init__(self, branch: PlannedBranch, atom: ir.Atom, fanout: Fanout) -> None:
         self.branch, self.atom, self._seeded = branch, atom, atom in branch.atoms
         parts = [p for p in branch.parts if p is not atom] if self._seeded else self._waking()
-        self._steps = join_order(parts, set(names_of(atom)), _binds, fanout)
-        self.loops = tuple(step.node for step in self._steps if isinstance(step.node, Atom))
+        self._steps = join_order(parts, set(atom.names), _binds, fanout)
+        self.loops = tuple(step.node for step in self._steps if isinstance(step.node, ir.Atom))
 
     @cached_property
     def matches(self) -> Template:
@@ -81,10 +68,7 @@ class Join:
         writer = _ActionWriter(self.branch, "matches", "row")
         # The copy lets a join pause while actions change the memory.
         order = "[*{}][::-1]" if self._seeded else "{}"
-        clauses = [
-            f"for {writer.target(self.atom)} in (row,)",
-            *self._clauses(writer, order),
-        ]
+        clauses = [f"for {writer.target(self.atom)} in (row,)", *self._clauses(writer, order)]
         return writer.returning(generator(writer.match(self.atom), clauses))
 
     @cached_property
@@ -97,7 +81,7 @@ class Join:
             source.given(defer=Hook.DEFER)
             # The first loop with variables is the likeliest to be empty.
             first = min(self.loops, key=lambda atom: not atom.variables, default=None)
-            rows = writer.rows(first, set(names_of(self.atom))) if first else "row"
+            rows = writer.rows(first, set(self.atom.names)) if first else "row"
             source.line(f"rows = {rows}")
             source.line(f"if len(rows) > {_AT_ONCE if at_once else 0}:\n    return defer(row)")
         if at_once:
@@ -111,30 +95,36 @@ class Join:
     def _clauses(self, writer: _ActionWriter, order: str) -> Iterator[str]:
         for step in self._steps:
             yield writer.clause(step, order)
-            if self._seeded and isinstance(step.node, Atom):
+            if self._seeded and isinstance(step.node, ir.Atom):
                 # A fact that fills two atoms is the seed only of the first.
                 later = self.branch.atoms.index(step.node) > self.branch.atoms.index(self.atom)
                 yield f"if {writer.id(step.node)} {'<=' if later else '<'} {writer.id(self.atom)}"
 
-    def _waking(self) -> list[Node]:
+    def _waking(self) -> list[ir.Node]:
         atom, parts = self.atom, self.branch.parts
-        at, blocker = next((at, part) for at, part in enumerate(parts) if atom in atoms(part))
-        if isinstance(blocker, (NoneOf, NoEvidence)) and atom in blocker.parts:
+        at, blocker = next((at, part) for at, part in enumerate(parts) if atom in ir.atoms(part))
+        if isinstance(blocker, (ir.NoneOf, ir.NoEvidence)) and atom in blocker.parts:
             inside = [part for part in blocker.parts if part is not atom]
         else:
             # A row that is only coming cannot link to itself, so atoms of its kind narrow nothing.
             links = dict(surroundings(blocker))[atom]
-            inside = [each for each in links if isinstance(each, Atom) and not _alike(each, atom)]
+            inside = [
+                each for each in links if isinstance(each, ir.Atom) and not _alike(each, atom)
+            ]
             inside.append(_failing(blocker))
-        before = [part for part in parts[:at] if isinstance(part, (Atom, Guard))]
-        return [*before, *inside, *(part for part in parts[at:] if isinstance(part, Atom))]
+        before = [part for part in parts[:at] if isinstance(part, (ir.Atom, ir.Guard))]
+        return [*before, *inside, *(part for part in parts[at:] if isinstance(part, ir.Atom))]
 
 
 def holds(branch: PlannedBranch, with_guards: bool) -> Template:
     writer = _ActionWriter(branch, "holds", "ids, values")
     writer.source.line(f"{row_of(map(writer.id, branch.atoms))} = ids")
     tests = [f"{writer.id(atom)} in {writer.index(atom)}" for atom in branch.atoms]
-    others = [p for p in branch.parts if not isinstance(p, Atom if with_guards else (Atom, Guard))]
+    others = [
+        p
+        for p in branch.parts
+        if not isinstance(p, ir.Atom if with_guards else (ir.Atom, ir.Guard))
+    ]
     if others and branch.variables:
         writer.source.line(f"{writer.values()} = values")
     tests += [writer.test(part, set(branch.variables)) for part in others]
@@ -166,11 +156,11 @@ def caller(branch: PlannedBranch, method: Method) -> Function:
     return source.function()
 
 
-def _binds(node: Node) -> set[Variable]:
-    return set(names_of(node)) if isinstance(node, Atom) else set()
+def _binds(node: ir.Node) -> set[Variable]:
+    return set(node.names) if isinstance(node, ir.Atom) else set()
 
 
-def _alike(one: Atom, other: Atom) -> bool:
+def _alike(one: ir.Atom, other: ir.Atom) -> bool:
     return kind_of(one.pattern) == kind_of(other.pattern)
 
 
@@ -182,17 +172,17 @@ class _ActionWriter:
         self.source.line(f"return {expression}")
         return self.source.template()
 
-    def id(self, atom: Atom) -> str:
+    def id(self, atom: ir.Atom) -> str:
         return self.source.name("id", atom)
 
     def values(self) -> str:
         return row_of(self.source.name("v", variable) for variable in self.branch.variables)
 
-    def index(self, atom: Atom, columns: tuple[int, ...] = ()) -> str:
+    def index(self, atom: ir.Atom, columns: tuple[int, ...] = ()) -> str:
         wanted = IndexOf(self.branch.alphas[atom], columns)
         return self.source.constant("index" if columns else "rows", wanted, wanted)
 
-    def match(self, newest: Atom) -> str:
+    def match(self, newest: ir.Atom) -> str:
         matched = self.branch.atoms
         ids = [self.id(atom) for atom in matched]
         if len({kind_of(atom.pattern) for atom in matched}) < len(matched):
@@ -207,44 +197,44 @@ class _ActionWriter:
     def clause(self, step: JoinStep, order: str) -> str:
         """A test, or a loop over the rows, for which `order` has a place."""
         atom = step.node
-        if not isinstance(atom, Atom):
+        if not isinstance(atom, ir.Atom):
             return f"if {self.test(atom, step.known)}"
         rows = order.format(f"{self.rows(atom, step.known)}.values()")
         return f"for {self.target(atom, step.known)} in {rows}"
 
-    def rows(self, atom: Atom, known: Set[Variable]) -> str:
+    def rows(self, atom: ir.Atom, known: Set[Variable]) -> str:
         index, key = self._lookup(atom, known)
         if key:
             self.source.given(nothing=_NOTHING)
         return f"{index}.get({key}, nothing)" if key else index
 
-    def test(self, node: Node, known: Set[Variable]) -> str:
+    def test(self, node: ir.Node, known: Set[Variable]) -> str:
         match node:
-            case Atom():
+            case ir.Atom():
                 return self._any((node,), known)
-            case Guard():
-                premise = AllOf(tuple(self.branch.parts))
+            case ir.Guard():
+                premise = ir.AllOf(tuple(self.branch.parts))
                 text = guard_code(self.source, node, known, self.branch.action, premise)
                 if "fail" in text:
                     self.source.given(fail=Hook.FAIL)
                 return text
-            case AllOf():
+            case ir.AllOf():
                 return f"({' and '.join(self.test(part, known) for part in node.parts) or True})"
-            case AnyOf():
+            case ir.AnyOf():
                 return f"({' or '.join(self.test(part, known) for part in node.parts) or False})"
-            case Some() | BestOf() | HasEvidence():
+            case ir.Some() | ir.BestOf() | ir.HasEvidence():
                 return self._any(node.parts, known - node.own)
-            case NoneOf() | NoEvidence():
+            case ir.NoneOf() | ir.NoEvidence():
                 return f"not {self._any(node.parts, known - node.own)}"
-            case Every():
+            case ir.Every():
                 return f"not {self._any((*node.parts, _failing(node.must)), known - node.own)}"
             case _:
                 assert_never(node)
 
-    def _any(self, parts: Sequence[Node], known: Set[Variable]) -> str:
-        if not any(isinstance(part, Atom) for part in parts):
-            return self.test(AllOf(tuple(parts)), known)
-        if isinstance(parts[0], Atom) and len(parts) == 1:
+    def _any(self, parts: Sequence[ir.Node], known: Set[Variable]) -> str:
+        if not any(isinstance(part, ir.Atom) for part in parts):
+            return self.test(ir.AllOf(tuple(parts)), known)
+        if isinstance(parts[0], ir.Atom) and len(parts) == 1:
             index, key = self._lookup(parts[0], known)
             return f"{key} in {index}" if key else index
         clauses = [
@@ -254,12 +244,12 @@ class _ActionWriter:
             clauses.insert(0, "for _ in (None,)")
         return f"any{generator('True', clauses)}"
 
-    def _lookup(self, atom: Atom, known: Set[Variable]) -> tuple[str, str | None]:
+    def _lookup(self, atom: ir.Atom, known: Set[Variable]) -> tuple[str, str | None]:
         joined = {at: v for at, v in enumerate(atom.variables, 2) if v in known}
         key = key_of(self.source.name("v", variable) for variable in joined.values())
         return self.index(atom, tuple(joined)), key if joined else None
 
-    def target(self, atom: Atom, known: Set[Variable] = frozenset()) -> str:
+    def target(self, atom: ir.Atom, known: Set[Variable] = frozenset()) -> str:
         alias = atom.pattern.alias and Variable(atom.pattern.alias)
         names = (
             self.source.name("v", v) if v and v not in known else "_"
@@ -268,5 +258,5 @@ class _ActionWriter:
         return ", ".join([self.id(atom), *names])
 
 
-def _failing(node: Node) -> Node:
-    return NoneOf((node,))
+def _failing(node: ir.Node) -> ir.Node:
+    return ir.NoneOf((node,))

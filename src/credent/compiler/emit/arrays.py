@@ -63,7 +63,7 @@ class ArrayDialect(Dialect):
         else:
             sides = ([f"run{n}" for n, r in enumerate(runs) if r.sign == sign] for sign in (1, -1))
             call = f"merge(s{table}, {', '.join(map(row_of, sides))}, told={told})"
-        self.source.line(f"e{table} = {call}")
+        self.source.line(f"evidence[{self.line.slots[table]}] = {call}")
 
     def leaf(self, strength: str, least: str) -> str:
         name = self.source.name("g", (strength, least))

@@ -7,26 +7,9 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain
 from typing import Any
 
+from credent.compiler import ir
 from credent.compiler.emit.guards import guard_code
 from credent.compiler.emit.source import Function, Source, generator, key_of
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Quantifier,
-    Some,
-    bound_by,
-    can_raise,
-    conjuncts,
-    free,
-)
 from credent.compiler.plan import Fanout, Guess, JoinStep, join_order, surroundings, ways_to_bind
 from credent.compiler.rule_plans import PlannedInference
 from credent.errors import assert_never
@@ -48,13 +31,13 @@ class _FlatBindings:
         return zip(*[iter(self._values)] * self._width)
 
 
-def search(rule: PlannedInference, changed: Atom | None, fanout: Fanout) -> Function | None:
+def search(rule: PlannedInference, changed: ir.Atom | None, fanout: Fanout) -> Function | None:
     """`search(keys, tables)` gives the bindings. None where the keys are the bindings already."""
     if changed and changed.variables == rule.variables:
         return None
     writer = _InferenceWriter(rule, Source("search", "keys, tables"))
     around = dict(surroundings(rule.premise)) if changed else {}
-    parts = list(around.get(changed, conjuncts(rule.premise)))  # type: ignore[arg-type]
+    parts = list(around.get(changed, ir.conjuncts(rule.premise)))  # type: ignore[arg-type]
     known = set(changed.variables if changed else ())
     ways = ways_to_bind(set(rule.variables), [p for p in parts if p is not changed], known, fanout)
     first = [f"for {writer.target(changed.variables)} in keys"] if changed else []
@@ -68,7 +51,7 @@ def evaluator(rule: PlannedInference) -> Function:
     writer = _InferenceWriter(rule, source)
     source.given(factor=rule.factor)
     source.line("found, lost = {}, []")
-    fallible = can_raise(rule.premise)
+    fallible = ir.can_raise(rule.premise)
     if fallible:
         source.line("def fail(error):\n    faults[binding] = error")
     with source.block("for binding in bindings"):
@@ -83,35 +66,37 @@ def evaluator(rule: PlannedInference) -> Function:
     return source.function()
 
 
-def deriver(rule: PlannedInference, seed: Atom | None, fanout: Fanout) -> Function:
-    """For a conjunction: `derive(born, ...)` gives the firings that new statements of `seed` make.
+def deriver(rule: PlannedInference, seed: ir.Atom | None, fanout: Fanout) -> Function:
+    """For a conjunction: `derive(new_keys, ...)` gives the firings for new statements of `seed`.
 
     They come as bindings, contributions and the keys of their conclusions, side by side.
     Nothing can be lost or be there already, so it joins and weighs in one pass.
     """
     assert seed is not None
-    source = Source("derive", "born, tables, least, fail, most")
+    source = Source("derive", "new_keys, tables, least, fail, most")
     writer, strengths = _InferenceWriter(rule, source), list[str]()
-    others = sorted((part for part in conjuncts(rule.premise) if part is not seed), key=can_raise)
+    others = sorted(
+        (part for part in ir.conjuncts(rule.premise) if part is not seed), key=ir.can_raise
+    )
     steps = [
         JoinStep(seed, frozenset()),
-        *join_order(others, set(seed.variables), bound_by, fanout),
+        *join_order(others, set(seed.variables), ir.bound_by, fanout),
     ]
     flat = not rule.direct and len(rule.variables) > 1
-    bindings = f"Rows(found, {len(rule.variables)})" if flat else "found"
+    bindings = f"FlatBindings(found, {len(rule.variables)})" if flat else "found"
     rest = "found.values(), found" if rule.direct else "contributions, keys"
     done, counted = f"return {bindings}, {rest}", "found" if rule.direct else "keys"
-    source.given(factor=rule.factor, Rows=_FlatBindings)
+    source.given(factor=rule.factor, FlatBindings=_FlatBindings)
     source.line("found = {}" if rule.direct else "found, contributions, keys = [], [], []")
     with ExitStack() as nested:
         for step in steps:
-            if isinstance(step.node, Guard):
+            if isinstance(step.node, ir.Guard):
                 test = guard_code(source, step.node, step.known, rule.rule, rule.premise)
                 nested.enter_context(source.block(f"if {test}"))
                 continue
-            assert isinstance(step.node, Atom)
+            assert isinstance(step.node, ir.Atom)
             cf, sign = source.name("cf", step.node), step.node.sign
-            header = writer.weighing(step, cf, "born" if step.node is seed else None)
+            header = writer.weighing(step, cf, "new_keys" if step.node is seed else None)
             if header.startswith("for") and step.node is not seed:
                 source.line(f"if len({counted}) > most:\n    {done}")
             nested.enter_context(source.block(header))
@@ -177,31 +162,31 @@ class _InferenceWriter:
         self.source.given(chain=chain)
         return f"chain({', '.join(found)})"
 
-    def weigh(self, node: Node, into: str, known: Set[Variable]) -> None:
+    def weigh(self, node: ir.Node, into: str, known: Set[Variable]) -> None:
         """Write code that leaves the node's strength in `into`, exactly if it exceeds `least`."""
         line = self.source.line
         match node:
-            case Atom() if node.sign:
+            case ir.Atom() if node.sign:
                 get = self.source.hoisted("certainty", f"{self._table(node)}.cf.get")
                 line(f"{into} = {'-' * (node.sign < 0)}{get}({self.key(node.variables)}, 0.0)")
-            case Atom():
+            case ir.Atom():
                 evidence = self.source.hoisted("evidence", f"{self._table(node)}.cf")
                 line(f"{into} = 1.0 if {self.key(node.variables)} in {evidence} else -1.0")
-            case Guard():
+            case ir.Guard():
                 test = guard_code(self.source, node, known, self.rule.rule, self.rule.premise)
                 line(f"{into} = 1.0 if {test} else -1.0")
-            case AllOf() | AnyOf():
+            case ir.AllOf() | ir.AnyOf():
                 self._fold(node, into, known)
-            case Some() | BestOf() | HasEvidence():
+            case ir.Some() | ir.BestOf() | ir.HasEvidence():
                 line(f"{into} = -1.0")
                 with self._each_match(node, into, known) as match:
                     line(f"if {match} > {into}:\n    {into} = {match}")
                     line(f"if {into} == 1.0:\n    break")
-            case NoneOf() | NoEvidence():
+            case ir.NoneOf() | ir.NoEvidence():
                 line(f"{into} = 1.0")
                 with self._each_match(node, into, known) as match:
                     line(f"if {match} > least:\n    {into} = -1.0\n    break")
-            case Every():
+            case ir.Every():
                 line(f"{into} = 1.0")
                 with self._each_match(node, into, known) as match:
                     with self.source.block(f"if {match} > least"):
@@ -214,7 +199,7 @@ class _InferenceWriter:
     def weighing(self, step: JoinStep, cf: str, statements: str | None) -> str:
         """A header that leaves in `cf` the certainty of each statement that the step finds."""
         atom = step.node
-        assert isinstance(atom, Atom)
+        assert isinstance(atom, ir.Atom)
         variables, table = atom.variables, self._table(atom)
         columns = tuple(at for at, variable in enumerate(variables) if variable in step.known)
         if statements is None and len(columns) == len(variables):
@@ -227,13 +212,13 @@ class _InferenceWriter:
         target = key_of(self.target(variables, step.known).split(", "))
         return f"for {target}, {cf} in {statements or f'{table}.cf'}.items()"
 
-    def _fold(self, node: AllOf | AnyOf, into: str, known: Set[Variable]) -> None:
-        both = isinstance(node, AllOf)
+    def _fold(self, node: ir.AllOf | ir.AnyOf, into: str, known: Set[Variable]) -> None:
+        both = isinstance(node, ir.AllOf)
         if not node.parts:
             self.source.line(f"{into} = {1.0 if both else -1.0}")
             return
         # What may raise comes last, so that it only ever sees values from statements that hold.
-        first, *others = sorted(node.parts, key=can_raise)
+        first, *others = sorted(node.parts, key=ir.can_raise)
         self.weigh(first, into, known)
         part = self.source.name("part", into)
         for other in others:
@@ -242,20 +227,20 @@ class _InferenceWriter:
                 self.source.line(f"if {part} {'<' if both else '>'} {into}:\n    {into} = {part}")
 
     @contextmanager
-    def _each_match(self, node: Quantifier, into: str, known: Set[Variable]) -> Iterator[str]:
+    def _each_match(self, node: ir.Quantifier, into: str, known: Set[Variable]) -> Iterator[str]:
         """Write a loop, and give the name that holds the strength of each match."""
         match, own = self.source.name("part", into), sorted(node.own, key=lambda each: each.name)
         matches = "(None,)"
         if own:
             matches = self.joined(own, ways_to_bind(node.own, node.parts, known, Guess()))
         with self.source.block(f"for {self.target(own)} in {matches}"):
-            self._fold(AllOf(node.parts), match, known | node.own)
+            self._fold(ir.AllOf(node.parts), match, known | node.own)
             yield match
 
     def _clause(self, step: JoinStep) -> str:
         atom = step.node
-        if not isinstance(atom, Atom):
-            new = [variable for variable in free(atom) if variable not in step.known]
+        if not isinstance(atom, ir.Atom):
+            new = [variable for variable in ir.free(atom) if variable not in step.known]
             found = self.joined(new, ways_to_bind(set(new), [atom], step.known, Guess()))
             return f"for {self.target(new)} in dict.fromkeys({found})"
         variables, table = atom.variables, self._table(atom)
@@ -268,6 +253,6 @@ class _InferenceWriter:
         index = self.source.hoisted("index", f"{table}.index({columns})")
         return f"for {target} in {index}.get({self.key(variables[at] for at in columns)}, ())"
 
-    def _table(self, atom: Atom) -> str:
+    def _table(self, atom: ir.Atom) -> str:
         table = self.rule.reads[atom]
         return f"tables[{self.source.constant('table', table, (table,))}]"

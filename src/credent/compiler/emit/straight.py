@@ -6,21 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from operator import itemgetter
 
+from credent.compiler import ir
 from credent.compiler.emit.source import Function, Source, row_of
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Some,
-    atoms,
-)
 from credent.compiler.rule_plans import PlannedInference
 from credent.compiler.straight_lines import Run, StraightLine
 from credent.errors import assert_never
@@ -31,7 +18,7 @@ from credent.values.thresholds import least_for
 class Dialect(ABC):
     """`s<n>` holds what was told of table n, and later its certainty.
 
-    `e<n>` is true if a rule gave it evidence, which may have cancelled out.
+    A slot of `evidence` starts as 0. It is set where a rule contributes, even if that cancels out.
     """
 
     def __init__(self, line: StraightLine, convention: Convention) -> None:
@@ -48,33 +35,31 @@ class Dialect(ABC):
         source.line(
             f"{row_of([*(f's{table}' for table in line.inputs), '_'])} = inputs(certainties)"
         )
-        source.line(f"{row_of(source.name('cf', rule) for rule in line.rules)} = cfs")
+        places = {rule: at for at, rule in enumerate(line.rules)}
         for table, runs in line.runs.items():
             source.line()
             for number, run in enumerate(runs):
                 for rule in run.rules:
-                    own, size = rule.rule.threshold, "-" * (run.sign < 0) + source.name("cf", rule)
+                    own, size = rule.rule.threshold, "-" * (run.sign < 0) + f"cfs[{places[rule]}]"
                     least = "least" if own is None else repr(least_for(own))
                     self.fire(f"run{number}", rule is run.rules[0], rule, size, least)
             self.conclude(table, runs)
-        source.given(concluded=line.concluded)
-        source.line(f"\ncertainties[concluded] = {row_of(f's{table}' for table in line.runs)}")
-        source.line(f"evidence[concluded] = {row_of(f'e{table}' for table in line.runs)}")
         return source.function()
 
-    def strength(self, node: Node, rule: PlannedInference, least: str) -> str:
+    def strength(self, node: ir.Node, rule: PlannedInference, least: str) -> str:
         match node:
-            case Atom():
+            case ir.Atom():
                 return self.leaf(f"{'-' * (node.sign < 0)}s{rule.reads[node]}", least)
-            case NoEvidence() | HasEvidence():
-                table = rule.reads[atoms(node)[0]]
-                given = f"e{table}" if table in self.line.runs else None
-                given = given or f"evidence[{self.line.slots[table]}]"
-                return self.leaf(self.has_evidence(table, given, type(node) is NoEvidence), least)
-            case AllOf() | AnyOf():
+            case ir.NoEvidence() | ir.HasEvidence():
+                table = rule.reads[ir.atoms(node)[0]]
+                given = f"evidence[{self.line.slots[table]}]"
+                return self.leaf(
+                    self.has_evidence(table, given, type(node) is ir.NoEvidence), least
+                )
+            case ir.AllOf() | ir.AnyOf():
                 parts = [self.strength(part, rule, least) for part in node.parts]
-                return self.fold(parts, weakest=isinstance(node, AllOf))
-            case Guard() | Some() | BestOf() | NoneOf() | Every():
+                return self.fold(parts, weakest=isinstance(node, ir.AllOf))
+            case ir.Guard() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
                 raise AssertionError("a rule with this condition is not propositional")
             case _:
                 assert_never(node)
@@ -90,7 +75,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def conclude(self, table: int, runs: Sequence[Run]) -> None:
-        """Merge `run0`, `run1` and so on into `s<table>`, and set `e<table>`."""
+        """Merge `run0`, `run1` and so on into `s<table>`, and fill in its slots."""
 
     @abstractmethod
     def leaf(self, strength: str, least: str) -> str: ...
@@ -122,7 +107,9 @@ class FloatDialect(Dialect):
             merged += f" if s{table} else {signed[0]}"
         elif self.are_safely_opposed(runs):
             merged += f" if s{table} else (run0 - run1) / (1.0 - (run0 if run0 < run1 else run1))"
-        self.source.line(f"e{table} = {' or '.join(names) or '0.0'}\ns{table} = {merged}")
+        slot = self.line.slots[table]
+        with self.source.block(f"if {' or '.join(names) or 'False'}"):
+            self.source.line(f"evidence[{slot}] = 1\ncertainties[{slot}] = s{table} = {merged}")
 
     def leaf(self, strength: str, least: str) -> str:
         return strength
@@ -138,9 +125,9 @@ class FloatDialect(Dialect):
             so_far = best
         return so_far
 
-    def _holds(self, node: Node, rule: PlannedInference, least: str) -> str:
+    def _holds(self, node: ir.Node, rule: PlannedInference, least: str) -> str:
         """A test that stops at the first part that decides it. Most rules do not fire."""
-        if isinstance(node, (AllOf, AnyOf)):
-            word = " and " if isinstance(node, AllOf) else " or "
+        if isinstance(node, (ir.AllOf, ir.AnyOf)):
+            word = " and " if isinstance(node, ir.AllOf) else " or "
             return f"({word.join(self._holds(part, rule, least) for part in node.parts)})"
         return f"{self.strength(node, rule, least)} > {least}"

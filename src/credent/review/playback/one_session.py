@@ -16,7 +16,7 @@ from credent.review.playback.checker import DerivedEvents, RecordChecker
 from credent.review.playback.findings import Findings
 from credent.review.playback.firings import FiringStep
 from credent.review.session_index import RecordedSession, SessionIndex
-from credent.runtime import Options, Recorder, Session
+from credent.runtime import Inspector, Options, Recorder, Session
 from credent.trail.chain import Record
 from credent.trail.rulesets import unchecked_rules
 
@@ -91,7 +91,7 @@ class SessionReplay:
     def conclusions(self) -> list[Statement]:
         """What the rules have concluded, including the conclusions of unchecked rules."""
         statement_at = self.session.program.vocabulary.statement
-        derived = [statement_at(*location) for location, _ in self.session.beliefs.conclusions()]
+        derived = [statement_at(*location) for location, _ in Inspector(self.session).conclusions()]
         return [*derived, *(each for (each, _), by in self._checker.trusted.items() if by)]
 
     def _check_case(self, entry: Entry) -> None:

@@ -18,7 +18,7 @@ from credent.runtime.beliefs.store import Beliefs
 from credent.runtime.beliefs.watch import Watch
 from credent.values.thresholds import least_for
 
-#: A smaller change of certainty is rounding, and no news.
+#: A smaller change of certainty is only rounding, and is ignored.
 _NOISE = 1e-12
 
 RowsById = list[tuple[int, list[tuple[AlphaMemory, AlphaRow]]]]

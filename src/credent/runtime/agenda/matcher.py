@@ -23,7 +23,7 @@ from credent.model.statements import Variable
 from credent.runtime.agenda.alpha_memory import ID, AlphaMemory, AlphaRow
 from credent.runtime.agenda.order import Agenda, AgendaEntry, branch_of
 
-#: How many matches a cursor yields before it gives way.
+#: How many matches a cursor yields before it pauses.
 _BATCH = 8
 
 #: How many facts may go before their entries are swept from the agenda.

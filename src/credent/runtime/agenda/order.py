@@ -19,7 +19,7 @@ def branch_of(match: AgendaEntry) -> Any:
 
 
 class Agenda:
-    """One ascending list for each salience. A new entry nearly always belongs at the end of its."""
+    """One ascending list for each salience. A new entry nearly always goes at the end."""
 
     __slots__ = ("levels", "saliences")
 
@@ -32,7 +32,7 @@ class Agenda:
         return sum(len(level) for _, level in self.saliences)
 
     def push(self, salience: Any, entry: AgendaEntry) -> None:
-        """A match that is there already stays one match, so no record of firings is needed."""
+        """A match is never there twice. That gives refraction without a record of firings."""
         level = self.levels.get(salience)
         if not level:
             if level is None:

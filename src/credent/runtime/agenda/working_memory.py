@@ -25,7 +25,7 @@ _FEWEST_TO_PRUNE = 256
 
 
 class FactLayout:
-    """One engine's knowledge of a form of fact: which are present, and which patterns may fit."""
+    """For facts with the same class and fields: which are present, and which patterns may fit."""
 
     __slots__ = ("belief", "counts", "inferred", "lookups", "open", "validated")
 
@@ -82,7 +82,7 @@ class WorkingMemory:
     def admit(
         self, fact: Any, layout: FactLayout, id: int, but: Admission | None = None
     ) -> Admission | None:
-        """None if an equal fact is present, other than the one that is about to make way."""
+        """None if an equal fact is present, other than `but`, which it replaces."""
         content, rows = layout.open(fact, id)
         if content in layout.counts and not self.facts.duplication:
             _, _, old_layout, old_content, _ = but or (id, fact, None, None, rows)
@@ -139,7 +139,7 @@ class WorkingMemory:
         _put(fact, "__factid__", id)
         facts[id], facts.last_index = fact, id + 1
         self.admitted[id] = fact
-        # What any fact of its layout has can be found again, and costs the collector less so.
+        # Other admissions are cheap to make again, and keeping them slows the garbage collector.
         if layout.lookups or layout.validated:
             self._admissions[id] = admission
         counts[content] = counts[content] + 1 if content in counts else 1

@@ -13,7 +13,7 @@ Found = tuple[Collection[Any], Collection[float], Collection[Any]]
 
 
 class Firings(dict[Derivation, dict[Any, float]]):
-    """Batches of new firings are put together only when someone asks for the rule's."""
+    """Batches of new firings are put together only when the rule's firings are read."""
 
     def __init__(self) -> None:
         self._loose: dict[Derivation, list[tuple[Collection[Any], Collection[float]]]] = {}

@@ -27,7 +27,7 @@ MAX_FIRINGS = 10_000_000
 _CHUNK = 1_000_000
 
 #: The keys that changed under each atom of a rule. New statements come with their certainties.
-News = dict[Atom | None, list[Collection[Any]]]
+ChangedKeys = dict[Atom | None, list[Collection[Any]]]
 
 
 #: Each change to a rule's firings in turn, with what their contributions were before it.
@@ -48,12 +48,8 @@ class Network:
     def __init__(
         self, program: Program, wiring: Wiring, threshold: float, watches: list[Listening]
     ) -> None:
-        self.program, self.wiring, self.threshold, self.watches = (
-            program,
-            wiring,
-            threshold,
-            watches,
-        )
+        self.program, self.wiring = program, wiring
+        self.threshold, self.watches = threshold, watches
         self.tables = Relations()
         #: The contribution of each binding that fires.
         self.fired = Firings()
@@ -71,7 +67,7 @@ class Network:
         self.backlog: dict[Location, None] = {}
         #: The conclusions of its firings that stayed as they were, but may have closed a loop.
         self.suspects: list[Location] = []
-        self._work: dict[int, dict[Derivation, News]] = {}
+        self._work: dict[int, dict[Derivation, ChangedKeys]] = {}
         self._queue: list[int] = []
         self._started: set[Derivation] = set()
         #: The tables in which statements have lost all their evidence in this settling.
@@ -79,8 +75,8 @@ class Network:
         for rule in wiring.unprompted:
             self.wake(rule, None, ())
 
-    def schedule(self, stage: int) -> dict[Derivation, News]:
-        """Have a stage run in this settling. Gives the news that waits for its rules."""
+    def schedule(self, stage: int) -> dict[Derivation, ChangedKeys]:
+        """Have a stage run in this settling. Gives the changes that wait for its rules."""
         work = self._work.get(stage)
         if work is None:
             work = self._work[stage] = {}
@@ -97,14 +93,15 @@ class Network:
             self.tables[table].drop_withdrawn()
 
     def fire(self, stage: int) -> bool:
-        """One round of the stage's rules that have news. False if none had."""
+        """Run once each rule of the stage whose inputs changed. False if there was none."""
         work = self._work.get(stage)
         if not work:
             return False
         self._work[stage] = {}
         # Every rule looks before any writes, so that a round sees one state.
         outcomes = [
-            self._derive(rule, news) or self._evaluate(rule, news) for rule, news in work.items()
+            self._derive(rule, changes) or self._evaluate(rule, changes)
+            for rule, changes in work.items()
         ]
         self._started.update(work)
         targets: dict[int, None] = {}
@@ -130,7 +127,7 @@ class Network:
         self._work[stage] = {rule: {} for rule in rules if rule.factor}
 
     def publish(self, table: int) -> None:
-        """Merge a table's new evidence, and pass the news to all that read it."""
+        """Merge a table's new evidence, and pass the changes to all that read it."""
         relation = self.tables[table]
         new_keys, revised, moved = relation.commit(self.program.convention)
         if relation.withdrawn:
@@ -172,7 +169,7 @@ class Network:
     def least(self, rule: Derivation | None = None) -> float:
         return least_for(rule.rule.threshold if rule else None, self.threshold)
 
-    def _derive(self, rule: Derivation, news: News) -> _Revision | None:
+    def _derive(self, rule: Derivation, changes: ChangedKeys) -> _Revision | None:
         """For a conjunction that has gained statements under one atom, and lost none. Else None."""
         tables = self.tables
         if not rule.seeds or self._with_losses:
@@ -185,7 +182,7 @@ class Network:
             if not new_keys:
                 return rule, _NONE, {}
         else:
-            (changed, batches), *others = news.items()
+            (changed, batches), *others = changes.items()
             if others or changed is None or len(batches) > 1 or not hasattr(batches[0], "items"):
                 return None
             seed, new_keys = changed, batches[0]  # type: ignore[assignment]
@@ -195,11 +192,15 @@ class Network:
         except _GivenUp:
             return None
 
-    def _evaluate(self, rule: Derivation, news: News) -> _Revision:
+    def _evaluate(self, rule: Derivation, changes: ChangedKeys) -> _Revision:
         tables = self.tables
         if rule in self._started:
             bindings = chain.from_iterable(
-                [rule.bindings(atom, keys, tables) for atom, each in news.items() for keys in each]
+                [
+                    rule.bindings(atom, keys, tables)
+                    for atom, each in changes.items()
+                    for keys in each
+                ]
             )
         elif all(tables[table].cf for table in rule.required):
             bindings = chain(rule.bindings(None, (), tables))
@@ -228,7 +229,7 @@ class Network:
     def _revise(self, rule: Derivation, found: Found, old: dict[Any, float]) -> None:
         relation, (bindings, contributions, keys) = self.tables[rule.target], found
         if self.recurring is not None and type(bindings) is dict:
-            # Later rounds change this dictionary, before later stages have read the news.
+            # Later rounds change this dictionary, before later stages have read it.
             keys, contributions = list(keys), list(contributions)
         if self.journal is not None:
             self.journal.append((rule, dict.fromkeys(bindings) | old))

@@ -6,20 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
+from credent.compiler import ir
 from credent.compiler.derivations import Derivation
-from credent.compiler.ir import (
-    AllOf,
-    AnyOf,
-    Atom,
-    BestOf,
-    Every,
-    Guard,
-    HasEvidence,
-    Node,
-    NoEvidence,
-    NoneOf,
-    Some,
-)
 from credent.compiler.rule_plans import PlannedRule
 from credent.compiler.schemas import Location, picker, values_in
 from credent.errors import assert_never
@@ -52,7 +40,7 @@ def support(network: Network, table: int, key: Any) -> list[Support]:
 
 
 def matches(
-    network: Network, rule: PlannedRule, atom: Atom, known: Bindings
+    network: Network, rule: PlannedRule, atom: ir.Atom, known: Bindings
 ) -> Iterator[tuple[Bindings, Location]]:
     """The statements with evidence that fit one of the rule's atoms, and the values they bind."""
     table, pattern, terms = rule.reads.get(atom), atom.pattern, atom.variables
@@ -81,7 +69,7 @@ def premises(network: Network, rule: Derivation, bindings: Collection[Any]) -> I
 
 
 def _column(
-    network: Network, rule: Derivation, atom: Atom, bindings: Collection[Any]
+    network: Network, rule: Derivation, atom: ir.Atom, bindings: Collection[Any]
 ) -> Iterator[tuple[Statement, float]]:
     """Where a binding spells out the statement of an atom, there is nothing to search for."""
     table, keys = rule.reads[atom], bindings
@@ -94,7 +82,7 @@ def _column(
     return zip(map(network.program.vocabulary.schemas[table].statement, keys), certainties)
 
 
-def _searched(network: Network, rule: Derivation, named: list[Atom], known: Bindings) -> Grounds:
+def _searched(network: Network, rule: Derivation, named: list[ir.Atom], known: Bindings) -> Grounds:
     found = {}
     for atom in named:
         located = [location for _, location in matches(network, rule, atom, known)]
@@ -106,21 +94,21 @@ def _searched(network: Network, rule: Derivation, named: list[Atom], known: Bind
     return tuple(found.items())
 
 
-def _named(node: Node) -> Iterator[Atom]:
+def _named(node: ir.Node) -> Iterator[ir.Atom]:
     """The atoms that stand for single statements, and not for all that a quantifier looks at."""
     match node:
-        case Atom():
+        case ir.Atom():
             yield node
-        case AllOf() | AnyOf() | BestOf() | NoEvidence() | HasEvidence():
+        case ir.AllOf() | ir.AnyOf() | ir.BestOf() | ir.NoEvidence() | ir.HasEvidence():
             for part in node.parts:
                 yield from _named(part)
-        case Guard() | Some() | NoneOf() | Every():
+        case ir.Guard() | ir.Some() | ir.NoneOf() | ir.Every():
             pass
         case _:
             assert_never(node)
 
 
-def _statement_of(network: Network, atom: Atom, known: Bindings) -> Statement:
+def _statement_of(network: Network, atom: ir.Atom, known: Bindings) -> Statement:
     pattern = network.program.vocabulary.respelled(atom.pattern)
     terms = filled(pattern.terms, known)
     if pattern.kind is None:

@@ -137,11 +137,8 @@ class Relation:
         for columns, index in self._indexes.items():
             _extend(index, columns, new_keys)
             _extend(index, columns, {key: cf.get(key, 0.0) for key in moved})
-        return (
-            new_keys,
-            [*filterfalse(new_keys.__contains__, stale)] if new_keys and stale else stale,
-            moved,
-        )
+        revised = [*filterfalse(new_keys.__contains__, stale)] if new_keys and stale else stale
+        return new_keys, revised, moved
 
     def drop_withdrawn(self) -> None:
         """Drop the withdrawn keys from the indexes, now that no firing rests on them."""

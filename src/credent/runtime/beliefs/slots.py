@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from typing import Any
+from weakref import proxy
 
+from credent.compiler.bulk import Certainties
 from credent.compiler.program import StraightCode
 from credent.compiler.schemas import Location
 from credent.compiler.straight_lines import StraightLine
@@ -24,10 +26,9 @@ class Slots:
         self.code, self.least, self.told = code, least, told
         self.certainties = told.copy()
         #: For a conclusion, it is not 0 if a rule contributed to it.
-        self.evidence = [0.0] * len(told)
+        self.evidence = [0] * len(told)
 
     def run(self, line: StraightLine) -> None:
-        self.certainties[line.concluded] = self.told[line.concluded]
         self.code.functions[line.stage](self.certainties, self.evidence, self.least, line.cfs)
 
     def conclusions(self) -> Iterator[tuple[Location, float]]:
@@ -46,24 +47,34 @@ class LinkedSlots(Slots):
 
     def __init__(self, code: StraightCode, network: Network) -> None:
         super().__init__(code, network.least(), [0.0] * len(code.plan.slots))
-        self._network, self.owned, self._runs = network, code.plan.owned, 0
+        # The network holds the slots. With a circle, only the garbage collector could free them.
+        self._network: Network = proxy(network)
+        self.owned, self._runs = code.plan.owned, 0
         #: What was last copied into each table.
         self._exported: dict[int, float] = {}
         for stage in code.plan.lines:
             network.schedule(stage)
 
     @property
-    def is_worn_out(self) -> bool:
+    def is_rerun_too_often(self) -> bool:
         """Whether the facts change so often that incremental work would cost less."""
         return self._runs > _MOST_RUNS * len(self.code.plan.lines)
 
-    def tell(self, told: Iterable[tuple[int, float]]) -> None:
-        """The told certainty of some of the tables that it owns."""
-        for table, cf in told:
-            slot = self.owned[table]
-            self.told[slot] = self.certainties[slot] = cf
-            if self._runs:
-                self._schedule_users(table)
+    def take(self, pending: Certainties, settled: Certainties) -> Certainties:
+        """Move what is pending for its own tables to the slots and to `settled`. Give the rest."""
+        rest, owned, given, certainties = {}, self.owned, self.told, self.certainties
+        for table, told in pending.items():
+            if (slot := owned.get(table)) is None:
+                rest[table] = told
+            elif (cf := told.get(())) is None:
+                given[slot] = certainties[slot] = 0.0
+                settled.pop(table, None)
+            else:
+                given[slot] = certainties[slot] = cf
+                settled[table] = told
+        for table in pending.keys() - rest.keys() if self._runs else ():
+            self._schedule_users(table)
+        return rest
 
     def note(self, table: int, keys: Iterable[Any]) -> None:
         """The network calls this, as it does a watch, when a table has changed."""
@@ -73,6 +84,9 @@ class LinkedSlots(Slots):
             self._schedule_users(table)
 
     def run(self, line: StraightLine) -> None:
+        if self._runs:
+            self.certainties[line.concluded] = self.told[line.concluded]
+            self.evidence[line.concluded] = [0] * len(line.runs)
         super().run(line)
         self._runs += 1
         for stage in line.dependants:

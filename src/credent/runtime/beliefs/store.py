@@ -36,7 +36,7 @@ class Beliefs:
         self._network: Network | None = None
         self._slots: LinkedSlots | None = None
         self._needs_firings = recorder is not None
-        #: The contradictions that the recorder has heard of, and steps that it has yet to take.
+        #: The contradictions that have been recorded, and the steps that have not.
         self._reported: dict[Location, None] = {}
         self._unrecorded: StepEvents | None = None
 
@@ -129,7 +129,7 @@ class Beliefs:
         return self._network  # type: ignore[return-value]
 
     def whole_network(self) -> Network:
-        """The settled network with every table and firing, for those who ask why."""
+        """The settled network with every table and firing, as explanations need it."""
         self._needs_firings = True
         self.unsettled |= self._slots is not None
         return self.settled()
@@ -197,21 +197,16 @@ class Beliefs:
 
     def _fill_slots(self, slots: LinkedSlots, network: Network) -> None:
         """Move to the slots what is pending for them, or give up the straight lines."""
-        owned, pending = slots.owned, self._pending.get(None, {})
-        named = (tables for source, tables in self._pending.items() if source is not None)
+        owned = slots.owned.keys()
         # A slot holds one told certainty, and so cannot tell sources apart.
-        if self._needs_firings or slots.is_worn_out or any(map(owned.keys().__and__, named)):
+        by_name = self._sources and any(owned & t for by, t in self._pending.items() if by)
+        if self._needs_firings or slots.is_rerun_too_often or by_name:
             self._slots = None
             network.watches.remove(slots)
             slots.hand_over()
-        elif pending:
-            own = {table: told for table, told in pending.items() if table in owned and told}
-            self._pending[None] = {t: each for t, each in pending.items() if t not in owned}
-            slots.tell([(table, told[()] or 0.0) for table, told in own.items()])
+        elif None in self._pending:
             settled = self._settled.setdefault(None, {})
-            settled.update(own)
-            for table in [table for table, told in own.items() if told[()] is None]:
-                del settled[table]
+            self._pending[None] = slots.take(self._pending[None], settled)
 
     def _apply_pending(self, network: Network) -> None:
         touched = {}

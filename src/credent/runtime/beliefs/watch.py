@@ -1,4 +1,4 @@
-"""Collects the statements that change, for someone who will look at them later."""
+"""Collects the statements that change, to be read later."""
 
 from __future__ import annotations
 

@@ -1,0 +1,308 @@
+"""Each fast path is taken. Most tests also show an input that takes the general path."""
+
+import pandas
+import pytest
+from calls import counting
+from pytest import approx
+
+import credent
+from credent import AS, MATCH, Belief, Fact, Infer, KnowledgeEngine, Rule
+from credent.compiler.emit import source
+from credent.compiler.pattern_index import PatternIndex
+from credent.compiler.program import Program, compiled
+from credent.compiler.vocabulary import Vocabulary
+from credent.model.statements import tokenize
+from credent.runtime import Session, actions
+from credent.runtime.agenda.matcher import _JoinFrom
+from credent.runtime.agenda.working_memory import WorkingMemory
+from credent.runtime.beliefs import provenance, relation
+from credent.runtime.beliefs.network import Network
+from credent.runtime.beliefs.views import Views
+from credent.trail.records import RecordMaker
+from credent.values import merging
+
+LENGTH = 40
+CHAIN = "\n".join(f"IF step{n} holds THEN step{n + 1} holds {{cf 0.9}}" for n in range(LENGTH))
+START, END = "step0 holds", f"step{LENGTH} holds"
+SUSPECTS = "IF ?x has a motive AND ?x knows ?y THEN ?x is suspect {cf 0.5}"
+EDITS = {
+    "none": "",
+    "a comparison": "IF age equals ?n AND ?n > 65 THEN Ann is old",
+    "a comparison that the chain reads": f"IF age equals ?n AND ?n > 65 THEN {START}",
+    "variables that read the chain": f"IF {END} AND ?x is on call THEN ?x is woken",
+    "an action": f"IF {END} THEN ASSERT the alarm rang",
+}
+
+
+def suspects(number):
+    facts = {f"p{n} has a motive": 0.8 for n in range(number)}
+    return facts | {f"p{n} knows Ann": 0.6 for n in range(number)}
+
+
+def through_an_engine(rules, facts):
+    engine = KnowledgeEngine(rules)
+    engine.reset()
+    for sentence, cf in facts.items():
+        engine.tell(sentence, cf)
+    engine.run()
+    return engine
+
+
+# Straight lines
+
+
+@pytest.mark.parametrize(("cf", "sessions"), [(1.0, 0), (1, 0), ("definitely", 1)])
+def test_a_ruleset_without_variables_is_consulted_without_a_session(cf, sessions):
+    rules = credent.parse(CHAIN)
+    with counting() as calls:
+        result = credent.consult(rules, {START: cf})
+        assert result[END] == dict(result)[END] == approx(0.9**LENGTH)
+    assert calls.of(Session.__init__) == sessions
+
+
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+def test_the_stages_without_variables_stay_a_straight_line_beside_other_rules(edit):
+    rules = credent.parse(f"{CHAIN}\n{edit}")
+    with counting() as calls:
+        assert credent.consult(rules, {START: 1.0})[END] == approx(0.9**LENGTH)
+        assert through_an_engine(rules, {START: 1.0}).certainty(END) == approx(0.9**LENGTH)
+    assert calls.generated("settle") == 2
+    assert calls.of(Network.fire) <= 2
+
+
+def test_an_engine_whose_facts_keep_changing_leaves_the_straight_line():
+    engine = through_an_engine(credent.parse(CHAIN), {})
+    with counting() as calls:
+        for number in range(1, 200):
+            engine.tell(f"step{LENGTH - 1} holds", number / 200)
+            assert engine.certainty(END) == approx(0.9 * number / 200)
+    assert 0 < calls.generated("settle") < 50
+
+
+def test_a_straight_line_takes_other_cfs_without_new_code():
+    program = compiled(credent.parse("IF a b THEN c d {cf 0.5}\nIF c d THEN e f {cf -0.5}"))
+    code = program.straight
+    [line] = code.plan.lines.values()
+    assert line.cfs == (0.5, -0.5)
+    certainties = [0.0] * len(code.by_text)
+    certainties[code.by_text["a b"]] = 1.0
+    code.functions[line.stage](certainties, [0] * len(certainties), 0.0, (0.8, -0.25))
+    assert certainties[code.by_text["e f"]] == approx(-0.2)
+
+
+def test_a_frame_is_scored_a_column_at_a_time():
+    frame = pandas.DataFrame({START: [n / 500 for n in range(1, 501)]})
+    with counting() as calls:
+        scored = credent.score(credent.parse(CHAIN), frame)
+    assert list(scored[END]) == approx(list(frame[START] * 0.9**LENGTH))
+    assert calls.generated("settle") == 1
+    assert calls.of(Session.__init__) == 0
+
+
+def test_an_engine_without_actions_makes_no_working_memory():
+    with counting() as calls:
+        engine = through_an_engine(credent.parse(CHAIN), {START: 1.0})
+    assert calls.of(WorkingMemory.__init__) == 0
+    with counting() as calls:
+        assert engine.facts
+    assert calls.of(WorkingMemory.__init__) == 1
+
+
+# Reading facts and results
+
+
+@pytest.mark.parametrize(("spelled", "readings"), [(float, 0), (str, 200)])
+def test_a_dictionary_of_facts_is_read_a_table_at_a_time(spelled, readings):
+    rules = credent.parse(SUSPECTS)
+    facts = {text: spelled(cf) for text, cf in suspects(100).items()}
+    with counting() as calls:
+        result = credent.consult(rules, facts)
+    assert result["p7 is suspect"] == approx(0.3)
+    assert calls.of(Session.change) == readings
+
+
+@pytest.mark.parametrize(
+    ("sentence", "fits"), [(START, 0), ("Ann has a motive", 0), ("Ann HAS a motive", 1)]
+)
+def test_a_sentence_in_the_spelling_of_a_rule_is_not_parsed(sentence, fits):
+    engine = through_an_engine(credent.parse(f"{CHAIN}\n{SUSPECTS}"), {})
+    with counting() as calls:
+        engine.tell(sentence, 0.5)
+    assert calls.of(Vocabulary._fit) == fits
+    assert calls.of(tokenize) == 0
+
+
+@pytest.mark.parametrize(("sentence", "readings"), [("p7 is suspect", 0), ("p7 IS suspect", 1)])
+def test_a_result_finds_a_name_by_its_predicate(sentence, readings):
+    result = credent.consult(credent.parse(SUSPECTS), suspects(10))
+    with counting() as calls:
+        assert result[sentence] == approx(0.3)
+    assert calls.of(Session.certainty) == readings
+
+
+# Inference
+
+
+@pytest.mark.parametrize(("word", "passes"), [("AND", 0), ("OR", 1)])
+def test_a_conjunction_joins_and_weighs_new_facts_in_one_pass(word, passes):
+    rules = credent.parse(f"IF ?x has a motive {word} ?x knows Ann THEN ?x is suspect")
+    with counting() as calls:
+        assert len(credent.consult(rules, suspects(100))) == 100
+    assert calls.generated("evaluate") == passes
+
+
+@pytest.mark.parametrize(("more", "is_merged"), [({}, False), ({"p0 knows Bob": 0.5}, True)])
+def test_new_statements_enter_their_table_together(more, is_merged):
+    rules = credent.parse(SUSPECTS)
+    with counting() as calls:
+        credent.consult(rules, suspects(100) | more)
+    assert bool(calls.of(relation._as_dict)) == is_merged
+
+
+def test_a_revision_takes_as_many_calls_among_many_facts_as_among_few():
+    rules, totals = credent.parse(SUSPECTS), []
+    for number in (10, 10, 200):
+        engine = through_an_engine(rules, suspects(number))
+        for cf in (0.4, 0.2):
+            with counting() as calls:
+                engine.tell("p7 has a motive", cf)
+                assert engine.certainty("p7 is suspect") == approx(cf * 0.5)
+        totals.append(calls.total())
+        assert calls.generated("evaluate") == 1
+    assert totals[1] == totals[2]
+
+
+@pytest.mark.parametrize(("number", "merges"), [(100, 0), (10, 1)])
+def test_one_of_many_contributions_changes_without_merging_them_all(number, merges):
+    rules = credent.parse("IF ?x has a motive THEN it was murder {cf 0.01}")
+    engine = through_an_engine(rules, {f"p{n} has a motive": 1.0 for n in range(number)})
+    with counting() as calls:
+        engine.forget("p7 has a motive")
+        assert engine.certainty("it was murder") == approx(1 - 0.99 ** (number - 1))
+    assert calls.of(merging.merge) == merges
+    assert calls.generated("search") == 0
+
+
+@pytest.mark.parametrize(("age", "tests"), [(70, 0), ('"70"', 1)])
+def test_two_numbers_are_compared_without_a_call(age, tests):
+    rules = credent.parse("IF age equals ?n AND ?n > 65 THEN Ann is old")
+    with counting() as calls:
+        assert credent.consult(rules, {f"age equals {age}": 1.0})["Ann is old"] == 1.0
+    assert calls.generated("test") == tests
+
+
+class Symptom(Belief):
+    pass
+
+
+class Ill(Belief):
+    pass
+
+
+WHOLE = Infer(Symptom(who=MATCH.who, sign=MATCH.sign), then=Ill(who=MATCH.who), cf=0.5)
+PART = Infer(Symptom(who=MATCH.who), then=Ill(who=MATCH.who), cf=0.5)
+LITERAL = Infer(Symptom(who=MATCH.who, sign="rash"), then=Ill(who=MATCH.who), cf=0.5)
+
+
+@pytest.mark.parametrize(
+    ("rules", "views", "look_ups"), [([WHOLE], 0, 0), ([WHOLE, PART], 1, 0), ([LITERAL], 1, 50)]
+)
+def test_a_class_of_beliefs_is_read_from_its_own_table(rules, views, look_ups):
+    engine = KnowledgeEngine()
+    engine.add_rules(**{f"rule{n}": rule for n, rule in enumerate(rules)})
+    engine.reset()
+    with counting() as calls:
+        engine.declare(*(Symptom(who=n, sign="rash") for n in range(50)))
+        assert engine.certainty(Ill(who=7)) == approx(1 - 0.5 ** len(rules))
+    assert (calls.of(Views.show), calls.of(PatternIndex.candidates)) == (views, look_ups)
+
+
+# Actions
+
+
+class Counting(KnowledgeEngine):
+    @Rule(AS.count << Fact(n=MATCH.n))
+    def step(self, count, n):
+        if n < 50:
+            self.modify(count, n=n + 1)
+
+
+def test_a_loop_of_modifications_takes_none_of_the_general_steps():
+    engine = Counting()
+    engine.reset()
+    engine.declare(Fact(n=0))
+    with counting() as calls:
+        engine.run()
+    assert engine.facts[51]["n"] == 50
+    assert calls.generated("open") >= 50
+    assert calls.generated("row") == 0
+    assert calls.of(Fact.copy) == 0
+    assert calls.of(_JoinFrom.defer) == 0
+    assert calls.of(actions.next_match) <= 1
+
+
+def test_one_plain_fact_is_made_and_declared_directly():
+    engine = Counting()
+    engine.reset()
+    with counting() as calls:
+        engine.declare(Fact(n=0))
+    assert calls.of(Fact.update) == calls.of(Session.declare_all) == 0
+
+
+class Pairs(KnowledgeEngine):
+    @Rule(Fact(left=MATCH.left), Fact(right=MATCH.right))
+    def pair(self, left, right):
+        self.found = left, right
+
+
+def test_matches_are_built_only_as_they_are_needed():
+    engine = Pairs()
+    engine.reset()
+    with counting() as calls:
+        engine.declare(*(Fact(left=n) for n in range(200)), *(Fact(right=n) for n in range(200)))
+        engine.run(1)
+    assert engine.found == (199, 199)
+    # There are 40,000 matches, and to build one resumes a generator.
+    assert 0 < sum(n for code, n in calls.items() if "<credent matches" in code.co_filename) < 100
+
+
+# Compiling
+
+
+def test_rules_are_compiled_once_for_any_number_of_engines():
+    rules = credent.parse(SUSPECTS)
+    Counting(rules)
+    credent.consult(rules, suspects(2))
+    with counting() as calls:
+        Counting(rules)
+        credent.consult(rules, suspects(2))
+    assert calls.of(Program.__init__) == calls.of(source.Source.template) == 0
+
+
+def test_rules_of_one_form_share_their_code():
+    rules = credent.parse("\n".join(f"IF ?x is a{n} THEN ?x is b{n}" for n in range(20)))
+    with counting() as calls:
+        credent.consult(rules, {f"Ann is a{n}": 1.0 for n in range(20)})
+    assert calls.generated("derive") == 20
+    assert calls.of(source._compiled.__wrapped__) <= 1
+
+
+def test_rules_that_are_added_in_a_row_are_compiled_together():
+    engine = through_an_engine(None, {})
+    with counting() as calls:
+        for rule in CHAIN.splitlines():
+            engine.add_rules(rule)
+        engine.tell(START)
+    assert engine.certainty(END) == approx(0.9**LENGTH)
+    assert calls.of(Session.change_rules) == 1
+
+
+# The trail
+
+
+def test_the_records_of_sentences_are_made_without_a_search(tmp_path):
+    rules = credent.parse(SUSPECTS)
+    with counting() as calls:
+        credent.consult(rules, suspects(20), audit=tmp_path / "trail.jsonl")
+    assert calls.of(RecordMaker._firing) == 20
+    assert calls.of(RecordMaker.fact) == calls.of(provenance._searched) == 0
