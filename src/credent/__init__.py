@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from credent.engine.knowledge_engine import KnowledgeEngine
 from credent.errors import CredentError as CredentError
+from credent.experta_compat.bases import unwatch, watch, watchers
 from credent.experta_compat.elements import (
     AND,
     AS,
@@ -38,7 +39,6 @@ from credent.experta_compat.elements import UNKNOWN as UNKNOWN
 from credent.experta_compat.facts import Belief, Fact, InitialFact
 from credent.experta_compat.modules import counterparts
 from credent.experta_compat.rules import DefFacts, Infer, Rule
-from credent.experta_compat.watching import unwatch, watch, watchers
 from credent.model.rules import Ruleset as Ruleset
 from credent.values.terms import term_for as term_for
 

@@ -47,8 +47,8 @@ class HeadingTypos:
         """Under `buys`, `yes` is a value and not a certainty if `buys is yes` is a sentence."""
         with suppress(CredentError):
             read_certainty(cell, self._program.terms)
-            shape, _, _ = self._program.vocabulary.read(f"{heading} is {cell}")
-            return shape == UNMENTIONED
+            table, _, _ = self._program.vocabulary.read(f"{heading} is {cell}")
+            return table == UNMENTIONED
         return None if is_blank(cell) else False
 
     def _refuse_typo(self, heading: str, plain: str) -> None:

@@ -172,14 +172,12 @@ def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
 
 def free(node: Node) -> list[Variable]:
     """The variables that it shares with what is around it, in order."""
-    inside = dict.fromkeys(chain.from_iterable(map(free, children(node))))
     match node:
         case Atom() | Guard():
             return list(node.variables)
-        case AllOf() | AnyOf():
-            return list(inside)
-        case Some() | BestOf() | NoneOf() | Every() | NoEvidence() | HasEvidence():
-            return [variable for variable in inside if variable not in node.own]
+        case AllOf() | AnyOf() | Quantifier():
+            inside = dict.fromkeys(chain.from_iterable(map(free, children(node))))
+            return [v for v in inside if not (isinstance(node, Quantifier) and v in node.own)]
         case _:
             assert_never(node)
 

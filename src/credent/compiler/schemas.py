@@ -9,7 +9,6 @@ from typing import Any
 
 from credent.compiler.graph_algorithms import components
 from credent.model.conditions import Pattern
-from credent.model.overlaps import overlaps
 from credent.model.statements import (
     FieldName,
     Statement,
@@ -19,6 +18,7 @@ from credent.model.statements import (
     fold,
     in_field_order,
 )
+from credent.model.unify import overlaps
 
 Tokens = Sequence[Any]
 

@@ -14,8 +14,8 @@ from credent.compiler.rule_plans import PlannedInference
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError, assert_never
 from credent.model.conditions import Pattern
-from credent.model.overlaps import overlaps
 from credent.model.statements import field_path
+from credent.model.unify import overlaps
 
 
 class _Vertex(NamedTuple):

@@ -12,9 +12,8 @@ from logging import DEBUG, INFO
 from typing import Any
 
 from credent.engine.listed_matches import Identity, ListedMatches
-from credent.experta_compat.bases import BaseActivation, BaseAgenda, DepthStrategy
+from credent.experta_compat.bases import BaseActivation, BaseAgenda, DepthStrategy, watchers
 from credent.experta_compat.facts import belief_of
-from credent.experta_compat.watching import watchers
 from credent.model.rules import Method
 from credent.runtime.actions import arguments
 from credent.runtime.agenda.alpha_memory import ELEMENT

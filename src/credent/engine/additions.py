@@ -17,9 +17,9 @@ from credent.engine.rulebook import Rulebook, check_sources
 from credent.errors import CredentError
 from credent.language.combining import RuleNames
 from credent.model.conditions import Pattern, patterns_in
-from credent.model.overlaps import Literals, OverlapIndex
 from credent.model.rules import Inference, Ruleset
 from credent.model.statements import Variable, as_token, fold
+from credent.model.unify import Literals, OverlapIndex
 
 
 class Additions:

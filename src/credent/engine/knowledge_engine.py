@@ -23,10 +23,10 @@ from credent.experta_compat.bases import (
     BaseEngine,
     BaseRule,
     BaseStrategy,
+    watchers,
 )
 from credent.experta_compat.facts import Belief, InitialFact, check_fact, modified
 from credent.experta_compat.rules import DefFacts, members, rebound
-from credent.experta_compat.watching import watchers
 from credent.model.rules import Ruleset
 from credent.runtime.actions import run
 from credent.runtime.options import FIRING_LIMIT, Options

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from credent.model.conditions import comparisons_in
-from credent.model.overlaps import OverlapIndex
 from credent.model.rules import Action, Inference, Ruleset, patterns_of
 from credent.model.statements import FieldName, Variable, fold
+from credent.model.unify import OverlapIndex
 
 #: A sentence's folded words, with `...` for each variable.
 Shape = tuple[Any, ...]

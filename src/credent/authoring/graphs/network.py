@@ -23,10 +23,9 @@ from credent.explanation.subjects import Subject, session_in
 from credent.files import FilePath
 from credent.language.writing import spell_condition, spell_rule
 from credent.model.conditions import Pattern
-from credent.model.overlaps import overlaps
 from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset
 from credent.model.statements import Statement, Variable, spell_token
-from credent.model.unify import unify
+from credent.model.unify import overlaps, unify
 from credent.output import written_whole
 from credent.runtime import Inspector, Session
 from credent.values.merging import Contradicted

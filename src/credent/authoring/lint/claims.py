@@ -7,9 +7,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
-from credent.model.overlaps import Literals, OverlapIndex
 from credent.model.statements import Variable
-from credent.model.unify import filled
+from credent.model.unify import Literals, OverlapIndex, filled
 
 
 class Role(Enum):

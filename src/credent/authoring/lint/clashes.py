@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from credent.authoring.lint.claims import Claim, Claims, Role, conflict, opposites
 from credent.authoring.lint.clauses import Clause
 from credent.authoring.lint.findings import LintFinding, LintKind, cite, finding
-from credent.model.overlaps import overlaps
 from credent.model.rules import Inference
 from credent.model.statements import Variable
+from credent.model.unify import overlaps
 
 #: How many branches of the other sign one is compared with, of those that no NOT rules out.
 MAX_CANDIDATES = 20

@@ -57,9 +57,8 @@ def guard_function(guard: Guard, rule: PlannedRule) -> Function:
     """`holds(fail, *values)` for one guard alone, with the values of its variables."""
     source = Source("holds", "fail, *values")
     source.line(f"{row_of(source.name('v', each) for each in guard.variables)} = values")
-    source.line(
-        f"return {guard_code(source, guard, set(guard.variables), rule.rule, rule.premise)}"
-    )
+    test = guard_code(source, guard, set(guard.variables), rule.rule, rule.premise)
+    source.line(f"return {test}")
     return source.function()
 
 

@@ -78,10 +78,7 @@ def deriver(rule: PlannedInference, seed: ir.Atom | None, fanout: Fanout) -> Fun
     others = sorted(
         (part for part in ir.conjuncts(rule.premise) if part is not seed), key=ir.can_raise
     )
-    steps = [
-        JoinStep(seed, frozenset()),
-        *join_order(others, set(seed.variables), ir.bound_by, fanout),
-    ]
+    steps = join_order(others, set(seed.variables), ir.bound_by, fanout)
     flat = not rule.direct and len(rule.variables) > 1
     bindings = f"FlatBindings(found, {len(rule.variables)})" if flat else "found"
     rest = "found.values(), found" if rule.direct else "contributions, keys"
@@ -89,7 +86,7 @@ def deriver(rule: PlannedInference, seed: ir.Atom | None, fanout: Fanout) -> Fun
     source.given(factor=rule.factor, FlatBindings=_FlatBindings)
     source.line("found = {}" if rule.direct else "found, contributions, keys = [], [], []")
     with ExitStack() as nested:
-        for step in steps:
+        for step in (JoinStep(seed, frozenset()), *steps):
             if isinstance(step.node, ir.Guard):
                 test = guard_code(source, step.node, step.known, rule.rule, rule.premise)
                 nested.enter_context(source.block(f"if {test}"))

@@ -32,9 +32,7 @@ class Dialect(ABC):
         """
         line, source = self.line, self.source
         source.given(inputs=itemgetter(*(line.slots[table] for table in line.inputs), 0))
-        source.line(
-            f"{row_of([*(f's{table}' for table in line.inputs), '_'])} = inputs(certainties)"
-        )
+        source.line(f"{''.join(f's{table}, ' for table in line.inputs)}_ = inputs(certainties)")
         places = {rule: at for at, rule in enumerate(line.rules)}
         for table, runs in line.runs.items():
             source.line()

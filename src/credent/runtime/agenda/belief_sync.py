@@ -152,9 +152,8 @@ class BeliefSync:
         """The alphas that a belief fits, each with its row but for the id."""
         item = item_of(statement, cf or 0.0)
         for alpha in self._beliefs.program.patterns.candidates(statement, item):
-            if alpha.sign and cf * alpha.sign <= least_for(
-                alpha.threshold, self._beliefs.threshold
-            ):
+            least = least_for(alpha.threshold, self._beliefs.threshold)
+            if alpha.sign and cf * alpha.sign <= least:
                 continue
             try:
                 if row := alpha.row(None, statement, item):

@@ -11,9 +11,8 @@ from credent.compiler.pattern_index import Lookup, is_projection
 from credent.compiler.rule_plans import Alpha
 from credent.compiler.schemas import UNMENTIONED, picker
 from credent.errors import InvalidFact, MissingFact
-from credent.experta_compat.bases import BaseFact
+from credent.experta_compat.bases import BaseFact, watchers
 from credent.experta_compat.facts import check_fact, form_of, statement_of
-from credent.experta_compat.watching import watchers
 from credent.runtime.agenda.alpha_memory import AlphaMemory, AlphaRow
 from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.store import Beliefs
