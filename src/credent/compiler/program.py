@@ -106,7 +106,7 @@ class Program:
         }
         is_all = not (needed or self.branches) and len(plan.slots) == len(schemas) - 1
         texts = self.vocabulary.propositions if is_all else {}
-        by_text = {text: plan.slots[reading.table] for text, reading in texts.items()}
+        by_text = {text: plan.slots[table] for text, (table, _, _) in texts.items()}
         return StraightCode(plan, functions, wiring, by_text)
 
     def is_hidden(self, table: int) -> bool:

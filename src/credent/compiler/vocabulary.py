@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import evolve
 
@@ -36,19 +36,9 @@ from credent.model.statements import (
 from credent.model.unify import Bindings, filled
 from credent.values.near_misses import nearest, says_otherwise
 
-
-class Reading(NamedTuple):
-    table: int
-    key: Any
-    #: -1.0 where the text said `is not`, else 1.0.
-    sign: float = 1.0
-
-    @property
-    def location(self) -> Location:
-        return self.table, self.key
-
-
-_new = tuple.__new__
+#: A table, a key, and a sign that is -1.0 where the text said `is not`. One is made for each fact
+#: that is told, so it is a plain tuple.
+Reading = tuple[int, Any, float]
 
 
 class Vocabulary:
@@ -132,10 +122,10 @@ class Vocabulary:
             if text in self.propositions:
                 return self.propositions[text]
             subject, _, predicate = text.partition(" ")
-            table = self.by_predicate.get(predicate)
+            table = self.by_predicate.get(predicate, UNMENTIONED)
             is_plain = table and subject.isidentifier() and subject.isascii()
             if is_plain and not (self._spelled and self.respells_any([subject])):
-                return _new(Reading, (table, subject, 1.0))
+                return table, subject, 1.0
         tokens: Tokens = text.split()
         plain = tokens and text.isascii() and all(map(str.isidentifier, tokens))
         if not plain:
@@ -149,13 +139,13 @@ class Vocabulary:
         if turned and not (location and without_not(self.sentences[table].words)):
             # No rule holds this `is not` literally, so it denies.
             if alias := self._aliased(tokens):
-                return Reading(*alias, 1.0)
+                return (*alias, 1.0)
             if denied := self._fit(turned, typed=True):
-                return Reading(*denied, -1.0)
+                return (*denied, -1.0)
         if location := location or self._aliased(tokens):
-            return Reading(*location, 1.0)
+            return (*location, 1.0)
         stray = Statement(tuple(map(as_token, turned or tokens)))
-        return Reading(UNMENTIONED, stray, -1.0 if turned else 1.0)
+        return (UNMENTIONED, stray, -1.0 if turned else 1.0)
 
     def locate(self, statement: Statement, typed: bool = False) -> Location:
         """One that a user `typed` may have a rule's word in another letter case."""
@@ -196,7 +186,7 @@ class Vocabulary:
         schemas.setdefault(pick(tuple(map(fold, words))), []).append(schema)
         if not schema.places:
             text = self.proposition_texts[schema.number] = spell(words)
-            self.propositions[text] = Reading(schema.number, ())
+            self.propositions[text] = schema.number, (), 1.0
         elif schema.admits_any and without_not(words) is None:
             if schema.places == (0,) and len(words) > 1:
                 self.by_predicate[spell(words[1:])] = schema.number

@@ -97,10 +97,9 @@ def explain(
     conclusion or with `why_not`. `parameters` fill the sentence's variables.
     """
     session = session_in(subject)
-    reading = session.read_known(statement, parameters)
-    steps = _Prover(session).steps(reading.location, why_not)
-    cf = next(iter(steps.values())).cf * reading.sign or 0.0
-    return Proof(worded(session, reading), cf, steps)
+    steps = _Prover(session).steps(session.locate(statement, parameters), why_not)
+    _, _, sign = reading = session.read(statement, parameters)
+    return Proof(worded(session, reading), next(iter(steps.values())).cf * sign or 0.0, steps)
 
 
 class _Prover:

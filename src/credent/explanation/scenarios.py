@@ -126,7 +126,7 @@ def what_if(subject: Subject, facts: Facts, /) -> Supposition:
 
 def _supposed(session: Session, what: Any, cf: Any) -> FactChange:
     if cf is None:
-        return FactChange(*session.read_known(what).location, None)
+        return FactChange(*session.locate(what), None)
     return session.change(what, cf)
 
 

@@ -74,8 +74,8 @@ class _Trials:
     """The goal's certainty after one change at a time, worked out on a copy of the facts."""
 
     def __init__(self, subject: Subject, goal: str | Belief, parameters: dict[str, Any]) -> None:
-        table, key, self._sign = session_in(subject).read_known(goal, parameters)
-        self._location, self.scenario = (table, key), Scenario.of(subject)
+        _, _, self._sign = (session := session_in(subject)).read(goal, parameters)
+        self._location, self.scenario = session.locate(goal, parameters), Scenario.of(subject)
         program = self.scenario.program
         self._vocabulary, self._rules = program.vocabulary, RuleIndex.of(program)
         self._session = self.scenario._replace(acts=False).run()

@@ -24,14 +24,15 @@ def session_in(subject: Subject) -> Session:
 
 def worded(session: Session, reading: Reading) -> str:
     """A statement as results spell it, with its `is not` if it was asked for so."""
-    statement = session.program.vocabulary.statement(*reading.location)
-    denial = with_not(statement.values) if reading.sign < 0 else None
+    table, key, sign = reading
+    statement = session.program.vocabulary.statement(table, key)
+    denial = with_not(statement.values) if sign < 0 else None
     return str(statement._replace(values=denial) if denial else statement)
 
 
 def misspelling_in(session: Session, goal: str) -> tuple[str, str] | None:
     """A value of the goal that no fact has, and the one that it nearly spells."""
-    (table, key, _), facts = session.read_known(goal), Inspector(session)
+    (table, key), facts = session.locate(goal), Inspector(session)
     vocabulary = session.program.vocabulary
     if table not in vocabulary.sentences or facts.certainty((table, key)):
         return None

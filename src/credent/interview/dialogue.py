@@ -177,7 +177,7 @@ class Interview(AbstractContextManager["Interview"]):
         """The goals and their certainties so far, the most certain first."""
         session = self.result.session
         if self._goal is not None and Variable not in map(type, tokenize(self._goal)):
-            return {worded(session, session.read_known(self._goal)): session.certainty(self._goal)}
+            return {worded(session, session.read(self._goal)): session.certainty(self._goal)}
         found, facts = {}, Inspector(session)
         for target in self._targets:
             fitting = [target] if target.is_ground else self._state.fitting(target)

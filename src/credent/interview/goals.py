@@ -23,7 +23,7 @@ def read_targets(session: Session, sentence: str | None) -> list[Goal]:
         raise CredentError(f"a goal is a sentence, not {sentence!r}")
     tokens = tokenize(sentence)
     if Variable not in map(type, tokens):
-        return [Goal.at(session.read_known(sentence).location, program.vocabulary)]
+        return [Goal.at(session.locate(sentence), program.vocabulary)]
     goals: dict[Goal, None] = {}
     for _, pattern in sentences_of(program.ruleset):
         if len(pattern.terms) != len(tokens):

@@ -11,7 +11,7 @@ from typing import Any
 
 from credent.compiler.bulk import Certainties, split_facts
 from credent.compiler.program import Program
-from credent.compiler.schemas import UNMENTIONED
+from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import FactChange, changes_for
 from credent.compiler.vocabulary import Reading
 from credent.errors import CredentError
@@ -54,19 +54,19 @@ class Telling:
         """Where the statement of a sentence or of a `Belief` is kept."""
         if isinstance(what, str):
             if self.own_texts is not None and (location := self.own_texts.locate(what)):
-                return Reading(*location)
+                return (*location, 1.0)
             return self.program.vocabulary.read(what, parameters)
         if not isinstance(what, Belief) or parameters:
             raise CredentError(f"a sentence or a Belief is needed, not {what!r}")
         check_fact(what)
-        return Reading(*self.program.vocabulary.locate(statement_of(what), typed=True))
+        return (*self.program.vocabulary.locate(statement_of(what), typed=True), 1.0)
 
-    def read_known(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Reading:
-        """As `read`, but a sentence that was not told and that no rule mentions is refused."""
-        reading = self.read(what, parameters)
-        if reading.table == UNMENTIONED:
-            self._check_stray(reading.key, strict=True)
-        return reading
+    def locate(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Location:
+        """A sentence that was not told, and that no rule mentions, is refused."""
+        table, key, _ = self.read(what, parameters)
+        if table == UNMENTIONED:
+            self._check_stray(key, strict=True)
+        return table, key
 
     def certainty(self, what: Any, parameters: Mapping[str, Any] | None = None) -> float:
         reader = self.program.vocabulary if type(what) is str and self.own_texts is None else self

@@ -54,8 +54,8 @@ class CertaintyJudge:
         contradictions = {vocabulary.locate(each.statement): each for each in result.contradictions}
         unmentioned = dict(contradictions)
         for wanted in case.expectations:
-            location, cf = vocabulary.read(wanted.statement).location, result[wanted.statement]
-            unmentioned.pop(location, None)
+            (table, key, _), cf = vocabulary.read(wanted.statement), result[wanted.statement]
+            unmentioned.pop(location := (table, key), None)
             if not self._is_met(wanted, cf, contradicted := location in contradictions):
                 found = CONTRADICTED if contradicted else f"{cf:.9g} ({term_for(cf)})"
                 yield _unmet(wanted, cf, found)._replace(proof=explain(result, wanted.statement))

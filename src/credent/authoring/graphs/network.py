@@ -86,7 +86,7 @@ def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
     builder = _GraphBuilder(session.program)
     kept: Sequence[int] = range(len(builder.members))
     if goal is not None:
-        location = session.read_known(goal).location
+        location = session.locate(goal)
         kept = builder.beneath(Goal.at(location, session.program.vocabulary))
     renumbered = {old: new for new, old in enumerate(kept)}
     edges = [

@@ -21,6 +21,9 @@ class Role(Enum):
     #: Only an identical claim says anything about it.
     OPAQUE = "a condition that is not looked into"
 
+    # Claims are hashed all the time, and Enum's own hash is written in Python.
+    __hash__ = object.__hash__
+
 
 class Claim(NamedTuple):
     role: Role
