@@ -311,3 +311,23 @@ def test_a_rule_from_a_table_keeps_its_row(log, tmp_path):
     first, resumed = records_in(log, "session.started")
     assert [*first["places"].values()] == [[str(table), 2], [str(table), 4]]
     assert resumed["ruleset"] == first["ruleset"]
+
+
+class Cloud(Belief): ...
+
+
+class Rain(Belief): ...
+
+
+def test_a_withdrawn_premise_has_only_the_fields_of_its_pattern_as_in_format_1(log):
+    class Weather(credent.KnowledgeEngine):
+        rain = Infer(Cloud(town=MATCH.town), then=Rain(town=MATCH.town))
+
+    with Weather(audit=log) as engine:
+        engine.reset()
+        cloud = engine.declare(Cloud(town=1, height=2))
+        engine.run()
+        engine.retract(cloud)
+        engine.run()
+    [withdrawal] = records_in(log, "rule.withdrawn")
+    assert [each["statement"] for each in withdrawal["premises"]] == ["Cloud(town=1)"]

@@ -62,8 +62,9 @@ def matches(
 def premises(network: Network, rule: Derivation, bindings: Collection[Any]) -> Iterator[Grounds]:
     """For each binding, the statements that the premise names. One without evidence has 0."""
     named = list(_named(rule.premise))
-    bound, schemas = set(rule.variables), network.program.vocabulary.schemas
-    if named and all(rule.reads[a] in schemas and bound.issuperset(a.variables) for a in named):
+    # Not for classes: a trail names a withdrawn fact only by the fields that its pattern has.
+    bound, sentences = set(rule.variables), network.program.vocabulary.sentences
+    if named and all(rule.reads[a] in sentences and bound.issuperset(a.variables) for a in named):
         return zip(*(_column(network, rule, atom, bindings) for atom in named))
     return (_searched(network, rule, named, rule.values(binding)) for binding in bindings)
 
