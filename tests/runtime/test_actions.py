@@ -6,7 +6,19 @@ import tracemalloc
 
 import pytest
 
-from credent import AS, MATCH, Belief, CredentError, Fact, KnowledgeEngine, Rule, consult, parse
+from credent import (
+    AS,
+    MATCH,
+    OR,
+    Belief,
+    CredentError,
+    Fact,
+    Infer,
+    KnowledgeEngine,
+    Rule,
+    consult,
+    parse,
+)
 
 
 class Noting:
@@ -229,3 +241,72 @@ class Heard:
 def test_what_is_no_function_is_refused_before_anything_fires():
     with pytest.raises(CredentError, match='for "note"'):
         consult(parse("IF a THEN CALL note(1)"), {}, functions={"note": 1})
+
+
+class Smoke(Belief): ...
+
+
+class Fire(Belief): ...
+
+
+class Danger(Belief): ...
+
+
+def test_a_plain_fact_beside_an_or_of_beliefs_is_matched_once():
+    fired = []
+
+    class Alarm(KnowledgeEngine):
+        @Rule(Fact(room=MATCH.room), OR(Smoke(), Fire(room=MATCH.room)), salience=1)
+        def ring(self, room):
+            fired.append(("ring", room))
+
+        @Rule(Fact(room=MATCH.room))
+        def visit(self, room):
+            fired.append(("visit", room))
+
+    engine = Alarm()
+    engine.reset()
+    engine.declare(Fact(room=1), Smoke())
+    engine.run()
+    assert fired == [("ring", 1), ("visit", 1)]
+
+
+def test_concluded_beliefs_of_classes_are_ordered_by_text_whatever_their_depth():
+    fired = []
+
+    class Alarm(KnowledgeEngine):
+        first = Infer(Smoke(), then=Fire())
+        second = Infer(Fire(), then=Danger())
+
+        @Rule(Danger())
+        def leave(self):
+            fired.append("danger")
+
+        @Rule(Fire())
+        def put_out(self):
+            fired.append("fire")
+
+    engine = Alarm()
+    engine.reset()
+    engine.declare(Smoke())
+    engine.run()
+    assert fired == ["fire", "danger"]
+
+
+@pytest.mark.parametrize("source", [None, "Ann"])
+def test_added_rules_meet_the_later_fact_first_beside_a_straight_line(source):
+    run = Noting("IF ?x is big THEN ?x is seen\nIF it rains THEN it is wet")
+    run.engine.tell("Al is big", source=source)
+    run.after({"it rains": 1})
+    run.engine.add_rules('IF ?x is big THEN CALL note("big")\nIF it rains THEN CALL note("rain")')
+    assert run.after() == ["rain", "big"]
+
+
+def test_declared_beliefs_of_several_classes_are_listed_in_the_order_of_their_ids():
+    class Alarm(KnowledgeEngine):
+        both = Infer(Smoke(), Fire(), then=Danger())
+
+    engine = Alarm()
+    engine.reset()
+    engine.declare(Smoke(room=1), Fire(room=1), Smoke(room=2))
+    assert list(engine.facts) == [0, 1, 2, 3, 4]

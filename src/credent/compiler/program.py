@@ -89,6 +89,12 @@ class Program:
         classes = self.vocabulary.classes.values()
         #: The tables of the plain facts that inference rules read.
         self.crisp_tables = {schema.number for schema in classes if schema.is_crisp} & read
+        #: For the agenda, a deeper conclusion is more recent. Classes share one depth; helpers too.
+        self.depths = {table: rules[0].depth for table, rules in self.concluded.items()}
+        for is_hidden in (False, True):
+            tables = {schema.number for schema in classes if schema.is_hidden == is_hidden}
+            least = min(map(self.depths.__getitem__, tables & self.depths.keys()), default=0)
+            self.depths.update(dict.fromkeys(tables, least))
 
     @cached_property
     def straight(self) -> StraightCode | None:
@@ -132,7 +138,7 @@ class Program:
                 for helper, premise in production.helpers:
                     self.vocabulary.add_class([helper.conclusion], is_hidden=True)
                     self._derive(helper, premise)
-                    self.matched_tables.update(map(self._table_of, atoms(premise)))
+                    self._note_matched(atoms(premise))
             self._productions[id(action)] = production
             for branch in production.branches:
                 self._wire(branch)
@@ -145,14 +151,15 @@ class Program:
                 if alpha not in self.uses:
                     self.uses[alpha] = Uses()
                     self.patterns.add(alpha.pattern, alpha)
-                    if not alpha.pattern.plain:
-                        self.matched_tables.add(self._table_of(atom))
+                    self._note_matched([atom])
                 uses = self.uses[alpha]
                 wakes = uses.arrivals if on_arrival else uses.departures
                 (uses.seeds if atom is part else wakes).append((branch, atom))
 
-    def _table_of(self, atom: Atom) -> int:
-        return self.vocabulary.schema_of(atom.pattern).number
+    def _note_matched(self, matched: Sequence[Atom]) -> None:
+        """Plain facts are left out, because working memory gives them to the matcher."""
+        beliefs = (atom.pattern for atom in matched if not atom.pattern.plain)
+        self.matched_tables.update(self.vocabulary.schema_of(each).number for each in beliefs)
 
 
 def _wiring(rules: Sequence[Derivation]) -> Wiring:

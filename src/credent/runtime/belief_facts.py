@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 from credent.experta_compat.fact_list import FactList
@@ -48,15 +49,18 @@ class BeliefFacts:
                 self._watch.note(change.table, (change.key,))
             beliefs.watch(self._watch)
         beliefs.settle()
+        changed = {}
         for table, key in self._watch.take():
             schema = beliefs.program.vocabulary.schemas[table]
             if not (schema.is_crisp or schema.is_hidden):
-                statement = schema.statement(key)
-                if beliefs.stands(table, key):
-                    belief = belief_of(statement, beliefs.certainty(table, key))
-                    self._facts[self.numbered(statement, belief).__factid__] = belief
-                else:
-                    self._facts.pop(self._ids.pop(statement, None), None)
+                changed[schema.statement(key)] = table, key
+        # Declared beliefs have their ids already, and are listed in that order.
+        for statement in sorted(changed, key=lambda each: self._ids.get(each, inf)):
+            if beliefs.stands(*changed[statement]):
+                belief = belief_of(statement, beliefs.certainty(*changed[statement]))
+                self._facts[self.numbered(statement, belief).__factid__] = belief
+            else:
+                self._facts.pop(self._ids.pop(statement, None), None)
 
     def _observe(self) -> None:
         if self._note_told not in self._session.observers:

@@ -131,8 +131,7 @@ class BeliefSync:
                 if (table, key) in told_at:
                     orders[statement] = (0, told_at[table, key], "")
                 else:
-                    rules = program.concluded.get(table)
-                    orders[statement] = (1, rules[0].depth if rules else 0, str(statement))
+                    orders[statement] = (1, program.depths.get(table, 0), str(statement))
         self._told, self._recheck = {}, False
         changes = []
         for table, key, statement, cf in changed:

@@ -66,6 +66,8 @@ class LinkedSlots(Slots):
         for table, told in pending.items():
             if (slot := owned.get(table)) is None:
                 rest[table] = told
+                # It keeps its place, since new action rules meet the tables in this order.
+                settled.setdefault(table, {})
             elif (cf := told.get(())) is None:
                 given[slot] = certainties[slot] = 0.0
                 settled.pop(table, None)

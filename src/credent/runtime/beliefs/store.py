@@ -205,8 +205,9 @@ class Beliefs:
             network.watches.remove(slots)
             slots.hand_over()
         elif None in self._pending:
-            settled = self._settled.setdefault(None, {})
-            self._pending[None] = slots.take(self._pending[None], settled)
+            for source in self._pending:
+                self._settled.setdefault(source, {})
+            self._pending[None] = slots.take(self._pending[None], self._settled[None])
 
     def _apply_pending(self, network: Network) -> None:
         touched = {}
