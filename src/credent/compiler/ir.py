@@ -200,12 +200,12 @@ def bound_by(node: Node) -> set[Variable]:
 
 
 def can_raise(node: Node) -> bool:
-    """If it can, it must see only values from the conditions beside it that hold."""
+    """Whether a guard in it can raise. Such a node is tested after the others have held."""
     return any(isinstance(each, Guard) and each.can_raise for each in walk(node))
 
 
 def polarities(node: Node, helps: bool = True) -> Iterator[tuple[Atom, bool]]:
-    """Each atom, and whether a new match for it can help the node to hold. Else a lost one can."""
+    """Each atom, with True if a new match can make the node hold, and False if a lost one can."""
     match node:
         case Atom():
             yield node, helps

@@ -140,7 +140,7 @@ def _most_selective(
     binds: Callable[[ir.Node], set[Variable]],
     fanout: Fanout,
 ) -> ir.Node:
-    """One that only checks; else the narrowest of those that join on a variable; else the first."""
+    """The next part to join: one with no new variable, or else the join with the fewest rows."""
 
     def cost(node: ir.Node) -> tuple[bool, int, bool]:
         variables = binds(node)

@@ -65,7 +65,7 @@ class Branch(PlannedBranch):
 
     @cached_property
     def admits(self) -> Template:
-        """The same for a match that is woken, whose guards have yet to be tried."""
+        """As `holds`, and it tests the guards too. It is for a match that was blocked."""
         return code.holds(self, with_guards=True)
 
     @cached_property

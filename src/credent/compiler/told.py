@@ -64,7 +64,7 @@ def changes_for(
 
 
 def own_changes(program: Program, strict: bool) -> list[FactChange]:
-    """Those of the facts that stand beside the rules."""
+    """The changes for the facts that are written in the rule files."""
     cache, key = program.ruleset.derived, (own_changes, strict)
     if key not in cache:
         cache[key] = changes_for(program, program.ruleset.facts, strict)

@@ -42,7 +42,7 @@ Reading = tuple[int, Any, float]
 
 
 class Vocabulary:
-    """Three dictionaries answer for most texts. They are public for the loops that read many.
+    """Finds where a sentence is kept. Three public dictionaries find most without parsing.
 
     `propositions` has the sentences without variables. `by_predicate` has the schemas whose first
     token is their only data, by the text that follows it, and `by_relation` those whose data are
@@ -137,7 +137,7 @@ class Vocabulary:
         location = self._fit(tokens, typed=True)
         table, _ = location or (UNMENTIONED, None)
         if turned and not (location and without_not(self.sentences[table].words)):
-            # No rule holds this `is not` literally, so it denies.
+            # No rule has `is not` as its own words here, so it negates the statement.
             if alias := self._aliased(tokens):
                 return (*alias, 1.0)
             if denied := self._fit(turned, typed=True):
@@ -215,7 +215,7 @@ class Vocabulary:
 
 
 def sentences_of(ruleset: Ruleset) -> Iterator[tuple[Inference | Action | None, Pattern]]:
-    """Each with its rule. That of an alias has none."""
+    """Each sentence with its rule, which is None for an alias."""
     return ((rule, pattern) for rule, pattern in _patterns_of(ruleset) if pattern.kind is None)
 
 

@@ -37,7 +37,7 @@ class Additions:
             self._index(rule)
 
     def take(self, texts: Sequence[Ruleset], python: Mapping[str, Any]) -> bool:
-        """Keep these rules too. After a False, only `rulebook` may be called."""
+        """Add these rules to those that wait. After it gives False, call only `rulebook`."""
         try:
             programs = [*map(compiled, texts), Rulebook(Ruleset(), python).program]
             for program in programs:

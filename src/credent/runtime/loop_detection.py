@@ -32,7 +32,7 @@ class LoopDetector:
         return self._followed > 0
 
     def loop_at(self, match: AgendaEntry) -> Counter[str] | None:
-        """The rules of the loop, if the state before this match has been seen in this look."""
+        """The rules of the loop, if this check has already seen the state before this match."""
         _, _, _, branch, values = match
         firing, session = (branch, values), self._session
         pure = all(isinstance(effect, (Assert, Retract)) for effect in branch.action.effects)

@@ -131,7 +131,7 @@ class Recorder:
         self._deliver()
 
     def _owe(self, events: Iterable[Event], *outboxes: _Outbox | None) -> None:
-        """Hand on the events of a change that is made even if they cannot be taken now."""
+        """Queue the events and try to deliver them. The change is made even if that fails."""
         for outbox in filter(None, outboxes):
             outbox.owed.append(list(events))
             if len(outbox.owed) == 1:

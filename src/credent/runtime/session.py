@@ -85,7 +85,7 @@ class Session(Telling):
             self.recorder.end(self._settle_at_the_end)
 
     def tell_own_facts(self) -> None:
-        """Those that stand beside the rules."""
+        """Tell the facts that are written in the rule files."""
         if self.program.ruleset.facts:
             self.apply(own_changes(self.program, self.options.strict))
 
@@ -245,7 +245,7 @@ class Session(Telling):
             cf = self.beliefs.told_by(table, key, source)
             told = {} if cf is None else {source: cf}
         if not told:
-            hint = "it comes from a rule; retract the facts that support it"
+            hint = "if a rule concluded it, retract the facts that support it"
             raise MissingFact(f'"{statement}" was not told, so it cannot be changed', hint=hint)
         return table, key, told
 

@@ -133,7 +133,7 @@ class ChainedFile:
     def _catch_up(self, file: FileIO) -> None:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
-            raise CredentError("a trail is a regular file, and this is not", Place(self.path))
+            raise CredentError("a trail must be a regular file", Place(self.path))
         if status.st_nlink == 0 or status.st_size < self._size:
             hint = "to rotate, open credent.Trail(new, continues=old)"
             raise CredentError("this trail was deleted or cut while open", Place(self.path), hint)

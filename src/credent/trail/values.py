@@ -114,7 +114,7 @@ def decode(encoded: Any, opaque: Callable[[Mapping[str, Any]], Any] = stand_in) 
         return frozenset(map(inner, content))
     if tag == "$dict":
         return freeze({inner(name): inner(each) for name, each in content})
-    raise CredentError(f"{tag} is no kind of value")
+    raise CredentError(f"{tag} is not a known kind of value")
 
 
 def opaque_in(value: Any) -> Iterator[Opaque]:

@@ -106,7 +106,7 @@ class Join:
         if isinstance(blocker, (ir.NoneOf, ir.NoEvidence)) and atom in blocker.parts:
             inside = [part for part in blocker.parts if part is not atom]
         else:
-            # A row that is only coming cannot link to itself, so atoms of its kind narrow nothing.
+            # The new row is not in its memory yet, so a join on a similar atom would miss it.
             links = dict(surroundings(blocker))[atom]
             inside = [
                 each for each in links if isinstance(each, ir.Atom) and not _alike(each, atom)

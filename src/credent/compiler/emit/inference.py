@@ -19,7 +19,7 @@ _NOTHING: dict[Any, float] = {}
 
 
 class _FlatBindings:
-    """Bindings laid end to end. Most are never looked at again, so their tuples can wait."""
+    """The values of many bindings in one list. A tuple is made only when it is read."""
 
     def __init__(self, values: list[Any], width: int) -> None:
         self._values, self._width = values, width

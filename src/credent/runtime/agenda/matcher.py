@@ -155,7 +155,7 @@ class Matcher:
             self._sweep()
 
     def catch_up(self) -> None:
-        """Join the cursors that may not wait."""
+        """Join now the rules that cannot be matched lazily."""
         urgent, self.urgent = self.urgent, []
         for seed, row in urgent:
             if row[ID] in seed.rows:

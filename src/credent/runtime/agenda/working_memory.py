@@ -66,7 +66,7 @@ class WorkingMemory:
         self._prune_at = _FEWEST_TO_PRUNE
 
     def layout(self, fact: Any, may_prune: bool = True) -> FactLayout:
-        """It may not prune while facts that were admitted have yet to be inserted."""
+        """`may_prune` must be false while an admitted fact is not yet inserted."""
         try:
             return self._layouts[(type(fact), *fact)]
         except (KeyError, TypeError):

@@ -170,7 +170,7 @@ class Network:
         return least_for(rule.rule.threshold if rule else None, self.threshold)
 
     def _derive(self, rule: Derivation, changes: ChangedKeys) -> _Revision | None:
-        """For a conjunction that has gained statements under one atom, and lost none. Else None."""
+        """The fast path for a conjunction with new statements under one atom only. Else None."""
         tables = self.tables
         if not rule.seeds or self._with_losses:
             return None

@@ -24,7 +24,7 @@ _WAY_OUT = "a statement may not be evidence for itself: withdraw a fact under th
 def settle(network: Network, stage: int) -> None:
     network.recurring = stage
     looped_before = network.faults.pop(stage, None)
-    # Where evidence against can cut off a path, the order of events would decide which.
+    # Evidence against can remove a path. Start again, so that the order of events cannot matter.
     afresh = looped_before or not network.program.stages[stage].monotone
     if afresh or _spread(network, stage):
         # The loop may use firings that were about to be withdrawn, so derive it all again.
@@ -133,7 +133,7 @@ def _oscillation_error(
     rules = [each.rule for each in network.program.stages[stage].rules]
     names = ", ".join(dict.fromkeys(rule.name for rule in rules))
     texts = ", ".join(sorted(_text(network, each) for each in statements)[:_SHOWN])
-    cause = f"firings of {names} form a loop, in which {texts} undoes its own grounds"
+    cause = f"firings of {names} form a loop, in which {texts} cancels its own evidence"
     return CredentError(cause, rules[0].place, _WAY_OUT)
 
 

@@ -98,7 +98,7 @@ class Relation:
                 stale[key] = several[key] = []
 
     def commit(self, convention: Convention) -> Committed:
-        """Merge what came and went."""
+        """Merge again each statement whose contributions have changed."""
         cf, several, new_keys, stale = self.cf, self._several, self._new_keys, self._stale
         self._new_keys, self._stale, self.contests = {}, {}, []
         contradicted, moved = self.contradicted, []
