@@ -310,3 +310,23 @@ def test_declared_beliefs_of_several_classes_are_listed_in_the_order_of_their_id
     engine.reset()
     engine.declare(Smoke(room=1), Fire(room=1), Smoke(room=2))
     assert list(engine.facts) == [0, 1, 2, 3, 4]
+
+
+def test_rules_that_are_added_meet_beliefs_of_several_classes_newest_first():
+    class Cough(Belief): ...
+
+    class Rash(Belief): ...
+
+    class Clinic(KnowledgeEngine):
+        ill = Infer(Cough(n=0), Rash(n=0), then="someone is ill")
+
+    engine, seen = Clinic(), []
+    engine.reset()
+    engine.declare(Cough(n=1), Rash(n=2), Cough(n=3), Rash(n=4))
+    engine.run()
+    engine.add_rules(
+        cough=Rule(Cough(n=MATCH.n))(lambda self, n: seen.append(n)),
+        rash=Rule(Rash(n=MATCH.n))(lambda self, n: seen.append(n)),
+    )
+    engine.run()
+    assert seen == [4, 3, 2, 1]

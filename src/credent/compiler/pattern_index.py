@@ -38,9 +38,8 @@ class PatternIndex(Generic[Target]):
         optional = defaulted_fields(pattern.kind) if pattern.plain else {}
         needed = frozenset(field_path(field)[0] for field in pattern.places).difference(optional)
         hashed = literals_of(pattern, but=optional)
-        group = self._groups.setdefault(kind_of(pattern), {}).setdefault(
-            (needed, tuple(hashed)), {}
-        )
+        groups = self._groups.setdefault(kind_of(pattern), {})
+        group = groups.setdefault((needed, tuple(hashed)), {})
         group.setdefault(picker(tuple(hashed))(hashed), []).append(target)
 
     def _lookups(self, kind: Hashable, fields: tuple[FieldName, ...]) -> list[Lookup[Target]]:

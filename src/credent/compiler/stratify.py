@@ -86,9 +86,8 @@ class _Dependencies:
         self._patterns: dict[int, Pattern] = {}
         for rule in rules:
             literals = tuple(literals_of(rule.conclusion).items())
-            groups.setdefault(
-                (kind_of(rule.conclusion), rule.conclusion.fields, literals), []
-            ).append(rule)
+            conclusion = kind_of(rule.conclusion), rule.conclusion.fields, literals
+            groups.setdefault(conclusion, []).append(rule)
             for atom, table in rule.reads.items():
                 if table not in self._patterns:
                     self._patterns[table] = vocabulary.respelled(atom.pattern)

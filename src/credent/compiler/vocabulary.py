@@ -237,9 +237,8 @@ def _filled(tokens: Tokens, parameters: Mapping[str, Any]) -> tuple[Any, ...]:
         if name not in names:
             raise CredentError(f'"{spell(tokens)}" has no variable ?{name}')
         if not _is_token(value):
-            raise CredentError(
-                f"{value!r} cannot stand for ?{name}", hint="give a word or a number"
-            )
+            hint = "give a word or a number"
+            raise CredentError(f"{value!r} cannot stand for ?{name}", hint=hint)
     return tuple([as_token(parameters[t.name]) if isinstance(t, Variable) else t for t in tokens])
 
 

@@ -41,7 +41,7 @@ class Additions:
         try:
             programs = [*map(compiled, texts), Rulebook(Ruleset(), python).program]
             for program in programs:
-                check_sources(program.ruleset, self._rulebook.program)
+                check_sources(program.ruleset.rules, self._rulebook.program)
             numbered = [r.name for text in texts for r in self._names.take(text, True).rules]
         except CredentError:
             return False

@@ -65,13 +65,10 @@ class ListedMatches:
     def _under_changed_quantifiers(self, matcher: Matcher) -> Iterator[Identity]:
         earlier, self._tested = self._tested, {}
         for branch, identities in self._by_branch.items():
-            inside = (
-                matcher.rows_of(a) for atom, a in branch.alphas.items() if atom not in branch.atoms
-            )
+            alphas = (alpha for atom, alpha in branch.alphas.items() if atom not in branch.atoms)
             # Ids only rise, so any change shows in the number of rows or in the newest.
-            seen = self._tested[branch] = [
-                (len(rows), next(reversed(rows), None)) for rows in inside
-            ]
+            seen = [(len(ids), next(reversed(ids), None)) for ids in map(matcher.rows_of, alphas)]
+            self._tested[branch] = seen
             if seen != earlier.get(branch):
                 yield from identities
 

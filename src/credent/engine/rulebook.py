@@ -43,9 +43,7 @@ class Rulebook:
             actions = (*text.actions, *(r for r in rules if isinstance(r, Action)))
             whole = evolve(text, inferences=inferences, actions=actions)
             self.program = Program(whole, previous.program if previous else None)
-            check_sources(
-                Ruleset(tuple(r for r in rules if isinstance(r, Inference))), self.program
-            )
+            check_sources([rule for rule in rules if isinstance(rule, Inference)], self.program)
         else:
             self.program = compiled(text)
 
@@ -70,7 +68,7 @@ class Rulebook:
                 raise CredentError(f"the rule {name} has no action", hint="write Rule(...)(action)")
         whole = Rulebook(combined([self.text, *texts], adding=True), self.python | {**python}, self)
         for text in texts:
-            check_sources(text, whole.program)
+            check_sources(text.rules, whole.program)
         # The rules of a resumed trail may clash already.
         if not self.program.vocabulary.clashes:
             check_clashes(whole.program)
@@ -81,9 +79,8 @@ class Rulebook:
         known = {rule.name for rule in whole.rules}
         for name in gone:
             if name not in known:
-                raise CredentError(
-                    f'no rule is named "{name}"', hint=did_you_mean(str(name), known)
-                )
+                hint = did_you_mean(str(name), known)
+                raise CredentError(f'no rule is named "{name}"', hint=hint)
         inferences = tuple(rule for rule in self.text.inferences if rule.name not in gone)
         actions = tuple(rule for rule in self.text.actions if rule.name not in gone)
         text = with_text(evolve(self.text, inferences=inferences, actions=actions))
@@ -109,9 +106,9 @@ def original(rule: Any) -> Any:
     return vars(rule).get("_original", rule)
 
 
-def check_sources(rules: Ruleset, program: Program) -> None:
+def check_sources(rules: Iterable[Inference | Action], program: Program) -> None:
     """For rules that were read without the program's SOURCE lines in sight."""
-    for rule in rules.rules:
+    for rule in rules:
         for each in rule.effects if isinstance(rule, Action) else (rule,):
             with naming(rule):
                 program.sources.check(getattr(each, "source", None))

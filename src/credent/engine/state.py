@@ -125,9 +125,8 @@ class MatcherSlot:
     """`engine.matcher`. Assigning a new one is how Experta's programs pick up new rules."""
 
     def __set__(self, engine: Any, matcher: Any) -> None:
-        engine.__dict__["matcher"] = (
-            matcher if type(matcher) is EngineMatcher else EngineMatcher(engine)
-        )
+        is_ours = type(matcher) is EngineMatcher
+        engine.__dict__["matcher"] = matcher if is_ours else EngineMatcher(engine)
 
 
 class EngineMatcher(BaseMatcher):

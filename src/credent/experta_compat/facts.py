@@ -130,9 +130,8 @@ def statement_of(fact: Any) -> Statement:
     values = map(fact.__getitem__, form.fields)
     if form.is_sentence:
         return Statement(tuple(map(as_token, values)))
-    return Statement(
-        tuple(map(freeze, values) if form.defaulted else values), form.kind, form.fields
-    )
+    frozen = map(freeze, values) if form.defaulted else values
+    return Statement(tuple(frozen), form.kind, form.fields)
 
 
 def belief_of(statement: Statement, cf: float) -> Any:

@@ -27,6 +27,10 @@ class BeliefFacts:
         dict.__setitem__(belief, "__factid__", self._ids[statement])
         return belief
 
+    def rank(self, statement: Statement) -> float:
+        """Sorts beliefs by their ids, and last those that have none yet."""
+        return self._ids.get(statement, inf)
+
     def copy_ids(self, other: BeliefFacts, copy: Callable[[Any], Any]) -> None:
         self._ids = copy(other._ids)
         self._observe()
@@ -54,8 +58,7 @@ class BeliefFacts:
             schema = beliefs.program.vocabulary.schemas[table]
             if not (schema.is_crisp or schema.is_hidden):
                 changed[schema.statement(key)] = table, key
-        # Declared beliefs have their ids already, and are listed in that order.
-        for statement in sorted(changed, key=lambda each: self._ids.get(each, inf)):
+        for statement in sorted(changed, key=self.rank):
             if beliefs.stands(*changed[statement]):
                 belief = belief_of(statement, beliefs.certainty(*changed[statement]))
                 self._facts[self.numbered(statement, belief).__factid__] = belief

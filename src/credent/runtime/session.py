@@ -220,9 +220,14 @@ class Session(Telling):
                 self.beliefs.settle()
 
     def _told_beliefs(self) -> list[FactChange]:
-        """Without the plain facts, which working memory tells."""
-        crisp = self.program.crisp_tables
-        return [change for change in self.beliefs.all_told() if change.table not in crisp]
+        """Without plain facts. The beliefs of classes are in the order of their declaration."""
+        crisp, vocabulary = self.program.crisp_tables, self.program.vocabulary
+        told = [change for change in self.beliefs.all_told() if change.table not in crisp]
+        sentences, statement = vocabulary.sentences, vocabulary.statement
+        others = [change for change in told if change.table not in sentences]
+        others.sort(key=lambda change: self.belief_facts.rank(statement(*change.location)))
+        in_order = iter(others)
+        return [change if change.table in sentences else next(in_order) for change in told]
 
     def _numbered(self, change: FactChange, belief: Any) -> Any:
         statement = self.program.vocabulary.statement(*change.location)

@@ -24,9 +24,8 @@ _CHUNK_NUMBERS = 2**23
 
 def can_settle_vectors(program: Program) -> bool:
     straight = program.straight
-    return bool(
-        straight and straight.by_text and all(map(suits_arrays, straight.plan.lines.values()))
-    )
+    lines = straight.plan.lines.values() if straight and straight.by_text else ()
+    return bool(lines) and all(map(suits_arrays, lines))
 
 
 def settle_vectors(
