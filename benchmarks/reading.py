@@ -4,7 +4,7 @@ import random
 import sys
 import time
 
-from credent.language import parse_text
+from credent.language.reader import parse_text
 
 
 def rules(count: int, rng: random.Random) -> str:

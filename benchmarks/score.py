@@ -51,11 +51,7 @@ def writer(path: str, schema):
 def batches(path: str):
     from pyarrow import csv, parquet
 
-    return (
-        csv.read_csv_start(path)
-        if path.endswith(".csv")
-        else parquet.ParquetFile(path).iter_batches()
-    )
+    return csv.open_csv(path) if path.endswith(".csv") else parquet.ParquetFile(path).iter_batches()
 
 
 def make(path: str, rows: str) -> None:

@@ -11,8 +11,8 @@ from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
 from credent.errors import CredentError, Place
 from credent.files import FilePath, read_text
-from credent.language import parse_settings, parse_text
 from credent.language.combining import combined
+from credent.language.reader import parse_settings, parse_text
 from credent.language.settings import MEASURES
 from credent.model.rules import Ruleset, Told
 

@@ -44,3 +44,9 @@ def test_a_run_imports_no_library_that_it_does_not_use():
         [sys.executable, "-c", program], input=b"IF a THEN b\na", capture_output=True, check=True
     )
     assert done.stdout.splitlines()[-1] == b"set()"
+
+
+def test_a_program_with_rules_in_python_does_not_import_the_parser():
+    program = "import sys, credent; print('credent.language.lexer' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert done.stdout.strip() == b"False"

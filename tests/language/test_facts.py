@@ -3,7 +3,7 @@
 import pytest
 
 from credent.errors import Place
-from credent.language import parse_text
+from credent.language.reader import parse_text
 from credent.model.conditions import Pattern
 from credent.model.rules import Told
 from credent.model.statements import tokenize

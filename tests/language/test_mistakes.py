@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from credent.errors import CredentError, Place
-from credent.language import parse_text
+from credent.language.reader import parse_text
 from credent.language.writing import spell_ruleset
 
 MISTAKES = [

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from credent.errors import Place
-from credent.language import parse_text
+from credent.language.reader import parse_text
 from credent.model.conditions import And, Not, Or, Pattern, Unknown
 from credent.model.expressions import Arithmetic, Comparison
 from credent.model.rules import Assert, Call, Halt, Inference, Retract

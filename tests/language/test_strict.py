@@ -4,7 +4,7 @@ import pytest
 
 import credent
 from credent import CredentError
-from credent.language import parse_text
+from credent.language.reader import parse_text
 from credent.language.writing import spell_ruleset
 
 STRAY_CERTAINTIES = [

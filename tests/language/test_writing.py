@@ -5,7 +5,7 @@ from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from credent.language import parse_text
+from credent.language.reader import parse_text
 from credent.language.writing import spell_condition, spell_rule, spell_ruleset
 from credent.model.conditions import And, Exists, ForAll, Not, Or, Pattern, Predicate, Unknown
 from credent.model.expressions import Arithmetic, Comparison

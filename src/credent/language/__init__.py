@@ -3,7 +3,3 @@
 Text becomes `lines`, and lines become `entries`: facts and rules. The `lexer` cuts a rule into
 keywords, sentences and notes, the `grammar` finds its structure, and `rules` builds the model.
 """
-
-from credent.language.reader import parse_settings, parse_text
-
-__all__ = ["parse_settings", "parse_text"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from credent.compiler.program import Program
 from credent.compiler.told import own_changes
 from credent.errors import CredentError
-from credent.language import parse_text
+from credent.language.reader import parse_text
 from credent.model.conditions import Condition, Pattern, Predicate, conditions_in
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement

@@ -16,7 +16,7 @@ from attrs import field, frozen
 from credent.errors import CredentError, Place
 from credent.events import Event
 from credent.files import FilePath
-from credent.language import parse_text
+from credent.language.reader import parse_text
 from credent.language.writing import spell_rule
 from credent.model.rules import Ruleset
 from credent.output import written_whole

@@ -11,7 +11,7 @@ import attrs
 
 from credent.errors import CredentError, Place
 from credent.experta_compat.facts import Belief, Fact, InitialFact
-from credent.language import parse_text
+from credent.language.reader import parse_text
 from credent.model.conditions import And, Condition, Pattern, Predicate, patterns_in, with_leaves
 from credent.model.rules import Ruleset
 from credent.model.statements import FieldName, Statement, Variable, in_field_order, tokenize
