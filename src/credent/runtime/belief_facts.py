@@ -20,12 +20,15 @@ class BeliefFacts:
         self._watch: Watch | None = None
 
     def numbered(self, statement: Statement, belief: Any) -> Any:
-        """Give a belief the id that its statement has while it stands."""
+        dict.__setitem__(belief, "__factid__", self.id_of(statement))
+        return belief
+
+    def id_of(self, statement: Statement) -> int:
+        """A statement gets its id when this is first asked, and keeps it while it stands."""
         if statement not in self._ids:
             self._observe()
             self._ids[statement] = self._facts.take_id()
-        dict.__setitem__(belief, "__factid__", self._ids[statement])
-        return belief
+        return self._ids[statement]
 
     def rank(self, statement: Statement) -> float:
         """Sorts beliefs by their ids, and last those that have none yet."""

@@ -8,6 +8,7 @@ from typing import Any
 from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
 from credent.events import ActionFired
+from credent.model.statements import Statement
 from credent.runtime.actions import next_match
 from credent.runtime.session import Session
 
@@ -61,3 +62,7 @@ class Stepper:
             self._session.apply(changes)
         finally:
             self._session.acting = None
+
+    def give_id(self, statement: Statement) -> None:
+        """Number a belief as `declare` does. Ids keep the beliefs of several classes in order."""
+        self._session.belief_facts.id_of(statement)

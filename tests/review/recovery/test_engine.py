@@ -166,6 +166,39 @@ def test_an_experta_program_goes_on_with_the_same_facts_under_the_same_ids(log):
     assert (replay(log).ok, replay(log).unchecked) == (True, {})
 
 
+class Cough(credent.Belief): ...
+
+
+class Rash(credent.Belief): ...
+
+
+class Clinic(credent.KnowledgeEngine):
+    ill = credent.Infer(Cough(n=MATCH.n), Rash(n=MATCH.n), then="someone is ill")
+
+
+@pytest.fixture
+def resumed_clinic(log):
+    with Clinic(audit=log) as engine:
+        engine.reset()
+        engine.declare(Cough(n=1), Rash(n=2), Cough(n=3), Rash(n=4))
+    with resume(log, engine_class=Clinic) as engine:
+        yield engine
+
+
+def test_beliefs_of_several_classes_keep_their_order_when_resumed(resumed_clinic):
+    assert [fact["n"] for fact in resumed_clinic.facts.values() if "n" in fact] == [1, 2, 3, 4]
+
+
+def test_rules_that_are_added_after_resuming_meet_the_newest_belief_first(resumed_clinic):
+    seen = []
+    resumed_clinic.add_rules(
+        cough=Rule(Cough(n=MATCH.n))(lambda self, n: seen.append(n)),
+        rash=Rule(Rash(n=MATCH.n))(lambda self, n: seen.append(n)),
+    )
+    resumed_clinic.run()
+    assert seen == [4, 3, 2, 1]
+
+
 class ChangedShop(Shop):
     @Rule(Order(MATCH.number))
     def send(self, number):

@@ -136,6 +136,8 @@ class RecordChecker:
             if old != (said := record.get("replaces") if asserted else record["cf"]):
                 self._findings.differ(line, f"{statement} had been told as {old}, and not {said}")
             self.session.apply([change])
+            if asserted and statement.kind:
+                self._stepper.give_id(statement)
         if "action" not in record:
             self._end_action(line)
 
