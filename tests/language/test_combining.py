@@ -97,7 +97,7 @@ def test_rules_that_are_added_in_a_row_are_compiled_together(monkeypatch):
         (lambda e: e.add_rules(R2=Infer("c", then="d")), "names a rule in Python too"),
         (lambda e: e.add_rules(ring=Infer("c", then="d")), "already"),
         (lambda e: e.add_rules("IF c THEN d\nnobody mentions this"), "no rule mentions"),
-        (lambda e: e.add_rules(new=Rule(Fact(n=P(lambda n: n.nope)))(print)), "nope"),
+        (lambda e: e.add_rules(new=Rule(Fact(n=P(lambda n: n.nope)))(lambda self: None)), "nope"),
     ],
 )
 def test_a_rule_that_cannot_join_those_before_it_is_refused_at_once(add, cause):

@@ -110,3 +110,10 @@ def test_a_session_with_stored_rules_is_resumed(tmp_path, name, engine_class, ve
         engine.run()
         assert engine.certainty(verdict) == approx(cf)
     assert replay(log).ok
+
+
+def test_a_trail_replays_though_one_of_its_rules_is_now_refused():
+    """Its rule `charge` has a variable that only UNKNOWN holds, and never had a match."""
+    path = STORED / "unbound_unknown.jsonl"
+    assert [each["rule"] for each in records_in(path) if "rule" in each] == ["warn"]
+    assert not replay(path).differences

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, count, product
 from math import prod
 from typing import Any
@@ -76,6 +76,16 @@ def check_bound(node: ir.Node, used: Iterable[Any]) -> None:
         if isinstance(term, Variable) and term not in bound and not term.anonymous:
             hint = "a sentence must bind it in each branch of an OR; UNKNOWN and comparisons do not"
             raise CredentError(f"the variable {term} is unbound", hint=hint)
+
+
+def check_unknowns(node: ir.Node, outside: Set[Variable] = frozenset()) -> None:
+    """Refuse a variable that only UNKNOWN holds, however deep that stands."""
+    if isinstance(node, (ir.NoEvidence, ir.HasEvidence)):
+        check_bound(ir.AllOf(()), [each for each in ir.free(node) if each not in outside])
+    elif isinstance(node, (ir.AllOf, ir.Quantifier)):
+        outside = outside | ir.bound_by(ir.AllOf(node.parts))
+    for child in ir.children(node):
+        check_unknowns(child, outside)
 
 
 def scoped(node: ir.Node) -> ir.Node:

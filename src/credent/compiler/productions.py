@@ -98,7 +98,6 @@ class Production:
             premise = scoped(ir.AllOf(tuple(self._helped(part, parts) for part in parts)))
             if not self._python:
                 check_bound(premise, _terms_used(action))
-            _check_unknowns(premise, set())
             parts = self._started(ir.conjuncts(premise))
             found = {a: alphas.of(a, action, vocabulary) for a in ir.atoms(ir.AllOf(parts))}
             self.branches.append(Branch(action, parts, found))
@@ -138,20 +137,6 @@ def spelling(action: Action, vocabulary: Vocabulary) -> list[Pattern]:
     """Its sentences as this vocabulary spells them, on which its memories depend."""
     patterns = (atom.pattern for atom in ir.atoms(premise_of(action)))
     return [vocabulary.respelled(pattern) for pattern in patterns if pattern.kind is None]
-
-
-def _check_unknowns(node: ir.Node, outside: set[Variable]) -> None:
-    """Refuse a variable that only UNKNOWN holds, however deep that stands."""
-    if isinstance(node, (ir.NoEvidence, ir.HasEvidence)):
-        check_bound(
-            ir.AllOf(()), [variable for variable in ir.free(node) if variable not in outside]
-        )
-    elif not isinstance(node, (ir.Atom, ir.Guard)):
-        inside = (
-            outside if isinstance(node, ir.AnyOf) else outside | ir.bound_by(ir.AllOf(node.parts))
-        )
-        for child in ir.children(node):
-            _check_unknowns(child, inside)
 
 
 def _is_one_branch(node: ir.AnyOf) -> bool:

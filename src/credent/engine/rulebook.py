@@ -8,6 +8,8 @@ from typing import Any
 from attrs import evolve
 
 from credent.compiler.emit.guards import naming
+from credent.compiler.ir import AllOf
+from credent.compiler.normalise import check_unknowns
 from credent.compiler.program import Program, compiled
 from credent.compiler.told import check_clashes
 from credent.errors import CredentError
@@ -44,6 +46,10 @@ class Rulebook:
             whole = evolve(text, inferences=inferences, actions=actions)
             self.program = Program(whole, previous.program if previous else None)
             check_sources([rule for rule in rules if isinstance(rule, Inference)], self.program)
+            # The compiler lets this pass, so that old trails with such a rule still replay.
+            for branch in self.program.branches:
+                with naming(branch.action):
+                    check_unknowns(AllOf(tuple(branch.parts)))
         else:
             self.program = compiled(text)
 
