@@ -277,3 +277,26 @@ def test_an_interview_is_not_resumed_from_a_malformed_answer(log):
     rewrite(log, [first, told, *rest])
     with pytest.raises(CredentError, match=":2: this record is malformed"):
         resume_interview(rules, {"a": 1}, audit=log)
+
+
+class Sign(credent.Belief): ...
+
+
+class Ward(credent.KnowledgeEngine):
+    plain = credent.Infer(Sign(n=MATCH.n), then="she is ill", cf=0.8)
+    tested = credent.Infer(Sign(n=credent.GT(0)), then="she is ill", cf=0.5)
+
+
+def test_an_outcome_that_was_cut_off_is_written_with_the_steps_that_were_not(log):
+    with Trail(log, detail="decisions") as trail, Ward(audit=trail) as ward:
+        ward.reset()
+        ward.declare(Sign(n=1))
+        ward.run()
+    lines = log.read_bytes().splitlines(keepends=True)
+    kinds = [record["event"] for record in records_in(log)]
+    log.write_bytes(b"".join(lines[: kinds.index("rule.fired") + 1]))
+    resume(log, engine_class=Ward).close()
+    [reached] = [each["conclusions"] for each in records_in(log) if "conclusions" in each]
+    assert reached == [{"statement": "she is ill", "cf": approx(0.8 + 0.5 * 0.2)}]
+    assert not replay(log).differences
+    resume(log, engine_class=Ward).close()

@@ -230,12 +230,13 @@ class RecordChecker:
         if self.on_settled:
             self.on_settled(entries[0].line if entries else line, derived)
         lacking = {id(step.event) for step in missing}
-        return [
-            event
-            for event in heard
-            if id(event) in lacking
-            or (isinstance(event, Contradiction) and event.statement not in contradicted)
-        ]
+        firings = [event for event in heard if isinstance(event, Firing) and id(event) in lacking]
+        # A recorded step may follow the last of these, so the outcome is what is believed now.
+        last = {each.conclusion: at for at, each in enumerate(firings) if not self._has_steps}
+        for conclusion, at in last.items():
+            firings[at] = firings[at]._replace(after=believed(self._locate(conclusion)) or 0.0)
+        clashes = (event for event in heard if isinstance(event, Contradiction))
+        return [*firings, *(each for each in clashes if each.statement not in contradicted)]
 
     def _read_steps(self, entries: list[Entry]) -> list[FiringStep]:
         """The recorded steps that are to be derived. The others are accepted unchecked."""
