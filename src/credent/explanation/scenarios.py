@@ -12,9 +12,7 @@ from credent.compiler.told import own_changes
 from credent.consultation import Result
 from credent.explanation.subjects import Subject, session_in
 from credent.runtime import FactChange, Facts, Inspector, Session
-
-#: Two certainties that are closer than this differ by rounding alone.
-NOISE = 1e-12
+from credent.values.thresholds import NOISE
 
 
 class FactKey(NamedTuple):

@@ -244,12 +244,7 @@ class Session(Telling):
         table, key = self.program.vocabulary.locate(statement := statement_of(belief))
         if not self.beliefs.is_told(table, key):
             table, key = self.program.vocabulary.locate(statement, typed=True)
-        if (source := belief.get("source")) is None:
-            told = self.beliefs.told(table, key)
-        else:
-            cf = self.beliefs.told_by(table, key, source)
-            told = {} if cf is None else {source: cf}
-        if not told:
+        if not (told := self.beliefs.told(table, key, belief.get("source"))):
             hint = "if a rule concluded it, retract the facts that support it"
             raise MissingFact(f'"{statement}" was not told, so it cannot be changed', hint=hint)
         return table, key, told

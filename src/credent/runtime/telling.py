@@ -125,9 +125,7 @@ class Telling:
 
     def withdrawals(self, table: int, key: Any, source: str | None) -> list[FactChange]:
         """The changes that withdraw what a source told or, without one, what any did."""
-        told = self.beliefs.told(table, key) if source is None else [source]
-        stand = (by for by in told if self.beliefs.told_by(table, key, by) is not None)
-        return [FactChange(table, key, None, by) for by in stand]
+        return [FactChange(table, key, None, by) for by in self.beliefs.told(table, key, source)]
 
     def apply(
         self, changes: Sequence[FactChange], cause: Event | None = None, *, record: bool = True

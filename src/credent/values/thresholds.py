@@ -5,6 +5,9 @@ from __future__ import annotations
 #: Two certainties that are closer than this count as equal.
 TOLERANCE = 1e-9
 
+#: A certainty that moves by less than this has moved by rounding alone.
+NOISE = 1e-12
+
 
 def threshold_in_force(*thresholds: float | None) -> float:
     """The first that is given: the rule's own, the caller's, the file's. Else 0."""

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
 from credent.values.merging import Tally, convention_for
+from credent.values.sources import Sources
 from credent.values.terms import read_certainty
 from credent.values.thresholds import TOLERANCE
 
@@ -27,7 +28,7 @@ class Totals:
 
     def start_over(self, sources: Iterable[tuple[str, float]], measures: str | None) -> None:
         """After a change of rules, only the told facts remain, and every rule fires again."""
-        self._weights: dict[str | None, float] = dict(sources)
+        self._sources = Sources(dict(sources))
         self.convention = convention_for(measures)
         self._amounts: defaultdict[Hashable, Counter[float]] = defaultdict(Counter)
         self._tallies: dict[Hashable, Tally] = {}
@@ -35,7 +36,7 @@ class Totals:
             self.add(statement, self.weighed(cf, source))
 
     def weighed(self, cf: float, source: str | None) -> float:
-        return cf * self._weights.get(source, 1.0)
+        return cf * self._sources.weight(source)
 
     def tell(self, statement: Hashable, source: str | None, cf: float | None) -> float | None:
         """Replace what a source told, or with None withdraw it. Returns the earlier cf."""

@@ -16,10 +16,7 @@ from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.provenance import premises, support
 from credent.runtime.beliefs.store import Beliefs
 from credent.runtime.beliefs.watch import Watch
-from credent.values.thresholds import least_for
-
-#: A smaller change of certainty is only rounding, and is ignored.
-_NOISE = 1e-12
+from credent.values.thresholds import NOISE, least_for
 
 RowsById = list[tuple[int, list[tuple[AlphaMemory, AlphaRow]]]]
 
@@ -124,7 +121,7 @@ class BeliefSync:
         for table, key in self.watch.take():
             statement = program.vocabulary.statement(table, key)
             cf, seen = network.tables[table].cf.get(key), self.seen.get(statement)
-            if seen and cf is not None and abs(seen.cf - cf) < _NOISE and not self._recheck:
+            if seen and cf is not None and abs(seen.cf - cf) < NOISE and not self._recheck:
                 continue
             if seen or cf is not None:
                 changed.append((table, key, statement, cf))

@@ -65,9 +65,9 @@ class Beliefs:
             if pending.setdefault(table, told) is not told:
                 pending[table].update(told)
 
-    def told(self, table: int, key: Any) -> dict[str | None, float]:
-        """What each source says of a statement."""
-        sources = (None, *self._sources.get((table, key), ()))
+    def told(self, table: int, key: Any, source: str | None = None) -> dict[str | None, float]:
+        """What this source says of a statement or, without one, what each source says."""
+        sources = (None, *self._sources.get((table, key), ())) if source is None else (source,)
         return {s: cf for s in sources if (cf := self.told_by(table, key, s)) is not None}
 
     def told_by(self, table: int, key: Any, source: str | None) -> float | None:
