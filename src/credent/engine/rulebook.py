@@ -47,7 +47,8 @@ class Rulebook:
             self.program = Program(whole, previous.program if previous else None)
             check_sources([rule for rule in rules if isinstance(rule, Inference)], self.program)
             # The compiler lets this pass, so that old trails with such a rule still replay.
-            for branch in self.program.branches:
+            checked = previous.program.branches if previous else {}
+            for branch in (each for each in self.program.branches if each not in checked):
                 with naming(branch.action):
                     check_unknowns(AllOf(tuple(branch.parts)))
         else:
