@@ -20,6 +20,16 @@ def log(tmp_path):
     return tmp_path / "trail.jsonl"
 
 
+def having_warned_john(log):
+    called = []
+    functions = {"notify": called.append}
+    engine = credent.KnowledgeEngine(credent.parse(WARNING), audit=log, functions=functions)
+    engine.reset()
+    engine.tell("John left prints")
+    engine.run()
+    return engine, called, functions
+
+
 @pytest.mark.parametrize("detail", ["full", "decisions"])
 @pytest.mark.parametrize("seed", range(20))
 def test_a_resumed_engine_ends_where_an_uninterrupted_one_does(log, seed, detail):
@@ -74,12 +84,7 @@ def test_a_call_that_a_kill_interrupted_is_neither_repeated_nor_taken_for_done(l
 
 @pytest.mark.parametrize(("runs_between", "warnings"), [(True, 2), (False, 1)])
 def test_an_action_fires_anew_only_if_a_run_saw_its_premise_fail(log, runs_between, warnings):
-    called = []
-    functions = {"notify": called.append}
-    engine = credent.KnowledgeEngine(credent.parse(WARNING), audit=log, functions=functions)
-    engine.reset()
-    engine.tell("John left prints")
-    engine.run()
+    engine, called, functions = having_warned_john(log)
     engine.forget("John left prints")
     if runs_between:
         engine.run()
@@ -110,12 +115,7 @@ def test_the_next_reset_of_a_resumed_engine_starts_afresh_in_the_same_trail(log)
 
 
 def test_rules_that_were_added_stay_and_do_not_fire_again(log):
-    called = []
-    functions = {"notify": called.append}
-    engine = credent.KnowledgeEngine(credent.parse(WARNING), audit=log, functions=functions)
-    engine.reset()
-    engine.tell("John left prints")
-    engine.run()
+    engine, called, functions = having_warned_john(log)
     engine.add_rules("R9: IF ?who was warned THEN ?who is guilty {cf 0.5}")
     engine = resume(log, functions=functions)
     engine.run()
