@@ -7,7 +7,7 @@ from pytest import approx
 
 import credent
 from credent import AS, MATCH, Belief, Fact, Infer, KnowledgeEngine, Rule
-from credent.compiler.emit import source
+from credent.compiler import source
 from credent.compiler.pattern_index import PatternIndex
 from credent.compiler.program import Program, compiled
 from credent.compiler.vocabulary import Vocabulary
@@ -81,13 +81,12 @@ def test_an_engine_whose_facts_keep_changing_leaves_the_straight_line():
 
 def test_a_straight_line_takes_other_cfs_without_new_code():
     program = compiled(credent.parse("IF a b THEN c d {cf 0.5}\nIF c d THEN e f {cf -0.5}"))
-    code = program.straight
-    [line] = code.plan.lines.values()
+    code, line, by_text = program.one_line
     assert line.cfs == (0.5, -0.5)
-    certainties = [0.0] * len(code.by_text)
-    certainties[code.by_text["a b"]] = 1.0
+    certainties = [0.0] * len(by_text)
+    certainties[by_text["a b"]] = 1.0
     code.functions[line.stage](certainties, [0] * len(certainties), 0.0, (0.8, -0.25))
-    assert certainties[code.by_text["e f"]] == approx(-0.2)
+    assert certainties[by_text["e f"]] == approx(-0.2)
 
 
 def test_a_frame_is_scored_a_column_at_a_time():

@@ -35,6 +35,11 @@ from credent.experta_compat.elements import (
     P,
     W,
 )
+from credent.experta_compat.elements import COUNT as COUNT
+from credent.experta_compat.elements import MAX as MAX
+from credent.experta_compat.elements import MEAN as MEAN
+from credent.experta_compat.elements import MIN as MIN
+from credent.experta_compat.elements import SUM as SUM
 from credent.experta_compat.elements import UNKNOWN as UNKNOWN
 from credent.experta_compat.facts import Belief, Fact, InitialFact
 from credent.experta_compat.modules import counterparts

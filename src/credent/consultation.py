@@ -1,4 +1,4 @@
-"""One case, from facts to conclusions."""
+"""One case, from facts and data to conclusions and outputs."""
 
 from __future__ import annotations
 
@@ -7,20 +7,23 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from credent.compiler.inputs import Given
 from credent.compiler.program import Program, compiled
-from credent.compiler.told import FactChange, own_changes
+from credent.compiler.told import FactChange
 from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
+from credent.model.expressions import spell_constant
 from credent.model.rules import Ruleset
 from credent.runtime.actions import run_case
-from credent.runtime.beliefs.slots import Slots
+from credent.runtime.one_line import LineCase, run_line
 from credent.runtime.options import FIRING_LIMIT, Options
 from credent.runtime.own_texts import OwnTexts
+from credent.runtime.queries import find, reasons
 from credent.runtime.recording import Recorder
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
+from credent.values.kinds import shown
 from credent.values.terms import ranked, term_for
-from credent.values.thresholds import least_for
 
 #: How many conclusions a notebook shows.
 _SHOWN = 100
@@ -34,6 +37,9 @@ class Result(Mapping[str, float]):
 
     #: The facts as the host gave them, where action rules may have changed them since.
     given: Facts | None = None
+
+    #: The id of its session in the trail, if it has one.
+    session_id: str | None = None
 
     def __init__(self, session: Session, given: Facts | None = None) -> None:
         self.session, self.given = session, given
@@ -70,10 +76,12 @@ class Result(Mapping[str, float]):
         """Pickled as the facts that stand, so that worker processes can return it."""
         session = self.session
         options, told = session.options._replace(functions=None), list(session.beliefs.all_told())
-        return _unpickled, (session.program.ruleset, options, told, self.actions, self.given)
+        rest = self.actions, self.given, session.beliefs.given(), self.session_id
+        return _unpickled, (session.program.ruleset, options, told, *rest)
 
     def __repr__(self) -> str:
-        return f"Result({self._ranked!r})"
+        outputs = f", outputs={self.outputs!r}" if self.outputs else ""
+        return f"Result({self._ranked!r}{outputs})"
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -81,13 +89,29 @@ class Result(Mapping[str, float]):
         cells = ((escape(text), cf, term_for(cf)) for text, cf in islice(self.items(), _SHOWN))
         rows = "".join(f"<tr><td>{s}</td><td>{cf:+.3f}</td><td>{t}</td></tr>" for s, cf, t in cells)
         more = f"<caption>the first {_SHOWN} of {len(self):,}</caption>" * (len(self) > _SHOWN)
-        return f"<table>{more}<tr><th>conclusion</th><th>cf</th><th>term</th></tr>{rows}</table>"
+        table = f"<table>{more}<tr><th>conclusion</th><th>cf</th><th>term</th></tr>{rows}</table>"
+        values = ((escape(name), escape(spell_constant(v))) for name, v in self.outputs.items())
+        rows = "".join(f"<tr><td>{name}</td><td>{value}</td></tr>" for name, value in values)
+        return (rows and f"<table><tr><th>output</th><th>value</th></tr>{rows}</table>") + table
 
     def items(self) -> ItemsView[str, float]:
         return self._ranked.items()
 
     def values(self) -> ValuesView[float]:
         return self._ranked.values()
+
+    def reasons(self, goal: str, /, **parameters: Any) -> list[str]:
+        """The `{reason}` texts behind a LET, or on the side of a statement's certainty."""
+        return reasons(self.session, goal, parameters)
+
+    def find(self, sentence: str, /, **parameters: Any) -> list[tuple[dict[str, Any], float]]:
+        """The values of its variables for each statement that fits, the most certain first."""
+        return find(self.session, sentence, parameters)
+
+    @cached_property
+    def outputs(self) -> dict[str, Any]:
+        """The value of each LET, with None for a missing one."""
+        return self.session.beliefs.outputs()
 
     @property
     def contradictions(self) -> list[Contradiction]:
@@ -120,13 +144,18 @@ class Result(Mapping[str, float]):
 class _SlotResult(Result):
     """Of a ruleset that is one straight line. It builds a session only if someone asks why."""
 
-    def __init__(self, program: Program, slots: Slots, facts: Facts, options: Options) -> None:
-        self._program, self._slots, self._facts, self._options = program, slots, facts, options
-        self._slot_of, self._certainties = slots.code.by_text, slots.certainties
+    def __init__(self, program: Program, case: LineCase, facts: Facts, options: Options) -> None:
+        self._program, self._facts, self._options = program, facts, options
+        self._slots, self._slot_of, self._inputs, self._named = case
+        self._certainties = self._slots.certainties
 
     @cached_property
     def session(self) -> Session:  # type: ignore[override]
-        return run_case(Session(self._program, self._options), self._facts)
+        return run_case(Session(self._program, self._options), self._facts, data=self._inputs)
+
+    @cached_property
+    def outputs(self) -> dict[str, Any]:
+        return {name: shown(self._named[name]) for name in self._program.decisions}
 
     def __getitem__(self, statement: str) -> float:
         try:
@@ -155,6 +184,7 @@ def consult(
     rules: Ruleset,
     facts: Facts | None = None,
     *,
+    data: Any = None,
     threshold: float | None = None,
     strict: bool = True,
     audit: Any = None,
@@ -163,21 +193,24 @@ def consult(
     listener: Listener | None = None,
     firing_limit: int = FIRING_LIMIT,
 ) -> Result:
-    """What a fresh engine concludes after `reset`, these facts and `run`."""
+    """What a fresh engine concludes after `reset`, these inputs and facts, and `run`.
+
+    `data` is a record with the inputs: a mapping, a dataclass, or an attrs or pydantic object.
+    """
     program = compiled(rules)
     options = Options(threshold, strict, functions, firing_limit)
+    facts = {} if facts is None else facts
     if audit is None and listener is None and type(facts) is dict:
         if threshold is not None:
             options = options.checked()
-        if slots := _run_straight(program, facts, options):
-            return _SlotResult(program, slots, facts.copy(), options)
+        if case := run_line(program, facts, data, options):
+            return _SlotResult(program, case, facts.copy(), options)
     options = options.checked()
     recorder = Recorder.wanted(audit, listener, rules, options, context)
     session = Session(program, options, recorder)
-    facts = {} if facts is None else facts
     given = _copied(facts) if program.branches else None
     try:
-        run_case(session, facts if given is None else given)
+        run_case(session, facts if given is None else given, data=data)
         if recorder:
             recorder.begin()
     except BaseException as error:
@@ -186,7 +219,10 @@ def consult(
         raise
     finally:
         session.end()
-    return Result(session, given)
+    result = Result(session, given)
+    if recorder and recorder.log:
+        result.session_id = recorder.log.id
+    return result
 
 
 def _copied(facts: Facts) -> Facts:
@@ -196,37 +232,18 @@ def _copied(facts: Facts) -> Facts:
 
 
 def _unpickled(
-    rules: Ruleset, options: Options, told: list[FactChange], actions: list[ActionFired], given: Any
+    rules: Ruleset,
+    options: Options,
+    told: list[FactChange],
+    actions: list[ActionFired],
+    given: Any,
+    inputs: Given,
+    session_id: str | None,
 ) -> Result:
     session = Session(compiled(rules), options)
+    session.set_inputs(inputs)
     session.apply(told)
     session.actions = actions
-    return Result(session, given)
-
-
-def _run_straight(program: Program, facts: dict[Any, Any], options: Options) -> Slots | None:
-    """None unless the ruleset is one straight line, and each fact is spelled as in a rule."""
-    code = program.straight
-    if code is None or not code.by_text:
-        return None
-    told, slots = [0.0] * len(code.plan.slots), code.by_text
-    for table, key, own, source in (
-        own_changes(program, options.strict) if program.ruleset.facts else ()
-    ):
-        if key or own is None or source is not None:
-            return None
-        told[code.plan.slots[table]] = own
-    try:
-        for sentence, cf in facts.items():
-            if type(cf) is not float:
-                if type(cf) is not int or abs(cf) > 1:
-                    return None
-                cf = float(cf)
-            if not -1.0 <= cf <= 1.0:
-                return None
-            told[slots[sentence]] = cf
-    except KeyError:
-        return None
-    result = Slots(code, least_for(options.threshold, program.ruleset.threshold), told)
-    result.run(*code.plan.lines.values())
+    result = Result(session, given)
+    result.session_id = session_id
     return result

@@ -41,6 +41,10 @@ class InvalidFact(CredentError, ValueError, TypeError, KeyError):
     """A fact that cannot be declared. It is each error that Experta raises for one."""
 
 
+class InvalidInput(CredentError, ValueError):
+    """A record that lacks an input, or has a wrong value for one."""
+
+
 class InvalidRule(CredentError, TypeError):
     """A rule in Python that cannot work. It is a TypeError too, as in Experta."""
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from credent.model.rules import Action, Inference, Ruleset
+from credent.model.rules import Action, Assignment, Inference, Ruleset
 from credent.model.statements import Statement
 
 
@@ -28,6 +28,19 @@ class FactRetracted(NamedTuple):
     cf: float | None = None
     source: str | None = None
     action: str | None = None
+
+
+class InputsSet(NamedTuple):
+    #: The checked value of each input that was given, and None for each that was withdrawn.
+    values: Mapping[str, Any]
+
+
+class ValueDecided(NamedTuple):
+    """A LET has its first value, a new one, or the same from another rule. None is missing."""
+
+    name: str
+    value: Any
+    rule: Assignment | None
 
 
 class Firing(NamedTuple):
@@ -89,6 +102,8 @@ class Failed(NamedTuple):
 Event = (
     FactAsserted
     | FactRetracted
+    | InputsSet
+    | ValueDecided
     | Firing
     | ActionFired
     | ActionFailed

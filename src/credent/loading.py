@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import partial, reduce
+from operator import or_
 from typing import Any
 
 from credent.bayes.hypotheses import bayes_model
@@ -12,7 +14,8 @@ from credent.compiler.told import check_spelling
 from credent.errors import CredentError, Place
 from credent.files import FilePath, read_text
 from credent.language.combining import combined
-from credent.language.reader import parse_settings, parse_text
+from credent.language.declarations import Declared
+from credent.language.reader import declared_in, parse_settings, parse_text
 from credent.language.settings import MEASURES
 from credent.model.rules import Ruleset, Told
 
@@ -28,6 +31,9 @@ def load(*paths: FilePath, encoding: str | None = None, **table_options: Any) ->
         raise CredentError("load needs the path of a rule file")
     texts = {os.fspath(path): read_text(path, encoding) for path in paths if not _is_table(path)}
     settings = [parse_settings(text, name) for name, text in texts.items() if len(paths) > 1]
+    declared = reduce(
+        or_, (declared_in(*each[::-1]) for each in texts.items() if settings), Declared()
+    )
     tables = [path for path in paths if _is_table(path)]
     options = {name: value for name, value in table_options.items() if value is not None}
     if options and not tables:
@@ -36,7 +42,9 @@ def load(*paths: FilePath, encoding: str | None = None, **table_options: Any) ->
     parts: list[Ruleset] = []
     for path in paths:
         if (name := os.fspath(path)) in texts:
-            parts.append(parse_text(texts[name], name, **_settings_of(*settings, *parts)))
+            parts.append(
+                parse_text(texts[name], name, declared=declared, **_settings_of(*settings, *parts))
+            )
         elif tables:
             from credent.knowledge_tables.reader import read_knowledge
 
@@ -55,6 +63,14 @@ def parse(text: str, name: str = "<rules>") -> Ruleset:
     return _checked(parse_text(text, name))
 
 
+def parse_beside(added: Sequence[Ruleset | str], rules: Ruleset) -> list[Ruleset]:
+    """Texts that are to join a ruleset. Those that use its names are checked only with it."""
+    names = (declared_in(e, "<rules>") if isinstance(e, str) else Declared.of(e) for e in added)
+    declared = reduce(or_, names, Declared.of(rules))
+    read = partial(parse_text, declared=declared) if declared else parse
+    return [read(each) if isinstance(each, str) else each for each in added]
+
+
 def load_facts(path: FilePath, ruleset: Ruleset, encoding: str | None = None) -> Sequence[Told]:
     """The facts of a text file, a table or a JSON file, in the ruleset's terms."""
     if _is_table(path) or os.fspath(path).lower().endswith(".json"):
@@ -65,14 +81,20 @@ def load_facts(path: FilePath, ruleset: Ruleset, encoding: str | None = None) ->
 
 
 def parse_facts(text: str, ruleset: Ruleset, name: str = "<facts>") -> Sequence[Told]:
-    parsed = parse_text(text, name, **_settings_of(ruleset))
+    parsed = parse_text(text, name, declared=Declared.of(ruleset), **_settings_of(ruleset))
     for rule in parsed.rules:
         hint = "a file with rules is named *.rules, or comes first"
         raise CredentError(f"{rule.name} is a rule, and facts were expected", rule.place, hint)
     if parsed.is_bayesian:
         raise CredentError("facts were expected, and these are probabilities", Place(name))
     other_measures = parsed.measures not in (None, ruleset.measures or MEASURES[0])
-    if parsed.threshold is not None or parsed.sources or parsed.aliases or other_measures:
+    if (
+        parsed.threshold is not None
+        or parsed.sources
+        or parsed.aliases
+        or parsed.inputs
+        or other_measures
+    ):
         cause = f"{name} holds settings that belong with the rules"
         raise CredentError(cause, hint="move them there, or name this file *.rules")
     return parsed.facts

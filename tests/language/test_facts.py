@@ -4,7 +4,7 @@ import pytest
 
 from credent.errors import Place
 from credent.language.reader import parse_text
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.rules import Told
 from credent.model.statements import tokenize
 

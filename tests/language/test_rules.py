@@ -5,8 +5,9 @@ from pytest import approx
 
 from credent.errors import Place
 from credent.language.reader import parse_text
-from credent.model.conditions import And, Not, Or, Pattern, Unknown
+from credent.model.conditions import And, Not, Or, Unknown
 from credent.model.expressions import Arithmetic, Comparison
+from credent.model.patterns import Pattern
 from credent.model.rules import Assert, Call, Halt, Inference, Retract
 from credent.model.statements import Quoted, Variable
 

@@ -34,11 +34,10 @@ SLIPS = [
     ("IF it is dark THEN light the lamp; Else open the blinds", '"Else" in'),
     ("IF it is dark THEN light the lamp unless it is late", '"unless" in'),
     ("IF it is dark THEN NOT it is day", "NOT cannot stand after THEN"),
-    ("IF it goes to ?land AND ?land in (Peru, Chile) THEN it flies", "value in a list"),
     ("IF it goes to ?land AND ?land not in [Peru, Chile] THEN it flies", "value in a list"),
     ("IF it goes to ?land AND ?land is one of (Peru, Chile) THEN it flies", "value in a list"),
     ("IF age is ?n AND ?n between 18 AND 65 THEN it fits", "no comparison"),
-    ("IF age is ?n AND even(?n) THEN it fits", "calls a function"),
+    ("IF age is ?n AND even(?n) THEN it fits", 'no function "even"'),
     ("IF today is ?day AND ?day != 25/12/2030 THEN it opens", "25/12/2030 .* value or a calc"),
     ("IF today is ?day AND ?day > 25-12-2030 THEN it opens", "25-12-2030 .* value or a calc"),
     ("IF today is ?day AND ?day = 2030/12/25 THEN it opens", "2030/12/25 .* value or a calc"),
@@ -62,7 +61,7 @@ def test_a_slip_is_refused_with_its_line(text, cause):
 
 @pytest.mark.parametrize("text", [text for text, _ in SLIPS])
 def test_a_trails_text_is_read_with_its_slips_and_can_be_spelled_without_them(text):
-    recorded = parse_text(text, recorded=True)
+    recorded = parse_text(text, recorded=True, first_language=True)
     if "10_000" not in text and "5k" not in text:
         assert parse_text(spell_ruleset(recorded)).rules == recorded.rules
     assert recorded.rules

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from credent.language.reader import parse_text
 from credent.language.writing import spell_condition, spell_rule, spell_ruleset
-from credent.model.conditions import And, Exists, ForAll, Not, Or, Pattern, Predicate, Unknown
+from credent.model.conditions import And, Exists, ForAll, Not, Or, Predicate, Unknown
 from credent.model.expressions import Arithmetic, Comparison
+from credent.model.patterns import Pattern
 from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset, Told
 from credent.model.statements import Quoted, Variable, as_token, spell, tokenize, without_not
 

@@ -15,7 +15,7 @@ from credent.compiler.normalise import premise_of
 from credent.compiler.program import Program
 from credent.compiler.schemas import Location
 from credent.errors import CredentError, assert_never
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.rules import Assert, Inference
 from credent.model.statements import Statement, Variable
 from credent.model.unify import filled, unify

@@ -17,7 +17,8 @@ from credent.batch.value_columns import ValueColumn
 from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.errors import CredentError
-from credent.model.conditions import Pattern, compared_by_size, patterns_in
+from credent.model.conditions import compared_by_size, patterns_in
+from credent.model.patterns import Pattern
 from credent.model.statements import Statement, Variable, fold, spell, tokenize
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 

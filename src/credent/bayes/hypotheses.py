@@ -23,7 +23,8 @@ from credent.bayes.evidence import (
     splits_of,
 )
 from credent.errors import CredentError, UnknownStatement
-from credent.model.conditions import And, Condition, Not, Pattern, patterns_in
+from credent.model.conditions import And, Condition, Not, patterns_in
+from credent.model.patterns import Pattern
 from credent.model.probabilities import Conditional, Prior
 from credent.model.rules import Ruleset
 from credent.model.statements import spell

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -11,14 +11,15 @@ from attrs import evolve
 from credent.compiler import ir
 from credent.compiler.emit import inference as code
 from credent.compiler.emit.guards import naming
-from credent.compiler.emit.source import Function
 from credent.compiler.normalise import check_bound, scoped
 from credent.compiler.plan import FEW_FACTS, Guess, mean_fanout
 from credent.compiler.rule_plans import PlannedInference
 from credent.compiler.schemas import picker, values_in
+from credent.compiler.source import Function
 from credent.compiler.tables import Tables
 from credent.errors import assert_never
-from credent.model.conditions import Pattern
+from credent.model.expressions import names_in
+from credent.model.patterns import Pattern
 from credent.model.rules import Inference
 from credent.model.statements import Variable, in_field_order
 from credent.model.unify import unify
@@ -26,17 +27,30 @@ from credent.model.unify import unify
 #: Python allows only so many nested blocks.
 _DEEPEST = 12
 
+_BEST = Variable("#best")
+
 
 class Derivation(PlannedInference):
     """An inference rule with its code, which is written when it is first needed."""
 
-    def __init__(self, rule: Inference, premise: ir.Node, factor: float, tables: Tables) -> None:
-        super().__init__(rule, _prepared(premise))
+    def __init__(
+        self,
+        rule: Inference,
+        premise: ir.Node,
+        factor: float,
+        tables: Tables,
+        target: int | None = None,
+    ) -> None:
+        """The premise is `prepared`. A `target` is a table of the compiler's, without a schema."""
+        super().__init__(rule, premise)
         check_bound(self.premise, rule.conclusion.terms)
-        vocabulary, self.factor = tables.vocabulary, factor
+        vocabulary, self.factor, self.formulas = tables.vocabulary, factor, tables.formulas
         self.conclusion = vocabulary.respelled(rule.conclusion)
-        schema = vocabulary.schema_of(rule.conclusion)
-        self.target, self.key_terms = schema.number, schema.key_terms(rule.conclusion)
+        if target is None:
+            schema = vocabulary.schema_of(rule.conclusion)
+            self.target, self.key_terms = schema.number, schema.key_terms(rule.conclusion)
+        else:
+            self.target, self.key_terms = target, rule.conclusion.terms
         bound = ir.bound_by(self.premise)
         self.variables = tuple(variable for variable in ir.free(self.premise) if variable in bound)
         self.direct = len(self.key_terms) == len(bound) and set(self.key_terms) == bound
@@ -44,19 +58,31 @@ class Derivation(PlannedInference):
             self.variables = self.key_terms
         self.reads = {a: tables.table_of(a.pattern, rule.name) for a in ir.atoms(self.premise)}
         self.is_propositional = (
-            not self.key_terms
-            and _is_propositional(self.premise)
-            and not any(vocabulary.schema_of(atom.pattern).width for atom in self.reads)
-            and vocabulary.schemas.keys() >= {*self.reads.values()}
+            target is None and not self.key_terms and is_propositional(premise, self.reads, tables)
         )
+        #: Its atoms, if it is a short conjunction of atoms and guards. Else none.
+        self.seeds = _seeds(ir.conjuncts(self.premise))
+        self.computed = [] if self.seeds else ir.computed(premise)
+        self.names = names_read(self.computed, tables)
+        self.needs_values = bool(self.computed) or self.target in tables.chosen
+        self.totals = {}
         #: The tables without which it cannot fire.
         self.required = [
             self.reads[p] for p in ir.conjuncts(self.premise) if isinstance(p, ir.Atom)
         ]
         self.unprompted = not _needs_evidence(self.premise)
-        #: Its atoms, if it is a short conjunction of atoms and guards. Else none.
-        self.seeds = _seeds(ir.conjuncts(self.premise))
         self._guessed: dict[tuple[Function, ir.Atom | None], tuple[Any, bool]] = {}
+
+    def triggers(self) -> dict[ir.Atom, int]:
+        """The tables whose changes it must see, each with the atom that spells their keys."""
+        if not self.totals:
+            return self.reads
+        summed = {atom for node in self.totals for atom in ir.atoms(node)}
+        found = {atom: table for atom, table in self.reads.items() if atom not in summed}
+        for node, total in self.totals.items():
+            keys = node.variables if isinstance(node, ir.Bind) else (*ir.free(node), _BEST)
+            found[ir.Atom(Pattern(keys))] = total.table
+        return found
 
     @cached_property
     def evaluate(self) -> Function:
@@ -115,7 +141,23 @@ def _same(keys: Collection[Any]) -> Collection[Any]:
     return keys
 
 
-def _prepared(premise: ir.Node) -> ir.Node:
+def is_propositional(premise: ir.Node, reads: Mapping[ir.Atom, int], tables: Tables) -> bool:
+    """Whether it has no variables, and reads only sentences whose tables have no columns."""
+    vocabulary = tables.vocabulary
+    return (
+        _is_propositional(premise)
+        and not any(vocabulary.schema_of(atom.pattern).width for atom in reads)
+        and vocabulary.schemas.keys() >= {*reads.values()}
+    )
+
+
+def names_read(computed: Iterable[ir.Graded | ir.Bind], tables: Tables) -> set[str]:
+    """Those inside an aggregate are left to the rule that concludes its members."""
+    names = (name for node in computed for name in names_in(node.expression, False))
+    return set(map(tables.formulas.inputs.root_of, names))
+
+
+def prepared(premise: ir.Node) -> ir.Node:
     """Unnamed fields count as variables, except that an OR's branch counts once, at its best."""
     if not any(atom.pattern.kind or _anonymous(atom) for atom in ir.atoms(premise)):
         return scoped(premise)
@@ -149,9 +191,11 @@ def _is_propositional(node: ir.Node) -> bool:
     match node:
         case ir.Atom():
             return True
+        case ir.Graded():
+            return not node.variables
         case ir.AllOf() | ir.AnyOf() | ir.NoEvidence() | ir.HasEvidence():
             return bool(node.parts) and all(map(_is_propositional, node.parts))
-        case ir.Guard() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
+        case ir.Guard() | ir.Bind() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
             return False
         case _:
             assert_never(node)

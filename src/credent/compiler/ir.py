@@ -12,8 +12,9 @@ from itertools import chain
 from attrs import evolve, frozen
 
 from credent.errors import assert_never
-from credent.model.conditions import Pattern, Predicate
-from credent.model.expressions import Comparison, operands_of
+from credent.model.conditions import Predicate
+from credent.model.expressions import Aggregate, Comparison, Expression, operands_of, variables_in
+from credent.model.patterns import Pattern
 from credent.model.statements import Variable
 
 
@@ -57,6 +58,36 @@ class Guard:
         test = self.test
         is_equality = isinstance(test, Comparison) and test.is_equality
         return not is_equality or any(map(operands_of, operands_of(test)))  # type: ignore[arg-type]
+
+
+@frozen(eq=False)
+class Graded:
+    """An expression over inputs, values and variables: +1, -1, 0 if it is missing, or a ramp."""
+
+    expression: Expression
+    negated: bool = False
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return variables_in(self.expression)
+
+
+@frozen(eq=False)
+class Bind:
+    """`?x = expression`: +1 for the one value that the expression has, if it has one."""
+
+    variable: Variable
+    expression: Expression
+    #: The variables that must be bound first. For an aggregate, they are its group.
+    needs: tuple[Variable, ...]
+
+    @property
+    def is_total(self) -> bool:
+        return isinstance(self.expression, Aggregate)
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return (*self.needs, self.variable)
 
 
 @frozen(eq=False)
@@ -115,7 +146,7 @@ class HasEvidence(Quantifier):
 
 
 Quantified = Some | BestOf | NoneOf | Every | NoEvidence | HasEvidence
-Node = Atom | Guard | AllOf | AnyOf | Quantified
+Node = Atom | Guard | Graded | Bind | AllOf | AnyOf | Quantified
 
 
 def all_of(parts: Iterable[Node]) -> Node:
@@ -134,7 +165,7 @@ def conjuncts(node: Node) -> tuple[Node, ...]:
 
 def children(node: Node) -> tuple[Node, ...]:
     match node:
-        case Atom() | Guard():
+        case Atom() | Guard() | Graded() | Bind():
             return ()
         case AllOf() | AnyOf() | Some() | BestOf() | NoneOf() | NoEvidence() | HasEvidence():
             return node.parts
@@ -159,7 +190,7 @@ def atoms(node: Node) -> list[Atom]:
 def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
     """The tree with `change` applied to every node, from the leaves up."""
     match node:
-        case Atom() | Guard():
+        case Atom() | Guard() | Graded() | Bind():
             return change(node)
         case AllOf() | AnyOf() | Some() | BestOf() | NoneOf() | NoEvidence() | HasEvidence():
             return change(evolve(node, parts=tuple(rewritten(p, change) for p in node.parts)))
@@ -173,7 +204,7 @@ def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
 def free(node: Node) -> list[Variable]:
     """The variables that it shares with what is around it, in order."""
     match node:
-        case Atom() | Guard():
+        case Atom() | Guard() | Graded() | Bind():
             return list(node.variables)
         case AllOf() | AnyOf() | Quantifier():
             inside = dict.fromkeys(chain.from_iterable(map(free, children(node))))
@@ -193,15 +224,23 @@ def bound_by(node: Node) -> set[Variable]:
             return set.intersection(*map(bound_by, node.parts)) if node.parts else set()
         case BestOf():
             return bound_by(AllOf(node.parts)) - node.own
-        case Guard() | Some() | NoneOf() | Every() | NoEvidence() | HasEvidence():
+        case Bind():
+            return {node.variable}
+        case Guard() | Graded() | Some() | NoneOf() | Every() | NoEvidence() | HasEvidence():
             return set()
         case _:
             assert_never(node)
 
 
 def can_raise(node: Node) -> bool:
-    """Whether a guard in it can raise. Such a node is tested after the others have held."""
-    return any(isinstance(each, Guard) and each.can_raise for each in walk(node))
+    """Whether a part of it can raise. Such a node is tested after the others have held."""
+    return any(
+        e.can_raise if isinstance(e, Guard) else isinstance(e, (Graded, Bind)) for e in walk(node)
+    )
+
+
+def computed(node: Node) -> list[Graded | Bind]:
+    return [each for each in walk(node) if isinstance(each, (Graded, Bind))]
 
 
 def polarities(node: Node, helps: bool = True) -> Iterator[tuple[Atom, bool]]:
@@ -209,7 +248,7 @@ def polarities(node: Node, helps: bool = True) -> Iterator[tuple[Atom, bool]]:
     match node:
         case Atom():
             yield node, helps
-        case Guard() | AllOf() | AnyOf() | Some() | BestOf() | HasEvidence():
+        case Guard() | Graded() | Bind() | AllOf() | AnyOf() | Some() | BestOf() | HasEvidence():
             for child in children(node):
                 yield from polarities(child, helps)
         case NoneOf() | NoEvidence() | Every():

@@ -11,15 +11,16 @@ from typing import Any
 from attrs import evolve, frozen
 
 from credent.compiler import ir
+from credent.compiler.bindings import with_bindings
 from credent.errors import CredentError, assert_never
 from credent.model.conditions import (
     And,
+    Computed,
     Condition,
     Exists,
     ForAll,
     Not,
     Or,
-    Pattern,
     Predicate,
     Unknown,
     conditions_in,
@@ -27,7 +28,8 @@ from credent.model.conditions import (
     with_leaves,
 )
 from credent.model.expressions import Comparison, substituted
-from credent.model.rules import Action, Inference, patterns_of
+from credent.model.patterns import Pattern
+from credent.model.rules import Assignment, ModelRule, patterns_of
 from credent.model.statements import Variable
 from credent.model.unify import filled
 
@@ -35,19 +37,28 @@ from credent.model.unify import filled
 MAX_BRANCHES = 4096
 
 
-def premise_of(rule: Inference | Action) -> ir.Node:
+def premise_of(rule: ModelRule) -> ir.Node:
     """The premise without NOT. Its variables still need `scoped`."""
-    patterns = patterns_of(rule)
+    patterns, premise = patterns_of(rule), rule.premise
     shared = {variable for each in patterns if each.kind is None for variable in each.variables}
-    if not shared or not any(pattern.kind for pattern in patterns):
-        return _normal(rule.premise)
 
-    def with_tokens(leaf: Condition) -> Condition:
+    def with_tokens(leaf: Any) -> Any:
         if isinstance(leaf, Pattern) and leaf.kind:
             return evolve(leaf, tokens=tuple(filter(shared.__contains__, leaf.variables)))
+        if isinstance(leaf, Computed) and any(each.kind for each in patterns_in(leaf)):
+            # Only COUNT and its like have a class, and they are `?n = aggregate`.
+            test: Any = leaf.expression
+            total = evolve(test.right, pattern=with_tokens(test.right.pattern))
+            return Computed(evolve(test, right=total))
         return leaf
 
-    return _normal(with_leaves(rule.premise, with_tokens))
+    if shared and any(pattern.kind for pattern in patterns):
+        premise = with_leaves(premise, with_tokens)
+    node = _normal(premise)
+    value = rule.expression if isinstance(rule, Assignment) else None
+    if not value and all(type(part) is ir.Atom for part in ir.conjuncts(node)):
+        return node
+    return with_bindings(node, set(_matched([node])), value)
 
 
 def branches(
@@ -74,7 +85,7 @@ def check_bound(node: ir.Node, used: Iterable[Any]) -> None:
     bound = ir.bound_by(node)
     for term in (*ir.free(node), *used):
         if isinstance(term, Variable) and term not in bound and not term.anonymous:
-            hint = "a sentence must bind it in each branch of an OR; UNKNOWN and comparisons do not"
+            hint = "a sentence or an = must bind it in each branch of an OR; UNKNOWN does not"
             raise CredentError(f"the variable {term} is unbound", hint=hint)
 
 
@@ -115,6 +126,8 @@ def _normal(condition: Condition, negated: bool = False) -> ir.Node:
             return ir.Atom(condition, -1 if negated else 1)
         case Comparison() | Predicate():
             return ir.Guard(condition, negated)
+        case Computed():
+            return ir.Graded(condition.expression, negated)
         case Unknown():
             return (ir.HasEvidence if negated else ir.NoEvidence)((ir.Atom(condition.part, 0),))
         case _ if negated and _is_crisp(condition):
@@ -174,6 +187,10 @@ class _Scope:
                 return ir.Atom(renamed(node.pattern, self.eventually), node.sign, rest)
             case ir.Guard():
                 return self._guard(node)
+            case ir.Graded() | ir.Bind():
+                # These never stand inside a quantifier, so their variables keep their names.
+                self.so_far.update((v, v) for v in _matched([node]))
+                return node
             case ir.AllOf():
                 return ir.all_of([self.visit(part) for part in node.parts])
             case ir.AnyOf():
@@ -217,14 +234,16 @@ class _Scope:
 
 
 def _matched(parts: Sequence[ir.Node]) -> Iterator[Variable]:
-    """The variables and aliases of the atoms that stand outside any quantifier."""
+    """The variables and aliases of the atoms and bindings that stand outside any quantifier."""
     for part in parts:
         match part:
             case ir.Atom():
                 yield from part.names
             case ir.AllOf() | ir.AnyOf():
                 yield from _matched(part.parts)
-            case ir.Guard() | ir.Quantifier():
+            case ir.Bind():
+                yield part.variable
+            case ir.Guard() | ir.Graded() | ir.Quantifier():
                 pass
             case _:
                 assert_never(part)

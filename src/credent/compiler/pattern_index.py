@@ -11,7 +11,7 @@ from attrs import evolve
 from credent.compiler.normalise import renamed
 from credent.compiler.schemas import picker
 from credent.experta_compat.facts import MOST_FORMS, defaulted_fields
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.statements import FieldName, Statement, Variable, field_path
 
 Target = TypeVar("Target")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from credent.compiler import ir
 from credent.compiler.normalise import check_branches
 from credent.compiler.schemas import picker
-from credent.errors import assert_never
+from credent.errors import CredentError, assert_never
 from credent.model.statements import Variable
 
 #: How many rows an atom is expected to give for one set of values of the known variables.
@@ -56,10 +56,12 @@ def ways_to_bind(
             continue
         filters = [p for p in left if isinstance(p, ir.Atom) and bound.issuperset(p.variables)]
         binders = [p for p in left if ir.bound_by(p) - bound and ir.bound_by(p) & (wanted | bound)]
+        if any(not isinstance(each, ir.Atom) for each in binders):
+            binders = _ready(left, binders, bound)
         chosen = _most_selective(binders, bound, ir.bound_by, fanout)
         steps = steps + [JoinStep(atom, bound) for atom in filters]
         left = [part for part in left if part is not chosen and part not in filters]
-        if isinstance(chosen, ir.Atom) or _is_one_loop(chosen, binders, bound):
+        if isinstance(chosen, (ir.Atom, ir.Bind)) or _is_one_loop(chosen, binders, bound):
             unfinished.append(
                 ([*steps, JoinStep(chosen, bound)], left, bound | ir.bound_by(chosen))
             )
@@ -101,7 +103,7 @@ def surroundings(
     match node:
         case ir.Atom():
             yield node, around
-        case ir.Guard() | ir.AnyOf():
+        case ir.Guard() | ir.Graded() | ir.Bind() | ir.AnyOf():
             for part in ir.children(node):
                 yield from surroundings(part, around)
         case (
@@ -119,6 +121,22 @@ def surroundings(
                 yield from surroundings(part, inside)
         case _:
             assert_never(node)
+
+
+def _ready(
+    left: Sequence[ir.Node], binders: Sequence[ir.Node], bound: frozenset[Variable]
+) -> list[ir.Node]:
+    """A binding must wait for what it needs, even if nothing else wants those variables."""
+    waiting = [each for each in binders if isinstance(each, ir.Bind) and not bound >= {*each.needs}]
+    needed = [each for each in left if waiting and ir.bound_by(each) - bound]
+    ready = [
+        each
+        for each in [each for each in binders if each not in waiting] or needed
+        if not isinstance(each, ir.Bind) or bound >= {*each.needs}
+    ]
+    if not ready:
+        raise CredentError("its variables are computed from each other")
+    return ready
 
 
 def _is_one_loop(node: ir.Node, binders: Sequence[ir.Node], bound: frozenset[Variable]) -> bool:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from credent.compiler import ir
+from credent.compiler.bindings import binders_of
 from credent.compiler.emit import actions as code
 from credent.compiler.emit.patterns import row_maker
-from credent.compiler.emit.source import Function, Template
 from credent.compiler.normalise import branches, check_bound, premise_of, scoped
 from credent.compiler.pattern_index import canonical
 from credent.compiler.plan import Fanout, Guess
 from credent.compiler.rule_plans import Alpha, PlannedBranch
+from credent.compiler.source import Function, Template
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import InitialFact
-from credent.model.conditions import Pattern, Predicate
+from credent.model.conditions import Predicate
+from credent.model.patterns import Pattern
 from credent.model.rules import Action, Assert, Call, Inference, Method, Retract
 from credent.model.statements import Variable
 
@@ -86,7 +88,7 @@ class Branch(PlannedBranch):
 
 
 class Production:
-    """An action rule's branches, and the inference rules that stand for its ORs over beliefs."""
+    """An action rule's branches, and the inference rules that stand for what the matcher lacks."""
 
     def __init__(self, action: Action, alphas: Alphas, vocabulary: Vocabulary) -> None:
         self.action = action
@@ -95,7 +97,14 @@ class Production:
         self.spelling = spelling(action, vocabulary)
         self._python = any(isinstance(effect, Method) for effect in action.effects)
         for parts in branches(premise_of(action), whole=_is_one_branch):
-            premise = scoped(ir.AllOf(tuple(self._helped(part, parts) for part in parts)))
+            helped: tuple[ir.Node, ...]
+            if not self._python and ir.computed(ir.AllOf(parts)):
+                # A hidden rule takes the whole premise, since a condition may guard a later one.
+                whole = self._helper(ir.all_of(parts))
+                helped = (*(part for part in parts if isinstance(part, ir.Atom)), whole)
+            else:
+                helped = tuple(self._helped(part, parts) for part in parts)
+            premise = scoped(ir.AllOf(helped))
             if not self._python:
                 check_bound(premise, _terms_used(action))
             parts = self._started(ir.conjuncts(premise))
@@ -103,14 +112,23 @@ class Production:
             self.branches.append(Branch(action, parts, found))
 
     def _helped(self, part: ir.Node, parts: Sequence[ir.Node]) -> ir.Node:
-        """An OR over beliefs becomes a statement that is concluded while the OR holds."""
+        """An OR over beliefs, or an aggregate, becomes a statement that holds while it does."""
+        if computed := ir.computed(part):
+            needs = (
+                each.needs if isinstance(each, ir.Bind) else each.variables for each in computed
+            )
+            given = binders_of(chain.from_iterable(needs), parts)
+            return self._helper(ir.all_of(p for p in parts if p is part or p in given))
         if not isinstance(part, ir.AnyOf) or not any(map(_has_atom, part.parts)):
             return part
         in_place = ir.conjuncts(scoped(ir.AllOf(tuple(parts[: parts.index(part) + 1]))))[-1]
         lacking = set(ir.free(in_place))
         if not any(isinstance(each, (ir.Quantifier, ir.Guard)) for each in ir.walk(part)):
             lacking -= ir.bound_by(part)
-        premise = ir.all_of(p for p in parts if p is part or ir.bound_by(p) & lacking)
+        given = binders_of(lacking, parts)
+        return self._helper(ir.all_of(p for p in parts if p is part or p in given))
+
+    def _helper(self, premise: ir.Node) -> ir.Atom:
         variables = tuple(
             v for v in ir.free(premise) if v in ir.bound_by(premise) and not v.anonymous
         )

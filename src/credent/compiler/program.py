@@ -6,21 +6,27 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from credent.compiler.decisions import Alternative, Decision
 from credent.compiler.derivations import Derivation
 from credent.compiler.emit.guards import naming
-from credent.compiler.emit.source import Function
 from credent.compiler.emit.straight import FloatDialect
-from credent.compiler.ir import Atom, Node, atoms, polarities
+from credent.compiler.formulas.compiled import Formulas
+from credent.compiler.formulas.computations import check_computed
+from credent.compiler.hidden_rules import RuleCompiler
+from credent.compiler.inputs import InputSchema
+from credent.compiler.ir import Atom, atoms, polarities
 from credent.compiler.normalise import premise_of
 from credent.compiler.pattern_index import PatternIndex
 from credent.compiler.productions import Alphas, Branch, Production, spelling
 from credent.compiler.rule_plans import Alpha
-from credent.compiler.straight_lines import StraightPlan
-from credent.compiler.stratify import stratify
+from credent.compiler.source import Function
+from credent.compiler.straight_lines import StraightLine, StraightPlan
+from credent.compiler.stratify import Stage, stratify
 from credent.compiler.tables import Tables
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError, Place
-from credent.model.rules import Inference, Ruleset
+from credent.model.expressions import Name
+from credent.model.rules import Ruleset, expressions_of
 from credent.values.merging import convention_for
 from credent.values.sources import Sources
 from credent.values.terms import TERMS
@@ -54,7 +60,12 @@ class StraightCode(NamedTuple):
     functions: dict[int, Function]
     #: For a network that runs the other stages.
     wiring: Wiring
-    #: The slot of each sentence by its text, if one line is the whole ruleset. Else it is empty.
+
+
+class OneLine(NamedTuple):
+    code: StraightCode
+    line: StraightLine
+    #: The slot of each sentence, by its text.
     by_text: dict[str, int]
 
 
@@ -69,18 +80,33 @@ class Program:
         self.terms = {**TERMS, **dict(ruleset.terms)}
         self.sources = Sources(dict(ruleset.sources))
         self.convention = convention_for(ruleset.measures)
-        self.vocabulary = Vocabulary(ruleset)
-        self.tables = Tables(self.vocabulary)
-        self.derivations: list[Derivation] = []
+        self.inputs = InputSchema(ruleset)
+        self.formulas = Formulas(self.inputs)
+        self.vocabulary = Vocabulary(ruleset, self.inputs.chosen)
+        self.tables = Tables(self.vocabulary, self.formulas)
+        self._compiler = RuleCompiler(self.tables)
+        #: With the hidden ones.
+        self.derivations = self._compiler.derivations
+        #: The hidden rule that concludes the members of each table of totals.
+        self.members = self._compiler.members
+        #: The table behind each aggregate, by the name of its rule.
+        self.totals = self._compiler.totals
         for rule in ruleset.inferences:
             with naming(rule):
-                self._derive(rule, premise_of(rule))
+                factor = rule.cf * self.sources.weight(rule.source)
+                self._compiler.derive(rule, premise_of(rule), factor)
+        #: By the name of each LET, in the order of the file.
+        self.decisions = self._compile_decisions()
         self._compile_actions(previous)
-        self.stages = stratify(self.derivations, self.vocabulary)
+        self.stages = self._staged()
+        #: The rules that read each name, and the stages of the LETs that read a name or a table.
+        self.value_readers: dict[str, list[Derivation]] = {}
+        self.deciders: dict[str | int, list[int]] = {}
+        self._wire_values()
         in_order = sorted(self.derivations, key=lambda each: each.order)
         #: The rules that conclude in each table. Like the readers, they are in the order of firing.
         self.concluded: dict[int, list[Derivation]] = {}
-        for derivation in in_order:
+        for derivation in (each for each in in_order if each.target in self.vocabulary.schemas):
             self.concluded.setdefault(derivation.target, []).append(derivation)
         self._active = [derivation for derivation in in_order if derivation.factor]
         #: For a network that runs every stage.
@@ -105,22 +131,81 @@ class Program:
         schemas, stages = self.vocabulary.schemas, self.stages
         wiring = _wiring([rule for rule in self._active if not stages[rule.stage].is_straight])
         others = {r.target for stage in stages if not stage.is_straight for r in stage.rules}
+        others.update(self.tables.chosen, *(each.tables for each in self.decisions.values()))
         needed = {*wiring.readers, *others, *self.tables.viewed, *self.matched_tables}
         plan = StraightPlan(stages, [t for t, each in schemas.items() if not each.width], needed)
         functions = {
             n: FloatDialect(each, self.convention).function() for n, each in plan.lines.items()
         }
-        is_all = not (needed or self.branches) and len(plan.slots) == len(schemas) - 1
-        texts = self.vocabulary.propositions if is_all else {}
+        return StraightCode(plan, functions, wiring)
+
+    @cached_property
+    def one_line(self) -> OneLine | None:
+        """None unless one straight line is the whole ruleset, with its LETs."""
+        schemas, stages = self.vocabulary.schemas, self.stages
+        rules = [rule for stage in stages for rule in stage.rules]
+        if self.branches or len(rules) > MAX_STRAIGHT_RULES or not stages:
+            return None
+        if any(stage.recursive for stage in stages) or not all(r.is_propositional for r in rules):
+            return None
+        if len(self.vocabulary.proposition_texts) < len(schemas) - 1:
+            return None
+        if self.ruleset.has_data:
+            straight = [stage._replace(is_straight=True) for stage in stages]
+            plan = StraightPlan(straight, list(self.vocabulary.proposition_texts), ())
+            function = FloatDialect(plan.lines[0], self.convention).function()
+        else:
+            assert self.straight is not None
+            plan, function = self.straight.plan, self.straight.functions[0]
+        texts = self.vocabulary.propositions
         by_text = {text: plan.slots[table] for text, (table, _, _) in texts.items()}
-        return StraightCode(plan, functions, wiring, by_text)
+        return OneLine(StraightCode(plan, {0: function}, Wiring({}, [])), plan.lines[0], by_text)
 
     def is_hidden(self, table: int) -> bool:
-        return self.vocabulary.schemas[table].is_hidden
+        schema = self.vocabulary.schemas.get(table)
+        return schema is None or schema.is_hidden
 
-    def _derive(self, rule: Inference, premise: Node) -> None:
-        factor = rule.cf * self.sources.weight(rule.source)
-        self.derivations.append(Derivation(rule, premise, factor, self.tables))
+    def _compile_decisions(self) -> dict[str, Decision]:
+        rows: dict[str, list[Alternative]] = {}
+        for rule in self.ruleset.assignments:
+            with naming(rule):
+                rows.setdefault(rule.output, []).append(self._compiler.alternative(rule))
+        return {name: Decision(name, each, self.formulas) for name, each in rows.items()}
+
+    def _staged(self) -> list[Stage]:
+        """The stages in order and numbered, each checked once the types before it are known."""
+        stages: list[Stage] = []
+        for stage in stratify(self.derivations, [*self.decisions.values()], self.vocabulary):
+            for rule in () if stage.is_straight else stage.rules:
+                with naming(rule.rule):
+                    for node in rule.computed:
+                        check_computed(node, self.formulas)
+                # In a recursion, the matches change while the rule is being weighed.
+                for member in (
+                    () if stage.recursive or rule.seeds else self._compiler.best_matches(rule)
+                ):
+                    self.derivations.append(member)
+                    stages.append(Stage((member,), False, True, False))
+            if stage.decision:
+                stage.decision.check_types()
+            stages.append(stage)
+        for number, stage in enumerate(stages):
+            for each in stage.rules or (stage.decision,):
+                each.stage = number
+        for action in self.ruleset.actions if self.ruleset.has_data else ():
+            with naming(action):
+                for name in (each for each in expressions_of(action) if isinstance(each, Name)):
+                    self.formulas.value(name)
+        return stages
+
+    def _wire_values(self) -> None:
+        for rule in self.derivations:
+            for name in rule.names if rule.factor else ():
+                self.value_readers.setdefault(name, []).append(rule)
+        for each in self.decisions.values():
+            reads: set[str | int] = {*each.names, *each.required, *each.tables, *each.helper_tables}
+            for read in reads:
+                self.deciders.setdefault(read, []).append(each.stage)
 
     def _compile_actions(self, previous: Program | None) -> None:
         self._alphas: Alphas = previous._alphas if previous else Alphas()
@@ -137,7 +222,7 @@ class Program:
                     production = Production(action, self._alphas, self.vocabulary)
                 for helper, premise in production.helpers:
                     self.vocabulary.add_class([helper.conclusion], is_hidden=True)
-                    self._derive(helper, premise)
+                    self._compiler.derive(helper, premise)
                     self._note_matched(atoms(premise))
             self._productions[id(action)] = production
             for branch in production.branches:
@@ -165,7 +250,7 @@ class Program:
 def _wiring(rules: Sequence[Derivation]) -> Wiring:
     readers: Readers = {}
     for rule in rules:
-        for atom, table in rule.reads.items():
+        for atom, table in rule.triggers().items():
             readers.setdefault(table, []).append((rule, atom))
     return Wiring(readers, [rule for rule in rules if rule.unprompted])
 

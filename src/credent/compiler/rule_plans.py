@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import Any
 
-from credent.compiler.ir import Atom, Guard, Node
+from credent.compiler.formulas.compiled import Formulas
+from credent.compiler.formulas.computations import Total
+from credent.compiler.ir import Atom, Bind, Guard, Node, Some
 from credent.compiler.schemas import values_in
-from credent.model.conditions import Pattern
-from credent.model.rules import Action, Inference
+from credent.model.patterns import Pattern
+from credent.model.rules import Action, Assignment, Inference, ModelRule
 from credent.model.statements import Variable
 from credent.model.unify import Bindings
 
 
 class PlannedRule:
-    """A rule of either kind, with its premise in normal form."""
+    """A rule of any kind, with its premise in normal form."""
 
-    rule: Inference | Action
+    rule: ModelRule
     #: What its premise's strength is multiplied by: the cf, times the weight of the source.
     factor = 1.0
 
-    def __init__(self, rule: Inference | Action, premise: Node) -> None:
+    def __init__(self, rule: ModelRule, premise: Node) -> None:
         self.rule, self.premise = rule, premise
         #: The table that each atom reads. An action rule has none, since the matcher serves it.
         self.reads: dict[Atom, int] = {}
@@ -42,11 +44,44 @@ class PlannedInference(PlannedRule):
     direct: bool
     #: It has no variables, and reads and concludes only sentences that have none.
     is_propositional: bool
+    #: It has conditions that are computed, or concludes a sentence of a `one of`.
+    needs_values: bool
+    formulas: Formulas
+    #: The inputs and LETs that its premise reads.
+    names: Set[str]
+    #: The table behind each aggregate, and behind each EXISTS whose best match is maintained.
+    totals: dict[Bind | Some, Total]
     #: Its place in the order of firing, the number of its stage, and the depth of its conclusion.
     order = stage = depth = 0
 
     def values(self, binding: Any) -> Bindings:
         return dict(zip(self.variables, values_in(binding, len(self.variables))))
+
+
+class PlannedAlternative(PlannedRule):
+    """One rule of a LET. If it has variables, a hidden rule concludes those of its value."""
+
+    rule: Assignment
+    helper: PlannedInference | None
+    #: The inputs and LETs that it reads, but for those that only its helper does.
+    names: Set[str]
+
+
+class PlannedDecision:
+    """The rules of one LET, of which the first that holds gives the value."""
+
+    output: str
+    formulas: Formulas
+    #: In the order in which they are tried.
+    rows: Sequence[PlannedAlternative]
+    #: The sentences that its rules read themselves, each with its place among the certainties.
+    tables: dict[int, int]
+    helper_tables: list[int]
+    names: Set[str]
+    #: The required inputs that any rule under it reads. It has no value while one is not given.
+    required: Set[str] = frozenset()
+    stage = 0
+    decide: Callable[..., tuple[Any, Any]]
 
 
 class Alpha:

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from credent.compiler.graph_algorithms import components
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.statements import (
     FieldName,
     Statement,

@@ -11,11 +11,10 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from credent.compiler.schemas import SentenceSchema
-from credent.model.conditions import comparisons_in
-from credent.model.expressions import Constant
+from credent.model.expressions import Constant, operands_of
 from credent.model.rules import Ruleset
 from credent.model.statements import Quoted, Variable, as_token, fold
-from credent.model.value_flow import Places, RuleVariable, Slot, shape_of
+from credent.model.value_flow import Places, RuleVariable, Slot, comparing, shape_of
 
 
 def share_spellings(
@@ -66,8 +65,8 @@ def _compared_words(ruleset: Ruleset) -> dict[Hashable, list[str]]:
     """The words that each variable is compared with."""
     words: dict[Hashable, list[str]] = {}
     for rule in ruleset.rules:
-        for each in comparisons_in(rule.premise):
-            for one, other in ((each.left, each.right), (each.right, each.left)):
-                if isinstance(one, Variable) and isinstance(other, Constant):
-                    words.setdefault(RuleVariable(rule.name, one.name), []).append(other.value)
+        for sides in map(operands_of, comparing(rule)):
+            constants = [side.value for side in sides if isinstance(side, Constant)]
+            for variable in (side for side in sides if isinstance(side, Variable)):
+                words.setdefault(RuleVariable(rule.name, variable.name), []).extend(constants)
     return words

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from credent.compiler.rule_plans import PlannedInference
+from credent.compiler.rule_plans import PlannedDecision, PlannedInference
 from credent.compiler.stratify import Stage
 from credent.values.merging import SAFE_DOUBT
 
@@ -33,13 +33,18 @@ class StraightLine:
         """The conclusions have their slots already, side by side."""
         self.stage, self.slots = stage, slots
         #: By the table of each conclusion.
-        self.runs = {each.rules[0].target: list(_runs(each.rules)) for each in stages}
+        self.runs = {each.rules[0].target: list(_runs(each.rules)) for each in stages if each.rules}
+        #: The table of each conclusion, and each LET, in order.
+        self.steps: list[int | PlannedDecision] = [
+            each.decision or each.rules[0].target for each in stages
+        ]
         self.rules = [rule for runs in self.runs.values() for run in runs for rule in run.rules]
         #: What the code takes as its parameter, in the order of `rules`.
         self.cfs = tuple([rule.factor for rule in self.rules])
-        first = slots[next(iter(self.runs))]
+        first = slots[next(iter(self.runs))] if self.runs else 0
         self.concluded = slice(first, first + len(self.runs))
-        read = (table for rule in self.rules for table in rule.reads.values())
+        read = [table for rule in self.rules for table in rule.reads.values()]
+        read += [table for each in stages if each.decision for table in each.decision.tables]
         #: The tables that it reads, and those that it concludes, since they may be told too.
         self.inputs = list(dict.fromkeys((*read, *self.runs)))
         #: Its conclusions that are copied into their tables, for rules that are not in a line.
@@ -53,7 +58,7 @@ class StraightPlan:
         self, stages: Sequence[Stage], propositions: Sequence[int], needed: Collection[int]
     ) -> None:
         """`propositions` are the tables without columns. Those `needed` must be tables, too."""
-        straight = [stage.rules[0].target for stage in stages if stage.is_straight]
+        straight = [stage.rules[0].target for stage in stages if stage.is_straight and stage.rules]
         #: The slot of each proposition's table.
         self.slots = {t: slot for slot, t in enumerate(dict.fromkeys((*straight, *propositions)))}
         #: By the number of the first stage.

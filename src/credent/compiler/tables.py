@@ -8,11 +8,12 @@ from typing import Any
 
 from credent.compiler.emit.guards import blame
 from credent.compiler.emit.patterns import row_maker, view_key
-from credent.compiler.emit.source import Function
+from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.pattern_index import PatternIndex, canonical, is_projection, item_of
+from credent.compiler.source import Function
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import MOST_FORMS
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.statements import FieldName, Statement
 
 
@@ -33,8 +34,18 @@ class View:
 class Tables:
     """Gives each pattern the table that it reads: that of its schema, or a view of that."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, formulas: Formulas) -> None:
+        self.vocabulary, self.formulas = vocabulary, formulas
+        #: For each `one of`, where the sentence of each choice is kept.
+        self.choices = {
+            each.name: {c: vocabulary.location_of(each.sentence(c), {}) for c in each.choices}
+            for each in formulas.inputs.chosen
+        }
+        #: The way back: by table and key, the name of the input.
+        self.chosen: dict[int, dict[Any, str]] = {}
+        for name, locations in self.choices.items():
+            for table, key in locations.values():
+                self.chosen.setdefault(table, {})[key] = name
         self.views: dict[Pattern, View] = {}
         self.patterns: PatternIndex[View] = PatternIndex()
         #: The tables that have views.

@@ -35,6 +35,7 @@ class FactChange(NamedTuple):
 def changes_for(
     program: Program, facts: Iterable[Told | FactChange], strict: bool
 ) -> list[FactChange]:
+    """Lines that give an input are passed over: `InputSchema.among` reads those."""
     vocabulary = program.vocabulary
     changes: list[FactChange] = []
     file: _File | None = None
@@ -46,6 +47,8 @@ def changes_for(
             hint = 'give a mapping such as {"it rains": 0.8}'
             raise CredentError(f"{fact!r} is not a fact with a certainty", hint=hint)
         sentence, cf, source, place = fact
+        if program.inputs.top and program.inputs.given_by(fact):
+            continue
         try:
             table, key, sign = vocabulary.read(sentence)
             if table == UNMENTIONED and strict:
@@ -82,7 +85,9 @@ def check_spelling(program: Program) -> None:
     for rule, sentence in sentences_of(program.ruleset):
         schema = program.vocabulary.sentence_schema(sentence)
         note((sentence.terms[at] for at in schema.places), rule.place if rule else None)
-    for fact, change in zip(program.ruleset.facts, own_changes(program, False)):
+    program.inputs.among(program.ruleset.facts)
+    facts = (each for each in program.ruleset.facts if not program.inputs.given_by(each))
+    for fact, change in zip(facts, own_changes(program, False)):
         note(_unquoted_data(change.key, fact.sentence), fact.place)
     check_clashes(program)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
@@ -20,8 +21,9 @@ from credent.compiler.schemas import (
 )
 from credent.compiler.spellings import share_spellings
 from credent.errors import CredentError, Place, UnknownStatement
-from credent.model.conditions import Pattern
-from credent.model.rules import Action, Inference, Ruleset, patterns_of
+from credent.model.inputs import Input
+from credent.model.patterns import Pattern
+from credent.model.rules import ModelRule, Ruleset, patterns_of
 from credent.model.statements import (
     Quoted,
     Statement,
@@ -49,15 +51,20 @@ class Vocabulary:
     their first and last tokens, by the text between.
     """
 
-    def __init__(self, ruleset: Ruleset) -> None:
+    def __init__(self, ruleset: Ruleset, chosen: Sequence[Input] = ()) -> None:
+        """`chosen` are the inputs whose choices have sentences."""
         #: Each sentence, with the first rule that has it.
-        self.mentions: dict[tuple[Any, ...], Inference | Action | None] = {}
+        self.mentions: dict[tuple[Any, ...], ModelRule | None] = {}
         classes: dict[type, list[Pattern]] = {}
+        self._inputs = [each.name for each in ruleset.inputs]
         for rule, pattern in _patterns_of(ruleset):
             if pattern.kind is None:
                 self.mentions.setdefault(pattern.terms, rule)
             else:
                 classes.setdefault(pattern.kind, []).append(pattern)
+        # The declaration's spelling comes first, so that results use it.
+        choices = {each.sentence(c).terms: None for each in chosen for c in each.choices}
+        self.mentions = choices | self.mentions if choices else self.mentions
         #: The numbers that no table has yet.
         self.numbers = count(UNMENTIONED + 1)
         self.schemas: dict[int, Schema] = {UNMENTIONED: Schema(UNMENTIONED)}
@@ -167,6 +174,8 @@ class Vocabulary:
             rules.update(dict.fromkeys(meanings.values()))
         match = nearest(str(statement), rules)
         cause = f'no rule mentions "{statement}"'
+        if hint := self._about_inputs(statement):
+            return UnknownStatement(cause, hint=hint)
         if match is None:
             return UnknownStatement(cause)
         where = f" ({describe(rule.name, rule.place)})" if (rule := rules[match]) else ""
@@ -174,6 +183,18 @@ class Vocabulary:
             hint = f'the nearest is "{match}"{where}; to deny that, give it a certainty of -1'
             return UnknownStatement(cause, hint=hint)
         return UnknownStatement(cause, hint=f'did you mean "{match}"?{where}')
+
+    def _about_inputs(self, statement: Statement) -> str | None:
+        """For `age = 20` or `age is 20`, where the rules were meant to compare an input."""
+        name = re.split(r"[\s=]", str(statement))[0]
+        if "=" in str(statement) and (meant := nearest(name, self._inputs)) not in (None, name):
+            return f'did you mean the input "{meant}"?'
+        if name in self._inputs and not any(each[0] == name for each in self.mentions):
+            return f"{name} is an input: give it in data=, or in a file as {name} = ..."
+        compares = re.compile(rf"{re.escape(name)} ?(?:[<>≠≤≥]|[=!]=?)")
+        if not self._inputs and any(compares.match(spell(each)) for each in self.mentions):
+            return f"to compare a value, declare it: INPUT {name}: number"
+        return None
 
     def _add_sentences(self, sentences: Sequence[tuple[Any, ...]]) -> None:
         schema = SentenceSchema(next(self.numbers), sentences)
@@ -214,12 +235,12 @@ class Vocabulary:
         return meanings[0] if meanings else None
 
 
-def sentences_of(ruleset: Ruleset) -> Iterator[tuple[Inference | Action | None, Pattern]]:
+def sentences_of(ruleset: Ruleset) -> Iterator[tuple[ModelRule | None, Pattern]]:
     """Each sentence with its rule, which is None for an alias."""
     return ((rule, pattern) for rule, pattern in _patterns_of(ruleset) if pattern.kind is None)
 
 
-def _patterns_of(ruleset: Ruleset) -> Iterator[tuple[Inference | Action | None, Pattern]]:
+def _patterns_of(ruleset: Ruleset) -> Iterator[tuple[ModelRule | None, Pattern]]:
     yield from ((rule, pattern) for rule in ruleset.rules for pattern in patterns_of(rule))
     yield from ((None, sentence) for _, sentence in ruleset.aliases)
 

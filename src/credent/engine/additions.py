@@ -16,7 +16,8 @@ from credent.compiler.vocabulary import sentences_of
 from credent.engine.rulebook import Rulebook, check_sources
 from credent.errors import CredentError
 from credent.language.combining import RuleNames
-from credent.model.conditions import Pattern, patterns_in
+from credent.model.conditions import patterns_in
+from credent.model.patterns import Pattern
 from credent.model.rules import Inference, Ruleset
 from credent.model.statements import Variable, as_token, fold
 from credent.model.unify import Literals, OverlapIndex
@@ -38,6 +39,8 @@ class Additions:
 
     def take(self, texts: Sequence[Ruleset], python: Mapping[str, Any]) -> bool:
         """Add these rules to those that wait. After it gives False, call only `rulebook`."""
+        if any(each.has_data for each in (self._rulebook.text, *texts)):
+            return False
         try:
             programs = [*map(compiled, texts), Rulebook(Ruleset(), python).program]
             for program in programs:
@@ -76,6 +79,8 @@ class Additions:
         if rules.facts or rules.terms or rules.sources or rules.aliases:
             return False
         if rules.threshold is not None or rules.measures is not None:
+            return False
+        if any(rule.computed for rule in program.derivations):
             return False
         self._spellings.add(rules)
         if self._spellings.may_clash:

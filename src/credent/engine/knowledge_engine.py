@@ -13,8 +13,8 @@ from functools import lru_cache, partial
 from math import inf
 from typing import Any, TypeVar
 
-from credent.engine.rulebook import Rulebook, as_ruleset, original, rules_of
-from credent.engine.state import EngineMatcher, FactsSlot, MatcherSlot, State
+from credent.engine.rulebook import Rulebook, as_rulesets, original, rules_of
+from credent.engine.state import EngineMatcher, FactsSlot, MatcherSlot, OutputsSlot, State
 from credent.errors import CredentError
 from credent.events import Listener
 from credent.experta_compat.bases import (
@@ -30,6 +30,7 @@ from credent.experta_compat.rules import DefFacts, members, rebound
 from credent.model.rules import Ruleset
 from credent.runtime.actions import run
 from credent.runtime.options import FIRING_LIMIT, Options
+from credent.runtime.queries import find, reasons
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
 
@@ -43,7 +44,7 @@ class KnowledgeEngine(BaseEngine):
 
     __matcher__ = EngineMatcher
 
-    facts, matcher = FactsSlot(), MatcherSlot()
+    facts, matcher, outputs = FactsSlot(), MatcherSlot(), OutputsSlot()
 
     def __init__(
         self,
@@ -111,10 +112,23 @@ class KnowledgeEngine(BaseEngine):
         """The statement's certainty now, from all that was told and concluded."""
         return self._credent.session.certainty(what, parameters)
 
+    def set_inputs(self, record: Any, /) -> None:
+        """Give the inputs that a record has, and keep the others. None withdraws one."""
+        session = self._credent.session
+        session.set_inputs(session.program.inputs.read(record))
+
+    def reasons(self, goal: str | Belief, /, **parameters: Any) -> list[str]:
+        """The `{reason}` texts behind a LET, or on the side of a statement's certainty."""
+        return reasons(self._credent.session, goal, parameters)
+
+    def find(self, sentence: str, /, **parameters: Any) -> list[tuple[dict[str, Any], float]]:
+        """The values of its variables for each statement that fits, the most certain first."""
+        return find(self._credent.session, sentence, parameters)
+
     def add_rules(self, *rules: Ruleset | str, **named: Any) -> None:
         """Add rulesets or rule text, and by name any `Rule` or `Infer`, to this engine alone."""
         python = {name: original(rule) for name, rule in named.items()}
-        self._credent.add_rules([*map(as_ruleset, rules)], python)
+        self._credent.add_rules(as_rulesets(rules, self._credent.text), python)
 
     def remove_rules(self, *names: str) -> None:
         """Remove rules by name, and with them their conclusions and activations."""

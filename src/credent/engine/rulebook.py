@@ -17,7 +17,9 @@ from credent.experta_compat.bases import BaseRule
 from credent.experta_compat.reader import read_rule
 from credent.experta_compat.rules import Infer, members
 from credent.language.combining import combined, with_text
-from credent.model.rules import Action, Inference, Ruleset
+from credent.language.declarations import Declared
+from credent.model.conditions import patterns_in
+from credent.model.rules import Action, Inference, ModelRule, Ruleset
 from credent.values.near_misses import did_you_mean
 
 _NO_RULES = Ruleset()
@@ -40,6 +42,8 @@ class Rulebook:
         for rule in text.rules if python else ():
             if rule.name in python:
                 raise CredentError(f'"{rule.name}" names a rule in Python too', rule.place)
+        if rules and text.has_data:
+            _check_sentences(rules, text)
         if rules or previous:
             inferences = (*text.inferences, *(r for r in rules if isinstance(r, Inference)))
             actions = (*text.actions, *(r for r in rules if isinstance(r, Action)))
@@ -88,9 +92,7 @@ class Rulebook:
             if name not in known:
                 hint = did_you_mean(str(name), known)
                 raise CredentError(f'no rule is named "{name}"', hint=hint)
-        inferences = tuple(rule for rule in self.text.inferences if rule.name not in gone)
-        actions = tuple(rule for rule in self.text.actions if rule.name not in gone)
-        text = with_text(evolve(self.text, inferences=inferences, actions=actions))
+        text = with_text(self.text.with_rules(r for r in self.text.rules if r.name not in gone))
         return Rulebook(text, {n: rule for n, rule in self.python.items() if n not in gone}, self)
 
 
@@ -113,7 +115,7 @@ def original(rule: Any) -> Any:
     return vars(rule).get("_original", rule)
 
 
-def check_sources(rules: Iterable[Inference | Action], program: Program) -> None:
+def check_sources(rules: Iterable[ModelRule], program: Program) -> None:
     """For rules that were read without the program's SOURCE lines in sight."""
     for rule in rules:
         for each in rule.effects if isinstance(rule, Action) else (rule,):
@@ -121,12 +123,29 @@ def check_sources(rules: Iterable[Inference | Action], program: Program) -> None
                 program.sources.check(getattr(each, "source", None))
 
 
-def as_ruleset(rules: Ruleset | str) -> Ruleset:
-    if isinstance(rules, (BaseRule, Infer)):
-        raise CredentError("a rule in Python is added by name", hint="add_rules(name=rule)")
-    from credent.loading import parse
+def as_rulesets(given: Sequence[Ruleset | str], beside: Ruleset) -> list[Ruleset]:
+    """Text may use the inputs and LETs that the engine has, or that are added with it."""
+    from credent.loading import parse_beside
 
-    return parse(rules) if isinstance(rules, str) else compiled(rules).ruleset
+    if any(isinstance(each, (BaseRule, Infer)) for each in given):
+        raise CredentError("a rule in Python is added by name", hint="add_rules(name=rule)")
+    return parse_beside([e if isinstance(e, str) else compiled(e).ruleset for e in given], beside)
+
+
+def _check_sentences(rules: Iterable[ModelRule], text: Ruleset) -> None:
+    """A sentence in a Python rule is never an expression, and so could never hold as one."""
+    from credent.language.writing import reads_as_expression
+
+    declared = Declared.of(text)
+    for rule in rules:
+        for sentence in (each for each in patterns_in(rule.premise) if each.kind is None):
+            if sentence.terms[0] in declared.names.values() and reads_as_expression(
+                sentence, declared
+            ):
+                cause = f'{rule.name}: "{sentence}" is a sentence here, and tests no value'
+                raise CredentError(
+                    cause, rule.place, "conclude a sentence from it in a rule of text"
+                )
 
 
 def _identities(rules: Mapping[str, Any]) -> list[tuple[str, int]]:

@@ -37,6 +37,10 @@ class State:
         if self.recorder:
             self.recorder.options["reset"] = False
 
+    @property
+    def text(self) -> Ruleset:
+        return self.rulebook.text
+
     def renew(self) -> None:
         """End the session, and begin one without any facts."""
         self.end()
@@ -64,8 +68,10 @@ class State:
         rulebook = self.rulebook.plus(texts, python)
         facts = rulebook.text.facts[len(self.rulebook.text.facts) :]
         changes = changes_for(rulebook.program, facts, self.options.strict)
+        given = rulebook.program.inputs.among(facts)
         with self.session.whole():
             self.change_rules(rulebook)
+            self.session.set_inputs(given)
             self.session.apply(changes)
 
     def copy_for(self, engine: Any, copy: Callable[[Any], Any]) -> State:
@@ -80,7 +86,8 @@ class Waiting:
     """Stands for the state of an engine whose added rules wait. Any other use compiles them."""
 
     def __init__(self, state: State, additions: Additions) -> None:
-        vars(self).update(_state=state, _additions=additions)
+        # Rules that wait declare nothing, so new text can be read without compiling them.
+        vars(self).update(_state=state, _additions=additions, text=state.text)
 
     def add_rules(self, texts: Sequence[Ruleset], python: Mapping[str, Any]) -> None:
         if not self._additions.take(texts, python):
@@ -119,6 +126,13 @@ class FactsSlot:
             engine._credent.session.become(facts)
         else:
             engine.__dict__["facts"] = facts
+
+
+class OutputsSlot:
+    """`engine.outputs`: the value of each LET now. An engine's own attribute hides it."""
+
+    def __get__(self, engine: Any, owner: type | None = None) -> Any:
+        return self if engine is None else engine._credent.session.beliefs.outputs()
 
 
 class MatcherSlot:

@@ -54,6 +54,52 @@ class UNKNOWN(Operable, experta.conditionalelement.ConditionalElement):
     """Holds while a belief has no evidence. NOT needs evidence against it."""
 
 
+class Aggregation(Operable, experta.conditionalelement.ConditionalElement):
+    """Binds the name `into` to a figure for all the facts or beliefs that fit a pattern.
+
+    The variables that the rule's other patterns bind make the group, and the others range.
+    """
+
+    function: str
+
+    def __new__(cls, pattern: Any, *, of: str | None = None, into: str) -> Aggregation:
+        return tuple.__new__(cls, (pattern, of, into))
+
+    def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        pattern, of, into = self
+        return (pattern,), {"of": of, "into": into}
+
+
+class COUNT(Aggregation):
+    """How many fit. It is 0 if none does."""
+
+    function = "count"
+
+
+class SUM(Aggregation):
+    """The sum of the variable `of`. It is 0 if none fits."""
+
+    function = "sum"
+
+
+class MEAN(Aggregation):
+    """The mean of the variable `of`. It does not hold if none fits."""
+
+    function = "mean"
+
+
+class MIN(Aggregation):
+    """The least value of the variable `of`. It does not hold if none fits."""
+
+    function = "min"
+
+
+class MAX(Aggregation):
+    """The greatest value of the variable `of`. It does not hold if none fits."""
+
+    function = "max"
+
+
 class _Constraint:
     """`&`, `|` and `~` between the constraints on one field."""
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from credent.errors import ASYNC_HINT, CredentError, InvalidRule, Place
-from credent.experta_compat.elements import UNKNOWN
+from credent.experta_compat.elements import UNKNOWN, Aggregation
 from credent.experta_compat.facts import (
     Belief,
     class_of,
@@ -25,17 +25,18 @@ from credent.experta_compat.rules import Infer, rebound
 from credent.experta_compat.stock import experta
 from credent.model.conditions import (
     And,
+    Computed,
     Condition,
     Exists,
     ForAll,
     Not,
     Or,
-    Pattern,
     Predicate,
     Unknown,
     patterns_in,
 )
-from credent.model.expressions import Comparison
+from credent.model.expressions import Aggregate, Apply, Comparison
+from credent.model.patterns import Pattern
 from credent.model.rules import Action, Inference, Method
 from credent.model.statements import FieldName, Variable, as_token, tokenize, without_not
 
@@ -99,15 +100,16 @@ def _refuse(cause: str, place: Place | None, value: Any) -> None:
 def _inferences(name: str, rule: Infer) -> Iterator[Inference]:
     if not isinstance(rule.source, (str, type(None))):
         raise CredentError(f"a source is a name, not {rule.source!r}")
+    if not isinstance(rule.reason, (str, type(None))):
+        raise CredentError(f"a reason is text, not {rule.reason!r}")
     premise = _Reader().all_of(rule.conditions)
     if any(pattern.alias for pattern in patterns_in(premise)):
         raise CredentError("AS names a fact for an action, and Infer has none")
     for then in rule.then if type(rule.then) in (list, tuple) else [rule.then]:
         conclusion, sign = _conclusion(then)
         cf = rule.cf * sign
-        yield Inference(
-            name, premise, conclusion, cf, rule.source, rule.salience, rule.threshold, rule.place
-        )
+        options = rule.salience, rule.threshold, rule.place, rule.reason
+        yield Inference(name, premise, conclusion, cf, rule.source, *options)
 
 
 def _conclusion(then: Any) -> tuple[Pattern, int]:
@@ -160,6 +162,11 @@ class _Reader:
         if isinstance(element, str):
             pattern, sign = _sentence(element)
             return pattern if sign > 0 else Not(pattern)
+        if isinstance(element, Aggregation):
+            return self._aggregate(element.function, *element)
+        if isinstance(element, (experta.NOT, experta.EXISTS, experta.FORALL)) and _counts(element):
+            cause = f"an aggregate cannot stand inside {type(element).__name__}"
+            raise CredentError(cause, hint="put it beside that, and TEST its result")
         if isinstance(element, (experta.AND, experta.Rule)):
             return self.all_of(element)
         if isinstance(element, experta.OR):
@@ -176,6 +183,24 @@ class _Reader:
             return Unknown(inside)
         hint = "@Rule needs parentheses: @Rule()" if callable(element) else None
         raise CredentError(f"{element!r} is not a pattern or a condition", hint=hint)
+
+    def _aggregate(self, function: str, counted: Any, of: Any, into: Any) -> Condition:
+        name, inside = function.upper(), self.condition(counted)
+        pattern, *tests = inside.parts if isinstance(inside, And) and inside.parts else (inside,)
+        if not isinstance(pattern, Pattern) or not all(isinstance(t, Comparison) for t in tests):
+            hint = "conclude what is to be counted with an Infer rule of its own"
+            raise CredentError(f"{name} takes one pattern, and {counted!r} is not one", hint=hint)
+        if pattern.alias:
+            raise CredentError(f"AS names one fact, and {name} looks at many")
+        if not isinstance(into, str) or not into.isidentifier():
+            raise CredentError(f'into= takes the name of a variable, as in into="n"; got {into!r}')
+        names = [each.name for each in pattern.variables if not each.anonymous]
+        if of not in names and (of is not None or function != "count"):
+            hint = f"its pattern binds: {', '.join(names) or 'nothing'}"
+            raise CredentError(f"of= must name a variable of {name}; got {of!r}", hint=hint)
+        test: Any = Apply("and", tuple(tests)) if tests else None  # type: ignore[arg-type]
+        total = Aggregate(function, pattern, of and Variable(of), test)
+        return Computed(Comparison("==", Variable(into), total))
 
     def _fact(self, fact: Any) -> Condition:
         names = field_names(fact)
@@ -234,6 +259,11 @@ class _Reader:
         fresh = {name: f"#{next(self._serial)}" for name in names if name in self._named}
         tests += [Comparison("==", Variable(new), Variable(name)) for name, new in fresh.items()]
         return tuple(fresh.get(name, name) for name in names)
+
+
+def _counts(element: Any) -> bool:
+    is_group = isinstance(element, experta.conditionalelement.ConditionalElement)
+    return isinstance(element, Aggregation) or (is_group and any(map(_counts, element)))
 
 
 def _ways(constraint: Any, negated: bool = False) -> list[_Demands]:

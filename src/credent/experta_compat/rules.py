@@ -50,9 +50,10 @@ class Infer:
         source: str | None = None,
         salience: int = 0,
         threshold: float | None = None,
+        reason: str | None = None,
     ) -> None:
         self.conditions, self.then, self.cf = conditions, then, read_certainty(cf)
-        self.source, self.salience = source, salience
+        self.source, self.salience, self.reason = source, salience, reason
         self.threshold = None if threshold is None else read_threshold(threshold)
         self._serial = next(_serial)
         caller = sys._getframe(1)

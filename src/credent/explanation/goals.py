@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from credent.compiler.schemas import Location
 from credent.compiler.vocabulary import Vocabulary
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.statements import FieldName, Statement, Variable, field_path, in_field_order
 from credent.model.unify import Bindings, OverlapIndex, filled, unify
 

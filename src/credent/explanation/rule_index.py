@@ -11,7 +11,8 @@ from credent.compiler.normalise import premise_of, scoped
 from credent.compiler.program import Program
 from credent.compiler.rule_plans import PlannedRule
 from credent.explanation.goals import Goal
-from credent.model.conditions import Pattern, compared_by_size
+from credent.model.conditions import compared_by_size
+from credent.model.patterns import Pattern
 from credent.model.rules import Assert, Halt, Retract
 from credent.model.statements import Variable
 from credent.model.unify import Bindings

@@ -11,7 +11,8 @@ from credent.knowledge_tables.options import TableOptions, option
 from credent.knowledge_tables.premises import joined
 from credent.knowledge_tables.rows import RulePart, TableRow
 from credent.knowledge_tables.weights import Rating
-from credent.model.conditions import And, Condition, Or, Pattern
+from credent.model.conditions import And, Condition, Or
+from credent.model.patterns import Pattern
 from credent.tabular.cells import is_number, key_of
 from credent.values.near_misses import did_you_mean
 

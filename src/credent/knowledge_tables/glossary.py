@@ -12,7 +12,7 @@ from credent.errors import CredentError, Place
 from credent.knowledge_tables.columns import Column, is_prose, is_remark
 from credent.knowledge_tables.headings import Topic, words_of
 from credent.knowledge_tables.mapping import KINDS, Content, Side, Table
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.statements import Quoted, Variable, fold, spell, tokenize, trim
 from credent.tabular.cells import is_code, is_number, key_of
 from credent.values.near_misses import did_you_mean, nearest

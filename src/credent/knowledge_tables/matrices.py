@@ -12,7 +12,7 @@ from credent.knowledge_tables.mapping import Content, Side, Table
 from credent.knowledge_tables.options import option
 from credent.knowledge_tables.rows import RulePart, TableRow, is_switched_off, is_understood
 from credent.knowledge_tables.weights import Rating, read_weight
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.tabular.cells import (
     CROSSES,
     DENIALS,

@@ -40,7 +40,8 @@ from credent.knowledge_tables.unused import (
 from credent.knowledge_tables.weights import Rating, WeightReader, average, read_terms, read_trust
 from credent.language.reader import unused_name
 from credent.language.writing import spell_ruleset
-from credent.model.conditions import Condition, Pattern, patterns_in, with_leaves
+from credent.model.conditions import Condition, patterns_in, with_leaves
+from credent.model.patterns import Pattern
 from credent.model.rules import Inference, Ruleset
 from credent.tabular.cells import is_number, key_of
 from credent.tabular.delimited import read_csv_start

@@ -14,7 +14,8 @@ from credent.knowledge_tables.headings import Topic
 from credent.knowledge_tables.mapping import IF_THEN, Side, Table
 from credent.knowledge_tables.premises import PremiseReader, collected, joined
 from credent.knowledge_tables.weights import Rating, WeightReader
-from credent.model.conditions import And, Condition, Pattern
+from credent.model.conditions import And, Condition
+from credent.model.patterns import Pattern
 from credent.tabular.cells import DENIALS, TICKS, key_of
 from credent.tabular.grid import Row
 

@@ -12,7 +12,7 @@ from credent.knowledge_tables.columns import is_date
 from credent.knowledge_tables.headings import Topic, words_of
 from credent.knowledge_tables.mapping import Content, Table
 from credent.knowledge_tables.options import option
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.tabular.cells import is_number, key_of
 from credent.tabular.files import hidden_sheets, read_grids
 from credent.tabular.grid import Grid

@@ -10,7 +10,7 @@ from typing import Any
 from attrs import evolve, fields
 
 from credent.errors import CredentError, Place
-from credent.model.rules import Action, Inference, Ruleset
+from credent.model.rules import Assignment, ModelRule, Ruleset
 
 _NUMBERED = re.compile(r"R\d+")
 
@@ -19,7 +19,7 @@ class RuleNames:
     """The names that rules have taken. A taken name like R1 becomes the next free one."""
 
     def __init__(self) -> None:
-        self._taken: dict[str, Inference | Action] = {}
+        self._taken: dict[str, ModelRule] = {}
         self._numbered = (f"R{number}" for number in count(1))
 
     def __contains__(self, name: str) -> bool:
@@ -32,6 +32,8 @@ class RuleNames:
         free = (name for name in self._numbered if name not in taken and name not in own)
         names = {}
         for name in dict.fromkeys(rule.name for rule in part.rules):
+            if name in taken and isinstance(rule := own[name], Assignment) and rule.is_default:
+                raise rule.beside(taken[name])
             if name in taken and (name in kept or not _NUMBERED.fullmatch(name)):
                 cause = f'the name "{name}" is that of the rule at {taken[name].place} too'
                 raise CredentError(cause, own[name].place, "rename one, or remove the other first")
@@ -43,9 +45,7 @@ class RuleNames:
         taken.update((new, own[old]) for old, new in names.items())
         if all(old == new for old, new in names.items()):
             return part
-        inferences = tuple(evolve(rule, name=names[rule.name]) for rule in part.inferences)
-        actions = tuple(evolve(rule, name=names[rule.name]) for rule in part.actions)
-        return evolve(part, inferences=inferences, actions=actions)
+        return part.with_rules(evolve(rule, name=names[rule.name]) for rule in part.rules)
 
 
 def combined(parts: Sequence[Ruleset], adding: bool = False) -> Ruleset:
@@ -62,6 +62,7 @@ def combined(parts: Sequence[Ruleset], adding: bool = False) -> Ruleset:
     }
     for name in ("terms", "sources"):
         whole[name] = tuple(_agreed(whole[name]).items())
+    whole["inputs"] = tuple(dict.fromkeys(whole["inputs"]))
     given = [(n, getattr(part, n)) for n in ("threshold", "measures") for part in parts]
     whole.update(_agreed(pair for pair in given if pair[1] is not None))
     main = next((part for part in parts if part.rules or part.priors), parts[0])

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from attrs import define
 
 from credent.errors import Place
+from credent.language.declarations import LET, Declared
+from credent.language.expression_lexer import open_parentheses, unclosed
 from credent.language.facts import FactReader
 from credent.language.lexer import ACTIONS
-from credent.language.lines import HIDDEN, Span, keyword, read_line
+from credent.language.lines import HIDDEN, Span, joined, keyword, read_line
 from credent.language.notes import PARENTHESES
 from credent.language.settings import read_name
 from credent.model.probabilities import Prior
@@ -24,6 +27,7 @@ _OPENING = re.compile(
     rf"|(?P<word>[\w{HIDDEN}-]+)\s+(?={keyword('IF')})"
 )
 _LABEL_ALONE = re.compile(r"(?P<numbered>(?ai:r|rule)[\s:]*\d[\w.]*):?|(?P<named>[^:;{}]+):")
+_DEFAULT = re.compile(rf"(?:(?P<named>[^:;{{}}=]+):\s*)?(?={LET.replace('?P<output>', '?:')})")
 _THEN = re.compile(keyword("(?ai:then)"))
 _GOES_ON = re.compile(rf"{keyword('(?ai:and|or|then)')}|[{{;]|{PARENTHESES}")
 _UNFINISHED = re.compile(rf"(?:;|{keyword('(?ai:then|and|or)|ASSERT|RETRACT|CALL')}:?)$")
@@ -33,11 +37,12 @@ _ACTION = re.compile(keyword("|".join(ACTIONS)))
 @define
 class RuleEntry:
     label: str | None
-    #: From IF onwards.
+    #: From IF onwards or, for a default, from LET.
     lines: list[Span]
     place: Place
     indent: int
     has_then: bool = False
+    is_default: bool = False
 
     def add(self, line: Span) -> None:
         self.lines.append(line)
@@ -52,13 +57,14 @@ class RuleEntry:
 
 
 def read_entries(
-    lines: list[str], name: str, reader: FactReader
+    lines: list[str], name: str, reader: FactReader, declared: Declared | None
 ) -> tuple[list[Told], list[Prior], list[RuleEntry]]:
     """The facts, the priors and the rules of a file, each in order."""
     facts, priors, rules = [], [], []
     rule: RuleEntry | None = None
     after_blank = False
-    for number, text in enumerate(lines, 1):
+    numbered = enumerate(lines, 1)
+    for number, text in numbered:
         place = Place(name, number)
         if rule is None and (fact := reader.read_plain(text, place)):
             facts.append(fact)
@@ -68,14 +74,20 @@ def read_entries(
             after_blank = after_blank or not text.strip()
             continue
         indent = _indent(text)
+        default = _DEFAULT.match(line.bare) if declared else None
         if rule is not None and not rule.lines:
             rule.add(line)
-        elif opened := _open_rule(line, indent, lines, number):
-            rule = opened
-            rules.append(rule)
+        elif not default and (opened := _open_rule(line, indent, lines, number)):
+            rules.append(rule := opened)
         elif rule is not None and rule.goes_on_with(line):
             _check_semicolon(rule, line, after_blank and indent <= rule.indent)
             rule.add(line)
+        elif default:
+            if rule and not after_blank and indent > rule.indent:
+                hint = 'end the line above with ";", or else move this default to the margin'
+                raise line.error(f'{line} stands under a rule, but no ";" joins it to that', hint)
+            own = [line.cut(default.end())]
+            rules.append(rule := RuleEntry(_label(line, default), own, place, indent, True, True))
         else:
             if rule and ((not after_blank and indent > rule.indent) or _ACTION.match(line.bare)):
                 hint = 'end the line above with ";", or else move this fact to the margin'
@@ -85,8 +97,26 @@ def read_entries(
                 priors.append(prior)
             else:
                 facts.append(reader.read(line))
+        if rule is not None and rule.lines and declared is not None:
+            _close_parentheses(rule, numbered, declared)
         after_blank = False
     return facts, priors, rules
+
+
+def _close_parentheses(
+    rule: RuleEntry, later: Iterator[tuple[int, str]], declared: Declared
+) -> None:
+    """An expression goes on over as many lines as it has a parenthesis open."""
+    last = rule.lines[-1]
+    if depth := open_parentheses(last, declared, opens_rule=len(rule.lines) == 1):
+        parts = [rule.lines.pop()]
+        while depth > 0:
+            number, text = next(later, (0, ""))
+            if not number:
+                raise last.error('a "(" is never closed')
+            parts.append(read_line(text, last.place._replace(line=number)))
+            depth += unclosed(parts[-1].bare)
+        rule.add(joined([part for part in parts if part.text]))
 
 
 def _indent(text: str) -> int:

@@ -62,6 +62,9 @@ class FactReader:
         return Told(trim(sentence), cf, source, place)
 
     def read(self, line: Span) -> Told:
+        name, equals, _ = line.bare.partition("=")
+        if equals and self._settings.declared and name.strip() in self._settings.declared.inputs:
+            return Told(line.text, place=line.place)
         sentence, notes = _split(line)
         self._check(sentence)
         return Told(trim(sentence.text), *self._read_notes(notes), line.place)

@@ -1,4 +1,4 @@
-"""The structure of a rule or a comparison, which Lark finds from the kinds of its lexemes."""
+"""The structure of a rule or an expression, which Lark finds from the kinds of its lexemes."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from credent.errors import CredentError
-from credent.language.lexer import ACTIONS, Lexeme
+from credent.language.lexer import ACTIONS
+from credent.language.lines import Lexeme
 from credent.language.strict import USE_BRACKETS
 
 if TYPE_CHECKING:
     from lark import Lark, Token, Tree
 
-GRAMMAR = """
+_RULE = """
 rule: _IF any _THEN outcome (_SEMICOLON outcome)* _SEMICOLON?
+    | assignment (_SEMICOLON assignment)* _SEMICOLON? -> defaults
 
 ?any: all (_OR all)*
 ?all: condition (_AND condition)*
@@ -23,27 +25,56 @@ rule: _IF any _THEN outcome (_SEMICOLON outcome)* _SEMICOLON?
     | _NOT condition                -> negation
     | _UNKNOWN sentence NOTE*       -> unknown
 
-outcome: sentence NOTE*             -> conclusion
+?outcome: sentence NOTE*            -> conclusion
     | _ASSERT sentence NOTE*        -> assertion
     | _RETRACT sentence NOTE*       -> retraction
     | _CALL SENTENCE NOTE*          -> call
     | HALT NOTE*                    -> halt
+    | assignment
+
+assignment: LET NOTE*
 
 ?sentence: SENTENCE | _OPEN sentence _CLOSE
 
-comparison: sum (RELATION sum)+
-?sum: product ((PLUS | MINUS) product)*
-?product: operand (TIMES operand)*
-?operand: VALUE
-    | _OPEN sum _CLOSE
-    | (PLUS | MINUS) operand        -> signed
-
 %declare _IF _THEN _AND _OR _NOT _UNKNOWN _ASSERT _RETRACT _CALL _OPEN _CLOSE _SEMICOLON
-%declare HALT SENTENCE NOTE RELATION PLUS MINUS TIMES VALUE
+%declare HALT LET SENTENCE NOTE
 """
 
+_EXPRESSION = """
+expression: either
+
+?either: both (_OR both)*
+?both: negation (_AND negation)*
+?negation: comparison
+    | _NOT negation                 -> inversion
+?comparison: sum (RELATION sum)*
+    | sum _IN options               -> among
+    | sum _NOT _IN options          -> outside
+?options: VALUE
+    | _OPEN either (_COMMA either)* _CLOSE -> listed
+
+?sum: product ((PLUS | MINUS) product)*
+?product: factor (TIMES factor)*
+?factor: power
+    | (PLUS | MINUS) factor         -> signed
+?power: operand (POWER factor)?
+?operand: VALUE
+    | _OPEN either _CLOSE
+    | FUNCTION _OPEN (either (_COMMA either)*)? _CLOSE                  -> application
+    | FUNCTION _OPEN either _FOR VALUE _IN VALUE [_IF either] _CLOSE    -> each
+    | FUNCTION _OPEN [either _FOR] SENTENCE [_IF either] _CLOSE         -> statements
+
+%declare _AND _OR _NOT _IN _FOR _IF _OPEN _CLOSE _COMMA
+%declare RELATION PLUS MINUS TIMES POWER VALUE FUNCTION SENTENCE
+"""
+
+_GRAMMARS = {"rule": _RULE, "expression": _EXPRESSION}
+
 #: The terminals that stay in the tree. Lark drops the others, whose names it wants underscored.
-_KEPT = frozenset({"HALT", "SENTENCE", "NOTE", "RELATION", "PLUS", "MINUS", "TIMES", "VALUE"})
+_KEPT = frozenset(
+    {"HALT", "LET", "SENTENCE", "NOTE", "RELATION", "PLUS", "MINUS", "TIMES", "POWER"}
+    | {"VALUE", "FUNCTION"}
+)
 
 #: Levels of parentheses and NOT. A long row of ANDs or ORs is one level.
 MAX_NESTING = 64
@@ -80,7 +111,7 @@ def _parse(kinds: tuple[str, ...], start: str) -> Tree[Token]:
     from lark import UnexpectedToken
 
     try:
-        return _parser().parse(kinds, start)
+        return _parser(start).parse(kinds)
     except UnexpectedToken as error:
         at_end = error.token.type == "$END"
         raise Misplaced(len(kinds) if at_end else error.token.value) from None
@@ -90,7 +121,7 @@ _remembered = lru_cache(maxsize=4096)(_parse)
 
 
 @cache
-def _parser() -> Lark:
+def _parser(start: str) -> Lark:
     from lark import Lark, Token
     from lark.lexer import Lexer
 
@@ -102,7 +133,7 @@ def _parser() -> Lark:
             for position, kind in enumerate(kinds):
                 yield Token(kind if kind in _KEPT else f"_{kind}", position)
 
-    return Lark(GRAMMAR, parser="lalr", lexer=Kinds, start=["rule", "comparison"])
+    return Lark(_GRAMMARS[start], parser="lalr", lexer=Kinds, start=start)
 
 
 def syntax_error(lexemes: list[Lexeme], position: int) -> CredentError:
@@ -114,6 +145,9 @@ def syntax_error(lexemes: list[Lexeme], position: int) -> CredentError:
     if kind in _NEVER_FIT:
         fault, hint = _NEVER_FIT[kind]
         return span.error(f"{span} {fault}", hint)
+    if kinds[0] == "LET":
+        hint = "only another LET can follow one that has no IF"
+        return span.error(f"{span} is out of place after {last.span}", hint)
     if last.kind in _WANTS:
         found = "the rule ends there" if kind == "END" else f"{span} does"
         cause = f"{_WANTS[last.kind]} must follow {last.span}, but {found}"
@@ -128,7 +162,7 @@ def syntax_error(lexemes: list[Lexeme], position: int) -> CredentError:
     if kind in ("AND", "OR"):
         hint = f'separate conclusions with ";", each with its own cf, or {USE_BRACKETS}'
         return span.error(f"{span} cannot stand after THEN", hint)
-    if kind in ("SENTENCE", *ACTIONS):
+    if kind in ("SENTENCE", "LET", *ACTIONS):
         return span.error(f'a ";" is missing before {span}', f"if none is meant, {USE_BRACKETS}")
     hint = f"start each rule on a new line, or {USE_BRACKETS}"
     return span.error(f"{span} is out of place", hint)

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from credent.language.lines import Span, keyword
+from credent.language.declarations import LET, Declared
+from credent.language.expression_lexer import without_calls
+from credent.language.lines import Lexeme, Span, keyword
 from credent.language.notes import BRACES, PARENTHESES
 from credent.language.strict import USE_BRACKETS
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.statements import FULL_STOPS, is_literal, trim, without_not
 
 ACTIONS = ("ASSERT", "RETRACT", "CALL", "HALT")
@@ -22,6 +24,7 @@ _IN_OUTCOMES = re.compile(
     rf"|(?P<NOTE>{BRACES}|{PARENTHESES})|[{{}};]"
 )
 _IN_CALL = re.compile(rf"(?P<NOTE>{BRACES})|[{{}};]")
+_LET = re.compile(rf"\s*{LET}[^;{{]*")
 _PREFIX = re.compile(rf"([\s(]*)({keyword('(?ai:not)|UNKNOWN|EXISTS|FORALL')})")
 _MARKS = {";": "SEMICOLON", "{": "BRACE", "}": "BRACE"}
 _LEADING = re.compile(r"[\s(]*")
@@ -31,21 +34,25 @@ _PARENTHESIS = re.compile("[()]")
 _BROKEN_VARIABLE = re.compile(r"\(*[?？؟]\w")
 
 
-class Lexeme(NamedTuple):
-    #: A terminal of the grammar.
-    kind: str
-    span: Span
-
-
-def lex_rule(lines: list[Span]) -> list[Lexeme]:
+def lex_rule(lines: list[Span], declared: Declared | None) -> list[Lexeme]:
+    """Without `declared`, the text is in the first language, which has no LET and no calls."""
     lexemes: list[Lexeme] = []
-    separators = _IN_PREMISE
+    separators = _IN_OUTCOMES if declared and _LET.match(lines[0].bare) else _IN_PREMISE
     for line in lines:
-        done = 0
+        done, premise = 0, line.bare
+        if declared is not None and separators is _IN_PREMISE:
+            premise = without_calls(line, declared, opens_rule=line is lines[0])
         while True:
-            # The parentheses of `CALL wait(1)` hold no certainty.
-            calling = lexemes and lexemes[-1].kind == "CALL"
-            found = (_IN_CALL if calling else separators).search(line.bare, done)
+            if separators is _IN_PREMISE:
+                found = separators.search(premise, done)
+            elif declared and (let := _LET.match(line.bare, done)):
+                lexemes.append(Lexeme("LET", line.cut(*let.span())))
+                done = let.end()
+                continue
+            else:
+                # The parentheses of `CALL wait(1)` hold no certainty.
+                calling = lexemes[-1].kind == "CALL"
+                found = (_IN_CALL if calling else separators).search(line.bare, done)
             between = line.cut(done, found.start() if found else None)
             if between.text:
                 lexemes += _lex_between(between, separators is _IN_PREMISE, lexemes)

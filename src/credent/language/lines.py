@@ -32,10 +32,15 @@ BULLETS = "•◦▪\uf0b7"
 _BULLET = re.compile(rf"^\s*[{BULLETS}]\s+")
 _AS_ASCII = str.maketrans(PUNCTUATION)
 _MARK = re.compile(r"""[#\["“„«「'‘]""")
-_SHIELD = re.compile(
-    rf"(?<![^\s(\[{{;,:=<>≠（；，：])(?:(?P<hidden>{QUOTED})|(?P<unclosed>[\"“„«「]))"
-    rf"|(?P<literal>{BRACKETED})|(?P<comment>#)"
+_SHIELD, _SHIELD_AFTER_PLUS = (
+    re.compile(
+        rf"(?<![^\s(\[{{;,:=<>≠（；，：{more}])(?:(?P<hidden>{QUOTED})|(?P<unclosed>[\"“„«「]))"
+        rf"|(?P<literal>{BRACKETED})|(?P<comment>#)"
+    )
+    for more in ("", "+")
 )
+#: Text is joined, as in `name = first+" "+last`. Elsewhere `5+"` may be inches.
+_JOINS_TEXT = re.compile(r'(?<!\d)\+"[^"]*"(?=\s*(?:[-+,;)=!<>{#]|$|(?i:then|and|or)\b))')
 
 
 class Span(NamedTuple):
@@ -65,6 +70,18 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         """As a message quotes it."""
         return f'"{self.text}"' if len(self.text) <= 80 else f'"{self.text[:77]}..."'
+
+
+class Lexeme(NamedTuple):
+    #: A terminal of a grammar.
+    kind: str
+    span: Span
+
+
+def joined(lines: list[Span]) -> Span:
+    """Several lines as one, at the place of the first."""
+    texts, bares, places = zip(*lines)
+    return Span(" ".join(texts), " ".join(bares), places[0])
 
 
 def split_lines(text: str, name: str) -> list[str]:
@@ -97,7 +114,8 @@ def keyword(words: str) -> str:
 def _hide_quoted(line: str, place: Place) -> str:
     """The line up to its comment."""
     pieces, done = [], 0
-    for found in _SHIELD.finditer(line):
+    shield = _SHIELD_AFTER_PLUS if _JOINS_TEXT.search(line) else _SHIELD
+    for found in shield.finditer(line):
         pieces.append(line[done : found.start()])
         done = found.end()
         if found.lastgroup == "unclosed":

@@ -8,7 +8,7 @@ from typing import Any
 
 from credent.errors import CredentError
 from credent.language.lines import Span
-from credent.language.settings import Settings
+from credent.language.settings import Settings, read_name
 from credent.model.statements import FULL_STOPS, Variable, read_word
 from credent.values.cells import read_number
 from credent.values.merging import from_measures
@@ -145,6 +145,7 @@ _KEYS: dict[str, Callable[[str, Settings], Any]] = {
     "prior": _read_probability,
     "probability": _read_probability,
     "source": lambda text, settings: settings.source_named(text),
+    "reason": lambda text, settings: read_name(text),
     "salience": _read_salience,
     "threshold": lambda text, settings: read_threshold(text),
 }
@@ -154,6 +155,7 @@ _WHERE_IT_GOES = {
     CF_VARIABLE: "only a sentence in a premise can name its certainty",
     "prior": "a prior follows a hypothesis on a line of its own: Joko is angry {prior 0.2}",
     "probability": "a probability follows a conclusion, and a hypothesis has a prior: {prior 0.2}",
+    "reason": "a reason follows a conclusion or a LET",
     "salience": "it belongs to a whole rule: put it just before THEN",
     "threshold": "it belongs to a whole rule: put it just before THEN",
 }

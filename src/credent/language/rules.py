@@ -1,4 +1,4 @@
-"""Builds inference rules and action rules from the structure that the grammar finds."""
+"""Builds inference rules, LETs and action rules from the structure that the grammar finds."""
 
 from __future__ import annotations
 
@@ -8,25 +8,44 @@ from typing import Any
 
 from attrs import evolve
 
-from credent.language.comparisons import is_comparison, read_comparison
+from credent.language.declarations import LET, Declared, check_name
 from credent.language.entries import RuleEntry
+from credent.language.expression_lexer import is_comparison, is_expression
+from credent.language.expressions import as_condition, read_expression
 from credent.language.grammar import MAX_NESTING, Misplaced, structure, syntax_error
-from credent.language.lexer import Lexeme, Sentence, lex_rule, read_sentence
-from credent.language.lines import Span
+from credent.language.lexer import Sentence, lex_rule, read_sentence
+from credent.language.lines import Lexeme, Span
 from credent.language.notes import CF_VARIABLE, EVIDENCE, PARENTHESES, Note, certainties, read_notes
 from credent.language.settings import Settings
-from credent.language.strict import USE_BRACKETS, check_comparison, check_condition, check_outcome
-from credent.model.conditions import And, Condition, Not, Or, Unknown
+from credent.language.strict import (
+    USE_BRACKETS,
+    check_beside_data,
+    check_condition,
+    check_expression,
+    check_outcome,
+)
+from credent.model.conditions import (
+    ALWAYS,
+    And,
+    Computed,
+    Condition,
+    Not,
+    Or,
+    Unknown,
+    comparisons_in,
+)
+from credent.model.expressions import Apply, Name
 from credent.model.probabilities import Conditional
-from credent.model.rules import Action, Assert, Call, Effect, Halt, Inference, Retract
+from credent.model.rules import Action, Assert, Assignment, Call, Effect, Halt, Inference, Retract
 from credent.model.statements import trim
 
-AnyRule = Inference | Conditional | Action
+AnyRule = Inference | Conditional | Assignment | Action
 
 #: What holds for a whole rule, whether it is noted before THEN or after any of the outcomes.
 _OPTIONS = ("salience", "threshold")
 
 _CF_IN_PARENTHESES = re.compile(PARENTHESES)
+_LET = re.compile(LET)
 _CALL = re.compile(r"([^\W\d][\w.-]*)\s*(?:\((.*)\))?")
 
 
@@ -34,7 +53,7 @@ class RuleReader:
     """Reads the rules of one file, one at a time."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings, self._declared = settings, settings.declared or Declared()
         self._sentences: dict[str, Sentence] = {}
         self._lexemes: list[Lexeme] = []
         self._options: Note = {}
@@ -42,21 +61,24 @@ class RuleReader:
     def read(self, entry: RuleEntry, name: str) -> list[AnyRule]:
         """A rule for each conclusion, and one action rule for all the actions."""
         self._options = {}
-        condition, *nodes = self._parse(entry).children
-        premise = self._condition(condition, 0)
+        nodes = self._parse(entry).children
+        premise = ALWAYS if entry.is_default else self._condition(nodes[0], 0)
+        nodes = nodes if entry.is_default else nodes[1:]
         parts = [part for node in nodes for part in self._outcomes(node, name, premise, entry)]
         rules: list[AnyRule] = [each for each in parts if isinstance(each, AnyRule)]
         if effects := tuple(each for each in parts if isinstance(each, Effect)):
             rules.append(Action(name, premise, effects, place=entry.place))
         if self._options and any(isinstance(rule, Conditional) for rule in rules):
             raise entry.lines[0].error(f"a rule with a probability takes no {min(self._options)}")
+        if self._options and entry.is_default:
+            raise entry.lines[0].error(f"a default takes no {min(self._options)}: it comes last")
         return [evolve(rule, **self._options) for rule in rules] if self._options else rules
 
     def _parse(self, entry: RuleEntry) -> Any:
         if not entry.has_then:
             hint = f"a rule reads: IF ... THEN ...; if this is a fact, {USE_BRACKETS}"
             raise entry.lines[0].error("the rule has no THEN", hint)
-        self._lexemes = lex_rule(entry.lines)
+        self._lexemes = lex_rule(entry.lines, self._settings.declared)
         try:
             return structure(tuple([lexeme.kind for lexeme in self._lexemes]), "rule")
         except Misplaced as misplaced:
@@ -78,16 +100,15 @@ class RuleReader:
                 return self._condition(first, depth + 1)
             case "unknown":
                 self._premise_note(notes, (), "UNKNOWN")
-                return Unknown(self._condition_sentence(self._span(first)).pattern)
+                if (span := self._span(first)).text in self._declared:
+                    return Not(Computed(Apply("known", (Name(span.text),))))
+                return Unknown(self._condition_sentence(span).pattern)
         return self._simple_condition(self._span(first), notes)
 
     def _simple_condition(self, span: Span, notes: list[Any]) -> Condition:
-        if is_comparison(span):
+        if self._is_expression(span):
             self._premise_note(notes, (), "a comparison")
-            links = read_comparison(span)
-            if self._settings.is_strict:
-                check_comparison(span, links)
-            return links[0] if len(links) == 1 else And(tuple(links))
+            return read_condition(span, self._declared, self._settings.is_strict)
         pattern, denied = self._condition_sentence(span)
         if certainty := self._premise_note(notes, (CF_VARIABLE,), "a condition").get(CF_VARIABLE):
             if denied:
@@ -96,14 +117,20 @@ class RuleReader:
             return evolve(pattern, certainty=certainty)
         return Not(pattern) if denied else pattern
 
+    def _is_expression(self, span: Span) -> bool:
+        declared = self._settings.declared
+        return is_comparison(span) if declared is None else is_expression(span, declared)
+
     def _condition_sentence(self, span: Span) -> Sentence:
-        if is_comparison(span):
+        if self._is_expression(span):
             raise span.error(f"UNKNOWN takes a sentence, and {span} is a comparison", USE_BRACKETS)
         if "(" in span.bare and _CF_IN_PARENTHESES.search(span.bare):
             hint = f"tell the certainty with the fact, or {USE_BRACKETS}"
             raise span.error(f"a condition takes no cf, but {span} has one", hint)
         if self._settings.is_strict:
             check_condition(span)
+            if self._declared:
+                check_beside_data(span, self._declared)
         return self._sentence(span)
 
     def _outcomes(
@@ -111,19 +138,25 @@ class RuleReader:
     ) -> list[AnyRule | Effect]:
         first, *notes = node.children
         span = self._span(first)
+        if node.data == "assignment":
+            return [self._assignment(span, notes, name, premise, entry)]
         if self._settings.is_strict and node.data != "call":
             check_outcome(span, name)
+            if self._declared:
+                check_beside_data(span, self._declared, is_outcome=True)
         match node.data:
             case "halt":
                 self._note(notes, _OPTIONS, "HALT")
                 return [Halt()]
             case "call":
                 self._note(notes, _OPTIONS, "CALL")
-                return [_read_call(span)]
+                return [_read_call(span, self._declared)]
             case "retraction":
                 note = self._note(notes, ("source", *_OPTIONS), "RETRACT")
                 return [Retract(self._sentence(span).pattern, note.get("source"))]
-        note = self._note(notes, (*EVIDENCE, "probability", *_OPTIONS), "a conclusion")
+        note = self._note(notes, (*EVIDENCE, "probability", "reason", *_OPTIONS), "a conclusion")
+        if node.data == "assertion" and "reason" in note:
+            raise span.error("ASSERT takes no reason", "a reason follows a conclusion or a LET")
         pattern, denied = self._sentence(span)
         if "probability" in note:
             if node.data == "assertion":
@@ -134,7 +167,21 @@ class RuleReader:
         source = note.get("source")
         if node.data == "assertion":
             return [Assert(pattern, sum(cfs), source)]
-        return [Inference(name, premise, pattern, cf, source, place=entry.place) for cf in cfs]
+        rest = {"place": entry.place, "reason": note.get("reason")}
+        return [Inference(name, premise, pattern, cf, source, **rest) for cf in cfs]  # type: ignore[arg-type]
+
+    def _assignment(
+        self, span: Span, notes: list[Any], name: str, premise: Condition, entry: RuleEntry
+    ) -> Assignment:
+        opening = _LET.match(span.bare)
+        assert opening is not None
+        check_name(output := opening["output"], span.place)
+        expression = read_expression(formula := span.cut(opening.end()), self._declared)
+        if self._settings.is_strict:
+            check_expression(formula, [])
+        reason = self._note(notes, ("reason", *_OPTIONS), "LET").get("reason")
+        name = name or default_name(output)
+        return Assignment(name, premise, output, expression, place=entry.place, reason=reason)
 
     def _premise_note(self, notes: list[Any], keys: tuple[str, ...], owner: str) -> Note:
         ends_premise = bool(notes) and self._lexemes[notes[-1].value + 1].kind == "THEN"
@@ -162,13 +209,27 @@ class RuleReader:
         return self._lexemes[int(token.value)].span
 
 
-def _read_call(span: Span) -> Call:
+def default_name(output: str) -> str:
+    return f"LET {output}"
+
+
+def read_condition(span: Span, declared: Declared, is_strict: bool = True) -> Condition:
+    """A condition that is an expression."""
+    condition = as_condition(read_expression(span, declared, is_condition=True), declared)
+    if is_strict:
+        check_expression(span, comparisons_in(condition))
+    return condition
+
+
+def _read_call(span: Span, declared: Declared) -> Call:
     call = _CALL.fullmatch(trim(span.bare))
     if call is None:
         raise span.error(f"{span} is not a call", "write it like this: CALL notify(?who, urgent)")
     arguments, start = [], call.start(2)
     for part in call[2].split(",") if call[2] and call[2].strip() else ():
-        arguments.append(_read_argument(span.cut(start, start + len(part)), span))
+        argument = span.cut(start, start + len(part))
+        is_name = argument.text in declared
+        arguments.append(Name(argument.text) if is_name else _read_argument(argument, span))
         start += len(part) + 1
     return Call(call[1], tuple(arguments))
 

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from credent.errors import CredentError, Place
+from credent.language.declarations import Declared
 from credent.language.lines import Span, read_line
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.probabilities import Attribute
 from credent.model.statements import QUOTED, tokenize, trim, unquote
 from credent.values.cells import read_number
@@ -34,6 +35,8 @@ class Settings:
         is_strict: bool = True,
     ) -> None:
         self.is_strict = is_strict
+        #: None for text in the first language, which knows no inputs, values or calls.
+        self.declared: Declared | None = Declared()
         self.threshold: float | None = None
         self.terms: dict[str, float] = {}
         self.sources: dict[str, float] = {}

@@ -9,9 +9,13 @@ from __future__ import annotations
 import re
 
 from credent.errors import CredentError, Place
+from credent.language.declarations import TYPES, Declared
 from credent.language.lines import HIDDEN, Span, read_line
 from credent.model.expressions import Comparison
-from credent.model.statements import Quoted, trim
+from credent.model.inputs import NAME, not_a_choice
+from credent.model.statements import Quoted, Variable, fold, trim, without_not
+from credent.values.dates import ISO_DATE
+from credent.values.operations import FUNCTIONS
 
 USE_BRACKETS = "put the sentence in [square brackets] to keep it as it is"
 
@@ -48,6 +52,16 @@ _BEFORE_A_PLAIN_ELSE = re.compile(
 _OPENS_WITH_NOT = re.compile(r"NOT[\s(]")
 
 _MEMBERSHIP = re.compile(r"\?\w+ (?:is )?(?:not )?(?:in|one of) ?(?:\(|\[[^\]]*,)", re.IGNORECASE)
+#: What may follow a declared name in a condition that was meant to test its value.
+_TESTS_A_VALUE = re.compile(
+    rf"\s*[-+*/^×÷]\s|\s+(?:is\s+)?(?:not\s+)?(?:between|one\s+of|in|contains|(?:start|end)s\s?with)\s"
+    rf"|\s+is\s+(?:not\s+)?(?:[-+]?\d\S*|\?\w+|{HIDDEN}+|true|false|yes|no|null)$",
+    re.IGNORECASE,
+)
+_FIRST_NAME = re.compile(NAME)
+_OPENS_WITH_A_CALL = re.compile(rf"(?ai:{'|'.join(sorted(FUNCTIONS))})\(")
+_GIVES_A_VALUE = re.compile(r"(?:(?ai:let|set)\s+)?[^\W\d][\w.]*\s*=")
+_LABELS_A_RULE = re.compile(r":\s*(?:$|(?ai:if)\b)")
 _BETWEEN = re.compile(rf"\?\w+ (?:is )?between {_NUMBER}$", re.IGNORECASE)
 _FUNCTION = re.compile(r"\w\(\?\w")
 
@@ -56,7 +70,7 @@ _THREE_PARTS = re.compile(r"(?<![\w.?*/])\d{1,4}([-/])\d{1,2}\1\d{1,4}(?![\w.*/]
 _TWO_PARTS = re.compile(
     r"(?:^|(?<=[=≠])|(?<=<>))\s*(\d+-\d+|\d\d?/\d{4}|\d{4}/\d\d?)\s*(?=$|[!=≠])"
 )
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_DATE = re.compile(ISO_DATE)
 
 _NUMBERED_THING = re.compile(r"#\d|#\S.*(?:\{|\bTHEN\b)|# \d+\s*\{")
 _SYNTAX_IN_COMMENT = re.compile(r"#(?:\s*$|.*(?:[{(]|\bthen\b))", re.IGNORECASE)
@@ -75,20 +89,58 @@ def check_condition(span: Span) -> None:
     if "?" not in span.bare:
         return
     if (found := _MEMBERSHIP.search(span.text)) and span.bare[found.start()] == "?":
-        hint = f"write it as in (?x = a OR ?x = b), or {USE_BRACKETS}"
-        raise span.error(f"{span} looks for a value in a list, which no condition can", hint)
+        hint = f"write it as in ?x in (a, b), or {USE_BRACKETS}"
+        raise span.error(f"{span} looks for a value in a list, but is no expression", hint)
     if _BETWEEN.search(span.bare):
         hint = f"write it as in 18 <= ?age <= 65, or {USE_BRACKETS}"
         raise span.error(f"{span} is no comparison", hint)
     if _FUNCTION.search(span.bare):
-        raise span.error(f"{span} calls a function, which no condition can", USE_BRACKETS)
+        hint = f"compare its result with something, or {USE_BRACKETS}"
+        raise span.error(f"{span} calls a function, but is no expression", hint)
+
+
+def check_beside_data(span: Span, declared: Declared, is_outcome: bool = False) -> None:
+    """Among rules about data, a sentence that was meant as a test or a value would never hold."""
+    bare = trim(span.bare)
+    first = _FIRST_NAME.match(bare)
+    if first is None:
+        return
+    if chosen := declared.choice_input(first[0]):
+        tokens = span.tokens()
+        _, *words = without_not(tokens) or tokens
+        if len(words) > 1 and fold(words[0]) == "is":
+            said = fold(words[1]) if len(words) == 2 else None
+            if isinstance(said, Variable) or said in map(fold, chosen.choices):
+                return
+            error = not_a_choice(" ".join(map(str, words[1:])), chosen.name, chosen.choices)
+            hint = f"{error.hint} A choice of several words needs its quotes"
+            raise span.error(error.cause, error.hint if len(words) == 2 else hint)
+    if is_outcome:
+        if _GIVES_A_VALUE.match(bare):
+            hint = f"write LET name = ..., with capitals, or {USE_BRACKETS}"
+            raise span.error(f"{span} would be a sentence, and give no value", hint)
+    elif _OPENS_WITH_A_CALL.match(bare) or (
+        first[0] in declared and _TESTS_A_VALUE.match(bare, first.end())
+    ):
+        hint = f"write it like x = 5, 1 <= x <= 9 or contains(x, y), or {USE_BRACKETS}"
+        raise span.error(f"{span} would be a sentence, and test no value", hint)
+    elif meant := declared.names.get(fold(bare)):
+        raise span.error(f'unknown name "{bare}"', f'did you mean "{meant}"?')
+
+
+def check_input_types(lines: list[Span], text: str, has_data: bool) -> None:
+    """`INPUT age: integer` would be a fact. It may be one where a rule has that word too."""
+    lines = [line for line in lines if not _LABELS_A_RULE.search(line.bare)]
+    is_fact = not has_data and (text.count("INPUT") > len(lines) or "THEN" not in text.upper())
+    for line in () if is_fact else lines:
+        raise line.error(f"{line} has no known type", f"the types are: {TYPES}")
 
 
 def check_outcome(span: Span, rule: str) -> None:
     """What follows THEN, ASSERT or RETRACT."""
     check_sentence(span)
     if "?" in span.bare and _ARITHMETIC.search(trim(span.bare)[-80:]):
-        hint = f"only a comparison or an action in Python can calculate; or {USE_BRACKETS}"
+        hint = f"calculate in the premise, as in AND ?m = ?n + 1; or {USE_BRACKETS}"
         raise span.error(f"{rule} cannot work out the arithmetic in {span}", hint)
     for found in _ELSE.finditer(span.bare):
         if not _BEFORE_A_PLAIN_ELSE.search(span.bare, max(0, found.start() - 10), found.start()):
@@ -110,10 +162,13 @@ def is_refused(sentence: str) -> bool:
     return False
 
 
-def check_comparison(span: Span, links: list[Comparison]) -> None:
-    """Refuse a value that would be worked out, and a number that would be read as a word."""
+def check_expression(span: Span, links: list[Comparison]) -> None:
+    """Refuse a value that would be worked out, and a number that would be read as a word.
+
+    `links` are the comparisons of variables that the expression became.
+    """
     text = _ISO_DATE.sub("date", span.bare)
-    equality = all(link.is_equality for link in links)
+    equality = links and all(link.is_equality for link in links)
     if found := _THREE_PARTS.search(text) or (equality and _TWO_PARTS.search(text)):
         value = found[0].strip()
         hint = f'write "{value}" in quotes for text, or put spaces around the signs to calculate'

@@ -11,35 +11,50 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from credent.errors import Place, assert_never
+from attrs import evolve
+
+from credent.errors import CredentError, Place, assert_never
 from credent.files import is_table_name
+from credent.language.declarations import Declared
+from credent.language.expression_lexer import is_expression
 from credent.language.lexer import ACTIONS
-from credent.language.lines import BULLETS, PUNCTUATION, keyword
+from credent.language.lines import BULLETS, PUNCTUATION, keyword, read_line
 from credent.language.reader import unused_name
-from credent.language.rules import AnyRule
+from credent.language.rules import AnyRule, default_name
 from credent.language.settings import SETTING
-from credent.language.strict import is_refused
+from credent.language.strict import check_beside_data, is_refused
 from credent.model.conditions import (
     And,
+    Computed,
     Condition,
     Exists,
     ForAll,
     Not,
     Or,
-    Pattern,
     Predicate,
     Unknown,
+    with_leaves,
 )
-from credent.model.expressions import Comparison, spell_expression
+from credent.model.expressions import (
+    Comparison,
+    Name,
+    spell_constant,
+    spell_expression,
+    spell_formula,
+)
+from credent.model.inputs import ONE_OF, Input
+from credent.model.patterns import Pattern
 from credent.model.probabilities import Conditional, Prior
 from credent.model.rules import (
     Action,
     Assert,
+    Assignment,
     Call,
     Effect,
     Halt,
     Inference,
     Method,
+    ModelRule,
     Retract,
     Ruleset,
     Told,
@@ -70,18 +85,40 @@ _PLAIN_OPERAND = re.compile(r"[^\W\d]\w*")
 
 def spell_ruleset(ruleset: Ruleset) -> str:
     """The text of a file: settings, rules and facts. A rule from a table cites its row."""
+    if ruleset.has_data:
+        declared = Declared.of(ruleset)
+        ruleset = ruleset.with_rules(_apart_from(declared, rule) for rule in ruleset.rules)
     rules = [
         _spell_named(name, parts) + _citation(parts[0].place)
         for name, parts in _whole_rules(ruleset)
     ]
-    priors, facts = [*map(_spell_prior, ruleset.priors)], [*map(spell_fact, ruleset.facts)]
-    sections = (list(_settings(ruleset)), priors, rules, facts)
+    priors, facts = (
+        [*map(_spell_prior, ruleset.priors)],
+        [_line_of(fact, ruleset) for fact in ruleset.facts],
+    )
+    sections = (list(_settings(ruleset)), [*map(spell_input, ruleset.inputs)], priors, rules, facts)
     return "\n".join("\n".join(lines) + "\n" for lines in sections if lines)
 
 
 def spell_rule(rule: AnyRule) -> str:
     """One line: `R1: IF ... THEN ... {cf 0.6}`."""
     return _spell_named(rule.name, [rule])
+
+
+def spell_input(declared: Input) -> str:
+    ends = zip(("from", "to"), (declared.low, declared.high))
+    default = "[]" if declared.default == () else spell_constant(declared.default)
+    options = [
+        "optional" * declared.optional,
+        "" if declared.default is None else f"default {default}",
+        " ".join(f"{word} {spell_constant(end)}" for word, end in ends if end is not None),
+        "private" * declared.private,
+    ]
+    kind = declared.type
+    if declared.choices:
+        kind = f"{kind.partition(ONE_OF)[0]}{ONE_OF} {', '.join(map(_operand, declared.choices))}"
+    listed = ", ".join(filter(None, options))
+    return f"INPUT {declared.name}: {kind}" + (f" {{{listed}}}" if listed else "")
 
 
 def spell_fact(fact: Told) -> str:
@@ -109,10 +146,43 @@ def spell_condition(condition: Condition) -> str:
             return f"FORALL({spell_condition(each)}, {spell_condition(must)})"
         case Comparison():
             return spell_expression(condition, _operand, level=0)
+        case Computed(expression):
+            return spell_expression(expression, spell_constant, level=0)
         case Predicate():
             return str(condition)
         case _:
             assert_never(condition)
+
+
+def _line_of(fact: Told, ruleset: Ruleset) -> str:
+    """A line that gives an input stays as it is."""
+    name, equals, _ = fact.sentence.partition("=")
+    gives = equals and any(each.name == name.strip() for each in ruleset.inputs)
+    return fact.sentence if gives else spell_fact(fact)
+
+
+def _apart_from(declared: Declared, rule: ModelRule) -> ModelRule:
+    """The rule, with quotes around the words by which a sentence would pass for an expression."""
+
+    def kept(leaf: Any) -> Any:
+        if not isinstance(leaf, Pattern) or leaf.kind or is_literal(_pattern(leaf)):
+            return leaf
+        if not reads_as_expression(leaf, declared):
+            return leaf
+        return evolve(leaf, terms=tuple(Quoted(t) if type(t) is str else t for t in leaf.terms))
+
+    rule = evolve(rule, premise=with_leaves(rule.premise, kept))
+    return evolve(rule, conclusion=kept(rule.conclusion)) if isinstance(rule, Inference) else rule
+
+
+def reads_as_expression(sentence: Pattern, declared: Declared) -> bool:
+    """Whether its words, as they are, would be taken for one or be refused as a slip."""
+    try:
+        span = read_line(str(sentence), Place(""))
+        check_beside_data(span, declared)
+    except CredentError:
+        return True
+    return is_expression(span, declared)
 
 
 def short_name(table: str) -> str:
@@ -164,23 +234,28 @@ def _whole_rules(ruleset: Ruleset) -> Iterator[tuple[str, list[AnyRule]]]:
 
 
 def _interleaved(ruleset: Ruleset) -> Iterator[AnyRule]:
-    """The inferences and then the actions, but each action beside any inference of its name."""
-    positions = {action.name: at for at, action in enumerate(ruleset.actions)}
-    done = 0
-    for inference in ruleset.inferences:
-        reached = max(done, positions.get(inference.name, 0))
-        yield from ruleset.actions[done:reached]
-        done = reached
-        yield inference
-    yield from ruleset.actions[done:]
+    """Each kind of rule in its order, one kind after another; but the parts of a rule together."""
+    later = _merged(ruleset.assignments, ruleset.actions)
+    yield from _merged(ruleset.inferences, list(later))
     yield from ruleset.conditionals
+
+
+def _merged(first: Sequence[AnyRule], second: Sequence[AnyRule]) -> Iterator[AnyRule]:
+    positions = {rule.name: at for at, rule in reversed(list(enumerate(second)))}
+    done = 0
+    for rule in first:
+        reached = max(done, positions.get(rule.name, 0))
+        yield from second[done:reached]
+        done = reached
+        yield rule
+    yield from second[done:]
 
 
 def _one_rule(first: AnyRule, second: AnyRule) -> bool:
     if isinstance(first, Conditional) or isinstance(second, Conditional):
         return first.premise == second.premise
     same_options = (first.salience, first.threshold) == (second.salience, second.threshold)
-    return isinstance(first, Inference) and same_options and first.premise == second.premise
+    return not isinstance(first, Action) and same_options and first.premise == second.premise
 
 
 def _spell_named(name: str, parts: Sequence[AnyRule]) -> str:
@@ -189,6 +264,8 @@ def _spell_named(name: str, parts: Sequence[AnyRule]) -> str:
     if not isinstance(rule, Conditional):
         options = _note(threshold=rule.threshold, salience=rule.salience or None)
     outcomes = "; ".join(outcome for part in parts for outcome in _outcomes(part))
+    if isinstance(rule, Assignment) and rule.is_default:
+        return outcomes if name == default_name(rule.output) else f"{_name(name)}: {outcomes}"
     return f"{_name(name)}: IF {spell_condition(rule.premise)}{options} THEN {outcomes}"
 
 
@@ -197,7 +274,10 @@ def _outcomes(rule: AnyRule) -> Iterable[str]:
         return map(_effect, rule.effects)
     if isinstance(rule, Conditional):
         return [_affirmed_or_denied(rule.conclusion) + _note(probability=rule.probability)]
-    return [_pattern(rule.conclusion) + _note(cf=rule.cf, source=rule.source)]
+    reason = rule.reason and Quoted(rule.reason)
+    if isinstance(rule, Assignment):
+        return [f"LET {rule.output} = {spell_formula(rule.expression)}{_note(reason=reason)}"]
+    return [_pattern(rule.conclusion) + _note(cf=rule.cf, source=rule.source, reason=reason)]
 
 
 def _effect(effect: Effect) -> str:
@@ -264,7 +344,7 @@ def _operand(operand: Any) -> str:
     if isinstance(operand, str):
         plain = _PLAIN_OPERAND.fullmatch(operand) and not _holds_syntax(operand)
         return _word(operand) if plain and not _opens_syntax(operand) else quote(operand)
-    return spell_token(operand)
+    return operand.name if isinstance(operand, Name) else spell_token(operand)
 
 
 def _note(**values: Any) -> str:
@@ -278,7 +358,7 @@ def _note(**values: Any) -> str:
 
 def _name(name: str) -> str:
     plain = _PLAIN_NAME.fullmatch(name) and not (_holds_syntax(name) or SETTING.match(name))
-    return name if plain else quote(name)
+    return name if plain and type(name) is not Quoted else quote(name)
 
 
 def _number(number: object) -> str:

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from credent.language.writing import spell_condition
 from credent.learning.estimates import Counts, likelihoods, measures
 from credent.learning.features import Feature
-from credent.model.conditions import And, Pattern
+from credent.model.conditions import And
 from credent.model.expressions import Comparison
+from credent.model.patterns import Pattern
 from credent.model.statements import Variable, as_token
 
 _NUMBER = Variable("x")

@@ -2,52 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from attrs import evolve, frozen
 
 from credent.errors import assert_never
-from credent.model.expressions import Comparison
-from credent.model.statements import FieldName, Variable, spell, spell_call
-
-
-@frozen(cache_hash=True)
-class Pattern:
-    """A sentence or, with a `kind`, a pattern over the fields of that class of facts."""
-
-    #: Tokens and variables.
-    terms: tuple[Any, ...]
-    kind: type | None = None
-    #: The field that each term stands for. A sentence has none: its terms are in order.
-    fields: tuple[FieldName, ...] = ()
-    #: `s {cf ?c}`: the pattern only tests that a statement has evidence, and binds its certainty.
-    certainty: Variable | None = None
-    #: Python predicates, each on the value of one of the pattern's variables.
-    checks: tuple[tuple[Variable, Callable[[Any], object]], ...] = ()
-    #: The name under which an action gets the matched fact.
-    alias: str | None = None
-    #: It matches plain facts, which are present or absent, and not beliefs.
-    plain: bool = False
-    #: Its variables that stand in a sentence too, where a Decimal is the float with its digits.
-    tokens: tuple[Variable, ...] = ()
-
-    @cached_property
-    def variables(self) -> tuple[Variable, ...]:
-        """Its variables in order, each once."""
-        terms = (*self.terms, self.certainty)
-        return tuple(dict.fromkeys(term for term in terms if isinstance(term, Variable)))
-
-    @property
-    def places(self) -> Sequence[FieldName]:
-        """The field of each term or, in a sentence, its position."""
-        return self.fields if self.kind else range(len(self.terms))
-
-    def __str__(self) -> str:
-        if self.kind is None:
-            return spell(self.terms)
-        return spell_call(self.kind.__name__, zip(self.fields, self.terms))
+from credent.model.expressions import Comparison, Expression, aggregates_in
+from credent.model.patterns import Pattern
+from credent.model.statements import Variable
 
 
 @frozen
@@ -91,7 +54,20 @@ class Predicate:
         return f"TEST({getattr(self.function, '__name__', 'predicate')})"
 
 
-Condition = Pattern | And | Or | Not | Unknown | Exists | ForAll | Comparison | Predicate
+@frozen
+class Computed:
+    """An expression as a condition: +1 if it is true, -1 if false, 0 if missing; or a ramp.
+
+    A comparison that has only variables, constants and arithmetic stands as it is, without this.
+    """
+
+    expression: Expression
+
+
+Condition = Pattern | And | Or | Not | Unknown | Exists | ForAll | Comparison | Predicate | Computed
+
+#: The premise of a default, which always holds.
+ALWAYS = And(())
 
 
 def parts_of(condition: Condition) -> tuple[Condition, ...]:
@@ -99,6 +75,8 @@ def parts_of(condition: Condition) -> tuple[Condition, ...]:
     match condition:
         case Pattern() | Comparison() | Predicate():
             return ()
+        case Computed():
+            return tuple(each.pattern for each in aggregates_in(condition.expression))
         case And() | Or():
             return condition.parts
         case Not() | Unknown() | Exists():
@@ -124,17 +102,21 @@ def comparisons_in(condition: Condition) -> list[Comparison]:
     return [each for each in conditions_in(condition) if isinstance(each, Comparison)]
 
 
+def expressions_in(condition: Condition) -> list[Expression]:
+    return [each.expression for each in conditions_in(condition) if isinstance(each, Computed)]
+
+
 def compared_by_size(condition: Condition) -> set[Variable]:
     tests = (each for each in comparisons_in(condition) if not each.is_equality)
     return {variable for test in tests for variable in test.variables}
 
 
 def with_leaves(
-    condition: Condition, replace: Callable[[Pattern | Comparison | Predicate], Any]
+    condition: Condition, replace: Callable[[Pattern | Comparison | Predicate | Computed], Any]
 ) -> Any:
-    """The same tree, with each pattern, comparison and predicate replaced."""
+    """The same tree, with each pattern, comparison, predicate and expression replaced."""
     match condition:
-        case Pattern() | Comparison() | Predicate():
+        case Pattern() | Comparison() | Predicate() | Computed():
             return replace(condition)
         case And() | Or():
             return evolve(condition, parts=tuple(with_leaves(p, replace) for p in condition.parts))

@@ -1,22 +1,44 @@
-"""Expressions: the comparisons in a premise, and the arithmetic inside them."""
+"""Expressions: what a comparison, a computed condition and a LET are made of."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from datetime import date
 from typing import Any
 
 from attrs import evolve, field, frozen
 
 from credent.errors import assert_never
-from credent.model.statements import Variable, spell_token
+from credent.model.patterns import Pattern
+from credent.model.statements import Variable, quote, spell_token
+from credent.values.dates import as_date, as_time
+from credent.values.kinds import as_text
 from credent.values.numbers import read_literal
 
-_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
+_PRECEDENCE = {"or": -3, "and": -2, "not": -1, "+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
+_LOOSEST = -3
 
 
 @frozen
 class Constant:
-    value: Any
+    """A token, a truth value, a date or a time. None is the missing value."""
+
+    value: Any = field(eq=lambda value: (value, isinstance(value, bool)))
+
+
+@frozen
+class Name:
+    """An input or a LET. The field of a list, as in `items.price`, is the list of those fields."""
+
+    name: str
+
+
+@frozen
+class Item:
+    """The `i` of `for i in items`, or one of its fields."""
+
+    name: str
+    path: str = ""
 
 
 def _as_expression(operand: Any) -> Expression:
@@ -25,7 +47,7 @@ def _as_expression(operand: Any) -> Expression:
 
 @frozen
 class Arithmetic:
-    """`+`, `-`, `*` or `/`."""
+    """`+`, `-`, `*`, `/` or `^`."""
 
     operator: str
     left: Expression = field(converter=_as_expression)
@@ -47,70 +69,187 @@ class Comparison:
 
     @property
     def variables(self) -> tuple[Variable, ...]:
-        return tuple(dict.fromkeys(each for each in leaves(self) if isinstance(each, Variable)))
+        return variables_in(self)
 
     @property
     def misplaced_words(self) -> list[str]:
-        """Its words that stand where only a number can, so that it can never be worked out."""
+        """Its words that stand where only a number or a date can: it can never be worked out."""
         sides = (each for each in operands_of(self) if not self.is_equality or operands_of(each))
-        values = (each for side in sides for each in constants_in(side))
-        return [each for each in values if isinstance(each, str) and read_literal(each) is None]
+        words = (each for side in sides for each in constants_in(side) if isinstance(each, str))
+        return [w for w in words if read_literal(w) is None and not (as_date(w) or as_time(w))]
 
     def __str__(self) -> str:
         return spell_expression(self)
 
 
-Leaf = Variable | Constant
-Expression = Variable | Constant | Arithmetic | Comparison
+@frozen
+class Apply:
+    """A function, `and`, `or`, `not`; or `in`, which looks for its first argument in the rest."""
+
+    function: str
+    arguments: tuple[Expression, ...]
+
+
+@frozen
+class Each:
+    """An aggregate over a list: `function(value for item in source if test)`."""
+
+    function: str
+    value: Expression
+    item: str
+    source: Expression
+    test: Expression | None = None
+
+
+@frozen
+class Aggregate:
+    """An aggregate over statements: `function(value for [pattern] if test)`."""
+
+    function: str
+    pattern: Pattern
+    value: Expression | None = None
+    test: Expression | None = None
+
+    @property
+    def variable(self) -> Variable:
+        """Holds its result, inside a larger expression."""
+        return Variable(f"#{self!r}")
+
+
+Leaf = Variable | Constant | Name | Item
+Expression = Variable | Constant | Name | Item | Arithmetic | Comparison | Apply | Each | Aggregate
 
 
 def operands_of(expression: Expression) -> tuple[Expression, ...]:
     match expression:
-        case Variable() | Constant():
+        case Variable() | Constant() | Name() | Item():
             return ()
         case Arithmetic() | Comparison():
             return expression.left, expression.right
+        case Apply():
+            return expression.arguments
+        case Each():
+            return tuple(filter(None, (expression.value, expression.source, expression.test)))
+        case Aggregate():
+            return tuple(filter(None, (expression.value, expression.test)))
         case _:
             assert_never(expression)
 
 
+def subexpressions(expression: Expression, into_aggregates: bool = True) -> Iterator[Expression]:
+    """The expression and all that lie inside it, each before its operands."""
+    yield expression
+    if into_aggregates or not isinstance(expression, Aggregate):
+        for operand in operands_of(expression):
+            yield from subexpressions(operand, into_aggregates)
+
+
 def leaves(expression: Expression) -> Iterator[Leaf]:
-    if isinstance(expression, (Variable, Constant)):
-        yield expression
-    for operand in operands_of(expression):
-        yield from leaves(operand)
+    return (each for each in subexpressions(expression) if isinstance(each, Leaf))
 
 
 def constants_in(expression: Expression) -> list[Any]:
     return [each.value for each in leaves(expression) if isinstance(each, Constant)]
 
 
+def names_in(expression: Expression, into_aggregates: bool = True) -> tuple[str, ...]:
+    inside = subexpressions(expression, into_aggregates)
+    return tuple(dict.fromkeys(each.name for each in inside if isinstance(each, Name)))
+
+
+def variables_in(expression: Expression) -> tuple[Variable, ...]:
+    """What it needs from a rule. An aggregate over statements counts as its one variable."""
+    inside = subexpressions(expression, into_aggregates=False)
+    named = (each.variable if isinstance(each, Aggregate) else each for each in inside)
+    return tuple(dict.fromkeys(each for each in named if isinstance(each, Variable)))
+
+
+def aggregates_in(expression: Expression, into_aggregates: bool = True) -> list[Aggregate]:
+    inside = subexpressions(expression, into_aggregates)
+    return [each for each in inside if isinstance(each, Aggregate)]
+
+
 def substituted(expression: Expression, replace: Callable[[Leaf], Expression]) -> Any:
-    """The same kind of expression, with each variable and constant replaced."""
+    """The same kind of expression, with each leaf replaced. Patterns stay as they are."""
+
+    def inner(part: Expression | None) -> Any:
+        return part and substituted(part, replace)
+
     match expression:
-        case Variable() | Constant():
+        case Variable() | Constant() | Name() | Item():
             return replace(expression)
         case Arithmetic() | Comparison():
-            left, right = (substituted(each, replace) for each in operands_of(expression))
-            return evolve(expression, left=left, right=right)
+            return evolve(expression, left=inner(expression.left), right=inner(expression.right))
+        case Apply():
+            return evolve(expression, arguments=tuple(map(inner, expression.arguments)))
+        case Each(function, value, item, source, test):
+            return Each(function, inner(value), item, inner(source), inner(test))
+        case Aggregate(function, pattern, value, test):
+            return Aggregate(function, pattern, inner(value), inner(test))
         case _:
             assert_never(expression)
+
+
+def spell_constant(value: Any) -> str:
+    """As an expression reads it back. Text is in quotes, so that it cannot be taken for a name."""
+    if isinstance(value, str):
+        return quote(value)
+    if isinstance(value, (bool, date)):
+        return as_text(value)
+    return "null" if value is None else spell_token(value)
 
 
 def spell_expression(
     expression: Expression, constant: Callable[[Any], str] = spell_token, level: int | None = None
 ) -> str:
     """Arithmetic stands in parentheses: all of it, or else what binds less than `level`."""
+
+    def part(operand: Expression, binding: int = _LOOSEST) -> str:
+        return spell_expression(operand, constant, None if level is None else binding)
+
+    def grouped(text: str, own: int) -> str:
+        return f"({text})" if (own != 0 if level is None else own < level) else text
+
     match expression:
         case Variable():
             return str(expression)
         case Constant():
-            return constant(expression.value)
-        case Arithmetic() | Comparison():
-            own = _PRECEDENCE.get(expression.operator, 0)
-            left = spell_expression(expression.left, constant, None if level is None else own)
-            right = spell_expression(expression.right, constant, None if level is None else own + 1)
-            text = f"{left} {expression.operator} {right}"
-            return f"({text})" if own and (level is None or own < level) else text
+            text = constant(expression.value)
+            return f"({text})" if text[0] == "-" and (level or 0) > _PRECEDENCE["^"] else text
+        case Name():
+            return expression.name
+        case Item(name, path):
+            return f"{name}.{path}" if path else name
+        case Arithmetic(operator, left, right) | Comparison(operator, left, right):
+            own = _PRECEDENCE.get(operator, 0)
+            left_binding, right_binding = (
+                own + (operator == "^" or not own),
+                own + (operator != "^"),
+            )
+            return grouped(
+                f"{part(left, left_binding)} {operator} {part(right, right_binding)}", own
+            )
+        case Apply("and" | "or" as word, arguments):
+            own = _PRECEDENCE[word]
+            return grouped(f" {word} ".join(part(each, own + 1) for each in arguments), own)
+        case Apply("not", (operand,)):
+            return grouped(f"not {part(operand, 1)}", _PRECEDENCE["not"])
+        case Apply("in", (wanted, *options)):
+            listed = ", ".join(map(part, options))
+            is_list = len(options) == 1 and isinstance(options[0], (Name, Item))
+            return grouped(f"{part(wanted, 1)} in {listed if is_list else f'({listed})'}", 0)
+        case Apply(function, arguments):
+            return f"{function}({', '.join(map(part, arguments))})"
+        case Each(function, value, item, source, test):
+            only = f" if {part(test)}" if test else ""
+            return f"{function}({part(value)} for {item} in {part(source)}{only})"
+        case Aggregate(function, pattern, value, test):
+            each, only = f"{part(value)} for " if value else "", f" if {part(test)}" if test else ""
+            return f"{function}({each}[{pattern}]{only})"
         case _:
             assert_never(expression)
+
+
+def spell_formula(expression: Expression) -> str:
+    """As it stands after `LET name =`."""
+    return spell_expression(expression, spell_constant, _LOOSEST)

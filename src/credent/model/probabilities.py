@@ -5,7 +5,8 @@ from __future__ import annotations
 from attrs import frozen
 
 from credent.errors import Place
-from credent.model.conditions import Condition, Not, Pattern
+from credent.model.conditions import Condition, Not
+from credent.model.patterns import Pattern
 
 
 @frozen

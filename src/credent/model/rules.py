@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attrs import field, fields, frozen
+from attrs import evolve, field, fields, frozen
 
-from credent.errors import Place
-from credent.model.conditions import Condition, Pattern, patterns_in
+from credent.errors import CredentError, Place
+from credent.model.conditions import ALWAYS, Computed, Condition, expressions_in, patterns_in
+from credent.model.expressions import Expression, Name
+from credent.model.inputs import Input
+from credent.model.patterns import Pattern
 
 if TYPE_CHECKING:
     from credent.model.probabilities import Attribute, Conditional, Prior
@@ -26,6 +29,31 @@ class Inference:
     salience: int = 0
     threshold: float | None = None
     place: Place | None = None
+    reason: str | None = None
+
+
+@frozen
+class Assignment:
+    """A rule that gives a name its value: `LET`. With the premise `ALWAYS`, it is the default."""
+
+    name: str
+    premise: Condition
+    #: The name that gets the value.
+    output: str
+    expression: Expression
+    salience: int = 0
+    threshold: float | None = None
+    place: Place | None = None
+    reason: str | None = None
+
+    @property
+    def is_default(self) -> bool:
+        return self.premise == ALWAYS
+
+    def beside(self, other: ModelRule) -> CredentError:
+        """The error for a second default."""
+        cause = f"{self.output} has a default already, at {other.place}"
+        return CredentError(cause, self.place, "keep one, or give this one an IF")
 
 
 @frozen
@@ -46,7 +74,7 @@ class Retract:
 @frozen
 class Call:
     function: str
-    #: Tokens and variables.
+    #: Tokens, variables, and the names of inputs and values.
     arguments: tuple[Any, ...] = ()
 
 
@@ -77,12 +105,27 @@ class Action:
     place: Place | None = None
 
 
-def patterns_of(rule: Inference | Action) -> list[Pattern]:
-    return [*patterns_in(rule.premise), *outcomes_of(rule)]
+ModelRule = Inference | Assignment | Action
 
 
-def outcomes_of(rule: Inference | Action) -> list[Pattern]:
+def patterns_of(rule: ModelRule) -> list[Pattern]:
+    counted = patterns_in(Computed(rule.expression)) if isinstance(rule, Assignment) else ()
+    return [*patterns_in(rule.premise), *counted, *outcomes_of(rule)]
+
+
+def expressions_of(rule: ModelRule) -> list[Expression]:
+    """Those of its premise, its value, and the names that it passes to a function."""
+    found = expressions_in(rule.premise)
+    if isinstance(rule, Action):
+        calls = (each for each in rule.effects if isinstance(each, Call))
+        found += [each for call in calls for each in call.arguments if isinstance(each, Name)]
+    return [*found, rule.expression] if isinstance(rule, Assignment) else found
+
+
+def outcomes_of(rule: ModelRule) -> list[Pattern]:
     """What a rule concludes, asserts or retracts."""
+    if isinstance(rule, Assignment):
+        return []
     if isinstance(rule, Inference):
         return [rule.conclusion]
     return [each.pattern for each in rule.effects if isinstance(each, (Assert, Retract))]
@@ -118,6 +161,8 @@ class Ruleset:
     priors: tuple[Prior, ...] = ()
     conditionals: tuple[Conditional, ...] = ()
     attributes: tuple[Attribute, ...] = ()
+    inputs: tuple[Input, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
     #: Rule language that reads as this ruleset, for the trail.
     text: str = field(default="", repr=False)
     #: The file's name.
@@ -130,13 +175,28 @@ class Ruleset:
     derived: dict[Any, Any] = field(factory=dict, init=False, eq=False, repr=False)
 
     @property
-    def rules(self) -> tuple[Inference | Action, ...]:
-        return (*self.inferences, *self.actions)
+    def rules(self) -> tuple[ModelRule, ...]:
+        return (*self.inferences, *self.assignments, *self.actions)
+
+    @property
+    def has_data(self) -> bool:
+        """Whether it has an INPUT or a LET."""
+        return bool(self.inputs or self.assignments)
 
     @property
     def is_bayesian(self) -> bool:
         """Whether it holds probabilities, and not certainties."""
         return bool(self.priors or self.conditionals or self.attributes)
+
+    def with_rules(self, rules: Iterable[ModelRule]) -> Ruleset:
+        """The same settings and facts, with these rules instead of its own."""
+        rules = list(rules)
+        return evolve(
+            self,
+            inferences=tuple(each for each in rules if isinstance(each, Inference)),
+            assignments=tuple(each for each in rules if isinstance(each, Assignment)),
+            actions=tuple(each for each in rules if isinstance(each, Action)),
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ruleset, tuple(getattr(self, each.name) for each in fields(Ruleset) if each.init)

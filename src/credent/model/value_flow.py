@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from credent.model.conditions import comparisons_in
-from credent.model.rules import Action, Inference, Ruleset, patterns_of
+from credent.model.expressions import Apply, Comparison, leaves, subexpressions
+from credent.model.rules import ModelRule, Ruleset, expressions_of, patterns_of
 from credent.model.statements import FieldName, Variable, fold
 from credent.model.unify import OverlapIndex
 
@@ -69,7 +70,7 @@ class Places:
         """The sentences that have the same word wherever both they and these tokens have one."""
         return list(self._overlaps.find(len(tokens), _words_of(shape_of(tokens))))
 
-    def _add(self, rule: Inference | Action) -> None:
+    def _add(self, rule: ModelRule) -> None:
         for pattern in patterns_of(rule):
             owner = pattern.kind or shape_of(pattern.terms)
             if isinstance(owner, tuple) and owner not in self._shapes:
@@ -78,16 +79,27 @@ class Places:
             for field, term in zip(pattern.fields or range(len(pattern.terms)), pattern.terms):
                 if isinstance(term, Variable):
                     self._link(Slot(owner, field), RuleVariable(rule.name, term.name))
-        for comparison in comparisons_in(rule.premise):
-            compared = [RuleVariable(rule.name, each.name) for each in comparison.variables]
+        for test in comparing(rule):
+            inside = dict.fromkeys(each for each in leaves(test) if isinstance(each, Variable))
+            compared = [RuleVariable(rule.name, each.name) for each in inside]
             self.comparisons.append(compared)
-            if comparison.operator in ("==", "!="):
+            if isinstance(test, Apply) or test.is_equality:
                 for variable in compared[1:]:
                     self._link(compared[0], variable)
 
     def _link(self, one: Hashable, other: Hashable) -> None:
         self._links[one].add(other)
         self._links[other].add(one)
+
+
+def comparing(rule: ModelRule) -> list[Comparison | Apply]:
+    """Each comparison and each `in` of a rule, however deep it stands."""
+    inner = (each for whole in expressions_of(rule) for each in subexpressions(whole))
+    return [
+        each
+        for each in (*comparisons_in(rule.premise), *inner)
+        if isinstance(each, Comparison) or (isinstance(each, Apply) and each.function == "in")
+    ]
 
 
 def shape_of(terms: Sequence[Any]) -> Shape:

@@ -6,10 +6,11 @@ one through a trail, and an `Interpreter` weighs a premise. `vectors` scores wit
 
 from credent.compiler.told import FactChange
 from credent.runtime.actions import changes_of, run_case
+from credent.runtime.beliefs.given import implied_by
 from credent.runtime.beliefs.provenance import Support
 from credent.runtime.beliefs.watch import Watch
 from credent.runtime.inspection import Inspector
-from credent.runtime.interpret import Interpreter, Search, Standing, Strength, binders
+from credent.runtime.interpret import UNDECIDED, Interpreter, Search, Standing, Strength, binders
 from credent.runtime.options import FIRING_LIMIT, Options, no_calls
 from credent.runtime.recording import Recorder
 from credent.runtime.session import Session
@@ -17,7 +18,7 @@ from credent.runtime.stepping import Stepper
 from credent.runtime.telling import Facts
 
 __all__ = [
-    "FIRING_LIMIT", "FactChange", "Facts", "Inspector", "Interpreter", "Options", "Recorder",
-    "Search", "Session", "Standing", "Stepper", "Strength", "Support", "Watch", "binders",
-    "changes_of", "no_calls", "run_case",
+    "FIRING_LIMIT", "UNDECIDED", "FactChange", "Facts", "Inspector", "Interpreter", "Options",
+    "Recorder", "Search", "Session", "Standing", "Stepper", "Strength", "Support", "Watch",
+    "binders", "changes_of", "implied_by", "no_calls", "run_case",
 ]  # fmt: skip

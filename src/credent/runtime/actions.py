@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import iscoroutine
 from itertools import takewhile
 from math import ceil, inf
@@ -16,12 +16,14 @@ from credent.compiler.told import FactChange
 from credent.errors import ASYNC_HINT, CredentError, assert_never
 from credent.events import ActionFailed, ActionFired
 from credent.experta_compat.facts import belief_of
+from credent.model.expressions import Name
 from credent.model.rules import Action, Assert, Call, Effect, Halt, Method, Retract
 from credent.model.statements import Variable, as_token
 from credent.runtime.agenda.order import AgendaEntry, branch_of
 from credent.runtime.loop_detection import LoopDetector
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
+from credent.values.kinds import shown
 from credent.values.near_misses import did_you_mean
 
 #: How many firings before the limit are counted, to name the rules in the loop.
@@ -109,12 +111,25 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
         raise
 
 
-def run_case(session: Session, facts: Facts, own_facts: bool = True) -> Session:
-    """One case in a new session: what an engine does in `reset`, `tell` and `run`."""
+def run_case(
+    session: Session, facts: Facts, own_facts: bool = True, data: Any = None, whole: bool = True
+) -> Session:
+    """One case in a new session: what an engine does in `reset`, `set_inputs`, `tell` and `run`.
+
+    Unless it need not be `whole`, a case that lacks a required input is refused.
+    """
     session.actions = []
     session.start()
+    program = session.program
     if own_facts:
-        session.tell_own_facts()
+        session.tell_own_facts(with_inputs=False)
+    if program.inputs.top or data is not None:
+        own = program.inputs.among(program.ruleset.facts) if own_facts else {}
+        is_listed = isinstance(facts, Iterable) and not isinstance(facts, (Mapping, str, bytes))
+        facts = list(facts) if is_listed else facts
+        session.set_inputs(session.inputs_of_case(data, facts, own, whole))
+        if is_listed:
+            facts = [each for each in facts if not program.inputs.given_by(each)]
     session.tell_all(facts)
     run(session, SimpleNamespace(running=True))
     return session
@@ -159,6 +174,14 @@ def changes_of(
 
 def _filled(terms: Sequence[Any], bindings: Mapping[str, Any]) -> list[Any]:
     return [bindings[term.name] if isinstance(term, Variable) else as_token(term) for term in terms]
+
+
+def _arguments(session: Session, terms: Sequence[Any], bindings: Mapping[str, Any]) -> list[Any]:
+    def value_of(name: Name) -> Any:
+        named = session.beliefs.settled().tables.named
+        return shown(session.program.formulas.value(name).function(named))
+
+    return [value_of(each) if isinstance(each, Name) else each for each in _filled(terms, bindings)]
 
 
 def _act_on_record(
@@ -213,7 +236,7 @@ def _perform(
             case Assert() | Retract():
                 session.apply(changes_of(session, effect, bindings))
             case Call(name, terms):
-                if iscoroutine(outcome := functions[name](*_filled(terms, bindings))):
+                if iscoroutine(outcome := functions[name](*_arguments(session, terms, bindings))):
                     outcome.close()
                     cause = f'{action.name} calls "{name}", which is async and would never run'
                     raise CredentError(cause, action.place, ASYNC_HINT)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from typing import Any
 
-from credent.compiler.ir import Atom
+from credent.compiler.decisions import Alternative
+from credent.compiler.derivations import Derivation
+from credent.compiler.formulas.compiled import Named, Unworkable
+from credent.compiler.formulas.computations import ComputedValue, Total, TotalledValue
+from credent.compiler.inputs import Given
+from credent.compiler.ir import Atom, Bind, Graded
 from credent.compiler.rule_plans import PlannedRule
 from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
 from credent.events import ActionFired, Contradiction
-from credent.model.rules import Inference
+from credent.model.expressions import Aggregate
+from credent.model.rules import Assignment, Inference
 from credent.model.unify import Bindings
 from credent.runtime.beliefs import provenance
 from credent.runtime.beliefs.provenance import Support
@@ -33,6 +39,7 @@ class Inspector:
             self._beliefs = Beliefs(self.program, self.threshold, None)
             for change in session.beliefs.all_told():
                 self._beliefs.tell(*change)
+            self._beliefs.give(session.beliefs.given())
 
     def certainty(self, location: Location) -> float:
         return self._beliefs.certainty(*location)
@@ -54,7 +61,47 @@ class Inspector:
         return self._beliefs.contradictions()
 
     def told(self, location: Location) -> dict[str | None, float]:
-        return self._beliefs.told(*location)
+        """By source. What an input says of the sentence of a choice counts as told."""
+        if location[0] in self.program.tables.chosen:
+            self._beliefs.settle()
+        return self._beliefs.said(*location)
+
+    def given(self) -> Given:
+        """The inputs that were given, without any defaults."""
+        return self._beliefs.given()
+
+    def named(self) -> Named:
+        """The value of each input and LET, with all its digits."""
+        return self._beliefs.settled().tables.named
+
+    def outputs(self) -> dict[str, Any]:
+        return self._beliefs.outputs()
+
+    def lacking(self) -> Set[str]:
+        """The required inputs that are not given."""
+        return self._beliefs.settled().lacking
+
+    def winner(self, output: str) -> Alternative | None:
+        """The rule that gave a LET its value."""
+        return self._beliefs.settled().winners[output]
+
+    def firings(self, rule: Any) -> Mapping[Any, float]:
+        """The contribution of each binding that fires. `rule.values` spells out a binding."""
+        return self._beliefs.whole_network().fired[rule]
+
+    def computed(self, rule: PlannedRule, bind: Bind, bindings: Bindings) -> Any:
+        """The value for a computed variable. It may raise `Unworkable`."""
+        tables, values = self._beliefs.settled().tables, [bindings[each] for each in bind.needs]
+        if not isinstance(bind.expression, Aggregate):
+            return ComputedValue(bind, self.program.formulas, rule.rule).now(tables, *values)
+        total = self.total_of(rule, bind)
+        return TotalledValue(bind, total, rule.rule).now(tables, *values)
+
+    def total_of(self, rule: PlannedRule, bind: Bind) -> Total:
+        """`program.members` has the hidden rule whose firings are its members."""
+        assert isinstance(bind.expression, Aggregate)
+        own = rule.totals.get(bind) if isinstance(rule, Derivation) else None
+        return own or self.program.totals[rule.rule.name, bind.expression]
 
     def all_told(self) -> Iterator[FactChange]:
         return self._beliefs.all_told()
@@ -66,9 +113,14 @@ class Inspector:
     def support(self, location: Location) -> list[Support]:
         return provenance.support(self._beliefs.whole_network(), *location)
 
-    def fired(self) -> list[Inference]:
-        """The inference rules that contribute to something."""
-        return [each.rule for each, found in self._beliefs.whole_network().fired.items() if found]
+    def fired(self) -> list[Inference | Assignment]:
+        """The inference rules that contribute to something, and those that give a LET its value."""
+        network, is_hidden = self._beliefs.whole_network(), self.program.is_hidden
+        firing = (
+            each for each, found in network.fired.items() if found and not is_hidden(each.target)
+        )
+        winners = [each.rule for each in network.winners.values() if each]
+        return [*(each.rule for each in firing), *winners]
 
     def matches(
         self, rule: PlannedRule, atom: Atom, bindings: Bindings
@@ -96,3 +148,18 @@ class _OnFacts(Interpreter):
 
     def matches(self, atom: Atom, bindings: Bindings) -> Iterator[Bindings]:
         return (values for values, _ in self._inspector.matches(self.rule, atom, bindings))
+
+    def graded(self, node: Graded, bindings: Bindings) -> Standing:
+        function = self._inspector.program.formulas.strength(node.expression).function
+        try:
+            strength = function(self._inspector.named(), *map(bindings.__getitem__, node.variables))
+        except Unworkable:
+            # The engine never reached it, or else it would have raised.
+            return Standing(0.0, 0.0, False)
+        return Standing(strength, strength, True)
+
+    def computed(self, bind: Bind, bindings: Bindings) -> Any:
+        try:
+            return self._inspector.computed(self.rule, bind, bindings)
+        except Unworkable:
+            return None

@@ -21,6 +21,9 @@ T = TypeVar("T")
 #: Work that may pause to ask for something, so that a chain of any depth needs no call stack.
 Search = Generator[Any, Any, T]
 
+#: The value of a variable that a tool cannot compute, or not yet.
+UNDECIDED: Any = object()
+
 
 class Standing(NamedTuple):
     """What is known of the statement that an atom names."""
@@ -77,6 +80,18 @@ class Interpreter:
     def fail(self, guard: ir.Guard, bindings: Bindings) -> None:
         """Hears of a guard that raised, which then counts as false."""
 
+    def grade(self, node: ir.Graded, bindings: Bindings) -> Search[Standing]:
+        """The bounds of an expression as a condition, before any NOT. Override this or `graded`."""
+        yield from ()
+        return self.graded(node, bindings)
+
+    def graded(self, node: ir.Graded, bindings: Bindings) -> Standing:
+        return Standing()
+
+    def computed(self, bind: ir.Bind, bindings: Bindings) -> Any:
+        """The value for its variable, once all that it needs is bound. It may be `UNDECIDED`."""
+        return UNDECIDED
+
     def strength(self, node: ir.Node, bindings: Bindings) -> Strength:
         """`weigh`, for a subclass that never pauses."""
         try:
@@ -93,6 +108,14 @@ class Interpreter:
                 return Strength(node, bindings, *bounds, (), subject)
             case ir.Guard():
                 return Strength(node, bindings, *_truth(self.holds(node, bindings)))
+            case ir.Graded() if not bindings.keys() >= set(node.variables):
+                return Strength(node, bindings, *_truth(None))
+            case ir.Graded():
+                low, high, _, subject = yield from self.grade(node, bindings)
+                bounds = (-high, -low) if node.negated else (low, high)
+                return Strength(node, bindings, *bounds, (), subject)
+            case ir.Bind():
+                return Strength(node, bindings, *_truth(self._is_bound_so(node, bindings)))
             case ir.AllOf() | ir.AnyOf():
                 return (yield from self._fold(node, bindings))
             case ir.Some() | ir.NoneOf() | ir.Every() if not bindings.keys() >= set(ir.free(node)):
@@ -116,8 +139,20 @@ class Interpreter:
             for values in self.matches(atom, bindings):
                 is_stuck = False
                 yield from self.ways(node, {**bindings, **values})
+        for bind in _next_binds(node, bindings) if is_stuck else ():
+            if (value := self.computed(bind, bindings)) is not UNDECIDED:
+                is_stuck = False
+                yield from self.ways(node, {**bindings, bind.variable: value})
         if is_stuck:
             yield bindings
+
+    def _is_bound_so(self, bind: ir.Bind, bindings: Bindings) -> bool | None:
+        if not bindings.keys() >= set(bind.needs):
+            return None
+        if (value := self.computed(bind, bindings)) is UNDECIDED:
+            return None
+        is_usable = value is not None or (bind.is_total and bind.variable.anonymous)
+        return is_usable and bool(bindings.get(bind.variable, value) == value)
 
     def _fold(self, node: ir.AllOf | ir.AnyOf, bindings: Bindings) -> Search[Strength]:
         pick, empty = (min, 1.0) if isinstance(node, ir.AllOf) else (max, -1.0)
@@ -158,9 +193,19 @@ def binders(node: ir.Node, bound: Set[Variable]) -> list[ir.Atom]:
     if isinstance(node, ir.AnyOf):
         return [atom for part in node.parts for atom in binders(part, bound)]
     binding = [part for part in ir.children(node) if ir.bound_by(part) - bound]
-    if not binding:
-        return []
-    return binders(max(binding, key=lambda part: len(ir.bound_by(part) & bound)), bound)
+    binding.sort(key=lambda part: -len(ir.bound_by(part) & bound))
+    return next(filter(None, (binders(part, bound) for part in binding)), [])
+
+
+def _next_binds(node: ir.Node, bindings: Bindings) -> list[ir.Bind]:
+    """Those of the first variable that can be computed now. An OR may have several."""
+    ready = [
+        each
+        for each in ir.computed(node)
+        if isinstance(each, ir.Bind) and each.variable not in bindings
+        if bindings.keys() >= set(each.needs)
+    ]
+    return [each for each in ready if each.variable == ready[0].variable]
 
 
 def _truth(holds: bool | None) -> tuple[float, float]:

@@ -6,7 +6,7 @@ Each change is checked first, then recorded, and only then made. So one that fai
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -69,10 +69,6 @@ class Session(Telling):
     def watch(self, watch: Watch) -> None:
         self.beliefs.watch(watch)
 
-    def whole(self) -> AbstractContextManager[None]:
-        """For changes that belong together: a listener that fails cannot stop them halfway."""
-        return nullcontext() if self.recorder is None else self.recorder.whole()
-
     def start(self) -> None:
         """Begin as `reset` does, with the initial fact."""
         if self.program.branches or self.program.crisp_tables or "memory" in vars(self):
@@ -84,10 +80,13 @@ class Session(Telling):
         if self.recorder is not None:
             self.recorder.end(self._settle_at_the_end)
 
-    def tell_own_facts(self) -> None:
-        """Tell the facts that are written in the rule files."""
+    def tell_own_facts(self, with_inputs: bool = True) -> None:
+        """Tell the facts, and give the inputs, that are written in the rule files."""
         if self.program.ruleset.facts:
-            self.apply(own_changes(self.program, self.options.strict))
+            changes = own_changes(self.program, self.options.strict)
+            if with_inputs:
+                self.set_inputs(self.program.inputs.among(self.program.ruleset.facts))
+            self.apply(changes)
 
     def declare(self, fact: Any) -> Any:
         memory = self.memory
@@ -164,6 +163,12 @@ class Session(Telling):
         told = [FactChange(*moved(t, key), cf, by) for t, key, cf, by in self._told_beliefs()]
         threshold = threshold_in_force(self.options.threshold, program.ruleset.threshold)
         beliefs = Beliefs(program, threshold, self.recorder)
+        # A list was read by the fields that it had then. If those change, it must be given again.
+        old, new = self.program.inputs, program.inputs
+        given = self.beliefs.given().items()
+        beliefs.give(
+            {n: v for n, v in given if n in new.top and old.layout_of(n) == new.layout_of(n)}
+        )
         memory = WorkingMemory(self.facts, Matcher(program), beliefs)
         admissions = memory.readmit(self.memory.admitted)
         self.beliefs.record([RulesChanged(program.ruleset)])
@@ -194,6 +199,7 @@ class Session(Telling):
         self.facts.last_index = original.facts.last_index
         self.facts.duplication = original.facts.duplication
         self.belief_facts.copy_ids(original.belief_facts, copy)
+        self.beliefs.give(original.beliefs.given())
         self.apply(copy(original._told_beliefs()), record=False)
         self.authors = copy(original.authors)
         sync, theirs = self.belief_sync, original.belief_sync

@@ -7,17 +7,20 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from credent.compiler.bulk import Certainties, split_facts
+from credent.compiler.inputs import Given
 from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import FactChange, changes_for
 from credent.compiler.vocabulary import Reading
 from credent.errors import CredentError
-from credent.events import Event, FactAsserted, FactRetracted
+from credent.events import Event, FactAsserted, FactRetracted, InputsSet
 from credent.experta_compat.bases import BaseFact
 from credent.experta_compat.facts import Belief, check_fact, statement_of
+from credent.model.inputs import Input
 from credent.model.rules import Told
 from credent.runtime.beliefs.store import Beliefs
 from credent.runtime.options import Options
@@ -49,6 +52,10 @@ class Telling:
         #: The action, if it was one, that last changed what a source told of a statement.
         self.authors: dict[tuple[int, Any, str | None], str] = {}
         self._retracted: deque[tuple[int, Any, str | None]] = deque()
+
+    def whole(self) -> AbstractContextManager[None]:
+        """For changes that belong together: a listener that fails cannot stop them halfway."""
+        return nullcontext() if self.recorder is None else self.recorder.whole()
 
     def read(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Reading:
         """Where the statement of a sentence or of a `Belief` is kept."""
@@ -110,8 +117,37 @@ class Telling:
         is_followed = self.recorder or self.observers or self.authors or self.acting
         if type(facts) is dict and source is None and not is_followed:
             self.beliefs.tell_all(self._by_table(facts))
+        elif self.program.inputs.top and isinstance(facts, Sequence):
+            changes, given = self.changes(facts, source), self.program.inputs.among(facts)
+            with self.whole():
+                self.set_inputs(given)
+                self.apply(changes)
         else:
             self.apply(self.changes(facts, source))
+
+    def set_inputs(self, given: Given, *, record: bool = True) -> None:
+        """Record and give checked inputs. A `one of` replaces what its sentences were told."""
+        sentences = (self.program.tables.choices.get(name, {}).values() for name in given)
+        told = (
+            at for each in sentences for at in each if self.beliefs.told_by(*at, None) is not None
+        )
+        if given:
+            self.apply([FactChange(*at, None) for at in told], InputsSet(given), record=record)
+            self.beliefs.give(given)
+
+    def inputs_of_case(self, data: Any, facts: Facts, earlier: Given, whole: bool) -> Given:
+        """All that a record and the lines among some facts give. A `whole` case may lack none."""
+        inputs = self.program.inputs
+        earlier = earlier | inputs.among(facts if isinstance(facts, list) else ())
+        if not whole:
+            return earlier | ({} if data is None else inputs.read(data))
+
+        def is_told(chosen: Input) -> bool:
+            sentences = self.program.tables.choices[chosen.name].values()
+            told = {change.location for change in self.changes(facts)}
+            return any(at in told or self.beliefs.is_told(*at) for at in sentences)
+
+        return inputs.read_case(data, earlier, is_told)
 
     def forget(
         self, what: Any, source: str | None = None, parameters: Mapping[str, Any] | None = None

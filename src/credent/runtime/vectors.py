@@ -23,9 +23,8 @@ _CHUNK_NUMBERS = 2**23
 
 
 def can_settle_vectors(program: Program) -> bool:
-    straight = program.straight
-    lines = straight.plan.lines.values() if straight and straight.by_text else ()
-    return bool(lines) and all(map(suits_arrays, lines))
+    whole = None if program.ruleset.has_data else program.one_line
+    return whole is not None and suits_arrays(whole.line)
 
 
 def settle_vectors(
@@ -36,9 +35,8 @@ def settle_vectors(
     evidence: Mapping[int, EvidenceCodes],
 ) -> None:
     """Fill in both arrays for the table of each conclusion. A told NaN tells nothing."""
-    assert program.straight is not None
-    plan, cache = program.straight.plan, program.ruleset.derived
-    [line] = plan.lines.values()
+    assert program.one_line is not None
+    plan, line, cache = program.one_line.code.plan, program.one_line.line, program.ruleset.derived
     key = ArrayDialect, frozenset(line.runs.keys() & told)
     if key not in cache:
         cache[key] = ArrayDialect(line, program.convention, line.runs.keys() & told).function()

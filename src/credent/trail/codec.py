@@ -11,13 +11,13 @@ from typing import Any
 import attrs
 
 from credent.errors import CredentError
-from credent.model import conditions, expressions, probabilities, rules
+from credent.model import conditions, expressions, inputs, patterns, probabilities, rules
 from credent.trail import values
 
 #: Each stored name, with its class and its stored fields in order. A field is `stored=attribute`
 #: where the two differ. These are the only classes that reading a trail ever builds.
 _FORMAT_1: dict[str, tuple[type, str]] = {
-    "Pattern": (conditions.Pattern, "terms kind fields certainty checks alias plain"),
+    "Pattern": (patterns.Pattern, "terms kind fields certainty checks alias plain"),
     "And": (conditions.And, "parts"),
     "Or": (conditions.Or, "parts"),
     "Not": (conditions.Not, "part"),
@@ -27,10 +27,18 @@ _FORMAT_1: dict[str, tuple[type, str]] = {
     "Predicate": (conditions.Predicate, "function"),
     "Arithmetic": (expressions.Arithmetic, "operator left right"),
     "Comparison": (expressions.Comparison, "operator left right"),
+    "Computed": (conditions.Computed, "expression"),
+    "Name": (expressions.Name, "name"),
+    "Item": (expressions.Item, "name path"),
+    "Apply": (expressions.Apply, "function arguments"),
+    "Each": (expressions.Each, "function value item source test"),
+    "Aggregate": (expressions.Aggregate, "function pattern value test"),
+    "Input": (inputs.Input, "name kind is_list choices optional default low high private"),
+    "Assignment": (rules.Assignment, "name premise output expression salience threshold reason"),
     "Prior": (probabilities.Prior, "hypothesis probability"),
     "Conditional": (probabilities.Conditional, "name premise conclusion probability"),
     "Attribute": (probabilities.Attribute, "subject"),
-    "Inference": (rules.Inference, "name premise conclusion cf source salience threshold"),
+    "Inference": (rules.Inference, "name premise conclusion cf source salience threshold reason"),
     "Assert": (rules.Assert, "pattern cf source"),
     "Retract": (rules.Retract, "pattern source"),
     "Call": (rules.Call, "function arguments"),
@@ -40,7 +48,7 @@ _FORMAT_1: dict[str, tuple[type, str]] = {
     "Ruleset": (
         rules.Ruleset,
         "inferences actions threshold terms sources aliases measures"
-        " priors conditionals attributes",
+        " priors conditionals attributes inputs assignments",
     ),
 }
 

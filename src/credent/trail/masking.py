@@ -23,8 +23,9 @@ from credent.events import (
     Failed,
     Firing,
 )
-from credent.model.conditions import Pattern, Predicate, patterns_in
+from credent.model.conditions import Predicate, patterns_in
 from credent.model.expressions import Comparison, Constant, Leaf, substituted
+from credent.model.patterns import Pattern
 from credent.model.rules import Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
 from credent.model.value_flow import Places, RuleVariable, Slot

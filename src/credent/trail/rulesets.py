@@ -10,7 +10,8 @@ from credent.compiler.program import Program
 from credent.compiler.told import own_changes
 from credent.errors import CredentError
 from credent.language.reader import parse_text
-from credent.model.conditions import Condition, Pattern, Predicate, conditions_in
+from credent.model.conditions import Condition, Predicate, conditions_in
+from credent.model.patterns import Pattern
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
 from credent.trail.chain import Record, render

@@ -22,7 +22,7 @@ from credent.explanation.goals import Goal
 from credent.explanation.subjects import Subject, session_in
 from credent.files import FilePath
 from credent.language.writing import spell_condition, spell_rule
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset
 from credent.model.statements import Statement, Variable, spell_token
 from credent.model.unify import overlaps, unify

@@ -14,8 +14,9 @@ from credent.compiler.program import Program
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import assert_never
 from credent.language.writing import spell_condition
-from credent.model.conditions import Condition, Not, Pattern, Unknown
+from credent.model.conditions import Condition, Not, Unknown
 from credent.model.expressions import Comparison, Constant, leaves, operands_of, substituted
+from credent.model.patterns import Pattern
 from credent.model.rules import Assert, Call, Effect, Inference, Retract
 from credent.values.thresholds import threshold_in_force
 

@@ -12,7 +12,7 @@ from credent.authoring.lint.findings import CheckedRule, LintFinding, LintKind, 
 from credent.authoring.lint.wording import BLANK, Slip, Words, keys_of, slip_between, words_of
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import sentences_of
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.rules import Assert, Inference
 
 #: More wordings than this with one key are a series, such as `statea`, `stateb` and so on.

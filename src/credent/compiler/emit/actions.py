@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 from credent.compiler import ir
 from credent.compiler.emit.guards import guard_code, takes_in_order
-from credent.compiler.emit.source import Function, Source, Template, generator, key_of, row_of
 from credent.compiler.pattern_index import kind_of
 from credent.compiler.plan import Fanout, Guess, JoinStep, join_order, surroundings
 from credent.compiler.rule_plans import Alpha, PlannedBranch
+from credent.compiler.source import Function, Source, Template, generator, key_of, row_of
 from credent.errors import InvalidRule, assert_never
 from credent.model.rules import Method
 from credent.model.statements import Variable
@@ -218,6 +218,8 @@ class _ActionWriter:
                 if "fail" in text:
                     self.source.given(fail=Hook.FAIL)
                 return text
+            case ir.Graded() | ir.Bind():
+                raise AssertionError("a hidden inference rule stands for what is computed")
             case ir.AllOf():
                 return f"({' and '.join(self.test(part, known) for part in node.parts) or True})"
             case ir.AnyOf():

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from credent.compiler.emit.source import row_of
 from credent.compiler.emit.straight import Dialect
 from credent.compiler.rule_plans import PlannedInference
+from credent.compiler.source import row_of
 from credent.compiler.straight_lines import Run, StraightLine
 from credent.values.merging import ALMOST_ONE, TEXTBOOK, Convention
 

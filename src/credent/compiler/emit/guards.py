@@ -6,31 +6,31 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from typing import Any
 
-from credent.compiler.emit.source import Function, Source, row_of
+from credent.compiler.formulas.code import ExpressionWriter
 from credent.compiler.ir import Atom, Guard, Node, atoms
 from credent.compiler.rule_plans import PlannedRule
-from credent.errors import CredentError, add_note, assert_never
-from credent.model.conditions import Pattern
+from credent.compiler.source import Function, Source, row_of
+from credent.errors import CredentError, add_note
 from credent.model.expressions import (
-    Arithmetic,
     Comparison,
-    Constant,
     Expression,
     constants_in,
     operands_of,
 )
-from credent.model.rules import Action, Inference
-from credent.model.statements import Variable, as_token, spell_token
+from credent.model.patterns import Pattern
+from credent.model.rules import ModelRule
+from credent.model.statements import Variable, spell_token
 from credent.model.unify import filled
+from credent.values.kinds import alike, is_plain_word
 from credent.values.numbers import as_number
 
 _NUMBERS = frozenset({int, float})
 #: Only these reach the code, whatever a trail may give as an operator.
-_OPERATORS = {sign: sign for sign in ("==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/")}
+_OPERATORS = {sign: sign for sign in ("==", "!=", "<", "<=", ">", ">=")}
 
 
 def guard_code(
-    source: Source, guard: Guard, known: Set[Variable], rule: Inference | Action, premise: Node
+    source: Source, guard: Guard, known: Set[Variable], rule: ModelRule, premise: Node
 ) -> str:
     """An expression for the guard. One that raises counts as false, and calls `fail(error)`."""
     about = [atom for atom in atoms(premise) if not set(guard.variables).isdisjoint(atom.variables)]
@@ -72,7 +72,7 @@ def blame(error: BaseException, where: str, rule: str, bindings: Mapping[str, An
 
 
 @contextmanager
-def naming(rule: Inference | Action) -> Iterator[None]:
+def naming(rule: ModelRule) -> Iterator[None]:
     """Give an error in compiling a rule its name and place."""
     try:
         yield
@@ -86,7 +86,7 @@ def _is_between_numbers(test: Comparison) -> bool:
 
 
 def _guarded(
-    guard: Guard, shown: Sequence[Variable], rule: Inference | Action, about: Sequence[Atom]
+    guard: Guard, shown: Sequence[Variable], rule: ModelRule, about: Sequence[Atom]
 ) -> Function:
     def failure(error: Exception, *values: Any) -> Exception:
         known = dict(zip(shown, values))
@@ -131,60 +131,21 @@ def takes_in_order(function: Callable[..., object], names: Iterable[str], skip: 
 
 def _equality(source: Source, test: Comparison, in_python: bool) -> str:
     left, right = (_expression(source, side) for side in operands_of(test))
-    if in_python or None in map(as_number, constants_in(test)):
+    if in_python or any(map(is_plain_word, constants_in(test))):
         return f"{left} == {right}"
-    source.given(equal=_equal)
-    return f"({left} == {right} or type({left}) is not type({right}) and equal({left}, {right}))"
+    source.given(alike=alike)
+    return f"({left} == {right} or type({left}) is not type({right}) and alike({left}, {right}))"
 
 
-def _expression(source: Source, expression: Expression, numeric: bool = False) -> str:
-    """`numeric` where it must be a number, or something else that has an order."""
-    match expression:
-        case Variable():
-            name = source.name("v", expression)
-        case Constant():
-            name = source.constant("literal", as_token(expression.value))
-            numeric = numeric and type(expression.value) not in _NUMBERS
-        case Comparison() if expression.is_equality:
-            source.given(equal=_equal)
-            sides = ", ".join(_expression(source, side) for side in operands_of(expression))
-            return f"{'not ' * (expression.operator == '!=')}equal({sides})"
-        case Comparison() | Arithmetic():
-            operands = (_expression(source, side, True) for side in operands_of(expression))
-            text = f" {_OPERATORS[expression.operator]} ".join(operands)
-            source.given(tidy=_tidy)
-            return text if isinstance(expression, Comparison) else f"tidy({text})"
-        case _:
-            assert_never(expression)
-    if not numeric:
-        return name
-    source.given(numbers=_NUMBERS, number=_as_operand)
-    return f"({name} if type({name}) in numbers else number({name}))"
-
-
-def _equal(left: Any, right: Any) -> bool:
-    """A number equals its digits, as text or as a Decimal."""
-    return bool(left == right) or (as_number(left) == as_number(right) is not None)
-
-
-def _as_operand(value: Any) -> Any:
-    """What is neither text nor a number, such as a date, has its own order and arithmetic."""
-    number = as_number(value)
-    if number is None and isinstance(value, str):
-        raise TypeError(f"{spell_token(value)} is not a number")
-    return value if number is None else number
-
-
-def _tidy(number: Any) -> Any:
-    """Drop binary rounding, so that 0.1 + 0.2 is 0.3 as the rule's author means it."""
-    return float(f"{number:.15g}") if type(number) is float else number
+def _expression(source: Source, expression: Expression) -> str:
+    return ExpressionWriter(source).code(expression).whole
 
 
 def _impossible(
     test: Comparison,
     known: Mapping[Variable, Any],
     error: Exception,
-    rule: Inference | Action,
+    rule: ModelRule,
     about: Sequence[Atom],
 ) -> CredentError:
     culprits = {v for v in test.variables if as_number(known[v]) is None} or set(known)
@@ -193,5 +154,6 @@ def _impossible(
         for p in (atom.pattern for atom in about)
         if culprits.intersection(p.variables)
     ]
+    facts = facts or [f"{v} = {spell_token(known[v])}" for v in test.variables]
     cause = f"{rule.name} cannot compare {test} for {' and '.join(dict.fromkeys(facts))}: {error}"
     return CredentError(cause, rule.place)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import chain
 from typing import Any
 
 from credent.compiler import ir
 from credent.compiler.emit.guards import guard_code
-from credent.compiler.emit.source import Function, Source, generator, key_of
+from credent.compiler.emit.strength import StrengthWriter
+from credent.compiler.formulas.computations import ComputedValue, TotalledValue, grader
 from credent.compiler.plan import Fanout, Guess, JoinStep, join_order, surroundings, ways_to_bind
 from credent.compiler.rule_plans import PlannedInference
-from credent.errors import assert_never
+from credent.compiler.source import Function, Source, generator, key_of, row_of
 from credent.model.statements import Variable
 
 _NOTHING: dict[Any, float] = {}
@@ -125,9 +126,10 @@ def concluder(rule: PlannedInference) -> Function:
     return source.function()
 
 
-class _InferenceWriter:
+class _InferenceWriter(StrengthWriter):
     def __init__(self, rule: PlannedInference, source: Source) -> None:
-        self.rule, self.source = rule, source
+        super().__init__(source)
+        self.rule = rule
 
     def term(self, term: Any) -> str:
         if isinstance(term, Variable):
@@ -159,39 +161,36 @@ class _InferenceWriter:
         self.source.given(chain=chain)
         return f"chain({', '.join(found)})"
 
-    def weigh(self, node: ir.Node, into: str, known: Set[Variable]) -> None:
-        """Write code that leaves the node's strength in `into`, exactly if it exceeds `least`."""
-        line = self.source.line
-        match node:
-            case ir.Atom() if node.sign:
-                get = self.source.hoisted("certainty", f"{self._table(node)}.cf.get")
-                line(f"{into} = {'-' * (node.sign < 0)}{get}({self.key(node.variables)}, 0.0)")
-            case ir.Atom():
-                evidence = self.source.hoisted("evidence", f"{self._table(node)}.cf")
-                line(f"{into} = 1.0 if {self.key(node.variables)} in {evidence} else -1.0")
-            case ir.Guard():
-                test = guard_code(self.source, node, known, self.rule.rule, self.rule.premise)
-                line(f"{into} = 1.0 if {test} else -1.0")
-            case ir.AllOf() | ir.AnyOf():
-                self._fold(node, into, known)
-            case ir.Some() | ir.BestOf() | ir.HasEvidence():
-                line(f"{into} = -1.0")
-                with self._each_match(node, into, known) as match:
-                    line(f"if {match} > {into}:\n    {into} = {match}")
-                    line(f"if {into} == 1.0:\n    break")
-            case ir.NoneOf() | ir.NoEvidence():
-                line(f"{into} = 1.0")
-                with self._each_match(node, into, known) as match:
-                    line(f"if {match} > least:\n    {into} = -1.0\n    break")
-            case ir.Every():
-                line(f"{into} = 1.0")
-                with self._each_match(node, into, known) as match:
-                    with self.source.block(f"if {match} > least"):
-                        self.weigh(node.must, match, known | node.own)
-                        line(f"if {match} < {into}:\n    {into} = {match}")
-                    line(f"if {into} <= least:\n    break")
-            case _:
-                assert_never(node)
+    def certainty(self, atom: ir.Atom) -> str:
+        get = self.source.hoisted("certainty", f"{self._table(atom)}.cf.get")
+        return f"{get}({self.key(atom.variables)}, 0.0)"
+
+    def has_evidence(self, atom: ir.Atom) -> str:
+        evidence = self.source.hoisted("evidence", f"{self._table(atom)}.cf")
+        return f"{self.key(atom.variables)} in {evidence}"
+
+    def graded(self, node: ir.Graded) -> str:
+        grade = self.source.constant("grade", grader(node, self.rule.rule, self.rule.formulas))
+        return f"{grade}({', '.join(['fail, tables.named', *map(self.term, node.variables)])})"
+
+    def holds(self, node: ir.Guard | ir.Bind, known: Set[Variable]) -> str:
+        if isinstance(node, ir.Guard):
+            return guard_code(self.source, node, known, self.rule.rule, self.rule.premise)
+        given = ", ".join(map(self.term, (node.variable, *node.needs)))
+        return f"{self.source.constant('holds', self._binder(node).holds)}(fail, tables, {given})"
+
+    def best_match(self, node: ir.Quantifier) -> str | None:
+        if not isinstance(node, ir.Some) or (total := self.rule.totals.get(node)) is None:
+            return None
+        table = self.source.constant("table", total.table, (total.table,))
+        return f"tables[{table}].result({row_of(map(self.term, ir.free(node)))})"
+
+    def matches(self, node: ir.Quantifier, known: Set[Variable]) -> str:
+        own = sorted(node.own, key=lambda each: each.name)
+        if not own:
+            return super().matches(node, known)
+        found = self.joined(own, ways_to_bind(node.own, node.parts, known, Guess()))
+        return f"{self.target(own)} in {found}"
 
     def weighing(self, step: JoinStep, cf: str, statements: str | None) -> str:
         """A header that leaves in `cf` the certainty of each statement that the step finds."""
@@ -209,33 +208,17 @@ class _InferenceWriter:
         target = key_of(self.target(variables, step.known).split(", "))
         return f"for {target}, {cf} in {statements or f'{table}.cf'}.items()"
 
-    def _fold(self, node: ir.AllOf | ir.AnyOf, into: str, known: Set[Variable]) -> None:
-        both = isinstance(node, ir.AllOf)
-        if not node.parts:
-            self.source.line(f"{into} = {1.0 if both else -1.0}")
-            return
-        # What may raise comes last, so that it only ever sees values from statements that hold.
-        first, *others = sorted(node.parts, key=ir.can_raise)
-        self.weigh(first, into, known)
-        part = self.source.name("part", into)
-        for other in others:
-            with self.source.block(f"if {into} > least" if both else f"if {into} < 1.0"):
-                self.weigh(other, part, known)
-                self.source.line(f"if {part} {'<' if both else '>'} {into}:\n    {into} = {part}")
-
-    @contextmanager
-    def _each_match(self, node: ir.Quantifier, into: str, known: Set[Variable]) -> Iterator[str]:
-        """Write a loop, and give the name that holds the strength of each match."""
-        match, own = self.source.name("part", into), sorted(node.own, key=lambda each: each.name)
-        matches = "(None,)"
-        if own:
-            matches = self.joined(own, ways_to_bind(node.own, node.parts, known, Guess()))
-        with self.source.block(f"for {self.target(own)} in {matches}"):
-            self._fold(ir.AllOf(node.parts), match, known | node.own)
-            yield match
+    def _binder(self, bind: ir.Bind) -> ComputedValue | TotalledValue:
+        if bind.is_total:
+            return TotalledValue(bind, self.rule.totals[bind], self.rule.rule)
+        return ComputedValue(bind, self.rule.formulas, self.rule.rule)
 
     def _clause(self, step: JoinStep) -> str:
         atom = step.node
+        if isinstance(atom, ir.Bind):
+            candidates = self.source.constant("candidates", self._binder(atom).candidates)
+            given = ", ".join(["tables", *map(self.term, atom.needs)])
+            return f"for {self.term(atom.variable)} in {candidates}({given})"
         if not isinstance(atom, ir.Atom):
             new = [variable for variable in ir.free(atom) if variable not in step.known]
             found = self.joined(new, ways_to_bind(set(new), [atom], step.known, Guess()))

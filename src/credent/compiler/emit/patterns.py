@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from credent.compiler.emit.source import Function, Source, key_of, row_of
 from credent.compiler.pattern_index import CERTAINTY, is_projection, literals_of
+from credent.compiler.source import Function, Source, key_of, row_of
 from credent.experta_compat.facts import ATOMIC, Form, check_fact, defaulted_fields, freeze
-from credent.model.conditions import Pattern
+from credent.model.patterns import Pattern
 from credent.model.statements import FieldName, Variable, field_path, in_field_order
 from credent.values.numbers import plain_number
 

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from operator import itemgetter
 
 from credent.compiler import ir
-from credent.compiler.emit.source import Function, Source, row_of
-from credent.compiler.rule_plans import PlannedInference
+from credent.compiler.emit.strength import PropositionWriter
+from credent.compiler.rule_plans import PlannedDecision, PlannedInference
+from credent.compiler.source import Function, Source, row_of
 from credent.compiler.straight_lines import Run, StraightLine
 from credent.errors import assert_never
 from credent.values.merging import SAFE_DOUBT, TEXTBOOK, Convention
@@ -23,18 +24,24 @@ class Dialect(ABC):
 
     def __init__(self, line: StraightLine, convention: Convention) -> None:
         self.line, self.convention = line, convention
-        self.source = Source("settle", "certainties, evidence, least, cfs")
+        self.source = Source("settle", "certainties, evidence, least, cfs, named=None")
 
     def function(self) -> Function:
         """`settle(certainties, evidence, least, cfs)` fills in the slots of the line's conclusions.
 
+        A line that has LETs or computed conditions also takes `named`, and fills in their values.
         The cfs may be others than the line's own, if they have the same signs and are not 1 or -1.
         """
         line, source = self.line, self.source
-        source.given(inputs=itemgetter(*(line.slots[table] for table in line.inputs), 0))
-        source.line(f"{''.join(f's{table}, ' for table in line.inputs)}_ = inputs(certainties)")
+        if line.inputs:
+            source.given(inputs=itemgetter(*(line.slots[table] for table in line.inputs), 0))
+            source.line(f"{''.join(f's{table}, ' for table in line.inputs)}_ = inputs(certainties)")
         places = {rule: at for at, rule in enumerate(line.rules)}
-        for table, runs in line.runs.items():
+        for table in line.steps:
+            if isinstance(table, PlannedDecision):
+                self._decide(table)
+                continue
+            runs = line.runs[table]
             source.line()
             for number, run in enumerate(runs):
                 for rule in run.rules:
@@ -57,8 +64,16 @@ class Dialect(ABC):
             case ir.AllOf() | ir.AnyOf():
                 parts = [self.strength(part, rule, least) for part in node.parts]
                 return self.fold(parts, weakest=isinstance(node, ir.AllOf))
-            case ir.Guard() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
-                raise AssertionError("a rule with this condition is not propositional")
+            case (
+                ir.Guard()
+                | ir.Graded()
+                | ir.Bind()
+                | ir.Some()
+                | ir.BestOf()
+                | ir.NoneOf()
+                | ir.Every()
+            ):
+                raise AssertionError("a rule with this condition is not made of sentences alone")
             case _:
                 assert_never(node)
 
@@ -66,6 +81,16 @@ class Dialect(ABC):
         """Whether there is one run for and one against, which the textbook's formula can merge."""
         is_safe = self.convention is TEXTBOOK and all(run.doubt > SAFE_DOUBT for run in runs)
         return is_safe and [run.sign for run in runs] == [1, -1]
+
+    def places(self, table: int) -> tuple[str, str]:
+        return f"s{table}", f"evidence[{self.line.slots[table]}]"
+
+    def _decide(self, decision: PlannedDecision) -> None:
+        places = [self.places(table) for table in decision.tables]
+        certainties, evidence = (row_of(each[at] for each in places) for at in (0, 1))
+        name = self.source.constant("name", decision.output)
+        decide = self.source.constant("decide", decision.decide)
+        self.source.line(f"\n_, named[{name}] = {decide}(named, {certainties}, {evidence}, least)")
 
     @abstractmethod
     def fire(self, run: str, first: bool, rule: PlannedInference, size: str, least: str) -> None:
@@ -92,8 +117,14 @@ class FloatDialect(Dialect):
         if first:
             self.source.line(f"{run} = 0.0")
         self._folds = 0
-        with self.source.block(f"if {self._holds(rule.premise, rule, least)}"):
-            size = f"{self.strength(rule.premise, rule, least)} * {size}"
+        if rule.needs_values:
+            writer = PropositionWriter(self.source, least, rule.formulas, rule.reads, self.places)
+            writer.weigh(rule.premise, "premise", set())
+            holds, strength = f"premise > {least}", "premise"
+        else:
+            holds, strength = self._holds(rule.premise, rule, least), None
+        with self.source.block(f"if {holds}"):
+            size = f"{strength or self.strength(rule.premise, rule, least)} * {size}"
             self.source.line(f"{run} = {size}" if first else f"{run} += {size} * (1.0 - {run})")
 
     def conclude(self, table: int, runs: Sequence[Run]) -> None:

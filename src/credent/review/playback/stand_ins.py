@@ -12,7 +12,8 @@ import attrs
 from credent.errors import CredentError, Place
 from credent.experta_compat.facts import Belief, Fact, InitialFact
 from credent.language.reader import parse_text
-from credent.model.conditions import And, Condition, Pattern, Predicate, patterns_in, with_leaves
+from credent.model.conditions import And, Condition, Predicate, patterns_in, with_leaves
+from credent.model.patterns import Pattern
 from credent.model.rules import Ruleset
 from credent.model.statements import FieldName, Statement, Variable, in_field_order, tokenize
 from credent.trail import values

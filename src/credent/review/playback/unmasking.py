@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from credent.model.conditions import Pattern, comparisons_in, patterns_in
+from credent.model.conditions import comparisons_in, patterns_in
 from credent.model.expressions import Comparison, constants_in, operands_of
+from credent.model.patterns import Pattern
 from credent.model.rules import Action, Inference, Ruleset, outcomes_of, patterns_of
 from credent.model.statements import Statement, Variable, tokenize
 from credent.model.value_flow import Places, RuleVariable, Shape, Slot, shape_of

@@ -13,12 +13,12 @@ from math import inf
 from typing import Any
 
 from credent.compiler.emit.actions import Hook, IndexOf, Join
-from credent.compiler.emit.source import Function, Template
 from credent.compiler.ir import Atom
 from credent.compiler.plan import FEW_FACTS, mean_fanout
 from credent.compiler.productions import Branch
 from credent.compiler.program import Program, Uses
 from credent.compiler.rule_plans import Alpha
+from credent.compiler.source import Function, Template
 from credent.model.statements import Variable
 from credent.runtime.agenda.alpha_memory import ID, AlphaMemory, AlphaRow
 from credent.runtime.agenda.order import Agenda, AgendaEntry, branch_of

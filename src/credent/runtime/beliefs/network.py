@@ -10,12 +10,14 @@ from heapq import heappop, heappush
 from itertools import chain, filterfalse, islice
 from typing import Any, Protocol
 
+from credent.compiler.decisions import Alternative, Decision
 from credent.compiler.derivations import Derivation
 from credent.compiler.ir import Atom
 from credent.compiler.program import Program, Wiring
 from credent.compiler.schemas import Location
 from credent.errors import CredentError
 from credent.runtime.beliefs.firings import Firings, Found
+from credent.runtime.beliefs.group_totals import GroupTotals
 from credent.runtime.beliefs.relation import Relations
 from credent.runtime.beliefs.views import Views
 from credent.runtime.beliefs.watch import Watch
@@ -74,6 +76,18 @@ class Network:
         self._with_losses: list[int] = []
         for rule in wiring.unprompted:
             self.wake(rule, None, ())
+        #: The required inputs that are not given.
+        self.lacking: set[str] = set()
+        #: What the inputs tell the sentences of their choices.
+        self.implied: dict[Location, float] = {}
+        #: The rule that gave each LET its value.
+        self.winners: dict[str, Alternative | None] = {}
+        #: While there is a journal: the LETs whose value or rule has changed.
+        self.decided: dict[str, None] = {}
+        for total in program.members:
+            self.tables[total.table] = GroupTotals(total)
+        for decision in program.decisions.values():
+            self.schedule(decision.stage)
 
     def schedule(self, stage: int) -> dict[Derivation, ChangedKeys]:
         """Have a stage run in this settling. Gives the changes that wait for its rules."""
@@ -113,6 +127,32 @@ class Network:
             self.publish(target)
         return True
 
+    def set_input(self, name: str, value: Any, is_lacking: bool) -> None:
+        if is_lacking != (name in self.lacking):
+            self.lacking ^= {name}
+            self._schedule_deciders(name)
+        self._set_value(name, value)
+
+    def decide(self, decision: Decision) -> None:
+        """Give a LET its value. It has none while its rule fails, or an input is lacking."""
+        tables, winner, value = self.tables, None, None
+        self.faults.pop(decision, None)
+        if self.lacking.isdisjoint(decision.required):
+            found = [tables[table].cf for table in decision.tables]
+            certainties = [each.get((), 0.0) for each in found]
+            try:
+                winner, value = decision.decide(
+                    tables.named, certainties, found, self.least(), tables
+                )
+            except CredentError as error:
+                self.faults[decision] = {None: error}
+        has_changed = self._set_value(decision.output, value)
+        if self.journal is not None and (
+            has_changed or winner is not self.winners[decision.output]
+        ):
+            self.decided[decision.output] = None
+        self.winners[decision.output] = winner
+
     def restart(self, stage: int) -> None:
         """Withdraw all that a stage concluded, and have its rules look at everything again."""
         rules = self.program.stages[stage].rules
@@ -143,6 +183,8 @@ class Network:
                 self.backlog.update(dict.fromkeys([(table, key) for key in revised]))
             elif moved:
                 self.wake(rule, atom, moved)
+        if table in self.program.deciders:
+            self._schedule_deciders(table)
         if table in self.program.vocabulary.schemas:
             if relation.contests:
                 self.contested[table] = None
@@ -168,6 +210,22 @@ class Network:
 
     def least(self, rule: Derivation | None = None) -> float:
         return least_for(rule.rule.threshold if rule else None, self.threshold)
+
+    def _set_value(self, name: str, value: Any) -> bool:
+        """False if it had that value already."""
+        named = self.tables.named
+        # By its repr, since one moment in two zones is equal but may fall on two days.
+        if name in named and named[name] == value and repr(named[name]) == repr(value):
+            return False
+        named[name] = value
+        for rule in self.program.value_readers.get(name, ()):
+            self.wake(rule, None, ())
+        self._schedule_deciders(name)
+        return True
+
+    def _schedule_deciders(self, read: str | int) -> None:
+        for stage in self.program.deciders.get(read, ()):
+            self.schedule(stage)
 
     def _derive(self, rule: Derivation, changes: ChangedKeys) -> _Revision | None:
         """The fast path for a conjunction with new statements under one atom only. Else None."""
@@ -207,6 +265,9 @@ class Network:
         else:
             return rule, _NONE, {}
         fired, faults = self.fired[rule], self.faults.pop(rule, {})
+        if rule.names and None in changes:
+            # A variable that was computed from an earlier value is found only among the firings.
+            bindings = chain([*fired, *faults], bindings)
         given = tables, self.least(rule), fired, faults
         found, lost = rule.evaluate(islice(bindings, _CHUNK), *given)
         for first in bindings:

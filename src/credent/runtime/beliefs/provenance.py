@@ -103,7 +103,7 @@ def _named(node: ir.Node) -> Iterator[ir.Atom]:
         case ir.AllOf() | ir.AnyOf() | ir.BestOf() | ir.NoEvidence() | ir.HasEvidence():
             for part in node.parts:
                 yield from _named(part)
-        case ir.Guard() | ir.Some() | ir.NoneOf() | ir.Every():
+        case ir.Guard() | ir.Graded() | ir.Bind() | ir.Some() | ir.NoneOf() | ir.Every():
             pass
         case _:
             assert_never(node)

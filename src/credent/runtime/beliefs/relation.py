@@ -55,7 +55,7 @@ class Relation:
         #: The certainty of each statement that has evidence.
         self.cf: dict[Any, float] = {}
         #: Those that lost it in this settling. Joins still find them, to withdraw what they fired.
-        self.withdrawn: dict[Any, None] = {}
+        self.withdrawn: dict[Any, Any] = {}
         self.contradicted: dict[Any, None] = {}
         #: Those whose contradiction the last commit may have begun or ended.
         self.contests: list[Any] = []
@@ -184,6 +184,8 @@ class Relations(dict[int, Relation]):
     def __init__(self) -> None:
         #: The code that was planned for the way in which these tables are filled.
         self.plans: dict[Any, Any] = {}
+        #: The value of each input and LET.
+        self.named: dict[str, Any] = {}
 
     def __missing__(self, table: int) -> Relation:
         relation = self[table] = Relation()

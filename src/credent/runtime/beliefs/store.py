@@ -6,17 +6,20 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from credent.compiler.bulk import Certainties
+from credent.compiler.inputs import Given
 from credent.compiler.program import Program
 from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
-from credent.events import Contradiction, Event
+from credent.events import Contradiction, Event, ValueDecided
 from credent.runtime.beliefs import recursion
+from credent.runtime.beliefs.given import GivenInputs
 from credent.runtime.beliefs.network import Network
 from credent.runtime.beliefs.provenance import support
 from credent.runtime.beliefs.slots import LinkedSlots
 from credent.runtime.beliefs.step_events import StepEvents
 from credent.runtime.beliefs.watch import Watch
 from credent.runtime.recording import Recorder
+from credent.values.kinds import shown
 
 #: Certainties by source, table and key. None stands for one that is to be withdrawn.
 _BySource = dict[str | None, dict[int, dict[Any, Any]]]
@@ -33,6 +36,7 @@ class Beliefs:
         self._pending: _BySource = {}
         #: The named sources that now tell of each statement.
         self._sources: dict[Location, dict[str, None]] = {}
+        self._inputs = GivenInputs(program) if program.inputs.top else None
         self._network: Network | None = None
         self._slots: LinkedSlots | None = None
         self._needs_firings = recorder is not None
@@ -64,6 +68,16 @@ class Beliefs:
         for table, told in certainties.items():
             if pending.setdefault(table, told) is not told:
                 pending[table].update(told)
+
+    def give(self, inputs: Given) -> None:
+        """Replace the values of some inputs, or with None withdraw them."""
+        if self._inputs is not None:
+            self.unsettled = True
+            self._inputs.give(inputs)
+
+    def given(self) -> Given:
+        """The inputs that are given, without any defaults."""
+        return dict(self._inputs.values) if self._inputs else {}
 
     def told(self, table: int, key: Any, source: str | None = None) -> dict[str | None, float]:
         """What this source says of a statement or, without one, what each source says."""
@@ -104,6 +118,17 @@ class Beliefs:
         """Whether a statement of a watched table is told, or had evidence at the last settling."""
         believed = self._network is not None and key in self._network.tables[table].cf
         return believed or self.is_told(table, key)
+
+    def outputs(self) -> dict[str, Any]:
+        named = self.settled().tables.named
+        return {name: shown(named[name]) for name in self.program.decisions}
+
+    def said(self, table: int, key: Any) -> dict[str | None, float]:
+        """As `told`, with what an input said of the sentence of a choice at the last settling."""
+        implied = self._network.implied.get((table, key)) if self._network else None
+        return (
+            self.told(table, key) if implied is None else {None: implied, **self.told(table, key)}
+        )
 
     def conclusions(self) -> Iterator[tuple[Location, float]]:
         """The statements that a rule contributes to."""
@@ -216,6 +241,8 @@ class Beliefs:
             for table, pending in tables.items():
                 settled = self._settled.setdefault(source, {}).setdefault(table, {})
                 relation = touched[table] = network.tables[table]
+                if self._inputs and table in self.program.tables.chosen:
+                    self._inputs.note_told(table, pending)
                 if settled:
                     old = {key: settled.pop(key) for key in pending if key in settled}
                     old = _weighed(old, weight)
@@ -233,6 +260,8 @@ class Beliefs:
             if not self._settled.get(source, True):
                 del self._settled[source]
         self._pending = {}
+        if self._inputs:
+            touched.update((t, network.tables[t]) for t in self._inputs.pass_on(network, self.told))
         for table in touched:
             network.publish(table)
 
@@ -243,6 +272,8 @@ class Beliefs:
                 slots.run(slots.code.plan.lines[number])
             elif stages[number].recursive:
                 recursion.settle(network, number)
+            elif (decision := stages[number].decision) is not None:
+                network.decide(decision)
             else:
                 network.fire(number)
 
@@ -255,6 +286,8 @@ class Beliefs:
             fresh.journal = [*network.journal, *network.fired.items()]
         for change in told:
             self.tell(*change)
+        if self._inputs:
+            self._inputs.start_over()
         for watch in self._watches:
             network.report_all(watch)
 
@@ -267,7 +300,12 @@ class Beliefs:
             elif location not in self._reported:
                 self._reported[location] = None
                 fresh.append(location)
-        self._unrecorded = StepEvents(network, self._sides(network, fresh))
+        closing: list[Event] = [*self._sides(network, fresh)]
+        decided, network.decided = network.decided, {}
+        for name in decided:
+            winner, value = network.winners[name], shown(network.tables.named[name])
+            closing.append(ValueDecided(name, value, winner.rule if winner else None))
+        self._unrecorded = StepEvents(network, closing)
         self.record(())
 
     def _note_source(self, statement: Location, source: str, tells: bool) -> None:
@@ -284,6 +322,7 @@ class Beliefs:
         network, concluded = self.settled(), dict[int, Collection[Any]]()
         in_slots = self._slots.owned if self._slots else ()
         told = {table for tables in self._settled.values() for table in tables}
+        told.update(self.program.tables.chosen)
         for table, rules in self.program.concluded.items():
             if table in in_slots or self.program.is_hidden(table):
                 continue
@@ -297,7 +336,7 @@ class Beliefs:
         found = []
         for table, key in locations:
             given = [(s.rule.rule.name, s.contribution) for s in support(network, table, key)]
-            for source, cf in self.told(table, key).items():
+            for source, cf in self.said(table, key).items():
                 name = "told" if source is None else f"told by {source}"
                 given.append((name, cf * self.program.sources.weight(source)))
             sides = (tuple(dict.fromkeys(n for n, cf in given if cf == side)) for side in (1, -1))

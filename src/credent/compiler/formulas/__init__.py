@@ -1,0 +1,1 @@
+"""Expressions as code: their `types`, their `code`, and the `compiled` functions."""

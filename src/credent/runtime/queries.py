@@ -1,0 +1,139 @@
+"""What a result and an engine are asked beyond a certainty: the reasons, and all that fits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from credent.compiler import ir
+from credent.compiler.decisions import Alternative
+from credent.compiler.schemas import UNMENTIONED, Location, SentenceSchema
+from credent.errors import CredentError, UnknownStatement
+from credent.model.expressions import names_in
+from credent.model.statements import (
+    Statement,
+    Variable,
+    as_token,
+    fold,
+    is_literal,
+    tokenize,
+    without_not,
+)
+from credent.model.unify import filled, unify
+from credent.runtime.inspection import Inspector
+from credent.runtime.interpret import Strength
+from credent.runtime.session import Session
+from credent.values.near_misses import did_you_mean
+from credent.values.thresholds import TOLERANCE
+
+#: A LET with variables gives one value. Its reasons are taken from this many of its bindings.
+_MOST_BINDINGS = 100
+
+
+def reasons(session: Session, goal: Any, parameters: Mapping[str, Any]) -> list[str]:
+    facts, decisions = Inspector(session), session.program.decisions
+    if isinstance(goal, str) and goal in decisions:
+        return list(dict.fromkeys(_behind_value(facts, goal)))
+    try:
+        location = session.locate(goal, parameters)
+    except UnknownStatement as error:
+        raise UnknownStatement(
+            error.cause, hint=did_you_mean(goal, decisions) or error.hint
+        ) from None
+    return list(dict.fromkeys(_behind_statement(facts, location)))
+
+
+def find(
+    session: Session, sentence: str, parameters: Mapping[str, Any]
+) -> list[tuple[dict[str, Any], float]]:
+    if not isinstance(sentence, str):
+        raise CredentError(f"find takes a sentence with variables, not {sentence!r}")
+    tokens, vocabulary = tokenize(sentence), session.program.vocabulary
+    for name in parameters:
+        if Variable(name) not in tokens:
+            raise CredentError(f'"{sentence}" has no variable ?{name}')
+    given = {Variable(name): as_token(value) for name, value in parameters.items()}
+    schemas = [each for each in vocabulary.sentences.values() if _may_fit(tokens, each)]
+    turned, sign = None if is_literal(sentence) else without_not(tokens), 1.0
+    if turned and not any(without_not(each.words) for each in schemas):
+        tokens, sign = turned, -1.0
+        schemas = [each for each in vocabulary.sentences.values() if _may_fit(tokens, each)]
+    facts, found = Inspector(session), []
+    for terms, location in _candidates(facts, tokens, given, schemas):
+        values = unify(zip(terms, vocabulary.statement(*location).values))
+        if values is not None:
+            cf = facts.certainty(location) * sign or 0.0
+            found.append(({variable.name: value for variable, value in values.items()}, cf))
+    if not (schemas or found):
+        raise vocabulary.stray(Statement(tokens))
+    return sorted(found, key=lambda pair: (-round(pair[1] / TOLERANCE), str(pair[0])))
+
+
+def _may_fit(tokens: tuple[Any, ...], schema: SentenceSchema) -> bool:
+    return len(tokens) == len(schema.words) and all(
+        isinstance(token, Variable) or isinstance(word, Variable) or fold(token) == fold(word)
+        for token, word in zip(tokens, schema.words)
+    )
+
+
+def _candidates(
+    facts: Inspector, tokens: Any, given: Mapping[Variable, Any], schemas: list[SentenceSchema]
+) -> Iterator[tuple[tuple[Any, ...], Location]]:
+    """Statements with evidence, each with the sentence as the statement's table spells it."""
+    for schema in schemas:
+        spelled = zip(schema.as_spelled(tokens), schema.words)
+        own = (t if Variable in (type(t), type(word)) else word for t, word in spelled)
+        terms = filled(own, given)
+        data = enumerate(terms[at] for at in schema.places)
+        columns = {column: term for column, term in data if not isinstance(term, Variable)}
+        yield from ((terms, (schema.number, key)) for key in facts.keys(schema.number, columns))
+    for stray in facts.keys(UNMENTIONED, {}):
+        if stray.kind is None and len(stray.values) == len(tokens):
+            yield filled(tokens, given), (UNMENTIONED, stray)
+
+
+def _behind_statement(facts: Inspector, location: Location) -> list[str]:
+    cf, written = facts.certainty(location), facts.program.derivations
+    firings = [each for each in facts.support(location) if each.contribution * cf > 0.0]
+    firings = [each for each in firings if each.rule.rule.reason and abs(cf) > TOLERANCE]
+    positions = {rule: at for at, rule in enumerate(written)} if len(firings) > 1 else {}
+    firings.sort(key=lambda s: (-round(abs(s.contribution) / TOLERANCE), positions.get(s.rule)))
+    return [str(each.rule.rule.reason) for each in firings]
+
+
+def _behind_value(facts: Inspector, output: str) -> Iterator[str]:
+    """Depth first, through the statements and the LETs that the winning premises rest on."""
+    waiting: list[str | Location] = [output]
+    seen = set()
+    while waiting:
+        if (goal := waiting.pop()) in seen:
+            continue
+        seen.add(goal)
+        if not isinstance(goal, str):
+            yield from _behind_statement(facts, goal)
+        elif goal in facts.program.decisions and (winner := facts.winner(goal)):
+            yield from filter(None, [winner.rule.reason])
+            waiting += reversed(list(_grounds(facts, winner)))
+
+
+def _grounds(facts: Inspector, winner: Alternative) -> Iterator[str | Location]:
+    rule = winner.helper or winner
+    interpreter = facts.interpreter(rule)
+
+    def holding(strength: Strength) -> Iterator[str | Location]:
+        if strength.high > interpreter.least:
+            if isinstance(strength.node, (ir.Graded, ir.Bind)):
+                yield from names_in(strength.node.expression)
+            elif strength.subject is not None:
+                yield strength.subject
+            for part in strength.parts:
+                yield from holding(part)
+
+    ways: list[Any] = [{}]
+    if winner.helper:
+        ways = sorted(
+            map(winner.helper.values, islice(facts.firings(winner.helper), _MOST_BINDINGS)), key=str
+        )
+    for way in ways:
+        yield from holding(interpreter.strength(rule.premise, way))
