@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from credent.errors import CredentError, Place
 from credent.values.near_misses import nearest
@@ -53,6 +54,18 @@ def read_stream(stream: BinaryIO, name: str, encoding: str | None = None) -> str
         content += chunk
         _check_size(len(content), name)
     return _decode(content, name, encoding)
+
+
+def parse_json(text: str, name: str, as_object: Callable[[list[tuple[str, Any]]], Any]) -> Any:
+    """`as_object` gets all the members of each object, so a key that is given twice is not lost."""
+    try:
+        return json.loads(text, object_pairs_hook=as_object)
+    except json.JSONDecodeError as error:
+        cause = f"this is not JSON: {error.msg}, at column {error.colno}"
+        raise CredentError(cause, Place(name, error.lineno)) from None
+    except (RecursionError, ValueError):
+        cause = "this JSON is nested too deeply, or has a huge number"
+        raise CredentError(cause, Place(name)) from None
 
 
 @contextmanager

@@ -284,3 +284,69 @@ def test_a_later_file_overrides_an_earlier_one(save):
 @pytest.mark.parametrize(("told", "cf"), [("dose is <=1", 1), ("dose is <=1=0.5", 0.5)])
 def test_the_sign_in_a_range_gives_no_certainty(told, cf):
     assert conclusions("-", "--fact", told, stdin="IF [dose is <=1] THEN safe") == {"safe": cf}
+
+
+CLAIMS, CLAIM = str(RULESETS / "claims.rules"), str(RULESETS / "claim.json")
+AGES = """
+INPUT person.age: number {from 0}
+INPUT person.born: time {optional}
+INPUT person.name: text {private, optional}
+A1: IF person.age >= 18 THEN LET status = "adult" {reason "18 or over"}
+LET status = "minor"
+LET next = person.born + 1
+"""
+
+
+def test_a_record_gives_outputs_with_their_reasons():
+    # 0.25 and 0.7 merge to 0.775, and the limit of 12,000 less the excess of 250 is paid.
+    lines = run(CLAIMS, "--data", CLAIM).stdout.splitlines()
+    reasons = ["  - a new policy", "  - a large amount"]
+    assert lines[:5] == ["recent = 1", 'route = "investigate"', *reasons, "payout = 11750"]
+    assert "0.775000" in lines[-1]
+
+
+def test_set_stands_over_the_data_and_that_over_the_facts(save):
+    rules, facts = save("a.rules", AGES), save("a.facts", "person.age = 30")
+    data = save("a.json", '{"person": {"age": 3, "shoes": 4}}', "utf-8-sig")
+    assert answer(rules, facts)["outputs"]["status"] == "adult"
+    assert answer(rules, "--fact", "person.age=30")["outputs"]["status"] == "adult"
+    assert answer(rules, facts, "--data", data)["outputs"]["status"] == "minor"
+    found = answer(rules, "--data", data, "--set", "person.age=18")
+    assert found["outputs"] == {"status": "adult", "next": None}
+    assert found["reasons"] == {"status": ["18 or over"], "next": []}
+
+
+def test_set_stands_in_for_a_wrong_value_and_a_time_is_iso_text(save):
+    record = '{"person": {"age": "old", "born": "2020-02-28T09:30"}}'
+    found = answer(save("a.rules", AGES), "--data", "-", "--set", "person.age=5", stdin=record)
+    assert found["outputs"]["next"] == "2020-02-29T09:30:00"
+
+
+@pytest.mark.parametrize(
+    ("record", "more", "message"),
+    [
+        ("{}", [], "a.json: person.age is missing"),
+        ('{"person": {"born": 3}}', [], "person.age is missing"),
+        ('{"person": {"age": -1}}', [], "a.json: person.age must be at least 0; got -1"),
+        ('{"person": {"age": 1, "age": 2}}', [], 'a.json: one object gives "age" two values'),
+        ("[{}]", [], "a.json: the data is one object"),
+        ('{\n"person": }', [], "a.json:2: this is not JSON"),
+        ("{}", ["--set", "person.aeg=1"], 'did you mean "person.age"?'),
+        ("{}", ["--set", "person.age"], "--set person.age: it has no value"),
+        ("{}", ["--set", "person.age=old"], "--set person.age: person.age must be a number"),
+    ],
+)
+def test_bad_data_is_refused_with_its_place(save, record, more, message):
+    done = run(save("a.rules", AGES), "--data", save("a.json", record), *more)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_the_trace_shows_inputs_and_values_but_none_that_is_private(save):
+    given = save("a.rules", AGES), "--set", "person.age=20", "--set", "person.name=Ann", "--trace"
+    printed = run(*given).stdout
+    assert "INPUT  person.age = 20" in printed
+    assert 'A1  status = "adult"' in printed
+    steps = answer(*given)["trace"]
+    assert {"event": "value.decided", "name": "status", "value": "adult", "rule": "A1"} in steps
+    assert "Ann" not in printed + str(steps)

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import click
 
 import credent
+from credent.compiler.inputs import Given
+from credent.compiler.program import compiled
 from credent.errors import CredentError, Place
-from credent.files import WrongEncoding, read_stream
+from credent.files import WrongEncoding, parse_json, read_stream, read_text
 from credent.language.facts import FactReader
 from credent.language.lines import read_line
 from credent.language.settings import Settings
@@ -72,6 +74,16 @@ _fact_option = click.option(
     metavar="SENTENCE=CF",
     help='Tell a fact, over what the files say: "it rains=0.9" or "it rains=probably".',
 )
+_data_option = click.option(
+    "--data", type=PATH_OR_DASH, metavar="FILE", help="A record in JSON that gives the INPUTs."
+)
+_set_option = click.option(
+    "--set",
+    "assigned",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Give an INPUT, over what the files say: claim.amount=7000.",
+)
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The encoding of the files, if it is not UTF-8."
 )
@@ -102,6 +114,8 @@ class Inputs(NamedTuple):
     encoding: str | None = None
     rules_encoding: str | None = None
     table_options: Mapping[str, Any] = {}
+    data: str | None = None
+    assigned: Sequence[str] = ()
 
 
 def table_options(command: Command) -> Command:
@@ -134,8 +148,10 @@ def rules_argument(command: Command) -> Command:
 
 
 def input_options(command: Command) -> Command:
-    """RULES, FACTS..., --fact and --encoding, as `Inputs`."""
-    return rules_argument(facts_argument(_fact_option(encoding_option(command))))
+    """RULES, FACTS..., --fact, --data, --set and --encoding, as `Inputs`."""
+    for option in (encoding_option, _set_option, _data_option, _fact_option, facts_argument):
+        command = option(command)
+    return rules_argument(command)
 
 
 def load_inputs(inputs: Inputs, *, beside_csv: bool = False) -> tuple[Ruleset, list[Told]]:
@@ -144,7 +160,7 @@ def load_inputs(inputs: Inputs, *, beside_csv: bool = False) -> tuple[Ruleset, l
     A `.rules` file among the facts joins the rules. `beside_csv` says that the command goes on to
     read cases in CSV.
     """
-    if [inputs.rules, *inputs.facts].count(STANDARD_INPUT) > 1:
+    if [inputs.rules, *inputs.facts, inputs.data].count(STANDARD_INPUT) > 1:
         raise CredentError('standard input can be read only once, and "-" is given twice')
     # A spreadsheet saves CSV in the system's code page, which says nothing about the rules.
     has_own = inputs.rules_encoding or beside_csv or any(map(is_csv, inputs.facts))
@@ -157,6 +173,64 @@ def load_inputs(inputs: Inputs, *, beside_csv: bool = False) -> tuple[Ruleset, l
     files = (path for path in inputs.facts if not is_rule_file(path))
     facts = [fact for path in files for fact in _load_facts(path, ruleset, inputs.encoding)]
     return ruleset, facts + [read_fact(fact, ruleset) for fact in inputs.told]
+
+
+def load_data(
+    inputs: Inputs, ruleset: Ruleset, facts: Sequence[Told], *, whole: bool = True
+) -> Given | None:
+    """The checked inputs of --data and --set, for `data=`. None if there is neither.
+
+    Unless the case need not be `whole`, the file is blamed for a required input that nothing gives.
+    """
+    assigned = read_assigned(inputs.assigned, ruleset)
+    if inputs.data is None:
+        return assigned or None
+    schema, is_piped = compiled(ruleset).inputs, inputs.data == STANDARD_INPUT
+    name = _STANDARD_INPUT_NAME if is_piped else inputs.data
+    earlier = schema.among([*ruleset.facts, *facts])
+    with errors_at(name):
+        text = _standard_input(inputs.encoding) if is_piped else read_text(name, inputs.encoding)
+        record = parse_json(text, name, _members)
+        if not isinstance(record, dict):
+            hint = "for a list of records, use `credent score`"
+            raise CredentError('the data is one object, such as {"age": 18}', hint=hint)
+        record = _without(record, assigned) | assigned
+        if whole:
+            # Whether a fact tells a choice is seen when the case is run.
+            schema.read_case(record, earlier, lambda _: bool(facts or ruleset.facts))
+        return schema.read(record)
+
+
+def read_assigned(pairs: Sequence[str], ruleset: Ruleset, option: str = "--set") -> Given:
+    """The checked inputs of arguments such as `claim.amount=7000`. The last for a name counts."""
+    given: Given = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        with errors_at(f"{option} {name.strip()}"):
+            if not equals:
+                raise CredentError("it has no value", hint=f"write {option} NAME=VALUE")
+            given |= compiled(ruleset).inputs.read_typed({name.strip(): text})
+    return given
+
+
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if members.setdefault(key, value) != value:
+            raise CredentError(f'one object gives "{key}" two values', hint="keep one")
+    return members
+
+
+def _without(record: dict[str, Any], names: Given) -> dict[str, Any]:
+    """What --set replaces is not checked, so it can stand in for a wrong value."""
+    for name in names:
+        *outer, last = name.split(".")
+        level: Any = record
+        for key in outer:
+            level = level.get(key) if isinstance(level, dict) else None
+        if isinstance(level, dict):
+            level.pop(last, None)
+    return record
 
 
 def is_rule_file(path: str) -> bool:
@@ -191,10 +265,12 @@ def read_fact(given: str, ruleset: Ruleset, option: str = "--fact") -> Told:
 
 
 def _read_fact(given: str, ruleset: Ruleset) -> Told:
-    settings = Settings(dict(ruleset.terms), dict(ruleset.sources), ruleset.measures)
+    settings = Settings.of(ruleset)
     line = read_line(given, Place(given))
     if line.text != given:
         raise CredentError("a # would start a comment", hint="put its word in quotes")
+    if any(each.name == given.partition("=")[0].strip() for each in ruleset.inputs):
+        return FactReader(settings).read(line)
     sentence, equals, _ = line.bare.rpartition("=")
     if not equals or line.bare.endswith(("}", ")")) or sentence.endswith(("<", ">")):
         return FactReader(settings).read(line)

@@ -12,6 +12,7 @@ import credent
 from credent.cli import options, terminal
 from credent.cli.steps import CollectedTrace, PrintedTrace, action_as_data, spell_bindings
 from credent.cli.terminal import Exit, exit_if, print_json, print_lines, section
+from credent.model.expressions import spell_value
 from credent.model.rules import Call, Ruleset
 from credent.model.statements import spell_token
 from credent.runtime import FIRING_LIMIT
@@ -54,14 +55,18 @@ def command(
     Examples:
       credent run rulesets/courtroom.rules rulesets/courtroom.facts --trace
       credent run rulesets/football.rules --fact "rain is forecast=0.85" --json
+      credent run rulesets/claims.rules --data rulesets/claim.json --set claim.amount=900
     """
     ruleset, given = options.load_inputs(inputs)
+    settings["data"] = options.load_data(inputs, ruleset, given)
     calls: list[SkippedCall] = []
     functions = _stand_ins(ruleset, calls) if skip_calls else None
-    listener = None if not trace else CollectedTrace() if as_json else PrintedTrace(ruleset)
+    listener = (CollectedTrace if as_json else PrintedTrace)(ruleset) if trace else None
     result = credent.consult(ruleset, given, functions=functions, listener=listener, **settings)
     if as_json:
         extras = {
+            "outputs": result.outputs if ruleset.has_data else None,
+            "reasons": _reasons(result) if ruleset.has_data else None,
             "calls": [call._asdict() for call in calls] if skip_calls else None,
             "trace": listener.steps if isinstance(listener, CollectedTrace) else None,
             "measures": ruleset.measures,
@@ -94,13 +99,27 @@ def contradictions_as_data(result: credent.Result) -> list[dict[str, Any]]:
 
 
 def _report(result: credent.Result, calls: list[SkippedCall]) -> Iterator[str]:
-    yield from _table(result) if result else ["No rule reached a conclusion."]
+    if result.outputs:
+        yield from _outputs(result)
+        yield from ["", *_table(result)] if result else ()
+    else:
+        yield from _table(result) if result else ["No rule reached a conclusion."]
     actions = (f"{each.rule.name} {spell_bindings(each.bindings)}" for each in result.actions)
     yield from section("Actions", actions)
     yield from section("Calls skipped", calls)
     yield from section("Contradictions", result.contradictions)
     if result.measures is not None:
         yield from ("", f'MB and MD were combined by the "{result.measures}" convention.')
+
+
+def _reasons(result: credent.Result) -> dict[str, list[str]]:
+    return {name: result.reasons(name) for name in result.outputs}
+
+
+def _outputs(result: credent.Result) -> Iterator[str]:
+    for name, value in result.outputs.items():
+        yield terminal.safe(f"{name} = {spell_value(value)}")
+        yield from (f"  - {terminal.safe(reason)}" for reason in result.reasons(name))
 
 
 def _table(result: credent.Result) -> Iterator[str]:

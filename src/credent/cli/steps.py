@@ -6,9 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from credent.cli.terminal import can_print, paint, print_lines, safe
-from credent.events import ActionFired, Event, FactAsserted, FactRetracted, Firing
+from credent.compiler.program import compiled
+from credent.events import (
+    ActionFired,
+    Event,
+    FactAsserted,
+    FactRetracted,
+    Firing,
+    InputsSet,
+    ValueDecided,
+)
 from credent.model.rules import Ruleset
 from credent.model.statements import spell_token
+from credent.values.kinds import shown
 from credent.values.merging import MergeStep
 from credent.values.terms import figure, with_figures
 from credent.values.totals import Totals
@@ -22,6 +32,7 @@ class PrintedTrace:
     def __init__(self, ruleset: Ruleset) -> None:
         #: The contributions so far. A certainty alone does not give its MB and MD.
         self._totals = Totals(ruleset.sources, ruleset.measures)
+        self._ruleset = ruleset
         self._times = " × " if can_print("×") else " * "
 
     def record(self, events: Iterable[Event]) -> None:
@@ -30,6 +41,12 @@ class PrintedTrace:
     def _lines(self, event: Event) -> Iterator[str]:
         if isinstance(event, Firing):
             yield from self._firing(event)
+        elif isinstance(event, InputsSet):
+            for name, value in event.values.items():
+                yield _heading("INPUT", compiled(self._ruleset).formulas.describe(name, value))
+        elif isinstance(event, ValueDecided):
+            value = compiled(self._ruleset).formulas.describe(event.name, event.value)
+            yield _heading(event.rule.name if event.rule else "no rule", value)
         elif isinstance(event, ActionFired):
             yield _heading(event.rule.name, f"acts {spell_bindings(event.bindings)}".rstrip())
         elif isinstance(event, (FactAsserted, FactRetracted)) and event.action is not None:
@@ -71,22 +88,36 @@ class PrintedTrace:
 class CollectedTrace:
     """A listener that keeps the same steps as the records that a trail would have."""
 
-    def __init__(self) -> None:
+    def __init__(self, ruleset: Ruleset) -> None:
         from credent.trail.records import RecordMaker
 
         self.steps: list[dict[str, Any]] = []
         self._maker = RecordMaker()
+        self._ruleset = ruleset
 
     def record(self, events: Iterable[Event]) -> None:
         for event in events:
             if isinstance(event, ActionFired):
                 self.steps.append({"event": "action.fired", **action_as_data(event)})
+            elif isinstance(event, InputsSet):
+                values = {name: self._shown(name, value) for name, value in event.values.items()}
+                self.steps.append({"event": "inputs.set", "values": values})
+            elif isinstance(event, ValueDecided):
+                decided = {"name": event.name, "value": self._shown(event.name, event.value)}
+                rule = event.rule and event.rule.name
+                self.steps.append({"event": "value.decided", **decided, "rule": rule})
             elif isinstance(event, Firing) or getattr(event, "action", None) is not None:
                 (record,) = self._maker.records([event])
                 for part in (record, *record.get("premises", ())):
                     for name in _ONLY_IN_TRAILS:
                         part.pop(name, None)
                 self.steps.append(record)
+
+    def _shown(self, name: str, value: Any) -> Any:
+        formulas = compiled(self._ruleset).formulas
+        parts = formulas.inputs.layout_of(name) if name in formulas.inputs.top else ()
+        is_private = formulas.is_private(name) or any(each.private for each in parts)
+        return "private" if is_private and value is not None else shown(value)
 
 
 def spell_bindings(bindings: Mapping[str, Any]) -> str:

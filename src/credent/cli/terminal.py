@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import date
 from enum import IntEnum
 from functools import cache, partial
 from itertools import islice
@@ -121,7 +122,11 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def print_json(data: object) -> None:
     """One JSON document, in ASCII so that it works in any encoding, and indented for a terminal."""
-    click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None, default=str))
+    click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None, default=_as_json))
+
+
+def _as_json(value: object) -> str:
+    return value.isoformat() if isinstance(value, date) else str(value)
 
 
 def print_error(error: CredentError) -> None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from credent.errors import CredentError, Place
-from credent.files import FilePath, read_text
+from credent.files import FilePath, parse_json, read_text
 from credent.model.rules import Told
 from credent.tabular.cells import is_unknown
 from credent.values.near_misses import did_you_mean
@@ -25,18 +24,12 @@ _HOW = 'write {"it rains": 0.8}, or [{"statement": "it rains", "cf": 0.8, "sourc
 
 
 class _Object(tuple[tuple[str, Any], ...]):
-    """The members of an object in order, so that a key that is given twice is not lost."""
+    """The members of an object, in order."""
 
 
 def read_json_facts(path: FilePath, terms: Mapping[str, float], encoding: str | None) -> list[Told]:
     place = Place(os.fspath(path))
-    try:
-        document = json.loads(read_text(path, encoding), object_pairs_hook=_Object)
-    except json.JSONDecodeError as error:
-        cause = f"this is not JSON: {error.msg}, at column {error.colno}"
-        raise CredentError(cause, Place(place.file, error.lineno)) from None
-    except (RecursionError, ValueError):
-        raise CredentError("this JSON is nested too deeply, or has a huge number", place) from None
+    document = parse_json(read_text(path, encoding), place.file, _Object)
     try:
         facts = [_told(fields, terms, place) for fields in _facts(document)]
     except CredentError as error:

@@ -12,6 +12,7 @@ from credent.language.declarations import Declared
 from credent.language.lines import Span, read_line
 from credent.model.patterns import Pattern
 from credent.model.probabilities import Attribute
+from credent.model.rules import Ruleset
 from credent.model.statements import QUOTED, tokenize, trim, unquote
 from credent.values.cells import read_number
 from credent.values.near_misses import did_you_mean
@@ -49,6 +50,13 @@ class Settings:
         self.scale = {**TERMS, **{fold_term(term): cf for term, cf in terms.items()}}
         self._other_sources = sources
         self._set: dict[str, tuple[Any, Place]] = {}
+
+    @classmethod
+    def of(cls, ruleset: Ruleset) -> Settings:
+        """For facts that are read apart from their rules."""
+        settings = cls(dict(ruleset.terms), dict(ruleset.sources), ruleset.measures)
+        settings.declared = Declared.of(ruleset)
+        return settings
 
     def take_from(self, lines: list[str], name: str) -> None:
         """Reads the settings among these lines, and leaves those lines blank."""

@@ -12,7 +12,7 @@ from credent.errors import assert_never
 from credent.model.patterns import Pattern
 from credent.model.statements import Variable, quote, spell_token
 from credent.values.dates import as_date, as_time
-from credent.values.kinds import as_text
+from credent.values.kinds import as_text, shown
 from credent.values.numbers import read_literal
 
 _PRECEDENCE = {"or": -3, "and": -2, "not": -1, "+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
@@ -197,6 +197,15 @@ def spell_constant(value: Any) -> str:
     if isinstance(value, (bool, date)):
         return as_text(value)
     return "null" if value is None else spell_token(value)
+
+
+def spell_value(value: Any) -> str:
+    """What an input or a LET holds, which may be a list, of records too."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(spell_value, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {spell_value(each)}' for key, each in value.items())}}}"
+    return spell_constant(shown(value))
 
 
 def spell_expression(
