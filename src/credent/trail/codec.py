@@ -102,7 +102,7 @@ def from_data(data: Any, class_named: Callable[[str, bool], type]) -> Any:
     if "$" not in data:
         return values.decode(data)
     fields = {name: from_data(each, class_named) for name, each in data.items() if name != "$"}
-    if "kind" in fields:
+    if data["$"] == "Pattern" and "kind" in fields:
         fields["kind"] = class_named(data["kind"]["$class"], fields.get("plain", False))
     (kind, _), attributes = _FORMAT_1[data["$"]], _ATTRIBUTES[data["$"]]
     return kind(**{attributes[stored]: value for stored, value in fields.items()})

@@ -15,6 +15,8 @@ from credent.events import (
     FactRetracted,
     Failed,
     Firing,
+    InputsSet,
+    ValueDecided,
 )
 from credent.experta_compat.facts import (
     class_of,
@@ -123,13 +125,23 @@ class RecordMaker:
         self._word = _WordCache().__getitem__
 
     def records(self, events: Iterable[Event]) -> Iterator[Record]:
+        """The values of one settling come last among its events, and share one record."""
+        decided = []
         for event in events:
             if type(event) is Firing:
                 yield self._firing(event)
             elif type(event) is FactAsserted:
                 yield self._assertion(event)
+            elif type(event) is ValueDecided:
+                decided.append(event)
             else:
                 yield self._record(event)
+        if decided:
+            yield {
+                "event": "outputs.decided",
+                "outputs": {name: encode(value) for name, value, _ in decided},
+                "decided_by": {name: rule.name for name, _, rule in decided if rule},
+            }
 
     def decisions(self, events: Iterable[Event], kept: Container[str]) -> Iterator[Record]:
         """For `detail="decisions"`: outcomes replace the firings, except those of `kept` rules."""
@@ -222,6 +234,8 @@ class RecordMaker:
     def _record(self, event: Event) -> Record:
         if isinstance(event, FactRetracted):
             return self._change(event)
+        if isinstance(event, InputsSet):
+            return {"event": "inputs.set", "inputs": encode(event.values)}
         if isinstance(event, Contradiction):
             sides = {"supporting": event.supporting, "opposing": event.opposing}
             return {"event": "contradiction.found", **self.fact(event.statement), **sides}
