@@ -8,12 +8,14 @@ from functools import partial, reduce
 from operator import or_
 from typing import Any
 
+from attrs import evolve
+
 from credent.bayes.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
 from credent.errors import CredentError, Place
 from credent.files import FilePath, read_text
-from credent.language.combining import combined
+from credent.language.combining import combined, with_text
 from credent.language.declarations import Declared
 from credent.language.reader import declared_in, parse_settings, parse_text
 from credent.language.settings import MEASURES
@@ -25,7 +27,8 @@ _TEXT_SUFFIXES = (".rules", ".facts")
 def load(*paths: FilePath, encoding: str | None = None, **table_options: Any) -> Ruleset:
     """The rules of one or more files, which may be text, tables or workbooks.
 
-    A file may use the terms, sources and MEASURES of any text file beside it.
+    A file may use the inputs and LETs of any file beside it, and the terms, sources and MEASURES
+    of any text file.
     """
     if not paths:
         raise CredentError("load needs the path of a rule file")
@@ -39,21 +42,29 @@ def load(*paths: FilePath, encoding: str | None = None, **table_options: Any) ->
     if options and not tables:
         hint = "a rule file has its own settings, such as the line: MEASURES apart"
         raise CredentError(f'no table is loaded, so "{min(options)}" has no use', hint=hint)
+    from_tables: dict[str, list[Ruleset]] = {}
+    if tables:
+        from credent.table_files import TableFiles
+
+        files = TableFiles(tables, encoding, declared)
+        from_tables, declared = files.read(_settings_of(*settings), options), files.declared
     parts: list[Ruleset] = []
     for path in paths:
         if (name := os.fspath(path)) in texts:
             parts.append(
                 parse_text(texts[name], name, declared=declared, **_settings_of(*settings, *parts))
             )
-        elif tables:
-            from credent.knowledge_tables.reader import read_knowledge
+        parts += from_tables.pop(name, ())
+    return _checked(_as_one(files.without_idle_inputs(parts) if tables else parts))
 
-            # Tables refer to each other, so all are read at the place of the first.
-            parts.append(
-                read_knowledge(*tables, encoding=encoding, **_settings_of(*settings) | options)
-            )
-            tables = []
-    return _checked(combined(parts))
+
+def _as_one(parts: list[Ruleset]) -> Ruleset:
+    """A decision table has no text, and so no settings: it takes the THRESHOLD beside it."""
+    threshold = next((part.threshold for part in parts if part.threshold is not None), None)
+    whole = combined(
+        [evolve(p, threshold=threshold) if p.assignments and not p.text else p for p in parts]
+    )
+    return whole if whole.text or not whole.rules else with_text(whole)
 
 
 def parse(text: str, name: str = "<rules>") -> Ruleset:

@@ -1,4 +1,4 @@
-"""`credent convert`: a table of knowledge as a rule file."""
+"""`credent convert`: a decision table or a table of knowledge as a rule file."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from credent.knowledge_tables.unused import describe_unread
 from credent.loading import load
 
 
-@click.command("convert", short_help="Write a table of knowledge as a rule file.")
+@click.command("convert", short_help="Write a table of rules as a rule file.")
 @click.argument("tables", metavar="TABLE...", nargs=-1, required=True, type=options.PATH)
 @output_option
 @options.encoding_option

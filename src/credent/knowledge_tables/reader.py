@@ -45,7 +45,8 @@ from credent.model.patterns import Pattern
 from credent.model.rules import Inference, Ruleset
 from credent.tabular.cells import is_number, key_of
 from credent.tabular.delimited import read_csv_start
-from credent.tabular.grid import TOP_ROWS, column_letters
+from credent.tabular.files import read_grids
+from credent.tabular.grid import TOP_ROWS, Grid, column_letters
 from credent.values.near_misses import did_you_mean
 from credent.values.terms import TERMS, fold_term
 
@@ -54,8 +55,13 @@ _NEIGHBOURS = 50
 _COULD_HOLD_RULES = (Content.RULES, Content.RECORDS, Content.OTHER)
 
 
+class NoKnowledge(CredentError):
+    """No table has the headings of rules."""
+
+
 def read_knowledge(
     *paths: FilePath,
+    grids: Sequence[Grid] = (),
     encoding: str | None = None,
     terms: Mapping[str, float] | None = None,
     sources: Mapping[str, float] | None = None,
@@ -63,10 +69,12 @@ def read_knowledge(
 ) -> Ruleset:
     """The rules in some CSV files, workbooks and folders, which may refer to each other.
 
-    `terms` and `sources` are those of the rule files loaded beside them.
+    `grids` are those of their tables to read, if not all. `terms` and `sources` are those of the
+    rule files loaded beside them.
     """
     options = read_options(table_options)
-    grids, hidden = read_wanted_grids(paths, encoding, options.rule_table)
+    grids = grids or [grid for path in paths for grid in read_grids(path, encoding=encoding)]
+    grids, hidden = read_wanted_grids(paths, grids, options.rule_table)
     by_grid = [[Table(part, options) for part in tables_in(grid)] for grid in grids]
     tables = [table for each in by_grid for table in each]
     _check_named_columns(tables, options)
@@ -213,8 +221,10 @@ class _PartsReader:
                 f"{option('rule_table')}, and its columns with {option('if_column')} and "
                 f"{option('then_column')}"
             )
-            return table.error("this looks like a table of cases or facts, not of rules", hint)
-        return table.unknown_layout_error()
+            error = table.error("this looks like a table of cases or facts, not of rules", hint)
+        else:
+            error = table.unknown_layout_error()
+        return error if table.has_weights else NoKnowledge(*error.args)
 
 
 def _is_needed(table: Table, chosen: Sequence[Table]) -> bool:

@@ -18,6 +18,8 @@ from credent.tabular.files import hidden_sheets, read_grids
 from credent.tabular.grid import Grid
 from credent.values.near_misses import did_you_mean
 
+HIDDEN_SHEET = "a hidden sheet"
+
 _RESULT_WORDS = words_of(
     """result history log report consultation case patient visit session answer response
     hasil riwayat histori laporan konsultasi kasus pasien pemeriksaan jawaban"""
@@ -152,10 +154,10 @@ def _table_keys(names: str, labels: Collection[str]) -> set[str]:
 
 
 def read_wanted_grids(
-    paths: Sequence[FilePath], encoding: str | None, rule_table: str | None
+    paths: Sequence[FilePath], shown: Sequence[Grid], rule_table: str | None
 ) -> tuple[list[Grid], list[tuple[Place, str]]]:
     """The grids, with any hidden sheet that the option names; and the other hidden sheets."""
-    grids = [grid for path in paths for grid in read_grids(path, encoding=encoding)]
+    grids = list(shown)
     sheets = [sheet for path in paths for sheet in hidden_sheets(path)]
     visible = {key_of(grid.label) for grid in grids}
     wanted = _table_keys(rule_table or "", visible | {key_of(sheet.label) for sheet in sheets})
@@ -164,7 +166,7 @@ def read_wanted_grids(
         if key_of(sheet.label) in wanted - visible:
             grids += read_grids(sheet.workbook, sheet=sheet.label)
         else:
-            unread.append((Place(sheet.name), "a hidden sheet"))
+            unread.append((Place(sheet.name), HIDDEN_SHEET))
     return grids, unread
 
 

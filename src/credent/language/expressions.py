@@ -42,7 +42,7 @@ from credent.values.operations import AGGREGATES, FUNCTIONS
 MAX_OPERATORS = 100
 
 _OPERATORS = frozenset({"RELATION", "PLUS", "MINUS", "TIMES", "POWER", "NOT"})
-_SPELLINGS = {
+SPELLINGS = {
     **{"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="},
     **{"−": "-", "–": "-", "×": "*", "÷": "/"},
 }
@@ -264,7 +264,7 @@ class _Builder:
         raise self._span.error(f'unknown name "{word}"', meant or declare)
 
     def _sign(self, token: Any) -> str:
-        return _SPELLINGS.get(self._text(token), self._text(token))
+        return SPELLINGS.get(self._text(token), self._text(token))
 
     def _text(self, token: Any) -> str:
         return self._lexemes[int(token.value)].span.text

@@ -89,7 +89,7 @@ def read_csv_start(path: FilePath, encoding: str | None = None) -> CsvStart:
         raise CredentError("it is empty", Place(name))
     rows = list(last_lines)
     at = find_header(rows)
-    grid = Grid(name, file_path.stem, rows[at], titles=rows[:at])
+    grid = Grid(name, file_path.stem, rows[at], titles=rows[:at], separator=separator)
     return CsvStart(file_path, encoding, separator, grid, skip_lines=last_lines[grid.header])
 
 

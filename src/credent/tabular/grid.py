@@ -59,6 +59,8 @@ class Grid:
     titles: Sequence[Row] = ()
     #: The error to raise if it is used: a formula was saved without its value.
     fault: CredentError | None = None
+    #: What stands between the cells of a CSV file.
+    separator: str = ""
 
     @property
     def headings(self) -> tuple[str, ...]:
