@@ -87,7 +87,8 @@ def load_facts(path: FilePath, ruleset: Ruleset, encoding: str | None = None) ->
     if _is_table(path) or os.fspath(path).lower().endswith(".json"):
         from credent.knowledge_tables import read_facts
 
-        return read_facts(path, terms=compiled(ruleset).terms, encoding=encoding)
+        program = compiled(ruleset)
+        return read_facts(path, terms=program.terms, encoding=encoding, inputs=program.inputs.top)
     return parse_facts(read_text(path, encoding), ruleset, os.fspath(path))
 
 

@@ -220,3 +220,93 @@ def test_a_number_in_another_script_is_compared_to_the_digits_written(expected):
     text = "CASE\nit rains {{cf {}}}\nEXPECT it is wet {{cf {}}}\n"
     cases = credent.parse_cases(text.format(0.304, expected) + text.format(0.306, expected), ECHO)
     assert [each.passed for each in credent.run_cases(ECHO, cases).outcomes] == [True, False]
+
+
+FEES = credent.parse(
+    """
+INPUT amount: number
+INPUT name: text {optional}
+INPUT paid_on: date {default 2026-01-31}
+INPUT parts: list of number {default []}
+R1: IF amount > 100 THEN LET band = "high"
+R2: IF amount > 10 THEN LET band = "low"
+R3: IF band = "high" THEN it is dear {cf 0.5}
+LET third = amount / 3
+LET due = paid_on + 1
+LET free = amount = 0
+LET label = name
+LET all_parts = parts
+"""
+)
+
+
+@pytest.mark.parametrize(
+    ("lines", "passes"),
+    [
+        ('amount = 101; EXPECT band = "high"; EXPECT it is dear {cf 0.5}', True),
+        ("amount = 100; EXPECT band = low.", True),
+        ('amount = 100; EXPECT band = "Low"', False),
+        ("amount = 1; EXPECT band = null", True),
+        ('amount = 1; EXPECT band = "null"', False),
+        ("amount = 11; EXPECT band = null", False),
+        ("amount = 0.3; EXPECT third = 0.1", True),
+        ("amount = 3.1; EXPECT third = 1", False),
+        ("amount = 1; EXPECT third = 0.333333333333333", True),
+        ("amount = 0; EXPECT free = yes; EXPECT due = 2026-02-01", True),
+        ("amount = 1; EXPECT free == true", False),
+        ('amount = 1; name = "007"; EXPECT label = 007', True),
+        ("amount = 1; name = 007; EXPECT label = 7", False),
+        ('amount = 1; name = "a # (b)"; EXPECT label = "a # (b)"  # a comment', True),
+        ("amount = 1; parts = 1, 2.5; EXPECT all_parts = [1, 2.5]", True),
+        ("amount = 1; parts = 1, 2.5; EXPECT all_parts = [1]", False),
+        ("amount = 500; CASE own; amount = 50; EXPECT band = low", True),
+        ("EXPECT band = null", False),
+    ],
+)
+def test_a_case_gives_inputs_and_expects_values(lines, passes):
+    assert run(lines.replace("; ", "\n"), FEES).passed == passes
+
+
+def test_a_wrong_value_is_reported_and_coverage_counts_the_rules_that_won():
+    report = run('amount = 500\nEXPECT band = "low"', FEES)
+    [failure] = report.outcomes[0].failures
+    assert failure.message == 'band is "high", and "low" was expected'
+    assert (failure.statement, failure.found, failure.place.line) == ("band", "high", 2)
+    assert report.never_fired == ("R2",)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("EXPECT bnad = low", 'no LET is named "bnad"\n  did you mean "band"?'),
+        ("EXPECT amount = 1", 'no LET is named "amount"'),
+        ("EXPECT band is low", "EXPECT band = ..."),
+        ("EXPECT band =", "write null"),
+        ("EXPECT band = low {cf 0.5}", "a value has no certainty"),
+        ("EXPECT third = lots", "third must be a number"),
+        ("EXPECT due = 31/01/2026", "due must be a date"),
+        ("amuont = 1", 'did you mean the input "amount"?'),
+        ("amount = lots", "amount must be a number"),
+    ],
+)
+def test_a_slip_about_data_is_refused_with_its_line(line, message):
+    with pytest.raises(credent.CredentError) as refusal:
+        run(f"CASE one\n{line}\nEXPECT free = no", FEES)
+    assert str(refusal.value).startswith("t.cases:2: ")
+    assert message in str(refusal.value)
+
+
+def test_a_table_of_cases_has_columns_for_inputs_and_outputs(tmp_path):
+    path = tmp_path / "cases.csv"
+    heading = "case;Amount;Name;Paid on;EXPECT Band;EXPECT label;EXPECT due;EXPECT third\n"
+    path.write_text(
+        heading + "a;1,5;Acme Inc.;2026-02-28;null;Acme Inc.;2026-03-01;0,5\nb;11;;;high"
+    )
+    first, second = credent.run_cases(FEES, path).outcomes
+    assert (first.passed, second.passed) == (True, False)
+    path.write_text(heading + "a;lots;;;low")
+    with pytest.raises(credent.CredentError, match=r'cases.csv:2: column B \("Amount"\): amount'):
+        credent.load_cases(path, FEES)
+    path.write_text("amount,EXPECT bnad\n1,low")
+    with pytest.raises(credent.CredentError, match='did you mean "band"'):
+        credent.load_cases(path, FEES)

@@ -342,6 +342,30 @@ def test_bad_data_is_refused_with_its_place(save, record, more, message):
     assert message in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.json", '["person.age = 30"]', None),
+        ("a.csv", "statement,cf\nperson.age = 30,1\n", None),
+        ("a.csv", "person.age = 30\n", None),
+        ("a.json", '{"person": {"age": 30}}', '"person" is data, and facts were expected'),
+        ("a.json", '{"person.age": 1}', "give a record with --data"),
+        ("a.json", '{"person.age = 30": 0.5}', "a.json: person.age is an input, so its value"),
+        ("a.csv", "Person.Age\n30\n", "a.csv:1: person.age is an input"),
+        ("a.csv", "name,value\nperson.age,1\n", "a.csv:2: person.age is an input"),
+    ],
+)
+def test_json_and_tables_of_facts_give_an_input_as_a_line_or_are_refused(save, name, text, message):
+    done = run(save("a.rules", AGES), save(name, text))
+    assert message in done.stderr if message else done.stdout.startswith('status = "adult"')
+
+
+def test_the_trace_gives_a_value_before_the_rule_that_reads_it():
+    printed = run(CLAIMS, "--data", CLAIM, "--trace").stdout
+    steps = "LET  recent = 1", "F1  ramp(claim.amount, 5000, 25000)", 'D2  route = "investigate"'
+    assert sorted(steps, key=printed.index) == list(steps)
+
+
 def test_the_trace_shows_inputs_and_values_but_none_that_is_private(save):
     given = save("a.rules", AGES), "--set", "person.age=20", "--set", "person.name=Ann", "--trace"
     printed = run(*given).stdout

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 from credent.cli.terminal import can_print, paint, print_lines, safe
@@ -16,6 +17,8 @@ from credent.events import (
     InputsSet,
     ValueDecided,
 )
+from credent.model.conditions import expressions_in
+from credent.model.expressions import spell_formula
 from credent.model.rules import Ruleset
 from credent.model.statements import spell_token
 from credent.values.kinds import shown
@@ -36,7 +39,9 @@ class PrintedTrace:
         self._times = " × " if can_print("×") else " * "
 
     def record(self, events: Iterable[Event]) -> None:
-        print_lines(line for event in events for line in self._lines(event))
+        print_lines(
+            line for event in _in_order(events, self._ruleset) for line in self._lines(event)
+        )
 
     def _lines(self, event: Event) -> Iterator[str]:
         if isinstance(event, Firing):
@@ -46,7 +51,8 @@ class PrintedTrace:
                 yield _heading("INPUT", compiled(self._ruleset).formulas.describe(name, value))
         elif isinstance(event, ValueDecided):
             value = compiled(self._ruleset).formulas.describe(event.name, event.value)
-            yield _heading(event.rule.name if event.rule else "no rule", value)
+            name = event.rule.name if event.rule else "no rule"
+            yield _heading(name.removesuffix(f" {event.name}"), value)
         elif isinstance(event, ActionFired):
             yield _heading(event.rule.name, f"acts {spell_bindings(event.bindings)}".rstrip())
         elif isinstance(event, (FactAsserted, FactRetracted)) and event.action is not None:
@@ -58,7 +64,9 @@ class PrintedTrace:
             yield _heading(firing.rule.name, f"withdraws {figure(firing.contribution)}")
             outcome = f"from {figure(firing.before)} to {figure(firing.after)}"
         else:
-            yield _heading(firing.rule.name, with_figures(firing.premises))
+            tests = map(spell_formula, expressions_in(firing.rule.premise))
+            grounds = filter(None, (with_figures(firing.premises), *tests))
+            yield _heading(firing.rule.name, ", ".join(grounds))
             yield f"    contributes {self._product(firing)}"
             outcome = self._merge(firing)
         yield f"    {safe(firing.conclusion)}: {outcome}"
@@ -96,7 +104,7 @@ class CollectedTrace:
         self._ruleset = ruleset
 
     def record(self, events: Iterable[Event]) -> None:
-        for event in events:
+        for event in _in_order(events, self._ruleset):
             if isinstance(event, ActionFired):
                 self.steps.append({"event": "action.fired", **action_as_data(event)})
             elif isinstance(event, InputsSet):
@@ -114,10 +122,24 @@ class CollectedTrace:
                 self.steps.append(record)
 
     def _shown(self, name: str, value: Any) -> Any:
-        formulas = compiled(self._ruleset).formulas
-        parts = formulas.inputs.layout_of(name) if name in formulas.inputs.top else ()
-        is_private = formulas.is_private(name) or any(each.private for each in parts)
+        is_private = compiled(self._ruleset).formulas.is_private(name)
         return "private" if is_private and value is not None else shown(value)
+
+
+def _in_order(events: Iterable[Event], ruleset: Ruleset) -> Iterator[Event]:
+    """A listener hears of values after all the firings. Each is moved before those that read it."""
+    if not ruleset.assignments:
+        yield from events
+        return
+    program = compiled(ruleset)
+    stages = {id(each.rule): each.stage for each in program.derivations}
+
+    def stage(step: Any) -> int:
+        is_firing = isinstance(step, Firing)
+        return stages[id(step.rule)] if is_firing else program.decisions[step.name].stage
+
+    for are_steps, run in groupby(events, lambda event: isinstance(event, (Firing, ValueDecided))):
+        yield from sorted(run, key=stage if are_steps else lambda _: 0)
 
 
 def spell_bindings(bindings: Mapping[str, Any]) -> str:

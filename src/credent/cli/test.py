@@ -1,4 +1,4 @@
-"""`credent test`: whether rules give the certainties that their cases expect."""
+"""`credent test`: whether rules give the certainties and values that their cases expect."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from credent.cli.terminal import Exit, exit_if, paint, print_json, print_lines, 
 from credent.errors import CredentError
 
 
-@click.command("test", short_help="Run cases of facts and expected certainties.")
+@click.command("test", short_help="Run cases of facts and expected results.")
 @options.rules_argument
 @click.argument("cases", nargs=-1, required=True, type=options.PATH)
 @options.encoding_option
@@ -26,6 +26,9 @@ def command(
       CASE a motive alone
         the accused has a motive {cf 0.5}
         EXPECT the accused is guilty {cf 0.30}
+      CASE a large claim
+        claim.amount = 12000
+        EXPECT route = "review"
 
     \b
     Example:

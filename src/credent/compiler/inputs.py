@@ -115,6 +115,9 @@ class InputSchema:
         for fact in facts if self.top and not isinstance(facts, Mapping) else ():
             if line := self.given_by(fact):
                 name = line[0].name
+                if fact.cf != 1.0 or fact.source is not None:
+                    cause = f"{name} is an input, so its value has no certainty and no source"
+                    raise CredentError(cause, fact.place)
                 try:
                     [value] = self.read_typed({name: line[1]}).values()
                 except CredentError as error:

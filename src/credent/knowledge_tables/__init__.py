@@ -8,7 +8,7 @@ of rules over a `glossary`, `assembly` joins those, and `unused` reports what is
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -17,11 +17,18 @@ from credent.values.terms import TERMS
 
 
 def read_facts(
-    path: str | PathLike[str], *, terms: Mapping[str, float] = TERMS, encoding: str | None = None
+    path: str | PathLike[str],
+    *,
+    terms: Mapping[str, float] = TERMS,
+    encoding: str | None = None,
+    inputs: Collection[str] = (),
 ) -> list[Told]:
-    """The facts in a CSV file, a workbook or a JSON file. `terms` adds to the standard scale."""
+    """The facts in a CSV file, a workbook or a JSON file. `terms` adds to the standard scale.
+
+    `inputs` are the names of the ruleset's inputs, which such a file cannot give a certainty.
+    """
     from credent.knowledge_tables.facts import read_table_facts
     from credent.knowledge_tables.json_facts import read_json_facts
 
     read = read_json_facts if Path(path).suffix.lower() == ".json" else read_table_facts
-    return read(path, {**TERMS, **terms}, encoding)
+    return read(path, {**TERMS, **terms}, encoding, inputs)

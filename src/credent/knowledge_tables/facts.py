@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
@@ -14,6 +14,7 @@ from credent.knowledge_tables.options import TableOptions
 from credent.knowledge_tables.table_detection import tidied
 from credent.knowledge_tables.weights import read_weight
 from credent.model.rules import Told
+from credent.model.statements import fold
 from credent.tabular.cells import is_unknown, is_value
 from credent.tabular.files import read_grid
 from credent.tabular.grid import Grid, Row
@@ -29,10 +30,28 @@ _HOW = 'head the columns "statement" and "cf", or put sentences over one row of 
 
 
 def read_table_facts(
-    path: FilePath, terms: Mapping[str, float], encoding: str | None
+    path: FilePath, terms: Mapping[str, float], encoding: str | None, inputs: Collection[str]
 ) -> list[Told]:
     grid = read_grid(path, encoding=encoding, how_to_choose="hide the sheets that hold no facts")
+    _refuse_data(grid, inputs)
     return list(_FactTable(grid, terms).read())
+
+
+def _refuse_data(grid: Grid, inputs: Collection[str]) -> None:
+    """The cell beside or under an input's name is a value, and must not be read as a certainty."""
+    if not inputs:
+        return
+    names = {fold(name): name for name in inputs}
+    headings = (
+        cell for cell in grid.headings if read_heading(cell).topic not in _SENTENCES + _CERTAINTIES
+    )
+    cells = [(grid.header, cell) for cell in headings] + [(r, r.cells[0]) for r in grid.rows]
+    for row, cell in cells:
+        if name := names.get(fold(cell.replace(" ", "_"))):
+            hint = f'write "{name} = ..." in one cell, or use --data, --set or `credent score`'
+            raise CredentError(
+                f"{name} is an input, and facts were expected", grid.place(row), hint
+            )
 
 
 class _FactTable:

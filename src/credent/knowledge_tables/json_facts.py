@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from credent.errors import CredentError, Place
@@ -27,9 +27,16 @@ class _Object(tuple[tuple[str, Any], ...]):
     """The members of an object, in order."""
 
 
-def read_json_facts(path: FilePath, terms: Mapping[str, float], encoding: str | None) -> list[Told]:
+def read_json_facts(
+    path: FilePath, terms: Mapping[str, float], encoding: str | None, inputs: Collection[str]
+) -> list[Told]:
     place = Place(os.fspath(path))
     document = parse_json(read_text(path, encoding), place.file, _Object)
+    fields = {*inputs, *(name.partition(".")[0] for name in inputs)}
+    for key, _ in document if isinstance(document, _Object) else ():
+        if key in fields:
+            hint = "give a record with --data, or with data= in Python"
+            raise CredentError(f'"{key}" is data, and facts were expected', place, hint)
     try:
         facts = [_told(fields, terms, place) for fields in _facts(document)]
     except CredentError as error:

@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from credent.authoring.cases.records import CONTRADICTED, Expectation, ExpertCase, Failure
+from credent.authoring.cases.outputs import is_as_expected, read_output
+from credent.authoring.cases.records import (
+    CONTRADICTED,
+    Expectation,
+    ExpectedOutput,
+    ExpertCase,
+    Failure,
+)
 from credent.bayes import posterior
 from credent.bayes.evidence import SentenceKey, key_of
 from credent.bayes.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.schemas import UNMENTIONED
 from credent.compiler.told import changes_for
-from credent.consultation import consult
+from credent.consultation import Result, consult
 from credent.errors import CredentError, Place
-from credent.events import ActionFired, Event, Firing
+from credent.events import ActionFired, Event, Firing, ValueDecided
 from credent.explanation.proving import explain
 from credent.model.conditions import patterns_in
+from credent.model.expressions import spell_value
 from credent.model.rules import Ruleset, Told
 from credent.runtime import no_calls
 from credent.values.cells import margin_of, read_number
@@ -32,13 +40,28 @@ class CertaintyJudge:
 
     def subjects(self, facts: Sequence[Told]) -> list[Hashable]:
         """Checks the facts against the rules and each other, and gives a key for each."""
-        entries = changes_for(self._program, facts, strict=True)
-        return [(table, key, source) for table, key, _, source in entries]
+        inputs = self._program.inputs
+        inputs.among(facts)
+        changes = changes_for(self._program, facts, strict=True)
+        told = ((table, key, source) for table, key, _, source in changes)
+        return [line[0] if (line := inputs.given_by(fact)) else next(told) for fact in facts]
+
+    def output(self, name: str, expected: str, place: Place) -> ExpectedOutput:
+        outputs = self._program.decisions
+        if name not in outputs:
+            hint = did_you_mean(name, outputs) or f"the outputs are: {', '.join(outputs) or 'none'}"
+            raise CredentError(f'no LET is named "{name}"', hint=hint)
+        value = read_output(name, self._program.formulas.types[name], expected)
+        return ExpectedOutput(name, value, place)
 
     def expectation(self, statement: str, expected: str, place: Place) -> Expectation:
         table, key, _ = self._program.vocabulary.read(statement)
         if table == UNMENTIONED:
-            raise self._program.vocabulary.stray(key)
+            stray, outputs = self._program.vocabulary.stray(key), self._program.decisions
+            hint = did_you_mean(statement, outputs)
+            if (name := statement.partition(" ")[0]) in outputs:
+                hint = f"for its value, write: EXPECT {name} = ..."
+            raise type(stray)(stray.cause, hint=hint or stray.hint)
         if fold_term(expected) == CONTRADICTED:
             return Expectation(statement, CONTRADICTED, 0.0, None, place)
         cf = read_certainty(expected, self.terms)
@@ -54,6 +77,9 @@ class CertaintyJudge:
         contradictions = {vocabulary.locate(each.statement): each for each in result.contradictions}
         unmentioned = dict(contradictions)
         for wanted in case.expectations:
+            if isinstance(wanted, ExpectedOutput):
+                yield from self._wrong_output(wanted, result)
+                continue
             (table, key, _), cf = vocabulary.read(wanted.statement), result[wanted.statement]
             unmentioned.pop(location := (table, key), None)
             if not self._is_met(wanted, cf, contradicted := location in contradictions):
@@ -65,11 +91,18 @@ class CertaintyJudge:
 
     def record(self, events: Iterable[Event]) -> None:
         """Notes each firing as it happens, because an action may withdraw it later."""
-        fired = (event.rule for event in events if isinstance(event, (Firing, ActionFired)))
-        self._fired.update((rule.name, rule.place) for rule in fired)
+        fired = (e.rule for e in events if isinstance(e, (Firing, ActionFired, ValueDecided)))
+        self._fired.update((rule.name, rule.place) for rule in fired if rule)
 
     def never_fired(self) -> Iterator[str]:
         return (r.name for r in self._rules.rules if (r.name, r.place) not in self._fired)
+
+    def _wrong_output(self, wanted: ExpectedOutput, result: Result) -> Iterator[Failure]:
+        name, found = wanted.name, result.outputs[wanted.name]
+        if not is_as_expected(found, wanted.value, self._program.formulas.types[name]):
+            expected = spell_value(wanted.value)
+            message = f"{name} is {spell_value(found)}, and {expected} was expected"
+            yield Failure(message, wanted.place, name, found, expected, None)
 
     def _is_met(self, wanted: Expectation, cf: float, contradicted: bool) -> bool:
         if contradicted or wanted.expected == CONTRADICTED:
@@ -105,6 +138,9 @@ class ProbabilityJudge:
             raise CredentError(f"a probability lies between 0 and 1, and {expected} does not")
         return Expectation(statement, expected, probability, margin_of(expected), place)
 
+    def output(self, name: str, expected: str, place: Place) -> ExpectedOutput:
+        raise CredentError("rules of probability have no outputs")
+
     def failures(self, case: ExpertCase, threshold: float | None) -> Iterator[Failure]:
         observations = [(fact.sentence, fact.cf > 0) for fact in case.facts if fact.cf]
         result = posterior(self._rules, observations)
@@ -112,6 +148,7 @@ class ProbabilityJudge:
             answers = self._model.read(*observation).question.answers
             self._observed.update(key_of(answer.terms) for answer in answers)
         for wanted in case.expectations:
+            assert isinstance(wanted, Expectation)
             if not wanted.is_near(found := result[wanted.statement]):
                 yield _unmet(wanted, found, f"{found:.9g}")
 

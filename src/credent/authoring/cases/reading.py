@@ -1,7 +1,7 @@
 """Reads cases from a text or a table.
 
 A text has the fact lines of the rule language, between CASE and EXPECT lines. A table has a row for
-each case, under a header of sentences.
+each case, under a header of sentences and names.
 """
 
 from __future__ import annotations
@@ -12,15 +12,17 @@ import re
 from attrs import define, field
 
 from credent.authoring.cases.judges import Judge, judge_for
-from credent.authoring.cases.records import Expectation, ExpertCase
+from credent.authoring.cases.records import Expectation, ExpectedOutput, ExpertCase
 from credent.errors import CredentError, Place
 from credent.files import FilePath, read_text
+from credent.language.declarations import Declared
 from credent.language.facts import FactReader
 from credent.language.lines import HIDDEN, Span, read_line, split_lines
 from credent.language.notes import BRACES, PARENTHESES
 from credent.language.settings import SETTING, Settings
+from credent.model.inputs import NAME
 from credent.model.rules import Ruleset, Told
-from credent.model.statements import FULL_STOPS
+from credent.model.statements import FULL_STOPS, fold, quote, trim
 from credent.tabular.cells import is_unknown
 from credent.tabular.files import is_table, read_grid
 from credent.tabular.grid import Grid, Row
@@ -33,6 +35,7 @@ _KEYWORD = re.compile(
 )
 _NOTE = re.compile(rf"(?P<note>{BRACES}|{PARENTHESES})[;{FULL_STOPS}]?$")
 _KEY = re.compile(r"^(?ai:cf|probability)(?![^\W\d])[\s=:]*")
+_OUTPUT = re.compile(rf"({NAME})\s*==?")
 _EXAMPLE = "EXPECT the accused is guilty {cf 0.77}"
 
 _EXPECT_HEADING = re.compile(r"(?ai:expect)[\s:]+")
@@ -43,7 +46,7 @@ _NOTE_HEADINGS = ("note", "notes", "comment", "comments", "remark", "remarks", "
 def load_cases(path: FilePath, rules: Ruleset, encoding: str | None = None) -> list[ExpertCase]:
     """The cases of a text file or a table, checked against the rules."""
     if is_table(path):
-        return _table_cases(judge_for(rules), read_grid(path, encoding=encoding))
+        return _table_cases(rules, read_grid(path, encoding=encoding))
     return parse_cases(read_text(path, encoding), rules, os.fspath(path))
 
 
@@ -65,7 +68,7 @@ class _CaseDraft:
     place: Place
     threshold: float | None = None
     facts: list[Told] = field(factory=list)
-    expectations: list[Expectation] = field(factory=list)
+    expectations: list[Expectation | ExpectedOutput] = field(factory=list)
     #: An EXPECT stood alone, as a heading over the rest of the case.
     under_heading: bool = False
 
@@ -73,7 +76,8 @@ class _CaseDraft:
 class _CaseReader:
     def __init__(self, rules: Ruleset, name: str) -> None:
         self._judge = judge_for(rules)
-        self._facts = FactReader(Settings(dict(rules.terms), dict(rules.sources), rules.measures))
+        self._facts = FactReader(Settings.of(rules))
+        self._declared = Declared.of(rules)
         #: What stands above the first CASE, and then each case.
         self._blocks = [_CaseDraft(os.path.basename(name), Place(name))]
 
@@ -120,8 +124,12 @@ class _CaseReader:
         facts = (*kept, *block.facts)
         return ExpertCase(block.name, facts, tuple(block.expectations), threshold, block.place)
 
-    def _expectation(self, line: Span) -> Expectation:
+    def _expectation(self, line: Span) -> Expectation | ExpectedOutput:
         """Like a fact, an expectation without a cf means 1."""
+        if self._declared and (output := _OUTPUT.match(line.bare)):
+            if _NOTE.search(line.bare):
+                raise line.error("a value has no certainty", "put text that has brackets in quotes")
+            return self._judge.output(output[1], trim(line.cut(output.end()).text), line.place)
         note = _NOTE.search(line.bare)
         inside = line.cut(*note.span("note")).cut(1, -1) if note else None
         told = self._facts.read(line.cut(0, note.start()) if note else line)
@@ -131,23 +139,35 @@ class _CaseReader:
         return self._judge.expectation(told.sentence, expected, line.place)
 
 
-def _table_cases(judge: Judge, grid: Grid) -> list[ExpertCase]:
+def _table_cases(rules: Ruleset, grid: Grid) -> list[ExpertCase]:
     if not (grid.rows and any(map(_EXPECT_HEADING.match, grid.headings))):
         hint = "give each case a row, and head a column like: EXPECT the accused is guilty"
         raise CredentError("the table holds no expectations", grid.place(grid.header), hint)
-    return [_row_case(grid, row, judge) for row in grid.rows]
+    judge, declared = judge_for(rules), Declared.of(rules)
+    return [_row_case(grid, row, judge, declared) for row in grid.rows]
 
 
-def _row_case(grid: Grid, row: Row, judge: Judge) -> ExpertCase:
+def _row_case(grid: Grid, row: Row, judge: Judge, declared: Declared) -> ExpertCase:
     """A blank cell tells nothing, and expects nothing."""
-    place, names, facts, expectations = grid.place(row), [], [], []
+    place, names, facts = grid.place(row), [], []
+    expectations: list[Expectation | ExpectedOutput] = []
     for column, (heading, cell) in enumerate(zip(grid.headings, row.cells)):
-        if not cell or heading.casefold() in _NOTE_HEADINGS:
+        keyword = _EXPECT_HEADING.match(heading)
+        name = _name_in(heading[keyword.end() :] if keyword else heading, declared)
+        is_input = not keyword and name in declared.inputs
+        if not cell or (heading.casefold() in _NOTE_HEADINGS and not is_input):
             continue
         with grid.blaming(row, column):
-            if heading.casefold() in _NAME_HEADINGS:
+            if is_input:
+                # A line loses the full stop that ends it, and a cell must not.
+                text = cell if trim(cell) == cell else quote(cell)
+                facts.append(Told(f"{name} = {text}", place=place))
+                judge.subjects([Told(facts[-1].sentence)])
+            elif keyword and name in declared.outputs:
+                expectations.append(judge.output(name, cell, place))
+            elif heading.casefold() in _NAME_HEADINGS:
                 names.append(cell)
-            elif keyword := _EXPECT_HEADING.match(heading):
+            elif keyword:
                 if not is_unknown(cell, judge.terms):
                     expectations.append(judge.expectation(heading[keyword.end() :], cell, place))
             elif not is_unknown(cell, judge.terms):
@@ -160,3 +180,10 @@ def _row_case(grid: Grid, row: Row, judge: Judge) -> ExpertCase:
         raise CredentError("this case expects nothing, so it could never fail", place, hint)
     name = " ".join(names) or f"row {row.number}"
     return ExpertCase(name, tuple(facts), tuple(expectations), None, place)
+
+
+def _name_in(heading: str, declared: Declared) -> str:
+    """The input or LET that a heading names, in any letter case and with a space for a `_`."""
+    if heading in declared.inputs or heading in declared.outputs:
+        return heading
+    return declared.names.get(fold(heading.replace(" ", "_")), heading)

@@ -28,10 +28,18 @@ class Expectation(NamedTuple):
         return abs(found - self.value) <= (self.margin or 0.0) + TOLERANCE
 
 
+class ExpectedOutput(NamedTuple):
+    name: str
+    #: None is missing.
+    value: Any
+    place: Place | None = None
+
+
 class ExpertCase(NamedTuple):
     name: str
+    #: With the lines that give inputs.
     facts: tuple[Told, ...]
-    expectations: tuple[Expectation, ...]
+    expectations: tuple[Expectation | ExpectedOutput, ...]
     threshold: float | None = None
     place: Place | None = None
 
@@ -39,9 +47,9 @@ class ExpertCase(NamedTuple):
 class Failure(NamedTuple):
     message: str
     place: Place | None
-    #: The statement and its certainty or probability, unless the run stopped with an error.
+    #: The statement or the LET, and what it came to, unless the run stopped with an error.
     statement: str | None = None
-    found: float | None = None
+    found: Any = None
     #: What the case expected of it, if anything.
     expected: str | None = None
     #: How the certainty was derived.
