@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ import credent
 from credent.compiler.inputs import Given
 from credent.compiler.program import compiled
 from credent.errors import CredentError, Place
-from credent.files import WrongEncoding, parse_json, read_stream, read_text
+from credent.files import WrongEncoding, is_table_name, parse_json, read_stream, read_text
 from credent.language.facts import FactReader
 from credent.language.lines import read_line
 from credent.language.settings import Settings
@@ -157,20 +158,21 @@ def input_options(command: Command) -> Command:
 def load_inputs(inputs: Inputs, *, beside_csv: bool = False) -> tuple[Ruleset, list[Told]]:
     """The rules, and the facts of the files and of --fact. The ruleset keeps its own facts.
 
-    A `.rules` file among the facts joins the rules. `beside_csv` says that the command goes on to
-    read cases in CSV.
+    A `.rules` file or a decision table among the facts joins the rules. `beside_csv` says that the
+    command goes on to read cases in CSV.
     """
     if [inputs.rules, *inputs.facts, inputs.data].count(STANDARD_INPUT) > 1:
         raise CredentError('standard input can be read only once, and "-" is given twice')
+    more = [path for path in inputs.facts if is_rule_file(path)]
+    files = [path for path in inputs.facts if path not in more]
     # A spreadsheet saves CSV in the system's code page, which says nothing about the rules.
-    has_own = inputs.rules_encoding or beside_csv or any(map(is_csv, inputs.facts))
+    has_own = inputs.rules_encoding or beside_csv or any(map(is_csv, files))
     try:
-        ruleset = _load_rules(inputs, inputs.rules_encoding if has_own else inputs.encoding)
+        ruleset = _load_rules(inputs, more, inputs.rules_encoding if has_own else inputs.encoding)
     except WrongEncoding as error:
         option = "--rules-encoding" if has_own else "--encoding"
         hint = error.hint and error.hint.replace("--encoding", option)
         raise CredentError(error.cause, error.place, hint) from None
-    files = (path for path in inputs.facts if not is_rule_file(path))
     facts = [fact for path in files for fact in _load_facts(path, ruleset, inputs.encoding)]
     return ruleset, facts + [read_fact(fact, ruleset) for fact in inputs.told]
 
@@ -234,7 +236,12 @@ def _without(record: dict[str, Any], names: Given) -> dict[str, Any]:
 
 
 def is_rule_file(path: str) -> bool:
-    return path.lower().endswith(".rules")
+    """Whether a file that is named after RULES holds more rules, and not facts or cases."""
+    if not (is_table_name(path) or os.path.isdir(path)):
+        return path.lower().endswith(".rules")
+    from credent.table_files import holds_decision_table
+
+    return holds_decision_table(path)
 
 
 def is_csv(path: str) -> bool:
@@ -246,8 +253,7 @@ def is_csv(path: str) -> bool:
     return is_table(path) and not is_workbook(path)
 
 
-def _load_rules(inputs: Inputs, encoding: str | None) -> Ruleset:
-    more = [path for path in inputs.facts if is_rule_file(path)]
+def _load_rules(inputs: Inputs, more: Sequence[str], encoding: str | None) -> Ruleset:
     if inputs.rules != STANDARD_INPUT:
         return credent.load(inputs.rules, *more, encoding=encoding, **inputs.table_options)
     if more:

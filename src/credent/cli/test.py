@@ -35,9 +35,9 @@ def command(
       credent test rulesets/courtroom.rules rulesets/courtroom.cases
     """
     more_rules = [path for path in cases if options.is_rule_file(path)]
-    beside_csv = any(map(options.is_csv, cases))
-    ruleset, _ = options.load_inputs(inputs._replace(facts=more_rules), beside_csv=beside_csv)
     files = [path for path in cases if path not in more_rules]
+    beside_csv = any(map(options.is_csv, files))
+    ruleset, _ = options.load_inputs(inputs._replace(facts=more_rules), beside_csv=beside_csv)
     if not files:
         raise CredentError("there are only rules here", hint="name a file of cases after them")
     loaded = [case for path in files for case in credent.load_cases(path, ruleset, inputs.encoding)]

@@ -30,7 +30,7 @@ _VARIABLE = re.compile(r"\?\w")
 _NOWHERE = Place("")
 
 
-class Entry(NamedTuple):
+class Requirement(NamedTuple):
     """What one IF cell asks of its row."""
 
     conditions: tuple[Condition, ...] = ()
@@ -48,7 +48,7 @@ class EntryReader:
         check_expression(span, [])
         return read_expression(span, self._declared)
 
-    def tests(self, cell: IfCell, subject: Expression, tested: Input) -> Entry:
+    def tests(self, cell: IfCell, subject: Expression, tested: Input) -> Requirement:
         """`tested` has the type in which the cell's values are read."""
         tested = evolve(tested, low=None, high=None, private=False)
         options = [
@@ -64,15 +64,15 @@ class EntryReader:
         else:
             parts = [all_of([as_condition(each, self._declared) for each in o]) for o in options]
         either = Or(tuple(parts)) if parts[1:] else parts[0]
-        return _entry(Not(either) if cell.is_negated else either)
+        return _requirement(Not(either) if cell.is_negated else either)
 
-    def whole_condition(self, cell: str) -> Entry:
+    def whole_condition(self, cell: str) -> Requirement:
         """As it would stand between IF and THEN."""
         text = _whole_line(self._numerals.plain(cell)).text
         rule, *others = parse_text(f"IF {text} THEN HALT", declared=self._declared).rules
         if others or getattr(rule, "effects", ()) != (Halt(),) or rule.salience:
             raise CredentError(f'"{cell}" is more than a condition')
-        return _entry(rule.premise, rule.threshold)
+        return _requirement(rule.premise, rule.threshold)
 
     def output(self, cell: str) -> Expression:
         text = tidy(cell)
@@ -118,8 +118,8 @@ def all_of(conditions: list[Condition]) -> Condition:
     return And(tuple(conditions)) if conditions[1:] else conditions[0]
 
 
-def _entry(condition: Condition, threshold: float | None = None) -> Entry:
-    return Entry(condition.parts if isinstance(condition, And) else (condition,), threshold)
+def _requirement(condition: Condition, threshold: float | None = None) -> Requirement:
+    return Requirement(condition.parts if isinstance(condition, And) else (condition,), threshold)
 
 
 def _whole_line(text: str) -> Span:

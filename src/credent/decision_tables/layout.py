@@ -22,6 +22,7 @@ _HEADING = re.compile(
     rf"(?P<role>{IF}|{LET})\b ?(?P<subject>.*)|(?P<other>{RULE}|{REASON}|{NOTE})s?", re.IGNORECASE
 )
 _LET_NAME = re.compile(rf"(?i:{LET})\s+{NAME}")
+_FORMULA_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0]+!)|Err:\d{3}")
 #: How many rows under the grid's own header may be the real one, under a title as wide as it.
 _TITLE_ROWS = 5
 
@@ -47,6 +48,9 @@ class DecisionTable:
         first: dict[str, Row] = {}
         for row in self.grid.rows:
             first.setdefault(row.cells[column.at], row)
+        for text in filter(_FORMULA_ERROR.fullmatch, first):
+            hint = "mend the formula, or put this in quotes if it is text"
+            raise self.grid.error(first[text], column.at, f"{text} is a spreadsheet's error", hint)
         return first
 
 
@@ -120,7 +124,9 @@ def _columns(grid: Grid) -> Iterator[TableColumn]:
 
 def _is_rule(row: Row, grid: Grid) -> bool:
     """A repeat of the header is none, and nor is a remark such as `Source: the tariff of 2026`."""
-    if row.cells == grid.headings or (row.filled == 1 and is_footer(row)):
+    at = row.extent - 1
+    is_remark = row.filled == 1 and not _LET_NAME.match(grid.headings[at]) and is_footer(row)
+    if row.cells == grid.headings or is_remark:
         return False
     if _has_capital_let(row) and _is_header(row):
         raise _second_table(grid.place(row))

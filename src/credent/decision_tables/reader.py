@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from credent.decision_tables.cells import ANYTHING, Numerals
 from credent.decision_tables.column_types import TestedColumn, inferred_input
-from credent.decision_tables.entries import Entry, EntryReader, all_of
+from credent.decision_tables.entries import EntryReader, Requirement, all_of
 from credent.decision_tables.layout import IF, LET, REASON, RULE, DecisionTable, TableColumn
 from credent.errors import CredentError
 from credent.language.declarations import Declared
@@ -79,16 +79,18 @@ class DecisionTables:
 
     def _entries(
         self, table: DecisionTable, column: TableColumn, reader: EntryReader
-    ) -> dict[str, Entry]:
-        read: Callable[[str], Entry] = reader.whole_condition
+    ) -> dict[str, Requirement]:
+        read: Callable[[str], Requirement] = reader.whole_condition
         if tested := self._tested.get((table, column)):
             with table.grid.blaming(table.grid.header, column.at):
                 subject = reader.expression(tested.subject)
 
-            def read(cell: str) -> Entry:
+            def read(cell: str) -> Requirement:
                 return reader.tests(tested.cells[cell][1], subject, self._types[tested.subject])
 
-        return _each_once(table, column, lambda cell: Entry() if cell in ANYTHING else read(cell))
+        return _each_once(
+            table, column, lambda cell: Requirement() if cell in ANYTHING else read(cell)
+        )
 
     def _names(self, table: DecisionTable) -> Iterator[str]:
         """What the column `rule` calls each row or else, for the third of `fees.csv`, `fees.3`."""
