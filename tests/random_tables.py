@@ -1,11 +1,13 @@
 """Seeded rulesets without variables, cases for them, and frames of each kind to hold those."""
 
 import random
+import sys
 
 import narwhals as nw
 import pandas
 import polars
 import pyarrow
+from python_calamine import CalamineWorkbook
 
 import credent
 
@@ -73,3 +75,8 @@ def assert_scores(scores, results):
             assert abs(cf - result[cause]) <= 1e-9, (row, cause)
     named = ["; ".join(sorted(str(c.statement) for c in r.contradictions)) for r in results]
     assert [cell or "" for cell in scores["contradictions"]] == named
+
+
+def sheet_of(path):
+    options = {"load_merged_cells": False} if sys.version_info >= (3, 11) else {}
+    return CalamineWorkbook.from_path(path).get_sheet_by_index(0, **options).to_python()

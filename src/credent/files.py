@@ -56,7 +56,17 @@ def read_stream(stream: BinaryIO, name: str, encoding: str | None = None) -> str
     return _decode(content, name, encoding)
 
 
-def parse_json(text: str, name: str, as_object: Callable[[list[tuple[str, Any]]], Any]) -> Any:
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    for key, value in pairs if len(members) < len(pairs) else ():
+        if members[key] is not value and members[key] != value:
+            raise CredentError(f'one object gives "{key}" two values', hint="keep one")
+    return members
+
+
+def parse_json(
+    text: str, name: str, as_object: Callable[[list[tuple[str, Any]]], Any] = _members
+) -> Any:
     """`as_object` gets all the members of each object, so a key that is given twice is not lost."""
     try:
         return json.loads(text, object_pairs_hook=as_object)

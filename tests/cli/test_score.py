@@ -14,8 +14,7 @@ import pytest
 import xlsxwriter
 from click.testing import CliRunner
 from pyarrow import parquet
-from python_calamine import CalamineWorkbook
-from random_tables import assert_scores, consulted, random_cases, random_rules
+from random_tables import assert_scores, consulted, random_cases, random_rules, sheet_of
 
 import credent
 from credent.batch import scoring
@@ -63,11 +62,6 @@ def save_workbook(path, **sheets):
             sheet = book.add_worksheet(name)
             for at, row in enumerate(rows):
                 sheet.write_row(at, 0, row)
-
-
-def sheet_of(path):
-    options = {"load_merged_cells": False} if sys.version_info >= (3, 11) else {}
-    return CalamineWorkbook.from_path(path).get_sheet_by_index(0, **options).to_python()
 
 
 def read_back(path):

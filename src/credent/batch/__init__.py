@@ -1,4 +1,4 @@
-"""Many cases at once: a row for each case, and a column for each sentence."""
+"""Many cases at once: a row for each case, and a column for each input or sentence."""
 
 from __future__ import annotations
 
@@ -31,8 +31,8 @@ def score(
     """What `consult` concludes for each row, as a frame of the same kind.
 
     The frame is pandas', Polars', PyArrow's or Dask's. The columns that no rule reads pass
-    through, as do those named in `ids`, and a column for each conclusion follows them. `top` puts
-    each row's most certain conclusions there instead.
+    through, as do those named in `ids`, and a column for each output and each conclusion follows
+    them. `top` puts each row's most certain conclusions in the place of those of the conclusions.
 
     A contradicted statement counts as 0 and gives a warning. With `contradictions`, a last column
     names those of each row.

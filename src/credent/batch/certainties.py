@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from credent.batch.grounding import FEWER_CONCLUSIONS, possible_conclusions
+from credent.batch.grounding import (
+    FEWER_CONCLUSIONS,
+    MAX_CONCLUSIONS,
+    check_count,
+    possible_conclusions,
+)
 from credent.batch.heading_typos import names_the_case
-from credent.batch.headings import AmbiguousColumn, Columns
+from credent.batch.headings import AmbiguousColumn, Columns, sentence_column
+from credent.batch.input_columns import InputColumns
+from credent.batch.output_columns import KindsMet, OutputColumns
 from credent.batch.scores import Contents, ScoreOptions, Scores
 from credent.batch.value_columns import ValueColumn, ValueReader
 from credent.compiler.program import Program, compiled
@@ -20,12 +27,37 @@ from credent.compiler.told import own_changes
 from credent.errors import CredentError
 from credent.model.conditions import comparisons_in
 from credent.model.expressions import constants_in
-from credent.model.rules import Ruleset
+from credent.model.rules import Ruleset, expressions_of
 from credent.model.statements import Statement
-from credent.runtime import FactChange, Inspector, Session, run_case, vectors
+from credent.runtime import (
+    FactChange,
+    Inspector,
+    Options,
+    Session,
+    no_calls,
+    run_case,
+    run_line,
+    vectors,
+)
 from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Floats
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.values.cells import is_blank
+from credent.values.kinds import shown
+
+
+class Survey(NamedTuple):
+    """What only the rows can say about the columns of the scores."""
+
+    #: Those that hold computed values.
+    conclusions: Sequence[Statement]
+    kinds: KindsMet
+
+
+class _Outcome(NamedTuple):
+    certainty: Callable[[Location], float]
+    conclusions: Iterable[tuple[Location, float]]
+    contradicted: list[str]
+    outputs: dict[str, Any]
 
 
 class CertaintyScorer:
@@ -41,25 +73,53 @@ class CertaintyScorer:
         self._options = settings.options
         own = own_changes(program, settings.strict)
         self._own = [each for each in own if each.table != UNMENTIONED]
-        self._columns = columns = Columns(program, headings, origin, settings.strict)
-        told = [each.location for each in columns.sentences] + [each.location for each in self._own]
+        self.input_columns = inputs = InputColumns(program.inputs, headings, origin, settings)
+        rest = [each for each in headings if each not in {*inputs.headings, *settings.ids}]
+        said = [each.location for each in self._own]
+        if program.inputs.top:
+            self._check_inputs(rest, said, origin)
+        self._columns = columns = Columns(program, rest, origin, settings.strict)
+        told = [each.location for each in columns.sentences] + said
+        told += [at for sentences in program.tables.choices.values() for at in sentences.values()]
         spelled = _spelled_values(program, told) if columns.values else ()
         self._readers = {
             column: ValueReader(column, program.vocabulary, spelled, settings.strict)
             for column in columns.values
         }
-        self._locations = possible_conclusions(program, told, self._readers, contents)
+        self._locations, self._computes = possible_conclusions(
+            program, told, self._readers, contents
+        )
+        self.outputs = OutputColumns(program, {})
         self.conclusions = [self._text(location) for location in self._locations]
         doubtful: list[ValueColumn | AmbiguousColumn] = [*columns.values, *columns.ambiguous]
-        self.inputs = set(headings) - columns.others.keys() or {
+        self.inputs = {*rest, *program.inputs.top} - columns.others.keys() or {
             each.heading
             for each in doubtful
             if any(str(cell).lower() in each.signs for cell in contents(each.heading))
         }
         naming = [each.heading for each in columns.values if names_the_case(each.heading)]
-        self.ids = list(dict.fromkeys([*columns.others, *naming]))
+        self.ids = list(dict.fromkeys([*columns.others, *naming, *inputs.labels]))
         sourced = any(each.source is not None for each in self._own)
         self.is_vectorised = vectors.can_settle_vectors(program) and not sourced
+
+    def survey(self, batches: Iterable[CaseBatch]) -> Survey:
+        """Scores rows beforehand, without any CALL, only if the rules leave a column open."""
+        found: set[Location] = set()
+        known, options = set(self._locations), self._options._replace(functions=no_calls())
+        for batch in batches if self._computes or self.outputs.needs_rows else ():
+            for outcome in self._outcomes(batch, options):
+                self.outputs.note(outcome.outputs)
+                found.update(at for at, _ in outcome.conclusions if at not in known)
+                check_count(len(found), MAX_CONCLUSIONS)
+            if not (self._computes or self.outputs.needs_rows):
+                break
+        statements = (self._program.vocabulary.statement(*at) for at in found)
+        return Survey(sorted(statements, key=str), self.outputs.met)
+
+    def adopt(self, survey: Survey) -> None:
+        self._locations += map(self._program.vocabulary.locate, survey.conclusions)
+        self.conclusions += map(str, survey.conclusions)
+        self.outputs = OutputColumns(self._program, survey.kinds)
 
     def score(self, batch: CaseBatch) -> Scores:
         self._columns.check_lookalikes(batch)
@@ -101,19 +161,60 @@ class CertaintyScorer:
         return told
 
     def _row_by_row(self, batch: CaseBatch, scores: Scores) -> None:
-        row_of = {location: row for row, location in enumerate(self._locations)}
-        for column, case in enumerate(self._cases(batch)):
-            with batch.blaming(column):
-                changes = [FactChange(*location, cf) for location, cf in case]
-                facts = Inspector(run_case(Session(self._program, self._options), changes))
-                scores.values[:, column] = [*map(facts.certainty, self._locations)]
-                for location, _ in facts.conclusions():
-                    if location not in row_of:
-                        cause = f'"{self._text(location)}" cannot be given a column'
-                        raise CredentError(cause, hint=FEWER_CONCLUSIONS)
-                    scores.evidence[row_of[location], column] = SUPPORTED
-                if found := facts.contradictions():
-                    scores.contradicted[column] = sorted(str(each.statement) for each in found)
+        row_of, outputs = {location: row for row, location in enumerate(self._locations)}, []
+        for column, outcome in enumerate(self._outcomes(batch, self._options)):
+            scores.values[:, column] = [*map(outcome.certainty, self._locations)]
+            for location, _ in outcome.conclusions:
+                if location not in row_of:
+                    cause = f'"{self._text(location)}" cannot be given a column'
+                    raise CredentError(cause, batch.place(column), FEWER_CONCLUSIONS)
+                scores.evidence[row_of[location], column] = SUPPORTED
+            if outcome.contradicted:
+                scores.contradicted[column] = outcome.contradicted
+            outputs.append(outcome.outputs)
+        scores.outputs.update(self.outputs.arrays(outputs, batch))
+
+    def _outcomes(self, batch: CaseBatch, options: Options) -> Iterator[_Outcome]:
+        rows = zip(self._cases(batch), self.input_columns.records(batch))
+        for column, (case, record) in enumerate(rows):
+            if (outcome := self._in_one_line(case, record, options)) is None:
+                with batch.blaming(column):
+                    changes = [FactChange(*location, cf) for location, cf in case]
+                    session = Session(self._program, options)
+                    facts = Inspector(run_case(session, changes, data=record or None))
+                    found = sorted(str(each.statement) for each in facts.contradictions())
+                    outcome = _Outcome(facts.certainty, facts.conclusions(), found, facts.outputs())
+            yield outcome
+
+    def _in_one_line(
+        self, case: list[tuple[Location, float]], record: dict[str, Any], options: Options
+    ) -> _Outcome | None:
+        """None where `consult` too needs a session."""
+        program, texts = self._program, self._program.vocabulary.proposition_texts
+        if program.one_line is None:
+            return None
+        facts = {texts[table]: cf for (table, _), cf in case}
+        line = run_line(program, facts, record or None, options)
+        if line is None or line[0].is_contradicted():
+            return None
+        slots, slot_of, _, named = line
+        return _Outcome(
+            lambda location: slots.certainties[slot_of[texts[location[0]]]] or 0.0,
+            slots.conclusions(),
+            [],
+            {name: shown(named[name]) for name in program.decisions},
+        )
+
+    def _check_inputs(
+        self, headings: Sequence[str], own: Sequence[Location], origin: TableOrigin
+    ) -> None:
+        """A line in the rule file may give an input, and its sentences a `one of`."""
+        program = self._program
+        columns = {each: sentence_column(program, each, origin) for each in headings}
+        told = {*own, *(each.location for each in columns.values() if each)}
+        chosen = [n for n, each in program.tables.choices.items() if told & {*each.values()}]
+        given = {*chosen, *program.inputs.among(program.ruleset.facts)}
+        self.input_columns.check([each for each in headings if not columns[each]], given)
 
     def _cases(self, batch: CaseBatch) -> Iterator[list[tuple[Location, float]]]:
         """The facts of each row."""
@@ -141,7 +242,9 @@ def _spelled_values(program: Program, told: Iterable[Location]) -> set[Any]:
     keys = (key for table, key in (*mentioned, *told) if table != UNMENTIONED)
     tokens = {token for key in keys for token in (key if isinstance(key, tuple) else (key,))}
     tests = (each for rule in program.ruleset.rules for each in comparisons_in(rule.premise))
-    sides = (side for each in tests if each.operator == "==" for side in constants_in(each))
+    computed = (each for rule in program.ruleset.rules for each in expressions_of(rule))
+    equal = (each for each in tests if each.operator == "==")
+    sides = (side for each in (*equal, *computed) for side in constants_in(each))
     # If a rule tests for "NA", then "NA" is a value and not a blank cell.
     return tokens | {side for side in sides if isinstance(side, str) and is_blank(side)}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -30,7 +30,10 @@ def score_frame(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any
         return _score_lazily(ruleset, frame, settings, audit)
     if isinstance(frame, pa.Table):
         frame = with_indexes(frame, range_indexes(frame.schema, len(frame)))
-    scoring = Scoring(ruleset, _headings(frame), _FRAME, settings, partial(_contents, frame))
+    contents = partial(_contents, frame)
+    scoring = Scoring(
+        ruleset, _headings(frame), _FRAME, settings, contents, lambda _: [_whole(frame, _FRAME)]
+    )
     # The warning points at the line that called `score`.
     return _scored(scoring, frame, _FRAME, audit, partial(warnings.warn, stacklevel=4))
 
@@ -45,7 +48,11 @@ def _score_lazily(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: A
         column = frame[[frame.columns[headings.index(heading)]]]
         return _contents(column.drop_duplicates().compute(), heading)
 
-    scoring = Scoring(ruleset, headings, _FRAME, settings, contents)
+    def rows(_: object) -> Iterator[CaseBatch]:
+        for number, partition in enumerate(frame.partitions):
+            yield _whole(partition.compute(), TableOrigin(f"partition {number}"))
+
+    scoring = Scoring(ruleset, headings, _FRAME, settings, contents, rows)
     meta = _score_partition(frame._meta, scoring)
     return frame.map_partitions(_score_partition, scoring, meta=meta)
 
@@ -87,10 +94,21 @@ def _as_pandas(scoring: Scoring, frame: Any, scores: Scores) -> Any:
     if scoring.settings.top is None:
         columns = scoring.scorer.conclusions
         parts.insert(0, pandas.DataFrame(scores.values.T, columns=columns, copy=False))
+    if scores.outputs:
+        parts.insert(0, pa.table(scores.outputs).to_pandas(types_mapper=_pandas_type))
     ids = frame.iloc[:, [at for at, name in enumerate(frame.columns) if str(name) in scoring.ids]]
     joined = pandas.concat([ids.reset_index(drop=True), *parts], axis=1)
     joined.index = frame.index
     return joined
+
+
+def _pandas_type(kind: pa.DataType) -> Any:
+    """Left to itself, pandas would hold these as objects, or by whether any is missing."""
+    import pandas
+
+    if pa.types.is_boolean(kind):
+        return pandas.BooleanDtype()
+    return pandas.ArrowDtype(kind) if pa.types.is_date(kind) or pa.types.is_list(kind) else None
 
 
 def _as_given(scoring: Scoring, frame: Any, scores: Scores) -> Any:

@@ -16,7 +16,7 @@ from credent.compiler.program import Program
 from credent.compiler.schemas import Location
 from credent.errors import CredentError, assert_never
 from credent.model.patterns import Pattern
-from credent.model.rules import Assert, Inference
+from credent.model.rules import Assert, Assignment, Inference
 from credent.model.statements import Statement, Variable
 from credent.model.unify import filled, unify
 
@@ -30,14 +30,20 @@ FEWER_CONCLUSIONS = "conclude a sentence without the variable, or call consult f
 _Terms = tuple[Any, ...]
 _Binding = frozenset[tuple[Variable, Any]]
 
+#: Stands for any value that a rule computes.
+_COMPUTED = ValueColumn("", ())
+
 
 def possible_conclusions(
     program: Program,
     told: Iterable[Location],
     readers: Mapping[ValueColumn, ValueReader],
     contents: Contents,
-) -> list[Location]:
-    """In the order of the rules. A column is read only if a conclusion may repeat its cells."""
+) -> tuple[list[Location], bool]:
+    """In the order of the rules, and whether there may be more, which hold computed values.
+
+    A column is read only if a conclusion may repeat its cells.
+    """
     vocabulary = program.vocabulary
     known = [vocabulary.statement(*location).values for location in told]
     unread = {column for column in readers if column.is_open}
@@ -47,10 +53,11 @@ def possible_conclusions(
         cells = [(*column.before, column, *column.after) for column in unread]
         found = _Grounding(program, known + cells).conclusions()
         wanted = {token for tokens in found for token in tokens if isinstance(token, ValueColumn)}
-        if not wanted:
-            return list(dict.fromkeys(vocabulary.locate(Statement(tokens)) for tokens in found))
+        if wanted <= {_COMPUTED}:
+            whole = (Statement(tokens) for tokens in found if _COMPUTED not in tokens)
+            return list(dict.fromkeys(map(vocabulary.locate, whole))), bool(wanted)
         unread -= wanted
-        for column in wanted:
+        for column in wanted - {_COMPUTED}:
             locations = readers[column].possible(contents(column.heading))
             known += [vocabulary.statement(*location).values for location in locations]
 
@@ -76,11 +83,13 @@ class _Grounding:
                 for tokens in self._fire(premise, conclusion):
                     concluded.add(tokens)
                     self._note(table, tokens)
-                _check_count(len(concluded), MAX_CONCLUSIONS)
+                check_count(len(concluded), MAX_CONCLUSIONS)
         return [tokens for concluded in found for tokens in sorted(concluded, key=str)]
 
     def _rules(self) -> Iterator[tuple[ir.Node, Pattern]]:
-        for rule in self._program.ruleset.rules:
+        for rule in (
+            each for each in self._program.ruleset.rules if not isinstance(each, Assignment)
+        ):
             if isinstance(rule, Inference):
                 patterns = [rule.conclusion]
             else:
@@ -104,7 +113,9 @@ class _Grounding:
                 for part in node.parts:
                     bindings = self._bind(part, bindings)
                 return bindings
-            case ir.Atom() | ir.Guard():
+            case ir.Bind():
+                return {frozenset({node.variable: _COMPUTED, **dict(b)}.items()) for b in bindings}
+            case ir.Atom() | ir.Guard() | ir.Graded():
                 return bindings
             case ir.Some() | ir.NoneOf() | ir.Every() | ir.NoEvidence() | ir.HasEvidence():
                 return bindings
@@ -114,7 +125,7 @@ class _Grounding:
     def _match(self, pattern: Pattern, bindings: set[_Binding]) -> set[_Binding]:
         terms = self._vocabulary.respelled(pattern).terms
         statements = self._known.get(self._vocabulary.schema_of(pattern).number, ())
-        _check_count(len(bindings) * len(statements), MAX_MATCHES)
+        check_count(len(bindings) * len(statements), MAX_MATCHES)
         matches = (_unify(terms, tokens, binding) for binding in bindings for tokens in statements)
         return {match for match in matches if match is not None}
 
@@ -131,7 +142,7 @@ def _unify(terms: _Terms, tokens: _Terms, binding: _Binding) -> _Binding | None:
     return None if found is None else frozenset({**dict(binding), **cells, **found}.items())
 
 
-def _check_count(count: int, limit: int) -> None:
+def check_count(count: int, limit: int) -> None:
     if count > limit:
         cause = "the rules could conclude too many different statements to give each a column"
         raise CredentError(cause, hint=FEWER_CONCLUSIONS)

@@ -17,13 +17,26 @@ from credent.batch.value_columns import ValueColumn
 from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.errors import CredentError
-from credent.model.conditions import compared_by_size, patterns_in
+from credent.model.conditions import Computed, compared_by_size, patterns_in
+from credent.model.expressions import (
+    Aggregate,
+    Apply,
+    Arithmetic,
+    Comparison,
+    operands_of,
+    subexpressions,
+)
 from credent.model.patterns import Pattern
+from credent.model.rules import Assignment, ModelRule, expressions_of
 from credent.model.statements import Statement, Variable, fold, spell, tokenize
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 
 #: Words that join a subject to its value.
 _LINKS = frozenset({"is", "are", "was", "equals", "=", "of", "adalah"})
+
+_ON_AMOUNTS = frozenset(
+    {"abs", "min", "max", "round", "floor", "ceil", "sqrt", "ln", "exp", "ramp"}
+)
 
 #: How many rows are looked at to tell ids from certainties.
 _SAMPLE = 1000
@@ -61,11 +74,11 @@ class Columns:
         self.ambiguous: list[AmbiguousColumn] = []
         unread = []
         for heading in headings:
-            with origin.blaming(heading):
-                if sentence := self._sentence(heading):
+            if sentence := sentence_column(program, heading, origin):
+                with origin.blaming(heading):
                     _refuse_second(self._told.setdefault(sentence.location, sentence), sentence)
-                else:
-                    unread.append(heading)
+            else:
+                unread.append(heading)
         for heading in unread:
             with origin.blaming(heading):
                 found = self._values(heading)
@@ -94,12 +107,6 @@ class Columns:
                 cells = next(batch.slices(_SAMPLE), batch).answers(heading, is_certainty).meanings
                 if True in cells and False not in cells:
                     raise batch.origin.error(None, heading, near_miss(sentence))
-
-    def _sentence(self, heading: str) -> SentenceColumn | None:
-        if not plain_words(heading) or _variables_in(tokenize(heading)):
-            return None
-        table, key, sign = self._vocabulary.read(heading)
-        return None if table == UNMENTIONED else SentenceColumn(heading, (table, key), sign)
 
     def _values(self, heading: str) -> ValueColumn | AmbiguousColumn | None:
         found = self._candidates.get(plain_words(heading), {})
@@ -147,7 +154,7 @@ class Columns:
     @cached_property
     def _premises(self) -> list[Pattern]:
         rules = self._program.ruleset.rules
-        return [each for rule in rules for each in patterns_in(rule.premise) if each.kind is None]
+        return [each for rule in rules for each in _read_by(rule) if each.kind is None]
 
     @cached_property
     def _read(self) -> set[int]:
@@ -155,11 +162,11 @@ class Columns:
 
     @cached_property
     def _amounts(self) -> set[tuple[Any, ...]]:
-        """The sentences that have a variable which their rule compares by size."""
+        """The sentences with a variable that their rule compares by size or calculates with."""
         amounts: set[tuple[Any, ...]] = set()
         for rule in self._program.ruleset.rules:
-            if sized := compared_by_size(rule.premise):
-                amounts.update(p.terms for p in patterns_in(rule.premise) if sized & {*p.variables})
+            if sized := compared_by_size(rule.premise) | _calculated_with(rule):
+                amounts.update(p.terms for p in _read_by(rule) if sized & {*p.variables})
         return amounts
 
     @cached_property
@@ -175,6 +182,29 @@ class Columns:
                     columns = candidates.setdefault(plain_words(heading), {})
                     columns.setdefault(seen.setdefault(gap, each), []).append(sentence)
         return candidates
+
+
+def sentence_column(program: Program, heading: str, origin: TableOrigin) -> SentenceColumn | None:
+    with origin.blaming(heading):
+        if not plain_words(heading) or _variables_in(tokenize(heading)):
+            return None
+        table, key, sign = program.vocabulary.read(heading)
+    return None if table == UNMENTIONED else SentenceColumn(heading, (table, key), sign)
+
+
+def _read_by(rule: ModelRule) -> list[Pattern]:
+    value = [Computed(rule.expression)] if isinstance(rule, Assignment) else []
+    return [each for part in (rule.premise, *value) for each in patterns_in(part)]
+
+
+def _calculated_with(rule: ModelRule) -> set[Variable]:
+    operands: list[Any] = []
+    for part in (each for whole in expressions_of(rule) for each in subexpressions(whole)):
+        is_call = isinstance(part, Apply) and part.function in _ON_AMOUNTS
+        is_order = isinstance(part, Comparison) and not part.is_equality
+        if is_call or is_order or isinstance(part, (Arithmetic, Aggregate)):
+            operands += operands_of(part)
+    return {each for each in operands if isinstance(each, Variable)}
 
 
 def _refuse_second(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,10 +48,13 @@ class Scores(NamedTuple):
     evidence: EvidenceCodes
     #: The contradicted statements of each case that has any.
     contradicted: dict[int, list[str]]
+    #: An array for each LET.
+    outputs: dict[str, Any]
 
     @classmethod
     def blank(cls, conclusions: int, cases: int) -> Scores:
-        return cls(np.empty((conclusions, cases)), np.zeros((conclusions, cases), np.int8), {})
+        shape = conclusions, cases
+        return cls(np.empty(shape), np.zeros(shape, np.int8), {}, {})
 
     def rows(self, conclusions: Sequence[str]) -> Iterator[list[tuple[str, float]]]:
         """For each case, the conclusions that have evidence."""

@@ -19,7 +19,7 @@ from credent.model.rules import Ruleset
 from credent.output import sync, written_whole
 from credent.tabular.arrow.batches import CaseBatch
 from credent.tabular.arrow.case_files import CaseFile
-from credent.tabular.arrow.writers import writer_for
+from credent.tabular.arrow.writers import ScoreLayout, writer_for
 
 
 class Summary(NamedTuple):
@@ -39,14 +39,23 @@ def score_file(
     progress: Callable[[float], None] | None = None,
 ) -> Summary:
     writer = writer_for(output)
-    scoring = Scoring(ruleset, cases.schema.names, cases.origin, settings, cases.contents)
+    scoring = Scoring(
+        ruleset,
+        cases.schema.names,
+        cases.origin,
+        settings,
+        cases.contents,
+        lambda choice: (batch for batch, _ in cases.batches(choice)),
+    )
     schema = _table(scoring, cases.schema.empty_table(), scoring.no_scores).schema
+    outputs = range(len(scoring.ids), len(scoring.ids) + len(scoring.no_scores.outputs))
+    layout = ScoreLayout(schema, outputs, cases.origin.encoded.intersection(scoring.ids))
     count, contradictions = 0, Contradictions()
     # The trail is closed first, so that no scores are in place without their records.
     with (
         _new_file(output, inputs) as file,
         connected(scheduler) as score_all,
-        writer(file, schema, len(scoring.ids)) as write,
+        writer(file, layout) as write,
         scoring.recording(audit) as record,
     ):
         for batch, scores in score_all(scoring, _batches(cases, scoring, progress)):
@@ -61,8 +70,7 @@ def _batches(
     cases: CaseFile, scoring: Scoring, progress: Callable[[float], None] | None
 ) -> Iterator[CaseBatch]:
     before = 0.0
-    # Without ids a case is known only by its position, so an empty row keeps its place.
-    for batch, done in cases.batches(not scoring.ids):
+    for batch, done in cases.batches(scoring.row_choice):
         parts = list(batch.slices(scoring.batch_size))
         for part, fraction in zip(parts, np.linspace(before, done, len(parts), endpoint=False)):
             if progress and fraction:

@@ -192,7 +192,7 @@ def load_data(
     earlier = schema.among([*ruleset.facts, *facts])
     with errors_at(name):
         text = _standard_input(inputs.encoding) if is_piped else read_text(name, inputs.encoding)
-        record = parse_json(text, name, _members)
+        record = parse_json(text, name)
         if not isinstance(record, dict):
             hint = "for a list of records, use `credent score`"
             raise CredentError('the data is one object, such as {"age": 18}', hint=hint)
@@ -213,14 +213,6 @@ def read_assigned(pairs: Sequence[str], ruleset: Ruleset, option: str = "--set")
                 raise CredentError("it has no value", hint=f"write {option} NAME=VALUE")
             given |= compiled(ruleset).inputs.read_typed({name.strip(): text})
     return given
-
-
-def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        if members.setdefault(key, value) != value:
-            raise CredentError(f'one object gives "{key}" two values', hint="keep one")
-    return members
 
 
 def _without(record: dict[str, Any], names: Given) -> dict[str, Any]:

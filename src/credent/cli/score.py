@@ -19,7 +19,11 @@ from credent.errors import CredentError
 @options.rules_argument
 @click.argument("cases", type=options.PATH)
 @click.option(
-    "-o", "--output", required=True, metavar="OUT", help="A .csv, .tsv, .xlsx or .parquet file."
+    "-o",
+    "--output",
+    required=True,
+    metavar="OUT",
+    help="A .csv, .tsv, .xlsx, .parquet or .jsonl file.",
 )
 @click.option(
     "--top",
@@ -53,15 +57,17 @@ def command(
     scheduler: str | None,
     **settings: Any,
 ) -> None:
-    """Draw the conclusions that RULES give for each row of CASES: CSV, a workbook or Parquet.
+    """Give the outputs and conclusions of RULES for each row of CASES.
 
-    A column is headed by a sentence, and a cell is a number, a term, or empty for unknown. Other
-    columns pass through. OUT is written whole or not at all. The exit status is 3 if a statement
-    is contradicted in any row. Every kind of file needs the extra credent[frames].
+    CASES is CSV, a workbook, Parquet or JSON Lines. A column is headed by an INPUT, or by a
+    sentence whose cells are numbers, terms, or empty for unknown. Other columns pass through. OUT
+    is written whole or not at all. The exit status is 3 if a statement is contradicted in any row.
+    Every kind of file needs the extra credent[frames].
 
     \b
     Examples:
       credent score rulesets/courtroom.rules cases.csv -o verdicts.csv
+      credent score rulesets/claims.rules claims.jsonl -o routes.jsonl
       credent score plants.xlsx cases.parquet -o ranked.parquet --top 3
     """
     from credent.batch import require

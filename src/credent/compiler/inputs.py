@@ -43,7 +43,7 @@ class InputSchema:
                 )
         self._add_used_fields(ruleset)
         #: The list whose items have this field, or "" for a field of the record itself.
-        self.owners = {name: self._owner_of(name) for name in self.declared}
+        self.owners = {name: self._checked_owner(name) for name in self.declared}
         fields: dict[str, list[str]] = {"": []}
         for name in sorted(self.declared, key=lambda name: name.count(".")):
             owner = self.owners[name]
@@ -65,6 +65,10 @@ class InputSchema:
         while self.owners.get(name):
             name = self.owners[name]
         return name
+
+    def owner_of(self, name: str) -> str:
+        """As `owners`, for any dotted name."""
+        return next((each for each in prefixes(name) if each in self.declared), "")
 
     def layout_of(self, name: str) -> list[Input]:
         """The input with the fields of its items, at any depth."""
@@ -157,8 +161,8 @@ class InputSchema:
             raise InvalidInput("these rules have no INPUT, so they take no data", hint=_TO_DECLARE)
         return self._layout.read(record, "", problems)
 
-    def _owner_of(self, name: str) -> str:
-        owner = next((each for each in prefixes(name) if each in self.declared), "")
+    def _checked_owner(self, name: str) -> str:
+        owner = self.owner_of(name)
         outer = self.declared.get(owner)
         if outer and not (outer.is_list and outer.kind == ANY):
             cause = f"{name} cannot be a field of {owner}, whose type is {outer.type}"
@@ -301,7 +305,7 @@ def _has_keys(record: Any) -> bool:
 def _is_record(value: Any) -> bool:
     if _has_keys(value) or hasattr(value, "_fields"):
         return True
-    plain = str, bytes, list, tuple, set, frozenset, Number, date, Enum
+    plain = str, bytes, list, tuple, set, frozenset, Number, date, Enum, Misfit
     return not (isinstance(value, plain) or type(value).__module__ == "numpy" or is_missing(value))
 
 
@@ -315,6 +319,8 @@ def _field(record: Any, key: str) -> Any:
 
 
 def _no_record(value: Any) -> Misfit:
+    if isinstance(value, Misfit):
+        return value
     return Misfit(f"must be a record with fields; got a value of the type {type(value).__name__}")
 
 

@@ -113,10 +113,10 @@ class Input:
         Empty text is missing. A list is JSON, or else plain items between commas.
         """
         if not self.is_list:
-            return self._typed_one(text)
+            return self.typed_item(text)
         if not text.lstrip().startswith("["):
             return (
-                [*map(self._typed_one, map(str.strip, text.split(",")))] if text.strip() else None
+                [*map(self.typed_item, map(str.strip, text.split(",")))] if text.strip() else None
             )
         try:
             return json.loads(text)
@@ -131,13 +131,16 @@ class Input:
         return None if text == "null" else self.typed(text)
 
     def misfit(self, wanted: str, value: Any, hint: str | None = None) -> Misfit:
+        """A reader may leave a `Misfit` in a value's place, to be reported with the others."""
+        if isinstance(value, Misfit):
+            return value
         if self.private:
             return Misfit(wanted)
         huge = isinstance(value, int) and abs(value) >= LARGEST
         given = "a number past the limit" if huge else _described(value)
         return Misfit(f"{wanted}; got {given}", hint=hint)
 
-    def _typed_one(self, text: str) -> Any:
+    def typed_item(self, text: str) -> Any:
         word = text.strip()
         if not word or self.kind == TEXT:
             return text if word else None

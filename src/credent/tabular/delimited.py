@@ -52,8 +52,8 @@ class CsvStart:
         """The rows under the header, in bounded memory. `keep_empty` keeps those like `,,,`."""
         width = len(self.grid.headings)
         usual = None
-        with _opened(self.path, self.encoding) as file:
-            for row, _ in _records(_lines(file, self.grid.name), self.separator, self.grid.name):
+        with opened_text(self.path, self.encoding) as file:
+            for row, _ in _records(lines_of(file, self.grid.name), self.separator, self.grid.name):
                 if row.number > self.skip_lines and (keep_empty or any(row.cells)):
                     usual = usual or len(row.cells)
                     if len(row.cells) > width:
@@ -75,14 +75,14 @@ class CsvStart:
 def read_csv_start(path: FilePath, encoding: str | None = None) -> CsvStart:
     """Finds a file's separator and header from its first lines."""
     file_path, name = Path(path), str(path)
-    with _opened(file_path, encoding) as file:
-        sample = _sample(_lines(file, name))
+    with opened_text(file_path, encoding) as file:
+        sample = _sample(lines_of(file, name))
         directive = _EXCEL_DIRECTIVE.fullmatch(sample[0]) if sample else None
         separator = directive[1] if directive else _find_separator(_unquoted(sample))
         if separator not in _SEPARATORS:
             raise CredentError(f"{separator!r} cannot separate cells", Place(name, 1))
         file.seek(0)
-        records = _records(_lines(file, name), separator, name)
+        records = _records(lines_of(file, name), separator, name)
         filled = ((row, last_line) for row, last_line in records if any(row.cells))
         last_lines = dict(islice(filled, 1 if directive else 0, TOP_ROWS))
     if not last_lines:
@@ -164,7 +164,7 @@ def _records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[
         raise CredentError(f"this row cannot be read: {error}", Place(name, first), hint) from None
 
 
-def _lines(file: TextIO, name: str) -> Iterator[str]:
+def lines_of(file: TextIO, name: str) -> Iterator[str]:
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
         if len(line) > MAX_LINE:
             cause = f"this line has more than {MAX_LINE:,} characters, which is the limit"
@@ -175,7 +175,7 @@ def _lines(file: TextIO, name: str) -> Iterator[str]:
 
 
 @contextmanager
-def _opened(path: Path, encoding: str | None) -> Iterator[TextIO]:
+def opened_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     with reading(path), path.open(encoding=codec_for(encoding), newline="") as file:
         try:
             yield file

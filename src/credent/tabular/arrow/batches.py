@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -12,10 +13,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from attrs import evolve, frozen
+from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 
-from credent.errors import CredentError, Place
+from credent.errors import CredentError, InvalidInput, Place
 from credent.model.statements import Quoted
+from credent.tabular.arrow.json_cells import spell_json, unquoted
 from credent.tabular.grid import Grid
 from credent.values.cells import is_blank
 from credent.values.notation import Notation, unclear_mark
@@ -39,18 +42,28 @@ class TableOrigin(NamedTuple):
     name: str
     #: The header of a CSV file or a sheet, whose rows are numbered and columns lettered.
     grid: Grid | None = None
+    #: Whether a row is a line of a file that has no header.
+    has_lines: bool = False
+    #: The columns that hold JSON as text, because their values are nested or of several types.
+    encoded: frozenset[str] = frozenset()
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.grid is not None and self.name.endswith(f"[{self.grid.label}]")
 
     def place(self, row: int | None = None) -> Place:
         """A row, or else the header."""
         if self.grid is not None:
             return self.grid.place(self.grid.header if row is None else row)
+        if self.has_lines:
+            return Place(self.name, row)
         return Place(self.name if row is None else f"{self.name}, row {row}")
 
     def error(self, row: int | None, heading: str, error: CredentError) -> CredentError:
         column = f'column "{heading}"'
         if self.grid is not None and heading in self.grid.headings:
             column = self.grid.column_name(self.grid.headings.index(heading))
-        return CredentError(f"{column}: {error.cause}", self.place(row), error.hint)
+        return _like(error)(f"{column}: {error.cause}", self.place(row), error.hint)
 
     @contextmanager
     def blaming(self, heading: str) -> Iterator[None]:
@@ -105,7 +118,30 @@ class CaseBatch:
             yield evolve(self, frame=frame[part].to_native(), numbers=self.numbers[part])
 
     def column(self, heading: str) -> nw.Series[Any]:
-        return self._wrapped.get_column(heading)
+        column = self._wrapped.get_column(heading)
+        if heading in self.origin.encoded:
+            column = nw.from_native(
+                pa.chunked_array([unquoted(column.to_list())]), series_only=True
+            )
+        return column
+
+    def cells(self, heading: str) -> list[Any]:
+        """As Python's own values, with lists and dictionaries for what is nested."""
+        column = self._wrapped.get_column(heading)
+        if heading in self.origin.encoded:
+            return [cell and json.loads(cell) for cell in column.to_list()]
+        is_objects = is_pandas_dataframe(self.frame) and self.frame[heading].dtype == object
+        if is_objects or column.dtype == nw.Object:
+            return column.to_list()
+        try:
+            cells = given = column.to_arrow()
+            for wider in (pa.string(), pa.float64()):
+                # By its digits, since the float32 that prints as 0.2 is 0.20000000298 as a float.
+                cells = cells.cast(_widened(given.type, wider))
+            return _with_dictionaries(cells.to_pylist(), cells.type)  # type: ignore[no-any-return]
+        except (pa.ArrowException, ValueError, OverflowError):
+            cause = f"its values cannot be read: their type is {column.dtype}"
+            raise self.origin.error(None, heading, CredentError(cause)) from None
 
     def certainties(self, heading: str, terms: Mapping[str, float]) -> NDArray[np.float64]:
         """NaN stands for an empty cell. The array may be the frame's own."""
@@ -132,7 +168,7 @@ class CaseBatch:
             return self.origin.error(row, heading, error)
 
         is_written = not self.column(heading).dtype.is_numeric()
-        if notation and is_written and (unclear := notation.note(cells, self._first_cells)):
+        if notation and is_written and (unclear := notation.note(cells, self.first_cells)):
             raise blame(unclear, unclear_mark(unclear))
         meanings = []
         for cell in cells:
@@ -150,6 +186,7 @@ class CaseBatch:
         if column.dtype.is_numeric():
             return lambda cell: cell if (number := read_literal(cell)) is None else number
         is_typed = self.origin.grid is None and column.dtype != nw.Object
+        is_typed = is_typed and heading not in self.origin.encoded
         first = column.drop_nulls().head(1).to_list() if is_typed else ()
         return Quoted if first and isinstance(first[0], str) else str
 
@@ -169,9 +206,10 @@ class CaseBatch:
         found = pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True)
         return bool(pc.any(found).as_py())
 
-    def _first_cells(self) -> list[str]:
+    def first_cells(self) -> list[str]:
         top = self._wrapped.head(_GLANCE)
-        texts = (as_text(each) for each in top.iter_columns() if not each.dtype.is_numeric())
+        flat = (each for each in top.iter_columns() if not each.dtype.is_nested())
+        texts = (as_text(each) for each in flat if not each.dtype.is_numeric())
         return [cell for each in texts for cell in each.drop_null().unique().to_pylist()]
 
     @contextmanager
@@ -181,10 +219,33 @@ class CaseBatch:
             yield
         except CredentError as error:
             cause = error.cause if error.place is None else f"{error.place}: {error.cause}"
-            raise CredentError(cause, self.place(case), error.hint) from None
+            raise _like(error)(cause, self.place(case), error.hint) from None
 
     def place(self, case: int) -> Place:
         return self.origin.place(int(self.numbers[case]))
+
+
+def _like(error: CredentError) -> type[CredentError]:
+    """A host catches a wrong input by its class, from `score` as from `consult`."""
+    return InvalidInput if isinstance(error, InvalidInput) else CredentError
+
+
+def _widened(kind: pa.DataType, wider: pa.DataType) -> pa.DataType:
+    """With this type in the place of each float32, at any depth."""
+    if pa.types.is_struct(kind):
+        return pa.struct([each.with_type(_widened(each.type, wider)) for each in kind])
+    if _is_list(kind) and (item := _widened(kind.value_type, wider)) != kind.value_type:
+        return pa.large_list(item)
+    return wider if pa.types.is_float32(kind) else kind
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, (pa.ListType, pa.LargeListType, pa.FixedSizeListType))
+
+
+def _with_dictionaries(cells: list[Any], kind: pa.DataType) -> Any:
+    """PyArrow gives a map as a list of pairs."""
+    return [(cell and dict(cell)) or None for cell in cells] if pa.types.is_map(kind) else cells
 
 
 def as_text(cells: Any) -> pa.Array:
@@ -198,6 +259,8 @@ def as_text(cells: Any) -> pa.Array:
 
 
 def _cell_as_text(cell: object) -> str | None:
+    if isinstance(cell, (list, dict)):
+        cell = spell_json(cell)
     if isinstance(cell, (bool, np.bool_)):
         return "true" if cell else "false"
     return None if cell is None else str(cell).encode(errors="backslashreplace").decode()

@@ -1,9 +1,9 @@
-"""Files of cases, read a batch at a time: CSV, workbooks and Parquet."""
+"""Files of cases, read a batch at a time: CSV, workbooks, Parquet and JSON Lines."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import chain, dropwhile, islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from credent.errors import CredentError, Place
 from credent.files import reading
 from credent.tabular.arrow.batches import CaseBatch, Cell, TableOrigin
 from credent.tabular.arrow.csv_blocks import TextBlock, blocks
+from credent.tabular.arrow.json_lines import JsonLinesTable, is_json_lines
 from credent.tabular.arrow.parquet import ParquetTable, is_parquet
 from credent.tabular.cells import is_footer, is_units
 from credent.tabular.delimited import CsvStart, read_csv_start
@@ -30,15 +31,24 @@ _CELLS = 2**19
 _FOOTER_ROWS = 10
 
 
+class RowChoice(NamedTuple):
+    """Which rows of a CSV file or a sheet are cases, though they do not look it."""
+
+    #: Whether a row of empty cells is one.
+    keep_empty: bool = False
+    #: For a row that looks like units or a footer, by its headings.
+    is_case: Callable[[Mapping[str, str]], bool] = lambda row: False
+
+
 class CaseFile(NamedTuple):
     origin: TableOrigin
     schema: pa.Schema
-    #: Each batch, with the fraction of the file that is read. Its argument says whether a row of
-    #: empty cells is a case.
-    batches: Callable[[bool], Iterator[tuple[CaseBatch, float]]]
+    #: Each batch, with the fraction of the file that is read.
+    batches: Callable[[RowChoice], Iterator[tuple[CaseBatch, float]]]
 
     def contents(self, heading: str) -> Iterable[Cell]:
-        return {cell: None for batch, _ in self.batches(False) for cell in batch.distinct(heading)}
+        batches = self.batches(RowChoice())
+        return {cell: None for batch, _ in batches for cell in batch.distinct(heading)}
 
 
 def is_text(path: str) -> bool:
@@ -59,6 +69,9 @@ def open_cases(path: str, encoding: str | None, sheet: str | None) -> CaseFile:
     if not Path(path).is_file():
         cause = "the cases are read more than once, so they cannot come from a pipe"
         raise CredentError(cause, Place(path), "save them to a file")
+    if is_json_lines(path):
+        lines = JsonLinesTable(path, encoding)
+        return CaseFile(lines.origin, lines.schema, lambda _: lines.batches(_CELLS))
     start = read_csv_start(path, encoding)
     return _text_table(start.grid, partial(_csv_blocks, start))
 
@@ -72,8 +85,12 @@ def _text_table(grid: Grid, read: Callable[[], Iterator[TextBlock]]) -> CaseFile
     kept = [at for at in range(len(grid.headings)) if at not in spare]
     headings = [grid.headings[at] or f"column {column_letters(at)}" for at in kept]
 
-    def batches(keep_empty: bool) -> Iterator[tuple[CaseBatch, float]]:
-        for table, numbers, done in _without_units_and_footers(read(), keep_empty):
+    def batches(choice: RowChoice) -> Iterator[tuple[CaseBatch, float]]:
+        def is_case(row: Row) -> bool:
+            return choice.is_case({heading: row.cells[at] for at, heading in zip(kept, headings)})
+
+        keep_empty = choice.keep_empty
+        for table, numbers, done in _without_units_and_footers(read(), keep_empty, is_case):
             for at in (at for at in spare if table[at].null_count < len(table)):
                 row = int(numbers[pc.index(table[at].is_valid(), True).as_py()])
                 raise grid.error(row, at, "this cell has no heading")
@@ -117,28 +134,29 @@ def _blocks_of(rows: Iterator[Row], headings: Sequence[str], last_row: int) -> I
 
 
 def _without_units_and_footers(
-    blocks: Iterable[TextBlock], keep_empty: bool
+    blocks: Iterable[TextBlock], keep_empty: bool, is_case: Callable[[Row], bool]
 ) -> Iterator[TextBlock]:
     """With `keep_empty`, a first row of nothing but dashes is a case of which nothing is known."""
     footers = None
     for block in (each for each in blocks if len(each.table)):
         if footers is None:
             first = _row(block, 0)
-            if is_units(first) and not (keep_empty and all(map(is_blank, first.cells))):
+            is_unknown = keep_empty and all(map(is_blank, first.cells))
+            if is_units(first) and not is_unknown and not is_case(first):
                 block = block.part(slice(1, None))
         elif len(footers.table):
             # More rows follow, so these were not footers.
             block = _joined(footers, block)
-        end = _end_of_cases(block)
+        end = _end_of_cases(block, is_case)
         yield block.part(slice(end))
         footers = block.part(slice(end, None))
 
 
-def _end_of_cases(block: TextBlock) -> int:
+def _end_of_cases(block: TextBlock, is_case: Callable[[Row], bool]) -> int:
     end = len(block.table)
     for at in reversed(range(end)[-_FOOTER_ROWS:]):
         if (row := _row(block, at)).filled:
-            if not is_footer(row):
+            if not is_footer(row) or is_case(row):
                 break
             end = at
     return end

@@ -1,17 +1,19 @@
-"""Files of scores, written a batch at a time: CSV, workbooks and Parquet."""
+"""Files of scores, written a batch at a time: CSV, workbooks, Parquet and JSON Lines."""
 
 from __future__ import annotations
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import date, datetime
 from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,12 +23,34 @@ from pyarrow import parquet
 
 from credent.errors import CredentError, Place
 from credent.tabular.arrow.batches import as_text
+from credent.tabular.arrow.json_cells import spell_json, unquoted
+from credent.tabular.arrow.json_lines import JSON_LINES_SUFFIXES
 from credent.tabular.arrow.parquet import PARQUET_SUFFIXES
+from credent.values.numbers import plain_number
 
 Write = Callable[[pa.Table], None]
 
-#: Opens a file for tables of this schema, of which the first so many columns are ids.
-OpenWriter = Callable[[BinaryIO, pa.Schema, int], AbstractContextManager[Write]]
+
+class ScoreLayout(NamedTuple):
+    """The ids come first, then the outputs, and then the scores."""
+
+    schema: pa.Schema
+    outputs: range
+    #: The ids that hold JSON as text.
+    encoded: frozenset[str]
+
+    def columns(self, table: pa.Table | pa.RecordBatch, *ways: Callable[[Any], Any]) -> list[Any]:
+        """Each column, through one of the three functions for ids, outputs and scores."""
+        start, stop = self.outputs.start, self.outputs.stop
+        return [
+            ways[(at >= start) + (at >= stop)](
+                unquoted(column.to_pylist()) if name in self.encoded else column
+            )
+            for at, (name, column) in enumerate(zip(self.schema.names, table.columns))
+        ]
+
+
+OpenWriter = Callable[[BinaryIO, ScoreLayout], AbstractContextManager[Write]]
 
 #: The decimal places of a score in CSV. Further digits are only rounding error.
 _PLACES = 12
@@ -35,6 +59,9 @@ _PLACES = 12
 _NUMBER = re.compile(r"(?=.{1,15}$)-?(?:0|[1-9][0-9]*)(?:\.[0-9]*[1-9])?")
 _NEGATIVE = r"^-([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?%?$"
 _FORMULA = r"^([=+@\t\r-])"
+
+#: How many rows are held as Python's objects at once.
+_ROWS_AT_ONCE = 1000
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
@@ -45,28 +72,50 @@ def writer_for(path: str) -> OpenWriter:
         ".tsv": partial(_delimited, "\t"),
         ".xlsx": _workbook,
         **dict.fromkeys(PARQUET_SUFFIXES, _parquet),
+        **dict.fromkeys(JSON_LINES_SUFFIXES, _json_lines),
     }
     if writer := writers.get(Path(path).suffix.lower()):
         return writer
-    hint = "end its name in .csv, .tsv, .xlsx or .parquet"
+    hint = "end its name in .csv, .tsv, .xlsx, .parquet or .jsonl"
     raise CredentError("scores cannot be written to a file of this kind", Place(path), hint)
 
 
 @contextmanager
-def _parquet(file: BinaryIO, schema: pa.Schema, ids: int) -> Iterator[Write]:
+def _parquet(file: BinaryIO, layout: ScoreLayout) -> Iterator[Write]:
     # Scores seldom repeat, so a dictionary of them costs time and saves no space.
-    with parquet.ParquetWriter(file, schema, use_dictionary=False) as writer:
-        yield writer.write_table
+    with parquet.ParquetWriter(file, layout.schema, use_dictionary=False) as writer:
+
+        def write(table: pa.Table) -> None:
+            columns = layout.columns(table, _same, _same, _same)
+            writer.write_table(pa.table(columns, schema=layout.schema))
+
+        yield write
 
 
 @contextmanager
-def _delimited(separator: str, file: BinaryIO, schema: pa.Schema, ids: int) -> Iterator[Write]:
-    header = io.StringIO()
+def _json_lines(file: BinaryIO, layout: ScoreLayout) -> Iterator[Write]:
+    def write(table: pa.Table) -> None:
+        columns = layout._replace(encoded=frozenset()).columns(table, _same, _same, _rounded)
+        for part in pa.table(columns, layout.schema.names).to_batches(_ROWS_AT_ONCE):
+            for row in part.to_pylist():
+                row |= {name: row[name] and json.loads(row[name]) for name in layout.encoded}
+                file.write(spell_json(row).encode() + b"\n")
+
+    yield write
+
+
+def _same(column: Any) -> Any:
+    return column
+
+
+@contextmanager
+def _delimited(separator: str, file: BinaryIO, layout: ScoreLayout) -> Iterator[Write]:
+    header, schema = io.StringIO(), layout.schema
     csv.writer(header, delimiter=separator).writerow(_escaped(pa.array(schema.names)).to_pylist())
     file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
 
     def write(table: pa.Table) -> None:
-        columns = [_for_csv(column, at >= ids) for at, column in enumerate(table.columns)]
+        columns = layout.columns(table, _for_csv, _output_for_csv, lambda c: _for_csv(_rounded(c)))
         file.write(_as_csv(pa.table(columns, schema.names), separator))
 
     yield write
@@ -86,15 +135,25 @@ def _as_csv(table: pa.Table, separator: str) -> pa.Buffer:
     return spelled("needed")
 
 
-def _for_csv(column: pa.ChunkedArray, is_added: bool) -> Any:
-    if is_added and pa.types.is_floating(column.type):
-        return _rounded(column)
+def _output_for_csv(column: pa.ChunkedArray) -> Any:
+    """Times are in ISO 8601, and ten billion has its digits, where PyArrow writes 1e+10."""
+    if pa.types.is_timestamp(column.type):
+        return pa.array((cell and cell.isoformat() for cell in column.to_pylist()), pa.string())
+    if pa.types.is_floating(column.type) and (pc.max(pc.abs(column)).as_py() or 0) >= 1e10:
+        cells = (None if cell is None else str(plain_number(cell)) for cell in column.to_pylist())
+        return pa.array(cells, pa.string())
+    return _for_csv(column)
+
+
+def _for_csv(column: pa.ChunkedArray) -> Any:
     is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
     return column if is_numeric else _escaped(as_text(column))
 
 
 def _rounded(column: pa.ChunkedArray) -> pa.Array:
     """Only what is certain is written as 1, and no zero has a sign."""
+    if not pa.types.is_floating(column.type):
+        return column
     exact, most = column.to_numpy(), 1.0 - 10.0**-_PLACES
     rounded = np.where(np.abs(exact) == 1.0, exact, exact.clip(-most, most)).round(_PLACES) + 0.0
     return pa.array(rounded, from_pandas=bool(column.null_count))
@@ -109,14 +168,15 @@ def _escaped(text: pa.Array) -> pa.Array:
 
 
 @contextmanager
-def _workbook(file: BinaryIO, schema: pa.Schema, ids: int) -> Iterator[Write]:
+def _workbook(file: BinaryIO, layout: ScoreLayout) -> Iterator[Write]:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    _check_fits(len(schema), _SHEET_COLUMNS, "columns")
+    _check_fits(len(layout.schema), _SHEET_COLUMNS, "columns")
     with TemporaryDirectory() as folder:
         book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         sheet, rows = book.add_worksheet("scores"), count()
+        formats = [book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss")]
 
         def write_row(cells: Any) -> None:
             _check_fits((row := next(rows)) + 1, _SHEET_ROWS, "rows")
@@ -124,16 +184,24 @@ def _workbook(file: BinaryIO, schema: pa.Schema, ids: int) -> Iterator[Write]:
                 if isinstance(cell, str):
                     _check_fits(len(cell), _CELL_CHARACTERS, "characters in a cell")
                     sheet.write_string(row, column, cell)
+                elif isinstance(cell, bool):
+                    sheet.write_boolean(row, column, cell)
+                elif isinstance(cell, date):
+                    sheet.write_datetime(row, column, cell, formats[isinstance(cell, datetime)])
                 elif cell is not None:
                     sheet.write_number(row, column, cell)
 
         def write(table: pa.Table) -> None:
-            for part in table.to_batches(max_chunksize=1000):
-                columns = (_for_sheet(each, at >= ids) for at, each in enumerate(part.columns))
+            for part in table.to_batches(_ROWS_AT_ONCE):
+                columns = layout.columns(part, _id_for_sheet, _for_sheet, _for_sheet)
                 for cells in zip(*columns):
                     write_row(cells)
 
-        write_row(schema.names)
+        write_row(layout.schema.names)
+        for at in layout.outputs:
+            if pa.types.is_temporal(layout.schema.types[at]):
+                # A date in too narrow a column is shown as ####.
+                sheet.set_column(at, at, len("2026-01-31 09:30:00"))
         sheet.freeze_panes(1, 0)
         try:
             yield write
@@ -146,10 +214,19 @@ def _workbook(file: BinaryIO, schema: pa.Schema, ids: int) -> Iterator[Write]:
             raise error.args[0] from None
 
 
-def _for_sheet(column: pa.Array, is_added: bool) -> list[Any]:
+def _for_sheet(column: pa.Array) -> list[Any]:
+    """A sheet has no zones, and no dates before 1900. It also takes that year for a leap year."""
+    cells: list[Any] = (as_text(column) if pa.types.is_nested(column.type) else column).to_pylist()
+    if not pa.types.is_temporal(column.type):
+        return cells
+    is_zoned = getattr(column.type, "tz", None)
+    return [
+        cell.isoformat() if cell and (is_zoned or cell.year <= 1900) else cell for cell in cells
+    ]
+
+
+def _id_for_sheet(column: pa.Array) -> list[Any]:
     """An id is a number only if it would still read the same, so `007` stays text."""
-    if is_added:
-        return column.to_pylist()  # type: ignore[no-any-return]
     cells = as_text(column).to_pylist()
     if pa.types.is_floating(column.type):
         return [c if c is None or c[-1].isalpha() else float(c) for c in cells]
