@@ -12,7 +12,7 @@ from credent.cli import options
 from credent.cli.terminal import Exit, exit_if, print_json, print_lines, safe
 
 
-@click.command("check", short_help="Find near-miss wordings, dead rules and double counting.")
+@click.command("check", short_help="Find near-miss wordings, dead rules, gaps and double counting.")
 @options.rules_argument
 @options.facts_argument
 @options.encoding_option
@@ -25,8 +25,9 @@ def command(inputs: options.Inputs, as_json: bool, **settings: Any) -> None:
     """Find faults in RULES, and any of the FACTS that they do not mention.
 
     It prints nothing if there are none, and otherwise exits with 1. The kinds of finding are
-    near-miss, never-fires, below-threshold, duplicate, same-premise, subsumed, contradiction and
-    stray-fact. The parts of a table that were not read are listed too, as unread, and are no fault.
+    near-miss, never-fires, below-threshold, duplicate, same-premise, subsumed, contradiction,
+    never-wins, no-rule-fits, no-such-value, plain-sentence, unused-input and stray-fact. The parts
+    of a table that were not read are listed too, as unread, and are no fault.
 
     \b
     Example:

@@ -174,7 +174,9 @@ class InputSchema:
         inner = {prefix for name in self.declared for prefix in prefixes(name)}
         bare = {n for n, each in self.declared.items() if each.type == "list" and n not in inner}
         for rule in ruleset.rules if bare else ():
-            for name, is_list in (u for each in expressions_of(rule) for u in _used(each, {})):
+            for name, is_list in (
+                u for each in expressions_of(rule) for u in fields_read(each, {})
+            ):
                 if not bare.isdisjoint(prefixes(name)) and (is_list or name not in self.declared):
                     self.declared[name] = Input(name, ANY, is_list, place=rule.place)
 
@@ -281,20 +283,20 @@ def _is_under(name: str, problems: _Problems) -> bool:
     return name in problems or any(each in problems for each in prefixes(name))
 
 
-def _used(expression: Expression, items: Mapping[str, str]) -> Iterator[tuple[str, bool]]:
+def fields_read(expression: Expression, items: Mapping[str, str]) -> Iterator[tuple[str, bool]]:
     """The whole name of each field that is read, and whether a `for` ranges over it."""
     if isinstance(expression, Name):
         yield expression.name, False
     elif isinstance(expression, Item) and expression.path:
         yield f"{items[expression.name]}.{expression.path}", False
     elif isinstance(expression, Each):
-        source = next((name for name, _ in _used(expression.source, items)), "")
+        source = next((name for name, _ in fields_read(expression.source, items)), "")
         yield source, True
         for part in filter(None, (expression.value, expression.test)):
-            yield from _used(part, {**items, expression.item: source})
+            yield from fields_read(part, {**items, expression.item: source})
     else:
         for operand in operands_of(expression):
-            yield from _used(operand, items)
+            yield from fields_read(operand, items)
 
 
 def _has_keys(record: Any) -> bool:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from credent.authoring.lint.clashes import clashes
 from credent.authoring.lint.clauses import Clause
+from credent.authoring.lint.decisions import decision_findings
 from credent.authoring.lint.findings import LintFinding, LintKind, finding
+from credent.authoring.lint.names import DeclaredNames
 from credent.authoring.lint.near_misses import near_misses
+from credent.authoring.lint.plain_sentences import plain_sentences
 from credent.authoring.lint.redundancy import redundancies
+from credent.authoring.lint.regions import Space
 from credent.authoring.lint.strength import Strengths
 from credent.compiler.program import Program, compiled
 from credent.compiler.told import own_changes
 from credent.errors import CredentError, Place
 from credent.model.conditions import comparisons_in
-from credent.model.rules import Ruleset
+from credent.model.rules import Assignment, Ruleset, expressions_of
 from credent.runtime import Options
 from credent.values.near_misses import did_you_mean
 from credent.values.thresholds import threshold_in_force
@@ -33,13 +37,24 @@ def check(
         return []
     program = compiled(rules)
     threshold = threshold_in_force(Options(threshold).checked().threshold, rules.threshold)
-    clauses = [Clause(r, at, program, threshold) for at, r in enumerate(program.ruleset.rules)]
-    strengths = Strengths(program, clauses)
+    by_rule = _clauses(program, threshold)
+    clauses = list(dict.fromkeys(by_rule.values()))
+    strengths, names = Strengths(program, clauses), DeclaredNames(program)
+    computes = rules.has_data or any(map(expressions_of, rules.rules))
+    space = Space(program, names, clauses) if computes else None
+    decisive = [clause for clause in clauses if strengths.is_decisive(clause)]
+    idle = [*names.impossible_values(), *strengths.findings()]
+    if space:
+        explained = {(each.place, each.rules[0]) for each in idle}
+        idle += (e for e in space.impossible() if (e.place, e.rules[0]) not in explained)
     found = [
         *near_misses(program),
-        *strengths.findings(),
-        *redundancies(clauses, rules),
-        *clashes([clause for clause in clauses if strengths.is_decisive(clause)]),
+        *plain_sentences(program, names),
+        *idle,
+        *redundancies([c for c in clauses if not isinstance(c.rule, Assignment)], rules),
+        *clashes(decisive, space.can_meet if space else None),
+        *(decision_findings(program, space, by_rule, threshold) if space else ()),
+        *names.unused_inputs(),
         *_impossible_comparisons(rules),
         *_stray_facts(program),
         *(
@@ -48,6 +63,21 @@ def check(
         ),
     ]
     return sorted((each for each in dict.fromkeys(found) if each.kind not in ignored), key=_line)
+
+
+def _clauses(program: Program, threshold: float) -> dict[int, Clause]:
+    """By the id of each rule. The LETs of one rule, or of one row of a table, share theirs."""
+    clauses: dict[int, Clause] = {}
+    rows: dict[Hashable, Clause] = {}
+    for at, rule in enumerate(program.ruleset.rules):
+        if isinstance(rule, Assignment):
+            row = rule.name, rule.place, rule.premise, rule.threshold
+            clauses[id(rule)] = rows.get(row) or rows.setdefault(
+                row, Clause(rule, at, program, threshold)
+            )
+        else:
+            clauses[id(rule)] = Clause(rule, at, program, threshold)
+    return clauses
 
 
 def _kind(name: str) -> LintKind:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ from credent.model.unify import overlaps
 #: How many branches of the other sign one is compared with, of those that no NOT rules out.
 MAX_CANDIDATES = 20
 
+_Meets = Callable[[Clause, Clause], bool]
+
 
 class _Way(NamedTuple):
     """One branch of a rule, with variables whose names mean the same in every rule."""
@@ -26,8 +28,11 @@ class _Way(NamedTuple):
     claims: Claims
 
 
-def clashes(decisive: Sequence[Clause]) -> Iterator[LintFinding]:
-    """One finding for each rule that can contradict an earlier one."""
+def clashes(decisive: Sequence[Clause], can_meet: _Meets | None) -> Iterator[LintFinding]:
+    """One finding for each rule that can contradict an earlier one.
+
+    `can_meet` says whether what two rules ask of data lets them hold together.
+    """
     sides: dict[Any, tuple[list[Clause], list[Clause]]] = {}
     for clause in decisive:
         sides.setdefault(clause.outcome.subject, ([], []))[clause.factor < 0].append(clause)
@@ -36,7 +41,10 @@ def clashes(decisive: Sequence[Clause]) -> Iterator[LintFinding]:
         for left, right in overlaps(*([c.outcome.literals for c in side] for side in (pro, con))):
             ours = [way for at in left for way in _ways(pro[at])]
             theirs = [way for at in right for way in _ways(con[at])]
-            for later, earlier in (*_meetings(ours, theirs), *_meetings(theirs, ours)):
+            for later, earlier in (
+                *_meetings(ours, theirs, can_meet),
+                *_meetings(theirs, ours, can_meet),
+            ):
                 met.setdefault(later, earlier)
     return (_clash(later, earlier) for later, earlier in met.items())
 
@@ -56,7 +64,9 @@ def _ways(clause: Clause) -> Iterator[_Way]:
         yield _Way(clause, clause.outcome.filled(names).terms, [c.filled(names) for c in branch])
 
 
-def _meetings(ways: Sequence[_Way], others: Sequence[_Way]) -> Iterator[tuple[Clause, Clause]]:
+def _meetings(
+    ways: Sequence[_Way], others: Sequence[_Way], can_meet: _Meets | None
+) -> Iterator[tuple[Clause, Clause]]:
     """Each rule with an earlier one that can hold beside it.
 
     Sets of the others are the bits of an integer, so a decision table is not compared in pairs.
@@ -74,8 +84,9 @@ def _meetings(ways: Sequence[_Way], others: Sequence[_Way]) -> Iterator[tuple[Cl
             for opposite in opposites(claim):
                 possible &= ~holders.get(opposite, 0)
         for at in islice(_bits(possible), MAX_CANDIDATES):
-            if _hold_together(way, others[at]):
-                yield way.clause, others[at].clause
+            pair = way.clause, others[at].clause
+            if _hold_together(way, others[at]) and (can_meet is None or can_meet(*pair)):
+                yield pair
                 break
 
 

@@ -7,7 +7,6 @@ from math import prod
 from typing import Any
 
 from credent.authoring.lint.claims import SINGLE, Claim, Claims, Role, conflict
-from credent.authoring.lint.findings import CheckedRule
 from credent.compiler import ir
 from credent.compiler.normalise import branches, premise_of
 from credent.compiler.program import Program
@@ -15,28 +14,37 @@ from credent.compiler.vocabulary import Vocabulary
 from credent.errors import assert_never
 from credent.language.writing import spell_condition
 from credent.model.conditions import Condition, Not, Unknown
-from credent.model.expressions import Comparison, Constant, leaves, operands_of, substituted
+from credent.model.expressions import (
+    Comparison,
+    Constant,
+    aggregates_in,
+    leaves,
+    operands_of,
+    substituted,
+)
 from credent.model.patterns import Pattern
-from credent.model.rules import Assert, Call, Effect, Inference, Retract
+from credent.model.rules import Action, Assert, Call, Effect, Inference, ModelRule, Retract
 from credent.values.thresholds import threshold_in_force
 
 #: ORs that would multiply out to more branches than this are each compared whole.
 MAX_BRANCHES = 64
 
 _ROLES = {1: Role.FOR, -1: Role.AGAINST, 0: Role.KNOWN}
-_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 class Clause:
-    def __init__(self, rule: CheckedRule, at: int, program: Program, threshold: float) -> None:
+    def __init__(self, rule: ModelRule, at: int, program: Program, threshold: float) -> None:
         self.rule, self._vocabulary = rule, program.vocabulary
         #: The rule's place among all the rules.
         self.position = at
         self.threshold = threshold_in_force(rule.threshold, threshold)
         self._conditions: dict[Claim, Condition] = {}
-        premise = premise_of(rule)
-        whole = _count_branches(premise) > MAX_BRANCHES
-        conjunctions = map(ir.AllOf, branches(premise, lambda _: whole))
+        #: All of the premise.
+        self.whole = premise_of(rule)
+        #: Whether its ORs are too many to multiply out.
+        self.is_tangled = _count_branches(self.whole) > MAX_BRANCHES
+        conjunctions = map(ir.AllOf, branches(self.whole, lambda _: self.is_tangled))
         ways = {node: self._branch(node.parts) for node in conjunctions}
         conflicts = {node: conflict(way) for node, way in ways.items()}
         possible = tuple(node for node in ways if conflicts[node] is None)
@@ -51,7 +59,8 @@ class Clause:
             self.outcome = about(rule.conclusion, Role.OUTCOME, program.vocabulary)
             self.factor = rule.cf * program.sources.weight(rule.source)
         else:
-            self.outcome, self.factor = _effects(rule.effects, program.vocabulary), 1.0
+            effects = rule.effects if isinstance(rule, Action) else ()
+            self.outcome, self.factor = _effects(effects, program.vocabulary), 1.0
 
     def spell(self, claim: Claim) -> str:
         """The claim as this rule words it."""
@@ -77,6 +86,11 @@ class Clause:
                 variables = sorted(ir.free(node), key=lambda variable: variable.name)
                 parts = frozenset(self._branch(node.parts))
                 yield Claim(Role.OPAQUE, (type(node), parts), tuple(variables))
+            case ir.Graded() | ir.Bind():
+                # What an aggregate counts depends on the threshold.
+                counts = self.threshold if aggregates_in(node.expression) else None
+                sense = node.negated if isinstance(node, ir.Graded) else node.variable
+                yield Claim(Role.OPAQUE, (node.expression, sense, counts), node.variables)
             case ir.Guard() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
                 yield Claim(Role.OPAQUE, node, ())
             case _:
@@ -107,7 +121,7 @@ def _count_branches(node: ir.Node) -> int:
 
 def _comparison(test: Comparison, negated: bool) -> Claim:
     """Every order is turned into `<` or `<=`, so `?t > 38` and `38 < ?t` are one claim."""
-    operator = _NEGATED[test.operator] if negated else test.operator
+    operator = NEGATED[test.operator] if negated else test.operator
     sides = (test.right, test.left) if ">" in operator else (test.left, test.right)
     # The form of a side is its arithmetic, without its variables and constants.
     forms = (substituted(s, lambda _: Constant(None)) if operands_of(s) else SINGLE for s in sides)

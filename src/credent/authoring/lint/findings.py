@@ -6,9 +6,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from credent.errors import Place
-from credent.model.rules import Action, Inference
-
-CheckedRule = Inference | Action
+from credent.model.rules import ModelRule
 
 
 class LintKind(str, Enum):
@@ -19,6 +17,11 @@ class LintKind(str, Enum):
     SAME_PREMISE = "same-premise"
     SUBSUMED = "subsumed"
     CONTRADICTION = "contradiction"
+    NEVER_WINS = "never-wins"
+    NO_RULE_FITS = "no-rule-fits"
+    NO_SUCH_VALUE = "no-such-value"
+    PLAIN_SENTENCE = "plain-sentence"
+    UNUSED_INPUT = "unused-input"
     STRAY_FACT = "stray-fact"
     UNREAD = "unread"
 
@@ -53,12 +56,12 @@ class LintFinding(NamedTuple):
         }
 
 
-def finding(kind: LintKind, message: str, hint: str, *rules: CheckedRule) -> LintFinding:
+def finding(kind: LintKind, message: str, hint: str, *rules: ModelRule) -> LintFinding:
     """It is reported at the first of the rules."""
     return LintFinding(kind, message, rules[0].place, tuple(rule.name for rule in rules), hint)
 
 
-def cite(rule: CheckedRule, beside: CheckedRule) -> str:
+def cite(rule: ModelRule, beside: ModelRule) -> str:
     """A rule's name and place, for a message that is reported at another rule."""
     if rule.place is None:
         return rule.name

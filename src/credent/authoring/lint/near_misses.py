@@ -8,12 +8,12 @@ from attrs import define, field
 
 from credent.authoring.lint.claims import Claim, Outlines, Role, outline, overlap
 from credent.authoring.lint.clauses import about
-from credent.authoring.lint.findings import CheckedRule, LintFinding, LintKind, cite, finding
+from credent.authoring.lint.findings import LintFinding, LintKind, cite, finding
 from credent.authoring.lint.wording import BLANK, Slip, Words, keys_of, slip_between, words_of
 from credent.compiler.program import Program
 from credent.compiler.vocabulary import sentences_of
 from credent.model.patterns import Pattern
-from credent.model.rules import Assert, Inference
+from credent.model.rules import Action, Assert, Inference, ModelRule
 
 #: More wordings than this with one key are a series, such as `statea`, `stateb` and so on.
 _SERIES = 4
@@ -25,7 +25,7 @@ class _Wording:
     claim: Claim
     words: Words
     position: int
-    first: CheckedRule
+    first: ModelRule
     #: The rules that use it, by name and place, since one with two conclusions is two inferences.
     rules: set[Hashable] = field(factory=set)
     concluded: bool = False
@@ -68,10 +68,11 @@ def _wordings(program: Program) -> list[_Wording]:
     return list(found.values())
 
 
-def _gives(rule: CheckedRule, sentence: Pattern) -> bool:
+def _gives(rule: ModelRule, sentence: Pattern) -> bool:
     if isinstance(rule, Inference):
         return rule.conclusion is sentence
-    return any(isinstance(each, Assert) and each.pattern is sentence for each in rule.effects)
+    effects = rule.effects if isinstance(rule, Action) else ()
+    return any(isinstance(each, Assert) and each.pattern is sentence for each in effects)
 
 
 def _slips(wording: _Wording, index: dict[Hashable, list[_Wording]]) -> dict[_Wording, Slip]:

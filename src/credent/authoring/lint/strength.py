@@ -118,8 +118,9 @@ class Strengths:
 
 
 def _only_concluded(program: Program, clauses: Sequence[Clause]) -> Iterator[Claim]:
-    """The conclusions that neither a fact beside the rules nor an action tells as well."""
+    """The conclusions that no fact beside the rules, no input and no action tells as well."""
     told = {change.table for change in own_changes(program, strict=False)}
+    told.update(program.tables.chosen)
     for action in program.ruleset.actions:
         asserted = (effect.pattern for effect in action.effects if isinstance(effect, Assert))
         told.update(about(each, Role.OUTCOME, program.vocabulary).subject for each in asserted)
