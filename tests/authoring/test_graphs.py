@@ -224,3 +224,65 @@ def test_a_sentence_with_a_value_shows_its_certainty_beside_one_with_a_variable(
     rules = credent.parse(f"IF it is {value} THEN a\nIF it is ?x THEN b")
     sentence = credent.graph(credent.consult(rules, {f"it is {value}": 0.7})).nodes[0]
     assert [each.cf for each in sentence.instances] == [0.7]
+
+
+PARCELS = """
+INPUT kg: number
+INPUT zone: one of near, far
+INPUT sender: text {private, optional}
+INPUT notes: list of text {default []}
+R1: IF kg > 20 AND zone = far THEN it is costly {cf 0.5}
+R2: IF it is costly THEN LET fee = kg * 2; LET days = 5
+LET fee = 3
+LET late = count([?parcel is late])
+"""
+
+
+def joins(network):
+    names = [getattr(node, "name", None) or node.text for node in network.nodes]
+    return {(names[source], names[target]) for source, target, _ in network.edges}
+
+
+def test_inputs_values_and_their_rules_are_joined():
+    rules = credent.parse(PARCELS)
+    to_days = {("kg", "R1"), ("zone", "R1"), ("R1", "it is costly"), ("it is costly", "R2")}
+    to_days |= {("kg", "R2"), ("R2", "days")}
+    assert joins(credent.graph(rules, "days")) == to_days
+    rest = {
+        ("R2", "fee"),
+        ("LET fee", "fee"),
+        ("?parcel is late", "LET late"),
+        ("LET late", "late"),
+    }
+    assert joins(credent.graph(rules)) == to_days | rest
+    with pytest.raises(credent.CredentError, match='did you mean "days"'):
+        credent.graph(rules, "dyas")
+
+
+def test_a_case_shows_its_values_and_the_rule_that_won_but_nothing_private():
+    data = {"kg": 30, "sender": "Ann", "notes": ["fragile"]}
+    network = credent.graph(
+        credent.consult(credent.parse(PARCELS), {"zone is far": 0.8}, data=data)
+    )
+    values = {node.name: node.value for node in network.nodes if hasattr(node, "value")}
+    given = {"kg": "= 30", "zone": "far +0.80", "sender": "private", "notes": "1 item"}
+    assert values == given | {"fee": "= 60", "days": "= 5", "late": "= 0"}
+    fired = {node.name: node.fired for node in network.nodes if hasattr(node, "fired")}
+    assert fired == {"R1": True, "R2": True, "LET fee": False, "LET late": True}
+    for text in (network.svg(), network.dot(), network.mermaid()):
+        assert " 60" in text
+        assert "Ann" not in text
+
+
+def test_a_large_table_is_one_box_that_names_the_row_that_won():
+    rows = (f"T{n}: IF kg <= {n} THEN LET fee = {n}; LET days = 1" for n in range(200))
+    rules = credent.parse("INPUT kg: number\n" + "\n".join(rows))
+    network = credent.graph(credent.consult(rules, data={"kg": 6.5}))
+    assert joins(network) == {("kg", "200 rules"), ("200 rules", "fee"), ("200 rules", "days")}
+    assert network.nodes[1].notes == ("T7 wins", "IF kg <= 7")
+
+
+def test_a_choice_that_a_rule_concludes_or_a_variable_reads_keeps_its_sentence():
+    more = "R3: IF it flew THEN zone is far\nR4: IF zone is ?z THEN it went ?z"
+    found = joins(credent.graph(credent.parse(PARCELS + more)))
+    assert {("zone", "zone is far"), ("zone is far", "R1"), ("zone", "zone is ?z")} <= found

@@ -8,6 +8,7 @@ import click
 
 import credent
 from credent.cli import options
+from credent.compiler.program import compiled
 from credent.runtime import no_calls
 
 
@@ -15,7 +16,7 @@ from credent.runtime import no_calls
 @options.input_options
 @options.threshold_option
 @options.strict_option
-@click.option("--goal", metavar="SENTENCE", help="Draw only what affects this statement.")
+@click.option("--goal", metavar="SENTENCE", help="Draw only what affects this statement or LET.")
 @click.option(
     "-o",
     "--output",
@@ -30,20 +31,26 @@ from credent.runtime import no_calls
 def command(
     inputs: options.Inputs, goal: str | None, output: str | None, format: str | None, **rest: Any
 ) -> None:
-    """Draw the network of RULES, coloured by certainty if there are FACTS.
+    """Draw the network of RULES, with the certainties and values that FACTS or data give.
 
     \b
     Examples:
       credent graph rulesets/car_theft.rules rulesets/car_theft.facts -o graph.svg
       credent graph rulesets/football.rules --format mermaid
+      credent graph rulesets/claims.rules --data rulesets/claim.json --goal route
     """
     ruleset, given = options.load_inputs(inputs)
-    if given or ruleset.facts:
-        network = credent.graph(credent.consult(ruleset, given, functions=no_calls(), **rest), goal)
+    data, schema = options.load_data(inputs, ruleset, given), compiled(ruleset).inputs
+    has_own_case = ruleset.facts and schema.required <= schema.among(ruleset.facts).keys()
+    if given or data is not None or has_own_case:
+        result = credent.consult(ruleset, given, data=data, functions=no_calls(), **rest)
+        network = credent.graph(result, goal)
     else:
         network = credent.graph(ruleset, goal)
     if output is None or output == "-":
         # Each format is UTF-8, whatever the terminal's encoding.
         click.echo(network.written_as(format or "svg").encode(), nl=False)
     else:
-        network.save(output, format, inputs=(inputs.rules, *inputs.facts))
+        network.save(
+            output, format, inputs=filter(None, (inputs.rules, *inputs.facts, inputs.data))
+        )

@@ -1,4 +1,4 @@
-"""The rules as a network of sentences and rules, with the certainties that some facts give."""
+"""The rules as a network of sentences, values and rules, with what one case makes of them."""
 
 from __future__ import annotations
 
@@ -14,21 +14,37 @@ from credent.authoring.graphs import parts
 from credent.authoring.graphs.notations import as_dot, as_mermaid
 from credent.authoring.graphs.parts import Edge, EdgeKind, GraphNode, Instance
 from credent.authoring.graphs.svg import as_svg
+from credent.authoring.graphs.values import LetRules, let_rules, value_node
 from credent.compiler import ir
 from credent.compiler.normalise import premise_of
 from credent.compiler.program import Program, compiled
-from credent.errors import CredentError, Place, assert_never
+from credent.errors import CredentError, Place, UnknownStatement, assert_never
 from credent.explanation.goals import Goal
 from credent.explanation.subjects import Subject, session_in
 from credent.files import FilePath
 from credent.language.writing import spell_condition, spell_rule
+from credent.model.conditions import expressions_in, patterns_in
+from credent.model.expressions import aggregates_in, names_in
 from credent.model.patterns import Pattern
-from credent.model.rules import Action, Assert, Call, Halt, Inference, Retract, Ruleset
+from credent.model.rules import (
+    Action,
+    Assert,
+    Assignment,
+    Call,
+    Halt,
+    Inference,
+    ModelRule,
+    Retract,
+    Ruleset,
+    expressions_of,
+    outcomes_of,
+)
 from credent.model.statements import Statement, Variable, spell_token
 from credent.model.unify import overlaps, unify
 from credent.output import written_whole
 from credent.runtime import Inspector, Session
 from credent.values.merging import Contradicted
+from credent.values.near_misses import did_you_mean
 
 FORMATS = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}
 
@@ -79,15 +95,21 @@ class RuleGraph:
 def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
     """The network of a ruleset or, with its certainties, that of a result or an engine.
 
-    With a goal, it holds only what affects that statement.
+    With a goal, it holds only what affects that statement, or the LET of that name.
     """
     session = Session(compiled(subject)) if isinstance(subject, Ruleset) else session_in(subject)
     evidence = None if isinstance(subject, Ruleset) else _Evidence(session)
     builder = _GraphBuilder(session.program)
     kept: Sequence[int] = range(len(builder.members))
-    if goal is not None:
-        location = session.locate(goal)
-        kept = builder.beneath(Goal.at(location, session.program.vocabulary))
+    if isinstance(goal, str) and goal in builder.names:
+        kept = builder.beneath([builder.names[goal]])
+    elif goal is not None:
+        try:
+            location = session.locate(goal)
+        except UnknownStatement as error:
+            hint = did_you_mean(str(goal), builder.names) or error.hint
+            raise UnknownStatement(error.cause, hint=hint) from None
+        kept = builder.beneath(builder.covering(Goal.at(location, session.program.vocabulary)))
     renumbered = {old: new for new, old in enumerate(kept)}
     edges = [
         Edge(renumbered[source], renumbered[target], link)
@@ -99,35 +121,50 @@ def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
 
 
 class _GraphBuilder:
-    """Which sentence each rule reads and writes. Sentences that differ only in names are one."""
+    """What each rule reads and writes. Sentences that differ only in names are one."""
 
     def __init__(self, program: Program) -> None:
-        self._vocabulary = program.vocabulary
-        self.members: list[Goal | Inference | Action] = []
+        self._program, self._vocabulary = program, program.vocabulary
+        #: Sentences, the names of inputs and LETs, and rules.
+        self.members: list[Goal | str | Inference | Action | LetRules] = []
         self.edges: dict[Edge, None] = {}
+        self.names: dict[str, int] = {}
         self._positions: dict[Goal, int] = {}
         self._read: dict[Goal, None] = {}
         self._written: dict[Goal, None] = {}
-        for rule in program.ruleset.rules:
-            self._add(rule)
+        self._choices = _plain_choices(program)
+        for rules in (program.ruleset.inferences, let_rules(program), program.ruleset.actions):
+            for rule in rules:
+                self._add(rule)
+        for name in program.inputs.top:
+            self._name(name)
         self._link_overlaps()
+        self._link_choices()
         self._concluded = {target for _, target, link in self.edges if link != "retract"}
 
     def node(self, at: int, evidence: _Evidence | None) -> GraphNode:
-        member = self.members[at]
+        member, facts = self.members[at], evidence.facts if evidence else None
         if isinstance(member, Goal):
             found = evidence.instances(member) if evidence else (None, 0)
             return parts.SentenceNode(str(member), at in self._concluded, *found)
+        if isinstance(member, str):
+            return value_node(member, self._program, facts)
+        if isinstance(member, LetRules):
+            return member.node(facts)
         cf = member.cf if isinstance(member, Inference) else None
         fired = evidence.has_fired(member) if evidence else None
-        return parts.RuleNode(member.name, spell_rule(member), cf, _notes(member), fired)
+        return parts.RuleNode(member.name, spell_rule(member), cf, self._notes(member), fired)
 
-    def beneath(self, goal: Goal) -> list[int]:
-        """The sentences that a statement fits, and all that leads to them."""
+    def covering(self, goal: Goal) -> list[int]:
+        """The sentences that a statement fits, or the input that it is a choice of."""
+        found = [at for each, at in self._positions.items() if each.covers(goal)]
+        return [*found, self.names[self._choices[goal]]] if goal in self._choices else found
+
+    def beneath(self, frontier: list[int]) -> list[int]:
+        """These members, and all that leads to them."""
         sources: dict[int, list[int]] = {}
         for edge in self.edges:
             sources.setdefault(edge.target, []).append(edge.source)
-        frontier = [at for each, at in self._positions.items() if each.covers(goal)]
         reached = set(frontier)
         for at in frontier:
             fresh = set(sources.get(at, ())) - reached
@@ -135,13 +172,33 @@ class _GraphBuilder:
             frontier += fresh
         return sorted(reached)
 
-    def _add(self, rule: Inference | Action) -> None:
-        reads = [(self._sentence(p, self._read), link) for p, link in _reads(premise_of(rule))]
+    def _add(self, member: Inference | Action | LetRules) -> None:
+        rules = member.rules if isinstance(member, LetRules) else [member]
+        reads = [each for rule in rules for each in self._sources(rule)]
         at = len(self.members)
-        self.members.append(rule)
+        self.members.append(member)
         self.edges.update((Edge(source, at, link), None) for source, link in reads)
-        for pattern, link in _writes(rule):
-            self.edges[Edge(at, self._sentence(pattern, self._written), link)] = None
+        for rule in rules:
+            if isinstance(rule, Assignment):
+                self.edges[Edge(at, self._name(rule.output), "let")] = None
+            for pattern, link in _writes(rule):
+                self.edges[Edge(at, self._sentence(pattern, self._written), link)] = None
+
+    def _sources(self, rule: ModelRule) -> Iterator[tuple[int, EdgeKind]]:
+        for pattern, link in _reads(premise_of(rule)):
+            name = self._chosen(pattern)
+            yield (self._name(name), "if") if name else (self._sentence(pattern, self._read), link)
+        for name in (name for each in expressions_of(rule) for name in names_in(each)):
+            yield self._name(self._program.inputs.root_of(name)), "if"
+
+    def _chosen(self, pattern: Pattern) -> str | None:
+        return self._choices.get(Goal.of(pattern, {}, self._vocabulary)) if self._choices else None
+
+    def _name(self, name: str) -> int:
+        if name not in self.names:
+            self.names[name] = len(self.members)
+            self.members.append(name)
+        return self.names[name]
 
     def _sentence(self, pattern: Pattern, side: dict[Goal, None]) -> int:
         goal = Goal.of(pattern, {}, self._vocabulary)
@@ -165,6 +222,39 @@ class _GraphBuilder:
                     if source != target:
                         self.edges[Edge(source, target, "fits")] = None
 
+    def _link_choices(self) -> None:
+        """A `one of` tells the sentences that its choices fit."""
+        for name, locations in self._program.tables.choices.items():
+            choices = [Goal.at(each, self._vocabulary) for each in locations.values()]
+            for goal, at in self._positions.items():
+                if any(map(goal.covers, choices)):
+                    self.edges[Edge(self.names[name], at, "fits")] = None
+
+    def _notes(self, rule: Inference | Action) -> tuple[str, ...]:
+        """What the edges do not show."""
+        nodes = ir.walk(premise_of(rule))
+        joins = {ir.AllOf: "AND", ir.AnyOf: "OR"}
+        used = dict.fromkeys(joins[type(n)] for n in nodes if type(n) in joins and ir.children(n))
+        notes = [" of ".join(used) + "s" * (len(used) > 1)] if used else []
+        for node in nodes:
+            if isinstance(node, ir.Guard):
+                notes.append("NOT " * node.negated + spell_condition(node.test))
+        if expressions_in(rule.premise) or any(map(self._chosen, patterns_in(rule.premise))):
+            notes = [spell_condition(rule.premise)]
+        for effect in rule.effects if isinstance(rule, Action) else ():
+            if isinstance(effect, (Call, Halt)):
+                notes.append(f"CALL {effect.function}" if isinstance(effect, Call) else "HALT")
+        return tuple(notes)
+
+
+def _plain_choices(program: Program) -> dict[Goal, str]:
+    """The input of each choice that no rule concludes. Rules are joined straight to that."""
+    vocabulary, rules = program.vocabulary, program.ruleset.rules if program.inputs.chosen else ()
+    written = {Goal.of(each, {}, vocabulary) for rule in rules for each in outcomes_of(rule)}
+    choices = program.tables.choices.items()
+    goals = {Goal.at(at, vocabulary): name for name, each in choices for at in each.values()}
+    return {goal: name for goal, name in goals.items() if not any(w.covers(goal) for w in written)}
+
 
 def _reads(node: ir.Node, link: EdgeKind = "if") -> Iterator[tuple[Pattern, EdgeKind]]:
     match node:
@@ -174,6 +264,8 @@ def _reads(node: ir.Node, link: EdgeKind = "if") -> Iterator[tuple[Pattern, Edge
             link = "not" if isinstance(node, ir.NoneOf) else "unknown"
         case ir.AllOf() | ir.AnyOf() | ir.Some() | ir.BestOf() | ir.Every() | ir.HasEvidence():
             pass
+        case ir.Graded() | ir.Bind():
+            yield from ((each.pattern, "if") for each in aggregates_in(node.expression))
         case ir.Guard():
             return
         case _:
@@ -182,28 +274,13 @@ def _reads(node: ir.Node, link: EdgeKind = "if") -> Iterator[tuple[Pattern, Edge
         yield from _reads(child, link)
 
 
-def _writes(rule: Inference | Action) -> Iterator[tuple[Pattern, EdgeKind]]:
+def _writes(rule: ModelRule) -> Iterator[tuple[Pattern, EdgeKind]]:
     if isinstance(rule, Inference):
         yield rule.conclusion, "against" if rule.cf < 0 else "for"
         return
-    for effect in rule.effects:
+    for effect in rule.effects if isinstance(rule, Action) else ():
         if isinstance(effect, (Assert, Retract)):
             yield effect.pattern, "assert" if isinstance(effect, Assert) else "retract"
-
-
-def _notes(rule: Inference | Action) -> tuple[str, ...]:
-    """What the edges do not show."""
-    nodes = ir.walk(premise_of(rule))
-    joins = {ir.AllOf: "AND", ir.AnyOf: "OR"}
-    used = dict.fromkeys(joins[type(n)] for n in nodes if type(n) in joins and ir.children(n))
-    notes = [" of ".join(used) + "s" * (len(used) > 1)] if used else []
-    for node in nodes:
-        if isinstance(node, ir.Guard):
-            notes.append("NOT " * node.negated + spell_condition(node.test))
-    for effect in rule.effects if isinstance(rule, Action) else ():
-        if isinstance(effect, (Call, Halt)):
-            notes.append(f"CALL {effect.function}" if isinstance(effect, Call) else "HALT")
-    return tuple(notes)
 
 
 class _Evidence:
@@ -211,7 +288,7 @@ class _Evidence:
 
     def __init__(self, session: Session) -> None:
         self._vocabulary = session.program.vocabulary
-        self._facts = facts = Inspector(session)
+        self.facts = facts = Inspector(session)
         self._knows_actions = facts.actions is not None
         self._fired = {*map(id, facts.fired()), *(id(each.rule) for each in facts.actions or ())}
 
@@ -222,7 +299,7 @@ class _Evidence:
     def instances(self, goal: Goal) -> tuple[tuple[Instance, ...], int]:
         """The contradicted and the most certain statements that fit, and how many more do."""
         keys = self._keys(goal)
-        certainties = {key: self._facts.evidence((goal.table, key)) for key in keys}
+        certainties = {key: self.facts.evidence((goal.table, key)) for key in keys}
 
         def precedence(key: Any) -> tuple[bool, float, str]:
             cf = certainties[key]
@@ -238,7 +315,7 @@ class _Evidence:
     def _keys(self, goal: Goal) -> Collection[Any]:
         schema, literals = self._vocabulary.sentences.get(goal.table), goal.literals()
         places = enumerate(schema.places if schema else ())
-        keys = self._facts.keys(goal.table, {n: literals[at] for n, at in places if at in literals})
+        keys = self.facts.keys(goal.table, {n: literals[at] for n, at in places if at in literals})
         variables = [term for term in goal.terms if isinstance(term, Variable)]
         if schema and len(variables) == len(set(variables)):
             return keys

@@ -6,7 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from credent.authoring.graphs import parts
-from credent.authoring.graphs.parts import INK, STROKES, Edge, GraphNode, RuleNode, visible
+from credent.authoring.graphs.parts import (
+    INK,
+    STROKES,
+    Edge,
+    GraphNode,
+    RuleNode,
+    ValueNode,
+    visible,
+)
 
 # Mermaid reads HTML, Markdown, icons and formulas in a label, so all but plain text is escaped.
 _MERMAID_SYNTAX = re.compile(r"[^\w ?,×.+-]|_|^[-+](?= )|(?<=\d)\.(?= )|(?<=direction) ")
@@ -49,6 +57,9 @@ def _label(node: GraphNode) -> Iterator[str]:
     if isinstance(node, RuleNode):
         yield from (node.name + node.factor, *node.notes)
         return
+    if isinstance(node, ValueNode):
+        yield from (node.name, node.value or node.type)
+        return
     yield node.text
     for each in node.instances or ():
         yield f"{each.statement} {each.figure}" if each.values else each.verdict
@@ -58,6 +69,8 @@ def _label(node: GraphNode) -> Iterator[str]:
 
 def _fill(node: GraphNode) -> str:
     """A sentence has the colour of its first statement."""
+    if isinstance(node, ValueNode):
+        return node.fill
     if isinstance(node, RuleNode) or node.instances is None:
         return parts.PAPER
     return node.instances[0].colour if node.instances else parts.NO_EVIDENCE

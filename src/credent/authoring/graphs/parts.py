@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 from credent.explanation.tree import short_figure
 from credent.values.terms import term_for
 
-#: An edge joins a sentence to a rule, a rule to a sentence, or a sentence to one that it fits.
-EdgeKind = Literal["if", "not", "unknown", "for", "against", "assert", "retract", "fits"]
+#: An edge joins a sentence or a value to a rule, or the reverse, or to a sentence that it fits.
+EdgeKind = Literal["if", "not", "unknown", "for", "against", "assert", "retract", "let", "fits"]
 
 INK, FAINT, PAPER, NO_EVIDENCE = "#1f2933", "#9aa5b1", "#ffffff", "#f1f3f5"
 BLUE, ORANGE, PURPLE, YELLOW = "#2166ac", "#c2500a", "#6f42a0", "#ffe066"
+GREEN, GIVEN = "#1b7f5c", "#e3f4ec"
 
 #: Blue against orange, which colour-blind people can tell apart. Dark text is clear on both.
 _BELIEF, _DISBELIEF, _NEUTRAL = (96, 170, 232), (245, 150, 85), (255, 255, 255)
@@ -53,16 +54,35 @@ class SentenceNode(NamedTuple):
         return INK if self.concluded else FAINT
 
 
+class ValueNode(NamedTuple):
+    """An input or a LET."""
+
+    name: str
+    type: str
+    is_input: bool
+    #: What it is in the case that is drawn, if there is one: `= 7000`, or `missing`.
+    value: str | None = None
+
+    @property
+    def colour(self) -> str:
+        return FAINT if self.is_input else GREEN
+
+    @property
+    def fill(self) -> str:
+        return NO_EVIDENCE if self.value == "missing" else GIVEN
+
+
 class RuleNode(NamedTuple):
     name: str
     #: The whole rule.
     text: str
-    #: None for an action.
+    #: None for an action, and for a rule that gives a value.
     cf: float | None
     #: How its conditions are joined, its comparisons and its calls.
     notes: tuple[str, ...] = ()
     #: None where there are no facts, or no record of the actions.
     fired: bool | None = None
+    gives_value: bool = False
 
     @property
     def factor(self) -> str:
@@ -72,10 +92,12 @@ class RuleNode(NamedTuple):
     def colour(self) -> str:
         if self.fired is False:
             return FAINT
+        if self.gives_value:
+            return GREEN
         return PURPLE if self.cf is None else ORANGE if self.cf < 0 else BLUE
 
 
-GraphNode = SentenceNode | RuleNode
+GraphNode = SentenceNode | ValueNode | RuleNode
 
 
 class Edge(NamedTuple):
@@ -100,6 +122,7 @@ STROKES: dict[EdgeKind, Stroke] = {
     "against": Stroke(ORANGE),
     "assert": Stroke(PURPLE, False, "ASSERT"),
     "retract": Stroke(PURPLE, True, "RETRACT"),
+    "let": Stroke(GREEN, False, "LET"),
     "fits": Stroke(FAINT, True, "fits"),
 }
 

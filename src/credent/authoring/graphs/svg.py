@@ -10,7 +10,15 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from credent.authoring.graphs import parts
 from credent.authoring.graphs.layout import Point, lay_out
-from credent.authoring.graphs.parts import Edge, GraphNode, RuleNode, SentenceNode, Stroke, visible
+from credent.authoring.graphs.parts import (
+    Edge,
+    GraphNode,
+    RuleNode,
+    SentenceNode,
+    Stroke,
+    ValueNode,
+    visible,
+)
 
 #: With more rules than this, a sentence that is only told is repeated beside each conclusion.
 MAX_RULES_SHARING_FACTS = 30
@@ -50,9 +58,7 @@ class Box(NamedTuple):
 
 def as_svg(name: str, nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> str:
     drawn, edges = _untangled(nodes, edges)
-    boxes = [
-        _rule_box(node) if isinstance(node, RuleNode) else _sentence_box(node) for node in drawn
-    ]
+    boxes = [*map(_box, drawn)]
     odd = [isinstance(node, RuleNode) for node in drawn]
     layout = lay_out([box.size for box in boxes], [(e.source, e.target) for e in edges], odd)
     legend = _legend(drawn, edges)
@@ -77,7 +83,7 @@ def as_svg(name: str, nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> str:
 def _untangled(
     nodes: Sequence[GraphNode], edges: Sequence[Edge]
 ) -> tuple[list[GraphNode], list[Edge]]:
-    """Repeats each told sentence beside each conclusion, so that its edges do not cross."""
+    """Repeats what is told or given beside each conclusion, so that its edges do not cross."""
     drawn = list(nodes)
     if sum(isinstance(node, RuleNode) for node in nodes) <= MAX_RULES_SHARING_FACTS:
         return drawn, list(edges)
@@ -85,7 +91,7 @@ def _untangled(
     copies: dict[int, dict[int, int]] = {}
     rewired = []
     for source, target, link in edges:
-        if isinstance(nodes[source], SentenceNode) and source not in written:
+        if not isinstance(nodes[source], RuleNode) and source not in written:
             beside, conclusion = copies.setdefault(source, {}), outcome.get(target, target)
             if conclusion not in beside:
                 beside[conclusion] = len(drawn) if beside else source
@@ -164,6 +170,8 @@ def _legend(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> _Legend:
         keys |= {"believed": parts.colour_for(1.0), "disbelieved": parts.colour_for(-1.0)}
     if any(isinstance(node, SentenceNode) and node.instances == () for node in nodes):
         keys["no evidence"] = parts.NO_EVIDENCE
+    if any(isinstance(node, ValueNode) for node in nodes):
+        keys["input or value"] = parts.GIVEN
     used = {edge.link for edge in edges} - {"if"}
     keys |= {stroke.label or link: stroke for link, stroke in parts.STROKES.items() if link in used}
     if any(isinstance(node, RuleNode) and node.fired is False for node in nodes):
@@ -238,11 +246,28 @@ def _isolated(text: str) -> str:
     return text if first == "L" else f"\u2067{text}\u2069"
 
 
+def _box(node: GraphNode) -> Box:
+    if isinstance(node, ValueNode):
+        return _value_box(node)
+    return _rule_box(node) if isinstance(node, RuleNode) else _sentence_box(node)
+
+
+def _value_box(node: ValueNode) -> Box:
+    rows = [TextLine(_isolated(line)) for line in _wrapped(node.name)]
+    ink = parts.INK if node.value else _MUTED
+    rows += [TextLine(_isolated(line), True, ink) for line in _wrapped(node.value or node.type, 2)]
+    title = f"{node.name}: {node.type} {node.value or ''}".rstrip()
+    return Box(rows, title, node.colour, node.fill, 0.0, 1.0 if node.is_input else 1.5)
+
+
 def _rule_box(node: RuleNode) -> Box:
     ink, muted = ("#7b8794",) * 2 if node.fired is False else (parts.INK, _MUTED)
     *lines, last = map(_isolated, _wrapped(node.name))
     rows = [TextLine(line, True, ink) for line in (*lines, last + node.factor)]
-    notes = _wrapped(", ".join(node.notes)) if node.notes else []
+    if node.gives_value:
+        notes = [line for note in node.notes for line in _wrapped(note, 3)]
+    else:
+        notes = _wrapped(", ".join(node.notes)) if node.notes else []
     rows += [TextLine(line, True, muted) for line in notes]
     title = node.text + " (did not fire)" * (node.fired is False)
     return Box(rows, title, node.colour, radius=12.0, weight=1.0 if node.fired is False else 1.5)
