@@ -156,6 +156,17 @@ def test_a_cell_may_compare_with_another_input(load):
     assert output(ruleset, x="2026-01-02", start="2026-01-01") == 1
 
 
+def test_a_declared_field_alone_is_its_value_and_a_plain_word_is_text(load):
+    rules = "INPUT billing.town: text\nINPUT home: text"
+    ruleset = load(["IF x", "LET y"], ["billing.town", "1"], ["home", "2"], rules=rules)
+    known = {"billing": {"town": "Bonn"}, "home": "Kiel"}
+    assert [output(ruleset, x=x, **known) for x in ("Bonn", "home", "Kiel")] == [1, 2, None]
+
+
+def test_a_space_in_a_heading_is_an_underscore_in_its_input(load):
+    assert output(load(["IF credit score", "LET y"], ["> 5", "credit_score"]), credit_score=7) == 7
+
+
 def test_a_heading_may_be_an_expression_or_a_name_in_other_letters(load):
     rules = "INPUT due_on: date\nINPUT paid: date"
     ruleset = load(
@@ -226,15 +237,19 @@ def test_a_file_may_have_decimal_commas(load, separator):
         (";", "1,2,3", "1", 'the comma in "1,2,3"'),
         (";", "1", "round(x*2,1)", "one number or two"),
         (",", "18-65", "1", '"18-65" is not a number'),
-        (",", "[18, 65)", "1", "write a range as in [18..65)"),
-        (",", "18..65", "1", "write a range as in [18..65)"),
+        (",", "[18, 65)", "1", "a range as in [18..65)"),
+        (",", "18..65", "1", "a range as in [18..65)"),
+        (",", "x > 18", "1", "write >= 18"),
+        (",", "01/03/2026", "1", "is no ISO date"),
+        (",", "2026-02-30", "1", "is no ISO date"),
+        (",", "1-Mar-26", "1", "is no ISO date"),
         (",", "*", "1", "- for any value"),
         (",", "[5..1]", "1", "nothing is in this range"),
         (",", ">", "1", "a value must follow >"),
         (",", "1, , 2", "1", "cannot be an item"),
         (",", "not(1), not(2)", "1", "cannot be an item"),
         (",", "> limt", "1", 'unknown name "limt"'),
-        (",", "> 1/2/2026", "1", "a value or a calculation"),
+        (",", "> 1/2/2026", "1", "is no ISO date"),
         (",", "1", "amont * 2", 'column B ("LET y"): unknown name "amont"'),
         (",", "1", "rond(x)", 'did you mean "round"'),
         (",", "1", "free", 'column B ("LET y"): "free" is text'),

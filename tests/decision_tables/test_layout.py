@@ -76,7 +76,7 @@ def test_titles_empty_rows_and_remarks_change_nothing(tmp_path, table):
     [
         ("IF age,LET fee,priority / 1,2,3", r'1: column C \("priority"\): a decision table has no'),
         ("IF age,LET monthly fee / 1,2", "1: column B .* LET needs one name"),
-        ("IF credit score,LET fee / 1,2", "1: column A .* cannot be a name"),
+        ("IF it is late,LET fee / yes,2", "1: column A .* is a sentence"),
         ("IF age,LET fee,LET fee / 1,2,3", "1: column C .* has this heading too"),
         ("IF age,,LET fee / 1,2,3", "2: column B: this cell is under no heading"),
         ("IF age,LET fee", "1: there is no rule"),

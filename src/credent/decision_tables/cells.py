@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from credent.errors import CredentError
+from credent.language.declarations import Declared
 from credent.language.expressions import SPELLINGS
 from credent.model.statements import QUOTED, tidy, unquote
 from credent.tabular.grid import Grid
@@ -23,7 +24,7 @@ _QUOTED = re.compile(rf"(?<!\w)(?:{QUOTED})")
 _NOT = re.compile(r"not\s*\(", re.IGNORECASE)
 _SIGN = re.compile(r"[<>=!]=|<>|[<>=≠≤≥]")
 _RANGE = re.compile(r"(?P<opens>[\[\](])(?P<low>.*?)(?<!\.)\.\.(?!\.)(?P<high>.*)(?P<ends>[\[\])])")
-_NO_VALUE = re.compile(r"[\[\](]|\*$|.*\d\s*(?:\.\.|…)")
+_NO_VALUE = re.compile(r"[\[\](]|\*$|.*(?:\d\s*(?:\.\.|…)|[<>=≠≤≥])")
 #: Digits with the marks between them. Two points are those of a range.
 _NUMERAL = r"(?<!\w)(?<!\w\.)\d+(?:[.,]\d+)*"
 _MARKS = re.compile(rf"(?P<numeral>{_NUMERAL})(?P<percent> ?%)?|(?P<call>(?<=\w) ?\()|[(),]")
@@ -38,6 +39,10 @@ class CellTest(NamedTuple):
     #: Empty where the cell has only the value.
     sign: str
     operand: str
+
+    def names_a_field(self, declared: Declared) -> bool:
+        """A word may be text although it is a name too, but `billing.town` is not."""
+        return "." in self.operand and " " not in self.operand and self.operand in declared
 
 
 class IfCell(NamedTuple):
@@ -90,7 +95,7 @@ def _tests(item: str) -> Iterator[CellTest]:
             raise CredentError(f"a value must follow {item}")
         yield CellTest(SPELLINGS.get(sign[0], sign[0]), item[sign.end() :].strip())
     elif _NO_VALUE.match(bare):
-        hint = "write a range as in [18..65), - for any value, and such text in quotes"
+        hint = "write >= 18, a range as in [18..65), - for any value, or text in quotes"
         raise CredentError(f'cannot read "{item}"', hint=hint)
     else:
         yield CellTest("", item)

@@ -16,7 +16,11 @@ from credent.tabular.grid import Row
 from credent.values.kinds import DATE, NUMBER, TEXT, TIME, kind_of_value
 
 _WORDS = re.compile(r"[\w. ]+")
-_QUOTES = "\"'“„«「‘"
+#: A spreadsheet saves dates in its user's form. As text, they would fit no date that is given.
+_LOCAL_DATE = re.compile(
+    r"(?:\d\d?([-/.])\d\d?\1\d{4}|\d{4}([-/.])\d\d?\2\d\d?|\d\d?/\d\d?/\d\d"
+    r"|\d\d?[- ][A-Z][a-z]+[- ](?:\d\d)?\d\d|[A-Z][a-z]{2} \d\d?,? \d{4})(?: \d\d?:|$)"
+)
 
 
 class TestedColumn:
@@ -42,11 +46,11 @@ class TestedColumn:
         if not _WORDS.fullmatch(self.subject) or (words[1:] and RESERVED.intersection(words)):
             return False
         with self.grid.blaming(self.grid.header, self.at):
-            if words[1:]:
-                hint = "join the words with _, or put whole conditions under the heading IF"
-                raise CredentError(f'"{self.subject}" cannot be a name', hint=hint)
+            if "is" in words[1:-1]:
+                hint = "put sentences under the heading IF, or join the words of a name with _"
+                raise CredentError(f'"{self.subject}" is a sentence, and no name', hint=hint)
+            self.subject = names[key] = self.subject.replace(" ", "_")
             check_name(self.subject, None)
-        names[key] = self.subject
         return True
 
     def operands(self) -> Iterator[tuple[Row, CellTest, Any]]:
@@ -65,6 +69,9 @@ def inferred_input(name: str, columns: Iterable[TestedColumn], declared: Declare
     is_ordered = False
     for column in columns:
         for row, test, value in column.operands():
+            if isinstance(value, str) and _LOCAL_DATE.match(test.operand):
+                hint = "write a date as in 2026-01-31, and text in quotes"
+                raise column.grid.error(row, column.at, f'"{value}" is no ISO date', hint)
             if kind := _kind_of(test, value, declared):
                 kinds.setdefault(kind, (column, row, test.operand))
                 is_ordered |= kind != TEXT and test.sign not in ("", "==", "!=")
@@ -82,7 +89,7 @@ def inferred_input(name: str, columns: Iterable[TestedColumn], declared: Declare
 
 def _kind_of(test: CellTest, value: Any, declared: Declared) -> str | None:
     """None for an expression, unless it is an input's name."""
-    if not test.sign or not isinstance(value, str) or test.operand[0] in _QUOTES:
+    if not (test.sign or test.names_a_field(declared)) or value != test.operand:
         return kind_of_value(value)
     other = declared.inputs.get(value)
     if other is None or other.is_list:

@@ -102,6 +102,8 @@ class EntryReader:
     def _operand(self, test: CellTest, tested: Input) -> Expression:
         """Without a sign, a word is text or a choice, even if it is a name too."""
         text, is_word = test.operand, tested.kind in (TEXT, ONE_OF)
+        if test.names_a_field(self._declared) and text not in tested.choices:
+            return self.expression(text)
         value = self._numerals.value(text)
         is_written_out = value != text or (text[0].isdigit() and text.isalnum())
         if not test.sign and (is_word or is_written_out or not self._is_formula(text)):

@@ -125,8 +125,10 @@ def _columns(grid: Grid) -> Iterator[TableColumn]:
 def _is_rule(row: Row, grid: Grid) -> bool:
     """A repeat of the header is none, and nor is a remark such as `Source: the tariff of 2026`."""
     at = row.extent - 1
-    is_remark = row.filled == 1 and not _LET_NAME.match(grid.headings[at]) and is_footer(row)
-    if row.cells == grid.headings or is_remark:
+    is_sentence = (
+        row.filled == 1 and " " in row.cells[at] and not _LET_NAME.match(grid.headings[at])
+    )
+    if row.cells == grid.headings or (is_sentence and is_footer(row)):
         return False
     if _has_capital_let(row) and _is_header(row):
         raise _second_table(grid.place(row))
