@@ -5,10 +5,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import reference
+from random_data import TIER_SENTENCES, Expressions, random_data, random_inputs, random_lets
 from random_rules import LEVELS, LINKS, PEOPLE, below, flags, traits
-from reference import Rule
+from reference import Input, Let, Rule
 
-FAMILIES = ["ground", "variables", "mixed", "action"]
+FAMILIES = ["ground", "variables", "mixed", "action", "data", "counting"]
 CERTAINTIES = [1, 1, 1, -1, 0, 0.9, 0.8, 0.7, 0.5, 0.4, 0.2, 0.1, -0.4, -0.8]
 FACTORS = [1, 1, 1, -1, 0.9, 0.8, 0.8, 0.5, 0.4, 0.2, 0.1, -0.4, -0.5, -0.5, -0.8, 0]
 #: `clerk` has no SOURCE line, and so weighs 1.
@@ -33,6 +34,19 @@ RECURSIONS = [
     (("and", ("or", "?a knows ?b", "?a reaches ?b"), "?b knows ?c"), "?a reaches ?c"),
     (("and", "?a is trait0a", "?a knows ?b"), "?b is trait0a"),
 ]
+PAYMENTS = [(0.1, "tea"), (0.2, "jam"), (65, "oil"), (65, "gas")]
+#: Aggregates over statements, with `?x` as their group.
+TOTALS = [
+    "count([?x paid ?a for ?what])",
+    "count([?x knows ?other])",
+    "count([?x paid ?a for ?what] if ?a < limit)",
+    "sum(?a for [?x paid ?a for ?what])",
+    "sum(?a * order.rate for [?x paid ?a for ?what] if ?what != oil)",
+    "round(mean(?a for [?x paid ?a for ?what]), 2)",
+    "min(?a for [?x paid ?a for ?what])",
+    "max(?w for [?other weighs ?w] if ?other != ?x)",
+    "count([?x knows ?other] if count([?other paid ?a for ?what]) > 1)",
+]
 #: The statements that are only told, so that an interview can ask for them.
 ASKED = [
     *flags(0),
@@ -40,6 +54,7 @@ ASKED = [
     *(link for link in LINKS if "knows" in link),
     *(f"age equals {n}" for n in NUMBERS),
     *(f"{who} weighs {n}" for who, n in zip(PEOPLE, NUMBERS)),
+    *(f"{who} paid {n} for {what}" for who in PEOPLE[:2] for n, what in PAYMENTS),
 ]
 CONCLUDED = [
     *below(LEVELS, flags)[2:],
@@ -59,20 +74,29 @@ class Case(NamedTuple):
     threshold: float | None = None
     #: An action rule that changes nothing that the other rules read.
     action: str = ""
+    inputs: tuple[Input, ...] = ()
+    lets: tuple[Let, ...] = ()
+    #: The inputs that are given, by their whole names.
+    data: dict | None = None
 
     def meaning(self):
         threshold = (self.written or 0) if self.threshold is None else self.threshold
-        return reference.Meaning(self.rules, self.facts, threshold, self.weights, self.apart)
+        settings, rest = (threshold, self.weights, self.apart), (self.lets, self.inputs, self.data)
+        return reference.Meaning(self.rules, self.facts, *settings, *rest)
 
     def text(self):
         lines = [f"SOURCE {name} = {weight}" for name, weight in self.weights.items()]
         lines += ["MEASURES apart"] * self.apart
         lines += [f"THRESHOLD {self.written}"] * (self.written is not None)
+        lines += [*map(str, self.inputs), reference.lets_as_text(self.lets)]
         return "\n".join([*lines, reference.as_text(self.rules), self.action, ""])
 
-    def mentioned(self, statements=(*ASKED, *CONCLUDED)):
+    def mentioned(self, statements=(*ASKED, *CONCLUDED, *TIER_SENTENCES)):
         """Those of the statements that fit a sentence of a rule."""
         said = {s for r in self.rules for s in (*reference.sentences(r.premise), r.conclusion)}
+        for let in self.lets:
+            said.update(reference.sentences(("and", let.premise or "", ("test", let.expression))))
+        said.update(TIER_SENTENCES if self.inputs else ())
         return [s for s in statements if any(reference.match(w, s) is not None for w in said)]
 
 
@@ -85,7 +109,13 @@ def random_case(family, seed):
     ]
     weights = {name: rng.choice(WEIGHTS) for name in SOURCES[:2]}
     case = Case(rules, {}, weights, apart=rng.random() < 0.4)
+    if family in ("data", "counting"):
+        case = _with_data(rng, case, family)
     case = case._replace(facts=random_facts(rng, case, sourced=rng.random() < 0.4))
+    if case.inputs and rng.random() < 0.25:
+        unsure = {each: rng.choice(CERTAINTIES) for each in rng.sample(TIER_SENTENCES, 2)}
+        data = {name: value for name, value in case.data.items() if name != "tier"}
+        case = case._replace(facts=case.facts | unsure, data=data)
     if family == "action":
         watched = rng.choice(case.mentioned())
         case = case._replace(action=f"watch: IF {watched} THEN ASSERT the desk was told")
@@ -104,6 +134,9 @@ def random_facts(rng, case, sourced):
 
 
 def _shapes(rng, family):
+    if family in ("data", "counting"):
+        shapes = [_about_data(rng) for _ in range(rng.randint(4, 7))]
+        return shapes + [s for _ in range(3 * (family == "counting")) for s in _counting(rng)]
     shapes = [_ground(rng) for _ in range(rng.randint(6, 12))]
     if family == "variables":
         shapes[2:] = [_with_variables(rng) for _ in range(rng.randint(4, 7))]
@@ -125,6 +158,61 @@ def _condition(rng, sentences, depth=2):
 def _ground(rng):
     level = rng.randint(1, LEVELS - 1)
     return _condition(rng, below(level, flags)), rng.choice(flags(level))
+
+
+def _data_premise(rng, level, values_below):
+    make = Expressions(rng, values_below)
+    one, other = (
+        make.condition(),
+        rng.choice([make.condition(), _condition(rng, below(level, flags), 1)]),
+    )
+    return rng.choice([one, one, ("not", one), ("and", one, other), ("or", other, one)])
+
+
+def _about_data(rng):
+    """The flags of a level may read its LETs, which read only what lies lower."""
+    level = rng.randint(1, LEVELS - 1)
+    return _data_premise(rng, level, level + 1), rng.choice(flags(level))
+
+
+def _counting(rng):
+    level = rng.randint(1, LEVELS - 1)
+    who, total = rng.choice(below(level, traits, "?x")), rng.choice(TOTALS)
+    if rng.random() < 0.3:
+        total = f"count([{rng.choice(below(level, traits, '?other'))}] if ?other != ?x)"
+    conclusion = rng.choice(3 * traits(level, "?x") + flags(level))
+    kind = rng.choice(["compares", "compares", "binds", "binds", "mixes"])
+    if kind == "compares":
+        test = "test", f"{total} {rng.choice(['> 1', '= 0', '<= 0.3', '>= amount'])}"
+        other = _condition(rng, below(level, flags), 0)
+        return [(("and", who, rng.choice([test, ("not", test), ("or", other, test)])), conclusion)]
+    if kind == "mixes":
+        test = Expressions(rng, level + 1, ["?n"]).condition()
+        return [(("and", "?x weighs ?n", rng.choice([test, ("not", test)])), conclusion)]
+    again = rng.choice(["?n + 0.1", "round(?n * amount, 2)", f"?n - floor(n{level})"])
+    binds = ("bind", "?n", total), ("bind", "?m", again)
+    owes = f"?x owes{level} ?m"
+    return [(("and", who, *binds), owes), (("and", ("compare", "?m > 0.3"), owes), conclusion)]
+
+
+def _with_data(rng, case, family):
+    inputs, lets = random_inputs(rng), []
+    for level in range(1, LEVELS):
+        counts = [f"count([{each}])" for each in below(level, traits, "?other")]
+
+        def premise(level=level):
+            if family == "counting" and rng.random() < 0.3:
+                return (
+                    "and",
+                    rng.choice(below(level, traits, "?x")),
+                    ("test", f"{rng.choice(TOTALS)} > 0"),
+                )
+            return _data_premise(rng, level, level)
+
+        lets += random_lets(rng, level, premise, counts[:1] if family == "counting" else ())
+    action = "watch: IF n1 > 1 THEN ASSERT the desk was told" * (rng.random() < 0.2)
+    data = random_data(rng, inputs)
+    return case._replace(inputs=tuple(inputs), lets=tuple(lets), data=data, action=action)
 
 
 def _comparison(rng, texts=COMPARISONS):

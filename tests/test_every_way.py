@@ -9,10 +9,11 @@ import reference
 from explained import reply
 from pytest import approx
 from random_cases import ASKED, CERTAINTIES, CONCLUDED, FAMILIES, SOURCES, random_case, random_facts
+from random_data import TIER_SENTENCES, as_record, random_data
 from reference import voice
 
 import credent
-from credent.events import Firing
+from credent.events import Firing, ValueDecided
 from credent.review import replay
 
 
@@ -31,7 +32,8 @@ def given(facts, rules, folder):
 def consulted(case, folder, **options):
     rules = credent.parse(case.text())
     facts = given(case.facts, rules, folder)
-    return credent.consult(rules, facts, threshold=case.threshold, **options)
+    data = as_record(case.data) if case.inputs else None
+    return credent.consult(rules, facts, data=data, threshold=case.threshold, **options)
 
 
 def assert_certainties(certainty_of, case):
@@ -40,8 +42,21 @@ def assert_certainties(certainty_of, case):
     assert {each: certainty_of(each) for each in statements} == close(expected)
 
 
+def assert_outputs(outputs, case):
+    def near(value):
+        return approx(value, rel=1e-12, abs=1e-9) if isinstance(value, float) else value
+
+    assert outputs == {name: near(value) for name, value in case.meaning().outputs().items()}
+
+
+def assert_engine(engine, case):
+    assert_outputs(engine.outputs, case)
+    assert_certainties(engine.certainty, case)
+
+
 def assert_result(result, case):
     meaning = case.meaning()
+    assert_outputs(result.outputs, case)
     assert dict(result) == close(meaning.conclusions())
     assert len(result) == len(meaning.conclusions())
     assert {str(each.statement) for each in result.contradictions} == meaning.contradicted()
@@ -66,10 +81,12 @@ class Steps:
     """Adds up the contributions that a listener hears of."""
 
     def __init__(self):
-        self.standing = {}
+        self.standing, self.outputs = {}, {}
 
     def record(self, events):
         for each in events:
+            if isinstance(each, ValueDecided):
+                self.outputs[each.name] = each.value
             if isinstance(each, Firing):
                 change = -each.contribution if each.withdrawn else each.contribution
                 statement = str(each.conclusion)
@@ -90,11 +107,43 @@ def tell(engine, told, cf):
     engine.tell(statement, cf, source=source)
 
 
+def random_changes(rng, case, may_lack):
+    """New values for a few inputs, and None for those that are withdrawn."""
+    data, optional = (
+        random_data(rng, case.inputs),
+        {i.name for i in case.inputs if not i.is_required},
+    )
+    names = rng.sample(sorted(data), 3)
+    return {
+        n: None if (may_lack or n in optional) and rng.random() < 0.2 else data[n] for n in names
+    }
+
+
+def with_inputs(case, changes):
+    """Giving a `one of` replaces what its sentences were told without a source."""
+    data = {name: value for name, value in (case.data | changes).items() if value is not None}
+    replaced = TIER_SENTENCES if "tier" in changes else ()
+    return case._replace(
+        data=data, facts={t: cf for t, cf in case.facts.items() if t not in replaced}
+    )
+
+
+def with_a_let_moved_last(engine, case, rng):
+    let = rng.choice(case.lets)
+    # A name that other rules read must keep a rule.
+    if sum(each.output == let.output for each in case.lets) == 1:
+        return case
+    engine.remove_rules(let.name)
+    engine.add_rules(reference.lets_as_text([let]))
+    return case._replace(lets=(*(each for each in case.lets if each != let), let))
+
+
 def live(engine, case, rng, steps):
     """Changes the engine at random, reads it now and then, and gives the case that it ends as."""
     statements, spare = case.mentioned(), []
     for _ in range(steps):
-        deed = rng.choice(["tell", "tell", "many", "forget", "read", "run", "remove", "add"])
+        deeds = ["tell", "tell", "many", "forget", "read", "run", "remove", "add"]
+        deed = rng.choice(deeds + ["give", "give", "read", "move"] * bool(case.inputs))
         statement, source = rng.choice(statements), rng.choice([None, None, None, *SOURCES])
         if deed == "tell":
             told, cf = (statement, source) if source else statement, rng.choice(CERTAINTIES)
@@ -109,7 +158,13 @@ def live(engine, case, rng, steps):
             engine.forget(statement, source=source)
             case = case._replace(facts=without(case.facts, statement, source))
         elif deed == "read":
-            assert_certainties(engine.certainty, case)
+            assert_engine(engine, case)
+        elif deed == "give":
+            changes = random_changes(rng, case, may_lack=True)
+            engine.set_inputs(rng.choice([dict, as_record])(changes))
+            case = with_inputs(case, changes)
+        elif deed == "move":
+            case = with_a_let_moved_last(engine, case, rng)
         elif deed == "run":
             engine.run()
         elif deed == "remove" and len(case.rules) > 1:
@@ -128,6 +183,7 @@ def started(case, **options):
     rules = credent.parse(case.text())
     engine = credent.KnowledgeEngine(rules, threshold=case.threshold, strict=False, **options)
     engine.reset()
+    engine.set_inputs(case.data or {})
     for told, cf in case.facts.items():
         tell(engine, told, cf)
     return engine
@@ -140,6 +196,7 @@ def by_consulting(case, rng, folder):
 def by_listening(case, rng, folder):
     steps, meaning = Steps(), case.meaning()
     assert_result(consulted(case, folder, listener=steps), case)
+    assert_outputs(steps.outputs, case)
     for statement in {*steps.standing, *meaning.conclusions()}:
         total = sum(each.amount for each in meaning.evidence(statement) if each.rule)
         assert steps.standing[statement] == close(float(total)), statement
@@ -147,9 +204,9 @@ def by_listening(case, rng, folder):
 
 def by_an_engine(case, rng, folder):
     engine = started(case, listener=rng.choice([None, Steps()]))
-    assert_certainties(engine.certainty, case)
+    assert_engine(engine, case)
     case = live(engine, case, rng, 20)
-    assert_certainties(engine.certainty, case)
+    assert_engine(engine, case)
     assert_proofs(engine, case)
 
 
@@ -183,11 +240,16 @@ def by_supposing(case, rng, folder):
     changed = rng.sample(case.mentioned(), min(3, len(case.mentioned())))
     changed = [s for s in changed if all((s, each) not in case.facts for each in SOURCES)]
     before = case._replace(facts=case.facts | random_voices(rng, changed))
+    other = random_changes(rng, case, may_lack=False) if case.inputs else {}
+    other.pop("tier", None)
+    before = with_inputs(before, other) if other else before
+    data = {name: case.data.get(name) for name in other} or None
     result, engine = consulted(before, folder), started(before)
     for subject in (result, engine):
-        assert_result(credent.what_if(subject, {s: case.facts.get(s) for s in changed}), case)
+        facts = {s: case.facts.get(s) for s in changed}
+        assert_result(credent.what_if(subject, facts, data=data), case)
     assert_result(result, before)
-    assert_certainties(engine.certainty, before)
+    assert_engine(engine, before)
 
 
 def random_voices(rng, statements):
@@ -235,9 +297,9 @@ def by_resuming(case, rng, folder):
     with credent.Trail(log, detail=detail) as trail, started(case, audit=trail) as engine:
         case = live(engine, case, rng, rng.choice([0, 8]))
     with credent.resume(log) as engine:
-        assert_certainties(engine.certainty, case)
+        assert_engine(engine, case)
         case = live(engine, case, rng, 5)
-        assert_certainties(engine.certainty, case)
+        assert_engine(engine, case)
     found = replay(log)
     assert (found.ok, found.differences, dict(found.unchecked)) == (True, (), {})
 
@@ -270,5 +332,5 @@ def test_every_way_of_getting_an_answer_agrees_with_the_reference(way, cases, tm
             way(case, random.Random(seed), folder)
         except Exception:
             facts = reference.facts_as_text(case.facts)
-            print(f"# seed {seed}, threshold={case.threshold}\n{case.text()}{facts}")
+            print(f"# seed {seed}, threshold={case.threshold}\n{case.text()}{facts}# {case.data}")
             raise

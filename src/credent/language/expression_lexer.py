@@ -41,7 +41,7 @@ _LEXEME = {
 _HEAD = re.compile(r"[\w.]+")
 _ITEM = re.compile(r"\b(?ai:for)\s+(\w+)\s")
 _AFTER_AN_OPERAND = frozenset({"and", "or", "not", "in", "for", "if"})
-_OPERAND_FOLLOWS = re.compile(rf"\s*[\w(?{HIDDEN}]")
+_OPERAND_FOLLOWS = re.compile(rf"\s*[-−–.\w(?{HIDDEN}]")
 _OPEN_FOLLOWS = re.compile(r"\s*\(")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 from credent.errors import CredentError
@@ -40,6 +40,8 @@ from credent.values.operations import AGGREGATES, FUNCTIONS
 
 #: Arithmetic and relational operators in one expression.
 MAX_OPERATORS = 100
+
+_LARGEST_MIDDLE = 500
 
 _OPERATORS = frozenset({"RELATION", "PLUS", "MINUS", "TIMES", "POWER", "NOT"})
 SPELLINGS = {
@@ -166,9 +168,10 @@ class _Builder:
         is_equality = {"==", "!="}.issuperset(signs)
         sides = self._alike(parts[::2]) if is_equality else [*map(self.expression, parts[::2])]
         links = [Comparison(*link) for link in zip(signs, sides, sides[1:])]
-        if any(isinstance(e, Comparison) for side in sides[1:-1] for e in subexpressions(side)):
-            cause = f"the middle of the chain in {self._span} holds a comparison of its own"
-            raise self._span.error(cause, "join comparisons with AND")
+        # Each middle stands in two links, so chains inside chains would double at each level.
+        if any(any(islice(subexpressions(side), _LARGEST_MIDDLE, None)) for side in sides[1:-1]):
+            cause = f"the middle of the chain in {self._span} is too large"
+            raise self._span.error(cause, "give it a LET of its own")
         if not (self._declared or self._has_calls or all(map(variables_in, links))):
             cause = f"each link of {self._span} needs a variable"
             raise self._span.error(cause, "join comparisons with AND")
@@ -261,7 +264,9 @@ class _Builder:
             raise self._span.error(f"{word} is neither a number nor a date", hint)
         declare = "declare it with INPUT or LET, or put it in quotes if it is text"
         meant = did_you_mean(word, declared.names.values())
-        raise self._span.error(f'unknown name "{word}"', meant or declare)
+        raise self._span.error(
+            f'unknown name "{word}"', f"{meant} Or {declare}" if meant else declare
+        )
 
     def _sign(self, token: Any) -> str:
         return SPELLINGS.get(self._text(token), self._text(token))
