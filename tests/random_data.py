@@ -56,7 +56,7 @@ def as_record(data):
 
 
 class Expressions:
-    """Well-typed expressions that cannot fail. Below a `level`, each has the LETs `n` and `word`."""
+    """Well-typed expressions that cannot fail. They read the LETs below a `level`."""
 
     def __init__(self, rng, level, numbers=()):
         self._pick, self._rng = rng.choice, rng

@@ -100,7 +100,7 @@ def as_word(value: Any) -> str:
 
 
 class Evaluator:
-    """`named` gives an input or a LET, or raises KeyError. `said` gives the bindings of statements."""
+    """`named` gives a name's value, or raises KeyError. `said` gives what fits a sentence."""
 
     def __init__(
         self,
