@@ -23,23 +23,17 @@ def load(folder, **tables):
     return credent.load(*(folder / f"{name}.csv" for name in tables))
 
 
-@pytest.mark.parametrize(
-    ("zone", "weight", "total", "express", "carrier", "fee"),
-    [
-        ("home", 31, 99, False, "none", None),
-        ("home", 5, 50, False, "post", 0),
-        ("home", 2, 49, False, "post", 3.9),
-        ("europe", 3, 99, False, "post", 7.35),
-        ("home", 3, 99, True, "courier", 17.6),
-        ("world", 3, 99, True, "air mail", 32.5),
-    ],
-)
-def test_the_first_row_that_fits_gives_all_its_outputs(zone, weight, total, express, carrier, fee):
-    data = {"zone": zone, "weight": weight, "order": {"total": total}, "express": express}
-    assert outputs(credent.load(RULESETS / "shipping.csv"), **data) == {
-        "carrier": carrier,
-        "fee": fee,
-    }
+def test_the_shipped_table_has_cases_that_pass_and_fire_every_row():
+    report = credent.run_cases(credent.load(RULESETS / "shipping.csv"), RULESETS / "shipping.cases")
+    assert (report.passed, report.never_fired) == (True, ())
+
+
+def test_the_first_row_that_fits_gives_all_its_outputs(tmp_path):
+    rules = load(
+        tmp_path, fees="IF age,LET status,LET fee / < 18,declined, / -,approved,5 / 1,odd,9"
+    )
+    assert outputs(rules, age=1) == {"status": "declined", "fee": None}
+    assert outputs(rules, age=18) == {"status": "approved", "fee": 5}
 
 
 def test_a_row_has_its_name_reason_and_place(tmp_path):
