@@ -140,3 +140,21 @@ def test_a_files_answers_survive_a_worker_that_is_killed(client, tmp_path, monke
     )
     assert pandas.read_csv(output)["fan runs"].tolist() == [0] * 31 + [0.5] * 29
     assert int(mark.read_text()) != os.getpid()
+
+
+def test_workers_give_the_outputs_and_columns_that_were_found_beforehand(client, tmp_path):
+    rules, cases, out = tmp_path / "r.rules", tmp_path / "in.jsonl", tmp_path / "out.csv"
+    rules.write_text(
+        "INPUT a.n: number\nINPUT a.at: time\nIF ?m = a.n + 1 THEN next is ?m\nLET t = a.at + 1"
+    )
+    cases.write_text(
+        "".join(f'{{"a": {{"n": {n}, "at": "2026-01-0{n}T09:00Z"}}}}\n' for n in (1, 2))
+    )
+    assert score(client, rules, cases, "-o", out).exit_code == 0
+    assert out.read_text().splitlines() == [
+        "t,next is 2,next is 3",
+        "2026-01-02T09:00:00+00:00,1,0",
+        "2026-01-03T09:00:00+00:00,0,1",
+    ]
+    frame = lazy({"a.n": [1, 2], "a.at": ["2026-01-01T09:00"] * 2}, 2)
+    assert credent.score(credent.load(rules), frame).compute()["next is 3"].tolist() == [0, 1]

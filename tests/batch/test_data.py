@@ -185,6 +185,8 @@ def test_a_number_is_what_it_prints_as():
         "d": [Decimal("19.99")],
     }
     assert scored(rules, columns) == [{"x": 20.29}]
+    half = pandas.DataFrame({"a": [0.2]}, dtype="float16")
+    assert scored("INPUT a: number\nLET x = a", half, pandas.DataFrame) == [{"x": 0.2}]
 
 
 def test_a_number_that_its_column_would_change_is_refused():
@@ -204,6 +206,14 @@ def test_a_column_of_ids_may_have_the_name_of_a_record():
 def test_an_input_that_is_passed_through_is_still_read():
     rules = "INPUT a: number {default 1}\nLET b = a * 2"
     assert scored(rules, {"a": [5]}, ids="a") == [{"a": 5, "b": 10}]
+
+
+def test_an_input_that_is_the_index_is_read():
+    rules = credent.parse("INPUT a: number {default 1}\nLET b = a * 2")
+    cases = pandas.DataFrame({"a": [5], "id": ["x"]}).set_index("a")
+    lazy = credent.score(rules, dask.dataframe.from_pandas(cases, npartitions=1))
+    for scores in (credent.score(rules, cases), lazy.compute()):
+        assert scores.to_dict("index") == {5: {"id": "x", "b": 10}}
 
 
 def test_an_input_with_a_default_or_a_line_in_the_rules_needs_no_column():

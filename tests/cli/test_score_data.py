@@ -90,6 +90,12 @@ def test_a_required_input_without_a_column_is_refused_though_there_is_no_row():
     )
 
 
+def test_an_empty_row_is_refused_only_where_cases_are_known_by_their_position():
+    rules = "INPUT x: number\nINPUT z: number\nLET y = x"
+    assert "if it is empty, delete it" in refusal(rules, "x,z\n1,2\n,\n")
+    assert rows(rules, "id,x,z\na,1,2\n,,\n") == [{"id": "a", "y": 1}]
+
+
 def test_a_valid_case_is_not_taken_for_units_or_a_footer():
     rules = "INPUT x: text\nINPUT n: number {optional}\nLET y = x"
     found = rows(rules, "x,n,id\nNA,,\na,1,c1\nTotal,2,\n")

@@ -15,7 +15,7 @@ from credent.batch.grounding import (
     check_count,
     possible_conclusions,
 )
-from credent.batch.heading_typos import names_the_case
+from credent.batch.heading_typos import names_the_case, with_way_out
 from credent.batch.headings import AmbiguousColumn, Columns, sentence_column
 from credent.batch.input_columns import InputColumns
 from credent.batch.output_columns import KindsMet, OutputColumns
@@ -24,7 +24,7 @@ from credent.batch.value_columns import ValueColumn, ValueReader
 from credent.compiler.program import Program, compiled
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import own_changes
-from credent.errors import CredentError
+from credent.errors import CredentError, InvalidInput
 from credent.model.conditions import comparisons_in
 from credent.model.expressions import constants_in
 from credent.model.rules import Ruleset, expressions_of
@@ -43,6 +43,11 @@ from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Floats
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.values.cells import is_blank
 from credent.values.kinds import shown
+
+#: The facts of a row.
+_Case = list[tuple[Location, float]]
+
+_IF_EMPTY = "this row gives nothing: if it is empty, delete it"
 
 
 class Survey(NamedTuple):
@@ -179,15 +184,21 @@ class CertaintyScorer:
         for column, (case, record) in enumerate(rows):
             if (outcome := self._in_one_line(case, record, options)) is None:
                 with batch.blaming(column):
-                    changes = [FactChange(*location, cf) for location, cf in case]
-                    session = Session(self._program, options)
-                    facts = Inspector(run_case(session, changes, data=record or None))
-                    found = sorted(str(each.statement) for each in facts.contradictions())
-                    outcome = _Outcome(facts.certainty, facts.conclusions(), found, facts.outputs())
+                    outcome = self._in_a_session(case, record, options)
             yield outcome
 
+    def _in_a_session(self, case: _Case, record: dict[str, Any], options: Options) -> _Outcome:
+        changes = [FactChange(*location, cf) for location, cf in case]
+        try:
+            session = run_case(Session(self._program, options), changes, data=record or None)
+        except InvalidInput as error:
+            raise error if case or record else with_way_out(error, _IF_EMPTY) from None
+        facts = Inspector(session)
+        found = sorted(str(each.statement) for each in facts.contradictions())
+        return _Outcome(facts.certainty, facts.conclusions(), found, facts.outputs())
+
     def _in_one_line(
-        self, case: list[tuple[Location, float]], record: dict[str, Any], options: Options
+        self, case: _Case, record: dict[str, Any], options: Options
     ) -> _Outcome | None:
         """None where `consult` too needs a session."""
         program, texts = self._program, self._program.vocabulary.proposition_texts
@@ -216,7 +227,7 @@ class CertaintyScorer:
         given = {*chosen, *program.inputs.among(program.ruleset.facts)}
         self.input_columns.check([each for each in headings if not columns[each]], given)
 
-    def _cases(self, batch: CaseBatch) -> Iterator[list[tuple[Location, float]]]:
+    def _cases(self, batch: CaseBatch) -> Iterator[_Case]:
         """The facts of each row."""
         sentences = list(self._sentences(batch))
         values = [iter(reader.answers(batch)) for reader in self._readers.values()]

@@ -13,8 +13,10 @@ import pyarrow as pa
 from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe
 
 from credent.batch.contradictions import Contradictions, ContradictionWarning
+from credent.batch.input_names import InputNames
 from credent.batch.scores import ScoreOptions, Scores
 from credent.batch.scoring import Scoring
+from credent.compiler.program import compiled
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.tabular.arrow.batches import CaseBatch, Cell, TableOrigin
@@ -26,6 +28,8 @@ _FRAME = TableOrigin("the frame")
 def score_frame(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any) -> Any:
     if isinstance(frame, (nw.DataFrame, nw.LazyFrame)):
         return nw.from_native(score_frame(ruleset, frame.to_native(), settings, audit))
+    if is_dask_dataframe(frame) or is_pandas_dataframe(frame):
+        frame = _with_indexed_inputs(ruleset, frame)
     if is_dask_dataframe(frame):
         return _score_lazily(ruleset, frame, settings, audit)
     if isinstance(frame, pa.Table):
@@ -36,6 +40,23 @@ def score_frame(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any
     )
     # The warning points at the line that called `score`.
     return _scored(scoring, frame, _FRAME, audit, partial(warnings.warn, stacklevel=4))
+
+
+def _with_indexed_inputs(ruleset: Ruleset, frame: Any) -> Any:
+    """An input that was made the index is read as a column."""
+    if not isinstance(ruleset, Ruleset) or not ruleset.inputs:
+        return frame
+    inputs, is_lazy = compiled(ruleset).inputs, is_dask_dataframe(frame)
+    named, index = InputNames(inputs).named, (frame._meta if is_lazy else frame).index
+    lacking = inputs.top.keys() - {named(str(each)) for each in frame.columns}
+    levels = [each for each in index.names if isinstance(each, str) and named(each) in lacking]
+
+    def widened(part: Any) -> Any:
+        return part.assign(**{each: part.index.get_level_values(each) for each in levels})
+
+    if not levels:
+        return frame
+    return frame.map_partitions(widened, meta=widened(frame._meta)) if is_lazy else widened(frame)
 
 
 def _score_lazily(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any) -> Any:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED
-from credent.errors import CredentError
+from credent.errors import CredentError, InvalidInput
 from credent.knowledge_tables.headings import Topic, read_heading
 from credent.model.statements import Statement, Variable, fold, spell, tidy, tokenize
 from credent.tabular.cells import is_code
@@ -101,7 +101,8 @@ def near_miss(match: str) -> CredentError:
 
 def with_way_out(error: CredentError, way: str = _PASS_IT_THROUGH) -> CredentError:
     """The error, with one more line in its hint."""
-    return CredentError(error.cause, hint="\n  ".join(filter(None, (error.hint, way))))
+    kind = InvalidInput if isinstance(error, InvalidInput) else CredentError
+    return kind(error.cause, hint="\n  ".join(filter(None, (error.hint, way))))
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -14,6 +15,7 @@ from credent.errors import CredentError
 from credent.tabular.arrow.batches import CaseBatch
 from credent.values.kinds import ANY, DATE, NUMBER, TEXT, TIME, YES_NO, as_text, kind_of_value
 
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _ZONED = "time with a zone"
 _TYPES = {
     NUMBER: pa.float64(),
@@ -102,7 +104,9 @@ def _fitted(value: Any, kind: pa.DataType, is_computed: bool) -> Any:
     if kind.num_fields:
         return {each.name: _fitted(value[each.name], each.type, is_computed) for each in kind}
     if kind.id == _TYPES[TEXT].id:
-        return value if isinstance(value, str) else as_text(value)
+        if _HALF_A_CHARACTER.search(text := value if isinstance(value, str) else as_text(value)):
+            raise CredentError("holds half of a character, which no column of text can")
+        return text
     if type(value) is int:
         if float(value) != value and not is_computed:
             hint = "if it is an id, declare it as text"

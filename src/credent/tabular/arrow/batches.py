@@ -34,6 +34,8 @@ Cell = str | int | float
 _GLANCE = 1000
 #: Beyond these places, a certainty's digits are within the tolerance of every comparison.
 _PLACES = 10
+#: Before version 20, PyArrow gives a map only as a list of pairs, which is refused as a record.
+_MAPS = {"maps_as_pydicts": "strict"} if int(pa.__version__.partition(".")[0]) >= 20 else {}
 
 
 class TableOrigin(NamedTuple):
@@ -130,16 +132,18 @@ class CaseBatch:
         column = self._wrapped.get_column(heading)
         if heading in self.origin.encoded:
             return [cell and json.loads(cell) for cell in column.to_list()]
-        is_objects = is_pandas_dataframe(self.frame) and self.frame[heading].dtype == object
-        if is_objects or column.dtype == nw.Object:
+        if is_pandas_dataframe(self.frame):
+            if str((own := self.frame[heading]).dtype).startswith(("object", "float16", "Sparse")):
+                return list(own.to_numpy())
+        elif column.dtype == nw.Object:
             return column.to_list()
         try:
             cells = given = column.to_arrow()
             for wider in (pa.string(), pa.float64()):
                 # By its digits, since the float32 that prints as 0.2 is 0.20000000298 as a float.
                 cells = cells.cast(_widened(given.type, wider))
-            return _with_dictionaries(cells.to_pylist(), cells.type)  # type: ignore[no-any-return]
-        except (pa.ArrowException, ValueError, OverflowError):
+            return cells.to_pylist(**_MAPS)  # type: ignore[no-any-return]
+        except (pa.ArrowException, ValueError, OverflowError, KeyError):
             cause = f"its values cannot be read: their type is {column.dtype}"
             raise self.origin.error(None, heading, CredentError(cause)) from None
 
@@ -241,11 +245,6 @@ def _widened(kind: pa.DataType, wider: pa.DataType) -> pa.DataType:
 
 def _is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, (pa.ListType, pa.LargeListType, pa.FixedSizeListType))
-
-
-def _with_dictionaries(cells: list[Any], kind: pa.DataType) -> Any:
-    """PyArrow gives a map as a list of pairs."""
-    return [(cell and dict(cell)) or None for cell in cells] if pa.types.is_map(kind) else cells
 
 
 def as_text(cells: Any) -> pa.Array:
