@@ -1,5 +1,6 @@
 """Cases for the tests of explanations, and a witness who answers from a list of facts."""
 
+import json
 import random
 from pathlib import Path
 
@@ -23,6 +24,11 @@ RECURSIONS = [
 def shipped(name, **options):
     rules = credent.load(RULESETS / f"{name}.rules")
     return credent.consult(rules, credent.load_facts(RULESETS / f"{name}.facts", rules), **options)
+
+
+def claims(**options):
+    record = json.loads((RULESETS / "claim.json").read_text("utf-8"))
+    return credent.consult(credent.load(RULESETS / "claims.rules"), data=record, **options)
 
 
 def paths(name):
@@ -103,11 +109,11 @@ def reply(question, facts):
     return found
 
 
-def questions(interview, facts):
-    """Answers every question from the facts, and gives the questions in order."""
+def questions(interview, facts, record=None):
+    """Answers every question from the facts and the flat record, and gives the questions in order."""
     asked = []
     while question := interview.question:
         asked.append(question.statement)
         new = {each: cf for each, cf in facts.items() if each not in interview.answers}
-        interview.answer(reply(question, new))
+        interview.answer(record.get(question.statement) if question.input else reply(question, new))
     return asked

@@ -1,4 +1,4 @@
-"""`credent ask`: a consultation that asks for the facts that it needs."""
+"""`credent ask`: a consultation that asks for the facts and inputs that it needs."""
 
 from __future__ import annotations
 
@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import credent
-from credent.cli import options
-from credent.cli.run import outcome_as_data
+from credent.cli import ask_inputs, options
+from credent.cli.run import outcome_as_data, output_lines
 from credent.cli.terminal import Exit, exit_if, paint, print_json, print_lines, safe
+from credent.compiler.program import compiled
 from credent.errors import CredentError
+from credent.model.expressions import spell_value
+from credent.model.rules import Ruleset
 from credent.values.terms import fold_term, term_for
 
 if TYPE_CHECKING:
@@ -31,7 +34,7 @@ _HELP_WITH_VALUES = 'Give a value, such as 39, or several with certainties: Mike
 @click.command("ask", short_help="Work back from a goal, asking for the facts that it needs.")
 @options.input_options
 @click.option(
-    "--goal", metavar="SENTENCE", help="What to decide. Default: the rules' final conclusions."
+    "--goal", metavar="GOAL", help="A sentence or a LET. Default: all LETs and final conclusions."
 )
 @options.threshold_option
 @options.strict_option
@@ -43,67 +46,83 @@ _HELP_WITH_VALUES = 'Give a value, such as 39, or several with certainties: Mike
 )
 @options.json_option
 def command(inputs: options.Inputs, resume: bool, as_json: bool, **settings: Any) -> None:
-    """Work back from a goal through RULES, and ask only for facts that can still change it.
+    """Work back from a goal through RULES, and ask only for facts and inputs that can still change it.
 
-    Answers come from the terminal or a pipe, one a line. What FACTS tell is not asked. The end
+    Answers come from the terminal or a pipe, one a line. What is given is not asked. The end
     of input or Ctrl-C gives what is known so far. CALLs are never made.
 
     \b
     Examples:
       credent ask rulesets/football.rules
       credent ask rulesets/car_theft.rules --goal "Mike is guilty" --audit trail.jsonl
+      credent ask rulesets/claims.rules --goal route --set policy.started=2026-03-01
     """
-    if options.STANDARD_INPUT in (inputs.rules, *inputs.facts):
+    if options.STANDARD_INPUT in (inputs.rules, *inputs.facts, inputs.data):
         raise CredentError('standard input carries the answers, so "-" cannot name a file')
     ruleset, given = options.load_inputs(inputs)
+    settings["data"] = options.load_data(inputs, ruleset, given, whole=False)
     if resume and settings["audit"] is not None:
         interview = credent.resume_interview(ruleset, given, **settings)
     else:
         interview = credent.Interview(ruleset, given, **settings)
     with interview, suppress(KeyboardInterrupt, EOFError):
         _Dialogue(interview, to_stderr=as_json).run()
-    _report(interview, as_json)
+    _report(interview, ruleset, as_json)
 
 
 class _Dialogue:
     def __init__(self, interview: Interview, to_stderr: bool) -> None:
         self._interview, self._to_stderr = interview, to_stderr
+        self._last: Question | None = None
         self._typed = sys.stdin is not None and sys.stdin.isatty()
         if isinstance(sys.stdin, io.TextIOWrapper):
             encoding = sys.stdin.encoding if self._typed else "utf-8-sig"
             sys.stdin.reconfigure(encoding=encoding, errors="replace")
 
     def run(self) -> None:
-        if answers := self._interview.answers:
+        answers, inputs = self._interview.answers, self._interview.inputs
+        if answers or inputs:
             self._say("Resuming with these answers (--fresh starts over):")
-            self._say(*(f"  {statement} = {cf:g}" for statement, cf in answers.items()))
-        if self._typed and self._interview.question:
-            self._say(*_HELP)
+            self._say(
+                *(f"  {name} = {spell_value(value)}" for name, value in inputs.items()),
+                *(f"  {statement} = {cf:g}" for statement, cf in answers.items()),
+            )
+        if self._typed and (first := self._interview.question):
+            self._say(*_HELP[1:] if first.input else _HELP)
         while question := self._interview.question:
             reply = self._ask(question)
-            if fold_term(reply) == "quit":
+            word = None if ask_inputs.is_choice(question.input, reply) else fold_term(reply)
+            if word == "quit":
                 return
             try:
-                self._handle(reply, question)
+                self._handle(reply, word, question)
             except CredentError as error:
                 self._say(*(f"  {line.strip()}" for line in str(error).split("\n")))
 
-    def _handle(self, reply: str, question: Question) -> None:
-        word = fold_term(reply)
+    def _handle(self, reply: str, word: str | None, question: Question) -> None:
         if word in ("why", "why?"):
             self._say(*([f"  {link}" for link in question.why()] or ["  it is the goal itself"]))
         elif word == "undo":
             self._interview.undo()
+        elif word in ("help", "?") and question.input:
+            self._say(*ask_inputs.help_for(question, question.input), _HELP[1])
         elif word in ("help", "?"):
             self._say(_HELP_WITH_VALUES if question.variables else _HELP[0], _HELP[1])
         elif "\ufffd" in reply:
             raise CredentError("this answer has bytes that are not text", hint="send it as UTF-8")
+        elif question.input:
+            self._interview.answer(ask_inputs.meant(question.input, reply))
         elif word:
             self._interview.answer(reply)
 
     def _ask(self, question: Question) -> str:
         wanted = " and ".join(f"?{name}" for name in question.variables)
         prompt = f"{question}: what is {wanted}?" if wanted else f"{question}?"
+        if question.input:
+            prompt = ask_inputs.prompt(question, question.input)
+            if question is not self._last and (menu := ask_inputs.menu(question.input)):
+                self._say(*menu)
+        self._last = question
         line = ""
         try:
             click.echo(f"{safe(prompt)} ", nl=False, err=self._to_stderr)
@@ -111,7 +130,8 @@ class _Dialogue:
         finally:
             # A terminal has shown the answer and ended the line. Anything else has done neither.
             if not (self._typed and line.endswith("\n")):
-                self._say("" if self._typed or len(line) > MAX_ANSWER else line.strip())
+                is_hidden = self._typed or question.is_private or len(line) > MAX_ANSWER
+                self._say("" if is_hidden else line.strip())
         if len(line) > MAX_ANSWER:
             raise CredentError(f"an answer is longer than {MAX_ANSWER:,} characters")
         if not line:
@@ -122,16 +142,22 @@ class _Dialogue:
         click.echo("\n".join(map(safe, lines)), err=self._to_stderr)
 
 
-def _report(interview: Interview, as_json: bool) -> None:
-    conclusions, result = interview.conclusions, interview.result
+def _report(interview: Interview, ruleset: Ruleset, as_json: bool) -> None:
+    conclusions, outputs, result = interview.conclusions, interview.outputs, interview.result
     finished, contradictions = interview.question is None, result.contradictions
     if as_json:
         answers = [{"statement": s, "cf": cf} for s, cf in interview.answers.items()]
         outcome = outcome_as_data(conclusions, result)
+        if ruleset.has_data:
+            is_private = compiled(ruleset).formulas.is_private
+            inputs = {n: value for n, value in interview.inputs.items() if not is_private(n)}
+            reasons = {name: result.reasons(name) for name in outputs}
+            outcome |= {"outputs": outputs, "reasons": reasons, "inputs": inputs}
         print_json({**outcome, "answers": answers, "finished": finished})
     else:
         verdicts = [f"{safe(s)}: {term_for(cf)} ({cf:.6f})" for s, cf in conclusions.items()]
         print_lines([""] if finished else ["", "Stopped early. On what is known so far:"])
-        print_lines([paint(v, bold=True) for v in verdicts] or ["No rule reached a conclusion."])
+        lines = [*output_lines(outputs, result), *(paint(v, bold=True) for v in verdicts)]
+        print_lines(lines or ["No rule reached a conclusion."])
         print_lines(map(safe, contradictions))
     exit_if(contradictions, Exit.CONTRADICTION)

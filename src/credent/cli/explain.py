@@ -12,24 +12,27 @@ from credent.cli import options, terminal
 from credent.cli.run import contradictions_as_data
 from credent.cli.terminal import Exit, column, exit_if, paint, print_json, print_lines, safe
 from credent.errors import CredentError
+from credent.model.expressions import spell_value
 from credent.runtime import no_calls
 from credent.values.terms import TERMS, read_certainty, term_for
 
 if TYPE_CHECKING:
-    from credent.explanation.scenarios import Move
+    from credent.explanation.scenarios import Move, OutputMove
     from credent.explanation.sensitivity import Lever
 
 
 @click.command("explain", short_help="Show how a conclusion was reached, and what would change it.")
 @options.input_options
-@click.option("--goal", metavar="SENTENCE", help="The statement to explain.")
+@click.option(
+    "--goal", metavar="SENTENCE", help="The statement or LET to explain. Default: every LET."
+)
 @click.option("--why-not", is_flag=True, help="Follow every rule that did not fire to its facts.")
 @click.option(
     "--what-if",
     "supposed",
     multiple=True,
     metavar="SENTENCE=CF",
-    help="Suppose that a fact were otherwise, and show what changes.",
+    help="Suppose another fact, or an input as NAME=VALUE, and show what changes.",
 )
 @click.option("--influence", "rank", is_flag=True, help="Rank the facts by their effect on it.")
 @click.option("--reach", "target", metavar="CF", help="List single changes that take it there.")
@@ -46,7 +49,7 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Show how RULES and FACTS give a goal its certainty, and why other rules did not fire.
+    """Show how RULES and FACTS give a goal its certainty or value, and why other rules did not fire.
 
     CALLs are never made. The exit status is 3 if a statement is contradicted.
 
@@ -55,6 +58,7 @@ def command(
       credent explain rulesets/car_theft.rules rulesets/car_theft.facts --goal "John is guilty"
       credent explain rulesets/car_theft.rules rulesets/car_theft.facts \\
           --goal "Mike is guilty" --what-if "Mike has an alibi=0.2" --influence --reach 0.8
+      credent explain rulesets/claims.rules --data rulesets/claim.json --goal route
     """
     from credent.explanation.subjects import misspelling_in
 
@@ -63,8 +67,10 @@ def command(
     with options.errors_at("--reach"):
         terms = {**TERMS, **dict(ruleset.terms)}
         wanted = None if target is None else read_certainty(target, terms)
-    result = credent.consult(ruleset, given, functions=no_calls(), **settings)
-    if goal is None and (why_not or rank or target is not None or not changed):
+    record = options.load_data(inputs, ruleset, given)
+    result = credent.consult(ruleset, given, data=record, functions=no_calls(), **settings)
+    wants_proof = goal is not None or why_not or not changed
+    if goal is None and (rank or target is not None or (wants_proof and not result.outputs)):
         example = next(iter(result), "SENTENCE")
         raise CredentError("there is no goal to explain", hint=f'name one: --goal "{example}"')
     # The same sections for programs and for people. Each section opens with an empty line.
@@ -73,20 +79,26 @@ def command(
     if changed:
         result = credent.what_if(result, changed)
         data["what_if"] = [move._asdict() for move in result.changes]
+        if result.outputs:
+            data["what_if_outputs"] = [move._asdict() for move in result.output_changes]
+            lines += _outputs_table(result.output_changes)
         lines += _changes_table(result.changes)
-    if goal is not None:
+    if wants_proof:
         with options.errors_at("--goal"):
             proof = credent.explain(result, goal, why_not=why_not)
         data = proof.as_data() | data
         lines += ["", *terminal.printable_tree(proof.lines())]
+    if goal is not None:
         if typo := misspelling_in(result.session, goal):
             lines += ["", safe('No fact mentions "{}". Did you mean "{}"?'.format(*typo))]
         if rank:
-            levers = credent.influence(result, goal)
+            with options.errors_at("--influence"):
+                levers = credent.influence(result, goal)
             data["influence"] = [lever._asdict() for lever in levers]
             lines += _influence_table(levers)
         if wanted is not None:
-            levers = credent.reach(result, goal, wanted)
+            with options.errors_at("--reach"):
+                levers = credent.reach(result, goal, wanted)
             data["reach"] = [lever._asdict() for lever in levers]
             lines += _reach_table(levers, proof.cf, wanted)
     if as_json:
@@ -94,6 +106,11 @@ def command(
     else:
         print_lines([*lines[1:], *terminal.section("Contradictions", result.contradictions)])
     exit_if(result.contradictions, Exit.CONTRADICTION)
+
+
+def _outputs_table(moves: Sequence[OutputMove]) -> list[str]:
+    rows = [(name, spell_value(now), spell_value(then)) for name, now, then in moves]
+    return _table(("Output", "now", "then"), rows, "No output would change.")
 
 
 def _changes_table(moves: Sequence[Move]) -> list[str]:

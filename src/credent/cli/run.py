@@ -100,7 +100,7 @@ def contradictions_as_data(result: credent.Result) -> list[dict[str, Any]]:
 
 def _report(result: credent.Result, calls: list[SkippedCall]) -> Iterator[str]:
     if result.outputs:
-        yield from _outputs(result)
+        yield from output_lines(result.outputs, result)
         yield from ["", *_table(result)] if result else ()
     else:
         yield from _table(result) if result else ["No rule reached a conclusion."]
@@ -116,8 +116,8 @@ def _reasons(result: credent.Result) -> dict[str, list[str]]:
     return {name: result.reasons(name) for name in result.outputs}
 
 
-def _outputs(result: credent.Result) -> Iterator[str]:
-    for name, value in result.outputs.items():
+def output_lines(outputs: Mapping[str, Any], result: credent.Result) -> Iterator[str]:
+    for name, value in outputs.items():
         yield terminal.safe(f"{name} = {spell_value(value)}")
         yield from (f"  - {terminal.safe(reason)}" for reason in result.reasons(name))
 

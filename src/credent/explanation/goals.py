@@ -66,6 +66,20 @@ class Goal:
         return str(Pattern(tuple(map(as_written, self.wording)), self.kind, self.fields))
 
 
+@frozen
+class ValueGoal:
+    """An input or a LET."""
+
+    name: str
+    is_ground = True
+
+    def __str__(self) -> str:
+        return self.name
+
+
+AnyGoal = Goal | ValueGoal
+
+
 class StatementIndex:
     """Finds the statements that fit a goal without a search. Each is a goal without variables."""
 

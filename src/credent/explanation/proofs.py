@@ -3,19 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from credent.errors import Place
 
 ConditionKind = Literal[
-    "statement", "not", "unknown", "known", "test", "and", "or", "some", "none", "every"
+    "statement", "not", "unknown", "known", "test", "ramp", "and", "or", "some", "none", "every"
 ]
 
 #: Where a statement's certainty comes from. A plain fact is present or absent. `untried` means
 #: that it was not evaluated, because another condition had failed.
-Basis = Literal["told", "concluded", "contradicted", "nothing", "present", "absent", "untried"]
+Basis = Literal[
+    "told", "input", "concluded", "contradicted", "nothing", "present", "absent", "untried"
+]
 
-Reason = Literal["unknown", "against", "threshold", "contradicted", "known", "false", "weightless"]
+Reason = Literal[
+    "unknown", "against", "threshold", "contradicted", "known", "false", "missing", "weightless"
+]
+
+
+class ValueRead(NamedTuple):
+    """An input, a LET, a variable or an aggregate, with the value that a rule found for it."""
+
+    name: str
+    #: None if it is missing or private, a long list, or a list of records. `text` says which.
+    value: Any
+    text: str
+    is_default: bool = False
+    #: The first statements under an aggregate, and whether there are others.
+    counted: tuple[Evaluation, ...] = ()
+    more: bool = False
 
 
 class Evaluation(NamedTuple):
@@ -30,12 +47,17 @@ class Evaluation(NamedTuple):
     basis: Basis | None = None
     #: The action rule that told the statement, or retracted it.
     action: str | None = None
+    #: What an expression read, or the input that tells the sentence of a choice.
+    values: tuple[ValueRead, ...] = ()
+
+    def walk(self) -> Iterator[Evaluation]:
+        """Itself, the conditions inside it, and the statements that it counted."""
+        yield self
+        for part in (*self.parts, *(each for read in self.values for each in read.counted)):
+            yield from part.walk()
 
     def statements(self) -> Iterator[Evaluation]:
-        if self.kind == "statement":
-            yield self
-        for part in self.parts:
-            yield from part.statements()
+        return (each for each in self.walk() if each.kind == "statement")
 
 
 class Contribution(NamedTuple):
@@ -52,6 +74,10 @@ class Contribution(NamedTuple):
     premise: Evaluation | None = None
     #: The action rule that told it.
     action: str | None = None
+    #: The rule's `{reason}`.
+    reason: str | None = None
+    #: The `one of` whose value told it.
+    input: str | None = None
 
 
 class Obstacle(NamedTuple):
@@ -84,3 +110,25 @@ class Step(NamedTuple):
     shares: tuple[tuple[str | None, float], ...] = ()
     #: The action rule that withdrew what was told.
     retracted_by: str | None = None
+
+
+class ValueStep(NamedTuple):
+    """One LET. The first of its rules that holds gives the value."""
+
+    output: str
+    #: As in `ValueRead`, but that a list is here whole.
+    value: Any
+    text: str
+    #: None if no rule gave it a value.
+    rule: str | None = None
+    place: Place | None = None
+    reason: str | None = None
+    #: None for the default.
+    premise: Evaluation | None = None
+    #: What stands after the `=`, with the values that it read.
+    expression: Evaluation | None = None
+    #: The rules that were tried before, and how many more of them are not listed.
+    did_not_fire: tuple[Miss, ...] = ()
+    unlisted: int = 0
+    #: The required inputs without which it has no value.
+    waits_for: tuple[str, ...] = ()

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from credent.compiler.derivations import Derivation
-from credent.compiler.ir import atoms
+from credent.compiler.ir import atoms, computed
 from credent.compiler.normalise import premise_of, scoped
 from credent.compiler.program import Program
 from credent.compiler.rule_plans import PlannedRule
-from credent.explanation.goals import Goal
+from credent.explanation.goals import AnyGoal, Goal, ValueGoal
 from credent.model.conditions import compared_by_size
+from credent.model.expressions import Expression, aggregates_in, names_in
 from credent.model.patterns import Pattern
-from credent.model.rules import Assert, Halt, Retract
+from credent.model.rules import Assert, Assignment, Halt, Retract
 from credent.model.statements import Variable
 from credent.model.unify import Bindings
 
@@ -54,6 +55,35 @@ class RuleIndex:
     def wanted(self, rule: PlannedRule, known: Bindings) -> Iterator[Goal]:
         """A goal for each sentence of a rule's premise."""
         return (Goal.of(atom.pattern, known, self._vocabulary) for atom in atoms(rule.premise))
+
+    def read_by(self, rule: PlannedRule, known: Bindings) -> Iterator[AnyGoal]:
+        """As `wanted`, with all that the rule's expressions read."""
+        yield from self.wanted(rule, known)
+        for node in computed(rule.premise):
+            yield from self.read_in(node.expression, known)
+        if isinstance(rule.rule, Assignment):
+            yield from self.read_in(rule.rule.expression, known)
+
+    def read_in(self, expression: Expression, known: Bindings) -> Iterator[AnyGoal]:
+        """The statements that it counts, and its inputs and LETs."""
+        for each in aggregates_in(expression):
+            yield Goal.of(each.pattern, known, self._vocabulary)
+        yield from (ValueGoal(self._program.inputs.root_of(n)) for n in names_in(expression))
+
+    def choices(self, name: str) -> list[Goal]:
+        """The sentences of a `one of`. Any other name has none."""
+        sentences = self._program.tables.choices.get(name, {}).values()
+        return [Goal.at(location, self._vocabulary) for location in sentences]
+
+    def choosing(self, goal: Goal) -> list[ValueGoal]:
+        """Each `one of` that tells a statement which fits the goal."""
+        names = dict.fromkeys(self._program.tables.chosen.get(goal.table, {}).values())
+        return [ValueGoal(name) for name in names if any(map(goal.covers, self.choices(name)))]
+
+    def is_about_a_choice(self, goal: Goal) -> bool:
+        """Whether it asks what a `one of` is."""
+        names = set(self._program.tables.chosen.get(goal.table, {}).values())
+        return any(self.choices(name)[0].terms[:2] == goal.terms[:2] for name in names)
 
     def is_quantity(self, goal: Goal) -> bool:
         """Whether a rule compares the size of each value that the goal leaves open."""

@@ -7,15 +7,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from credent.compiler.derivations import Derivation
 from credent.compiler.ir import all_of, conjuncts, free
 from credent.compiler.rule_plans import PlannedRule
 from credent.errors import CredentError
 from credent.experta_compat.facts import Belief
-from credent.explanation.goals import Goal, StatementIndex
+from credent.explanation.goals import AnyGoal, Goal, StatementIndex, ValueGoal
 from credent.explanation.rule_index import RuleIndex
 from credent.explanation.scenarios import FactKey, Scenario, distance
-from credent.explanation.subjects import Subject, session_in
+from credent.explanation.subjects import Subject, locate_goal, session_in
 from credent.model.unify import Bindings
 from credent.runtime import Inspector, Session
 from credent.values.terms import read_certainty
@@ -37,7 +36,10 @@ class Lever(NamedTuple):
 def influence(subject: Subject, goal: str | Belief, /, **parameters: Any) -> list[Lever]:
     """The told facts that bear on a goal, ranked by how far it moves without each."""
     trials = _Trials(subject, goal, parameters)
-    levers = [trials.lever(origin, None) for origin in trials.told]
+    levers = []
+    for origin in trials.told:
+        with suppress(CredentError):  # The rules may fail without it, as a mean of nothing does.
+            levers.append(trials.lever(origin, None))
     return sorted(levers, key=lambda each: (-distance(each.before, each.after), each.statement))
 
 
@@ -74,8 +76,9 @@ class _Trials:
     """The goal's certainty after one change at a time, worked out on a copy of the facts."""
 
     def __init__(self, subject: Subject, goal: str | Belief, parameters: dict[str, Any]) -> None:
-        _, _, self._sign = (session := session_in(subject)).read(goal, parameters)
-        self._location, self.scenario = session.locate(goal, parameters), Scenario.of(subject)
+        session, self.scenario = session_in(subject), Scenario.of(subject)
+        self._location = locate_goal(session, goal, parameters)
+        _, _, self._sign = session.read(goal, parameters)
         program = self.scenario.program
         self._vocabulary, self._rules = program.vocabulary, RuleIndex.of(program)
         self._session = self.scenario._replace(acts=False).run()
@@ -111,28 +114,41 @@ class _Trials:
         for goal in self._walk(self._all_but_one):
             if goal.is_ground and not self._rules.concluding(goal):
                 origin = FactKey(goal.location(self._vocabulary))
-                if origin.location not in told and self.is_graded(origin):
+                is_input = Inspector(self._session).input_behind(origin.location)
+                if origin.location not in told and self.is_graded(origin) and not is_input:
                     yield origin
 
     def _read(self, session: Session) -> float:
         return Inspector(session).certainty(self._location) * self._sign or 0.0
 
-    def _walk(self, ways: Callable[[Derivation, Bindings], list[Bindings]]) -> list[Goal]:
-        """The goal, and all the goals that it depends on."""
-        rules, goals = self._rules, [Goal.at(self._location, self._vocabulary)]
+    def _walk(self, ways: Callable[[PlannedRule, Bindings], list[Bindings]]) -> list[Goal]:
+        """The goal, and all the statements that it depends on, also through LETs and inputs."""
+        rules, decisions = self._rules, self.scenario.program.decisions
+        goals: list[AnyGoal] = [Goal.at(self._location, self._vocabulary)]
         met = set(goals)
         for goal in goals:
+            below: list[AnyGoal]
             uses: list[tuple[PlannedRule, Bindings]]
-            uses = [(r, way) for r, known in rules.concluding(goal) for way in ways(r, known)]
-            if self.scenario.acts and (actions := rules.changing(goal)):
+            if isinstance(goal, ValueGoal):
+                rows = decisions[goal.name].rows if goal.name in decisions else ()
+                below, uses = [*rules.choices(goal.name)], [(row, {}) for row in rows]
+            else:
+                # Telling one sentence of a `one of` ends its default, and so moves the others.
+                top = self.scenario.program.inputs.top
+                below = [
+                    each for each in rules.choosing(goal) if top[each.name].default is not None
+                ]
+                uses = [*rules.concluding(goal)]
+            uses = [(rule, way) for rule, known in uses for way in ways(rule, known)]
+            if self.scenario.acts and isinstance(goal, Goal) and (actions := rules.changing(goal)):
                 uses += actions + rules.halting
-            for rule, known in uses:
-                fresh = dict.fromkeys(g for g in rules.wanted(rule, known) if g not in met)
-                met.update(fresh)
-                goals += fresh
-        return goals
+            below += (each for rule, known in uses for each in rules.read_by(rule, known))
+            fresh = dict.fromkeys(each for each in below if each not in met)
+            met.update(fresh)
+            goals += fresh
+        return [goal for goal in goals if isinstance(goal, Goal)]
 
-    def _all_but_one(self, rule: Derivation, known: Bindings) -> list[Bindings]:
+    def _all_but_one(self, rule: PlannedRule, known: Bindings) -> list[Bindings]:
         """The values that all conditions but one give, so that the missing fact can be named."""
         parts, ways = conjuncts(rule.premise), [known]
         for missing in (part for part in parts if not known.keys() >= set(free(part))):

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
+from credent.compiler.schemas import Location
 from credent.compiler.vocabulary import Reading
 from credent.consultation import Result
 from credent.engine.knowledge_engine import KnowledgeEngine, session_of
-from credent.errors import CredentError
+from credent.errors import CredentError, UnknownStatement
 from credent.model.statements import with_not
 from credent.runtime import Inspector, Session
-from credent.values.near_misses import nearest
+from credent.values.near_misses import did_you_mean, nearest
 
 Subject = Result | KnowledgeEngine
 
@@ -22,6 +26,26 @@ def session_in(subject: Subject) -> Session:
     raise CredentError(cause, hint="credent.consult(rules, facts) gives a result")
 
 
+def is_output(session: Session, goal: object) -> bool:
+    return isinstance(goal, str) and goal in session.program.decisions
+
+
+def locate_goal(
+    session: Session, goal: Any, parameters: Mapping[str, Any] | None = None
+) -> Location:
+    """Where a statement is kept. What is none may have been meant as the name of a LET."""
+    try:
+        return session.locate(goal, parameters)
+    except UnknownStatement as error:
+        program = session.program
+        hint = did_you_mean(str(goal), program.decisions) or error.hint
+        if is_output(session, goal) or str(goal) in program.inputs.declared:
+            kind = "a LET" if is_output(session, goal) else "an input"
+            cause = f"{goal} is {kind}, so it has a value and no certainty"
+            raise UnknownStatement(cause, hint="name a statement") from None
+        raise UnknownStatement(error.cause, hint=hint) from None
+
+
 def worded(session: Session, reading: Reading) -> str:
     """A statement as results spell it, with its `is not` if it was asked for so."""
     table, key, sign = reading
@@ -32,6 +56,8 @@ def worded(session: Session, reading: Reading) -> str:
 
 def misspelling_in(session: Session, goal: str) -> tuple[str, str] | None:
     """A value of the goal that no fact has, and the one that it nearly spells."""
+    if is_output(session, goal):
+        return None
     (table, key), facts = session.locate(goal), Inspector(session)
     vocabulary = session.program.vocabulary
     if table not in vocabulary.sentences or facts.certainty((table, key)):

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import isclose
 
 from credent.errors import Place
-from credent.explanation.proofs import Contribution, Evaluation, Miss, Obstacle, Step
+from credent.explanation.proofs import (
+    Contribution,
+    Evaluation,
+    Miss,
+    Obstacle,
+    Step,
+    ValueRead,
+    ValueStep,
+)
 from credent.files import is_table_name
 from credent.values.terms import term_for
 
@@ -26,38 +34,51 @@ def short_figure(cf: float, sign: str = "") -> str:
     return f"{round(cf, places) or 0.0:{sign}.{places}f}"
 
 
-def lines(goal: Step, steps: Mapping[str, Step]) -> Iterator[str]:
-    roots = [goal]
-    # Where each statement that has been met is explained.
-    shown: dict[str, str] = {}
+def lines(
+    goals: Sequence[Step | ValueStep], steps: Mapping[str, Step], values: Mapping[str, ValueStep]
+) -> Iterator[str]:
+    roots = list(goals)
+    # Where each step that has been met is explained.
+    shown: dict[int, str] = {}
 
-    def subtree(step: Step, branch: str, indent: str, depth: int) -> Iterator[str]:
-        shown[step.statement] = "above"
+    def subtree(step: Step | ValueStep, branch: str, indent: str, depth: int) -> Iterator[str]:
+        shown[id(step)] = "above"
         yield branch + _heading(step)
-        rows = list(_rows(step))
+        rows = list(_rows(step) if isinstance(step, Step) else _value_rows(step))
         for (row, conditions), (to_row, under_row) in zip(rows, _branches(indent, len(rows))):
             yield to_row + row
-            named = (each.text for part in conditions for each in part.statements())
-            below = [steps[text] for text in dict.fromkeys(named) if text in steps]
+            below = list({id(each): each for each in _under(conditions, steps, values)}.values())
             for each, (to_step, under_step) in zip(below, _branches(under_row, len(below))):
-                if each.statement not in shown and depth >= MAX_DEPTH:
-                    shown[each.statement] = "below"
+                if id(each) not in shown and depth >= MAX_DEPTH:
+                    shown[id(each)] = "below"
                     roots.append(each)
-                if each.statement in shown:
-                    yield f"{to_step}{_heading(each)}, see {shown[each.statement]}"
+                if id(each) in shown:
+                    yield f"{to_step}{_heading(each)}, see {shown[id(each)]}"
                 else:
                     yield from subtree(each, to_step, under_step, depth + 1)
 
-    for root in roots:
-        yield from [] if root is goal else [""]
-        yield from subtree(root, "", "", 1)
+    for at, root in enumerate(roots):
+        if shown.get(id(root)) != "above":
+            yield from [""] if at else []
+            yield from subtree(root, "", "", 1)
+
+
+def _under(
+    conditions: Sequence[Evaluation], steps: Mapping[str, Step], values: Mapping[str, ValueStep]
+) -> Iterator[Step | ValueStep]:
+    for each in (each for condition in conditions for each in condition.walk()):
+        if each.kind == "statement" and each.text in steps:
+            yield steps[each.text]
+        yield from (values[read.name] for read in each.values if read.name in values)
 
 
 def _branches(indent: str, count: int) -> list[tuple[str, str]]:
     return [(f"{indent}├─ ", f"{indent}│  ")] * (count - 1) + [(f"{indent}└─ ", f"{indent}   ")]
 
 
-def _heading(step: Step) -> str:
+def _heading(step: Step | ValueStep) -> str:
+    if isinstance(step, ValueStep):
+        return _equation(step.output, step.value, step.text)
     if step.contradicted:
         return f"{step.statement}: contradicted (+1 meets -1, so it counts as 0)"
     return verdict(step.statement, step.cf)
@@ -72,14 +93,36 @@ def _rows(step: Step) -> Iterator[tuple[str, list[Evaluation]]]:
         yield f"by source: {', '.join(shares)}", []
     if step.retracted_by:
         yield f"retracted by the action {step.retracted_by}", []
-    for miss in step.did_not_fire:
-        yield _miss(miss), [obstacle.condition for obstacle in miss.obstacles]
+    yield from map(_miss_row, step.did_not_fire)
     if not (step.contributions or step.did_not_fire or step.retracted_by):
         yield "it was not told, and no inference rule concludes it", []
 
 
+def _value_rows(step: ValueStep) -> Iterator[tuple[str, list[Evaluation]]]:
+    if step.expression is not None:
+        value = _condition(step.expression)
+        how = f"{step.rule}  IF {_condition(step.premise)} THEN" if step.premise else "LET"
+        text = f"{how} {step.output} = {value}{_because(step.reason)}{_row_of(step.place)}"
+        yield text, [*filter(None, [step.premise]), step.expression]
+    elif step.waits_for:
+        yield f"it waits for {', '.join(step.waits_for)}", []
+    elif step.did_not_fire:
+        yield "none of its rules holds, and it has no default", []
+    else:
+        yield "the answers so far do not decide it", []
+    yield from map(_miss_row, step.did_not_fire)
+    if step.unlisted:
+        yield f"did not fire: {step.unlisted:,} more, which came no closer", []
+
+
+def _miss_row(miss: Miss) -> tuple[str, list[Evaluation]]:
+    return _miss(miss), [obstacle.condition for obstacle in miss.obstacles]
+
+
 def _contribution(each: Contribution) -> str:
     amount = short_figure(each.contribution, "+")
+    if each.input is not None:
+        return f"{amount}  from the input {each.input}"
     weight = "" if each.weight == 1.0 else f" × {each.weight:g}"
     if each.premise is None:
         tellers = filter(None, (each.source, each.action and f"the action {each.action}"))
@@ -89,7 +132,12 @@ def _contribution(each: Contribution) -> str:
     if each.premise.kind != "statement":
         premise += f" → {short_figure(each.premise.strength)}"
     source = "" if each.source is None else f" (source {each.source})"
-    return f"{amount}  {each.rule}  {premise} × {each.cf:g}{weight}{source}{_row_of(each.place)}"
+    notes = f"{source}{_because(each.reason)}{_row_of(each.place)}"
+    return f"{amount}  {each.rule}  {premise} × {each.cf:g}{weight}{notes}"
+
+
+def _because(reason: str | None) -> str:
+    return f'  "{reason}"' if reason else ""
 
 
 def _row_of(place: Place | None) -> str:
@@ -100,8 +148,11 @@ def _row_of(place: Place | None) -> str:
 def _condition(condition: Evaluation) -> str:
     if condition.kind == "statement":
         return f"{condition.text} ({_standing(condition)})"
+    if condition.kind == "ramp":
+        return condition.text + _with_values(condition, short_figure(condition.strength))
     if condition.kind == "test":
-        return condition.text if condition.strength > 0 else f"{condition.text} (false)"
+        outcome = "" if condition.strength > 0 else "false" if condition.strength else "unknown"
+        return condition.text + _with_values(condition, outcome)
     if condition.kind in _QUANTIFIERS:
         decided = "".join(f": {_condition(part)}" for part in condition.parts)
         return f"{_QUANTIFIERS[condition.kind]}({condition.text}{decided})"
@@ -114,7 +165,24 @@ def _condition(condition: Evaluation) -> str:
     return f"{condition.kind.upper()} {parts[0]}"
 
 
+def _with_values(condition: Evaluation, outcome: str = "") -> str:
+    notes = ", ".join(filter(None, [outcome, *map(_read, condition.values)]))
+    return f" ({notes})" if notes else ""
+
+
+def _read(read: ValueRead) -> str:
+    text = _equation(read.name, read.value, read.text) + " by default" * read.is_default
+    counted = ", ".join(map(_condition, read.counted)) + " and more" * read.more
+    return f"{text} from {counted}" if counted else text
+
+
+def _equation(name: str, value: object, text: str) -> str:
+    return f"{name} is {text}" if value is None else f"{name} = {text}"
+
+
 def _standing(statement: Evaluation) -> str:
+    if statement.basis == "input":
+        return f"{short_figure(statement.strength)}, from the input {_read(*statement.values)}"
     if statement.basis == "nothing":
         return f"retracted by the action {statement.action}" if statement.action else "no evidence"
     if statement.basis == "concluded":
@@ -138,9 +206,14 @@ def _obstacle(obstacle: Obstacle, threshold: float) -> str:
     reason, condition = obstacle
     if reason == "weightless":
         return "its cf or its source's weight is 0"
+    relation = "only equals" if isclose(condition.strength, threshold) else "is below"
+    if condition.kind == "ramp" and reason == "threshold":
+        return f"{_condition(condition)} {relation} the threshold {threshold:g}"
+    if condition.kind in ("test", "ramp"):
+        outcome = "is unknown" if reason == "missing" else "does not hold"
+        return f"{condition.text} {outcome}{_with_values(condition)}"
     if reason == "false":
-        text = condition.text if condition.kind == "test" else _condition(condition)
-        return f"{text} does not hold"
+        return f"{_condition(condition)} does not hold"
     statement = next(condition.statements())
     named, standing = f'"{statement.text}"', _standing(statement)
     negation = "NOT " if condition.kind == "not" else ""
@@ -149,7 +222,6 @@ def _obstacle(obstacle: Obstacle, threshold: float) -> str:
     if reason == "against":
         return f"the evidence is against {negation}{named} ({standing})"
     if reason == "threshold":
-        relation = "only equals" if isclose(condition.strength, threshold) else "is below"
         return f"{negation}{named} ({standing}) {relation} the threshold {threshold:g}"
     if reason == "known":
         return f"{named} is not unknown ({standing})"

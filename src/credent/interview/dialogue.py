@@ -1,30 +1,33 @@
-"""A consultation that asks for its facts, one question at a time."""
+"""A consultation that asks for its facts and inputs, one question at a time."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
+from credent.compiler.inputs import Given
 from credent.compiler.ir import atoms
 from credent.compiler.program import compiled
 from credent.compiler.told import own_changes
 from credent.consultation import Result
 from credent.engine.knowledge_engine import KnowledgeEngine, session_of
 from credent.errors import CredentError
-from credent.explanation.goals import Goal, as_written
+from credent.explanation.goals import AnyGoal, Goal, ValueGoal, as_written
 from credent.explanation.rule_index import RuleIndex
-from credent.explanation.scenarios import Scenario, Supposition
+from credent.explanation.scenarios import Scenario, Supposition, listed
 from credent.explanation.subjects import worded
 from credent.interview.answers import read_answer, variables_of, without_values
 from credent.interview.backward_chaining import BackwardChainer, Subgoal
 from credent.interview.goals import read_targets
-from credent.interview.state import InterviewState
+from credent.interview.input_answers import fields_of, read_input
+from credent.interview.state import Answer, InterviewState
 from credent.language.writing import spell_rule
-from credent.model.rules import Action, Inference, Ruleset
+from credent.model.inputs import Input
+from credent.model.rules import ModelRule, Ruleset
 from credent.model.statements import Statement, Variable, tokenize
 from credent.runtime import FactChange, Facts, Inspector, Options, Session, no_calls
 from credent.values.terms import ranked, read_certainty
@@ -37,8 +40,8 @@ class WhyStep(NamedTuple):
     """One rule of the chain behind a question."""
 
     needed: str
-    rule: Inference | Action
-    #: The statement that the rule bears on.
+    rule: ModelRule
+    #: The statement or LET that the rule bears on.
     goal: str
 
     def __str__(self) -> str:
@@ -47,24 +50,34 @@ class WhyStep(NamedTuple):
 
 @frozen
 class Question:
-    _goal: Goal
+    _goal: AnyGoal
     #: The target, and the subgoals from it to this question.
-    _path: tuple[Goal, Sequence[Subgoal]] = field(eq=False, repr=False)
+    _path: tuple[AnyGoal, Sequence[Subgoal]] = field(eq=False, repr=False)
+    #: The input that it asks for, or None if it asks about a sentence.
+    input: Input | None = None
+    #: For a list of records, the fields of an item.
+    fields: tuple[Input, ...] = ()
 
     @property
     def statement(self) -> str:
+        """The sentence, or the name of the input."""
         return str(self._goal)
 
     @property
     def variables(self) -> tuple[str, ...]:
-        """The names that want values. Without any, the question wants a certainty."""
-        return tuple(as_written(variable).name for variable in variables_of(self._goal))
+        """The names that want values. A sentence without any wants a certainty."""
+        variables = variables_of(self._goal) if isinstance(self._goal, Goal) else ()
+        return tuple(as_written(variable).name for variable in variables)
+
+    @property
+    def is_private(self) -> bool:
+        return any(each.private for each in (self.input, *self.fields) if each)
 
     def why(self) -> list[WhyStep]:
         """The chain of rules from this question up to the goal."""
         target, subgoals = self._path
-        above = map(str, [target, *(goal for goal, _ in subgoals)])
-        return [WhyStep(str(goal), rule, user) for (goal, rule), user in zip(subgoals, above)][::-1]
+        links = zip(subgoals, map(str, [target, *(goal for goal, _ in subgoals)]))
+        return [WhyStep(str(goal), rule, user) for (goal, rule), user in links if rule][::-1]
 
     def __str__(self) -> str:
         return self.statement
@@ -74,7 +87,7 @@ class Question:
 
 
 class Interview(AbstractContextManager["Interview"]):
-    """Works back from a goal, and asks only for facts that can still change it.
+    """Works back from a goal, and asks only for facts and inputs that can still change it.
 
     `question` is the next one, or None at the end. Nothing here reads input or calls the host.
     """
@@ -84,6 +97,7 @@ class Interview(AbstractContextManager["Interview"]):
         rules: Ruleset,
         facts: Facts | None = None,
         *,
+        data: Any = None,
         goal: str | None = None,
         threshold: float | None = None,
         strict: bool = True,
@@ -93,7 +107,10 @@ class Interview(AbstractContextManager["Interview"]):
         blank = Session(compiled(rules), Options(threshold, strict).checked())
         self._goal, self._targets = goal, read_targets(blank, goal)
         self._program, self._rules = blank.program, RuleIndex.of(blank.program)
-        scenario = Scenario.opening(blank, {} if facts is None else facts)
+        facts, own = listed(facts), self._program.inputs.among(rules.facts)
+        scenario = Scenario.opening(
+            blank, facts, blank.inputs_of_case(data, facts, own, whole=False)
+        )
         self._state = InterviewState(scenario, self._targets)
         self._chainer = BackwardChainer(self._state)
         self.question = self._next_question()
@@ -101,6 +118,8 @@ class Interview(AbstractContextManager["Interview"]):
             raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
         goals = [str(target) for target in self._targets]
         about = {"goals": goals, "given": len(scenario.told), "format": FORMAT}
+        if scenario.inputs:
+            about["inputs"] = sorted(scenario.inputs)
         if context and "interview" in context:
             about["context"] = context["interview"]
         #: What identifies this interview in a trail.
@@ -114,40 +133,60 @@ class Interview(AbstractContextManager["Interview"]):
 
         It takes a number, a term or a truth value. A question with variables takes a value, text
         such as `Mike=0.8; John`, or a mapping of values to certainties. None means unknown.
+        One about an input takes its value or the text for that, and None skips it.
         """
         if self.question is None:
             raise CredentError("there is no question left to answer")
         goal = self.question._goal
+        if isinstance(goal, ValueGoal):
+            value = read_input(self._program.inputs, goal.name, answer)
+            self._take(Answer(goal, (), {goal.name: value}))
+            return
         given = read_answer(goal, answer, self._program)
         told = {s: cf for s, cf in given.items() if cf not in self._state.told(s).values()}
         # `take_over` would read a statement that fits the last question as part of its answer.
-        last = self._state.answers[-1:]
-        if not told or any(question.covers(next(iter(told))) for question, _ in last):
+        asked = (each.goal for each in reversed(self._state.answers))
+        last = next((each for each in asked if isinstance(each, Goal)), None)
+        if not told or (last and last.covers(next(iter(told)))):
             told = {without_values(goal): 0.0, **told}
-        self._take(goal, told)
+        self._tell(goal, told)
 
     def undo(self) -> None:
         """Take back the last answer, so that its question is asked again."""
         if not self._state.answers:
             raise CredentError("there is no answer to take back")
-        _, changes = self._state.answers[-1]
-        self._record([change._replace(cf=None) for change in changes])
-        self._chainer.revise(self._state.take_back())
+        goal, changes, inputs = self._state.answers[-1]
+        self._record(
+            Answer(goal, [each._replace(cf=None) for each in changes], dict.fromkeys(inputs))
+        )
+        self._chainer.revise(*self._state.take_back())
         self.question = self._next_question()
 
-    def take_over(self, answers: Mapping[str, float]) -> None:
-        """Give again the `answers` of an earlier interview with the same rules, facts and goal."""
-        vocabulary = self._program.vocabulary
+    def take_over(
+        self, answers: Mapping[str, float], inputs: Mapping[str, Any] | None = None
+    ) -> None:
+        """Give again the `answers` and `inputs` of an earlier interview that began like this."""
+        vocabulary, unused = self._program.vocabulary, dict(inputs or {})
         located = (vocabulary.locate(Statement(tokenize(sentence))) for sentence in answers)
         left = deque(Goal.at(location, vocabulary) for location in located)
         certainties = iter(answers.values())
-        while left:
+        while left or unused:
+            goal = self.question._goal if self.question else None
+            if isinstance(goal, ValueGoal) and goal.name in unused:
+                self.answer(unused.pop(goal.name))
+                continue
             answer = {}
-            while left and self.question and self.question._goal.covers(left[0]):
+            while left and isinstance(goal, Goal) and goal.covers(left[0]):
                 answer[left.popleft()] = read_certainty(next(certainties), self._program.terms)
-            if not (answer and self.question):
-                raise CredentError(f'"{left[0]}" does not answer what this interview asks next')
-            self._take(self.question._goal, answer)
+            if not (answer and isinstance(goal, Goal)):
+                stray = left[0] if left else next(iter(unused))
+                raise CredentError(f'"{stray}" does not answer what this interview asks next')
+            self._tell(goal, answer)
+
+    @property
+    def given_inputs(self) -> Given:
+        """The inputs that were given before the first question."""
+        return dict(self._state.scenario.inputs)
 
     @property
     def given(self) -> dict[tuple[str, str | None], float]:
@@ -164,8 +203,20 @@ class Interview(AbstractContextManager["Interview"]):
     def answers(self) -> dict[str, float]:
         """The facts that the answers so far have told, in order."""
         statement = self._program.vocabulary.statement
-        changes = (change for _, changes in self._state.answers for change in changes)
+        changes = (change for answer in self._state.answers for change in answer.changes)
         return {str(statement(table, key)): cf or 0.0 for table, key, cf, _ in changes}
+
+    @property
+    def inputs(self) -> Given:
+        """The inputs that were answered, in order. One that was skipped has None."""
+        return dict(self._state.inputs)
+
+    @property
+    def outputs(self) -> dict[str, Any]:
+        """The LETs among the goals. One has None while an answer could still change it."""
+        goals = {str(target) for target in self._targets if isinstance(target, ValueGoal)}
+        outputs = self.result.outputs if goals else {}
+        return {name: value for name, value in outputs.items() if name in goals}
 
     @property
     def result(self) -> Result:
@@ -176,10 +227,11 @@ class Interview(AbstractContextManager["Interview"]):
     def conclusions(self) -> dict[str, float]:
         """The goals and their certainties so far, the most certain first."""
         session = self.result.session
-        if self._goal is not None and Variable not in map(type, tokenize(self._goal)):
+        targets = [target for target in self._targets if isinstance(target, Goal)]
+        if targets and self._goal is not None and Variable not in map(type, tokenize(self._goal)):
             return {worded(session, session.read(self._goal)): session.certainty(self._goal)}
         found, facts = {}, Inspector(session)
-        for target in self._targets:
+        for target in targets:
             fitting = [target] if target.is_ground else self._state.fitting(target)
             for each in filter(target.covers, fitting):
                 location = each.location(self._program.vocabulary)
@@ -193,35 +245,43 @@ class Interview(AbstractContextManager["Interview"]):
         if engine is not None:
             # Action rules fire only now, because an undo could not take them back.
             with engine:
+                if self._program.decisions:
+                    session_of(engine).hold_back(frozenset(self._state.open_outputs))
                 engine.run()
 
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _take(self, goal: Goal, told: Mapping[Goal, float]) -> None:
+    def _tell(self, goal: Goal, told: Mapping[Goal, float]) -> None:
         for statement in filter(self._state.told, told):
             cause = f'"{statement}" is known already, with another certainty'
             raise CredentError(cause, hint="give others, or `none`")
         vocabulary = self._program.vocabulary
         changes = [FactChange(*each.location(vocabulary), cf) for each, cf in told.items()]
+        self._take(Answer(goal, changes, {}), told)
+
+    def _take(self, answer: Answer, told: Collection[Goal] = ()) -> None:
         try:
-            self._state.add(goal, changes)
-            self._chainer.revise(goal)
+            self._state.add(answer)
+            self._chainer.faults.clear()
+            self._chainer.revise(answer.goal)
             question = self._next_question()
-            self._check_values(goal, told)
-            self._record(changes)
+            self._check_values(answer.goal, told)
+            self._record(answer)
         except BaseException:
-            self._chainer.revise(self._state.take_back())
+            self._chainer.revise(*self._state.take_back())
             raise
         self.question = question
 
-    def _record(self, changes: Sequence[FactChange]) -> None:
+    def _record(self, answer: Answer) -> None:
         if self._is_closed:
             raise CredentError("this interview is closed")
-        if self._audited is not None:
-            session_of(self._audited).apply(changes)
+        if self._audited is not None and answer.inputs:
+            session_of(self._audited).set_inputs(answer.inputs)
+        elif self._audited is not None:
+            session_of(self._audited).apply(answer.changes)
 
-    def _check_values(self, goal: Goal, told: Mapping[Goal, float]) -> None:
+    def _check_values(self, goal: AnyGoal, told: Collection[Goal]) -> None:
         """Refuse a word where a rule needs a number now, and not when that rule comes to fire."""
         for rule, guard, known in self._chainer.faults if not goal.is_ground else ():
             about = [a for a in atoms(rule.premise) if set(a.variables) & set(guard.variables)]
@@ -233,16 +293,33 @@ class Interview(AbstractContextManager["Interview"]):
                 raise CredentError(cause, hint="give a number that it can, or `unknown`")
 
     def _next_question(self) -> Question | None:
-        met: set[Goal] = set()
-        for target in self._targets:
+        before = None
+        # Through an action, a LET can rest on one that comes after it.
+        while before != (before := len(self._state.open_outputs)):
+            for output in map(ValueGoal, list(self._state.open_outputs)):
+                if self._question_under([output]) is None:
+                    self._state.release(output.name)
+                    self._chainer.revise(output)
+        return self._question_under(self._targets)
+
+    def _question_under(self, targets: Sequence[AnyGoal]) -> Question | None:
+        met: set[AnyGoal] = set()
+        for target in targets:
             for goal, path, is_exhausted in self._descend(target, met):
+                if not self._chainer.of(goal).askable:
+                    continue
+                if isinstance(goal, ValueGoal):
+                    schema = self._program.inputs
+                    wanted = schema.top[goal.name], fields_of(schema, goal.name)
+                    return Question(goal, (target, tuple(path)), *wanted)
                 # The rules that work out a quantity go first, since they may settle the target.
-                askable = self._chainer.of(goal).askable
-                if askable and (is_exhausted or not self._rules.is_quantity(goal)):
+                if is_exhausted or not self._rules.is_quantity(goal):
                     return Question(goal, (target, tuple(path)))
         return None
 
-    def _descend(self, target: Goal, met: set[Goal]) -> Iterator[tuple[Goal, list[Subgoal], bool]]:
+    def _descend(
+        self, target: AnyGoal, met: set[AnyGoal]
+    ) -> Iterator[tuple[AnyGoal, list[Subgoal], bool]]:
         """Depth first, each goal that can still change the target, and the subgoals down to it.
 
         Each comes before the goals under it, and again, marked True, after them.
@@ -264,10 +341,15 @@ class Interview(AbstractContextManager["Interview"]):
 
 
 def _audited_engine(scenario: Scenario, audit: Any, context: Mapping[str, Any]) -> KnowledgeEngine:
-    """An engine that writes to the trail, and has been told the facts that were given."""
+    """An engine that writes to the trail, and has the facts and inputs that were given."""
     program, options = scenario.program, scenario.options._replace(functions=no_calls())
     engine = KnowledgeEngine(program.ruleset, audit=audit, context=context, **options._asdict())
     engine.reset()
-    own = set(own_changes(program, options.strict))
+    own, own_inputs = (
+        set(own_changes(program, options.strict)),
+        program.inputs.among(program.ruleset.facts),
+    )
+    inputs = dict.fromkeys(own_inputs) | scenario.inputs
+    session_of(engine).set_inputs({n: v for n, v in inputs.items() if v != own_inputs.get(n)})
     session_of(engine).apply([change for change in scenario.changes() if change not in own])
     return engine

@@ -1,18 +1,27 @@
-"""What an interview has been told so far, and so which facts it has yet to ask for."""
+"""What an interview has been told so far, and so which facts and inputs it has yet to ask for."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from credent.compiler.derivations import Derivation
-from credent.explanation.goals import Goal, StatementIndex
+from credent.compiler.inputs import Given
+from credent.explanation.goals import AnyGoal, Goal, StatementIndex, ValueGoal
 from credent.explanation.rule_index import RuleIndex
 from credent.explanation.scenarios import Scenario
 from credent.runtime import FactChange, Inspector, Watch
 
 
+class Answer(NamedTuple):
+    goal: AnyGoal
+    changes: Sequence[FactChange]
+    #: An input that was skipped has None.
+    inputs: Given
+
+
 class InterviewState:
-    def __init__(self, scenario: Scenario, goals: Collection[Goal]) -> None:
+    def __init__(self, scenario: Scenario, goals: Collection[AnyGoal]) -> None:
         #: What was given before the first question.
         self.scenario = scenario
         self._program, self._rules = scenario.program, RuleIndex.of(scenario.program)
@@ -26,27 +35,57 @@ class InterviewState:
         self._start()
         self.threshold = self._session.threshold
 
-    def so_far(self) -> Scenario:
-        return self.scenario.changed(change for _, changes in self.answers for change in changes)
+    @property
+    def facts(self) -> Inspector:
+        """Of the answers so far, on which no action has fired."""
+        return Inspector(self._session)
 
-    def add(self, goal: Goal, changes: Sequence[FactChange]) -> None:
-        """Take the answer to a goal. If the rules fail on it, the caller must `take_back`."""
-        self.answers.append((goal, changes))
-        if not goal.is_ground:
-            self._listed.setdefault(goal.table, []).append(goal)
-        self._session.apply(changes)
+    def so_far(self) -> Scenario:
+        changes = (change for answer in self.answers for change in answer.changes)
+        given = {name: value for name, value in self.inputs.items() if value is not None}
+        held_back = frozenset(self.open_outputs) if self._program.decisions else None
+        return self.scenario.giving(given).changed(changes)._replace(held_back=held_back)
+
+    def add(self, answer: Answer) -> None:
+        """If the rules fail on it, the caller must `take_back`."""
+        self.answers.append(answer)
+        self._released.append([])
+        self.inputs.update(answer.inputs)
+        if isinstance(answer.goal, Goal) and not answer.goal.is_ground:
+            self._listed.setdefault(answer.goal.table, []).append(answer.goal)
+        self._session.set_inputs(answer.inputs)
+        self._session.apply(answer.changes)
         self._settle()
 
-    def take_back(self) -> Goal:
-        """Drop the last answer. The others are told again, to keep the order of the questions."""
-        *kept, (goal, _) = self.answers
+    def release(self, output: str) -> None:
+        """Let a LET have its value, now that no question can change it."""
+        del self.open_outputs[output]
+        self._released[-1].append(output)
+        self._settle()
+
+    def take_back(self) -> list[AnyGoal]:
+        """Drop the last answer. The others are told again, to keep the order of the questions.
+
+        Gives the goals that are open again.
+        """
+        (*kept, last), (*released, reopened) = self.answers, self._released
         self._start()
-        for answer in kept:
-            self.add(*answer)
-        return goal
+        for answer, outputs in zip([None, *kept], released):
+            if answer is not None:
+                self.add(answer)
+            for output in outputs:
+                self.release(output)
+        return [last.goal, *map(ValueGoal, reopened)]
+
+    def is_unasked(self, name: str) -> bool:
+        """Whether an input is neither given nor answered. A told sentence gives a `one of`."""
+        if name in self.scenario.inputs or name in self.inputs:
+            return False
+        facts, sentences = self.facts, self._program.tables.choices.get(name, {}).values()
+        return not any(facts.told(at) and not facts.input_behind(at) for at in sentences)
 
     def told(self, statement: Goal) -> Mapping[str | None, float]:
-        return Inspector(self._session).told(statement.location(self._vocabulary))
+        return self.facts.told(statement.location(self._vocabulary))
 
     def contributions(self, goal: Goal) -> list[float]:
         told = self.told(goal) if goal.is_ground else {}
@@ -58,6 +97,8 @@ class InterviewState:
 
     def lacks(self, goal: Goal) -> bool:
         """Whether the goal may hold facts, which rules cannot supply, and has not been answered."""
+        if self._rules.is_about_a_choice(goal):
+            return False
         rules = [rule for rule, _ in self._rules.concluding(goal) if not self._extends(rule)]
         if any(Goal.of(rule.rule.conclusion, {}, self._vocabulary).covers(goal) for rule in rules):
             return False
@@ -82,17 +123,31 @@ class InterviewState:
         )
 
     def _start(self) -> None:
-        self.answers: list[tuple[Goal, Sequence[FactChange]]] = []
+        self.answers: list[Answer] = []
+        self.inputs: Given = {}
+        #: The LETs that may not have a value yet, each after those that it reads.
+        decisions = sorted(self._program.decisions.values(), key=lambda each: each.stage)
+        self.open_outputs = dict.fromkeys(each.output for each in decisions)
+        #: Those that were released at the start, and after each answer.
+        self._released: list[list[str]] = [[]]
         #: The questions with variables that were answered, by table.
         self._listed: dict[int, list[Goal]] = {}
         #: Every statement that has had evidence, if only between two actions.
         self._seen, self._watch = StatementIndex(), Watch(lambda table, key: True)
-        self._session = self.scenario._replace(acts=False).run(self._watch)
+        start = self.scenario._replace(acts=False, held_back=self._held_back())
+        self._session = start.run(self._watch)
         self._settle()
 
+    def _held_back(self) -> frozenset[str] | None:
+        """No rule may fail on a default, or on a LET, that an answer will replace."""
+        unasked = self._program.inputs.top.keys() - self.scenario.inputs.keys() - self.inputs.keys()
+        return frozenset({*unasked, *self.open_outputs}) if self._program.ruleset.has_data else None
+
     def _settle(self) -> None:
+        if (held_back := self._held_back()) is not None:
+            self._session.hold_back(held_back)
         self._session.settle()
         if self.scenario.acts:
-            self.so_far().run(self._watch)
+            self.so_far()._replace(held_back=held_back).run(self._watch)
         for location in self._watch.take():
             self._seen.add(Goal.at(location, self._vocabulary))

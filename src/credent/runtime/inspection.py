@@ -34,6 +34,7 @@ class Inspector:
         #: The action rules that fired, or None where the session does not keep them.
         self.actions: list[ActionFired] | None = session.actions
         self._authors, self._beliefs = session.authors, session.beliefs
+        self.held_back = session.beliefs.held_back
         if self._beliefs.unsettled and session.recorder is not None:
             # Settling would write to the trail, so a copy is settled.
             self._beliefs = Beliefs(self.program, self.threshold, None)
@@ -66,6 +67,13 @@ class Inspector:
             self._beliefs.settle()
         return self._beliefs.said(*location)
 
+    def input_behind(self, location: Location) -> str | None:
+        """The `one of` whose value, or default, tells this sentence."""
+        table, key = location
+        is_chosen = table in self.program.tables.chosen
+        is_implied = is_chosen and location in self._beliefs.settled().implied
+        return self.program.tables.chosen[table][key] if is_implied else None
+
     def given(self) -> Given:
         """The inputs that were given, without any defaults."""
         return self._beliefs.given()
@@ -80,6 +88,10 @@ class Inspector:
     def lacking(self) -> Set[str]:
         """The required inputs that are not given."""
         return self._beliefs.settled().lacking
+
+    def is_waiting(self, output: str) -> bool:
+        """Whether a LET has no value because its rules may not be tried yet."""
+        return self._beliefs.settled().is_waiting(self.program.decisions[output])
 
     def winner(self, output: str) -> Alternative | None:
         """The rule that gave a LET its value."""

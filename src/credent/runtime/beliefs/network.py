@@ -78,6 +78,8 @@ class Network:
             self.wake(rule, None, ())
         #: The required inputs that are not given.
         self.lacking: set[str] = set()
+        #: See `Session.hold_back`.
+        self.held_back: frozenset[str] | None = None
         #: What the inputs tell the sentences of their choices.
         self.implied: dict[Location, float] = {}
         #: The rule that gave each LET its value.
@@ -133,11 +135,23 @@ class Network:
             self._schedule_deciders(name)
         self._set_value(name, value)
 
+    def hold_back(self, names: frozenset[str] | None) -> None:
+        decisions = self.program.decisions.values()
+        were_waiting, self.held_back = [*map(self.is_waiting, decisions)], names
+        for decision, was_waiting in zip(decisions, were_waiting):
+            if self.is_waiting(decision) != was_waiting:
+                self.schedule(decision.stage)
+
+    def is_waiting(self, decision: Decision) -> bool:
+        if self.held_back is not None:
+            return decision.output in self.held_back
+        return not self.lacking.isdisjoint(decision.required)
+
     def decide(self, decision: Decision) -> None:
         """Give a LET its value. It has none while its rule fails, or an input is lacking."""
         tables, winner, value = self.tables, None, None
         self.faults.pop(decision, None)
-        if self.lacking.isdisjoint(decision.required):
+        if not self.is_waiting(decision):
             found = [tables[table].cf for table in decision.tables]
             certainties = [each.get((), 0.0) for each in found]
             try:
