@@ -110,10 +110,11 @@ def reply(question, facts):
 
 
 def questions(interview, facts, record=None):
-    """Answers every question from the facts and the flat record, and gives the questions in order."""
+    """Answers each question from the facts or the flat record, and gives the questions."""
     asked = []
     while question := interview.question:
         asked.append(question.statement)
         new = {each: cf for each, cf in facts.items() if each not in interview.answers}
-        interview.answer(record.get(question.statement) if question.input else reply(question, new))
+        answer = record.get(question.statement) if question.input else reply(question, new)
+        interview.answer(answer)
     return asked

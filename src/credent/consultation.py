@@ -77,7 +77,8 @@ class Result(Mapping[str, float]):
         session = self.session
         options, told = session.options._replace(functions=None), list(session.beliefs.all_told())
         rest = self.actions, self.given, session.beliefs.given(), self.session_id
-        return _unpickled, (session.program.ruleset, options, told, *rest)
+        held_back = session.beliefs.held_back
+        return _unpickled, (session.program.ruleset, options, told, *rest, held_back)
 
     def __repr__(self) -> str:
         outputs = f", outputs={self.outputs!r}" if self.outputs else ""
@@ -239,9 +240,11 @@ def _unpickled(
     given: Any,
     inputs: Given,
     session_id: str | None,
+    held_back: frozenset[str] | None,
 ) -> Result:
     session = Session(compiled(rules), options)
     session.set_inputs(inputs)
+    session.beliefs.hold_back(held_back)
     session.apply(told)
     session.actions = actions
     result = Result(session, given)

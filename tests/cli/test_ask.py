@@ -170,3 +170,36 @@ def test_a_consultation_that_was_killed_is_resumed_from_its_trail(tmp_path):
     done = ask(*arguments, stdin="0.85\n")
     assert FIRST not in done.stdout
     assert VERDICT in done.stdout
+
+
+@pytest.fixture
+def policy(tmp_path):
+    (path := tmp_path / "policy.rules").write_text(
+        "INPUT kind: one of car, help, unknown\nINPUT seats: one of 4, 2\n"
+        "INPUT name: text {optional, private}\nINPUT fee: number {default 5}\n"
+        "LET chosen = kind\nLET letters = seats + length(name)\nLET price = seats * fee\n"
+    )
+    return str(path)
+
+
+@pytest.mark.parametrize(
+    ("stdin", "outputs"),
+    [
+        ("1\n2\n\n\n", ["car", None, 10]),
+        ("7\n\nhelp\n1\n4\nskip\nmuch\n3\n", ["help", None, 12]),
+        ('unknown\n2\n"skip"\nundo\n"quit!"\nunknown\n', ["unknown", 7, 10]),
+        ("car\n2\n", ["car", None, None]),
+    ],
+)
+def test_inputs_are_asked_by_type_and_a_wrong_answer_again(policy, stdin, outputs):
+    done = ask(policy, "--json", stdin=stdin)
+    assert done.stderr.startswith(
+        "  1. car\n  2. help\n  3. unknown\nkind (1 to 3, or the choice)?"
+    )
+    assert [*json.loads(done.stdout)["outputs"].values()] == outputs
+
+
+def test_a_private_answer_is_not_printed_and_a_given_input_is_not_asked(policy):
+    done = ask(policy, "--set", "kind=car", "--set", "seats=2", "--json", stdin="Zelda\n7\n")
+    assert "Zelda" not in done.stdout + done.stderr
+    assert json.loads(done.stdout)["inputs"] == {"fee": 7}

@@ -4,12 +4,13 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from explained import paths
+from explained import RULESETS, paths
 from pytest import approx
 
 from credent.cli import main
 
 MIKE = (*paths("car_theft"), "--goal", "Mike is guilty")
+CLAIM = (str(RULESETS / "claims.rules"), "--data", str(RULESETS / "claim.json"))
 
 
 def explain(*arguments, stdin=None, charset="utf-8"):
@@ -112,3 +113,28 @@ def test_bad_input_gets_a_message_and_exit_2(arguments, words):
 def test_a_name_that_no_fact_mentions_gets_the_nearest_match(who, hinted):
     done = explain(*paths("car_theft"), "--goal", f"{who} is guilty")
     assert (f'No fact mentions "{who}". Did you mean "John"?' in done.stdout) == hinted
+
+
+def test_without_a_goal_it_explains_the_outputs():
+    roots = [line for line in explain(*CLAIM).stdout.splitlines() if line[:1].isalpha()]
+    assert roots == ["recent = 1", 'route = "investigate"', "payout = 11750"]
+
+
+def test_a_supposed_input_shows_the_outputs_that_change():
+    done = explain(*CLAIM, "--what-if", "policy.limit=1000", "--goal", "payout", "--json")
+    data = json.loads(done.stdout)
+    assert data["what_if_outputs"] == [{"output": "payout", "before": 11750, "after": 750}]
+    assert data["outputs"] == {"payout": 750}
+
+
+@pytest.mark.parametrize(
+    ("supposed", "message"),
+    [
+        ("policy.limit=null", "policy.limit is missing"),
+        ("policy.limit=much", "must be a number"),
+        ("policy.limt=1000", 'did you mean "policy.limit"'),
+    ],
+)
+def test_a_supposed_input_is_checked(supposed, message):
+    done = explain(*CLAIM, "--what-if", supposed)
+    assert (done.exit_code, message in done.stderr) == (2, True)

@@ -46,7 +46,7 @@ _HELP_WITH_VALUES = 'Give a value, such as 39, or several with certainties: Mike
 )
 @options.json_option
 def command(inputs: options.Inputs, resume: bool, as_json: bool, **settings: Any) -> None:
-    """Work back from a goal through RULES, and ask only for facts and inputs that can still change it.
+    """Work back from a goal through RULES, and ask only for what can still change it.
 
     Answers come from the terminal or a pipe, one a line. What is given is not asked. The end
     of input or Ctrl-C gives what is known so far. CALLs are never made.
@@ -55,7 +55,7 @@ def command(inputs: options.Inputs, resume: bool, as_json: bool, **settings: Any
     Examples:
       credent ask rulesets/football.rules
       credent ask rulesets/car_theft.rules --goal "Mike is guilty" --audit trail.jsonl
-      credent ask rulesets/claims.rules --goal route --set policy.started=2026-03-01
+      credent ask rulesets/claims.rules --goal route --set claim.amount=900
     """
     if options.STANDARD_INPUT in (inputs.rules, *inputs.facts, inputs.data):
         raise CredentError('standard input carries the answers, so "-" cannot name a file')

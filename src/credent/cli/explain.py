@@ -11,9 +11,12 @@ import credent
 from credent.cli import options, terminal
 from credent.cli.run import contradictions_as_data
 from credent.cli.terminal import Exit, column, exit_if, paint, print_json, print_lines, safe
+from credent.compiler.program import compiled
 from credent.errors import CredentError
 from credent.model.expressions import spell_value
+from credent.model.rules import Ruleset, Told
 from credent.runtime import no_calls
+from credent.values.near_misses import typo_of
 from credent.values.terms import TERMS, read_certainty, term_for
 
 if TYPE_CHECKING:
@@ -49,7 +52,7 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Show how RULES and FACTS give a goal its certainty or value, and why other rules did not fire.
+    """Show how RULES and FACTS give a goal its certainty or value, and why rules did not fire.
 
     CALLs are never made. The exit status is 3 if a statement is contradicted.
 
@@ -63,7 +66,7 @@ def command(
     from credent.explanation.subjects import misspelling_in
 
     ruleset, given = options.load_inputs(inputs)
-    changed = [options.read_fact(fact, ruleset, "--what-if") for fact in supposed]
+    changed = [_read_supposed(each, ruleset) for each in supposed]
     with options.errors_at("--reach"):
         terms = {**TERMS, **dict(ruleset.terms)}
         wanted = None if target is None else read_certainty(target, terms)
@@ -106,6 +109,18 @@ def command(
     else:
         print_lines([*lines[1:], *terminal.section("Contradictions", result.contradictions)])
     exit_if(result.contradictions, Exit.CONTRADICTION)
+
+
+def _read_supposed(given: str, ruleset: Ruleset) -> Told:
+    """A fact or an input. A slip in the name of an input is not blamed on its value."""
+    program, name = compiled(ruleset), given.partition("=")[0].strip()
+    with options.errors_at("--what-if"):
+        if name in program.decisions:
+            raise CredentError(f"{name} is a LET", hint="suppose the inputs or facts under it")
+        is_slip = typo_of(name, program.inputs.top) and name not in program.vocabulary.propositions
+        if is_slip and " " not in name and name not in program.inputs.top:
+            raise program.inputs.unknown(name)
+    return options.read_fact(given, ruleset, "--what-if")
 
 
 def _outputs_table(moves: Sequence[OutputMove]) -> list[str]:

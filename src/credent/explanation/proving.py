@@ -200,7 +200,7 @@ class _Prover:
         earlier = [row.helper or row for row in takewhile(lambda r: r is not winner, decision.rows)]
         listed = earlier
         if len(earlier) > _CLOSEST and not self._why_not:
-            closest = set(nlargest(_CLOSEST, earlier, key=self._conditions_met))
+            closest = set(nlargest(_CLOSEST, earlier, key=self._closeness))
             listed = [each for each in earlier if each in closest]
         misses = tuple(self._miss(each, {}) for each in listed)
         step = step._replace(did_not_fire=misses, unlisted=len(earlier) - len(listed))
@@ -223,12 +223,12 @@ class _Prover:
             expression=Evaluation("test", 1.0, spell_formula(rule.expression), values=values),
         )
 
-    def _conditions_met(self, rule: PlannedRule) -> int:
-        """How many of a rule's conditions hold, for the first values of any variables."""
+    def _closeness(self, rule: PlannedRule) -> tuple[int, list[bool]]:
+        """How many of a rule's conditions hold, and which: the first ones count for more."""
         interpreter = self._facts.interpreter(rule)
-        way = next(interpreter.ways(rule.premise, {}))
-        parts = conjuncts(rule.premise)
-        return sum(interpreter.strength(part, way).low > interpreter.least for part in parts)
+        way, parts = next(interpreter.ways(rule.premise, {})), conjuncts(rule.premise)
+        holding = [interpreter.strength(part, way).low > interpreter.least for part in parts]
+        return sum(holding), holding
 
     def _step(self, location: Location) -> Step:
         standing, firings = self._standing(location), self._supports[location]

@@ -57,6 +57,8 @@ class Question:
     input: Input | None = None
     #: For a list of records, the fields of an item.
     fields: tuple[Input, ...] = ()
+    #: Whether the answer, or a part of it, must not be shown.
+    is_private: bool = False
 
     @property
     def statement(self) -> str:
@@ -68,10 +70,6 @@ class Question:
         """The names that want values. A sentence without any wants a certainty."""
         variables = variables_of(self._goal) if isinstance(self._goal, Goal) else ()
         return tuple(as_written(variable).name for variable in variables)
-
-    @property
-    def is_private(self) -> bool:
-        return any(each.private for each in (self.input, *self.fields) if each)
 
     def why(self) -> list[WhyStep]:
         """The chain of rules from this question up to the goal."""
@@ -311,7 +309,8 @@ class Interview(AbstractContextManager["Interview"]):
                 if isinstance(goal, ValueGoal):
                     schema = self._program.inputs
                     wanted = schema.top[goal.name], fields_of(schema, goal.name)
-                    return Question(goal, (target, tuple(path)), *wanted)
+                    is_private = self._program.formulas.is_private(goal.name)
+                    return Question(goal, (target, tuple(path)), *wanted, is_private)
                 # The rules that work out a quantity go first, since they may settle the target.
                 if is_exhausted or not self._rules.is_quantity(goal):
                     return Question(goal, (target, tuple(path)))

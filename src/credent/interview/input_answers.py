@@ -23,7 +23,8 @@ _NAMED = re.compile(rf"\s*({NAME})\s*=(.*)", re.DOTALL)
 
 def read_input(schema: InputSchema, name: str, answer: Any) -> Any:
     """The checked value, or None for one that is skipped. Text is read as a person types it."""
-    wanted = schema.top[name]
+    is_private = any(each.private for each in schema.layout_of(name))
+    wanted = evolve(schema.top[name], private=is_private)
     try:
         if isinstance(answer, str) and wanted.is_list:
             answer = _typed_list(wanted, fields_of(schema, name), answer.strip())
