@@ -11,6 +11,7 @@ from credent.compiler import source
 from credent.compiler.pattern_index import PatternIndex
 from credent.compiler.program import Program, compiled
 from credent.compiler.vocabulary import Vocabulary
+from credent.model.inputs import Input
 from credent.model.statements import tokenize
 from credent.runtime import Session, actions
 from credent.runtime.agenda.matcher import _JoinFrom
@@ -81,7 +82,7 @@ def test_an_engine_whose_facts_keep_changing_leaves_the_straight_line():
 
 def test_a_straight_line_takes_other_cfs_without_new_code():
     program = compiled(credent.parse("IF a b THEN c d {cf 0.5}\nIF c d THEN e f {cf -0.5}"))
-    code, line, by_text = program.one_line
+    code, line, by_text, _ = program.one_line
     assert line.cfs == (0.5, -0.5)
     certainties = [0.0] * len(by_text)
     certainties[by_text["a b"]] = 1.0
@@ -305,3 +306,36 @@ def test_the_records_of_sentences_are_made_without_a_search(tmp_path):
         credent.consult(rules, suspects(20), audit=tmp_path / "trail.jsonl")
     assert calls.of(RecordMaker._firing) == 20
     assert calls.of(RecordMaker.fact) == calls.of(provenance._searched) == 0
+
+
+ORDERS = """
+INPUT order.day: date
+INPUT order.tier: one of a, b
+INPUT order.lines: list
+INPUT order.lines.price: number {from 0}
+IF order.tier = a AND order.day > 2026-01-01 THEN it is favoured {cf 0.5}
+IF it is favoured THEN LET total = sum(order.lines.price)
+"""
+
+
+@pytest.mark.parametrize(("price", "checks"), [(2.5, 0), ("2.5", 1)])
+def test_a_plain_record_needs_no_session_and_no_check_of_its_own(price, checks):
+    rules = credent.parse(ORDERS)
+    order = {"day": "2026-02-01", "tier": "a", "lines": [{"price": 1}, {"price": price}]}
+    with counting() as calls:
+        assert credent.consult(rules, data={"order": order}).outputs == {"total": 3.5}
+    assert (calls.of(Session.__init__), calls.of(Input.one)) == (0, checks)
+
+
+@pytest.mark.parametrize("kind", ["text", f"one of {', '.join(f'r{n}' for n in range(50))}"])
+def test_a_long_decision_tries_few_rules_and_none_for_a_like_case(kind):
+    rows = (
+        f'IF region = "r{region}" AND {low} <= amount < {low + 10} THEN LET fee = {region + low}\n'
+        for region in range(50)
+        for low in (0, 10, 20)
+    )
+    rules = credent.parse(f"INPUT region: {kind}\nINPUT amount: number\n{''.join(rows)}")
+    for amount, tried in [(25, 3), (26, 0)]:
+        with counting() as calls:
+            found = credent.consult(rules, data={"region": "r49", "amount": amount})
+        assert (found.outputs, calls.generated("holds")) == ({"fee": 69}, tried)

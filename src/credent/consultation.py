@@ -8,21 +8,20 @@ from itertools import islice
 from typing import Any
 
 from credent.compiler.inputs import Given
-from credent.compiler.program import Program, compiled
+from credent.compiler.program import compiled
 from credent.compiler.told import FactChange
 from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.expressions import spell_constant
 from credent.model.rules import Ruleset
 from credent.runtime.actions import run_case
-from credent.runtime.one_line import LineCase, run_line
+from credent.runtime.one_line import LineCase, LineRunner, line_runner
 from credent.runtime.options import FIRING_LIMIT, Options
 from credent.runtime.own_texts import OwnTexts
 from credent.runtime.queries import find, reasons
 from credent.runtime.recording import Recorder
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
-from credent.values.kinds import shown
 from credent.values.terms import ranked, term_for
 
 #: How many conclusions a notebook shows.
@@ -109,7 +108,7 @@ class Result(Mapping[str, float]):
         """The values of its variables for each statement that fits, the most certain first."""
         return find(self.session, sentence, parameters)
 
-    @cached_property
+    @property
     def outputs(self) -> dict[str, Any]:
         """The value of each LET, with None for a missing one."""
         return self.session.beliefs.outputs()
@@ -145,22 +144,22 @@ class Result(Mapping[str, float]):
 class _SlotResult(Result):
     """Of a ruleset that is one straight line. It builds a session only if someone asks why."""
 
-    def __init__(self, program: Program, case: LineCase, facts: Facts, options: Options) -> None:
-        self._program, self._facts, self._options = program, facts, options
-        self._slots, self._slot_of, self._inputs, self._named = case
-        self._certainties = self._slots.certainties
+    def __init__(self, runner: LineRunner, case: LineCase, facts: Facts, options: Any) -> None:
+        self._runner, self._case, self._facts, self._options = runner, case, facts, options
 
     @cached_property
     def session(self) -> Session:  # type: ignore[override]
-        return run_case(Session(self._program, self._options), self._facts, data=self._inputs)
+        _, _, inputs, _ = self._case
+        session = Session(self._runner.program, Options(*self._options).checked())
+        return run_case(session, self._facts, data=inputs)
 
-    @cached_property
+    @property
     def outputs(self) -> dict[str, Any]:
-        return {name: shown(self._named[name]) for name in self._program.decisions}
+        return self._runner.outputs(self._case)
 
     def __getitem__(self, statement: str) -> float:
         try:
-            return self._certainties[self._slot_of[statement]] or 0.0
+            return self._case[0][self._runner.slot_of[statement]] or 0.0
         except (KeyError, TypeError):
             return self.session.certainty(statement)
 
@@ -169,7 +168,7 @@ class _SlotResult(Result):
 
     @property
     def contradictions(self) -> list[Contradiction]:
-        return super().contradictions if self._slots.is_contradicted() else []
+        return super().contradictions if self._runner.is_contradicted(self._case) else []
 
     @property
     def actions(self) -> list[ActionFired]:
@@ -177,8 +176,8 @@ class _SlotResult(Result):
 
     @cached_property
     def _ranked(self) -> dict[str, float]:
-        texts = self._program.vocabulary.proposition_texts
-        return ranked({texts[table]: cf for (table, _), cf in self._slots.conclusions()})
+        texts = self._runner.program.vocabulary.proposition_texts
+        return ranked({texts[table]: cf for (table, _), cf in self._runner.conclusions(self._case)})
 
 
 def consult(
@@ -198,15 +197,11 @@ def consult(
 
     `data` is a record with the inputs: a mapping, a dataclass, or an attrs or pydantic object.
     """
-    program = compiled(rules)
-    options = Options(threshold, strict, functions, firing_limit)
-    facts = {} if facts is None else facts
-    if audit is None and listener is None and type(facts) is dict:
-        if threshold is not None:
-            options = options.checked()
-        if case := run_line(program, facts, data, options):
-            return _SlotResult(program, case, facts.copy(), options)
-    options = options.checked()
+    facts, chosen = {} if facts is None else facts, (threshold, strict, functions, firing_limit)
+    line = audit is None and listener is None and type(facts) is dict and line_runner(rules)
+    if line and (case := line.run(facts, data, threshold)):  # type: ignore[arg-type]
+        return _SlotResult(line, case, facts.copy(), chosen)  # type: ignore[union-attr]
+    program, options = compiled(rules), Options(*chosen).checked()
     recorder = Recorder.wanted(audit, listener, rules, options, context)
     session = Session(program, options, recorder)
     given = _copied(facts) if program.branches else None

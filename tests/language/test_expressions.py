@@ -83,7 +83,7 @@ VALUES = {
     "kind = low-risk": True,
     'kind in (theft, "water damage")': False,
     # Text
-    'lower(name)+" "+upper("x")': "ann lee X",
+    'lower(name)+" "+upper(trim(" x"))': "ann lee X",
     "length(name) + length": 9,
     'contains(name, "n L") and startswith(name, "A") and not endswith(name, "E")': True,
     "text(0.1 + 0.2) + text(day) + text(4.0)": "0.32026-01-314",

@@ -1,10 +1,14 @@
 """LETs, their reasons, and rules that read them."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
+import reference
 from pytest import approx
+from random_data import SIGNS, TIERS, as_record, random_data, random_inputs
+from reference import Let
 
 import credent
 from credent import Belief, CredentError, Infer, KnowledgeEngine
@@ -203,3 +207,45 @@ def test_a_sentence_in_python_that_looks_like_a_test_of_an_input_is_refused():
 
     with pytest.raises(CredentError, match="tests no value"):
         Adults(credent.parse("INPUT age: number"))
+
+
+def random_table(rng):
+    """Rules for one LET, most of which only compare names with constants."""
+
+    def test():
+        number, sign = rng.choice([0, 0.3, 3, 65]), rng.choice(SIGNS)
+        some = rng.sample(TIERS, 2)
+        simple = [
+            *(f"{name} {sign} {number}" for name in ("amount", "order.rate", "n1", "n1")),
+            *(f"{number} {sign} amount", "n1 in (0.3, 3)", "order.rate not in (0, 3)", "member"),
+            *(f'code {sign} "Ann"', 'code in ("007", "ann")', f"paid {sign} 2026-01-31", "true"),
+            "amount > limit",
+        ]
+        choices = [("choice", "tier", "=", some[:1]), ("choice", "tier", "in", some), "it rains"]
+        return rng.choice([*(("test", each) for each in simple), *choices * 2])
+
+    def part():
+        return rng.choice([test(), test(), test(), ("not", test()), ("or", test(), test())])
+
+    rows = [Let(f"R{n}", ("and", part(), part(), part()), "row", str(n)) for n in range(30)]
+    return [Let("", None, "n1", "order.rate + 0.1"), Let("", None, "row", "-1"), *rows]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_among_many_rules_the_first_that_holds_is_found(seed):
+    rng = random.Random(seed)
+    inputs, lets = random_inputs(rng), random_table(rng)
+    concluding = [reference.Rule("C", "it rains", "tier is tin", 1)] * (seed % 4 == 0)
+    lines = [*map(str, inputs), reference.lets_as_text(lets), reference.as_text(concluding)]
+    rules = credent.parse("\n".join(lines))
+    engine = KnowledgeEngine(rules)
+    for _ in range(60):
+        data, facts = random_data(rng, inputs), {"it rains": rng.choice([0, 0.5, -1])}
+        if rng.random() < 0.3:
+            facts[f"tier is {rng.choice(TIERS)}"] = rng.choice([0.6, -0.6])
+        meaning = reference.Meaning(concluding, facts, lets=lets, inputs=inputs, data=data)
+        engine.reset()
+        engine.set_inputs(data)
+        engine.tell(facts)
+        found = credent.consult(rules, facts, data=as_record(data)).outputs["row"]
+        assert found == engine.outputs["row"] == meaning.outputs()["row"]

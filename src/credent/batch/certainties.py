@@ -34,15 +34,14 @@ from credent.runtime import (
     Inspector,
     Options,
     Session,
+    line_runner,
     no_calls,
     run_case,
-    run_line,
     vectors,
 )
 from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Floats
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.values.cells import is_blank
-from credent.values.kinds import shown
 
 #: The facts of a row.
 _Case = list[tuple[Location, float]]
@@ -202,18 +201,18 @@ class CertaintyScorer:
     ) -> _Outcome | None:
         """None where `consult` too needs a session."""
         program, texts = self._program, self._program.vocabulary.proposition_texts
-        if program.one_line is None:
+        if (line := line_runner(program.ruleset)) is None:
             return None
         facts = {texts[table]: cf for (table, _), cf in case}
-        line = run_line(program, facts, record or None, options)
-        if line is None or line[0].is_contradicted():
+        found = line.run(facts, record or None, options.threshold)
+        if found is None or line.is_contradicted(found):
             return None
-        slots, slot_of, _, named = line
+        certainties, _, _, _ = found
         return _Outcome(
-            lambda location: slots.certainties[slot_of[texts[location[0]]]] or 0.0,
-            slots.conclusions(),
+            lambda location: certainties[line.slot_of[texts[location[0]]]] or 0.0,
+            line.conclusions(found),
             [],
-            {name: shown(named[name]) for name in program.decisions},
+            line.outputs(found),
         )
 
     def _check_inputs(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from credent.compiler.formulas.compiled import Formulas, Named, Unworkable
 from credent.compiler.formulas.computations import check_computed
 from credent.compiler.formulas.types import NULL, Type, common_type
 from credent.compiler.inputs import prefixes
+from credent.compiler.row_index import RowIndex
 from credent.compiler.rule_plans import PlannedAlternative, PlannedDecision, PlannedInference
 from credent.compiler.schemas import values_in
 from credent.compiler.source import Function, Source
@@ -21,6 +22,9 @@ from credent.model.expressions import spell_constant
 from credent.model.rules import Assignment
 from credent.values.kinds import shown
 from credent.values.thresholds import least_for
+
+#: With fewer rules, trying each is as quick as looking them up.
+_FEWEST_TO_INDEX = 6
 
 
 class Alternative(PlannedAlternative):
@@ -72,6 +76,9 @@ class Decision(PlannedDecision):
             )
         for row in rows:
             row.decision = self
+        self._all_rows = [(row, row.rule.is_default and not row.helper) for row in self.rows]
+        #: The name and the choice, for each sentence of a `one of` that no rule concludes.
+        self.choices: Mapping[int, tuple[str, Any]] = {}
         read = dict.fromkeys(
             table for row in rows if not row.helper for table in row.reads.values()
         )
@@ -94,6 +101,11 @@ class Decision(PlannedDecision):
                 common = both
         self.formulas.types[self.output] = common
 
+    @cached_property
+    def _index(self) -> RowIndex | None:
+        is_long = len(self.rows) >= _FEWEST_TO_INDEX
+        return RowIndex(self.rows, self.formulas, self.choices) if is_long else None
+
     def decide(
         self,
         named: Named,
@@ -103,8 +115,15 @@ class Decision(PlannedDecision):
         tables: Any = None,
     ) -> tuple[Alternative | None, Any]:
         """The rule that gives the value, and the value. No later rule is worked out."""
+        index, rows = self._index, self._all_rows
+        if index is not None and not (self.choices and tables is not None and tables.told_choices):
+            rows = index.remembered.get(index.classes(named))  # type: ignore[assignment]
+            if rows is None:
+                rows = index.candidates(named, certainties, evidence, least)
         try:
-            for row in self.rows:
+            for row, is_known_to_hold in rows:
+                if is_known_to_hold:
+                    return row, row.value(named)
                 if row.helper is None:
                     if row.holds(named, certainties, evidence, least):
                         return row, row.value(named)

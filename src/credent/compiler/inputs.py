@@ -70,6 +70,11 @@ class InputSchema:
         """As `owners`, for any dotted name."""
         return next((each for each in prefixes(name) if each in self.declared), "")
 
+    def paths_in(self, owner: str) -> dict[str, Input]:
+        """The fields of the record, or of the items of a list, by their paths from there."""
+        skipped = len(owner) + 1 if owner else 0
+        return {name[skipped:]: self.declared[name] for name in self.fields[owner]}
+
     def layout_of(self, name: str) -> list[Input]:
         """The input with the fields of its items, at any depth."""
         inner = (each for field in self.fields.get(name, ()) for each in self.layout_of(field))
@@ -154,7 +159,7 @@ class InputSchema:
         return InvalidInput(f'no input is named "{name}"', hint=hint if self.top else _TO_DECLARE)
 
     def _read(self, record: Any, problems: _Problems) -> Given:
-        if type(record) is not dict and not _is_record(record):
+        if type(record) is not dict and not is_record(record):
             hint = "give a mapping, a dataclass, or an attrs or pydantic object"
             raise InvalidInput(f"a record is needed, not {type(record).__name__}", hint=hint)
         if not self.top and record != {}:
@@ -185,23 +190,14 @@ class _Fields:
     """The fields of one kind of record, as a tree of keys."""
 
     def __init__(self, inputs: InputSchema, owner: str) -> None:
-        skipped = len(owner) + 1 if owner else 0
-        #: By the path from this record.
-        self._fields = {name[skipped:]: inputs.declared[name] for name in inputs.fields[owner]}
+        self._fields = inputs.paths_in(owner)
         self._dotted = frozenset(path for path in self._fields if "." in path)
         self._items = {
             path: _Fields(inputs, each.name)
             for path, each in self._fields.items()
             if each.name in inputs.fields
         }
-        #: A leaf is a path.
-        self._tree: dict[str, Any] = {}
-        for path in self._fields:
-            *outer, last = path.split(".")
-            level = self._tree
-            for key in outer:
-                level = level.setdefault(key, {})
-            level[last] = path
+        self._tree = tree_of(self._fields)
 
     def read(self, record: Any, where: str, problems: _Problems) -> Given:
         """A mapping may also hold a whole path as one key: `{"claim.amount": 7000}`."""
@@ -221,7 +217,7 @@ class _Fields:
                 continue
             if type(below) is str:
                 self._take(below, value, given, where, problems)
-            elif type(value) is dict or _is_record(value):
+            elif type(value) is dict or is_record(value):
                 self._walk(below, value, f"{path}{key}.", given, where, problems)
             elif is_missing(value):
                 self._walk(below, None, f"{path}{key}.", given, where, problems)
@@ -244,17 +240,15 @@ class _Fields:
         """Missing items are left out, since every use of a list passes over them."""
         wanted, layout, found = self._fields[path], self._items.get(path), list[Any]()
         for at, item in enumerate(items):
-            if layout and (type(item) is dict or _is_record(item)):
+            if layout and (type(item) is dict or is_record(item)):
                 found.append(layout._item(item, f"{where}[{at}].", problems))
             elif is_missing(item):
                 continue
             elif layout:
                 problems[f"{where}[{at}]"] = _no_record(item)
-            elif wanted.kind == ANY and (_is_record(item) or isinstance(item, (list, tuple))):
-                found.append({})
             else:
                 try:
-                    found.append(wanted.one(item))
+                    found.append(plain_item(wanted, item))
                 except Misfit as misfit:
                     problems[f"{where}[{at}]"] = misfit
             if len(problems) > _MOST_SHOWN:
@@ -270,6 +264,28 @@ class _Fields:
                     if wanted.is_required and not _is_under(where + path, problems):
                         problems[where + path] = _MISSING
         return item
+
+
+def plain_item(wanted: Input, item: Any) -> Any:
+    """In a list without fields. Of a record there, nothing is read."""
+    is_unread = wanted.kind == ANY and (is_record(item) or isinstance(item, (list, tuple)))
+    return {} if is_unread else wanted.one(item)
+
+
+def tree_of(paths: Iterable[str]) -> dict[str, Any]:
+    """Dotted paths as nested keys. Each leaf is its path."""
+    tree: dict[str, Any] = {}
+    for path in paths:
+        *outer, last = path.split(".")
+        level = tree
+        for key in outer:
+            level = level.setdefault(key, {})
+        level[last] = path
+    return tree
+
+
+def fields_of(record: Any, keys: Iterable[str]) -> dict[str, Any]:
+    return {key: value for key in keys if (value := _field(record, key)) is not _ABSENT}
 
 
 def prefixes(name: str) -> Iterator[str]:
@@ -304,7 +320,7 @@ def _has_keys(record: Any) -> bool:
     return type(record) is dict or hasattr(type(record), "keys")
 
 
-def _is_record(value: Any) -> bool:
+def is_record(value: Any) -> bool:
     if _has_keys(value) or hasattr(value, "_fields"):
         return True
     plain = str, bytes, list, tuple, set, frozenset, Number, date, Enum, Misfit

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from credent.compiler.decisions import Alternative, Decision
 from credent.compiler.derivations import Derivation
 from credent.compiler.emit.guards import naming
+from credent.compiler.emit.records import case_reader
 from credent.compiler.emit.straight import FloatDialect
 from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.formulas.computations import check_computed
@@ -67,6 +68,8 @@ class OneLine(NamedTuple):
     line: StraightLine
     #: The slot of each sentence, by its text.
     by_text: dict[str, int]
+    #: Gives the inputs of a record that has nothing wrong.
+    read: Function
 
 
 class Program:
@@ -159,7 +162,8 @@ class Program:
             plan, function = self.straight.plan, self.straight.functions[0]
         texts = self.vocabulary.propositions
         by_text = {text: plan.slots[table] for text, (table, _, _) in texts.items()}
-        return OneLine(StraightCode(plan, {0: function}, Wiring({}, [])), plan.lines[0], by_text)
+        code, read = StraightCode(plan, {0: function}, Wiring({}, [])), case_reader(self.inputs)
+        return OneLine(code, plan.lines[0], by_text, read)
 
     def is_hidden(self, table: int) -> bool:
         schema = self.vocabulary.schemas.get(table)
@@ -202,7 +206,15 @@ class Program:
         for rule in self.derivations:
             for name in rule.names if rule.factor else ():
                 self.value_readers.setdefault(name, []).append(rule)
+        concluded = {rule.target for rule in self.derivations} if self.tables.choices else ()
+        choices = {
+            table: (name, choice)
+            for name, sentences in self.tables.choices.items()
+            for choice, (table, key) in sentences.items()
+            if key == () and table not in concluded
+        }
         for each in self.decisions.values():
+            each.choices = {table: choices[table] for table in each.tables if table in choices}
             reads: set[str | int] = {*each.names, *each.required, *each.tables, *each.helper_tables}
             for read in reads:
                 self.deciders.setdefault(read, []).append(each.stage)

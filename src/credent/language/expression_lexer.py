@@ -9,7 +9,7 @@ from credent.language.declarations import LET, Declared
 from credent.language.lines import HIDDEN, Lexeme, Span
 from credent.model.inputs import NAME
 from credent.model.statements import trim
-from credent.values.dates import ISO_DATE, ISO_TIME
+from credent.values.dates import ISO_TIME
 from credent.values.kinds import TRUTHS
 from credent.values.operations import AGGREGATES, FUNCTIONS
 
@@ -33,7 +33,7 @@ _LEXEME = {
     has_commas: re.compile(
         r"\s*(?:(?P<RELATION>[<>=!]=|<>|[<>=≠≤≥])|(?P<PLUS>\+)|(?P<MINUS>[-−–])|(?P<TIMES>[*×/÷])"
         r"|(?P<POWER>\^)|(?P<OPEN>\()|(?P<CLOSE>\))|(?P<COMMA>,)"
-        rf"|(?P<VALUE>\?\w+|{HIDDEN}+|{ISO_TIME}|{ISO_DATE}|{_NUMBER}(?![\w.])|\d[\w.]*)"
+        rf"|(?P<VALUE>\?\w+|{HIDDEN}+|{ISO_TIME}|\d{{4}}-\d\d-\d\d|{_NUMBER}(?![\w.])|\d[\w.]*)"
         rf"|(?P<WORD>[^\W\d][^{_SIGNS}{f',{HIDDEN}' * has_commas}]*)|(?P<OTHER>\S))"
     )
     for has_commas in (False, True)

@@ -14,7 +14,6 @@ from credent.language.lines import HIDDEN, Span, read_line
 from credent.model.expressions import Comparison
 from credent.model.inputs import NAME, not_a_choice
 from credent.model.statements import Quoted, Variable, fold, trim, without_not
-from credent.values.dates import ISO_DATE
 from credent.values.operations import FUNCTIONS
 
 USE_BRACKETS = "put the sentence in [square brackets] to keep it as it is"
@@ -70,7 +69,7 @@ _THREE_PARTS = re.compile(r"(?<![\w.?*/])\d{1,4}([-/])\d{1,2}\1\d{1,4}(?![\w.*/]
 _TWO_PARTS = re.compile(
     r"(?:^|(?<=[=≠])|(?<=<>))\s*(\d+-\d+|\d\d?/\d{4}|\d{4}/\d\d?)\s*(?=$|[!=≠])"
 )
-_ISO_DATE = re.compile(ISO_DATE)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 _NUMBERED_THING = re.compile(r"#\d|#\S.*(?:\{|\bTHEN\b)|# \d+\s*\{")
 _SYNTAX_IN_COMMENT = re.compile(r"#(?:\s*$|.*(?:[{(]|\bthen\b))", re.IGNORECASE)

@@ -11,7 +11,7 @@ from credent.runtime.beliefs.provenance import Support
 from credent.runtime.beliefs.watch import Watch
 from credent.runtime.inspection import Inspector
 from credent.runtime.interpret import UNDECIDED, Interpreter, Search, Standing, Strength, binders
-from credent.runtime.one_line import run_line
+from credent.runtime.one_line import line_runner
 from credent.runtime.options import FIRING_LIMIT, Options, no_calls
 from credent.runtime.recording import Recorder
 from credent.runtime.session import Session
@@ -19,7 +19,25 @@ from credent.runtime.stepping import Stepper
 from credent.runtime.telling import Facts
 
 __all__ = [
-    "FIRING_LIMIT", "UNDECIDED", "FactChange", "Facts", "Inspector", "Interpreter", "Options",
-    "Recorder", "Search", "Session", "Standing", "Stepper", "Strength", "Support", "Watch",
-    "binders", "changes_of", "implied_by", "no_calls", "run_case", "run_line",
+    "FIRING_LIMIT",
+    "UNDECIDED",
+    "FactChange",
+    "Facts",
+    "Inspector",
+    "Interpreter",
+    "Options",
+    "Recorder",
+    "Search",
+    "Session",
+    "Standing",
+    "Stepper",
+    "Strength",
+    "Support",
+    "Watch",
+    "binders",
+    "changes_of",
+    "implied_by",
+    "line_runner",
+    "no_calls",
+    "run_case",
 ]  # fmt: skip

@@ -24,6 +24,12 @@ def cut(number: Any) -> Any:
     return float(f"{number:.15g}") if type(number) is float else number
 
 
+def excess(left: float, right: float) -> float:
+    """Positive, 0 or negative, as two numbers compare when cut. Only near ones need cutting."""
+    gap = left - right
+    return gap if not gap or abs(gap) > 1e-13 * abs(left) else cut(left) - cut(right)
+
+
 def within_limit(number: Any) -> Any:
     if type(number) in (int, float) and not -LARGEST < number < LARGEST:
         raise OverflowError
@@ -38,7 +44,7 @@ def plus(left: float, right: float) -> float:
 
 
 def minus(left: float, right: float) -> float:
-    return plus(left, -right)
+    return left - right if type(left) is type(right) is int else plus(left, -right)
 
 
 def total_of(numbers: Sequence[float]) -> float:
@@ -69,6 +75,11 @@ def power(base: float, exponent: float) -> float:
 
 def rounded(number: float, places: float = 0) -> float:
     """Halves go away from zero."""
+    is_usual = type(number) is float and type(places) is int and 0 < places <= 9
+    scaled = number * (unit := 10**places) + 0.5 if is_usual else 0.0
+    # Away from a half, the sixteenth digit cannot matter.
+    if -1e11 < scaled < 1e11 and 0.001 < scaled % 1.0 < 0.999:
+        return floor(scaled) / unit
     places = max(-_MOST_PLACES, min(whole(places, "a number of places"), _MOST_PLACES))
     if type(number) is int and places >= 0:
         return number

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import date, datetime, timedelta, timezone
+from functools import lru_cache
 from typing import Any
 
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -11,6 +12,8 @@ ISO_TIME = (
     rf"({ISO_DATE}[T ][0-9]{{2}}:[0-9]{{2}}(?::[0-9]{{2}})?)(?:(?<=:..:..)\.([0-9]+))?"
     r"(Z|[-+][0-9]{2}(?::?[0-9]{2})?)?"
 )
+
+ISO_DATE_LENGTH = 10
 
 DAY = timedelta(days=1)
 
@@ -20,13 +23,19 @@ _DATE, _TIME = re.compile(ISO_DATE), re.compile(ISO_TIME)
 def as_date(value: Any) -> date | None:
     """None unless the value is a date or spells one. A time is not a date."""
     if isinstance(value, str):
-        try:
-            return date.fromisoformat(value) if _DATE.fullmatch(value) else None
-        except ValueError:
-            return None
+        return read_date(value) if len(value) == ISO_DATE_LENGTH else None
     if isinstance(value, date) and not isinstance(value, datetime):
         return date(value.year, value.month, value.day)
     return None
+
+
+@lru_cache(maxsize=2**15)
+def read_date(text: str) -> date | None:
+    """Remembered, since the records of a business share few days."""
+    try:
+        return date.fromisoformat(text) if _DATE.fullmatch(text) else None
+    except ValueError:
+        return None
 
 
 def as_time(value: Any) -> datetime | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from credent.values.arithmetic import cut
 from credent.values.dates import DAY, as_date, as_time
-from credent.values.numbers import as_number, plain_number
+from credent.values.numbers import as_number, simplest
 
 NUMBER, TEXT, YES_NO, DATE, TIME, LIST = "number", "text", "yes/no", "date", "time", "list"
 
@@ -28,7 +28,7 @@ def kind_of_value(value: Any) -> str:
 def shown(value: Any) -> Any:
     """A computed value as users get it."""
     if type(value) is float:
-        return plain_number(cut(value))
+        return simplest(cut(value))
     if type(value) is list:
         return [*map(shown, value)]
     return {name: shown(each) for name, each in value.items()} if type(value) is dict else value

@@ -19,7 +19,7 @@ def read_literal(text: str) -> int | float | None:
         return None
     if text.lstrip("+-").isdigit():
         return int(text)
-    return _simplest(float(text)) if isfinite(float(text)) else None
+    return simplest(float(text)) if isfinite(float(text)) else None
 
 
 def plain_number(value: Any) -> Any:
@@ -28,11 +28,11 @@ def plain_number(value: Any) -> Any:
     Any other value stays as it is, and so does a Decimal with more digits than a float holds.
     """
     if isinstance(value, float):
-        return _simplest(float(value))
+        return simplest(float(value))
     module = type(value).__module__
     if module == "numpy" and isinstance(value, Number) and value.dtype.kind in "iuf":  # type: ignore[attr-defined]
         # By its text, since the float32 that prints as 0.2 is 0.20000000298 as a float.
-        return int(str(value)) if str(value).lstrip("-").isdigit() else _simplest(float(str(value)))
+        return int(str(value)) if str(value).lstrip("-").isdigit() else simplest(float(str(value)))
     if module == "decimal" and value.is_finite() and value.adjusted() < 100:
         if value == value.to_integral_value():
             return int(value)
@@ -50,6 +50,6 @@ def as_number(value: Any) -> int | float | None:
     return number if isinstance(number, (int, float)) else float(number)
 
 
-def _simplest(number: float) -> int | float:
+def simplest(number: float) -> int | float:
     """`38.0` is `38`."""
     return int(number) if number.is_integer() and abs(number) < 1e16 else number

@@ -31,6 +31,8 @@ class Operation(NamedTuple):
     function: Callable[..., Any]
     #: It gives None for an empty list.
     may_be_missing: bool = False
+    #: Its result is never a float.
+    is_exact: bool = False
 
 
 def list_of(kind: str) -> str:
@@ -41,6 +43,10 @@ def _joined(left: str, right: str) -> str:
     if len(left) + len(right) > LONGEST_TEXT:
         raise ValueError(f"the text is longer than the limit of {LONGEST_TEXT:,} characters")
     return left + right
+
+
+def whole_days(later: date, earlier: date) -> int:
+    return (later - earlier).days
 
 
 def _days_between(later: Any, earlier: Any) -> float:
@@ -115,7 +121,7 @@ def _of_numbers(function: Callable[..., Any], *counts: int) -> list[Operation]:
 
 
 def _of_days(function: Callable[..., Any], count: int = 1) -> list[Operation]:
-    return [Operation((kind,) * count, NUMBER, function) for kind in (DATE, TIME)]
+    return [Operation((kind,) * count, NUMBER, function, is_exact=True) for kind in (DATE, TIME)]
 
 
 #: Where operands are of unknown kind, the first operation that they can be taken for is used.
@@ -131,7 +137,8 @@ OPERATIONS: dict[str, list[Operation]] = {
     ],
     "-": [
         *_of_numbers(arithmetic.minus, 2),
-        *_of_days(_days_between, 2),
+        Operation((DATE, DATE), NUMBER, whole_days, is_exact=True),
+        Operation((TIME, TIME), NUMBER, _days_between),
         *(
             Operation((k, NUMBER), k, lambda day, days: _days_later(day, -days))
             for k in (DATE, TIME)
@@ -162,7 +169,8 @@ OPERATIONS: dict[str, list[Operation]] = {
     "text": [Operation((kind,), TEXT, as_text) for kind in (TEXT, NUMBER, DATE, TIME, YES_NO)],
     "lower": [Operation((TEXT,), TEXT, str.lower)],
     "upper": [Operation((TEXT,), TEXT, str.upper)],
-    "length": [Operation((TEXT,), NUMBER, len)],
+    "trim": [Operation((TEXT,), TEXT, str.strip)],
+    "length": [Operation((TEXT,), NUMBER, len, is_exact=True)],
     "contains": [Operation((TEXT, TEXT), YES_NO, operator.contains)],
     "startswith": [Operation((TEXT, TEXT), YES_NO, str.startswith)],
     "endswith": [Operation((TEXT, TEXT), YES_NO, str.endswith)],
@@ -179,7 +187,7 @@ OPERATIONS: dict[str, list[Operation]] = {
     "hour": [Operation((TIME,), NUMBER, operator.attrgetter("hour"))],
     "hours": _of_numbers(lambda hours: hours / 24, 1),
     "minutes": _of_numbers(lambda minutes: minutes / 1440, 1),
-    "count": [Operation((list_of(ANY),), NUMBER, len)],
+    "count": [Operation((list_of(ANY),), NUMBER, len, is_exact=True)],
     "sum": [Operation((list_of(NUMBER),), NUMBER, arithmetic.total_of)],
     "mean": [Operation((list_of(NUMBER),), NUMBER, _mean, True)],
     "any": [Operation((list_of(YES_NO),), YES_NO, any)],

@@ -34,7 +34,7 @@ from credent.model.expressions import (
 )
 from credent.model.inputs import not_a_choice
 from credent.model.statements import Variable, as_token
-from credent.values.arithmetic import cut
+from credent.values.arithmetic import cut, excess
 from credent.values.kinds import (
     ANY,
     DATE,
@@ -48,10 +48,13 @@ from credent.values.kinds import (
     kind_of_value,
 )
 from credent.values.near_misses import did_you_mean
-from credent.values.operations import OPERATIONS
+from credent.values.operations import OPERATIONS, whole_days
 
 #: Operations that are written as Python's own operators.
-_INLINE = {function: sign for sign, function in SIGNS.items() if sign != "^"}
+_INLINE: dict[Any, str] = {
+    **{function: f"({{}} {sign} {{}})" for sign, function in SIGNS.items() if sign != "^"},
+    **{operator.not_: "(not {})", whole_days: "({} - {}).days"},
+}
 
 _TOTALS = {"min": ANY, "max": ANY, "any": YES_NO, "all": YES_NO}
 
@@ -164,7 +167,9 @@ class ExpressionWriter:
         return Code(f"{pick}({holder.text}, {key})", listed, holder.checks)
 
     def _operation(self, name: str, operands: list[Code], written: Expression) -> Code:
-        if name in ("<", "<=", ">", ">=", "==", "!="):
+        is_comparison = name in ("<", "<=", ">", ">=", "==", "!=")
+        is_rough = any(each.type.is_computed for each in operands)
+        if is_comparison:
             operands = self._comparable(operands[0], operands[1], name in ("==", "!="))
         types = [each.type for each in operands]
         operation = operation_for(name, types)
@@ -179,20 +184,21 @@ class ExpressionWriter:
         if name in ("==", "!=") and ANY in kinds and TIME not in kinds:
             is_word = any(each.constant and is_plain_word(each.constant.value) for each in operands)
             function = SIGNS[name] if is_word else alike if name == "==" else _unlike
-        if function in _INLINE:
-            text = f"({texts[0]} {_INLINE[function]} {texts[1]})"
-        elif function is operator.not_:
-            text = f"(not {texts[0]})"
+        if is_comparison and is_rough and kinds == {NUMBER}:
+            text = f"({self._handed(excess, 'excess')}({', '.join(texts)}) {name} 0)"
+        elif function in _INLINE:
+            text = _INLINE[function].format(*texts)
         else:
             text = f"{self._handed(function, 'function')}({', '.join(texts)})"
-        is_computed = operation.result in (NUMBER, ANY) and function is not len
+        is_computed = operation.result in (NUMBER, ANY) and not operation.is_exact
         kind = Type(operation.result, None, "", (), is_private, is_computed, name == "ramp")
         code = Code(text, kind, _checks(operands))
         return self._kept(code) if operation.may_be_missing else code
 
     def _comparable(self, left: Code, right: Code, is_equality: bool) -> list[Code]:
-        """Both sides, cut to 15 digits if either is computed. Quoted ISO text may be a date."""
-        sides = []
+        """Quoted ISO text may be a date. A token and a computed value are cut to 15 digits."""
+        sides, kinds = [], {left.type.kind, right.type.kind}
+        needs_cutting = ANY in kinds and (left.type.is_computed or right.type.is_computed)
         for own, other in ((left, right), (right, left)):
             value = own.constant and own.constant.value
             if (
@@ -204,9 +210,7 @@ class ExpressionWriter:
                 raise not_a_choice(value, other.type.input, other.type.choices)
             if other.type.kind in (DATE, TIME) and (day := TAKEN_AS[other.type.kind](value)):
                 own = self._constant(day)
-            elif own.type.kind in (NUMBER, ANY) and (
-                own.type.is_computed or other.type.is_computed
-            ):
+            elif needs_cutting:
                 text = f"{self._handed(cut, 'cut')}({own.text})"
                 own = self._constant(cut(value)) if own.constant else own._replace(text=text)
             sides.append(own)

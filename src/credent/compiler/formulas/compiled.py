@@ -8,12 +8,13 @@ from itertools import accumulate
 from typing import Any
 
 from credent.compiler.formulas.code import Code, ExpressionWriter
-from credent.compiler.formulas.types import Type, type_of_input
+from credent.compiler.formulas.types import Type
 from credent.compiler.inputs import InputSchema
 from credent.compiler.source import Function, Source
 from credent.errors import CredentError
 from credent.model.expressions import (
     Expression,
+    Name,
     names_in,
     spell_constant,
     spell_formula,
@@ -109,9 +110,12 @@ class Formulas:
         """Its function gives +1 for true, -1 for false and 0 for missing, or a ramp."""
         return self._formula(condition, True)
 
+    def type_of(self, name: str) -> Type:
+        return self.types.get(name) or self.value(Name(name)).type
+
     def is_private(self, name: str) -> bool:
         """Whether the whole of an input or a LET, or any part of it, must stay out of the trail."""
-        kind = self.types.get(name) or type_of_input(self.inputs, name)
+        kind = self.type_of(name)
         held = self.inputs.layout_of(kind.item.input) if kind.item and kind.item.input else ()
         return kind.is_private or any(each.private for each in held)
 

@@ -62,7 +62,10 @@ class GivenInputs:
                 implied = implied_by(program, name, value, told)
                 touched += _imply(network, sentences.values(), implied)
                 said = {c: [*told(*at).values(), implied.get(at)] for c, at in sentences.items()}
-                is_given |= any(len(each) > 1 for each in said.values())
+                network.tables.told_choices.discard(name)
+                if any(len(each) > 1 for each in said.values()):
+                    network.tables.told_choices.add(name)
+                    is_given = True
                 # An unsure value is no value: only its sentences say how sure it is.
                 sure = [choice for choice, each in said.items() if 1.0 in each and -1.0 not in each]
                 value = sure[0] if len(sure) == 1 else None

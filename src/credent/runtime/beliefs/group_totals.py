@@ -89,20 +89,25 @@ class _Truths(_Group):
 
 
 class _Ordered(_Group):
-    __slots__ = ("_values",)
+    __slots__ = ("_copies", "_values")
     kinds = (NUMBER, DATE, TIME)
 
     def __init__(self) -> None:
         from sortedcontainers import SortedList
 
         super().__init__()
-        self._values = SortedList()
+        #: Each distinct value once, and how often it is there.
+        self._values, self._copies = SortedList(), dict[Any, int]()
 
     def note(self, rank: int, value: Any, times: int) -> None:
         # Values that cannot be compared differ in the first place. The last breaks ties of zones.
         zone = value.utcoffset() if self.kinds[rank] == TIME else None
         entry = (rank, value) if zone is None else (len(self.kinds), value, zone)
-        (self._values.add if times > 0 else self._values.remove)(entry)
+        copies = self._copies.pop(entry, 0)
+        if copies + times:
+            self._copies[entry] = copies + times
+        if not (copies and copies + times):
+            (self._values.add if times > 0 else self._values.remove)(entry)
 
     def figure(self, function: str) -> Any:
         least, most = self._values[0], self._values[-1]
