@@ -203,6 +203,8 @@ def consult(
         return _SlotResult(line, case, facts.copy(), chosen)  # type: ignore[union-attr]
     program, options = compiled(rules), Options(*chosen).checked()
     recorder = Recorder.wanted(audit, listener, rules, options, context)
+    if recorder:
+        recorder.is_one_case = True
     session = Session(program, options, recorder)
     given = _copied(facts) if program.branches else None
     try:

@@ -43,6 +43,12 @@ class ValueDecided(NamedTuple):
     rule: Assignment | None
 
 
+class ValuesSettled(NamedTuple):
+    """Each input and LET with all its digits, before a settling's steps. Only for the trail."""
+
+    values: Mapping[str, Any]
+
+
 class Firing(NamedTuple):
     """One contribution that a rule made or withdrew."""
 
@@ -104,6 +110,7 @@ Event = (
     | FactRetracted
     | InputsSet
     | ValueDecided
+    | ValuesSettled
     | Firing
     | ActionFired
     | ActionFailed

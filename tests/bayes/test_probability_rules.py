@@ -95,3 +95,20 @@ def test_frequency_words_from_a_file_beside_the_rules_may_be_probabilities(tmp_p
     path.write_text(BASE.replace("0.9", "very often").replace("0.2", "seldom"))
     rules = credent.load(path, RULESETS / "frequency_terms.rules")
     assert credent.posterior(rules, {"e": True})["a"] == approx(0.83)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("INPUT age: number", "INPUT and LET do not apply to probabilities"),
+        ("LET x = 1", "INPUT and LET do not apply to probabilities"),
+        ("IF it rains THEN LET x = 1", "INPUT and LET do not apply to probabilities"),
+        ("IF abs(?x) > 1 THEN it is wet {probability 0.5}", "cannot hold the expression abs"),
+    ],
+)
+def test_rules_about_data_are_refused_at_their_line(line, words):
+    with pytest.raises(CredentError, match=words) as refusal:
+        credent.parse(
+            f"it rains {{prior 0.2}}\nIF it rains THEN it is wet {{probability 0.9}}\n{line}"
+        )
+    assert refusal.value.place.line == 3

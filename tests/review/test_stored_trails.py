@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 from stored_shop import Depot, Risky
-from trails import JOHNS_GUILT
+from trails import JOHNS_GUILT, records_in
 
 import credent
 from credent.review import replay, report, show, verify
@@ -65,3 +65,34 @@ def test_a_stored_session_is_resumed(tmp_path, name, verdict, engine_class):
         engine.run()
         assert engine.certainty(verdict) == approx(TRAILS[name][0])
     assert replay(log).ok
+
+
+#: What 0.1.0 concluded in `first_arithmetic`. Today each of these comes out the other way.
+FIRST_ARITHMETIC = {"it is whole": 0, "it is a tenth": 0, "it is rough": 1, "it is the day": 0}
+
+
+@pytest.mark.parametrize("name", ["first_language", "first_arithmetic"])
+def test_rules_that_are_now_read_otherwise_replay_as_they_were_meant(name):
+    found = replay(STORED / f"{name}.jsonl")
+    assert (found.ok, found.unchecked) == (True, {})
+
+
+def test_a_resumed_session_keeps_its_arithmetic_and_an_added_rule_has_todays(tmp_path):
+    log = shutil.copy(STORED / "first_arithmetic.jsonl", tmp_path)
+    for added in ("first", "second"):
+        with credent.resume(log) as engine:
+            engine.add_rules(f"IF a is ?a AND ?a / 3 * 3 = ?a THEN {added}")
+            assert {each: engine.certainty(each) for each in FIRST_ARITHMETIC} == FIRST_ARITHMETIC
+            assert engine.certainty(added) == 1
+    assert (replay(log).ok, replay(log).unchecked) == (True, {})
+
+
+def test_one_text_in_two_languages_is_two_rulesets_in_one_file(tmp_path):
+    log = shutil.copy(STORED / "first_language.jsonl", tmp_path)
+    old = records_in(log)[0]
+    with credent.resume(log, session=old["session"]) as engine:
+        engine.add_rules("IF a THEN b")
+        assert (engine.outputs, engine.certainty("LET x = 1")) == ({}, 1)
+    assert credent.consult(credent.parse(old["text"]), {"a": 1}, audit=log).outputs == {"x": 1}
+    assert records_in(log, "session.started")[-1]["ruleset"] != old["ruleset"]
+    assert (replay(log).ok, replay(log).unchecked) == (True, {})

@@ -227,3 +227,39 @@ def test_a_modification_through_overridden_methods_loses_no_fact(log):
             engine.modify(fact, paid=True)
         assert engine.facts[2]["paid"] is True
     assert replay(log).ok
+
+
+@contextmanager
+def counted_writes():
+    write, written = os.write, []
+    with pytest.MonkeyPatch.context() as disk:
+        disk.setattr(os, "write", lambda *given: written.append(given) or write(*given))
+        yield written
+
+
+@pytest.mark.parametrize("options", [{}, {"detail": "decisions"}, {"mask": "order"}])
+def test_a_small_consultation_is_one_write(log, options):
+    rules = f"INPUT a: number {{private}}\nIF a > 1 THEN LET b = 2\n{PAYING}"
+    with credent.Trail(log, **options) as trail, counted_writes() as written:
+        consult(trail, {"A7 is open": 1}, rules, data={"a": 5})
+    assert (len(written), replay(log).ok) == (1, True)
+
+
+def test_a_consultation_that_cannot_be_written_gives_no_result_and_calls_nothing(log):
+    calls = []
+    for rules in (PAYING, ACTIONS[1][0]):
+        with pytest.raises(CredentError, match="No space left"), disk_full_after(0):
+            consult(log, {"A7 is open": 1}, rules, functions={"ship": calls.append})
+    assert (calls, log.read_text()) == ([], "")
+
+
+def test_each_call_of_a_consultation_finds_all_that_led_to_it_in_the_file(log):
+    last = []
+    functions = {"look": lambda: last.append(records_in(log)[-1]["event"])}
+    consult(log, {"a": 1}, "IF a THEN CALL look(); ASSERT b; CALL look()", functions=functions)
+    assert last == ["action.fired", "fact.asserted"]
+
+
+def test_a_large_consultation_is_written_in_order(log):
+    consult(log, {f"P{n} left prints": 1 for n in range(200)})
+    assert (replay(log).ok, replay(log).checked) == (True, 402)

@@ -23,7 +23,8 @@ from credent.bayes.evidence import (
     splits_of,
 )
 from credent.errors import CredentError, UnknownStatement
-from credent.model.conditions import And, Condition, Not, patterns_in
+from credent.model.conditions import And, Condition, Not, expressions_in, patterns_in
+from credent.model.expressions import spell_formula
 from credent.model.patterns import Pattern
 from credent.model.probabilities import Conditional, Prior
 from credent.model.rules import Ruleset
@@ -31,6 +32,7 @@ from credent.model.statements import spell
 from credent.values.near_misses import did_you_mean
 
 _NEVER_BOTH = "a file holds certainties or probabilities, never both"
+_NO_DATA = "state the evidence as sentences, or weigh it with certainty factors"
 
 
 class Hypotheses:
@@ -230,6 +232,9 @@ def _check_kind(ruleset: Ruleset) -> None:
         raise CredentError(f"{ruleset.name} holds no probabilities", hint=hint)
     first = (ruleset.priors or ruleset.conditionals or ruleset.attributes)[0].place
     mixed = f"but {first} deals in probabilities"
+    for place in [each.place for each in ruleset.inputs or ruleset.assignments]:
+        cause = f"INPUT and LET do not apply to probabilities, and {first} deals in those"
+        raise CredentError(cause, place, _NO_DATA)
     for rule in ruleset.rules:
         cause = f"{rule.name} has no probability, so it deals in certainties, {mixed}"
         raise CredentError(cause, rule.place, _NEVER_BOTH)
@@ -245,6 +250,9 @@ def _check_kind(ruleset: Ruleset) -> None:
 
 
 def _checked_conclusion(rule: Conditional) -> Proposition:
+    for test in expressions_in(rule.premise):
+        cause = f"a rule with a probability cannot hold the expression {spell_formula(test)}"
+        raise _error(rule, cause, _NO_DATA)
     for pattern in (*patterns_in(rule.premise), *patterns_in(rule.conclusion)):
         for variable in pattern.variables:
             raise _error(rule, f"a rule with a probability cannot hold the variable {variable}")

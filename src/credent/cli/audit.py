@@ -14,8 +14,9 @@ from credent.cli.terminal import Exit, exit_if, paint, print_json, print_lines, 
 from credent.errors import CredentError, Place
 from credent.files import reading
 from credent.loading import load
-from credent.review.entries import counted
+from credent.review.entries import counted, spell_value
 from credent.trail.chain import render
+from credent.trail.values import encode
 from credent.values.terms import figure
 
 _KEY_LIMIT = 2**16
@@ -106,7 +107,7 @@ def show(log: str, as_json: bool, **wanted: Any) -> None:
     "paths",
     metavar="NEW",
     multiple=True,
-    help="List the conclusions that these rules would change.",
+    help="List the conclusions and outputs that these rules would change.",
 )
 @encoding_option
 @table_options
@@ -121,7 +122,7 @@ def replay(
     as_json: bool,
     **how: Any,
 ) -> None:
-    """Derive every certainty again, and exit 1 on any difference.
+    """Derive every certainty and output again, and exit 1 on any difference.
 
     \b
     Example:
@@ -191,7 +192,10 @@ def _replay_as_data(found: review.Replay) -> dict[str, Any]:
         "fault": found.fault and _as_json(found.fault),
         "differences": list(map(_as_json, found.differences)),
         "unchecked": dict(found.unchecked),
-        "changes": [change._asdict() for change in found.changes],
+        "changes": [
+            each._asdict() | ({"output": True} if _is_output(each) else {})
+            for each in found.changes
+        ],
         "undecided": found.undecided,
         "notices": list(map(_as_json, found.notices)),
     }
@@ -203,18 +207,30 @@ def _replay_lines(found: review.Replay, with_new_rules: bool) -> Iterator[str]:
     yield from _findings("difference", found.differences)
     for what, times in found.unchecked.items():
         yield safe(f"unchecked: {counted(times, 'record')} of {what}")
-    for case, statement, old, new in found.changes:
-        yield safe(f"{case}: {statement}: {figure(old)} -> {figure(new)}")
+    for change in found.changes:
+        old, new = map(_as_value if _is_output(change) else figure, (change.old, change.new))
+        yield safe(f"{change.case}: {change.statement}: {old} -> {new}")
     totals = [f"{counted(found.checked, 'record')} checked"]
     totals.append(counted(len(found.differences), "difference"))
     if found.unchecked:
         totals.append(f"{sum(found.unchecked.values()):,} unchecked")
     yield f"replayed {counted(found.sessions, 'session')}: {', '.join(totals)}"
     if with_new_rules and (found.changes or not found.undecided):
-        yield f"the new rules would change {counted(len(found.changes), 'conclusion')}"
+        outputs = sum(map(_is_output, found.changes))
+        also = f" and {counted(outputs, 'output')}" if outputs else ""
+        conclusions = counted(len(found.changes) - outputs, "conclusion")
+        yield f"the new rules would change {conclusions}{also}"
     if found.undecided:
         cases = counted(found.undecided, "case")
         yield f"in {cases}, what the new rules would change cannot be fully known"
+
+
+def _is_output(change: review.Change) -> bool:
+    return isinstance(change, review.OutputChange)
+
+
+def _as_value(value: Any) -> str:
+    return spell_value(encode(value))
 
 
 def _findings(label: str, findings: Sequence[review.Finding]) -> Iterator[str]:

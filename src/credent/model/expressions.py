@@ -41,7 +41,7 @@ class Item:
     path: str = ""
 
 
-def _as_expression(operand: Any) -> Expression:
+def as_expression(operand: Any) -> Expression:
     return operand if isinstance(operand, Expression) else Constant(operand)
 
 
@@ -50,8 +50,8 @@ class Arithmetic:
     """`+`, `-`, `*`, `/` or `^`."""
 
     operator: str
-    left: Expression = field(converter=_as_expression)
-    right: Expression = field(converter=_as_expression)
+    left: Expression = field(converter=as_expression)
+    right: Expression = field(converter=as_expression)
 
 
 @frozen
@@ -59,8 +59,8 @@ class Comparison:
     """`<`, `<=`, `>`, `>=`, `==` or `!=`."""
 
     operator: str
-    left: Expression = field(converter=_as_expression)
-    right: Expression = field(converter=_as_expression)
+    left: Expression = field(converter=as_expression)
+    right: Expression = field(converter=as_expression)
 
     @property
     def is_equality(self) -> bool:
@@ -80,6 +80,11 @@ class Comparison:
 
     def __str__(self) -> str:
         return spell_expression(self)
+
+
+@frozen
+class StepwiseComparison(Comparison):
+    """One in a trail of Credent 0.1.0, which cut each step of arithmetic to 15 digits."""
 
 
 @frozen

@@ -38,6 +38,9 @@ class Places:
         self.comparisons: list[list[RuleVariable]] = []
         for rule in ruleset.rules:
             self._add(rule)
+        for each in ruleset.inputs:
+            for choice in () if each.is_list else each.choices:
+                self._add_shape(shape_of(each.sentence(choice).terms))
 
     @classmethod
     def of(cls, ruleset: Ruleset) -> Places:
@@ -73,9 +76,8 @@ class Places:
     def _add(self, rule: ModelRule) -> None:
         for pattern in patterns_of(rule):
             owner = pattern.kind or shape_of(pattern.terms)
-            if isinstance(owner, tuple) and owner not in self._shapes:
-                self._shapes.add(owner)
-                self._overlaps.add(len(owner), _words_of(owner), owner)
+            if isinstance(owner, tuple):
+                self._add_shape(owner)
             for field, term in zip(pattern.fields or range(len(pattern.terms)), pattern.terms):
                 if isinstance(term, Variable):
                     self._link(Slot(owner, field), RuleVariable(rule.name, term.name))
@@ -86,6 +88,11 @@ class Places:
             if isinstance(test, Apply) or test.is_equality:
                 for variable in compared[1:]:
                     self._link(compared[0], variable)
+
+    def _add_shape(self, shape: Shape) -> None:
+        if shape not in self._shapes:
+            self._shapes.add(shape)
+            self._overlaps.add(len(shape), _words_of(shape), shape)
 
     def _link(self, one: Hashable, other: Hashable) -> None:
         self._links[one].add(other)

@@ -2,7 +2,7 @@
 
 from credent.review.entries import Entry
 from credent.review.html_report.page import Report, report
-from credent.review.playback.new_rules import Change
+from credent.review.playback.new_rules import Change, OutputChange
 from credent.review.playback.whole_trail import Replay, replay
 from credent.review.reader import Finding
 from credent.review.recovery.engine import resume
@@ -13,6 +13,7 @@ __all__ = [
     "Change",
     "Entry",
     "Finding",
+    "OutputChange",
     "Replay",
     "Report",
     "Story",

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from credent.trail.chain import MALFORMED, Record, render
+from credent.model.expressions import spell_constant
+from credent.trail.chain import BAD_RECORD, Record, render
+from credent.trail.concealment import FAILED
+from credent.trail.pseudonyms import is_pseudonym
+from credent.trail.values import decode
 from credent.values.terms import figure, with_figures
 
 _COMMON_FIELDS = ("event", "seq", "timestamp", "session", "hash")
+_OUTCOMES = {True: "holds", False: "does not hold", None: "unknown", FAILED: "failed"}
 
 
 class Entry(NamedTuple):
@@ -18,7 +23,7 @@ class Entry(NamedTuple):
     def __str__(self) -> str:
         try:
             return _WORDINGS[self.record["event"]](self.record)
-        except MALFORMED:
+        except BAD_RECORD:
             rest = {name: each for name, each in self.record.items() if name not in _COMMON_FIELDS}
             return f"{self.record['event']} {_json(rest)}"
 
@@ -29,6 +34,31 @@ def counted(number: int, noun: str) -> str:
 
 def pairs(named: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {_value(value)}" for name, value in named.items())
+
+
+def spell_value(value: Any) -> str:
+    """A recorded input or output, as a person would write it."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(spell_value, value))}]"
+    if isinstance(value, dict) and not any(name.startswith("$") for name in value):
+        return f"{{{', '.join(f'{name}: {spell_value(v)}' for name, v in value.items())}}}"
+    if value is None or is_pseudonym(value):
+        return value or "missing"
+    return _json(value) if isinstance(value, str) else spell_constant(decode(value))
+
+
+def spell_outcome(outcome: Any) -> str:
+    return figure(outcome) if isinstance(outcome, float) else _OUTCOMES[outcome]
+
+
+def _values(named: Mapping[str, Any], rules: Mapping[str, str] | None = None) -> str:
+    by = {name: f" (by {rule})" for name, rule in (rules or {}).items()}
+    return ", ".join(f"{name} = {spell_value(v)}{by.get(name, '')}" for name, v in named.items())
+
+
+def _tested(record: Record) -> str:
+    each = (f"{c['condition']}: {spell_outcome(c['outcome'])}" for c in record["conditions"])
+    return f"tested {'; '.join(each)}"
 
 
 def _value(value: Any) -> str:
@@ -111,7 +141,12 @@ def _row(record: Record) -> str:
 
 def _scored(record: Record) -> str:
     given, reached = _listed(record["facts"]), _listed(record["conclusions"])
-    return f"{_row(record)}: told {given or 'nothing'}; concluded {reached or 'nothing'}"
+    parts = [f"told {given or 'nothing'}", f"concluded {reached or 'nothing'}"]
+    if "inputs" in record:
+        parts[: not given] = [f"given {_values(record['inputs']) or 'nothing'}"]
+        outputs = _values(record.get("outputs", {}), record.get("decided_by"))
+        parts += [f"decided {outputs}"] if outputs else []
+    return f"{_row(record)}: {'; '.join(parts)}"
 
 
 def _observed(evidence: Iterable[Record], record: Record) -> str:
@@ -127,6 +162,9 @@ _WORDINGS: dict[str, Callable[[Record], str]] = {
     "rules.changed": lambda record: f"changed to {_described(record)}",
     "fact.asserted": _change,
     "fact.retracted": _change,
+    "inputs.set": lambda record: f"given {_values(record['inputs'])}",
+    "conditions.tested": _tested,
+    "outputs.decided": lambda record: f"decided {_values(record['outputs'], record['decided_by'])}",
     "rule.fired": _firing,
     "rule.withdrawn": _firing,
     "conclusions.reached": lambda record: f"concluded {_listed(record['conclusions'])}",

@@ -10,9 +10,10 @@ from unicodedata import normalize
 
 from credent.errors import CredentError
 from credent.files import FilePath
-from credent.review.entries import Entry
+from credent.review.entries import Entry, spell_value
 from credent.review.reader import Finding, Progress, TrailReader
-from credent.trail.chain import MALFORMED, Record, TrailKey, timestamp
+from credent.review.wordings import Wordings
+from credent.trail.chain import BAD_RECORD, Record, TrailKey, timestamp
 
 Moment = str | date
 _Filter = Callable[[Record], object]
@@ -27,16 +28,18 @@ class Story:
 
     def __iter__(self) -> Iterator[Entry]:
         reader = self._reader()
+        wordings = Wordings()
         for line, _, record in reader:
+            wordings.follow(record)
             if not self._tests or self._is_wanted(record):
-                yield Entry(line, record)
+                yield wordings.entry(line, record)
         reader.require_records()
         self.fault = reader.fault
 
     def _is_wanted(self, record: Record) -> bool:
         try:
             return all(test(record) for test in self._tests)
-        except MALFORMED:
+        except BAD_RECORD:
             return False
 
 
@@ -71,14 +74,21 @@ def show(
 
 def _rules_in(record: Record) -> tuple[Any, ...]:
     sides = (*record.get("supporting", ()), *record.get("opposing", ()))
-    return record.get("rule"), record.get("action"), *sides
+    return record.get("rule"), record.get("action"), *sides, *record.get("decided_by", {}).values()
 
 
 def _statements_in(part: Mapping[str, Any]) -> Iterator[str]:
     for name, value in part.items():
-        if name in ("statement", "conclusion", "$fact"):
+        if name in ("statement", "conclusion", "condition", "$fact"):
             yield value
-        elif isinstance(value, (list, dict)) and name not in ("rules", "context", "fields"):
+        elif name in ("inputs", "outputs"):
+            yield from (f"{each} = {spell_value(given)}" for each, given in value.items())
+        elif isinstance(value, (list, dict)) and name not in (
+            "rules",
+            "context",
+            "fields",
+            "decided_by",
+        ):
             for each in value if isinstance(value, list) else [value]:
                 if isinstance(each, dict):
                     yield from _statements_in(each)

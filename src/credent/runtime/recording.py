@@ -7,7 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from credent.events import ActionFailed, ActionFired, AgendaUpdated, Event, Failed, Listener
+from credent.events import (
+    ActionFailed,
+    ActionFired,
+    AgendaUpdated,
+    Event,
+    Failed,
+    Listener,
+    ValuesSettled,
+)
 from credent.model.rules import Ruleset
 from credent.runtime.options import Options
 
@@ -43,6 +51,8 @@ class Recorder:
         self._ruleset, self._context = ruleset, context
         #: What the trail is told of the session's options.
         self.options: dict[str, Any] = {"threshold": options.threshold, "strict": options.strict}
+        #: The session ends before its result is given, so its records can be written together.
+        self.is_one_case = False
         self.log: SessionLog | None = None
         self._to_host = None if listener is None else _Outbox(listener)
         self._to_trail: _Outbox | None = None
@@ -62,7 +72,8 @@ class Recorder:
             from credent.trail import begin
 
             try:
-                self.log = begin(self.audit, self._ruleset, self.options, self._context, resumes)
+                given = self._ruleset, self.options, self._context
+                self.log = begin(self.audit, *given, resumes, holds_back=self.is_one_case)
             except Exception as error:
                 self._last_failure = error  # There is no session to note it in.
                 raise
@@ -85,6 +96,15 @@ class Recorder:
             self._is_under_way = self._depth > 0
         if type(first) is ActionFailed:
             self._last_failure = first.error
+
+    def note_values(self, values: Mapping[str, Any]) -> None:
+        """The trail works out from these how each condition on a hidden value comes out."""
+        self.begin()
+        if self.log is not None and self._is_under_way:
+            self._owe([ValuesSettled(dict(values))], self._to_trail)
+        elif self.log is not None:
+            self._deliver()
+            self.log.record([ValuesSettled(values)])
 
     def fail(self, error: BaseException) -> None:
         """Note an error in the trail, once. This raises nothing, which would hide that error."""
@@ -120,7 +140,11 @@ class Recorder:
         if self.log is not None and self._to_trail is not None:
             self._is_under_way = True
             try:
-                settle()
+                # A case that was refused has no outputs, and must not seem to have the defaults.
+                if not (
+                    self.is_one_case and self._last_failure is not None and self._ruleset.has_data
+                ):
+                    settle()
                 self._to_trail.deliver()
             except BaseException:
                 self.log.release()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from credent.compiler.inputs import Given
 from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
 from credent.events import ActionFired
@@ -30,6 +31,13 @@ class Stepper:
             return tables[table].cf.get(key)
 
         return evidence
+
+    def give(self, inputs: Given) -> None:
+        """Unlike `set_inputs`, this withdraws no sentence: that has records of its own."""
+        self._session.beliefs.give(inputs)
+
+    def given(self) -> Given:
+        return self._session.beliefs.given()
 
     def plain_facts(self) -> Iterable[Any]:
         return self._session.memory.admitted.values()

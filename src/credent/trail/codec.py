@@ -27,6 +27,7 @@ _FORMAT_1: dict[str, tuple[type, str]] = {
     "Predicate": (conditions.Predicate, "function"),
     "Arithmetic": (expressions.Arithmetic, "operator left right"),
     "Comparison": (expressions.Comparison, "operator left right"),
+    "Stepwise": (expressions.StepwiseComparison, "operator left right"),
     "Computed": (conditions.Computed, "expression"),
     "Name": (expressions.Name, "name"),
     "Item": (expressions.Item, "name path"),
@@ -57,6 +58,9 @@ _ATTRIBUTES = {
     for name, (_, fields) in _FORMAT_1.items()
 }
 _NAMES = {kind: name for name, (kind, _) in _FORMAT_1.items()}
+
+#: The stored fields that hold an expression, whatever their class.
+_EXPRESSIONS = frozenset({"expression", "value", "test"})
 
 
 class HostCode:
@@ -104,6 +108,12 @@ def from_data(data: Any, class_named: Callable[[str, bool], type]) -> Any:
     fields = {name: from_data(each, class_named) for name, each in data.items() if name != "$"}
     if data["$"] == "Pattern" and "kind" in fields:
         fields["kind"] = class_named(data["kind"]["$class"], fields.get("plain", False))
+    for name in _EXPRESSIONS.intersection(fields):
+        fields[name] = expressions.as_expression(fields[name])
+    if data["$"] == "Apply":
+        fields["arguments"] = tuple(map(expressions.as_expression, fields["arguments"]))
+    if data["$"] == "Each":
+        fields["source"] = expressions.as_expression(fields["source"])
     (kind, _), attributes = _FORMAT_1[data["$"]], _ATTRIBUTES[data["$"]]
     return kind(**{attributes[stored]: value for stored, value in fields.items()})
 

@@ -7,6 +7,7 @@ turns up. Equal values stay equal and others stay apart, so the session still re
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from numbers import Number
 from typing import Any
 
@@ -22,17 +23,33 @@ from credent.events import (
     FactRetracted,
     Failed,
     Firing,
+    InputsSet,
+    ValueDecided,
 )
-from credent.model.conditions import Predicate, patterns_in
-from credent.model.expressions import Comparison, Constant, Leaf, substituted
+from credent.model.conditions import Computed, Predicate, patterns_in
+from credent.model.expressions import (
+    Comparison,
+    Constant,
+    Expression,
+    Leaf,
+    Name,
+    aggregates_in,
+    spell_formula,
+    substituted,
+)
+from credent.model.inputs import Input
 from credent.model.patterns import Pattern
-from credent.model.rules import Call, Method, Ruleset
+from credent.model.rules import Assignment, Call, Method, Ruleset, expressions_of
 from credent.model.statements import FieldName, Statement, Variable, tokenize
 from credent.model.value_flow import Places, RuleVariable, Slot
 from credent.trail.codec import HostCode
-from credent.trail.pseudonyms import SCALARS, Pseudonyms, is_pseudonym
+from credent.trail.concealment import Concealment, reads
+from credent.trail.hiding import Hider, without_message
+from credent.trail.masked_names import MaskedNames, variables_of
+from credent.trail.pseudonyms import SCALARS, Pseudonyms, as_path, is_pseudonym
 from credent.trail.records import as_statement, is_fact, rewritten, text_of
 from credent.trail.values import encode
+from credent.values.kinds import TEXT
 from credent.values.near_misses import did_you_mean, is_typo
 
 
@@ -44,6 +61,7 @@ class Masker:
         #: The names of the variables and fields that have been seen.
         self._known_names: set[str] = set()
         self._hidden: set[Hashable] = set()
+        self._declared: set[str] = set()
         self._has_context = False
         self.follow(ruleset)
 
@@ -51,11 +69,20 @@ class Masker:
         """Take these as the rules from now on."""
         self._places = places = Places.of(ruleset)
         self._known_names |= places.names
-        self._ruleset = ruleset
         # A place stays masked when the rule that gave it its name is removed.
-        earlier = [each for each in self._hidden if isinstance(each, Slot)]
-        self._hidden = places.spread([*places.named(self._pseudonyms.is_masked), *earlier])
-        self._compared = places.spread(v for each in places.comparisons for v in each)
+        earlier = [each for each in self._hidden if not isinstance(each, RuleVariable)]
+        names = MaskedNames(ruleset, self._pseudonyms, earlier)
+        self._hidden, self._ruleset = names.hidden, names.marked()
+        self._declared |= names.declared
+        self._known_names |= {part for name in names.declared for part in (name, *name.split("."))}
+        computed = (variables_of(r, each) for r in ruleset.rules for each in expressions_of(r))
+        self._compared = places.spread(v for each in (*places.comparisons, *computed) for v in each)
+        chosen = [each for each in ruleset.inputs if each.choices and not each.is_list]
+        # An input is recorded under its name, and its sentences must go on starting with that.
+        self._clear.update(word for each in chosen for word in (each.name, "is"))
+        self._chosen = {each.name: each for each in chosen}
+        concealment = Concealment.of(self._ruleset)
+        self.hider = Hider(ruleset, concealment, self._hide, self._unmasked, self._spelled)
         self._dry_run(self.ruleset)
 
     def check_names(self) -> None:
@@ -64,7 +91,7 @@ class Masker:
         clear = sorted(name for name in known if not self._pseudonyms.is_masked(name))
         folded = set(map(str.casefold, known))
         folded |= {part for name in folded for part in name.split("__")}
-        unused = sorted(name for name in names if not folded >= {*name.casefold().split("__")})
+        unused = [name for name in sorted(names) if not self._fits(as_path(name), folded)]
         # Classes of facts may have fields that no rule mentions.
         rules = self._ruleset.rules
         is_open = any(pattern.kind for rule in rules for pattern in patterns_in(rule.premise))
@@ -76,6 +103,14 @@ class Masker:
                 cause = f'mask names "{name}", and no variable or field has that name'
                 raise CredentError(cause, hint=hint or f"there are: {', '.join(clear)}")
 
+    def _fits(self, path: str, known: set[str]) -> bool:
+        """A path that starts as a part of an input's name must go on as that does."""
+        declared = [f"__{as_path(name)}__" for name in self._declared]
+        first, *_ = parts = path.split("__")
+        if any(f"__{first}__" in each for each in declared):
+            return any(f"__{path}__" in each for each in declared)
+        return known.issuperset(parts)
+
     def events(self, events: Iterable[Event]) -> list[Event]:
         self._dry_run(lambda: [self._event(event) for event in events])
         return [self._event(event) for event in events]
@@ -83,8 +118,12 @@ class Masker:
     def records(self, records: Sequence[Mapping[str, Any]]) -> list[Any]:
         """Records of other kinds: each `statement` in them is masked, and each `context`."""
         rewriters: Any = {"statement": self._sentence, "context": self.context}
-        self._dry_run(lambda: rewritten(records, rewriters))
-        return [rewritten(record, rewriters) for record in records]
+
+        def masked() -> list[Any]:
+            return [self.hider.case(rewritten(record, rewriters)) for record in records]
+
+        self._dry_run(masked)
+        return masked()
 
     def context(self, context: Mapping[str, Any]) -> Any:
         """No step depends on the context, so it can hide a value that the steps already show."""
@@ -106,6 +145,8 @@ class Masker:
         return Ruleset(
             inferences=tuple(self._node(rule, rule.name) for rule in given.inferences),
             actions=tuple(self._node(rule, rule.name) for rule in given.actions),
+            inputs=tuple(map(self._input, given.inputs)),
+            assignments=tuple(self._node(rule, rule.name) for rule in given.assignments),
             threshold=given.threshold,
             measures=given.measures,
             priors=self._node(given.priors, ""),
@@ -147,9 +188,10 @@ class Masker:
             return Contradiction(self._fact(event.statement), *sides)
         if isinstance(event, ActionFired):
             return event._replace(bindings=self._bindings(event))
+        if isinstance(event, (InputsSet, ValueDecided)):
+            return self.hider.event(event)
         assert isinstance(event, (ActionFailed, Failed))
-        # An error's message may spell a value in any way, so only its class is kept.
-        error = type(type(event.error).__name__, (Exception,), {"__module__": "builtins"})()
+        error = without_message(event.error)
         if isinstance(event, Failed):
             return Failed(error)
         return ActionFailed(event.rule, self._bindings(event), error)
@@ -220,6 +262,50 @@ class Masker:
         self._clear.add(value)
         return value
 
+    def _unmasked(self, name: str, value: Any) -> Any:
+        """An input or an output that is not masked. Only text can mention what is."""
+        if name in self._chosen:
+            return self._terms(None, (), self._chosen[name].sentence(value).terms)[-1]
+        return self._elsewhere(value) if isinstance(value, str) else value
+
+    def _input(self, declared: Input) -> Input:
+        def shown(value: Any) -> Any:
+            if value is None:
+                return None
+            return self._hide(value) if declared.private else self._unmasked(declared.name, value)
+
+        has_choices = declared.name in self._chosen or not declared.private
+        choices = tuple(map(shown, declared.choices)) if has_choices else ()
+        if declared.private:
+            kind = declared.kind if choices or not declared.choices else TEXT
+            declared = attrs.evolve(declared, kind=kind, low=None, high=None)
+        default = () if declared.default == () else shown(declared.default)
+        return attrs.evolve(declared, choices=choices, default=default)
+
+    def _expression(self, expression: Expression) -> Any:
+        is_hidden = reads(expression, self.hider.concealment.hidden)
+        masked = substituted(expression, partial(self._leaf, is_hidden))
+        return self._with_patterns(masked) if aggregates_in(masked) else masked
+
+    def _with_patterns(self, node: Any) -> Any:
+        if isinstance(node, Pattern):
+            return self._node(node, "")
+        if type(node) is tuple:
+            return tuple(map(self._with_patterns, node))
+        if isinstance(node, Leaf) or not attrs.has(type(node)):
+            return node
+        return type(node)(*map(self._with_patterns, attrs.astuple(node, recurse=False)))
+
+    def _spelled(self, condition: Expression) -> str:
+        return spell_formula(self._expression(condition))
+
+    def _leaf(self, is_hidden: bool, leaf: Leaf) -> Leaf:
+        if not isinstance(leaf, Constant) or leaf.value is None:
+            return leaf
+        if isinstance(value := leaf.value, str):
+            return Constant(self._hide(value) if is_hidden else self._elsewhere(value))
+        return Constant(self._pseudonyms.of(value)) if is_hidden else leaf
+
     def _source(self, source: str | None) -> Any:
         return self._value(source, "source")
 
@@ -229,8 +315,15 @@ class Masker:
             return attrs.evolve(node, terms=self._terms(node.kind, node.fields, node.terms))
         if isinstance(node, Comparison):
             return self._comparison(node, rule)
+        if isinstance(node, Computed):
+            return Computed(self._expression(node.expression))
+        if isinstance(node, Assignment):
+            premise, value = self._node(node.premise, rule), self._expression(node.expression)
+            reason = None if node.output in self._hidden else self._value(node.reason)
+            return attrs.evolve(node, premise=premise, expression=value, reason=reason)
         if isinstance(node, Call):
-            return attrs.evolve(node, arguments=tuple(map(self._value, node.arguments)))
+            arguments = (a if isinstance(a, Name) else self._value(a) for a in node.arguments)
+            return attrs.evolve(node, arguments=tuple(arguments))
         if type(node) is tuple:
             return tuple(self._node(each, rule) for each in node)
         if not attrs.has(type(node)) or isinstance(node, (Method, Predicate)):
@@ -239,19 +332,13 @@ class Masker:
         parts = {name: self._node(part, rule) for name, part in parts.items()}
         if "source" in parts:
             parts["source"] = self._source(parts["source"])
+        if "reason" in parts:
+            parts["reason"] = self._value(parts["reason"])
         return type(node)(**parts)
 
     def _comparison(self, comparison: Comparison, rule: str) -> Comparison | Predicate:
         hidden = any(RuleVariable(rule, v.name) in self._hidden for v in comparison.variables)
-
-        def masked_leaf(leaf: Leaf) -> Leaf:
-            if isinstance(leaf, Variable):
-                return leaf
-            if isinstance(value := leaf.value, str):
-                return Constant(self._hide(value) if hidden else self._elsewhere(value))
-            return Constant(self._pseudonyms.of(value)) if hidden else leaf
-
-        masked: Comparison = substituted(comparison, masked_leaf)
+        masked: Comparison = substituted(comparison, partial(self._leaf, hidden))
         return Predicate(HostCode(f"{masked} (masked)")) if hidden else masked
 
     def _sentence(self, text: str) -> str:

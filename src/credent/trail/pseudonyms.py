@@ -35,7 +35,7 @@ class Pseudonyms:
         if not all(isinstance(name, str) for name in given):
             raise CredentError("mask takes the names of variables or fields, as text")
         self.names = frozenset(name.removeprefix("?") for name in given)
-        self._folded = frozenset(map(str.casefold, self.names))
+        self._folded = frozenset(map(as_path, self.names))
         self._paths = [f"__{name}__" for name in self._folded if "__" in name]
         # A key of their own, so that no pseudonym can ever serve as a link of the chain.
         self._key = hmac.digest(key or os.urandom(32), b"pseudonyms", "sha256")
@@ -45,7 +45,7 @@ class Pseudonyms:
 
     def is_masked(self, name: object) -> bool:
         """Whether a variable or a field, or a field that it lies within, has a masked name."""
-        folded = str(name).casefold()
+        folded = as_path(str(name))
         if self._paths and any(path in f"__{folded}__" for path in self._paths):
             return True
         return not self._folded.isdisjoint(folded.split("__"))
@@ -77,6 +77,11 @@ class Pseudonyms:
             for length in tuple(self._phrase_lengths)  # Another thread may be adding one.
             for at in range(len(words))
         )
+
+
+def as_path(name: str) -> str:
+    """A dot parts the name of an input, as two underscores part that of a field."""
+    return name.casefold().replace(".", "__")
 
 
 def is_pseudonym(value: Any) -> bool:

@@ -41,6 +41,9 @@ from credent.trail.values import Opaque, class_name, encode, shown
 _WORDS_KEPT = 50_000
 _OUTCOMES_A_RECORD = 1000
 
+#: The fields in which the names are those of inputs and LETs.
+_OF_VALUES = "inputs", "outputs", "decided_by"
+
 
 class _NotText(Exception):
     """A token that would not read back from its spelling."""
@@ -110,7 +113,11 @@ def rewritten(part: Any, rewriters: Mapping[str, Callable[[Any], Any]]) -> Any:
     """A copy of a record, with a function applied to each field of a given name, at any depth."""
     if isinstance(part, Mapping):
         return {
-            name: rewriters[name](each) if name in rewriters else rewritten(each, rewriters)
+            name: rewriters[name](each)
+            if name in rewriters
+            else each
+            if name in _OF_VALUES
+            else rewritten(each, rewriters)
             for name, each in part.items()
         }
     return (

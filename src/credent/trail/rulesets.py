@@ -3,45 +3,73 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from credent.compiler.program import Program
+from attrs import evolve
+
+from credent.compiler.program import Program, compiled
 from credent.compiler.told import own_changes
 from credent.errors import CredentError
+from credent.language.combining import with_text
 from credent.language.reader import parse_text
-from credent.model.conditions import Condition, Predicate, conditions_in
-from credent.model.patterns import Pattern
-from credent.model.rules import Ruleset
+from credent.model.conditions import (
+    comparisons_in,
+    with_leaves,
+)
+from credent.model.expressions import Comparison
+from credent.model.rules import ModelRule, Ruleset, Told
 from credent.model.statements import Statement
 from credent.trail.chain import Record, render
-from credent.trail.codec import as_data, name_of
+from credent.trail.codec import as_data
 
 
 class Description(NamedTuple):
     digest: str
-    #: `text`, `rules` or both, and `places` where the text was spelled from other files.
+    #: `text`, `rules` or both; `places` where the text was spelled from other files; and `language`
+    #: where the first language would read the text otherwise.
     content: Record
+    #: What each record that names these rules says of them.
+    marks: Record
 
 
 def describe(ruleset: Ruleset) -> Description:
     known: Description | None = ruleset.derived.get(Description)
     if known is None:
-        content: Record = {"text": ruleset.text} if ruleset.text else {}
-        data, stated = as_data(ruleset), _read_again(ruleset)
+        text = _without_private_values(ruleset)
+        content: Record = {"text": text} if text else {}
+        data, (stated, is_first_language) = as_data(ruleset), _read_again(text, ruleset)
+        if not is_first_language:
+            content["language"] = 2
         if stated is None or data != as_data(stated):
             content["rules"] = data
         if stated is not None and (places := _places_elsewhere(ruleset, stated)):
             content["places"] = places
-        known = ruleset.derived[Description] = Description(digest_of(content), content)
+        compares = any(comparisons_in(rule.premise) for rule in ruleset.rules)
+        marks = {"arithmetic": 2} if compares else {}
+        known = ruleset.derived[Description] = Description(digest_of(content), content, marks)
     return known
 
 
 def digest_of(content: Record) -> str:
-    """The SHA-256 of the text, followed by the rules and the places as JSON if they are there."""
+    """The SHA-256 of the text, followed by each other part that is there, as JSON."""
     text = content.get("text", "").encode(errors="backslashreplace")
-    data = b"".join(render(content[part]) for part in ("rules", "places") if part in content)
-    return hashlib.sha256(text + data).hexdigest()
+    parts = (part for part in ("rules", "places", "language") if part in content)
+    return hashlib.sha256(text + b"".join(render(content[part]) for part in parts)).hexdigest()
+
+
+def read_text(content: Record, name: str) -> Ruleset:
+    """Recorded text, in the language that it was written in."""
+    is_first = "language" not in content
+    return parse_text(content.get("text", ""), name, recorded=True, first_language=is_first)
+
+
+def with_arithmetic(rule: ModelRule, kind: type[Comparison]) -> ModelRule:
+    """The rule, with each of its plain comparisons as one of this kind."""
+
+    def recast(leaf: Any) -> Any:
+        return kind(leaf.operator, leaf.left, leaf.right) if isinstance(leaf, Comparison) else leaf
+
+    return evolve(rule, premise=with_leaves(rule.premise, recast))
 
 
 def own_facts(program: Program) -> set[tuple[Statement, float | None, str | None]]:
@@ -50,25 +78,37 @@ def own_facts(program: Program) -> set[tuple[Statement, float | None, str | None
     return {(statement(table, key), cf, source) for table, key, cf, source in changes}
 
 
-def unchecked_rules(ruleset: Ruleset) -> dict[str, list[str]]:
-    """The rules that cannot be matched from a trail, each with the tests that it lacks."""
-    lacking = ((rule.name, [*host_code_in(rule.premise)]) for rule in ruleset.rules)
-    return {name: tests for name, tests in lacking if tests}
+def _without_private_values(ruleset: Ruleset) -> str:
+    """Its text, which is spelled afresh if a line of it gives a private input."""
+    if not (ruleset.facts and any(each.private for each in ruleset.inputs)):
+        return ruleset.text
+    inputs = compiled(ruleset).inputs
+
+    def is_private(fact: Told) -> bool:
+        line = inputs.given_by(fact)
+        return line is not None and any(each.private for each in inputs.layout_of(line[0].name))
+
+    facts = tuple(fact for fact in ruleset.facts if not is_private(fact))
+    return ruleset.text if facts == ruleset.facts else with_text(evolve(ruleset, facts=facts)).text
 
 
-def host_code_in(premise: Condition) -> Iterator[str]:
-    for condition in conditions_in(premise):
-        if isinstance(condition, Predicate):
-            yield name_of(condition.function)
-        elif isinstance(condition, Pattern):
-            yield from (name_of(check) for _, check in condition.checks)
+def _read_again(text: str, ruleset: Ruleset) -> tuple[Ruleset | None, bool]:
+    """What the text says, and whether the first language reads it so."""
 
+    def read(**language: int) -> Ruleset | None:
+        try:
+            return read_text({"text": text, **language}, ruleset.name) if text else None
+        except CredentError:
+            return None
 
-def _read_again(ruleset: Ruleset) -> Ruleset | None:
-    try:
-        return parse_text(ruleset.text, ruleset.name, recorded=True) if ruleset.text else None
-    except CredentError:
-        return None
+    def rules_in(part: Ruleset) -> set[str]:
+        return {repr(as_data(with_arithmetic(rule, Comparison))) for rule in part.rules}
+
+    first = None if ruleset.has_data else read()
+    if first and (first.rules == ruleset.rules or rules_in(first) <= rules_in(ruleset)):
+        return first, True
+    second = read(language=2)
+    return (first, True) if second is None or second == first else (second, False)
 
 
 def _places_elsewhere(ruleset: Ruleset, stated: Ruleset) -> Record:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -20,13 +21,17 @@ from credent.events import (
     FactAsserted,
     FactRetracted,
     Failed,
+    InputsSet,
     RulesChanged,
+    ValuesSettled,
 )
-from credent.model.rules import Ruleset
+from credent.model.rules import Assert, Effect, Halt, Retract, Ruleset
 from credent.model.statements import Statement
 from credent.trail.chain import Record, header
+from credent.trail.concealment import Concealment
+from credent.trail.hiding import Hider
 from credent.trail.records import RecordMaker
-from credent.trail.rulesets import describe, own_facts, unchecked_rules
+from credent.trail.rulesets import describe, own_facts
 from credent.trail.values import encode
 from credent.trail.writer import Chunks, HostLog, Trail
 
@@ -36,6 +41,11 @@ if TYPE_CHECKING:
 Context = Mapping[str, Any]
 
 _RECORDS_A_CHUNK = 128
+_KIND = itemgetter("event")
+_DESCRIBING = "event", "context", "ruleset", "name", "arithmetic"
+
+#: The most records that are held back, to be written together.
+_MOST_HELD = 250
 
 
 def begin(
@@ -44,13 +54,19 @@ def begin(
     options: Mapping[str, Any],
     context: Context | None = None,
     resumes: Record | None = None,
+    holds_back: bool = False,
 ) -> SessionLog:
-    """Start a session in a trail, given as a path, a `Trail` or a structlog logger."""
+    """Start a session in a trail, given as a path, a `Trail` or a structlog logger.
+
+    One that `holds_back` writes when it ends, unless it grows large or calls the host before that.
+    """
     if context is not None and not isinstance(context, Mapping):
         raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
     out = _destination(audit)
     out.is_idle = False
     log = (SessionLog if out.pseudonyms is None else MaskedLog)(out, out is audit, resumes)
+    if holds_back and isinstance(out, Trail):
+        log.hold_back()
     try:
         log.start(ruleset, options, context or {})
     except BaseException:
@@ -62,6 +78,8 @@ def begin(
 class SessionLog:
     """The listener that writes a session's events to a trail."""
 
+    _hider: Hider
+
     def __init__(self, out: Trail | HostLog, is_shared: bool, resumes: Record | None) -> None:
         self.id = os.urandom(8).hex()
         self._out, self._is_shared, self._resumes = out, is_shared, resumes
@@ -69,8 +87,14 @@ class SessionLog:
         self._counts: Counter[str] = Counter()
         self._unchecked: Container[str] = ()
         self._ended = self._agenda_updated = False
+        #: The records that wait to be written, or None if each batch is written at once.
+        self._held: list[Record] | None = None
+
+    def hold_back(self) -> None:
+        self._held = []
 
     def start(self, ruleset: Ruleset, options: Mapping[str, Any], context: Context) -> None:
+        self._hider = self._hider_for(ruleset)
         self._write([self._opening(options) | {"context": encode(context)} | self._rules(ruleset)])
 
     def record(self, events: Iterable[Event]) -> None:
@@ -79,17 +103,21 @@ class SessionLog:
         if isinstance(first, AgendaUpdated):
             self.note_agenda_update()
             return
+        if isinstance(first, ValuesSettled):
+            self._record_outcomes(first.values)
+            return
         if events and not isinstance(first, ActionFired):  # An action implies the update.
             self._record_agenda_update()
         if isinstance(first, RulesChanged):
             self._change_rules(first.ruleset)
         elif events:
-            self._write(self._records(events))
+            calls = isinstance(first, ActionFired) and not all(map(_is_own, first.rule.effects))
+            self._write(self._records(events), at_once=calls)
             self._agenda_updated = False
 
     def write(self, records: Iterable[Mapping[str, Any]]) -> None:
         """Add records of other kinds, all or none. Each names its kind under `event`."""
-        if encoded := [encode(record) for record in records]:
+        if encoded := [encode(self._hider.case(record)) for record in records]:
             self._write(encoded)
 
     def note_agenda_update(self) -> None:
@@ -98,6 +126,7 @@ class SessionLog:
 
     def sync(self) -> None:
         self._record_agenda_update()
+        self._write_held()
         self._out.sync()
 
     def end(self) -> None:
@@ -122,6 +151,8 @@ class SessionLog:
         self.end()
 
     def release(self) -> None:
+        with suppress(CredentError):  # The caller has an error to raise already.
+            self._write_held()
         self._ended = True
         if self._is_shared:
             self._out.sync_soon()
@@ -129,7 +160,22 @@ class SessionLog:
             self._out.close()
 
     def _write_end(self) -> None:
-        self._write([{"event": "session.ended", "counts": dict(sorted(self._counts.items()))}])
+        counts = dict(sorted(self._counts.items()))
+        self._write([{"event": "session.ended", "counts": counts}], at_once=True)
+
+    def _write_held(self) -> None:
+        if self._held and not self._ended:
+            self._write([], at_once=True)
+
+    def _record_outcomes(self, values: Mapping[str, Any]) -> None:
+        if outcomes := self._hider.changed_outcomes(values):
+            self._record_agenda_update()
+            listed = self._hider.listed(outcomes)
+            self._write([{"event": "conditions.tested", "conditions": listed}])
+            self._hider.recorded |= outcomes
+
+    def _hider_for(self, ruleset: Ruleset) -> Hider:
+        return Hider(ruleset, Concealment.of(ruleset), lambda v: self._out.private_pseudonyms.of(v))
 
     def _record_agenda_update(self) -> None:
         if self._agenda_updated:
@@ -137,6 +183,11 @@ class SessionLog:
             self._agenda_updated = False
 
     def _records(self, events: Iterable[Event]) -> Iterable[Record]:
+        if self._hider.is_needed:
+            events = map(self._hider.event, events)
+        return self._made(events)
+
+    def _made(self, events: Iterable[Event]) -> Iterable[Record]:
         if self._out.detail == "full":
             return self._maker.records(events)
         return self._maker.decisions(events, self._unchecked)
@@ -153,19 +204,30 @@ class SessionLog:
 
     def _change_rules(self, ruleset: Ruleset) -> None:
         self._write([{"event": "rules.changed", **self._rules(ruleset)}])
+        self._hider = self._hider_for(ruleset).after(self._hider)
 
     def _rules(self, ruleset: Ruleset) -> Record:
         if self._out.detail == "decisions":
-            self._unchecked = unchecked_rules(ruleset)
-        digest, content = describe(ruleset)
-        named = {"ruleset": digest, "name": ruleset.name}
+            self._unchecked = Concealment.of(ruleset).unchecked
+        digest, content, marks = describe(ruleset)
+        named = {"ruleset": digest, "name": ruleset.name, **marks}
         return named if self._out.holds_ruleset(digest) else named | content
 
-    def _write(self, records: Iterable[Record]) -> None:
+    def _write(self, records: Iterable[Record], at_once: bool = False) -> None:
+        """After one write, nothing more is held back: the host's code may be under way."""
         if self._ended:
             raise CredentError("this session has ended", hint="reset the engine to start another")
+        held, rest = self._held or [], iter(records)
+        if self._held is not None and not at_once:
+            first = list(islice(rest, room := _MOST_HELD - len(held)))
+            if len(first) < room:
+                self._held += first
+                self._counts.update(map(_KIND, first))
+                return
+            rest = chain(first, rest)
         kinds: list[str] = []
-        self._out.write(_chunks(iter(records), kinds), self.id)
+        self._out.write(chain([held], _chunks(rest, kinds)), self.id)
+        self._held = None
         self._counts.update(kinds)
 
 
@@ -188,6 +250,7 @@ class MaskedLog(SessionLog):
 
         assert self._out.pseudonyms is not None
         self._masker = Masker(self._out.pseudonyms, ruleset)
+        self._hider = self._hider_for(ruleset)
         self._context = dict(context)
         self._masker.context(context)
         self._own = set() if ruleset.is_bayesian else own_facts(compiled(ruleset))
@@ -201,7 +264,8 @@ class MaskedLog(SessionLog):
         if self._described is None:
             self._masker.check_names()
         self._describe()
-        super().write(masked)
+        if masked:
+            self._write([encode(record) for record in masked])
 
     def _write_end(self) -> None:
         self._describe(at_the_end=True)
@@ -210,11 +274,19 @@ class MaskedLog(SessionLog):
     def _records(self, events: Iterable[Event]) -> Iterable[Record]:
         masked = self._masker.events(events)
         self._has_failed |= isinstance(masked[0], (Failed, ActionFailed))
-        if not all(isinstance(event, (FactAsserted, FactRetracted)) for event in events):
+        if not all(isinstance(event, (FactAsserted, FactRetracted, InputsSet)) for event in events):
             self._describe()
         elif self._own:
-            return list(map(self._marked, events, super()._records(masked)))
-        return super()._records(masked)
+            return list(map(self._marked, events, self._made(masked)))
+        return self._made(masked)
+
+    def _record_outcomes(self, values: Mapping[str, Any]) -> None:
+        if self._hider.concealment.conditions:
+            self._describe()
+        super()._record_outcomes(values)
+
+    def _hider_for(self, ruleset: Ruleset) -> Hider:
+        return self._masker.hider
 
     def _marked(self, event: Any, record: Record) -> Record:
         is_told = isinstance(event, FactAsserted) and event.cf is not None
@@ -241,12 +313,17 @@ class MaskedLog(SessionLog):
         }
         if record != earlier:
             self._write([record])
-        self._described = {name: record[name] for name in ("event", "context", "ruleset", "name")}
+        self._described = {name: record[name] for name in _DESCRIBING if name in record}
+
+
+def _is_own(effect: Effect) -> bool:
+    """Whether it runs none of the host's code."""
+    return isinstance(effect, (Assert, Retract, Halt))
 
 
 def _chunks(records: Iterator[Record], kinds: list[str]) -> Chunks:
     while chunk := list(islice(records, _RECORDS_A_CHUNK)):
-        kinds += map(itemgetter("event"), chunk)
+        kinds += map(_KIND, chunk)
         yield chunk
 
 

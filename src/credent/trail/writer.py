@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from inspect import iscoroutinefunction
 from itertools import chain
 from typing import Any, Literal
@@ -81,6 +82,10 @@ class Trail:
         # One log event holds the whole batch, because a batch must reach the file whole.
         self._log.append(records=records, session=session)
 
+    @cached_property
+    def private_pseudonyms(self) -> Pseudonyms:
+        return Pseudonyms((), self.key)
+
     def holds_ruleset(self, digest: str) -> bool:
         return self._file.holds_ruleset(digest)
 
@@ -132,6 +137,7 @@ class HostLog:
 
     def __init__(self, logger: Any) -> None:
         self._logger, self._chain = logger, Chain(None)
+        self.private_pseudonyms = Pseudonyms((), None)
         self._check()
 
     def write(self, records: Chunks, session: str) -> None:

@@ -23,7 +23,7 @@ def close(one: float, other: float) -> bool:
 
 class Totals:
     def __init__(self, sources: Iterable[tuple[str, float]], measures: str | None) -> None:
-        self._told: dict[tuple[Hashable, str | None], float] = {}
+        self._told: dict[Hashable, dict[str | None, float]] = {}
         self.start_over(sources, measures)
 
     def start_over(self, sources: Iterable[tuple[str, float]], measures: str | None) -> None:
@@ -32,20 +32,27 @@ class Totals:
         self.convention = convention_for(measures)
         self._amounts: defaultdict[Hashable, Counter[float]] = defaultdict(Counter)
         self._tallies: dict[Hashable, Tally] = {}
-        for (statement, source), cf in self._told.items():
-            self.add(statement, self.weighed(cf, source))
+        for statement, told in self._told.items():
+            for source, cf in told.items():
+                self.add(statement, self.weighed(cf, source))
+
+    def told(self, statement: Hashable) -> dict[str | None, float]:
+        """What each source says of it."""
+        return self._told.get(statement, {})
 
     def weighed(self, cf: float, source: str | None) -> float:
         return cf * self._sources.weight(source)
 
     def tell(self, statement: Hashable, source: str | None, cf: float | None) -> float | None:
         """Replace what a source told, or with None withdraw it. Returns the earlier cf."""
-        old = self._told.pop((statement, source), None)
+        old = self.told(statement).pop(source, None)
         if old is not None:
             self.remove(statement, self.weighed(old, source))
         if cf is not None:
             self.add(statement, self.weighed(cf, source))
-            self._told[statement, source] = cf
+            self._told.setdefault(statement, {})[source] = cf
+        elif not self.told(statement):
+            self._told.pop(statement, None)
         return old
 
     def add(self, statement: Hashable, amount: float) -> None:

@@ -1,7 +1,8 @@
+import json
 import shutil
 
 import pytest
-from trails import THEFT, consult, run_ruleset
+from trails import RULESETS, THEFT, consult, run_ruleset
 
 import credent
 from credent.review import report
@@ -107,3 +108,16 @@ def test_a_trail_of_100_000_records_is_paged_and_searchable(log, opened):
     assert page.locator("*").count() < 3000
     page.get_by_label("Search").fill("P31415 ")
     expect(page.locator(".verdict > summary bdi")).to_have_text(["p31415 is guilty"])
+
+
+def test_an_output_unfolds_to_its_rule_and_on_to_the_conditions_behind_it(log, opened):
+    claim = json.loads((RULESETS / "claim.json").read_text())
+    credent.consult(credent.load(RULESETS / "claims.rules"), data=claim, audit=log)
+    page = opened()
+    expect(page.locator(".session")).to_contain_text("claim.filed = 2026-03-12")
+    route = page.locator(".output", has_text='route = "investigate"')
+    route.locator("summary").click()
+    expect(route).to_contain_text("D2: IF the claim is suspicious")
+    route.locator(".premise summary").click()
+    expect(route).to_contain_text("+0.25 F1IF ramp(claim.amount, 5000, 25000)")
+    expect(route).to_contain_text("claim.peril is theft (1, from the input)")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from credent.compiler.formulas.code import ExpressionWriter
+from credent.compiler.formulas.stepwise import StepwiseWriter
 from credent.compiler.ir import Atom, Guard, Node, atoms
 from credent.compiler.rule_plans import PlannedRule
 from credent.compiler.source import Function, Source, row_of
@@ -14,6 +15,7 @@ from credent.errors import CredentError, add_note
 from credent.model.expressions import (
     Comparison,
     Expression,
+    StepwiseComparison,
     constants_in,
     operands_of,
 )
@@ -133,12 +135,15 @@ def _equality(source: Source, test: Comparison, in_python: bool) -> str:
     left, right = (_expression(source, side) for side in operands_of(test))
     if in_python or any(map(is_plain_word, constants_in(test))):
         return f"{left} == {right}"
+    if isinstance(test, StepwiseComparison):
+        return _expression(source, StepwiseComparison("==", test.left, test.right))
     source.given(alike=alike)
     return f"({left} == {right} or type({left}) is not type({right}) and alike({left}, {right}))"
 
 
 def _expression(source: Source, expression: Expression) -> str:
-    return ExpressionWriter(source).code(expression).whole
+    writer = StepwiseWriter if isinstance(expression, StepwiseComparison) else ExpressionWriter
+    return writer(source).code(expression).whole
 
 
 def _impossible(

@@ -16,20 +16,21 @@ from attrs import field, frozen
 from credent.errors import CredentError, Place
 from credent.events import Event
 from credent.files import FilePath
-from credent.language.reader import parse_text
-from credent.language.writing import spell_rule
+from credent.language.writing import spell_input, spell_rule
 from credent.model.rules import Ruleset
 from credent.output import written_whole
 from credent.review.entries import Entry, pairs
 from credent.review.html_report.timeline import Timeline
-from credent.review.playback.cases import CaseReplay
+from credent.review.playback.cases import CaseReplay, wrong_outputs
 from credent.review.playback.findings import Findings
 from credent.review.playback.one_session import SessionReplay, TrailRules, options_of
 from credent.review.reader import Progress, TrailReader, share
 from credent.review.session_index import RecordedSession, SessionIndex
 from credent.review.verification import Verification, read_head, verification_of
+from credent.review.wordings import computed_premises
 from credent.trail.chain import BAD_RECORD, Record, TrailKey
 from credent.trail.records import RecordMaker
+from credent.trail.rulesets import read_text
 
 _REBUILT = "steps rebuilt by replay"
 _NOT_REBUILT = "no steps are shown, because replay does not reach the recorded figures"
@@ -58,7 +59,7 @@ def report(
         verification = verification_of(reader)
         builder = _SectionBuilder(index)
         sessions = [part for each in index.chosen(session) for part in builder.sections(each)]
-    data = {"sessions": sessions, "rules": builder.rules}
+    data = {"sessions": sessions, "rules": builder.rules, "wordings": builder.wordings}
     page = Report(_render(os.path.basename(reader.path), verification, data), verification)
     if output is not None:
         with written_whole(output, inputs=[path]) as scratch, open(scratch, "wb") as file:
@@ -78,6 +79,8 @@ class _SectionBuilder:
         self._index, self._rulesets, self._maker = index, TrailRules(index), RecordMaker()
         #: The text of each ruleset that a session ended with, by its hash.
         self.rules: dict[str, str] = {}
+        #: For the same rulesets: the wording of each rule that computes or gives a value.
+        self.wordings: dict[str, dict[str, str]] = {}
 
     def sections(self, session: RecordedSession) -> list[Record]:
         """A section for the session, or one for each row that it scored."""
@@ -136,6 +139,7 @@ class _SectionBuilder:
         timeline, note = self._row_with_steps(entry, opening), _REBUILT
         if timeline is None:
             timeline = Timeline(self._runnable(opening), self._rulesets.facts)
+            timeline.add(Entry(line, {"event": "inputs.set", "inputs": case.get("inputs", {})}))
             for fact in case["facts"]:
                 timeline.add(Entry(line, {**fact, "event": "fact.asserted", "source": None}))
             timeline.add(entry)
@@ -150,13 +154,22 @@ class _SectionBuilder:
 
         def record(events: Iterable[Event]) -> None:
             for rebuilt in self._rebuilt(entry.line, events):
+                if rebuilt.record["event"] == "inputs.set":
+                    rebuilt.record["inputs"] = entry.record["inputs"]
+                elif rebuilt.record["event"] == "outputs.decided":
+                    names = rebuilt.record["outputs"]
+                    rebuilt.record["outputs"] = {
+                        name: entry.record["outputs"][name] for name in names
+                    }
                 timeline.add(rebuilt)
 
         with suppress(*BAD_RECORD):
             cases = CaseReplay(ruleset, options_of(opening))
-            cases.score(entry.record, SimpleNamespace(record=record))
+            result = cases.score(entry.record, SimpleNamespace(record=record))
             timeline.add(entry)
-            if timeline.agrees():
+            unknown = self._rulesets.rules_of(opening).concealment.unknown
+            is_wrong = result.outputs and any(wrong_outputs(entry.record, result, unknown))
+            if timeline.agrees() and not is_wrong:
                 return timeline
         return None
 
@@ -171,10 +184,13 @@ class _SectionBuilder:
     def _section(self, title: str, about: str, naming: Record, timeline: Timeline) -> Record:
         digest = str(naming.get("ruleset"))
         if digest not in self.rules:
-            text = self._index.rulesets.get(digest, {}).get("text", "")
-            self.rules[digest] = str(text)
+            content = self._index.rulesets.get(digest, {})
+            self.rules[digest] = str(content.get("text", ""))
             with suppress(*BAD_RECORD):
-                self.rules[digest] = _spelled(self._rulesets.rules_of(naming).recorded, text)
+                ruleset = self._rulesets.rules_of(naming).recorded
+                self.rules[digest] = _spelled(ruleset, content)
+                values = {f"{r.name} {r.output}": spell_rule(r) for r in ruleset.assignments}
+                self.wordings[digest] = computed_premises(ruleset) | values
         return {"title": title, "about": about, "rules": digest, **timeline.as_data()}
 
 
@@ -187,11 +203,13 @@ def _check_output(output: str) -> None:
         raise CredentError("this is a trail, which a report would overwrite", Place(output))
 
 
-def _spelled(ruleset: Ruleset, text: str) -> str:
-    """The recorded text, followed by any rules that are not in it."""
-    stated = {rule.name for rule in parse_text(text, recorded=True).rules}
-    others = (rule for rule in ruleset.rules if rule.name not in stated)
-    return "\n".join(filter(None, [text.strip(), *map(spell_rule, others)]))
+def _spelled(ruleset: Ruleset, content: Record) -> str:
+    """The recorded text, followed by any inputs and rules that are not in it."""
+    stated = read_text(content, ruleset.name)
+    names = {rule.name for rule in stated.rules}
+    inputs = [] if stated.inputs else map(spell_input, ruleset.inputs)
+    others = (spell_rule(rule) for rule in ruleset.rules if rule.name not in names)
+    return "\n".join(filter(None, [stated.text.strip(), *inputs, *others]))
 
 
 def _render(name: str, verification: Verification, data: Record) -> str:

@@ -103,11 +103,17 @@ function stepTable(steps) {
   return paged(body, [...steps.entries()], build, PAGE, html("table", {}, head, body));
 }
 
+function wording(session, rule) {
+  const wordings = data.wordings[session.rules] ?? {};
+  return Object.hasOwn(wordings, rule) && html("code", { class: "wording" }, text(wordings[rule]));
+}
+
 function proof(session, { steps }) {
   const standing = steps.filter((step) => step.stands);
   if (!standing.length) return html("p", { class: "aside" }, "No evidence stands.");
   return paged(html("ul", { class: "proof" }), standing, (step) =>
     html("li", {}, signed(step.change), " ", html("strong", {}, text(step.what)),
+      step.premises && wording(session, step.what),
       step.premises && paged(html("ul", { class: "proof" }), step.premises,
         (index) => html("li", {}, premise(session, index)))));
 }
@@ -134,6 +140,14 @@ function verdict(session, index) {
   });
 }
 
+function output(session, [name, value, rule, line, premises]) {
+  return unfolding("verdict output", [text(`${name} = ${value}`), aside(rule ?? "no rule")], () =>
+    html("div", {}, wording(session, `${rule} ${name}`),
+      paged(html("ul", { class: "proof" }), premises,
+        (index) => html("li", {}, premise(session, index))),
+      aside(`line ${line}`)));
+}
+
 function happening([line, words, consequences]) {
   const item = (each) => html("li", { class: "aside" }, text(each));
   return html("li", {}, text(words), " ", aside(`line ${line}`),
@@ -146,16 +160,19 @@ const HAPPENINGS = [
   ["changes", "Retracted and updated"],
   ["actions", "Actions"],
   ["others", "Other records"],
+  ["conditions", "Conditions on hidden values"],
+  ["inputs", "Inputs"],
   ["facts", "Facts that were given"],
 ];
 
-function sessionSection({ session, verdicts, grounds, happenings }) {
+function sessionSection({ session, outputs, verdicts, grounds, happenings }) {
   const section = html("section", { class: "session" },
     html("h2", {}, text(session.title)),
     html("p", { class: "aside" }, text(session.about)));
   const add = (title, items, list, build, size) =>
     items.length && section.append(
       html("h3", {}, `${title} (${count(items.length)})`), paged(list, items, build, size));
+  add("Outputs", outputs, html("div"), (each) => output(session, each));
   add("Verdicts", verdicts, html("div"), (index) => verdict(session, index));
   add("Conclusions on the way", grounds, html("div"), (index) => verdict(session, index));
   HAPPENINGS.forEach(([, title], at) =>
@@ -176,12 +193,14 @@ function narrowed(session, wanted) {
   };
   const view = {
     session,
+    outputs: session.outputs.filter(([name, value, rule]) =>
+      whole || mentions(`${name} = ${value}`) || mentions(rule ?? "")),
     verdicts: session.verdicts.filter(bears),
     grounds: session.grounds.filter(bears),
     happenings: HAPPENINGS.map(([name]) =>
       session[name].filter(([, words, more]) => whole || mentions(words) || more?.some(mentions))),
   };
-  const parts = [view.verdicts, view.grounds, ...view.happenings];
+  const parts = [view.outputs, view.verdicts, view.grounds, ...view.happenings];
   return whole || parts.some((part) => part.length) ? view : null;
 }
 
@@ -190,7 +209,8 @@ const search = document.getElementById("search");
 function showSessions() {
   const wanted = search.value.trim().toLowerCase();
   const views = data.sessions.map((session) => narrowed(session, wanted)).filter(Boolean);
-  const found = views.reduce((sum, view) => sum + view.verdicts.length + view.grounds.length, 0);
+  const found = views.reduce(
+    (sum, view) => sum + view.outputs.length + view.verdicts.length + view.grounds.length, 0);
   document.getElementById("found").textContent = !wanted ? ""
     : !views.length ? `Nothing mentions “${wanted}”.`
     : `Found for “${wanted}”. Conclusions: ${count(found)}. Sessions: ${count(views.length)}.`;

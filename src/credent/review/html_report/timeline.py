@@ -10,10 +10,13 @@ from attrs import Factory, define
 
 from credent.compiler.program import compiled
 from credent.errors import CredentError
+from credent.model.conditions import patterns_in
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
-from credent.review.entries import Entry
+from credent.review.entries import Entry, spell_value
+from credent.review.playback.checker import SETTLING
 from credent.review.playback.stand_ins import FactDecoder
+from credent.review.playback.values import Choices
 from credent.trail.chain import Record
 from credent.values.terms import figure, term_for
 from credent.values.totals import Totals, close
@@ -21,10 +24,11 @@ from credent.values.totals import Totals, close
 _HEADINGS = {
     "session.failed": "failures",
     "contradiction.found": "contradictions",
+    "conditions.tested": "conditions",
     "action.fired": "actions",
     "action.failed": "actions",
 }
-_NOT_LISTED = ("session.", "agenda.")
+_NOT_LISTED = ("session.", "agenda.", "inputs.set", "outputs.decided")
 
 
 class _ListItem(NamedTuple):
@@ -84,6 +88,10 @@ class Timeline:
     def __init__(self, ruleset: Ruleset, facts: FactDecoder, rebuilt: bool = False) -> None:
         self._rebuilt, self._facts, self._program = rebuilt, facts, compiled(ruleset)
         self._totals = Totals(ruleset.sources, ruleset.measures)
+        self._choices = Choices(self._totals)
+        #: Each input and LET as it stands: its line, its recorded value, and the rule that gave it.
+        self._inputs: dict[str, tuple[int, Any]] = {}
+        self._outputs: dict[str, tuple[int, Any, str | None]] = {}
         self._histories: dict[Statement, _History] = {}
         self._told: dict[object, _ChartStep] = {}
         self._fired: defaultdict[object, dict[object, list[_ChartStep]]] = defaultdict(dict)
@@ -100,6 +108,12 @@ class Timeline:
         if self._was_settling and not is_step:
             self._consequences.clear()
         self._was_settling = is_step
+        if event == "inputs.set":
+            self._give(entry)
+        elif self._program.tables.choices and event in SETTLING:
+            self._imply(entry.line)
+        if event == "outputs.decided" or (event == "case.scored" and "outputs" in entry.record):
+            self._decide(entry)
         if is_step:
             self._step(entry)
         elif event in ("fact.asserted", "fact.retracted"):
@@ -125,6 +139,7 @@ class Timeline:
             for step in (step for steps in same.values() for step in steps):
                 step.stands = False
         self._fired.clear()
+        self._outputs.clear()
         for statement, history in self._histories.items():
             if history.concluded:
                 history.outcome, history.unexplained = None, False
@@ -140,8 +155,54 @@ class Timeline:
             "statements": [history.as_data() for history in histories],
             "verdicts": verdicts or grounds,
             "grounds": grounds if verdicts else [],
+            "outputs": [self._output(name, *each) for name, each in self._outputs.items()],
+            "inputs": [
+                (line, f"{name} = {spell_value(value)}")
+                for name, (line, value) in self._inputs.items()
+                if value is not None
+            ],
             **self._lists,
         }
+
+    def _output(self, name: str, line: int, value: Any, by: str | None) -> list[Any]:
+        """In the order that `output` in the page's script expects."""
+        rules = self._program.decisions[name].rows if name in self._program.decisions else ()
+        read = (p for row in rules if row.rule.name == by for p in patterns_in(row.rule.premise))
+        histories = (self._histories.get(Statement(pattern.terms)) for pattern in read)
+        return [name, spell_value(value), by, line, [each.number for each in histories if each]]
+
+    def _give(self, entry: Entry) -> None:
+        for name, value in entry.record["inputs"].items():
+            self._note_change(entry.line, name, self._inputs.get(name), value)
+            self._inputs[name] = entry.line, value
+
+    def _decide(self, entry: Entry) -> None:
+        line, record = entry
+        for name, value in record["outputs"].items():
+            _, _, rule = earlier = self._outputs.get(name) or (0, None, None)
+            self._note_change(line, name, earlier, value)
+            rule = record["decided_by"].get(name) if "decided_by" in record else rule
+            self._outputs[name] = line, value, rule
+
+    def _note_change(
+        self, line: int, name: str, earlier: tuple[Any, ...] | None, value: Any
+    ) -> None:
+        if earlier and earlier[1] not in (None, value):
+            text = f"{name}: {spell_value(earlier[1])} -> {spell_value(value)}"
+            self._lists["changes"].append(_ListItem(line, text, []))
+
+    def _imply(self, line: int) -> None:
+        """What each `one of` tells its sentences, once the changes before a settling are in."""
+        given = {
+            name: self._inputs[name] for name in self._program.tables.choices & self._inputs.keys()
+        }
+        values = {name: value for name, (_, value) in given.items()}
+        for statement, old, new in self._choices.update(self._program, values):
+            history = self._history({"statement": str(statement)})
+            if earlier := self._told.pop(statement, None):
+                earlier.stands = False
+            after = self._totals.certainty(statement)
+            self._told[statement] = history.add(line, "from the input", new - old, after, bool(new))
 
     def _outcome(self, line: int, conclusion: Record) -> None:
         history, cf = self._history(conclusion), float(conclusion["cf"])

@@ -11,23 +11,31 @@ from typing import Any
 
 from credent.compiler.schemas import Location
 from credent.errors import CredentError
-from credent.events import Contradiction, Event, Firing
+from credent.events import Contradiction, Event, Firing, ValueDecided
 from credent.experta_compat.facts import InitialFact
+from credent.model.rules import Ruleset
 from credent.model.statements import Statement
 from credent.review.entries import Entry
 from credent.review.playback.actions import PendingEffects, take_off_agenda
+from credent.review.playback.concealed import as_inputs, holds_masked_text, reads_masked_text
 from credent.review.playback.findings import Findings
 from credent.review.playback.firings import FiringStep, compare
 from credent.review.playback.stand_ins import FactDecoder
+from credent.review.playback.values import Choices, Outputs, inputs_in
 from credent.runtime import FactChange, Session, Stepper
 from credent.trail.chain import BAD_RECORD, Record
+from credent.trail.concealment import Concealment
 from credent.values.merging import Contradicted
 from credent.values.numbers import as_number
 from credent.values.terms import read_certainty
 from credent.values.totals import Totals, close
 
 #: The records that are written when the beliefs settle, that is, when changes are propagated.
-SETTLING = frozenset({"rule.fired", "rule.withdrawn", "conclusions.reached", "contradiction.found"})
+SETTLING = frozenset(
+    {"rule.fired", "rule.withdrawn", "conclusions.reached", "contradiction.found"}
+    | {"conditions.tested", "outputs.decided"}
+)
+_DERIVED = Firing, Contradiction, ValueDecided
 _FRAMING = ("session.", "rules.changed")
 
 _Believed = Callable[[Location], float | None]
@@ -37,7 +45,7 @@ class DerivedEvents(list[Event]):
     """The listener of a session that is being checked."""
 
     def record(self, events: Iterable[Event]) -> None:
-        self += (event for event in events if isinstance(event, (Firing, Contradiction)))
+        self += (event for event in events if isinstance(event, _DERIVED))
 
 
 class RecordChecker:
@@ -51,18 +59,23 @@ class RecordChecker:
     ) -> None:
         self.session, self._heard, self.facts, self._findings = session, heard, facts, findings
         #: The rules that cannot be matched here, with what each lacks.
-        self.unchecked: Mapping[str, Sequence[str]] = {}
+        self._unchecked: Mapping[str, Sequence[str]] = {}
         #: Is called after each settling, with its first line and the derived steps.
         self.on_settled: Callable[[int, list[FiringStep]], object] | None = None
         #: The action that is under way.
         self.effects: PendingEffects | None = None
         self._stepper = Stepper(session)
+        self._has_rows = "cases" in opening["options"]
         self._has_steps = opening.get("detail", "full") == "full"
         #: Release 0.1.0 compared a Decimal, or digits as text, as something other than its number.
         self._is_first_release = opening.get("version") == "0.1.0"
         self._may_have_misread = False
         ruleset = session.program.ruleset
         self._totals = Totals(ruleset.sources, ruleset.measures)
+        self._choices, self.outputs = Choices(self._totals), Outputs("masked" in opening)
+        #: Masking also replaces text where no name is masked, such as a note that names someone.
+        self._is_masked, self._may_be_blurred = "masked" in opening, False
+        self._has_failed, self._concealment = False, Concealment.of(Ruleset())
         self._settling: list[Entry] = []
         self._counts: Counter[str] = Counter()
         self._plain: dict[Statement, list[Any]] = {}
@@ -71,6 +84,7 @@ class RecordChecker:
         self._handlers: dict[str, Callable[[int, Record], None]] = {
             "fact.asserted": self._change,
             "fact.retracted": self._change,
+            "inputs.set": self._inputs,
             "action.fired": self._action,
             "action.failed": self._failure,
             "agenda.updated": self._agenda,
@@ -80,6 +94,17 @@ class RecordChecker:
         session.facts.duplication = True
         if opening["options"].get("reset", True):
             self._declare(InitialFact(), Statement((), InitialFact))
+
+    def allow_for(self, concealment: Concealment, is_rerun: bool = True) -> None:
+        """Take on trust what the trail cannot show. Unless `is_rerun`, the real rules run."""
+        self._concealment, self.outputs.unknown = concealment, concealment.hidden
+        if is_rerun:
+            ruleset, self._unchecked = self.session.program.ruleset, concealment.unchecked
+            self.outputs.unknown = concealment.unknown
+            self.outputs.trusted = {
+                r.output for r in ruleset.assignments if r.name in self._unchecked
+            }
+            self._may_be_blurred |= self._is_masked and reads_masked_text(ruleset)
 
     def follow(self, entry: Entry) -> bool:
         """Apply and check one record. False if an engine does not write this kind."""
@@ -97,12 +122,16 @@ class RecordChecker:
             except BAD_RECORD as error:
                 self._findings.refuse(line, error)
         self._counts[event] += 1
+        if event != "session.described":
+            self._has_failed = event in ("session.failed", "action.failed")
         return event in self._handlers or event in SETTLING or event.startswith(_FRAMING)
 
     def settle(self, line: int) -> None:
         """Settle, and expect the trail to have every step before this line."""
         for missing in self._settle(line)[:1]:
-            step = FiringStep.derived(missing) if isinstance(missing, Firing) else missing
+            step: object = FiringStep.derived(missing) if isinstance(missing, Firing) else missing
+            if isinstance(missing, ValueDecided):
+                step = f"the value of {missing.name}"
             self._disagree(line, f"a step is missing before this line: {step}")
 
     def stop(self, line: int) -> list[Event]:
@@ -117,10 +146,16 @@ class RecordChecker:
                 self._tell(statement, None, source)
         self.trusted.clear()
         change()
+        self.outputs.start_over()
         ruleset = self.session.program.ruleset
         self._totals.start_over(ruleset.sources, ruleset.measures)
 
-    # Facts
+    # Facts and inputs
+
+    def _inputs(self, line: int, record: Record) -> None:
+        self._stepper.give(given := inputs_in(record, self.session.program))
+        if self._is_masked:
+            self._may_be_blurred |= holds_masked_text(given, self._concealment.hidden)
 
     def _change(self, line: int, record: Record) -> None:
         asserted, statement = record["event"] == "fact.asserted", self.facts.statement(record)
@@ -169,7 +204,7 @@ class RecordChecker:
     def _action(self, line: int, record: Record) -> None:
         self._agenda(line, record)
         rule = record["rule"]
-        if rule in self.unchecked:
+        if rule in self._unchecked:
             self._leave_unchecked(line, rule)
         elif fired := take_off_agenda(self.session, record):
             self.effects = PendingEffects(self.session, fired)
@@ -200,7 +235,9 @@ class RecordChecker:
 
     def _end(self, line: int, record: Record) -> None:
         self.effects = None
-        self.settle(line)
+        # A case that failed is given no outputs, and those of a table are in its rows.
+        if not ((self._has_failed or self._has_rows) and self.session.program.ruleset.has_data):
+            self.settle(line)
         if record["counts"] != self._counts:
             self._findings.differ(line, "these are not the counts of this session's records")
 
@@ -208,12 +245,15 @@ class RecordChecker:
 
     def _settle(self, line: int) -> list[Event]:
         entries, self._settling = self._settling, []
+        self._take_in_values(entries)
         steps = self._read_steps(entries)
         if self._stepper.is_settled and not entries:
             return []
         believed = self._stepper.propagate()
         heard, self._heard[:] = list(self._heard), []
         derived = [FiringStep.derived(event) for event in heard if isinstance(event, Firing)]
+        decided = [event for event in heard if isinstance(event, ValueDecided)]
+        self.outputs.derive(decided)
         reached: set[Statement] = set()
         contradicted: set[Statement] = set()
         for at, record in entries:
@@ -223,6 +263,10 @@ class RecordChecker:
             elif record["event"] == "contradiction.found":
                 with self._findings.guarding(at):
                     contradicted.add(self._check_contradiction(at, record, believed))
+            elif record["event"] == "outputs.decided":
+                with self._findings.guarding(at):
+                    self._check_outputs(at, record)
+                    decided = [each for each in decided if each.name not in record["outputs"]]
         wrong, missing = compare(steps, derived, reached)
         for step, instead in wrong:
             found = f"but replay finds that {instead}" if instead else "but not in replay"
@@ -236,7 +280,27 @@ class RecordChecker:
         for conclusion, at in last.items():
             firings[at] = firings[at]._replace(after=believed(self._locate(conclusion)) or 0.0)
         clashes = (event for event in heard if isinstance(event, Contradiction))
-        return [*firings, *(each for each in clashes if each.statement not in contradicted)]
+        unreported = [each for each in clashes if each.statement not in contradicted]
+        return [*firings, *unreported, *(e for e in decided if not self.outputs.agrees(e.name))]
+
+    def _take_in_values(self, entries: list[Entry]) -> None:
+        """What a settling starts from, beside the facts: outcomes of conditions, and choices."""
+        program = self.session.program
+        for line, record in entries:
+            if record["event"] == "conditions.tested":
+                with self._findings.guarding(line):
+                    given = as_inputs(record["conditions"])
+                    # An engine that is resumed has the real rules, which need none of these.
+                    self._stepper.give({n: v for n, v in given.items() if n in program.inputs.top})
+        self._choices.update(program, self._stepper.given())
+
+    def _check_outputs(self, line: int, record: Record) -> None:
+        for text in self.outputs.check(record):
+            self._disagree(line, text)
+        unknown = self.outputs.trusted | (self.outputs.unknown - self._concealment.hidden)
+        if names := [name for name in record["outputs"] if name in unknown]:
+            what = f"{', '.join(names)}, which may rest on a test that is not in the trail"
+            self._findings.leave_unchecked(line, what)
 
     def _read_steps(self, entries: list[Entry]) -> list[FiringStep]:
         """The recorded steps that are to be derived. The others are accepted unchecked."""
@@ -247,7 +311,7 @@ class RecordChecker:
                     step = FiringStep.recorded(entry, self.facts)
                     if self._has_steps:
                         self._check_arithmetic(step, entry.record)
-                    if step.rule in self.unchecked:
+                    if step.rule in self._unchecked:
                         self._trust(step)
                     else:
                         steps.append(step)
@@ -286,6 +350,8 @@ class RecordChecker:
         if rules := self.facts.rules_reading_opaque(self.session.program.ruleset):
             what = f"steps that may rest on an opaque value, which {', '.join(rules)} reads"
             self._findings.leave_unchecked(line, what)
+        elif self._may_be_blurred:
+            self._findings.leave_unchecked(line, "steps that may rest on text that was masked")
         elif self._may_have_misread:
             what = "steps that may rest on how 0.1.0 compared a Decimal, or digits given as text"
             self._findings.leave_unchecked(line, what)
@@ -293,7 +359,7 @@ class RecordChecker:
             self._findings.differ(line, text)
 
     def _leave_unchecked(self, line: int, rule: str) -> None:
-        tests = ", ".join(dict.fromkeys(self.unchecked[rule]))
+        tests = ", ".join(dict.fromkeys(self._unchecked[rule]))
         self._findings.leave_unchecked(line, f"{rule}, whose test is not in the trail: {tests}")
 
     def _check_outcomes(self, line: int, record: Record, believed: _Believed) -> list[Statement]:

@@ -6,29 +6,38 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from credent.compiler.program import Program, compiled
+from credent.consultation import Result
 from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
 from credent.review.entries import Entry
 from credent.review.playback import stand_ins
-from credent.review.playback.cases import CASE_EVENTS, CaseReplay, disagreements, recorded_answer
+from credent.review.playback.cases import (
+    CASE_EVENTS,
+    CaseReplay,
+    disagreements,
+    recorded_answer,
+    wrong_outputs,
+)
 from credent.review.playback.checker import DerivedEvents, RecordChecker
 from credent.review.playback.findings import Findings
 from credent.review.playback.firings import FiringStep
 from credent.review.session_index import RecordedSession, SessionIndex
 from credent.runtime import Inspector, Options, Recorder, Session
 from credent.trail.chain import Record
-from credent.trail.rulesets import unchecked_rules
+from credent.trail.concealment import Concealment
 
 
 class ReplayRules(NamedTuple):
     recorded: Ruleset
     runnable: Ruleset
-    #: The rules that cannot be matched from the trail, each with the tests that it lacks.
-    unchecked: dict[str, list[str]]
+
+    @property
+    def concealment(self) -> Concealment:
+        return Concealment.of(self.recorded)
 
 
-_NO_RULES = ReplayRules(Ruleset(), Ruleset(), {})
+_NO_RULES = ReplayRules(Ruleset(), Ruleset())
 
 
 class TrailRules:
@@ -36,15 +45,15 @@ class TrailRules:
 
     def __init__(self, index: SessionIndex) -> None:
         self.index, self.facts = index, stand_ins.FactDecoder()
-        self._known: dict[str, ReplayRules] = {}
+        self._known: dict[tuple[str, bool], ReplayRules] = {}
 
     def rules_of(self, record: Record) -> ReplayRules:
-        digest = record["ruleset"]
-        if digest not in self._known:
-            recorded = stand_ins.recorded_ruleset(self.index.rules_of(record), self.facts)
+        key = record["ruleset"], "arithmetic" in record
+        if key not in self._known:
+            recorded = stand_ins.recorded_ruleset(self.index.rules_of(record), record, self.facts)
             program = compiled(Ruleset() if recorded.is_bayesian else stand_ins.runnable(recorded))
-            self._known[digest] = ReplayRules(recorded, program.ruleset, unchecked_rules(recorded))
-        return self._known[digest]
+            self._known[key] = ReplayRules(recorded, program.ruleset)
+        return self._known[key]
 
 
 class SessionReplay:
@@ -68,7 +77,7 @@ class SessionReplay:
         recorder = Recorder(None, heard, self.rules.runnable, self.options, None)
         self.session = Session(compiled(self.rules.runnable), self.options, recorder)
         self._checker = RecordChecker(self.session, heard, self.opening, self.facts, findings)
-        self._checker.unchecked = self.rules.unchecked
+        self._checker.allow_for(self.rules.concealment)
 
     def entries(
         self, on_settled: Callable[[int, list[FiringStep]], object] | None = None
@@ -102,16 +111,22 @@ class SessionReplay:
         elif "masked" in self.opening:
             what = f"the kind {record['event']}, which needs the text that masking left out"
             self.findings.leave_unchecked(line, what)
+        elif unchecked := self.rules.concealment.unchecked:
+            self.findings.leave_unchecked(line, f"rows that may rest on {', '.join(unchecked)}")
         else:
-            answers = self._cases.answer(record), recorded_answer(record)
-            for statement, found, said in disagreements(*answers):
+            answer = self._cases.answer(record)
+            if isinstance(answer, Result) and answer.outputs:
+                for text in wrong_outputs(record, answer, self.rules.concealment.unknown):
+                    self.findings.differ(line, text)
+            for statement, found, said in disagreements(answer, recorded_answer(record)):
                 self.findings.differ(line, f"{statement} is {found:.12g}, and not {said:.12g}")
 
     def _change_rules(self, entry: Entry) -> None:
         rules, old = self._rulesets.rules_of(entry.record), self.session.program
         program = Program(stand_ins.keeping_actions(rules.runnable, old.ruleset), old)
         self._checker.change_rules(entry.line, lambda: self.session.change_rules(program))
-        self.rules, self._checker.unchecked = rules, rules.unchecked
+        self.rules = rules
+        self._checker.allow_for(rules.concealment)
 
 
 def options_of(opening: Record) -> Options:

@@ -11,15 +11,25 @@ import attrs
 
 from credent.errors import CredentError, Place
 from credent.experta_compat.facts import Belief, Fact, InitialFact
-from credent.language.reader import parse_text
-from credent.model.conditions import And, Condition, Predicate, patterns_in, with_leaves
+from credent.model.conditions import (
+    And,
+    Computed,
+    Condition,
+    Predicate,
+    comparisons_in,
+    patterns_in,
+    with_leaves,
+)
+from credent.model.expressions import StepwiseComparison
 from credent.model.patterns import Pattern
-from credent.model.rules import Ruleset
+from credent.model.rules import Action, Call, ModelRule, Ruleset, outcomes_of
 from credent.model.statements import FieldName, Statement, Variable, in_field_order, tokenize
+from credent.review.playback.concealed import only_reading, without_hidden_values
 from credent.trail import values
 from credent.trail.chain import Record
 from credent.trail.codec import as_data, from_data
-from credent.trail.rulesets import digest_of, unchecked_rules
+from credent.trail.concealment import Concealment
+from credent.trail.rulesets import digest_of, read_text, with_arithmetic
 from credent.values.numbers import plain_number
 
 OWN_CLASSES = {values.class_name(kind): kind for kind in (Fact, InitialFact, Belief)}
@@ -96,26 +106,24 @@ def _examines(premise: Condition, fields: Container[str]) -> bool:
     )
 
 
-def recorded_ruleset(record: Record, facts: FactDecoder) -> Ruleset:
-    """The rules in a record, with stand-ins for any Python code among them."""
+def recorded_ruleset(record: Record, naming: Record, facts: FactDecoder) -> Ruleset:
+    """The rules in a record, as another names them, with stand-ins for any Python code."""
     if digest_of(record) != record["ruleset"]:
         raise CredentError("the rules in this record are not those that its hash names")
-    stated = text_ruleset(record)
-    if "rules" not in record:
-        return stated
-    whole: Ruleset = from_data(record["rules"], facts.class_named)
-    return attrs.evolve(whole, facts=stated.facts, name=stated.name)
+    whole = stated = text_ruleset(record)
+    if "rules" in record:
+        whole = from_data(record["rules"], facts.class_named)
+        whole = attrs.evolve(whole, facts=stated.facts, name=stated.name)
+    if "arithmetic" in naming:
+        return whole
+    return whole.with_rules(with_arithmetic(rule, StepwiseComparison) for rule in whole.rules)
 
 
 def text_ruleset(record: Record) -> Ruleset:
-    stated = parse_text(record.get("text", ""), str(record["name"]), recorded=True)
+    stated = read_text(record, str(record["name"]))
     places = {name: Place(*place) for name, place in record.get("places", {}).items()}
-
-    def placed(rules: tuple[Any, ...]) -> tuple[Any, ...]:
-        return tuple(attrs.evolve(rule, place=places.get(rule.name, rule.place)) for rule in rules)
-
-    return attrs.evolve(
-        stated, inferences=placed(stated.inferences), actions=placed(stated.actions)
+    return stated.with_rules(
+        attrs.evolve(rule, place=places.get(rule.name, rule.place)) for rule in stated.rules
     )
 
 
@@ -125,18 +133,26 @@ class _Never(Fact):
 
 def runnable(ruleset: Ruleset) -> Ruleset:
     """Disable the rules that need Python code. They stay, so that their sentences are known."""
-    unchecked = unchecked_rules(ruleset)
+    unchecked, ruleset = Concealment.of(ruleset).unchecked, without_hidden_values(ruleset)
 
-    def disabled(rule: Any) -> Any:
+    def without_host_code(leaf: Condition) -> Condition:
+        if isinstance(leaf, Computed):
+            return Computed(only_reading(leaf.expression, ruleset))
+        if isinstance(leaf, Pattern):
+            return attrs.evolve(leaf, checks=())
+        return And(()) if isinstance(leaf, Predicate) else leaf
+
+    def disabled(rule: ModelRule) -> ModelRule:
         if rule.name not in unchecked:
             return rule
-        never = Pattern((), _Never, plain=True)
+        # What is left out of the premise may have bound a variable.
+        needed = tuple(_variables_needed_by(rule))
+        never = Pattern(needed, _Never, tuple(range(len(needed))), plain=True)
         return attrs.evolve(
-            rule, premise=And((never, with_leaves(rule.premise, _without_host_code)))
+            rule, premise=And((never, with_leaves(rule.premise, without_host_code)))
         )
 
-    inferences, actions = map(disabled, ruleset.inferences), map(disabled, ruleset.actions)
-    return attrs.evolve(ruleset, inferences=tuple(inferences), actions=tuple(actions))
+    return ruleset.with_rules(map(disabled, ruleset.rules))
 
 
 def keeping_actions(new: Ruleset, old: Ruleset) -> Ruleset:
@@ -145,7 +161,11 @@ def keeping_actions(new: Ruleset, old: Ruleset) -> Ruleset:
     return attrs.evolve(new, actions=tuple(known.get(repr(as_data(a)), a) for a in new.actions))
 
 
-def _without_host_code(condition: Condition) -> Condition:
-    if isinstance(condition, Predicate):
-        return And(())
-    return attrs.evolve(condition, checks=()) if isinstance(condition, Pattern) else condition
+def _variables_needed_by(rule: ModelRule) -> Iterable[Variable]:
+    calls = [e for e in rule.effects if isinstance(e, Call)] if isinstance(rule, Action) else []
+    terms = [term for each in outcomes_of(rule) for term in each.terms]
+    terms += [term for each in calls for term in each.arguments]
+    terms += [term for each in comparisons_in(rule.premise) for term in each.variables]
+    return dict.fromkeys(
+        term for term in terms if isinstance(term, Variable) and not term.anonymous
+    )

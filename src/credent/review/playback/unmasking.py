@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import attrs
 
 from credent.model.conditions import comparisons_in, patterns_in
-from credent.model.expressions import Comparison, constants_in, operands_of
+from credent.model.expressions import Comparison, Constant, constants_in, operands_of
 from credent.model.patterns import Pattern
-from credent.model.rules import Action, Inference, Ruleset, outcomes_of, patterns_of
+from credent.model.rules import ModelRule, Ruleset, expressions_of, outcomes_of, patterns_of
 from credent.model.statements import Statement, Variable, tokenize
 from credent.model.value_flow import Places, RuleVariable, Shape, Slot, shape_of
+from credent.trail.masked_names import variables_of
 from credent.trail.pseudonyms import Pseudonyms, is_pseudonym
 
 _ANY = Variable("#masked")
@@ -97,7 +98,7 @@ class Unmasking:
         actions = tuple(rule for rule in rules.actions if rule.name not in dropped)
         return Decidable(attrs.evolve(rules, inferences=inferences, actions=actions), outcomes)
 
-    def _reads(self, rule: Inference | Action, shapes: set[Shape]) -> bool:
+    def _reads(self, rule: ModelRule, shapes: set[Shape]) -> bool:
         patterns = patterns_in(rule.premise)
         return any(not shapes.isdisjoint(self._fitting(each.terms)) for each in patterns)
 
@@ -111,6 +112,12 @@ class Unmasking:
             if any(RuleVariable(rule.name, each.name) in reached for each in test.variables)
             and not (has_key and _is_text_equality(test))
         )
+        doubted |= {
+            rule.name
+            for rule in self._rules.rules
+            for each in expressions_of(rule)
+            if not reached.isdisjoint(variables_of(rule, each))
+        }
         if not has_key:
             slots = [each for each in reached if isinstance(each, Slot)]
             worded = [slot for slot in slots if _holds_a_word(slot)]
@@ -155,8 +162,9 @@ def _literals(node: Any) -> Iterator[Any]:
         yield from (name for name, _ in node.sources)
         yield from (fact.source for fact in node.facts if fact.source)
         yield from _literals((node.rules, node.priors, node.conditionals, node.attributes))
-    elif isinstance(node, (Pattern, Comparison)):
-        terms = node.terms if isinstance(node, Pattern) else constants_in(node)
+        yield from (choice for each in node.inputs for choice in each.choices)
+    elif isinstance(node, (Pattern, Constant)):
+        terms = node.terms if isinstance(node, Pattern) else [node.value]
         yield from (term for term in terms if isinstance(term, (str, int, float)))
     elif type(node) is tuple or attrs.has(type(node)):
         for part in node if type(node) is tuple else attrs.astuple(node, recurse=False):

@@ -11,9 +11,12 @@ from credent.engine.knowledge_engine import KnowledgeEngine
 from credent.engine.rulebook import Rulebook
 from credent.errors import CredentError, Place
 from credent.files import FilePath
+from credent.model.conditions import comparisons_in
+from credent.model.expressions import Comparison, StepwiseComparison
 from credent.model.rules import Call, Ruleset
 from credent.review.playback import stand_ins
 from credent.review.playback.checker import DerivedEvents, RecordChecker
+from credent.review.playback.concealed import pseudonyms_in
 from credent.review.playback.findings import Findings
 from credent.review.playback.one_session import options_of
 from credent.review.reader import TrailReader
@@ -23,6 +26,8 @@ from credent.runtime import Recorder
 from credent.trail import Trail
 from credent.trail.chain import MALFORMED, Record, TrailKey
 from credent.trail.codec import as_data
+from credent.trail.concealment import Concealment, is_within
+from credent.trail.rulesets import with_arithmetic
 from credent.trail.values import decode
 
 
@@ -87,13 +92,19 @@ class _Resumption:
 
     def catch_up(self) -> None:
         state, checker = self._state, self._checker
+        checker.allow_for(concealment := Concealment.of(state.text), is_rerun=False)
         for entry in self._index.history(self._recorded):
             line, record = entry
+            given = pseudonyms_in(record["inputs"]) if record["event"] == "inputs.set" else ()
+            if private := {name for name in given if is_within(name, concealment.hidden)}:
+                cause = "this session cannot be resumed: the trail has only pseudonyms for its"
+                raise CredentError(f"{cause} private inputs: {_listed(private)}")
             if not checker.follow(entry):
                 raise CredentError(f"this is no engine's session: it holds {record['event']}")
             if record["event"] == "rules.changed":
                 rulebook = self._rulebook(record, state.rulebook)
                 checker.change_rules(line, partial(state.change_rules, rulebook))
+                checker.allow_for(concealment := Concealment.of(state.text), is_rerun=False)
         self._unwritten = checker.stop(self._recorded.lines[-1])
         self._check_needs()
         for difference in self._findings.differences:
@@ -121,8 +132,8 @@ class _Resumption:
 
     def _rulebook(self, naming: Record, previous: Rulebook | None) -> Rulebook:
         record = self._index.rules_of(naming)
-        recorded = stand_ins.recorded_ruleset(record, stand_ins.FactDecoder())
-        text = stand_ins.text_ruleset(record)
+        recorded = stand_ins.recorded_ruleset(record, naming, stand_ins.FactDecoder())
+        text = _with_arithmetic_of(recorded, stand_ins.text_ruleset(record))
         names = {rule.name for rule in recorded.rules} - {rule.name for rule in text.rules}
         if lacking := names - self._python.keys():
             cause = f"this session has rules in Python that were not given: {_listed(lacking)}"
@@ -181,7 +192,18 @@ def _reopened(reader: TrailReader, detail: Any) -> FilePath | Trail:
 
 def _rule_texts(ruleset: Ruleset) -> set[tuple[str, str]]:
     """Each rule as text. A class is named without its module, which may be `__main__`."""
-    return {(rule.name, repr(as_data(rule, lambda kind: kind.__name__))) for rule in ruleset.rules}
+    rules = (with_arithmetic(rule, Comparison) for rule in ruleset.rules)
+    return {(rule.name, repr(as_data(rule, lambda kind: kind.__name__))) for rule in rules}
+
+
+def _with_arithmetic_of(recorded: Ruleset, text: Ruleset) -> Ruleset:
+    """Rules that 0.1.0 recorded keep its arithmetic, so that their conclusions stand."""
+    tests = ((rule.name, test) for rule in recorded.rules for test in comparisons_in(rule.premise))
+    old = {name for name, test in tests if isinstance(test, StepwiseComparison)}
+    return text.with_rules(
+        with_arithmetic(rule, StepwiseComparison) if rule.name in old else rule
+        for rule in text.rules
+    )
 
 
 def _listed(names: set[str]) -> str:

@@ -197,6 +197,8 @@ class Beliefs:
             self._start_over(network)
             raise
         if self.recorder is not None:
+            if self.program.ruleset.has_data:
+                self.recorder.note_values(network.tables.named)
             self._record_steps(network)
         return network
 

@@ -1,0 +1,110 @@
+"""Which inputs and values a trail hides, and the conditions whose outcomes it keeps instead."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+from credent.compiler.inputs import prefixes
+from credent.model.conditions import Condition, Predicate, conditions_in, expressions_in
+from credent.model.expressions import (
+    Apply,
+    Each,
+    Expression,
+    Item,
+    Name,
+    operands_of,
+    spell_formula,
+    variables_in,
+)
+from credent.model.patterns import Pattern
+from credent.model.rules import Assignment, ModelRule, Ruleset
+from credent.trail.codec import name_of
+
+#: In the rules of a masked session, this function stands around what has a masked value.
+MASKED = "masked"
+
+#: The outcome of a condition that could not be worked out.
+FAILED = "failed"
+
+
+class Concealment:
+    """The writer and replay both work this out, from nothing but the recorded rules."""
+
+    def __init__(self, ruleset: Ruleset) -> None:
+        self._assignments = ruleset.assignments
+        #: The inputs, fields of lists and LETs whose values are pseudonyms.
+        self.hidden = {each.name for each in ruleset.inputs if each.private}
+        self._grow(self.hidden, lambda rule: False)
+        #: With those, the LETs that replay cannot work out.
+        self.unknown = set(self.hidden)
+        self._grow(self.unknown, self._lacked_by)
+        tested = (each for rule in ruleset.rules for each in expressions_in(rule.premise))
+        kept = (each for each in tested if self.covers(each) and not variables_in(each))
+        #: The rules that cannot be matched from the trail, each with the tests that it lacks.
+        self.unchecked = {r.name: tests for r in ruleset.rules if (tests := self._lacked_by(r))}
+        #: The conditions whose outcomes are recorded, numbered from 1.
+        self.conditions = {each: at for at, each in enumerate(dict.fromkeys(kept), 1)}
+
+    @classmethod
+    def of(cls, ruleset: Ruleset) -> Concealment:
+        if cls not in ruleset.derived:
+            ruleset.derived[cls] = cls(ruleset)
+        return ruleset.derived[cls]  # type: ignore[no-any-return]
+
+    def covers(self, expression: Expression) -> bool:
+        """Whether replay lacks a value that it reads."""
+        return reads(expression, self.unknown)
+
+    def _lacked_by(self, rule: ModelRule) -> list[str]:
+        joined = filter(variables_in, expressions_in(rule.premise))
+        return [*_host_code_in(rule.premise), *map(spell_formula, filter(self.covers, joined))]
+
+    def _grow(self, names: set[str], is_seed: Callable[[Assignment], object]) -> None:
+        while found := {
+            rule.output
+            for rule in self._assignments
+            if rule.output not in names and (reads(rule.expression, names) or is_seed(rule))
+        }:
+            names |= found
+
+
+def is_within(name: str, names: Collection[str]) -> bool:
+    """Whether it is one of these, or a field of one."""
+    return name in names or any(each in names for each in prefixes(name))
+
+
+def reads(expression: Expression, names: Collection[str]) -> bool:
+    """Whether its value may depend on that of one of these, or on a masked one."""
+    return any(
+        name == MASKED + "()"
+        or is_within(name, names)
+        or (is_whole and any(each.startswith(f"{name}.") for each in names))
+        for name, is_whole in _uses(expression, {}, True)
+    )
+
+
+def _uses(part: Expression, items: Mapping[str, str], is_whole: bool) -> Iterator[tuple[str, bool]]:
+    """Each name that is read. A list that is only counted or walked is not read whole."""
+    if isinstance(part, Name):
+        yield part.name, is_whole
+    elif isinstance(part, Item):
+        yield ".".join(filter(None, (items[part.name], part.path))), is_whole
+    elif isinstance(part, Each):
+        is_named = isinstance(part.source, (Name, Item))
+        yield from (sources := list(_uses(part.source, items, not is_named)))
+        inner = {**items, part.item: sources[0][0] if is_named else ""}
+        yield from _uses(part.value, inner, part.function != "count")
+        yield from _uses(part.test, inner, True) if part.test else ()
+    else:
+        function = part.function if isinstance(part, Apply) else ""
+        yield from [(MASKED + "()", False)] * (function == MASKED)
+        for operand in operands_of(part):
+            yield from _uses(operand, items, function not in ("count", "known"))
+
+
+def _host_code_in(premise: Condition) -> Iterator[str]:
+    for condition in conditions_in(premise):
+        if isinstance(condition, Predicate):
+            yield name_of(condition.function)
+        elif isinstance(condition, Pattern):
+            yield from (name_of(check) for _, check in condition.checks)
