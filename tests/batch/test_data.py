@@ -12,12 +12,14 @@ import pandas
 import polars
 import pyarrow
 import pytest
+from click.testing import CliRunner
 from pytest import approx
 from random_tables import KINDS
 
 import credent
 from credent import CredentError
-from credent.batch import certainties
+from credent.batch import certainties, outcomes
+from credent.cli import main
 from credent.errors import InvalidInput
 
 CLAIMS = (Path(__file__).parents[2] / "rulesets" / "claims.rules").read_text("utf-8")
@@ -105,7 +107,7 @@ def test_each_row_is_what_consult_gives_for_random_records(frame, extra):
 
 
 def test_a_ruleset_of_one_line_needs_no_session(monkeypatch):
-    monkeypatch.setattr(certainties, "Session", None)
+    monkeypatch.setattr(outcomes, "Session", None)
     claims = [random_claim(random.Random(seed)) for seed in range(9)]
     assert len(credent.score(credent.parse(CLAIMS), pyarrow.Table.from_pylist(claims))) == 9
 
@@ -337,3 +339,57 @@ def test_outputs_stand_beside_ranks():
 def test_an_output_cannot_take_the_column_of_a_conclusion():
     rules = "INPUT a: number\nIF a > 1 THEN [big]\nLET big = a"
     assert "would both be headed" in refusal(rules, {"a": [2]})
+
+
+def audited(rules, columns, trail, **options):
+    scored(rules, columns, audit=trail, **options)
+    records = map(json.loads, Path(getattr(trail, "path", trail)).read_text("utf-8").splitlines())
+    return [each for each in records if each["event"] == "case.scored"]
+
+
+def replayed(path):
+    return CliRunner().invoke(main, ["audit", "replay", str(path)], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("extra", EXTRAS, ids=range(len(EXTRAS)))
+def test_scored_records_replay(tmp_path, extra):
+    rng, path = random.Random(extra), str(tmp_path / "trail.jsonl")
+    columns = random_columns(rng, [random_claim(rng) for _ in range(20)])
+    assert len(audited(f"{CLAIMS}\n{extra}", columns, path)) == 20
+    assert replayed(path).exit_code == 0
+
+
+def test_the_trail_has_the_inputs_and_outputs_of_a_row_and_no_undeclared_field(tmp_path):
+    rules = "INPUT a.n: number\nBIG: IF a.n > 1 THEN LET b = a.n * 2"
+    columns = {"claim_id": [7], "ref": ["x"], "paid": [1], "a": [{"n": 2, "pin": 4}]}
+    [row] = audited(rules, columns, str(tmp_path / "trail.jsonl"), ids=["ref", "a"])
+    assert row["context"] == {"claim_id": 7, "ref": "x", "a": None}
+    assert (row["inputs"], row["outputs"], row["decided_by"]) == (
+        {"a.n": 2},
+        {"b": 4},
+        {"b": "BIG"},
+    )
+
+
+PRIVATE = """
+    INPUT pay: number {private}
+    INPUT who.name: text {private}
+    LET third = pay / 3
+    IF third * 3 = pay AND pay > 50000 THEN it is high {cf 0.5}
+    IF it is high THEN LET band = "A"
+"""
+
+
+def test_private_inputs_stay_out_of_the_trail_which_still_replays(tmp_path):
+    path = tmp_path / "trail.jsonl"
+    columns = {"pay": [1000000, 1234.56], "who": [{"name": "Zebedee"}] * 2}
+    rows = audited(PRIVATE, columns, str(path), ids=["pay", "who"])
+    assert [row["outputs"]["band"] for row in rows] == ["A", None]
+    assert not any(each in path.read_text("utf-8") for each in ("Zebedee", "1234.56", "411.52"))
+    assert replayed(path).exit_code == 0
+
+
+def test_masked_inputs_stay_out_of_the_trail(tmp_path):
+    with credent.Trail(tmp_path / "trail.jsonl", mask="name") as trail:
+        rules = 'INPUT name: text\nLET loud = name + "!"'
+        assert "Zebedee" not in str(audited(rules, {"Name": ["Zebedee"]}, trail, ids="Name"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -15,38 +15,29 @@ from credent.batch.grounding import (
     check_count,
     possible_conclusions,
 )
-from credent.batch.heading_typos import names_the_case, with_way_out
+from credent.batch.heading_typos import names_the_case
 from credent.batch.headings import AmbiguousColumn, Columns, sentence_column
 from credent.batch.input_columns import InputColumns
+from credent.batch.outcomes import RowFacts, RowOutcome, outcome_of
 from credent.batch.output_columns import KindsMet, OutputColumns
 from credent.batch.scores import Contents, ScoreOptions, Scores
 from credent.batch.value_columns import ValueColumn, ValueReader
 from credent.compiler.program import Program, compiled
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import own_changes
-from credent.errors import CredentError, InvalidInput
+from credent.errors import CredentError
 from credent.model.conditions import comparisons_in
 from credent.model.expressions import constants_in
 from credent.model.rules import Ruleset, expressions_of
 from credent.model.statements import Statement
 from credent.runtime import (
-    FactChange,
-    Inspector,
     Options,
-    Session,
-    line_runner,
     no_calls,
-    run_case,
     vectors,
 )
 from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Floats
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.values.cells import is_blank
-
-#: The facts of a row.
-_Case = list[tuple[Location, float]]
-
-_IF_EMPTY = "this row gives nothing: if it is empty, delete it"
 
 
 class Survey(NamedTuple):
@@ -55,13 +46,6 @@ class Survey(NamedTuple):
     #: Those that hold computed values.
     conclusions: Sequence[Statement]
     kinds: KindsMet
-
-
-class _Outcome(NamedTuple):
-    certainty: Callable[[Location], float]
-    conclusions: Iterable[tuple[Location, float]]
-    contradicted: list[str]
-    outputs: dict[str, Any]
 
 
 class CertaintyScorer:
@@ -133,12 +117,15 @@ class CertaintyScorer:
         return scores
 
     def records(self, batch: CaseBatch, scores: Scores) -> Iterator[dict[str, Any]]:
+        """Rows with data are worked out again, so that scores need not carry their inputs."""
         text_of = cache(self._text)
+        outcomes = self._outcomes(batch, self._options._replace(functions=no_calls()))
         for case, concluded in zip(self._cases(batch), scores.rows(self.conclusions)):
             yield {
                 "event": "case.scored",
                 "facts": [{"statement": text_of(location), "cf": cf} for location, cf in case],
                 "conclusions": [{"statement": text, "cf": cf} for text, cf in concluded],
+                **(next(outcomes).as_recorded() if self._program.ruleset.has_data else {}),
             }
 
     def _in_vectors(self, batch: CaseBatch, scores: Scores) -> None:
@@ -178,42 +165,12 @@ class CertaintyScorer:
             outputs.append(outcome.outputs)
         scores.outputs.update(self.outputs.arrays(outputs, batch))
 
-    def _outcomes(self, batch: CaseBatch, options: Options) -> Iterator[_Outcome]:
+    def _outcomes(self, batch: CaseBatch, options: Options) -> Iterator[RowOutcome]:
         rows = zip(self._cases(batch), self.input_columns.records(batch))
-        for column, (case, record) in enumerate(rows):
-            if (outcome := self._in_one_line(case, record, options)) is None:
-                with batch.blaming(column):
-                    outcome = self._in_a_session(case, record, options)
+        for column, (facts, record) in enumerate(rows):
+            with batch.blaming(column):
+                outcome = outcome_of(self._program, facts, record, options)
             yield outcome
-
-    def _in_a_session(self, case: _Case, record: dict[str, Any], options: Options) -> _Outcome:
-        changes = [FactChange(*location, cf) for location, cf in case]
-        try:
-            session = run_case(Session(self._program, options), changes, data=record or None)
-        except InvalidInput as error:
-            raise error if case or record else with_way_out(error, _IF_EMPTY) from None
-        facts = Inspector(session)
-        found = sorted(str(each.statement) for each in facts.contradictions())
-        return _Outcome(facts.certainty, facts.conclusions(), found, facts.outputs())
-
-    def _in_one_line(
-        self, case: _Case, record: dict[str, Any], options: Options
-    ) -> _Outcome | None:
-        """None where `consult` too needs a session."""
-        program, texts = self._program, self._program.vocabulary.proposition_texts
-        if (line := line_runner(program.ruleset)) is None:
-            return None
-        facts = {texts[table]: cf for (table, _), cf in case}
-        found = line.run(facts, record or None, options.threshold)
-        if found is None or line.is_contradicted(found):
-            return None
-        certainties, _, _, _ = found
-        return _Outcome(
-            lambda location: certainties[line.slot_of[texts[location[0]]]] or 0.0,
-            line.conclusions(found),
-            [],
-            line.outputs(found),
-        )
 
     def _check_inputs(
         self, headings: Sequence[str], own: Sequence[Location], origin: TableOrigin
@@ -226,7 +183,7 @@ class CertaintyScorer:
         given = {*chosen, *program.inputs.among(program.ruleset.facts)}
         self.input_columns.check([each for each in headings if not columns[each]], given)
 
-    def _cases(self, batch: CaseBatch) -> Iterator[_Case]:
+    def _cases(self, batch: CaseBatch) -> Iterator[RowFacts]:
         """The facts of each row."""
         sentences = list(self._sentences(batch))
         values = [iter(reader.answers(batch)) for reader in self._readers.values()]

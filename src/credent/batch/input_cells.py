@@ -96,14 +96,14 @@ class CellReader:
         return list(found.items())
 
 
-def holds_record(cell: Any) -> bool:
-    return isinstance(cell, Mapping) or (isinstance(cell, str) and cell.lstrip().startswith("{"))
+def spells_record(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.lstrip().startswith("{")
 
 
 def _opened(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
-    return _decoded(cell) if holds_record(cell) else None if is_blank(cell) else cell
+    return _decoded(cell) if spells_record(cell) else None if is_blank(cell) else cell
 
 
 def _decoded(text: str) -> Any:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from numbers import Number
 from typing import Any
+from uuid import UUID
 
 from credent.batch.heading_typos import with_way_out
-from credent.batch.input_cells import WORDS, CellReader, holds_record
+from credent.batch.input_cells import WORDS, CellReader, spells_record
 from credent.batch.input_names import InputNames, slip_for
 from credent.batch.scores import ScoreOptions
 from credent.compiler.inputs import InputSchema, prefixes
@@ -18,6 +21,8 @@ from credent.values.dates import as_date
 from credent.values.kinds import NUMBER, TIME
 from credent.values.notation import Notation, unclear_mark
 from credent.values.numbers import read_literal
+
+_ID = re.compile(r"(?:(?<![^\W_])(?i:id)|(?<=[a-z])I[dD])$")
 
 
 class InputColumns:
@@ -94,11 +99,17 @@ class InputColumns:
             return False
         return any(self._inputs.top[n].kind in WORDS or self._inputs.top[n].is_list for n in given)
 
+    def for_the_trail(self, ids: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+        """Those that name a case. The other fields of a record were not declared, and stay out."""
+        named = (h for h in ids if h in self._settings.ids or _ID.search(h))
+        kept = {heading: ids[heading] for heading in named if heading not in self.headings}
+        return kept | {h: [c if _is_label(c) else None for c in ids[h]] for h in self.labels}
+
     def _column(self, batch: CaseBatch, name: str) -> list[Any]:
         heading, wanted = self._headings[name], self._inputs.top.get(name)
         cells = batch.cells(heading)
         if heading in self.labels:
-            return [cell if holds_record(cell) else None for cell in cells]
+            return [None if _is_label(cell) else cell for cell in cells]
         if wanted is None or wanted.is_list:
             return cells
         if wanted.kind == TIME and self._origin.is_sheet:
@@ -121,6 +132,10 @@ class InputColumns:
             error = private if wanted.private else unclear_mark(unclear)
             raise self._origin.error(next(rows, None), heading, error)
         return [notation.plain(cell.strip()) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _is_label(cell: Any) -> bool:
+    return isinstance(cell, (str, Number, UUID)) and not spells_record(cell)
 
 
 def _slip_among(name: str, headings: Sequence[str]) -> str | None:

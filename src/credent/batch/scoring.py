@@ -127,10 +127,12 @@ class Scoring:
             yield record
 
     def _records(self, batch: CaseBatch, scores: Scores) -> Iterator[dict[str, Any]]:
-        ids = [batch.column(heading).to_list() for heading in self.ids]
+        ids = {heading: batch.column(heading).to_list() for heading in self.ids}
+        if self.ruleset.inputs and isinstance(self.scorer, CertaintyScorer):
+            ids = self.scorer.input_columns.for_the_trail(ids)
         records = self.scorer.records(batch, scores)
-        for record, row, *cells in zip(records, batch.numbers.tolist(), *ids):
-            context = dict(zip(self.ids, cells))
+        for record, row, *cells in zip(records, batch.numbers.tolist(), *ids.values()):
+            context = dict(zip(ids, cells))
             yield {"event": record["event"], "row": row, "context": context} | record
 
     def _ranked(self, scores: Scores, top: int) -> dict[str, pa.Array]:

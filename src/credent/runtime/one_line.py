@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from credent.compiler.decisions import Alternative
 from credent.compiler.formulas.compiled import Unworkable
 from credent.compiler.inputs import Given, is_record
 from credent.compiler.program import OneLine, Program, compiled
@@ -91,6 +92,17 @@ class LineRunner:
         for name in self.program.decisions:
             outputs[name] = value if type(value := named[name]) in _AS_THEY_ARE else shown(value)
         return outputs
+
+    def winner(self, case: LineCase, output: str, threshold: float | None) -> Alternative | None:
+        """The rule that gave a LET its value. The line does not keep it, so it is found again."""
+        certainties, evidence, _, named = case
+        decision, least = (
+            self.program.decisions[output],
+            least_for(threshold, self.program.ruleset.threshold),
+        )
+        slots = [self._code.plan.slots[table] for table in decision.tables]
+        read = [certainties[at] for at in slots], [evidence[at] for at in slots]
+        return decision.decide(named, *read, least)[0]
 
     def _slots(self, case: LineCase) -> Slots:
         slots = Slots(self._code, self._least, [])

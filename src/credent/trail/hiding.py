@@ -51,17 +51,17 @@ class Hider:
         return event
 
     def case(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
-        """A record that holds all the `inputs` and `outputs` of a scored row, if it has any."""
+        """A scored row with `inputs` and `outputs` also brings `named`, which is not recorded.
+
+        That holds each value with all its digits, as the conditions saw it.
+        """
         if "inputs" not in record:
             return record
-        parts = {part: record.get(part, {}) for part in ("inputs", "outputs")}
-        record = {**record, **{part: self._shown(values) for part, values in parts.items()}}
-        if not self.concealment.conditions:
-            return record
-        declared = compiled(self._ruleset).inputs.top.values()
-        given = {name: value for name, value in parts["inputs"].items() if value is not None}
-        values = {each.name: each.unless_given for each in declared} | given | parts["outputs"]
-        return {**record, "conditions": self.listed(self.changed_outcomes(values))}
+        shown = {**record, **{part: self._shown(record[part]) for part in ("inputs", "outputs")}}
+        named = shown.pop("named")
+        if self.concealment.conditions:
+            shown["conditions"] = self.listed(self.changed_outcomes(named))
+        return shown
 
     def changed_outcomes(self, values: Named) -> dict[int, Any]:
         outcomes = (

@@ -42,7 +42,7 @@ _WORDS_KEPT = 50_000
 _OUTCOMES_A_RECORD = 1000
 
 #: The fields in which the names are those of inputs and LETs.
-_OF_VALUES = "inputs", "outputs", "decided_by"
+_OF_VALUES = "inputs", "outputs", "decided_by", "named"
 
 
 class _NotText(Exception):

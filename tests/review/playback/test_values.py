@@ -223,7 +223,9 @@ def test_a_scored_row_has_its_inputs_and_outputs_checked(log):
     rules = "INPUT a: number {private}\nIF a > 1 THEN LET x = 5\nLET x = 0"
     row = {"event": "case.scored", "row": 1, "facts": [], "conclusions": []}
     with begin(log, credent.parse(rules), {"cases": "rows"}) as session:
-        session.write([row | {"inputs": {"a": 765432}, "outputs": {"x": 5}}])
+        session.write(
+            [row | {"inputs": {"a": 765432}, "outputs": {"x": 5}, "named": {"a": 765432}}]
+        )
     assert (is_exact(log), "765432" in log.read_text()) == (True, False)
     assert changes(log, rules.replace("5", "6")) == ([("x", 5, 6)], 0)
     assert "steps rebuilt by replay" in report(log).html
