@@ -139,6 +139,18 @@ def test_outputs_in_csv_are_whole_and_text_stays_text():
     ]
 
 
+def test_a_lone_missing_output_keeps_its_row_in_csv():
+    score(echo("number {optional}"), "x\n1\nNA\n", output="out.csv")
+    assert Path("out.csv").read_text().splitlines() == ["y", '"1"', '""']
+
+
+def test_a_decision_table_scores_a_file():
+    Path("t.csv").write_text("IF age,LET fee\n< 18,0\n-,age * 2\n")
+    Path("in.csv").write_text("id,Age\na,17\nb,20\n")
+    CliRunner().invoke(main, ["score", "t.csv", "in.csv", "-o", "out.csv"], catch_exceptions=False)
+    assert Path("out.csv").read_text() == "id,fee\na,0\nb,40\n"
+
+
 def test_outputs_in_a_workbook_have_their_types():
     score(OUTPUTS, CASES, output="out.xlsx")
     assert sheet_of("out.xlsx")[1:3] == [

@@ -17,11 +17,13 @@ from credent.compiler.inputs import InputSchema, prefixes
 from credent.errors import CredentError, InvalidInput
 from credent.model.inputs import Input
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
+from credent.values.cells import is_blank
 from credent.values.dates import as_date
 from credent.values.kinds import NUMBER, TIME
 from credent.values.notation import Notation, unclear_mark
 from credent.values.numbers import read_literal
 
+#: Ends `id`, `claim.id`, `Claim ID` and `claimId`, but not `paid`.
 _ID = re.compile(r"(?:(?<![^\W_])(?i:id)|(?<=[a-z])I[dD])$")
 
 
@@ -121,7 +123,9 @@ class InputColumns:
         self, batch: CaseBatch, heading: str, wanted: Input, cells: list[Any]
     ) -> list[Any]:
         """Text is read by the notation of its column."""
-        texts = dict.fromkeys(cell.strip() for cell in cells if isinstance(cell, str))
+        texts = dict.fromkeys(
+            cell.strip() for cell in cells if isinstance(cell, str) and not is_blank(cell)
+        )
         if not texts or (self._origin.is_sheet and all(map(_is_unformatted, texts))):
             return cells
         notation = self._notations[heading]

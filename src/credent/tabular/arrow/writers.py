@@ -129,6 +129,10 @@ def _as_csv(table: pa.Table, separator: str) -> pa.Buffer:
         arrow_csv.write_csv(table, out := pa.BufferOutputStream(), options)
         return out.getvalue()
 
+    if table.num_columns == 1 and table[0].null_count:
+        # An empty line would be no row to whoever reads the file.
+        table = pa.table([as_text(table[0]).fill_null("")], table.column_names)
+        return spelled("needed")
     # PyArrow quotes all text or none, and refuses to quote none if any text needs quotes.
     with suppress(pa.ArrowInvalid):
         return spelled("none")
