@@ -10,7 +10,8 @@ from credent.authoring.graphs.parts import RuleNode, ValueNode
 from credent.compiler.program import Program
 from credent.explanation.tree import short_figure
 from credent.language.writing import spell_condition, spell_rule
-from credent.model.expressions import spell_formula
+from credent.model.conditions import Computed
+from credent.model.expressions import Constant, spell_formula
 from credent.model.rules import Assignment
 from credent.runtime import Inspector
 
@@ -35,10 +36,7 @@ class LetRules:
             notes = [f"{won[0].name} wins", *_premise(won[0])] if won else []
             text = f"{self.rows:,} rules give {', '.join(outputs)}"
             return RuleNode(f"{self.rows:,} rules", text, None, tuple(notes), fired, True)
-        values = (
-            f"{rule.output} " * (len(outputs) > 1) + f"= {spell_formula(rule.expression)}"
-            for rule in self.rules
-        )
+        values = (f"{rule.output} = {spell_formula(rule.expression)}" for rule in self.rules)
         text = "; ".join(map(spell_rule, self.rules))
         return RuleNode(first.name, text, None, (*_premise(first), *values), fired, True)
 
@@ -75,7 +73,7 @@ def _row(rule: Assignment) -> Hashable:
 
 
 def _premise(rule: Assignment) -> list[str]:
-    if rule.is_default:
+    if rule.is_default or rule.premise == Computed(Constant(True)):
         return []
     threshold = "" if rule.threshold is None else f" {{threshold {rule.threshold:g}}}"
     return [f"IF {spell_condition(rule.premise)}{threshold}"]
