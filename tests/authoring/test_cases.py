@@ -273,6 +273,7 @@ def test_a_wrong_value_is_reported_and_coverage_counts_the_rules_that_won():
     assert failure.message == 'band is "high", and "low" was expected'
     assert (failure.statement, failure.found, failure.place.line) == ("band", "high", 2)
     assert report.never_fired == ("R2",)
+    assert "amount > 100" in str(failure.proof)
 
 
 @pytest.mark.parametrize(

@@ -194,6 +194,7 @@ def test_a_search_that_is_too_hard_reports_nothing(monkeypatch):
     [
         ("IF age >= 18 THEN one may vote", "INPUT age: number"),
         ("IF born<2008-01-01 THEN one may vote", "INPUT born: date"),
+        ("IF blood pressure > 140 THEN it is high", "INPUT blood_pressure: number"),
         ("IF country = NZ THEN one may vote", "INPUT country: text"),
         ("IF [age >= 18] THEN one may vote", None),
         ("IF age >= 18 THEN one may vote\nage >= 18", None),

@@ -143,3 +143,22 @@ def test_examples_refuses_a_file_as_its_folder():
     Path("taken").write_text("mine")
     done = credent("examples", "taken")
     assert (done.exit_code, done.stderr) == (2, "taken: cannot be made a folder: it is a file\n")
+
+
+def test_a_wrong_output_is_printed_with_its_proof_and_as_iso_text_in_json():
+    Path("a.rules").write_text("INPUT sent: date\nLET due = sent + 30")
+    Path("a.cases").write_text("sent = 2026-01-01\nEXPECT due = 2026-02-01")
+    done = credent("test", "a.rules", "a.cases")
+    assert done.exit_code == 1
+    assert "a.cases:2: due is 2026-01-31, and 2026-02-01 was expected\n  due = " in done.stdout
+    [case] = json.loads(credent("test", "a.rules", "a.cases", "--json").stdout)["cases"]
+    assert case["failures"][0]["found"] == "2026-01-31"
+
+
+def test_graph_takes_data_and_needs_none_beside_facts_of_the_rules():
+    Path("a.rules").write_text("INPUT n: number\nIF it rains THEN LET m = n * 2\nit rains")
+    Path("a.json").write_text('{"n": 4}')
+    assert r"m\nnumber" in credent("graph", "a.rules", "--format", "dot").stdout
+    drawn = ("graph", "a.rules", "--data", "a.json", "--format", "dot")
+    assert r"m\n= 8" in credent(*drawn).stdout
+    assert credent(*drawn, "-o", "a.json").exit_code == 2

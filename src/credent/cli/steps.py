@@ -109,7 +109,7 @@ class CollectedTrace:
                 self.steps.append({"event": "action.fired", **action_as_data(event)})
             elif isinstance(event, InputsSet):
                 values = {name: self._shown(name, value) for name, value in event.values.items()}
-                self.steps.append({"event": "inputs.set", "values": values})
+                self.steps.append({"event": "inputs.set", "inputs": values})
             elif isinstance(event, ValueDecided):
                 decided = {"name": event.name, "value": self._shown(event.name, event.value)}
                 rule = event.rule and event.rule.name

@@ -102,7 +102,7 @@ class CertaintyJudge:
         if not is_as_expected(found, wanted.value, self._program.formulas.types[name]):
             expected = spell_value(wanted.value)
             message = f"{name} is {spell_value(found)}, and {expected} was expected"
-            yield Failure(message, wanted.place, name, found, expected, None)
+            yield Failure(message, wanted.place, name, found, expected, explain(result, name))
 
     def _is_met(self, wanted: Expectation, cf: float, contradicted: bool) -> bool:
         if contradicted or wanted.expected == CONTRADICTED:

@@ -52,7 +52,7 @@ class Failure(NamedTuple):
     found: Any = None
     #: What the case expected of it, if anything.
     expected: str | None = None
-    #: How the certainty was derived.
+    #: How that was derived.
     proof: Proof | None = None
 
     def as_data(self) -> dict[str, Any]:

@@ -40,10 +40,11 @@ def decision_findings(
     lost: dict[Clause, tuple[list[str], list[Clause]]] = {}
     for rows, names in tables.items():
         table = _Rows(rows, space)
-        for row, winners in table.shadowed():
-            lost.setdefault(row, ([], winners))[0].extend(names)
+        # The gap is sought first, since the searches share one limit of steps.
         if case := _unfitted(program, space, names[0], table.gaps(), threshold):
             yield _gap(rows[-1], names, *case)
+        for row, winners in table.shadowed():
+            lost.setdefault(row, ([], winners))[0].extend(names)
     for row, (names, winners) in lost.items():
         yield _never_wins(row, names if len(names) < len(given[row]) else [], winners)
 

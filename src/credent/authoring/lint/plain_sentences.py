@@ -16,7 +16,9 @@ from credent.model.rules import Inference, ModelRule
 from credent.model.statements import fold
 from credent.values.kinds import NUMBER, TAKEN_AS, TEXT
 
-_COMPARES = re.compile(rf"(?P<name>{NAME}) ?(?P<sign>[<>]=?|[=!]=|<>|[=≠≤≥]) ?(?P<value>\S+)")
+_COMPARES = re.compile(
+    rf"(?P<name>{NAME}(?: {NAME}){{,2}}) ?(?P<sign>[<>]=?|[=!]=|<>|[=≠≤≥]) ?(?P<value>\S+)"
+)
 _BRACKETED = re.compile(r"\[[^\[\]\n]*\]")
 _VERBS = frozenset({"is", "equals"})
 
@@ -57,7 +59,7 @@ def _as_input(program: Program, sentence: Pattern) -> str | None:
     kind = next(kinds)
     if kind == TEXT and found["sign"] not in ("=", "==", "!=", "<>", "≠"):
         kind = NUMBER
-    declaration = f"INPUT {found['name']}: {kind}"
+    declaration = f"INPUT {found['name'].replace(' ', '_')}: {kind}"
     return f"to compare a value, declare it: {declaration}; square brackets keep a sentence"
 
 

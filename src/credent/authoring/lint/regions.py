@@ -58,13 +58,13 @@ class _Limit(NamedTuple):
     constant: Any
 
 
-class _Join(NamedTuple):
+class _Compound(NamedTuple):
     needs_all: bool
     parts: Sequence[_Test]
 
 
 #: None is a condition that is not looked into.
-_Test = _Limit | _Join | None
+_Test = _Limit | _Compound | None
 
 
 class Space:
@@ -92,7 +92,7 @@ class Space:
             if not extent.regions:
                 rule, axis, cause = clause.rule, extent.emptied, "its premise cannot hold"
                 hint = "mend the limits, or join the conditions with OR"
-                if axis:
+                if axis and axis.label:
                     cause = f"no value of {axis.label} fits its premise"
                     if (declared := self._program.inputs.top.get(axis.input or "")) is not None:
                         hint += f" ({spell_input(declared)})"
@@ -107,7 +107,7 @@ class Space:
         match node:
             case ir.AllOf() | ir.AnyOf():
                 parts = [self._test(part, threshold) for part in node.parts]
-                return _Join(isinstance(node, ir.AllOf), parts)
+                return _Compound(isinstance(node, ir.AllOf), parts)
             case ir.Atom():
                 return self._sentence(node.pattern, node.sign, threshold) if node.sign else None
             case ir.NoEvidence() | ir.HasEvidence():
@@ -116,7 +116,7 @@ class Space:
                 return found and _Limit(found.axis, sign, None)
             case ir.Graded():
                 test = self._strength(node.expression, not node.negated, threshold)
-                return _Join(True, [test, None]) if node.variables else test
+                return _Compound(True, [test, None]) if node.variables else test
             case ir.Guard() | ir.Bind() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
                 return None
             case _:
@@ -148,14 +148,14 @@ class Space:
             if {type(start), type(end)} <= {int, float}:
                 # Not `>`: a computed value that equals the start in 15 digits may lie past it.
                 sign = (">" if start < end else "<") + "=" * formulas.value(value).type.is_computed
-                tests.append(self._compared(sign, value, ends[0]) or _Join(True, ()))
-        return _Join(True, tests)
+                tests.append(self._compared(sign, value, ends[0]) or _Compound(True, ()))
+        return _Compound(True, tests)
 
     def _truth(self, test: Expression, wanted: bool) -> _Test:
         """Where it is true, or else where it is false. It is neither where it is missing."""
         found: _Test = None
         if isinstance(test, Constant) and not isinstance(test.value, str):
-            return _Join(test.value is wanted, ())
+            return _Compound(test.value is wanted, ())
         if isinstance(test, Comparison):
             sign = test.operator if wanted else NEGATED[test.operator]
             found = self._compared(sign, test.left, test.right)
@@ -175,12 +175,12 @@ class Space:
             return self._truth(first, not wanted)
         if function in ("and", "or"):
             parts = [self._truth(each, wanted) for each in call.arguments]
-            return _Join((function == "and") == wanted, parts)
+            return _Compound((function == "and") == wanted, parts)
         if function == "known":
             return _Limit(self._of_value(first), "!=" if wanted else "==", None)
         if function == "in" and all(isinstance(each, Constant) for each in rest):
             limits = [self._compared("==" if wanted else "!=", first, each) for each in rest]
-            return _Join(not wanted, limits) if all(limits) else None
+            return _Compound(not wanted, limits) if all(limits) else None
         return None
 
     def _compared(self, sign: str, left: Expression, right: Expression) -> _Limit | None:
@@ -209,7 +209,7 @@ class Space:
 
     def _value_axis(self, value: Expression) -> Axis:
         kind = self._program.formulas.value(value).type
-        axis = Axis(spell_formula(value), kind.kind)
+        axis = Axis("" if isinstance(value, Constant) else spell_formula(value), kind.kind)
         axis.is_optional = bool(variables_in(value)) or self._names.may_be_missing(value)
         if kind.kind == YES_NO:
             axis.choices = False, True
