@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+import pandas
 import pytest
 import structlog
 from structlog.testing import capture_logs
@@ -222,3 +223,53 @@ def test_a_mask_follows_a_value_among_inputs_variables_and_outputs(log, options,
 def test_a_mask_that_misses_an_input_is_refused(log, mask):
     with Trail(log, mask=mask) as trail, pytest.raises(CredentError, match="mask names"):
         apply(trail, OPEN)
+
+
+def test_a_masked_variable_hides_the_items_that_it_is_compared_with(log):
+    rules = "INPUT kin: list\nIF ?who is here AND any(k.name = ?who for k in kin) THEN ?who is kin"
+    with Trail(log, mask="who") as trail:
+        apply(trail, rules, {"kin": [{"name": "Annabel"}]}, facts={"Bob is here": 1})
+    assert not SECRETS.search(log.read_text())
+    checked(log)
+
+
+@pytest.mark.parametrize("mask", [(), "amount"])
+def test_a_scored_table_keeps_private_values_out_and_replays(log, mask):
+    rules = """
+    INPUT salary: number {private}
+    INPUT amount: number
+    LET third = salary / 3
+    IF third * 3 = salary AND amount > 1 THEN LET verdict = "whole"
+    """
+    table = pandas.DataFrame({"salary": [87654.5, 1], "amount": [27182.5, 2]})
+    with Trail(log, mask=mask) as trail:
+        credent.score(credent.parse(rules), table, audit=trail)
+    assert [row["outputs"]["verdict"] for row in records_in(log, "case.scored")] == ["whole"] * 2
+    assert set(SECRETS.findall(log.read_text())) == (set() if mask else {"27182.5"})
+    assert checked(log) == (not mask)
+
+
+def test_an_input_that_an_added_rule_brings_under_the_mask_stays_given(log):
+    rules = credent.parse(
+        'INPUT name: text\nIF ?who is here THEN seen\nIF name != "" THEN LET x = 1'
+    )
+    with Trail(log, mask="who") as trail, KnowledgeEngine(rules, audit=trail) as engine:
+        engine.reset()
+        engine.set_inputs({"name": "Bob"})
+        engine.run()
+        engine.add_rules("IF ?who is here AND ?who = name THEN ?who is known")
+        assert engine.outputs == {"x": 1}
+    assert checked(log)
+
+
+@pytest.mark.parametrize("mask", ["salary", "verdict"])
+def test_with_the_key_new_rules_meet_masked_conditions_and_outputs(log, mask):
+    with Trail(log, mask=mask, key="k") as trail:
+        apply(trail, OPEN)
+    found = replay(
+        log, key="k", rules=credent.parse(OPEN.replace("threshold 0.7", "threshold 0.9"))
+    )
+    assert ([each[1:] for each in found.changes], found.undecided) == (
+        [("verdict", "no", "yes")],
+        0,
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from credent.compiler.formulas.compiled import Named, Unworkable
 from credent.compiler.program import compiled
-from credent.errors import CredentError
+from credent.errors import CredentError, InvalidInput
 from credent.events import ActionFailed, Event, Failed, InputsSet, ValueDecided
 from credent.model.expressions import Expression, spell_formula
 from credent.model.rules import Ruleset
@@ -43,8 +43,8 @@ class Hider:
             return InputsSet(self._shown(event.values))
         if isinstance(event, ValueDecided):
             return event._replace(value=self._shown({event.name: event.value})[event.name])
-        # Credent's own messages show no private value. Those of the host's code may.
-        if isinstance(event, Failed) and isinstance(event.error, CredentError):
+        # The engine's messages show no private value, unless they quote a line that was misspelt.
+        if isinstance(event, Failed) and type(event.error) in (CredentError, InvalidInput):
             return event
         if isinstance(event, (Failed, ActionFailed)):
             return event._replace(error=without_message(event.error))

@@ -13,12 +13,14 @@ from credent.model.expressions import (
     Apply,
     Comparison,
     Expression,
+    Item,
     Name,
     leaves,
     names_in,
     operands_of,
+    subexpressions,
 )
-from credent.model.rules import Assignment, ModelRule, Ruleset
+from credent.model.rules import Assignment, ModelRule, Ruleset, expressions_of
 from credent.model.statements import Variable
 from credent.model.value_flow import Places, RuleVariable, Slot, comparing, shape_of
 from credent.trail.concealment import MASKED, is_within, reads
@@ -71,9 +73,15 @@ class MaskedNames:
 
     def _across(self, rule: ModelRule, test: Expression, names: set[str]) -> Iterator[Hashable]:
         """What an equality passes a hidden value to."""
-        if reads(test, names):
+        # What an item stands for is known only in the whole expression.
+        has_item = any(isinstance(each, Item) for each in leaves(test))
+        wholes = [
+            each for each in expressions_of(rule) if has_item and test in subexpressions(each)
+        ]
+        if any(reads(each, names) for each in wholes or [test]):
             yield from variables_of(rule, test)
         if self._holds_hidden(rule, test):
+            yield from (name for each in wholes for name in names_in(each))
             for side in operands_of(test):
                 yield from () if variables_of(rule, side) else names_in(side)
 

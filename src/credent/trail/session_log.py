@@ -29,7 +29,7 @@ from credent.model.rules import Assert, Effect, Halt, Retract, Ruleset
 from credent.model.statements import Statement
 from credent.trail.chain import Record, header
 from credent.trail.concealment import Concealment
-from credent.trail.hiding import Hider
+from credent.trail.hiding import Hider, without_message
 from credent.trail.records import RecordMaker
 from credent.trail.rulesets import describe, own_facts
 from credent.trail.values import encode
@@ -145,7 +145,8 @@ class SessionLog:
         """End the session. If its failure cannot be recorded, it must not seem to end well."""
         if error is not None:
             try:
-                self.record([Failed(error)])
+                # It may quote a row of a table.
+                self.record([Failed(without_message(error) if self._hider.is_needed else error)])
             except Exception:
                 self.release()
         self.end()

@@ -145,7 +145,12 @@ class RecordChecker:
             for source in sources:
                 self._tell(statement, None, source)
         self.trusted.clear()
+        given = self._stepper.given()
         change()
+        if self._is_masked:
+            # The new rules may mask more, which changes how an input is declared here.
+            top = self.session.program.inputs.top
+            self._stepper.give({name: value for name, value in given.items() if name in top})
         self.outputs.start_over()
         ruleset = self.session.program.ruleset
         self._totals.start_over(ruleset.sources, ruleset.measures)

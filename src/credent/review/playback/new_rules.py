@@ -136,9 +136,8 @@ class NewRulesTrial:
             self._has_failed = False
 
     def _value_trial(self, rules: Ruleset, case: Record) -> ValueTrial:
-        unmask = self._unmasking.value if self._unmasking else lambda value: value
         case = {"inputs": {}, "outputs": {}} | case
-        trial = ValueTrial(self._replayed.rules.recorded, rules, case, unmask)
+        trial = ValueTrial(self._replayed.rules.recorded, rules, case, self._unmasking)
         if names := ", ".join(trial.unrecorded()):
             self._notice(f"the old rules did not read {names}, so the trail has no value for that")
         return trial

@@ -55,6 +55,10 @@ class Unmasking:
         if (pseudonyms := self._pseudonyms) is not None:
             self._values.update((pseudonyms.of(v), v) for v in values if not is_pseudonym(v))
 
+    def pseudonym(self, value: Any) -> Any:
+        """Without the key, the value stays as it is, and so matches no pseudonym."""
+        return value if self._pseudonyms is None or value is None else self._pseudonyms.of(value)
+
     def value(self, token: Any) -> Any:
         return self._values.get(token, token) if isinstance(token, str) else token
 
