@@ -76,8 +76,8 @@ class Result(Mapping[str, float]):
         session = self.session
         options, told = session.options._replace(functions=None), list(session.beliefs.all_told())
         rest = self.actions, self.given, session.beliefs.given(), self.session_id
-        held_back = session.beliefs.held_back
-        return _unpickled, (session.program.ruleset, options, told, *rest, held_back)
+        left_open = session.beliefs.left_open
+        return _unpickled, (session.program.ruleset, options, told, *rest, left_open)
 
     def __repr__(self) -> str:
         outputs = f", outputs={self.outputs!r}" if self.outputs else ""
@@ -237,11 +237,11 @@ def _unpickled(
     given: Any,
     inputs: Given,
     session_id: str | None,
-    held_back: frozenset[str] | None,
+    left_open: frozenset[str] | None,
 ) -> Result:
     session = Session(compiled(rules), options)
     session.set_inputs(inputs)
-    session.beliefs.hold_back(held_back)
+    session.beliefs.leave_open(left_open)
     session.apply(told)
     session.actions = actions
     result = Result(session, given)

@@ -41,7 +41,7 @@ class Scenario(NamedTuple):
     #: Whether it is a consultation, which may lack no required input.
     is_whole: bool = False
     #: For an interview: the LETs and inputs that its answers leave open.
-    held_back: frozenset[str] | None = None
+    left_open: frozenset[str] | None = None
 
     @classmethod
     def of(cls, subject: Subject) -> Scenario:
@@ -55,7 +55,7 @@ class Scenario(NamedTuple):
         else:
             told = _by_key(facts.all_told())
             scenario = cls(session.program, session.options, told, False, facts.given())
-        return scenario._replace(is_whole=isinstance(subject, Result), held_back=facts.held_back)
+        return scenario._replace(is_whole=isinstance(subject, Result), left_open=facts.left_open)
 
     @classmethod
     def opening(cls, session: Session, facts: Facts, inputs: Given) -> Scenario:
@@ -90,8 +90,8 @@ class Scenario(NamedTuple):
         if watch is not None:
             session.watch(watch)
         session.set_inputs(self.inputs)
-        if self.held_back is not None:
-            session.hold_back(self.held_back)
+        if self.left_open is not None:
+            session.leave_open(self.left_open)
         if self.acts:
             return runtime.run_case(session, self.changes(), own_facts=False, whole=False)
         session.actions = []
@@ -152,7 +152,7 @@ def what_if(subject: Subject, /, facts: Facts | None = None, *, data: Any = None
     silenced = [
         o.change(None) for o in scenario.told if o.source is not None and o.location in replaced
     ]
-    changed = scenario.giving(inputs).changed([*silenced, *changes])._replace(held_back=None)
+    changed = scenario.giving(inputs).changed([*silenced, *changes])._replace(left_open=None)
     if changed.is_whole and session.program.inputs.required:
         blank = Session(changed.program, changed.options)
         blank.inputs_of_case(None, changed.changes(), changed.inputs, whole=True)

@@ -244,7 +244,7 @@ class Interview(AbstractContextManager["Interview"]):
             # Action rules fire only now, because an undo could not take them back.
             with engine:
                 if self._program.decisions:
-                    session_of(engine).hold_back(frozenset(self._state.open_outputs))
+                    session_of(engine).leave_open(frozenset(self._state.open_outputs))
                 engine.run()
 
     def __exit__(self, *exception: object) -> None:

@@ -43,8 +43,8 @@ class InterviewState:
     def so_far(self) -> Scenario:
         changes = (change for answer in self.answers for change in answer.changes)
         given = {name: value for name, value in self.inputs.items() if value is not None}
-        held_back = frozenset(self.open_outputs) if self._program.decisions else None
-        return self.scenario.giving(given).changed(changes)._replace(held_back=held_back)
+        left_open = frozenset(self.open_outputs) if self._program.decisions else None
+        return self.scenario.giving(given).changed(changes)._replace(left_open=left_open)
 
     def add(self, answer: Answer) -> None:
         """If the rules fail on it, the caller must `take_back`."""
@@ -134,20 +134,20 @@ class InterviewState:
         self._listed: dict[int, list[Goal]] = {}
         #: Every statement that has had evidence, if only between two actions.
         self._seen, self._watch = StatementIndex(), Watch(lambda table, key: True)
-        start = self.scenario._replace(acts=False, held_back=self._held_back())
+        start = self.scenario._replace(acts=False, left_open=self._left_open())
         self._session = start.run(self._watch)
         self._settle()
 
-    def _held_back(self) -> frozenset[str] | None:
+    def _left_open(self) -> frozenset[str] | None:
         """No rule may fail on a default, or on a LET, that an answer will replace."""
         unasked = self._program.inputs.top.keys() - self.scenario.inputs.keys() - self.inputs.keys()
         return frozenset({*unasked, *self.open_outputs}) if self._program.ruleset.has_data else None
 
     def _settle(self) -> None:
-        if (held_back := self._held_back()) is not None:
-            self._session.hold_back(held_back)
+        if (left_open := self._left_open()) is not None:
+            self._session.leave_open(left_open)
         self._session.settle()
         if self.scenario.acts:
-            self.so_far()._replace(held_back=held_back).run(self._watch)
+            self.so_far()._replace(left_open=left_open).run(self._watch)
         for location in self._watch.take():
             self._seen.add(Goal.at(location, self._vocabulary))

@@ -34,7 +34,7 @@ class Inspector:
         #: The action rules that fired, or None where the session does not keep them.
         self.actions: list[ActionFired] | None = session.actions
         self._authors, self._beliefs = session.authors, session.beliefs
-        self.held_back = session.beliefs.held_back
+        self.left_open = session.beliefs.left_open
         if self._beliefs.unsettled and session.recorder is not None:
             # Settling would write to the trail, so a copy is settled.
             self._beliefs = Beliefs(self.program, self.threshold, None)

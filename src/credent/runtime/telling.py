@@ -135,12 +135,12 @@ class Telling:
             self.apply([FactChange(*at, None) for at in told], InputsSet(given), record=record)
             self.beliefs.give(given)
 
-    def hold_back(self, names: frozenset[str]) -> None:
+    def leave_open(self, names: frozenset[str]) -> None:
         """Leave these LETs and inputs without a value or a default, and let no other LET wait.
 
         It is for an interview, which knows what the inputs that it has not asked for can change.
         """
-        self.beliefs.hold_back(names)
+        self.beliefs.leave_open(names)
 
     def inputs_of_case(self, data: Any, facts: Facts, earlier: Given, whole: bool) -> Given:
         """All that a record and the lines among some facts give. A `whole` case may lack none."""

@@ -69,7 +69,7 @@ class GivenInputs:
                 # An unsure value is no value: only its sentences say how sure it is.
                 sure = [choice for choice, each in said.items() if 1.0 in each and -1.0 not in each]
                 value = sure[0] if len(sure) == 1 else None
-            elif not is_given and name not in (network.held_back or ()):
+            elif not is_given and name not in (network.left_open or ()):
                 value = declared.unless_given
             network.set_input(name, value, is_lacking=declared.is_required and not is_given)
         self._stale = {}

@@ -78,8 +78,8 @@ class Network:
             self.wake(rule, None, ())
         #: The required inputs that are not given.
         self.lacking: set[str] = set()
-        #: See `Session.hold_back`.
-        self.held_back: frozenset[str] | None = None
+        #: See `Session.leave_open`.
+        self.left_open: frozenset[str] | None = None
         #: What the inputs tell the sentences of their choices.
         self.implied: dict[Location, float] = {}
         #: The rule that gave each LET its value.
@@ -135,16 +135,16 @@ class Network:
             self._schedule_deciders(name)
         self._set_value(name, value)
 
-    def hold_back(self, names: frozenset[str] | None) -> None:
+    def leave_open(self, names: frozenset[str] | None) -> None:
         decisions = self.program.decisions.values()
-        were_waiting, self.held_back = [*map(self.is_waiting, decisions)], names
+        were_waiting, self.left_open = [*map(self.is_waiting, decisions)], names
         for decision, was_waiting in zip(decisions, were_waiting):
             if self.is_waiting(decision) != was_waiting:
                 self.schedule(decision.stage)
 
     def is_waiting(self, decision: Decision) -> bool:
-        if self.held_back is not None:
-            return decision.output in self.held_back
+        if self.left_open is not None:
+            return decision.output in self.left_open
         return not self.lacking.isdisjoint(decision.required)
 
     def decide(self, decision: Decision) -> None:

@@ -37,7 +37,7 @@ class Beliefs:
         #: The named sources that now tell of each statement.
         self._sources: dict[Location, dict[str, None]] = {}
         self._inputs = GivenInputs(program) if program.inputs.top else None
-        self.held_back: frozenset[str] | None = None
+        self.left_open: frozenset[str] | None = None
         self._network: Network | None = None
         self._slots: LinkedSlots | None = None
         self._needs_firings = recorder is not None
@@ -76,8 +76,8 @@ class Beliefs:
             self.unsettled = True
             self._inputs.give(inputs)
 
-    def hold_back(self, names: frozenset[str] | None) -> None:
-        self.held_back, self.unsettled = names, True
+    def leave_open(self, names: frozenset[str] | None) -> None:
+        self.left_open, self.unsettled = names, True
 
     def given(self) -> Given:
         """The inputs that are given, without any defaults."""
@@ -266,8 +266,8 @@ class Beliefs:
             if not self._settled.get(source, True):
                 del self._settled[source]
         self._pending = {}
-        if network.held_back is not self.held_back:
-            network.hold_back(self.held_back)
+        if network.left_open is not self.left_open:
+            network.leave_open(self.left_open)
             if self._inputs:
                 self._inputs.start_over()
         if self._inputs:
