@@ -35,6 +35,12 @@ class InputsSet(NamedTuple):
     values: Mapping[str, Any]
 
 
+class OutputsLeftOpen(NamedTuple):
+    """An interview ends. Its answers decide each LET but these, whatever inputs are lacking."""
+
+    names: frozenset[str]
+
+
 class ValueDecided(NamedTuple):
     """A LET has its first value, a new one, or the same from another rule. None is missing."""
 
@@ -109,6 +115,7 @@ Event = (
     FactAsserted
     | FactRetracted
     | InputsSet
+    | OutputsLeftOpen
     | ValueDecided
     | ValuesSettled
     | Firing

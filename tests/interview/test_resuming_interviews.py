@@ -5,8 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from explained import RULESETS, questions
+from explained import RULESETS, questions, reply
 from pytest import approx
+from random_policies import random_policy
 
 import credent
 from credent import CredentError, Interview, resume_interview
@@ -157,3 +158,72 @@ def test_a_finished_interview_of_format_1_is_not_reopened_by_a_question_that_it_
     shutil.copy(STORED / "interview_finished.jsonl", trail)
     text = json.loads(trail.read_bytes().splitlines()[0])["text"]
     assert resumed_answers(trail, credent.parse(text), goal="fever") == {}
+
+
+LOAN = credent.parse("""
+INPUT born: date
+INPUT note: text {optional}
+INPUT pay: number {private}
+INPUT months: number {default 12}
+IF year(born) > 2010 OR known(note) THEN LET limit = 0
+IF pay / months > 100 THEN LET limit = 200
+LET limit = 50
+""")
+
+
+def recorded_outputs(trail):
+    records = map(json.loads, trail.read_text("utf-8").splitlines())
+    return [each["outputs"] for each in records if each["event"] == "outputs.decided"]
+
+
+def test_the_trail_has_an_output_that_was_decided_without_a_required_input(trail, tmp_path):
+    with Interview(LOAN, audit=trail) as interview:
+        interview.answer("2015-01-01")
+    assert recorded_outputs(trail) == [{"limit": 0}]
+    assert replay(trail).ok
+    assert not replay(trail, rules=LOAN).changes
+
+
+def test_the_trail_has_no_output_that_an_answer_could_still_change(trail):
+    data = {"born": "2000-01-01", "pay": 1200}
+    Interview(LOAN, data=data, audit=trail).close()
+    assert recorded_outputs(trail) == [{"limit": None}]
+    assert replay(trail).ok
+
+
+def test_it_goes_on_from_inputs_that_were_answered_skipped_or_taken_back(trail):
+    with Interview(LOAN, data={"months": 6}, audit=trail) as interview:
+        for answer in ("2000-01-01", "late", "undo", None, "undo", None):
+            interview.undo() if answer == "undo" else interview.answer(answer)
+    with resume_interview(LOAN, data={"months": 3}, audit=trail) as other:
+        assert other.inputs == {}
+    with resume_interview(LOAN, data={"months": 6}, audit=trail) as interview:
+        assert list(interview.inputs) == ["born", "note"]
+        interview.answer(1200)
+        assert interview.outputs == {"limit": 200}
+
+
+def test_a_private_answer_is_not_in_the_trail_and_so_is_not_resumed(trail):
+    with Interview(LOAN, audit=trail) as interview:
+        for answer in ("2000-01-01", None, 98765.5):
+            interview.answer(answer)
+    assert "98765.5" not in trail.read_text("utf-8")
+    assert replay(trail).ok
+    with resume_interview(LOAN, audit=trail) as interview:
+        assert interview.inputs == {}
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_an_interview_about_data_is_resumed_after_each_answer_and_replays(trail, seed):
+    text, record, facts = random_policy(seed)
+    rules, finished = credent.parse(text), False
+    while not finished:
+        with resume_interview(rules, audit=trail) as interview:
+            if question := interview.question:
+                new = {each: cf for each, cf in facts.items() if each not in interview.answers}
+                interview.answer(record[str(question)] if question.input else reply(question, new))
+            finished = interview.question is None
+    assert recorded_outputs(trail)
+    assert interview.outputs == credent.consult(rules, facts, data=record).outputs
+    replayed = replay(trail)
+    assert (replayed.ok, replayed.unchecked) == (True, {})

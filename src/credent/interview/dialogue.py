@@ -243,7 +243,9 @@ class Interview(AbstractContextManager["Interview"]):
         if engine is not None:
             # Action rules fire only now, because an undo could not take them back.
             with engine:
-                if self._program.decisions:
+                lacking, decisions = self._state.facts.lacking(), self._program.decisions
+                waiting = {name for name, each in decisions.items() if each.required & lacking}
+                if waiting != self._state.open_outputs.keys():
                     session_of(engine).leave_open(frozenset(self._state.open_outputs))
                 engine.run()
 

@@ -56,6 +56,11 @@ def _values(named: Mapping[str, Any], rules: Mapping[str, str] | None = None) ->
     return ", ".join(f"{name} = {spell_value(v)}{by.get(name, '')}" for name, v in named.items())
 
 
+def _left_open(record: Record) -> str:
+    but = f" but {', '.join(record['names'])}" if record["names"] else ""
+    return f"the answers are enough for every output{but}"
+
+
 def _tested(record: Record) -> str:
     each = (f"{c['condition']}: {spell_outcome(c['outcome'])}" for c in record["conditions"])
     return f"tested {'; '.join(each)}"
@@ -163,6 +168,7 @@ _WORDINGS: dict[str, Callable[[Record], str]] = {
     "fact.asserted": _change,
     "fact.retracted": _change,
     "inputs.set": lambda record: f"given {_values(record['inputs'])}",
+    "outputs.left_open": _left_open,
     "conditions.tested": _tested,
     "outputs.decided": lambda record: f"decided {_values(record['outputs'], record['decided_by'])}",
     "rule.fired": _firing,

@@ -36,6 +36,9 @@ class Stepper:
         """Unlike `set_inputs`, this withdraws no sentence: that has records of its own."""
         self._session.beliefs.give(inputs)
 
+    def leave_open(self, outputs: Iterable[str]) -> None:
+        self._session.beliefs.leave_open(frozenset(outputs))
+
     def given(self) -> Given:
         return self._session.beliefs.given()
 

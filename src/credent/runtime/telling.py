@@ -17,7 +17,7 @@ from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import FactChange, changes_for
 from credent.compiler.vocabulary import Reading
 from credent.errors import CredentError
-from credent.events import Event, FactAsserted, FactRetracted, InputsSet
+from credent.events import Event, FactAsserted, FactRetracted, InputsSet, OutputsLeftOpen
 from credent.experta_compat.bases import BaseFact
 from credent.experta_compat.facts import Belief, check_fact, statement_of
 from credent.model.inputs import Input
@@ -140,6 +140,7 @@ class Telling:
 
         It is for an interview, which knows what the inputs that it has not asked for can change.
         """
+        self.beliefs.record([OutputsLeftOpen(names)])
         self.beliefs.leave_open(names)
 
     def inputs_of_case(self, data: Any, facts: Facts, earlier: Given, whole: bool) -> Given:

@@ -24,6 +24,7 @@ from credent.events import (
     Failed,
     Firing,
     InputsSet,
+    OutputsLeftOpen,
     ValueDecided,
 )
 from credent.model.conditions import Computed, Predicate, patterns_in
@@ -188,7 +189,7 @@ class Masker:
             return Contradiction(self._fact(event.statement), *sides)
         if isinstance(event, ActionFired):
             return event._replace(bindings=self._bindings(event))
-        if isinstance(event, (InputsSet, ValueDecided)):
+        if isinstance(event, (InputsSet, OutputsLeftOpen, ValueDecided)):
             return self.hider.event(event)
         assert isinstance(event, (ActionFailed, Failed))
         error = without_message(event.error)

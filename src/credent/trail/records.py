@@ -16,6 +16,7 @@ from credent.events import (
     Failed,
     Firing,
     InputsSet,
+    OutputsLeftOpen,
     ValueDecided,
 )
 from credent.experta_compat.facts import (
@@ -243,6 +244,8 @@ class RecordMaker:
             return self._change(event)
         if isinstance(event, InputsSet):
             return {"event": "inputs.set", "inputs": encode(event.values)}
+        if isinstance(event, OutputsLeftOpen):
+            return {"event": "outputs.left_open", "names": sorted(event.names)}
         if isinstance(event, Contradiction):
             sides = {"supporting": event.supporting, "opposing": event.opposing}
             return {"event": "contradiction.found", **self.fact(event.statement), **sides}

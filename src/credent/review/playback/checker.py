@@ -85,6 +85,7 @@ class RecordChecker:
             "fact.asserted": self._change,
             "fact.retracted": self._change,
             "inputs.set": self._inputs,
+            "outputs.left_open": lambda line, record: self._stepper.leave_open(record["names"]),
             "action.fired": self._action,
             "action.failed": self._failure,
             "agenda.updated": self._agenda,

@@ -77,7 +77,7 @@ class NewRulesTrial:
         self._cases = CaseReplay(rules, replayed.options)
         #: The session's inputs and outputs as they stand, in the form of a scored row.
         self._values: Record = {"inputs": {}, "conditions": [], "outputs": {}, "decided_by": {}}
-        self._has_failed = False
+        self._has_failed = self._is_partial = False
         #: By row. Observations have none, so only the last of them counts.
         self._case_changes: dict[object, list[_Found]] = {}
         #: The rows of which not all changes can be known. None stands for the session itself.
@@ -97,6 +97,8 @@ class NewRulesTrial:
             self._note_values(record)
         elif record["event"] == "rules.changed":
             self._values |= {"conditions": [], "outputs": {}, "decided_by": {}}
+        elif record["event"] == "outputs.left_open":
+            self._is_partial = True
         elif record["event"] == "session.failed":
             self._has_failed = True
         elif record["event"] in ("fact.asserted", "fact.retracted") and record["cf"] is not None:
@@ -152,6 +154,8 @@ class NewRulesTrial:
         replayed, unmasking, told = self._replayed, self._unmasking, self._told
         if self._has_failed and replayed.rules.recorded.has_data:
             raise Undecidable("this case failed, and so has no outputs")
+        if self._is_partial:
+            raise Undecidable("this interview did not ask for all that they may need")
         if _actions_of(self._rules) != _actions_of(replayed.rules.recorded):
             self._notice("the action rules differ, but the recorded effects were applied")
         old = {each: _certainty(replayed.session, each) for each in replayed.conclusions()}

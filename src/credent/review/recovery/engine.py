@@ -99,7 +99,7 @@ class _Resumption:
             if private := {name for name in given if is_within(name, concealment.hidden)}:
                 cause = "this session cannot be resumed: the trail has only pseudonyms for its"
                 raise CredentError(f"{cause} private inputs: {_listed(private)}")
-            if not checker.follow(entry):
+            if record["event"] == "outputs.left_open" or not checker.follow(entry):
                 raise CredentError(f"this is no engine's session: it holds {record['event']}")
             if record["event"] == "rules.changed":
                 rulebook = self._rulebook(record, state.rulebook)

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from credent.compiler.inputs import Given
 from credent.errors import CredentError
+from credent.explanation.scenarios import listed
 from credent.files import FilePath
 from credent.interview.dialogue import FORMAT, Interview
 from credent.model.rules import Ruleset
+from credent.review.playback.concealed import pseudonyms_in
+from credent.review.playback.values import plain_value
 from credent.review.reader import TrailReader
 from credent.review.session_index import RecordedSession, SessionIndex
 from credent.runtime import Facts
@@ -24,15 +28,14 @@ def resume_interview(
 ) -> Interview:
     """An `Interview` that has the answers of the last one like it, if that was left unfinished.
 
-    Alike means the same rules, facts, goal, threshold and context. Otherwise it starts anew.
+    Alike means the same rules, facts, data, goal, threshold and context. Otherwise it starts anew.
     """
-    if isinstance(facts, Iterable) and not isinstance(facts, (Mapping, str)):
-        facts = list(facts)
+    facts = listed(facts)
     trial = Interview(rules, facts, **options)
     is_resumed = _restore_unfinished(trial, audit, rules, options.get("threshold"))
     interview = Interview(rules, facts, audit=audit, **options)
     if is_resumed:
-        interview.take_over(trial.answers)
+        interview.take_over(trial.answers, trial.inputs)
     return interview
 
 
@@ -56,10 +59,14 @@ def _restore_unfinished(
                 continue
             reader.require_intact("only an intact trail is resumed; --fresh starts over")
             # The context counts the given facts, and they are told before any answer.
-            told = list(_standing(index, session).items())
-            if dict(told[: len(given)]) == given:
+            facts, inputs = _standing(index, session)
+            told = list(facts.items())
+            data = {name: inputs.pop(name, None) for name in trial.given_inputs}
+            if dict(told[: len(given)]) == given and data == trial.given_inputs:
+                if any(pseudonyms_in(inputs)):
+                    return False
                 try:
-                    trial.take_over({text: cf for (text, _), cf in told[len(given) :]})
+                    trial.take_over({text: cf for (text, _), cf in told[len(given) :]}, inputs)
                 except CredentError:
                     return False
                 asks_alike = format == FORMAT or (format == 1 and trial.asks_as_format_1)
@@ -81,14 +88,23 @@ def _threshold(opening: Mapping[str, Any]) -> Any:
     return options.get("threshold") if isinstance(options, dict) else None
 
 
-def _standing(index: SessionIndex, session: RecordedSession) -> dict[tuple[str, str | None], float]:
+def _standing(
+    index: SessionIndex, session: RecordedSession
+) -> tuple[dict[tuple[str, str | None], float], Given]:
+    """The facts and the inputs. None takes back an input's answer, and otherwise skips it."""
     told: dict[tuple[str, str | None], float] = {}
+    inputs: Given = {}
     for line, record in index.history(session):
-        if record["event"] in ("fact.asserted", "fact.retracted") and "action" not in record:
-            try:
+        try:
+            if record["event"] in ("fact.asserted", "fact.retracted") and "action" not in record:
                 told.pop(key := (str(record["statement"]), record["source"]), None)
                 if record["event"] == "fact.asserted":
                     told[key] = record["cf"]
-            except MALFORMED:
-                raise CredentError("this record is malformed", index.reader.place(line)) from None
-    return told
+            for name, value in record["inputs"].items() if record["event"] == "inputs.set" else ():
+                if value is None and name in inputs:
+                    del inputs[name]
+                else:
+                    inputs[name] = plain_value(value)
+        except MALFORMED:
+            raise CredentError("this record is malformed", index.reader.place(line)) from None
+    return told, inputs
