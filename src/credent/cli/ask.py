@@ -20,7 +20,8 @@ from credent.model.rules import Ruleset
 from credent.values.terms import fold_term, term_for
 
 if TYPE_CHECKING:
-    from credent.interview.dialogue import Interview, Question
+    from credent.interview.dialogue import Interview
+    from credent.interview.questions import Question
 
 MAX_ANSWER = 100_000
 

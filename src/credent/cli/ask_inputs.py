@@ -13,7 +13,7 @@ from credent.values.numbers import as_number
 from credent.values.terms import fold_term
 
 if TYPE_CHECKING:
-    from credent.interview.dialogue import Question
+    from credent.interview.questions import Question
 
 _SKIPS = ("", "skip", "unknown")
 _FORMS = {DATE: "date as 2026-01-31", TIME: "time as 2026-01-31T09:30"}

@@ -10,7 +10,7 @@ from credent.compiler.schemas import Location
 from credent.errors import assert_never
 from credent.explanation.goals import Goal, as_written
 from credent.explanation.proofs import Evaluation, Obstacle, Reason
-from credent.explanation.readings import ValueReader
+from credent.explanation.readings import ValueFinder
 from credent.language.writing import spell_condition
 from credent.model.conditions import Computed
 from credent.model.expressions import Comparison, Constant, Leaf, spell_formula, substituted
@@ -26,7 +26,7 @@ class Describer:
         self,
         rule: PlannedRule,
         facts: Inspector,
-        values: ValueReader,
+        values: ValueFinder,
         statement: Callable[[Location], Evaluation],
     ) -> None:
         """`statement` gives the evaluation of the statement at a location."""

@@ -30,7 +30,7 @@ from credent.explanation.proofs import (
     Step,
     ValueStep,
 )
-from credent.explanation.readings import ValueReader, totals_of
+from credent.explanation.readings import ValueFinder, totals_of
 from credent.explanation.rule_index import RuleIndex
 from credent.explanation.subjects import Subject, is_output, locate_goal, session_in, worded
 from credent.model.expressions import Aggregate, spell_formula
@@ -150,7 +150,7 @@ class _Prover:
     def __init__(self, session: Session, why_not: bool) -> None:
         self._program, self._facts, self._why_not = session.program, Inspector(session), why_not
         self._rules = RuleIndex.of(self._program)
-        self._values = ValueReader(self._facts, self._standing)
+        self._values = ValueFinder(self._facts, self._standing)
         self._standings: dict[Location, Evaluation] = {}
         self._supports: dict[Location, list[Support]] = {}
         #: The statements met so far that need a step of their own.

@@ -52,7 +52,7 @@ def totals_of(rule: PlannedRule) -> dict[Expression, ir.Bind]:
     return {each.expression: each for each in binds if each.is_total}
 
 
-class ValueReader:
+class ValueFinder:
     def __init__(self, facts: Inspector, statement: Callable[[Location], Evaluation]) -> None:
         """`statement` gives the evaluation of the statement at a location."""
         self._facts, self._statement_at = facts, statement

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
-
-from attrs import field, frozen
+from typing import Any
 
 from credent.compiler.inputs import Given
 from credent.compiler.ir import atoms
@@ -16,72 +14,23 @@ from credent.compiler.told import own_changes
 from credent.consultation import Result
 from credent.engine.knowledge_engine import KnowledgeEngine, session_of
 from credent.errors import CredentError
-from credent.explanation.goals import AnyGoal, Goal, ValueGoal, as_written
+from credent.explanation.goals import AnyGoal, Goal, ValueGoal
 from credent.explanation.rule_index import RuleIndex
 from credent.explanation.scenarios import Scenario, Supposition, listed
 from credent.explanation.subjects import worded
-from credent.interview.answers import read_answer, variables_of, without_values
+from credent.interview.answers import read_answer, without_values
 from credent.interview.backward_chaining import BackwardChainer, Subgoal
 from credent.interview.goals import read_targets
 from credent.interview.input_answers import fields_of, read_input
+from credent.interview.questions import Question
 from credent.interview.state import Answer, InterviewState
-from credent.language.writing import spell_rule
-from credent.model.inputs import Input
-from credent.model.rules import ModelRule, Ruleset
+from credent.model.rules import Ruleset
 from credent.model.statements import Statement, Variable, tokenize
 from credent.runtime import FactChange, Facts, Inspector, Options, Session, no_calls
 from credent.values.terms import ranked, read_certainty
 
 #: Recorded in the trail. Increase it when the same answers can lead to other questions.
 FORMAT = 2
-
-
-class WhyStep(NamedTuple):
-    """One rule of the chain behind a question."""
-
-    needed: str
-    rule: ModelRule
-    #: The statement or LET that the rule bears on.
-    goal: str
-
-    def __str__(self) -> str:
-        return f'"{self.needed}" bears on "{self.goal}" through {spell_rule(self.rule)}'
-
-
-@frozen
-class Question:
-    _goal: AnyGoal
-    #: The target, and the subgoals from it to this question.
-    _path: tuple[AnyGoal, Sequence[Subgoal]] = field(eq=False, repr=False)
-    #: The input that it asks for, or None if it asks about a sentence.
-    input: Input | None = None
-    #: For a list of records, the fields of an item.
-    fields: tuple[Input, ...] = ()
-    #: Whether the answer, or a part of it, must not be shown.
-    is_private: bool = False
-
-    @property
-    def statement(self) -> str:
-        """The sentence, or the name of the input."""
-        return str(self._goal)
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        """The names that want values. A sentence without any wants a certainty."""
-        variables = variables_of(self._goal) if isinstance(self._goal, Goal) else ()
-        return tuple(as_written(variable).name for variable in variables)
-
-    def why(self) -> list[WhyStep]:
-        """The chain of rules from this question up to the goal."""
-        target, subgoals = self._path
-        links = zip(subgoals, map(str, [target, *(goal for goal, _ in subgoals)]))
-        return [WhyStep(str(goal), rule, user) for (goal, rule), user in links if rule][::-1]
-
-    def __str__(self) -> str:
-        return self.statement
-
-    def __repr__(self) -> str:
-        return f"Question({self.statement!r})"
 
 
 class Interview(AbstractContextManager["Interview"]):
