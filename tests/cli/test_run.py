@@ -329,6 +329,7 @@ def test_set_stands_in_for_a_wrong_value_and_a_time_is_iso_text(save):
         ('{"person": {"born": 3}}', [], "person.age is missing"),
         ('{"person": {"age": -1}}', [], "a.json: person.age must be at least 0; got -1"),
         ('{"person": {"age": 1, "age": 2}}', [], 'a.json: one object gives "age" two values'),
+        ('{"person": {"age": 1, "Name": "Ann"}}', [], 'did you mean "person.name"?'),
         ("[{}]", [], "a.json: the data is one object"),
         ('{\n"person": }', [], "a.json:2: this is not JSON"),
         ("{}", ["--set", "person.aeg=1"], 'did you mean "person.age"?'),

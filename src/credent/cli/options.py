@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import click
 
 import credent
-from credent.compiler.inputs import Given
+from credent.compiler.inputs import Given, InputSchema
 from credent.compiler.program import compiled
 from credent.errors import CredentError, Place
 from credent.files import WrongEncoding, is_table_name, parse_json, read_stream, read_text
@@ -197,6 +197,7 @@ def load_data(
             hint = "for a list of records, use `credent score`"
             raise CredentError('the data is one object, such as {"age": 18}', hint=hint)
         record = _without(record, assigned) | assigned
+        _refuse_slips(record, schema)
         if whole:
             # Whether a fact tells a choice is seen when the case is run.
             schema.read_case(record, earlier, lambda _: bool(facts or ruleset.facts))
@@ -213,6 +214,21 @@ def read_assigned(pairs: Sequence[str], ruleset: Ruleset, option: str = "--set")
                 raise CredentError("it has no value", hint=f"write {option} NAME=VALUE")
             given |= compiled(ruleset).inputs.read_typed({name.strip(): text})
     return given
+
+
+def _refuse_slips(record: dict[str, Any], schema: InputSchema) -> None:
+    """A misspelt key would be passed over like any other, and its input get the default."""
+    from credent.batch.input_names import slip_for
+
+    fields = dict(record)
+    for _ in range(max((name.count(".") for name in schema.top), default=0)):
+        for path in [path for path, value in fields.items() if isinstance(value, dict)]:
+            fields |= {f"{path}.{key}": value for key, value in fields.pop(path).items()}
+    others = [path for path in fields if path not in schema.top]
+    for name, each in schema.top.items():
+        if name not in fields and not each.is_required and (slip := slip_for(name, others)):
+            hint = f'did you mean "{name}"? If not, give that too, even as null'
+            raise CredentError(f'no input is named "{slip}"', hint=hint)
 
 
 def _without(record: dict[str, Any], names: Given) -> dict[str, Any]:
