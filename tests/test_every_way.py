@@ -42,10 +42,11 @@ def assert_certainties(certainty_of, case):
     assert {each: certainty_of(each) for each in statements} == close(expected)
 
 
-def assert_outputs(outputs, case):
-    def near(value):
-        return approx(value, rel=1e-12, abs=1e-9) if isinstance(value, float) else value
+def near(value):
+    return approx(value, rel=1e-12, abs=1e-9) if isinstance(value, float) else value
 
+
+def assert_outputs(outputs, case):
     assert outputs == {name: near(value) for name, value in case.meaning().outputs().items()}
 
 
@@ -65,6 +66,9 @@ def assert_result(result, case):
 
 def assert_proofs(subject, case):
     meaning = case.meaning()
+    assert_outputs(
+        {name: credent.explain(subject, name).goal.value for name in meaning.outputs()}, case
+    )
     for statement in case.mentioned(CONCLUDED):
         proof = credent.explain(subject, statement)
         found = [(c.rule or "", c.source or "", c.contribution) for c in proof.contributions]
@@ -217,18 +221,24 @@ def by_scoring(case, rng, folder):
     rows = [case.facts, *(random_facts(rng, case, sourced=False) for _ in range(3))]
     columns = [each for each in case.mentioned() if each not in sourced]
     cells = {each: [row.get(each) for row in rows] for each in columns}
+    records = [case.data, *(random_data(rng, case.inputs) for _ in rows[1:])]
+    for name in {name: None for record in records for name in record or ()}:
+        cells[name] = pandas.Series([record.get(name) for record in records], dtype=object)
     if not cells:
         return
     rules = credent.parse(case.text() + reference.facts_as_text(beside))
-    frame = pandas.DataFrame(cells, dtype=float)
+    frame = pandas.DataFrame(cells).astype(dict.fromkeys(columns, float))
     scores = credent.score(rules, frame, threshold=case.threshold, contradictions=True)
-    for row, found in zip(rows, scores.to_dict("records"), strict=True):
+    for row, record, found in zip(rows, records, scores.to_dict("records"), strict=True):
         facts = beside | {each: row[each] for each in columns if each in row}
-        meaning = case._replace(facts=facts).meaning()
+        scored_case = case._replace(facts=facts, data=record)
+        meaning = scored_case.meaning()
         scored = found.keys() & {*ASKED, *CONCLUDED} | meaning.conclusions().keys()
         assert {s: found[s] for s in scored} == close(
             {s: float(meaning.certainty(s)) for s in scored}
         )
+        outputs = {each.output: found[each.output] for each in case.lets}
+        assert_outputs({n: None if pandas.isna(v) else v for n, v in outputs.items()}, scored_case)
 
 
 def by_explaining(case, rng, folder):
@@ -261,17 +271,25 @@ def by_asking(case, rng, folder):
     """What has a source, or is concluded too, cannot be an answer, and so is given."""
     sourced = {told[0] for told in case.facts if isinstance(told, tuple)}
     # One given value of a quantity stands for all its values.
-    if any(each.startswith("age") or "weighs" in each for each in sourced):
-        sourced |= {each for each in ASKED if each.startswith("age") or "weighs" in each}
+    quantities = [s for s in ASKED if s.startswith("age") or "weighs" in s or "paid" in s]
+    if not sourced.isdisjoint(quantities):
+        sourced.update(quantities)
     answers = {s: cf for s, cf in case.facts.items() if s in ASKED and s not in sourced}
     rules, meaning = credent.parse(case.text()), case.meaning()
     facts = given({s: cf for s, cf in case.facts.items() if s not in answers}, rules, folder)
     goals = case.mentioned(CONCLUDED)
-    for goal in rng.sample(goals, min(4, len(goals))):
+    outputs = sorted(meaning.outputs())
+    for goal in rng.sample(goals, min(4, len(goals))) + rng.sample(outputs, min(2, len(outputs))):
         interview = credent.Interview(rules, facts, goal=goal, threshold=case.threshold)
-        while interview.question:
-            interview.answer(reply(interview.question, answers))
-        assert interview.conclusions == close({goal: float(meaning.certainty(goal))}), goal
+        while question := interview.question:
+            is_input = question.input is not None
+            interview.answer(
+                case.data.get(question.statement) if is_input else reply(question, answers)
+            )
+        if goal in outputs:
+            assert interview.outputs[goal] == near(meaning.outputs()[goal]), goal
+        else:
+            assert interview.conclusions == close({goal: float(meaning.certainty(goal))}), goal
 
 
 def by_replaying(case, rng, folder):
@@ -280,13 +298,15 @@ def by_replaying(case, rng, folder):
         log = folder / f"{detail}.jsonl"
         with credent.Trail(log, detail=detail) as trail:
             assert_result(consulted(case, folder, audit=trail), case)
-        recorded = {}
+        recorded, outputs = {}, {}
         for record in map(json.loads, log.read_text().splitlines()):
             if record["event"] == "rule.fired":
                 recorded[record["conclusion"]] = record["after"]
             elif record["event"] == "conclusions.reached":
                 recorded = {each["statement"]: each["cf"] for each in record["conclusions"]}
+            outputs.update(record["outputs"] if record["event"] == "outputs.decided" else ())
         assert recorded == close(expected)
+        assert_outputs(outputs, case)
         found = replay(log)
         assert (found.ok, found.differences, dict(found.unchecked)) == (True, (), {})
 

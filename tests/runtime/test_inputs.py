@@ -176,6 +176,15 @@ def test_a_private_value_stands_in_no_error(line):
         assert refusal.value.__cause__ is None
 
 
+def test_a_list_that_cannot_be_read_shows_none_of_its_private_fields():
+    rules = credent.parse("INPUT people: list\nINPUT people.pin: text {private}")
+    text = '[{"pin": "hunter2"}'
+    for given in ({"data": {"people": text}}, {"facts": parse_facts(f"people = {text}", rules)}):
+        with pytest.raises(CredentError, match="must be a list") as refusal:
+            credent.consult(rules, **given)
+        assert "hunter2" not in str(refusal.value)
+
+
 @pytest.mark.parametrize(
     "rule",
     [

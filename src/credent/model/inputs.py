@@ -102,7 +102,7 @@ class Input:
         """The items of what is given for a list, still unchecked."""
         is_list = isinstance(value, Collection) and not isinstance(value, (str, bytes, Mapping))
         if not is_list or hasattr(value, "columns") or getattr(value, "ndim", 1) == 0:
-            raise self.misfit("must be a list", value)
+            raise Misfit(f"must be a list; got a value of the type {type(value).__name__}")
         if len(value) > LONGEST_LIST:
             raise Misfit(f"has more items than the limit of {LONGEST_LIST:,}")
         return value  # type: ignore[no-any-return]
@@ -121,7 +121,8 @@ class Input:
         try:
             return json.loads(text)
         except (ValueError, RecursionError):
-            raise self.misfit('must be a list in JSON, such as [1, 2] or ["a"]', text) from None
+            # The text is not shown, since its items may have private fields.
+            raise Misfit('must be a list in JSON, such as [1, 2] or ["a"]') from None
 
     def written(self, text: str) -> Any:
         """As `typed`, where text may stand in quotes: in a rule file or on the command line."""
