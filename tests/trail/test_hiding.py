@@ -1,11 +1,14 @@
 """Private inputs, and masks over inputs, outputs and what is computed from them."""
 
+import random
 import re
 from contextlib import suppress
 
 import pandas
 import pytest
 import structlog
+from random_cases import random_case
+from random_data import as_record
 from structlog.testing import capture_logs
 from trails import consult, records_in, rewrite
 
@@ -273,3 +276,22 @@ def test_with_the_key_new_rules_meet_masked_conditions_and_outputs(log, mask):
         [("verdict", "no", "yes")],
         0,
     )
+
+
+def test_a_masked_truth_has_no_recorded_outcome(log, options):
+    rules = "INPUT ill: yes/no\nIF ill AND it rains THEN stay\nIF stay THEN LET x = 1\nLET x = 2"
+    with Trail(log, mask="ill", **options) as trail:
+        for rain in (0, 1):
+            apply(trail, rules, {"ill": True}, facts={"it rains": rain})
+    assert (records_in(log, "conditions.tested"), checked(log, **options)) == ([], False)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_random_rules_replay_under_any_mask(log, seed):
+    rng = random.Random(seed)
+    case = random_case(rng.choice(["data", "counting"]), seed)
+    names = [each.name for each in case.inputs] + [each.output for each in case.lets]
+    facts = {told: cf for told, cf in case.facts.items() if isinstance(told, str)}
+    with Trail(log, mask=rng.sample(names, 2), detail=rng.choice(["full", "decisions"])) as trail:
+        apply(trail, case.text(), as_record(case.data), facts=facts)
+    checked(log)

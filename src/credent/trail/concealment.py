@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import filterfalse
 
 from credent.compiler.inputs import prefixes
 from credent.model.conditions import Condition, Predicate, conditions_in, expressions_in
@@ -22,6 +23,7 @@ from credent.trail.codec import name_of
 
 #: In the rules of a masked session, this function stands around what has a masked value.
 MASKED = "masked"
+_MASKED_NAME = "masked()"
 
 #: The outcome of a condition that could not be worked out.
 FAILED = "failed"
@@ -39,7 +41,7 @@ class Concealment:
         self.unknown = set(self.hidden)
         self._grow(self.unknown, self._lacked_by)
         tested = (each for rule in ruleset.rules for each in expressions_in(rule.premise))
-        kept = (each for each in tested if self.covers(each) and not variables_in(each))
+        kept = (each for each in tested if self.covers(each) and _can_be_kept(each))
         #: The rules that cannot be matched from the trail, each with the tests that it lacks.
         self.unchecked = {r.name: tests for r in ruleset.rules if (tests := self._lacked_by(r))}
         #: The conditions whose outcomes are recorded, numbered from 1.
@@ -56,8 +58,8 @@ class Concealment:
         return reads(expression, self.unknown)
 
     def _lacked_by(self, rule: ModelRule) -> list[str]:
-        joined = filter(variables_in, expressions_in(rule.premise))
-        return [*_host_code_in(rule.premise), *map(spell_formula, filter(self.covers, joined))]
+        lost = filterfalse(_can_be_kept, expressions_in(rule.premise))
+        return [*_host_code_in(rule.premise), *map(spell_formula, filter(self.covers, lost))]
 
     def _grow(self, names: set[str], is_seed: Callable[[Assignment], object]) -> None:
         while found := {
@@ -76,11 +78,17 @@ def is_within(name: str, names: Collection[str]) -> bool:
 def reads(expression: Expression, names: Collection[str]) -> bool:
     """Whether its value may depend on that of one of these, or on a masked one."""
     return any(
-        name == MASKED + "()"
+        name == _MASKED_NAME
         or is_within(name, names)
         or (is_whole and any(each.startswith(f"{name}.") for each in names))
         for name, is_whole in _uses(expression, {}, True)
     )
+
+
+def _can_be_kept(condition: Expression) -> bool:
+    """Whether it has one outcome for the whole session, which the trail may show."""
+    is_masked = isinstance(condition, Apply) and condition.function == MASKED
+    return not (is_masked or variables_in(condition))
 
 
 def _uses(part: Expression, items: Mapping[str, str], is_whole: bool) -> Iterator[tuple[str, bool]]:
@@ -97,7 +105,7 @@ def _uses(part: Expression, items: Mapping[str, str], is_whole: bool) -> Iterato
         yield from _uses(part.test, inner, True) if part.test else ()
     else:
         function = part.function if isinstance(part, Apply) else ""
-        yield from [(MASKED + "()", False)] * (function == MASKED)
+        yield from [(_MASKED_NAME, False)] * (function == MASKED)
         for operand in operands_of(part):
             yield from _uses(operand, items, function not in ("count", "known"))
 

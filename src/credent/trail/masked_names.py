@@ -25,6 +25,7 @@ from credent.model.statements import Variable
 from credent.model.value_flow import Places, RuleVariable, Slot, comparing, shape_of
 from credent.trail.concealment import MASKED, is_within, reads
 from credent.trail.pseudonyms import Pseudonyms
+from credent.values.kinds import YES_NO
 
 
 class MaskedNames:
@@ -36,6 +37,11 @@ class MaskedNames:
         self.declared = {*self._inputs, *(rule.output for rule in ruleset.assignments)}
         named = [*places.named(mask.is_masked), *filter(mask.is_masked, self.declared)]
         private = [name for name, each in self._inputs.items() if each.private]
+        kinds = {name: each.kind for name, each in self._inputs.items()}
+        if ruleset.assignments:
+            kinds |= {name: each.kind for name, each in compiled(ruleset).formulas.types.items()}
+        #: The outcome of a condition on one of these would be its value.
+        self._truths = {name for name in kinds if kinds[name] == YES_NO and mask.is_masked(name)}
         #: Slots, variables of rules, and names.
         self.hidden = places.spread([*named, *private, *earlier])
         while fresh := set(self._reached()) - self.hidden:
@@ -92,7 +98,7 @@ class MaskedNames:
         def marked(leaf: Any) -> Any:
             is_plain = isinstance(leaf, Comparison) and isinstance(rule, Assignment)
             test = leaf.expression if isinstance(leaf, Computed) else leaf if is_plain else None
-            is_hidden = test is not None and self._holds_hidden(rule, test)
+            is_hidden = test and (self._holds_hidden(rule, test) or reads(test, self._truths))
             return Computed(Apply(MASKED, (test,))) if test and is_hidden else leaf
 
         rule = evolve(rule, premise=with_leaves(rule.premise, marked))
