@@ -9,7 +9,7 @@ from typing import Any
 
 from credent.compiler.inputs import InputSchema, prefixes
 from credent.errors import InvalidInput
-from credent.model.statements import tidy
+from credent.model.inputs import name_key
 from credent.values.near_misses import is_typo
 
 #: How many different sets of keys are remembered.
@@ -24,7 +24,7 @@ class InputNames:
         self._inputs = inputs
         self._by_key: dict[str, list[str]] = {}
         for name in dict.fromkeys(e for each in inputs.declared for e in (each, *prefixes(each))):
-            self._by_key.setdefault(_folded(name), []).append(name)
+            self._by_key.setdefault(name_key(name), []).append(name)
         self.among = lru_cache(maxsize=_MOST_SHAPES)(self._among)
 
     def _among(self, record: str, keys: tuple[Any, ...]) -> dict[str, Any]:
@@ -39,7 +39,7 @@ class InputNames:
         return found
 
     def named(self, key: str) -> str | None:
-        names = self._by_key.get(_folded(key), [])
+        names = self._by_key.get(name_key(key), [])
         if len(names) > 1 and key not in names:
             cause = f'"{key}" could be {" or ".join(names)}'
             raise InvalidInput(cause, hint="spell it as the rules do")
@@ -58,16 +58,12 @@ class InputNames:
 
 def slip_for(name: str, keys: Iterable[str]) -> str | None:
     """The key that was probably meant to give this name: `claim_amount`, `amount` or `amuont`."""
-    ends = [_WORD.findall(_folded(each)) for each in (name, name.rpartition(".")[2])]
+    ends = [_WORD.findall(name_key(each)) for each in (name, name.rpartition(".")[2])]
     return next((key for key in keys for end in ends if _is_slip(key, end)), None)
 
 
 def _is_slip(key: str, words: list[str]) -> bool:
     """Word by word, since a long shared start would make `claimant.name` like `claimant.email`."""
-    own = _WORD.findall(_folded(key))
+    own = _WORD.findall(name_key(key))
     is_alike = len(own) == len(words) and all(a == b or is_typo(a, b) for a, b in zip(own, words))
     return is_alike or "".join(own) == "".join(words)
-
-
-def _folded(key: str) -> str:
-    return "_".join(tidy(key).casefold().split())

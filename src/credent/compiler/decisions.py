@@ -23,9 +23,6 @@ from credent.model.rules import Assignment
 from credent.values.kinds import shown
 from credent.values.thresholds import least_for
 
-#: With fewer rules, trying each is as quick as looking them up.
-_FEWEST_TO_INDEX = 6
-
 
 class Alternative(PlannedAlternative):
     decision: Decision
@@ -103,8 +100,7 @@ class Decision(PlannedDecision):
 
     @cached_property
     def _index(self) -> RowIndex | None:
-        is_long = len(self.rows) >= _FEWEST_TO_INDEX
-        return RowIndex(self.rows, self.formulas, self.choices) if is_long else None
+        return RowIndex(self.rows, self.formulas, self.choices) if self.is_long else None
 
     def decide(
         self,

@@ -83,6 +83,11 @@ class PlannedDecision:
     stage = 0
     decide: Callable[..., tuple[Any, Any]]
 
+    @property
+    def is_long(self) -> bool:
+        """With fewer rules, trying each is as quick as looking them up."""
+        return len(self.rows) >= 6
+
 
 class Alpha:
     """A pattern that has an alpha memory, shared by all the action rules that spell it."""

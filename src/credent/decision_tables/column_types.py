@@ -10,8 +10,7 @@ from credent.decision_tables.cells import ANYTHING, CellTest, IfCell, Numerals, 
 from credent.decision_tables.layout import DecisionTable, TableColumn
 from credent.errors import CredentError
 from credent.language.declarations import RESERVED, Declared, check_name
-from credent.model.inputs import ONE_OF, Input
-from credent.model.statements import fold
+from credent.model.inputs import ONE_OF, Input, name_key
 from credent.tabular.grid import Row
 from credent.values.kinds import DATE, NUMBER, TEXT, TIME, kind_of_value
 
@@ -38,7 +37,7 @@ class TestedColumn:
 
     def find_name(self, names: dict[str, str]) -> bool:
         """Whether its subject is a name. One that `names` has by its folded form is spelled so."""
-        key = fold(self.subject.replace(" ", "_"))
+        key = name_key(self.subject)
         if self.subject in names.values() or key in names:
             self.subject = self.subject if self.subject in names.values() else names[key]
             return True

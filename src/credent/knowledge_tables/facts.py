@@ -13,6 +13,7 @@ from credent.knowledge_tables.headings import Topic, read_heading
 from credent.knowledge_tables.options import TableOptions
 from credent.knowledge_tables.table_detection import tidied
 from credent.knowledge_tables.weights import read_weight
+from credent.model.inputs import name_key
 from credent.model.rules import Told
 from credent.model.statements import fold
 from credent.tabular.cells import is_unknown, is_value
@@ -47,7 +48,7 @@ def _refuse_data(grid: Grid, inputs: Collection[str]) -> None:
     )
     cells = [(grid.header, cell) for cell in headings] + [(r, r.cells[0]) for r in grid.rows]
     for row, cell in cells:
-        if name := names.get(fold(cell.replace(" ", "_"))):
+        if name := names.get(name_key(cell)):
             hint = f'write "{name} = ..." in one cell, or use --data, --set or `credent score`'
             raise CredentError(
                 f"{name} is an input, and facts were expected", grid.place(row), hint

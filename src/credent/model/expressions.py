@@ -236,13 +236,11 @@ def spell_expression(
             return f"{name}.{path}" if path else name
         case Arithmetic(operator, left, right) | Comparison(operator, left, right):
             own = _PRECEDENCE.get(operator, 0)
-            left_binding, right_binding = (
-                own + (operator == "^" or not own),
-                own + (operator != "^"),
-            )
-            return grouped(
-                f"{part(left, left_binding)} {operator} {part(right, right_binding)}", own
-            )
+            before = part(left, own + (operator == "^" or not own))
+            after = part(right, own + (operator != "^"))
+            # A comparison of tokens keeps `==`, since the text of rules is hashed in trails.
+            sign = "=" if operator == "==" and constant is spell_constant else operator
+            return grouped(f"{before} {sign} {after}", own)
         case Apply("and" | "or" as word, arguments):
             own = _PRECEDENCE[word]
             return grouped(f" {word} ".join(part(each, own + 1) for each in arguments), own)

@@ -13,7 +13,7 @@ from attrs import field, frozen
 
 from credent.errors import CredentError, Place
 from credent.model.patterns import Pattern
-from credent.model.statements import QUOTED, as_token, fold, read_word, spell_token, unquote
+from credent.model.statements import QUOTED, as_token, fold, read_word, spell_token, tidy, unquote
 from credent.values.arithmetic import LARGEST
 from credent.values.cells import read_number
 from credent.values.dates import as_date, as_time
@@ -178,6 +178,11 @@ class Input:
 
 
 _ENDS = "at least", "at most"
+
+
+def name_key(heading: str) -> str:
+    """A heading names an input or a LET in any letter case, with a space for an underscore."""
+    return "_".join(tidy(heading).casefold().split())
 
 
 def is_missing(value: Any) -> bool:

@@ -21,7 +21,13 @@ _HALVES_AWAY = Context(prec=2 * _MOST_PLACES + 2, rounding=ROUND_HALF_UP)
 
 def cut(number: Any) -> Any:
     """A float without the digits that are only binary rounding. Anything else stays."""
-    return float(f"{number:.15g}") if type(number) is float else number
+    if type(number) is not float:
+        return number
+    # Most are a hair from a short decimal, which is found several times as fast as by printing.
+    short = (number * 1e6 + 0.5) // 1.0 / 1e6
+    if -1e9 < number < 1e9 and abs(short - number) <= 3e-16 * abs(number):
+        return short
+    return float(f"{number:.15g}")
 
 
 def excess(left: float, right: float) -> float:

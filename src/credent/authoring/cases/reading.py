@@ -20,9 +20,9 @@ from credent.language.facts import FactReader
 from credent.language.lines import HIDDEN, Span, read_line, split_lines
 from credent.language.notes import BRACES, PARENTHESES
 from credent.language.settings import SETTING, Settings
-from credent.model.inputs import NAME
+from credent.model.inputs import NAME, name_key
 from credent.model.rules import Ruleset, Told
-from credent.model.statements import FULL_STOPS, fold, quote, trim
+from credent.model.statements import FULL_STOPS, quote, trim
 from credent.tabular.cells import is_unknown
 from credent.tabular.files import is_table, read_grid
 from credent.tabular.grid import Grid, Row
@@ -186,4 +186,4 @@ def _name_in(heading: str, declared: Declared) -> str:
     """The input or LET that a heading names, in any letter case and with a space for a `_`."""
     if heading in declared.inputs or heading in declared.outputs:
         return heading
-    return declared.names.get(fold(heading.replace(" ", "_")), heading)
+    return declared.names.get(name_key(heading), heading)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import ExitStack
 from operator import itemgetter
 
 from credent.compiler import ir
 from credent.compiler.emit.strength import PropositionWriter
-from credent.compiler.rule_plans import PlannedDecision, PlannedInference
+from credent.compiler.rule_plans import PlannedDecision, PlannedInference, PlannedRule
 from credent.compiler.source import Function, Source, row_of
 from credent.compiler.straight_lines import Run, StraightLine
 from credent.errors import assert_never
@@ -45,9 +46,8 @@ class Dialect(ABC):
             source.line()
             for number, run in enumerate(runs):
                 for rule in run.rules:
-                    own, size = rule.rule.threshold, "-" * (run.sign < 0) + f"cfs[{places[rule]}]"
-                    least = "least" if own is None else repr(least_for(own))
-                    self.fire(f"run{number}", rule is run.rules[0], rule, size, least)
+                    size = "-" * (run.sign < 0) + f"cfs[{places[rule]}]"
+                    self.fire(f"run{number}", rule is run.rules[0], rule, size, self._least(rule))
             self.conclude(table, runs)
         return source.function()
 
@@ -86,11 +86,31 @@ class Dialect(ABC):
         return f"s{table}", f"evidence[{self.line.slots[table]}]"
 
     def _decide(self, decision: PlannedDecision) -> None:
-        places = [self.places(table) for table in decision.tables]
-        certainties, evidence = (row_of(each[at] for each in places) for at in (0, 1))
-        name = self.source.constant("name", decision.output)
-        decide = self.source.constant("decide", decision.decide)
-        self.source.line(f"\n_, named[{name}] = {decide}(named, {certainties}, {evidence}, least)")
+        source = self.source
+        output = f"named[{source.constant('name', decision.output)}]"
+        source.line()
+        if decision.is_long:
+            places = [self.places(table) for table in decision.tables]
+            certainties, evidence = (row_of(each[at] for each in places) for at in (0, 1))
+            decide = source.constant("decide", decision.decide)
+            source.line(f"_, {output} = {decide}(named, {certainties}, {evidence}, least)")
+            return
+        with ExitStack() as nested:
+            for row in decision.rows:
+                value = decision.formulas.value(row.rule.expression).function
+                give = f"{output} = {source.constant('value', value)}(named)"
+                if row.rule.is_default:
+                    return source.line(give)
+                least = self._least(row)
+                writer = PropositionWriter(source, least, decision.formulas, row.reads, self.places)
+                writer.weigh(row.premise, "premise", set())
+                source.line(f"if premise > {least}:\n    {give}")
+                nested.enter_context(source.block("else"))
+            source.line(f"{output} = None")
+
+    def _least(self, rule: PlannedRule) -> str:
+        own = rule.rule.threshold
+        return "least" if own is None else repr(least_for(own))
 
     @abstractmethod
     def fire(self, run: str, first: bool, rule: PlannedInference, size: str, least: str) -> None:
