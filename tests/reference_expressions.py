@@ -150,6 +150,8 @@ class Evaluator:
 
     def _each(self, node: ast.GeneratorExp, scope: Mapping[str, Any]) -> list[Any] | None:
         [loop] = node.generators
+        if any(self._word(name, scope) is None for name in _needed(node)):
+            return None
         if isinstance(loop.iter, ast.Call):
             scopes = self._said(ast.literal_eval(loop.iter.args[0]).replace("$", "?"), scope)
         elif (items := self._value(loop.iter, scope)) is None:
@@ -173,6 +175,24 @@ class Evaluator:
                 return _WORDS.get(word, word)
         items = self._named(head)
         return items and [each[field] for each in items if each.get(field) is not None]
+
+
+def _needed(aggregate: ast.GeneratorExp) -> set[str]:
+    """The names that it reads outside the branches of `if`, and does not test with `known`."""
+
+    def words(node: ast.AST, skipped: str) -> set[str]:
+        if isinstance(node, (ast.Name, ast.Attribute)):
+            return {ast.unparse(node)}
+        if not isinstance(node, ast.Call):
+            return {word for part in ast.iter_child_nodes(node) for word in words(part, skipped)}
+        parts = node.args[:1] if ast.unparse(node.func) == skipped else node.args
+        return {word for part in parts for word in words(part, skipped)}
+
+    inside = list(ast.walk(aggregate))
+    own = {"_", *(ast.unparse(e.target) for e in inside if isinstance(e, ast.comprehension))}
+    tests = (e for e in inside if isinstance(e, ast.Call) and ast.unparse(e.func) == "known")
+    found = words(aggregate, "if_").difference(*(words(each, "") for each in tests))
+    return {word for word in found if word[0] != "_" and word.partition(".")[0] not in own}
 
 
 def _kleene(decisive: bool, parts: Iterable[bool | None]) -> bool | None:

@@ -119,6 +119,9 @@ VALUES = {
     **dict.fromkeys(["mean(none)", "min(none)", "count(absent)", "1 in absent"]),
     **dict.fromkeys(["gap + 1", "max(gap, 1)", "gap = gap", "not maybe", "if(maybe, 1, 2)"]),
     **dict.fromkeys(["maybe and true", "maybe or false", "null"]),
+    **dict.fromkeys(["all(t <= gap for t in none)", "sum(p * gap for p in orders.lines.price)"]),
+    "count(p for p in orders.lines.price if not known(gap) or p > gap)": 3,
+    "count(sum(l.price * o.cost.net for l in o.lines) for o in orders)": 2,
     "maybe and false": False,
     "maybe or true": True,
     "known(gap) or known(gap + 1)": False,
@@ -177,6 +180,13 @@ def test_a_value_keeps_all_its_digits_for_the_next_one():
         ("IF claim.verified THEN b", 'unknown name "claim.verified"'),
         ("IF n is 5 THEN b", "test no value"),
         ("IF n between 1 and 5 THEN b", "test no value"),
+        *((f"IF {each} THEN b", "test no value") for each in ("n over 18", "n greater than gap")),
+        *((f"IF {each} THEN b", "test no value") for each in ("n is known", "!maybe", "2 * n")),
+        ("IF 2 * ramp(n, 1, 9) THEN b", "test no value"),
+        ("IF kind is low-risk or theft THEN b", '"theft" alone would be a sentence'),
+        *((f"IF a THEN LET {each}", "give no value") for each in ('r := "y"', "total fee = 3")),
+        ("IF a THEN LET r = 1; LET r is 2", "give no value"),
+        ("INPUT p: list {private}\nINPUT p.ill: yes/no", "cannot be private"),
         ("IF n + 1 THEN b", "test no value"),
         ("IF name in [a, b] THEN b", "test no value"),
         ("IF max(n, 1) + 1 THEN b", "test no value"),
@@ -202,7 +212,7 @@ def test_a_value_keeps_all_its_digits_for_the_next_one():
 def test_a_mistake_is_refused_when_it_loads_with_its_line(line, message):
     with pytest.raises(CredentError, match=message) as refusal:
         credent.parse(INPUTS + line)
-    assert refusal.value.place.line == INPUTS.count("\n") + 1
+    assert refusal.value.place.line == (INPUTS + line).count("\n") + 1
 
 
 @pytest.mark.parametrize(
@@ -218,6 +228,7 @@ def test_a_mistake_is_refused_when_it_loads_with_its_line(line, message):
         ("day + 0.5", "must be whole"),
         ("day + 1e9", "outside the years"),
         ("at = 2026-01-31T09:30Z", "one time has a zone"),
+        ("max(at, 2026-01-31T09:30Z)", "one time has a zone"),
         ("at < 2026-01-31T09:30Z", "one time has a zone"),
     ],
 )

@@ -1,7 +1,7 @@
 """Counting statements and facts, and computing in a rule."""
 
 import random
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
@@ -253,3 +253,97 @@ def test_a_change_takes_as_many_calls_in_a_large_group_as_in_a_small_one(kind):
         return calls.total()
 
     assert calls_among(2000) <= calls_among(20) + 10
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "IF k != 0 AND sum(?a / k for [?u paid ?a]) > 1 THEN it fails",
+        "IF if(k = 0, 0, sum(?a / k for [?u paid ?a])) > 1 THEN it fails",
+        "IF ?u has ?l AND ?l != 0 AND ?n = count([?u paid ?a] if ?a / ?l > 1) THEN it is ?n",
+        "IF ?u has ?l AND ?l != 0 AND ?m = 6 / ?l AND count([?u paid ?a] if ?a > ?m) > 0 THEN x",
+        "IF ?u has ?l AND sum(?a for [?u paid ?a] if ?a > 5) > 0 THEN it fails",
+        "IF k = 0 THEN LET v = 0\nLET v = sum(?a / k for [?u paid ?a])",
+        "IF k = 0 THEN LET v = 0\nIF ?u paid ?a AND ?a / k > 1 THEN LET v = 1",
+    ],
+)
+def test_a_failure_under_an_aggregate_or_a_let_that_nothing_needs_is_no_error(rules):
+    facts = {"Ann has 0": 1, "Ann paid 3": 1, "Bo paid nothing": 1}
+    result = credent.consult(
+        credent.parse(f"INPUT k: number\n{rules}"), facts, data={"k": 0}, strict=False
+    )
+    assert not dict(result)
+    assert set(result.outputs.values()) <= {0}
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "IF paid ?a AND ?n = ?a / k THEN top ?n",
+        "IF ?n = max(?a / k for [paid ?a]) THEN top ?n",
+        "IF count([paid ?a] if ?a / k > 0) = 1 THEN top 1",
+        "IF paid ?a AND (?n = count([paid ?b]) OR ?n = ?a / k) THEN top ?n",
+        "IF paid ?a AND ?a / k > 0 AND ?n = ?a + k - 1 THEN top ?n",
+        "IF paid ?a AND ?a / k > 0 THEN LET v = ?a\nIF v = 1 THEN top 1",
+    ],
+)
+def test_a_failure_goes_with_the_fact_under_it(rule):
+    engine = started(KnowledgeEngine(credent.parse(f"INPUT k: number\n{rule}")))
+    engine.set_inputs({"k": 1})
+    engine.tell("paid 1")
+    assert engine.certainty("top 1") == 1
+    engine.set_inputs({"k": 0})
+    with pytest.raises(CredentError, match=r"R1 cannot work out .*division by zero"):
+        engine.run()
+    engine.forget("paid 1")
+    assert engine.certainty("top 1") == 0
+
+
+def test_a_test_under_exists_fails_only_for_a_group_that_the_rule_has():
+    large = EXISTS(Failure(user=MATCH.u, size=MATCH.s), TEST(lambda s: s > 100))
+    rule = Infer(User(name=MATCH.u), large, then="?u is big")
+    engine = started(type("Sizes", (KnowledgeEngine,), {"rule": rule})())
+    engine.declare(User(name="a"), Failure(user="a", size=200), Failure(user="b", size=None))
+    assert engine.certainty("a is big") == 1
+    guest = engine.declare(User(name="b"))
+    with pytest.raises(TypeError):
+        engine.run()
+    engine.retract(guest)
+    assert engine.certainty("b is big") == 0
+
+
+@pytest.mark.parametrize("most", ["0.6666666666666666", "2026-01-31T09:30"])
+def test_a_greatest_value_joins_with_the_statement_that_it_came_from(most):
+    text = "IF ?u gave ?a AND ?m = max(?b for [?v gave ?b]) AND ?a = ?m THEN ?u wins"
+    assert concluded(text, f"Ann gave {most}") == {"Ann wins": 1}
+
+
+def test_a_span_of_time_equals_the_difference_that_it_makes():
+    rules = credent.parse("IF from ?s to ?e lasts ?l AND ?e - ?s = ?l THEN it fits")
+    engine, start = started(KnowledgeEngine(rules)), datetime(2030, 1, 1)
+    span = timedelta(hours=2)
+    engine.tell("from ?s to ?e lasts ?l", s=start, e=start + span, l=span)
+    assert engine.certainty("it fits") == 1
+
+
+def test_one_branch_may_compute_what_another_matches():
+    text = "IF ?u is on AND (?n = count([?u paid ?a]) OR ?u claims ?n) THEN ?u has ?n"
+    assert concluded(text, "a is on", "a claims 5") == {"a has 0": 1, "a has 5": 1}
+
+
+def test_a_fact_that_leaves_out_its_default_stands_while_its_twin_goes():
+    class Fee(Fact):
+        amount = credent.Field(int, default=5)
+
+    rule = Infer(SUM(Fee(amount=MATCH.a), of="a", into="n"), then="total ?n")
+    engine = started(type("Fees", (KnowledgeEngine,), {"rule": rule})())
+    engine.retract(engine.declare(Fee(amount=5), Fee()))
+    assert engine.certainty("total 5") == 1
+
+
+def test_a_denial_is_not_counted_as_words_in_silence():
+    with pytest.raises(CredentError, match='keep "is not" as words'):
+        credent.parse("IF count([?u is not ok]) > 0 THEN it fails")
+    assert concluded('IF count([?u is "not" ok]) > 0 THEN it fails', "a is not ok") == {
+        "it fails": 1
+    }

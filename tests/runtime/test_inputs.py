@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from collections import OrderedDict
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
@@ -73,6 +74,7 @@ def test_an_input_takes_each_form_of_its_type(declaration, value, expected):
     [
         *(("number {default 0}", each, "x must be a number") for each in (True, "", "abc", [1])),
         *(("number", each, "x must be a number") for each in (float("inf"), 10**5000, 1j)),
+        *(("number", numpy.timedelta64(1, unit), "type timedelta64") for unit in ("D", "ns")),
         ("number {from 0}", -1, "x must be at least 0; got -1"),
         ("text", 7, "x must be text; got 7"),
         ("text", "a" * 1_000_001, "limit of 1,000,000 characters"),
@@ -130,6 +132,29 @@ def test_only_declared_fields_are_touched():
     assert credent.consult(credent.parse(CLAIM + "LET x = 1"), data=circular).outputs == {"x": 1}
 
 
+def test_a_field_whose_own_code_fails_gets_no_default():
+    class Claim:
+        amount = property(lambda self: self.misspelt)
+
+    with pytest.raises(AttributeError, match="misspelt"):
+        credent.consult(credent.parse("INPUT amount: number {default 9}"), data=Claim())
+
+
+@pytest.mark.parametrize(
+    ("record", "key"),
+    [({"creditScore": 1}, "creditScore"), ({"A": {}}, "A"), ({"a": {"l": [{"Net": 1}]}}, "Net")],
+)
+def test_a_key_in_another_spelling_gets_no_default(record, key):
+    rules = credent.parse(
+        "INPUT credit_score: number {default 5}\nINPUT a.l: list {optional}\n"
+        "INPUT a.l.net: number {default 0}\nLET x = credit_score"
+    )
+    for kind in (dict, OrderedDict):
+        with pytest.raises(CredentError, match=f'is spelled "{key}" in the record'):
+            credent.consult(rules, data=kind(record))
+    assert credent.consult(rules, data={"credit_scores": [], "_a": 1}).outputs == {"x": 5}
+
+
 def test_all_the_faults_of_a_record_are_named_at_once():
     rules = credent.parse(CLAIM + "INPUT policy.limit: number\nINPUT day: date")
     with pytest.raises(CredentError) as refusal:
@@ -173,7 +198,9 @@ def test_a_private_value_stands_in_no_error(line):
         with pytest.raises(CredentError) as refusal:
             credent.consult(rules, data={"secret": value})
         assert str(value) not in str(refusal.value)
-        assert refusal.value.__cause__ is None
+        error = refusal.value
+        while error := error.__cause__ or error.__context__:
+            assert str(value) not in str(error)
 
 
 def test_a_list_that_cannot_be_read_shows_none_of_its_private_fields():
@@ -271,3 +298,5 @@ def test_a_file_of_facts_may_give_inputs():
     for line, message in [("ok = 7", "yes or no"), ("ok = no", "another value"), ("wh = a", "who")]:
         with pytest.raises(CredentError, match=f"(?s)<facts>:6: .*{message}"):
             credent.consult(rules, parse_facts(f"{text}\n{line}", rules))
+    with pytest.raises(CredentError, match=r"(?s)<facts>:1: .*claim\.amount"):
+        credent.consult(rules, parse_facts(text.replace("amount", "amont"), rules))

@@ -17,7 +17,7 @@ from credent.model.statements import Variable
 
 
 def with_bindings(premise: ir.Node, matched: Set[Variable], value: Expression | None) -> ir.Node:
-    """An `=` binds a variable that is not among those `matched` by patterns.
+    """An `=` binds a variable that the patterns around it do not. Patterns name those `matched`.
 
     An aggregate that stands inside a larger expression, or in the `value` of a LET, is bound to its
     own hidden variable. That holds exactly once for each group, so it can stand outside any OR.
@@ -25,9 +25,10 @@ def with_bindings(premise: ir.Node, matched: Set[Variable], value: Expression | 
     tests = [test for node in ir.walk(premise) if (test := _expression_of(node))]
     tests += [value] if value else []
     outer = {*matched, *(variable for test in tests for variable in variables_in(test))}
-    if outer <= matched:
+    if outer <= matched and (not tests or outer <= ir.bound_by(premise)):
         return premise
-    binder = _Binder(matched, outer)
+    aliases = {Variable(atom.pattern.alias) for atom in ir.atoms(premise) if atom.pattern.alias}
+    binder = _Binder(aliases, outer)
     premise = binder.bound(premise, frozenset())
     larger = [
         node for node in ir.walk(premise) if not (isinstance(node, ir.Bind) and node.is_total)
@@ -35,7 +36,7 @@ def with_bindings(premise: ir.Node, matched: Set[Variable], value: Expression | 
     inside = filter(None, [*map(_expression_of, larger), value])
     totals = (each for test in inside for each in aggregates_in(test, into_aggregates=False))
     hidden = [ir.Bind(each.variable, each, binder.group_of(each)) for each in dict.fromkeys(totals)]
-    return ir.all_of(_in_order([*hidden, *ir.conjuncts(premise)], outer - matched))
+    return ir.all_of(_in_order([*hidden, *ir.conjuncts(premise)]))
 
 
 def binders_of(wanted: Iterable[Variable], parts: Sequence[ir.Node]) -> list[ir.Node]:
@@ -50,8 +51,8 @@ def binders_of(wanted: Iterable[Variable], parts: Sequence[ir.Node]) -> list[ir.
 
 
 class _Binder:
-    def __init__(self, matched: Set[Variable], outer: Set[Variable]) -> None:
-        self._matched, self._outer = matched, outer
+    def __init__(self, aliases: Set[Variable], outer: Set[Variable]) -> None:
+        self._aliases, self._outer = aliases, outer
 
     def group_of(self, aggregate: Aggregate) -> tuple[Variable, ...]:
         """Its variables that also stand outside it. The others range."""
@@ -73,14 +74,14 @@ class _Binder:
                 if isinstance(part, ir.AnyOf):
                     parts[at] = self.bound(part, known)
                     known |= ir.bound_by(parts[at])
-        return ir.all_of(_in_order(parts, self._outer - self._matched))
+        return ir.all_of(_in_order(parts))
 
     def _as_bind(self, node: ir.Node, known: Set[Variable]) -> ir.Bind | None:
         test = _expression_of(node) if isinstance(node, (ir.Guard, ir.Graded)) else None
         if not isinstance(test, Comparison) or test.operator != "==" or node.negated:  # type: ignore[union-attr]
             return None
         for variable, value in ((test.left, test.right), (test.right, test.left)):
-            if not isinstance(variable, Variable) or variable in known or variable in self._matched:
+            if not isinstance(variable, Variable) or variable in known or variable in self._aliases:
                 continue
             groups = {each.variable: self.group_of(each) for each in aggregates_in(value, False)}
             needs = variables_in(value)
@@ -96,9 +97,10 @@ def _expression_of(node: ir.Node) -> Expression | None:
     return node.test if isinstance(node, ir.Guard) and isinstance(node.test, Comparison) else None
 
 
-def _in_order(parts: Sequence[ir.Node], computed: Set[Variable]) -> list[ir.Node]:
+def _in_order(parts: Sequence[ir.Node]) -> list[ir.Node]:
     """As written, but a variable is computed before it is used, since computing it may fail."""
-    makers = {v: part for part in reversed(parts) for v in ir.bound_by(part) & computed}
+    binds = ((part, each) for part in reversed(parts) for each in ir.computed(part))
+    makers = {each.variable: part for part, each in binds if isinstance(each, ir.Bind)}
     placed: dict[ir.Node, None] = {}
     seen: set[ir.Node] = set()
     waiting = list(reversed(parts))

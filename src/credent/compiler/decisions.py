@@ -9,8 +9,9 @@ from typing import Any
 from credent.compiler import ir
 from credent.compiler.emit.guards import naming
 from credent.compiler.emit.strength import PropositionWriter
-from credent.compiler.formulas.compiled import Formulas, Named, Unworkable
+from credent.compiler.formulas.compiled import Formulas, Named
 from credent.compiler.formulas.computations import check_computed
+from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.formulas.types import NULL, Type, common_type
 from credent.compiler.inputs import prefixes
 from credent.compiler.row_index import RowIndex
@@ -123,6 +124,8 @@ class Decision(PlannedDecision):
                 if row.helper is None:
                     if row.holds(named, certainties, evidence, least):
                         return row, row.value(named)
+                elif error := tables.failures.get(row.helper.target):
+                    raise error
                 elif keys := tables[row.helper.target].cf:
                     return row, self._only_value(row, named, keys)
         except Unworkable as failure:

@@ -66,6 +66,9 @@ class Derivation(PlannedInference):
         self.names = names_read(self.computed, tables)
         self.needs_values = bool(self.computed) or self.target in tables.chosen
         self.totals = {}
+        #: A failure in it is raised only by the rule that it serves, if that comes to need it.
+        self.defers_faults = target is not None
+        self.has_binds = any(isinstance(each, ir.Bind) for each in self.computed)
         #: The tables without which it cannot fire.
         self.required = [
             self.reads[p] for p in ir.conjuncts(self.premise) if isinstance(p, ir.Atom)

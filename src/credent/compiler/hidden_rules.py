@@ -17,11 +17,12 @@ from credent.compiler.formulas.computations import Total, as_bound
 from credent.compiler.normalise import premise_of
 from credent.compiler.tables import Tables
 from credent.model.conditions import And, Computed, Condition
-from credent.model.expressions import Aggregate, Comparison, names_in, variables_in
+from credent.model.expressions import Aggregate, Comparison, names_in, needed_by, variables_in
 from credent.model.patterns import Pattern
 from credent.model.rules import Assignment, Inference, ModelRule
 from credent.model.statements import Variable
 from credent.values.kinds import shown
+from credent.values.numbers import plain_number
 
 _VALUE = Variable("#value")
 
@@ -44,6 +45,7 @@ class RuleCompiler:
         for node in derivation.computed:
             if isinstance(node, ir.Bind) and isinstance(node.expression, Aggregate):
                 total = derivation.totals[node] = self._total(rule, node, node.expression, premise)
+                derivation.names = {*derivation.names, *total.needs}
                 self.totals.setdefault((rule.name, node.expression), total)
         return derivation
 
@@ -71,6 +73,8 @@ class RuleCompiler:
     def _total(self, rule: Inference, bind: ir.Bind, of: Aggregate, premise: ir.Node) -> Total:
         # A hidden variable keeps all its digits, and a variable of a sentence holds a token.
         finish = None if bind.variable.anonymous else shown if of.pattern.kind else as_bound
+        is_copy = bool(finish) and of.function in ("min", "max") and isinstance(of.value, Variable)
+        finish = plain_number if is_copy else finish
         key = of, bind.needs, rule.threshold, finish
         if key in self._shared:
             return self._shared[key]
@@ -85,7 +89,8 @@ class RuleCompiler:
             value = _VALUE
         hidden = _hidden(rule, And(tuple(parts)), (*bind.needs, value or True, None))
         member = self.derive(hidden, premise_of(hidden), 1.0, self._number())
-        total = Total(member.target, of.function, finish)
+        needs = (self._tables.formulas.inputs.root_of(each.name) for each in needed_by(of))
+        total = Total(member.target, of.function, finish, tuple(needs), is_copy)
         self.members[total] = member
         return total if outer else self._shared.setdefault(key, total)
 
@@ -96,7 +101,7 @@ class RuleCompiler:
         given = binders_of(bind.needs, [_apart_from(bind, part) for part in ir.conjuncts(premise)])
         hidden = _hidden(rule, rule.premise, bind.needs)
         self._vocabulary.add_class([hidden.conclusion], is_hidden=True)
-        self.derive(hidden, ir.all_of(given))
+        self.derive(hidden, ir.all_of(given)).defers_faults = True
         return hidden.conclusion
 
     def _number(self) -> int:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from enum import Enum
+from functools import cached_property, lru_cache
 from numbers import Number
 from typing import Any
-
-from attrs import evolve
 
 from credent.errors import CredentError, InvalidInput
 from credent.model.expressions import Each, Expression, Item, Name, operands_of
@@ -48,7 +47,7 @@ class InputSchema:
         for name in sorted(self.declared, key=lambda name: name.count(".")):
             owner = self.owners[name]
             if owner and self.declared[owner].private:
-                self.declared[name] = evolve(self.declared[name], private=True)
+                self.declared[name] = self.declared[name].as_private()
         for name, owner in self.owners.items():
             fields.setdefault(owner, []).append(name)
         #: The declared fields of the record, and of the items of each list that has any.
@@ -211,6 +210,8 @@ class _Fields:
     def _walk(
         self, level: Any, record: Any, path: str, given: Given, where: str, problems: _Problems
     ) -> None:
+        for key, meant in respelled_in(record, tuple(level)):
+            problems[where + path + meant] = Misfit(f'is spelled "{key}" in the record')
         for key, below in level.items():
             value = record.get(key, _ABSENT) if type(record) is dict else _field(record, key)
             if value is _ABSENT:
@@ -284,6 +285,21 @@ def tree_of(paths: Iterable[str]) -> dict[str, Any]:
     return tree
 
 
+def respelled_in(record: Any, wanted: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each key such as `creditScore`, with the absent `credit_score` that would get its default."""
+    return _respelled(tuple(record.keys()), wanted) if _has_keys(record) else []
+
+
+@lru_cache(maxsize=256)
+def _respelled(keys: tuple[Any, ...], wanted: tuple[str, ...]) -> list[tuple[str, str]]:
+    def letters(key: Any) -> str:
+        return "".join(filter(str.isalnum, str(key))).casefold()
+
+    absent = {letters(each): each for each in wanted if each not in keys}
+    others = (key for key in keys if absent and key not in wanted and str(key)[:1] != "_")
+    return [(key, absent[letters(key)]) for key in others if letters(key) in absent]
+
+
 def fields_of(record: Any, keys: Iterable[str]) -> dict[str, Any]:
     return {key: value for key in keys if (value := _field(record, key)) is not _ABSENT}
 
@@ -332,7 +348,13 @@ def _field(record: Any, key: str) -> Any:
         return None
     if _has_keys(record):
         return record[key] if key in record.keys() else _ABSENT  # noqa: SIM118
-    value = getattr(record, key, _ABSENT)
+    try:
+        value = getattr(record, key)
+    except AttributeError:
+        if isinstance(getattr(type(record), key, None), (property, cached_property)):
+            # The field is there, and its own code failed.
+            raise
+        return _ABSENT
     return _ABSENT if callable(value) else value
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from credent.compiler import ir
-from credent.compiler.formulas.compiled import Unworkable
+from credent.compiler.formulas.failures import Unusable, Unworkable
 from credent.compiler.rule_plans import PlannedRule
 from credent.compiler.schemas import Location
 from credent.explanation.proofs import Evaluation, ValueRead
@@ -37,6 +37,8 @@ _LONGEST = 60
 
 
 def value_read(name: str, value: Any, is_private: bool = False) -> ValueRead:
+    if isinstance(value, Unusable):
+        return ValueRead(name, None, "not workable")
     if value is None or is_private:
         return ValueRead(name, None, "missing" if value is None else "private")
     if isinstance(value, list) and (len(value) > _LONGEST or {dict, list} & {*map(type, value)}):

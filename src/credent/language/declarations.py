@@ -173,12 +173,7 @@ def _with_options(declared: Input, options: Iterable[Span]) -> Input:
         declared.one(end)
     if "default" in given:
         declared = evolve(declared, default=_default(declared, given["default"]))
-    if "private" in given and declared.kind in (YES_NO, ONE_OF):
-        cause = (
-            f"{declared.name} cannot be private, since the trail shows how its conditions came out"
-        )
-        raise CredentError(cause, declared.place, "that would give away a yes/no or a one of")
-    return evolve(declared, private="private" in given)
+    return declared.as_private() if "private" in given else declared
 
 
 def _default(declared: Input, span: Span) -> Any:

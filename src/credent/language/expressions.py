@@ -31,7 +31,7 @@ from credent.model.expressions import (
     variables_in,
 )
 from credent.model.inputs import not_a_choice
-from credent.model.statements import Variable, read_word, trim, unquote
+from credent.model.statements import Variable, read_word, trim, unquote, without_not
 from credent.values.dates import as_date, as_time
 from credent.values.kinds import TRUTHS
 from credent.values.near_misses import did_you_mean
@@ -217,6 +217,9 @@ class _Builder:
             hint = f"write it as in: {function}(?a for [?user paid ?a])"
             raise self._span.error(f"{function} needs a value for each statement", hint)
         pattern = read_sentence(self._lexemes[sentence.value].span).pattern
+        if without_not(pattern.terms):
+            hint = 'conclude a sentence from it and count that, or quote the "not" if it is a word'
+            raise self._span.error(f'brackets keep "is not" as words in {self._span}', hint)
         outer, self._items = self._items, []
         parts = [part and self.expression(part) for part in (value, test)]
         self._items = outer

@@ -20,6 +20,7 @@ from credent.language.settings import Settings
 from credent.language.strict import (
     USE_BRACKETS,
     check_beside_data,
+    check_choices,
     check_condition,
     check_expression,
     check_outcome,
@@ -64,6 +65,8 @@ class RuleReader:
         nodes = self._parse(entry).children
         premise = ALWAYS if entry.is_default else self._condition(nodes[0], 0)
         nodes = nodes if entry.is_default else nodes[1:]
+        if self._declared.choices and self._settings.is_strict:
+            check_choices(premise, self._declared, entry.lines[0])
         parts = [part for node in nodes for part in self._outcomes(node, name, premise, entry)]
         rules: list[AnyRule] = [each for each in parts if isinstance(each, AnyRule)]
         if effects := tuple(each for each in parts if isinstance(each, Effect)):

@@ -7,10 +7,12 @@ trail still opens after a check is added.
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from credent.errors import CredentError, Place
 from credent.language.declarations import TYPES, Declared
 from credent.language.lines import HIDDEN, Span, read_line
+from credent.model.conditions import Condition, Not, Or, conditions_in
 from credent.model.expressions import Comparison
 from credent.model.inputs import NAME, not_a_choice
 from credent.model.statements import Quoted, Variable, fold, trim, without_not
@@ -53,12 +55,16 @@ _OPENS_WITH_NOT = re.compile(r"NOT[\s(]")
 _MEMBERSHIP = re.compile(r"\?\w+ (?:is )?(?:not )?(?:in|one of) ?(?:\(|\[[^\]]*,)", re.IGNORECASE)
 #: What may follow a declared name in a condition that was meant to test its value.
 _TESTS_A_VALUE = re.compile(
-    rf"\s*[-+*/^×÷]\s|\s+(?:is\s+)?(?:not\s+)?(?:between|one\s+of|in|contains|(?:start|end)s\s?with)\s"
-    rf"|\s+is\s+(?:not\s+)?(?:[-+]?\d\S*|\?\w+|{HIDDEN}+|true|false|yes|no|null)$",
+    r"\s*[-+*/^×÷]\s|\s+(?:is\s+)?(?:not\s+)?(?:between|one\s+of|in|contains|(?:start|end)s\s?with"
+    r"|equals?|(?:greater|more|less|fewer|earlier|later)\s+than|at\s+(?:least|most))\s"
+    r"|\s+(?:is\s+)?(?:not\s+)?(?:over|under|above|below|after|before|exceeds)\s+[-+]?\d"
+    rf"|\s+is\s+(?:not\s+)?(?:[-+]?\d\S*|\?\w+|{HIDDEN}+|true|false|yes|no|null|known|missing)$",
     re.IGNORECASE,
 )
 _FIRST_NAME = re.compile(NAME)
-_OPENS_WITH_A_CALL = re.compile(rf"(?ai:{'|'.join(sorted(FUNCTIONS))})\(")
+_HOLDS_A_CALL = re.compile(rf"(?<![\w.-])(?ai:{'|'.join(sorted(FUNCTIONS))})\(")
+#: As in `!vip` and `2 * age`.
+_OPENS_A_FORMULA = re.compile(r"[!~(]+|-|[\d.]+\s*[-+*/^×÷]\s*")
 _GIVES_A_VALUE = re.compile(r"(?:(?ai:let|set)\s+)?[^\W\d][\w.]*\s*=")
 _LABELS_A_RULE = re.compile(r":\s*(?:$|(?ai:if)\b)")
 _BETWEEN = re.compile(rf"\?\w+ (?:is )?between {_NUMBER}$", re.IGNORECASE)
@@ -101,10 +107,10 @@ def check_condition(span: Span) -> None:
 def check_beside_data(span: Span, declared: Declared, is_outcome: bool = False) -> None:
     """Among rules about data, a sentence that was meant as a test or a value would never hold."""
     bare = trim(span.bare)
-    first = _FIRST_NAME.match(bare)
-    if first is None:
+    first = _FIRST_NAME.search(bare)
+    if first is None or (first.start() and not _OPENS_A_FORMULA.fullmatch(bare, 0, first.start())):
         return
-    if chosen := declared.choice_input(first[0]):
+    if not first.start() and (chosen := declared.choice_input(first[0])):
         tokens = span.tokens()
         _, *words = without_not(tokens) or tokens
         if len(words) > 1 and fold(words[0]) == "is":
@@ -115,16 +121,30 @@ def check_beside_data(span: Span, declared: Declared, is_outcome: bool = False) 
             hint = f"{error.hint} A choice of several words needs its quotes"
             raise span.error(error.cause, error.hint if len(words) == 2 else hint)
     if is_outcome:
-        if _GIVES_A_VALUE.match(bare):
+        words = bare.split()
+        is_let = words[0] == "LET" and ("=" in bare or not declared.outputs.isdisjoint(words[1:2]))
+        if is_let or _GIVES_A_VALUE.match(bare):
             hint = f"write LET name = ..., with capitals, or {USE_BRACKETS}"
             raise span.error(f"{span} would be a sentence, and give no value", hint)
-    elif _OPENS_WITH_A_CALL.match(bare) or (
-        first[0] in declared and _TESTS_A_VALUE.match(bare, first.end())
+    elif _HOLDS_A_CALL.search(bare) or (
+        first[0] in declared and (first.start() or _TESTS_A_VALUE.match(bare, first.end()))
     ):
         hint = f"write it like x = 5, 1 <= x <= 9 or contains(x, y), or {USE_BRACKETS}"
         raise span.error(f"{span} would be a sentence, and test no value", hint)
     elif meant := declared.names.get(fold(bare)):
         raise span.error(f'unknown name "{bare}"', f'did you mean "{meant}"?')
+
+
+def check_choices(premise: Condition, declared: Declared, rule: Span) -> None:
+    """In `peril is theft or fire`, the last word would be a sentence of its own."""
+    for either in (each for each in conditions_in(premise) if isinstance(each, Or)):
+        for before, word in pairwise(either.parts):
+            said = before.part if isinstance(before, Not) else before
+            name = getattr(said, "terms", [None])[0]
+            chosen, terms = declared.choice_input(name), list(getattr(word, "terms", []))
+            if chosen and len(terms) == 1 and terms[0] in chosen.choices:
+                cause = f'"{terms[0]}" alone would be a sentence, and no test of {name}'
+                raise rule.error(cause, f"write: {name} in (..., {terms[0]})")
 
 
 def check_input_types(lines: list[Span], text: str, has_data: bool) -> None:

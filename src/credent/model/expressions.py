@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 
 from credent.errors import assert_never
 from credent.model.patterns import Pattern
-from credent.model.statements import Variable, quote, spell_token
+from credent.model.statements import Quoted, Variable, quote, spell, spell_token
 from credent.values.dates import as_date, as_time
 from credent.values.kinds import as_text, shown
 from credent.values.numbers import read_literal
@@ -174,6 +174,27 @@ def aggregates_in(expression: Expression, into_aggregates: bool = True) -> list[
     return [each for each in inside if isinstance(each, Aggregate)]
 
 
+def needed_by(aggregate: Each | Aggregate) -> list[Name | Item]:
+    """What it reads from outside. If one is missing, so is the aggregate, and not just each item.
+
+    What it tests with `known`, or reads only in a branch of `if`, is not needed.
+    """
+    inside = list(subexpressions(aggregate))
+    own = {each.item for each in inside if isinstance(each, Each)}
+    calls = (each for each in inside if isinstance(each, Apply) and each.function == "known")
+    tested = {leaf for call in calls for leaf in leaves(call)}
+
+    def needed(part: Expression) -> Iterator[Name | Item]:
+        if isinstance(part, Name) or (isinstance(part, Item) and part.name not in own):
+            yield part
+        is_conditional = isinstance(part, Apply) and part.function == "if"
+        for operand in operands_of(part)[: 1 if is_conditional else None]:
+            yield from needed(operand)
+
+    parts = filter(None, (aggregate.value, aggregate.test))
+    return [e for e in dict.fromkeys(n for part in parts for n in needed(part)) if e not in tested]
+
+
 def substituted(expression: Expression, replace: Callable[[Leaf], Expression]) -> Any:
     """The same kind of expression, with each leaf replaced. Patterns stay as they are."""
 
@@ -257,7 +278,9 @@ def spell_expression(
             return f"{function}({part(value)} for {item} in {part(source)}{only})"
         case Aggregate(function, pattern, value, test):
             each, only = f"{part(value)} for " if value else "", f" if {part(test)}" if test else ""
-            return f"{function}({each}[{pattern}]{only})"
+            words = (quote(t) if type(t) is Quoted else spell([t]) for t in pattern.terms)
+            sentence = pattern if pattern.kind else " ".join(words)
+            return f"{function}({each}[{sentence}]{only})"
         case _:
             assert_never(expression)
 

@@ -9,7 +9,7 @@ from datetime import date, datetime, time
 from enum import Enum
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from credent.errors import CredentError, Place
 from credent.model.patterns import Pattern
@@ -83,6 +83,12 @@ class Input:
             kind = f"{ONE_OF} {', '.join(map(spell_token, self.choices))}"
         return kind if not self.is_list else LIST if kind == ANY else f"{LIST} of {kind}"
 
+    def as_private(self) -> Input:
+        if self.kind in (YES_NO, ONE_OF):
+            cause = f"{self.name} cannot be private, since the trail shows how its tests came out"
+            raise CredentError(cause, self.place, "that would give away a yes/no or a one of")
+        return evolve(self, private=True)
+
     def sentence(self, choice: Any) -> Pattern:
         return Pattern((self.name, "is", choice))
 
@@ -100,6 +106,8 @@ class Input:
 
     def items(self, value: Any) -> Collection[Any]:
         """The items of what is given for a list, still unchecked."""
+        if isinstance(value, Misfit):
+            raise value
         is_list = isinstance(value, Collection) and not isinstance(value, (str, bytes, Mapping))
         if not is_list or hasattr(value, "columns") or getattr(value, "ndim", 1) == 0:
             raise Misfit(f"must be a list; got a value of the type {type(value).__name__}")
@@ -199,11 +207,11 @@ _WITH_NAN = frozenset({"float16", "float32", "longdouble", "datetime64"})
 
 
 def _from_numpy(value: Any) -> Any:
-    if type(value).__module__ != "numpy" or value.ndim or value.dtype.kind not in "bM":
+    if type(value).__module__ != "numpy" or value.ndim or value.dtype.kind not in "bMm":
         return value
     # In nanoseconds, `item` would give an integer.
-    is_fine = value.dtype.kind == "M" and isinstance(value.item(), int)
-    return (value.astype("datetime64[us]") if is_fine else value).item()
+    is_fine = value.dtype.kind != "b" and isinstance(value.item(), int)
+    return (value.astype(f"{value.dtype.kind}8[us]") if is_fine else value).item()
 
 
 def _number(value: Any) -> Any:
@@ -252,7 +260,7 @@ def _described(value: Any) -> str:
     """A record or a list is named by its type, since it may hold fields that are not declared."""
     if isinstance(value, date):
         return value.isoformat()
-    if not isinstance(value, str) and as_number(value) is None:
+    if not isinstance(value, str) and as_number(_from_numpy(value)) is None:
         return f"a value of the type {type(value).__name__}"
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
     return text if len(text) <= _SHOWN else f"{text[: _SHOWN - 3]}..."

@@ -48,7 +48,9 @@ class BeliefFacts:
     def refresh(self) -> None:
         beliefs = self._session.beliefs
         if self._watch is None:
-            if not beliefs.program.derivations and not any(beliefs.all_told()):
+            if not (beliefs.program.derivations or beliefs.program.inputs.chosen) and not any(
+                beliefs.all_told()
+            ):
                 return
             self._watch = Watch(self._matters)
             self._observe()

@@ -7,8 +7,9 @@ from typing import Any
 
 from credent.compiler.decisions import Alternative
 from credent.compiler.derivations import Derivation
-from credent.compiler.formulas.compiled import Named, Unworkable
+from credent.compiler.formulas.compiled import Named
 from credent.compiler.formulas.computations import ComputedValue, Total, TotalledValue
+from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.inputs import Given
 from credent.compiler.ir import Atom, Bind, Graded
 from credent.compiler.rule_plans import PlannedRule

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from credent.compiler.decisions import Alternative
-from credent.compiler.formulas.compiled import Unworkable
+from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.inputs import Given, is_record
 from credent.compiler.program import OneLine, Program, compiled
 from credent.compiler.schemas import Location

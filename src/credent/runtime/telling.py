@@ -16,7 +16,7 @@ from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import FactChange, changes_for
 from credent.compiler.vocabulary import Reading
-from credent.errors import CredentError
+from credent.errors import CredentError, InvalidInput
 from credent.events import Event, FactAsserted, FactRetracted, InputsSet, OutputsLeftOpen
 from credent.experta_compat.bases import BaseFact
 from credent.experta_compat.facts import Belief, check_fact, statement_of
@@ -155,7 +155,13 @@ class Telling:
             told = {change.location for change in self.changes(facts)}
             return any(at in told or self.beliefs.is_told(*at) for at in sentences)
 
-        return inputs.read_case(data, earlier, is_told)
+        try:
+            return inputs.read_case(data, earlier, is_told)
+        except InvalidInput as error:
+            refusal = error
+        # A line that misspells an input has a place and a hint, and so is the better message.
+        self.changes(facts)
+        raise refusal
 
     def forget(
         self, what: Any, source: str | None = None, parameters: Mapping[str, Any] | None = None

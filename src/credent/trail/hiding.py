@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from credent.compiler.formulas.compiled import Named, Unworkable
+from credent.compiler.formulas.compiled import Named
+from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.program import compiled
 from credent.errors import CredentError, InvalidInput
 from credent.events import ActionFailed, Event, Failed, InputsSet, ValueDecided

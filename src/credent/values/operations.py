@@ -39,10 +39,13 @@ def list_of(kind: str) -> str:
     return f"list of {kind}"
 
 
-def _joined(left: str, right: str) -> str:
-    if len(left) + len(right) > LONGEST_TEXT:
-        raise ValueError(f"the text is longer than the limit of {LONGEST_TEXT:,} characters")
-    return left + right
+def _limited(function: Callable[..., str]) -> Callable[..., str]:
+    def checked(*texts: str) -> str:
+        if len(text := function(*texts)) > LONGEST_TEXT:
+            raise ValueError(f"the text is longer than the limit of {LONGEST_TEXT:,} characters")
+        return text
+
+    return checked
 
 
 def whole_days(later: date, earlier: date) -> int:
@@ -101,13 +104,17 @@ def _mean(numbers: Sequence[float]) -> float | None:
 
 
 def _extreme(pick: Callable[..., Any]) -> list[Operation]:
-    kinds = NUMBER, DATE, TIME
+    def of_list(items: Sequence[Any]) -> Any:
+        return pick(items, default=None)
+
+    def of_times(times: Sequence[Any]) -> Any:
+        return pick(times, key=lambda each: _days_between(each, times[0]), default=None)
+
     return [
-        *(Operation((kind, kind), kind, pick) for kind in kinds),
-        *(
-            Operation((list_of(k),), k, lambda items: pick(items, default=None), True)
-            for k in kinds
-        ),
+        *(Operation((kind, kind), kind, pick) for kind in (NUMBER, DATE)),
+        Operation((TIME, TIME), TIME, lambda *times: of_times(times)),
+        *(Operation((list_of(kind),), kind, of_list, True) for kind in (NUMBER, DATE)),
+        Operation((list_of(TIME),), TIME, of_times, True),
     ]
 
 
@@ -133,7 +140,7 @@ OPERATIONS: dict[str, list[Operation]] = {
             Operation((NUMBER, k), k, lambda days, day: _days_later(day, days))
             for k in (DATE, TIME)
         ),
-        Operation((TEXT, TEXT), TEXT, _joined),
+        Operation((TEXT, TEXT), TEXT, _limited(operator.add)),
     ],
     "-": [
         *_of_numbers(arithmetic.minus, 2),
@@ -167,8 +174,8 @@ OPERATIONS: dict[str, list[Operation]] = {
     "ramp": _of_numbers(arithmetic.ramp, 3),
     "number": [*_of_numbers(operator.pos, 1), Operation((TEXT,), NUMBER, _read_as(NUMBER))],
     "text": [Operation((kind,), TEXT, as_text) for kind in (TEXT, NUMBER, DATE, TIME, YES_NO)],
-    "lower": [Operation((TEXT,), TEXT, str.lower)],
-    "upper": [Operation((TEXT,), TEXT, str.upper)],
+    "lower": [Operation((TEXT,), TEXT, _limited(str.lower))],
+    "upper": [Operation((TEXT,), TEXT, _limited(str.upper))],
     "trim": [Operation((TEXT,), TEXT, str.strip)],
     "length": [Operation((TEXT,), NUMBER, len, is_exact=True)],
     "contains": [Operation((TEXT, TEXT), YES_NO, operator.contains)],

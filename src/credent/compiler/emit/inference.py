@@ -10,7 +10,7 @@ from typing import Any
 from credent.compiler import ir
 from credent.compiler.emit.guards import guard_code
 from credent.compiler.emit.strength import StrengthWriter
-from credent.compiler.formulas.computations import ComputedValue, TotalledValue, grader
+from credent.compiler.formulas.computations import ComputedValue, TotalledValue, best_match, grader
 from credent.compiler.plan import Fanout, Guess, JoinStep, join_order, surroundings, ways_to_bind
 from credent.compiler.rule_plans import PlannedInference
 from credent.compiler.source import Function, Source, generator, key_of, row_of
@@ -183,7 +183,9 @@ class _InferenceWriter(StrengthWriter):
         if not isinstance(node, ir.Some) or (total := self.rule.totals.get(node)) is None:
             return None
         table = self.source.constant("table", total.table, (total.table,))
-        return f"tables[{table}].result({row_of(map(self.term, ir.free(node)))})"
+        best = f"tables[{table}].result({row_of(map(self.term, ir.free(node)))})"
+        self.source.given(best_match=best_match)
+        return f"best_match(fail, {best})" if ir.can_raise(node) else best
 
     def matches(self, node: ir.Quantifier, known: Set[Variable]) -> str:
         own = sorted(node.own, key=lambda each: each.name)

@@ -11,7 +11,14 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from credent.compiler.inputs import InputSchema, fields_of, is_record, plain_item, tree_of
+from credent.compiler.inputs import (
+    InputSchema,
+    fields_of,
+    is_record,
+    plain_item,
+    respelled_in,
+    tree_of,
+)
 from credent.compiler.source import Function, Source
 from credent.model.inputs import LONGEST_LIST, ONE_OF, Input, Misfit, is_missing
 from credent.values.dates import ISO_DATE_LENGTH, read_date
@@ -69,6 +76,10 @@ class _RecordWriter:
         return f"{{{', '.join(pairs)}}}"
 
     def _level(self, tree: Mapping[str, Any], record: str) -> None:
+        if optional := frozenset(key for key, below in tree.items() if self._may_lack(below)):
+            keys = self._source.constant("keys", optional)
+            check = self._source.constant("check", partial(_check_spelling, tuple(tree)))
+            self._source.line(f"if not {record}.keys() >= {keys}:\n    {check}({record})")
         for key, below in tree.items():
             found = f"{record}.get({self._key(key)})"
             if isinstance(below, str):
@@ -81,6 +92,11 @@ class _RecordWriter:
                 self._source.line(f"{inner} = {found}")
                 self._as_dictionary(inner, tuple(below))
                 self._level(below, inner)
+
+    def _may_lack(self, below: Any) -> bool:
+        if isinstance(below, str):
+            return not self._fields[below].is_required
+        return all(map(self._may_lack, below.values()))
 
     def _value(self, name: str, found: str, wanted: Input) -> None:
         source, lacking = self._source, wanted.unless_given if self._owner else None
@@ -128,8 +144,14 @@ def _taken(read: Function, is_required: bool, lacking: Any, value: Any) -> Any:
     return lacking if found is None else found
 
 
+def _check_spelling(keys: tuple[str, ...], record: Any) -> None:
+    if respelled_in(record, keys):
+        raise Misfit("is spelled otherwise")
+
+
 def _as_dictionary(keys: tuple[str, ...], record: Any) -> dict[str, Any]:
     if record is not None and is_record(record):
+        _check_spelling(keys, record)
         return fields_of(record, keys)
     if record is None or is_missing(record):
         return {}

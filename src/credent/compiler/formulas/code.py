@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
 from functools import reduce
 from typing import Any, NamedTuple
 
+from credent.compiler.formulas.failures import usable
 from credent.compiler.formulas.types import (
     NULL,
     RECORD,
@@ -30,11 +32,13 @@ from credent.model.expressions import (
     Expression,
     Item,
     Name,
+    needed_by,
     spell_formula,
 )
 from credent.model.inputs import not_a_choice
 from credent.model.statements import Variable, as_token
 from credent.values.arithmetic import cut, excess
+from credent.values.dates import DAY
 from credent.values.kinds import (
     ANY,
     DATE,
@@ -111,7 +115,8 @@ class ExpressionWriter:
             case Aggregate():
                 name = self._source.name("v", expression.variable)
                 kind = _TOTALS.get(expression.function, NUMBER)
-                return Code(name, Type(kind, is_computed=True), (f"{name} is None",))
+                text = f"{self._handed(usable, 'usable')}({name})"
+                return Code(text, Type(kind, is_computed=True), (f"{name} is None",))
             case _:
                 assert_never(expression)
 
@@ -211,7 +216,7 @@ class ExpressionWriter:
             if other.type.kind in (DATE, TIME) and (day := TAKEN_AS[other.type.kind](value)):
                 own = self._constant(day)
             elif needs_cutting:
-                text = f"{self._handed(cut, 'cut')}({own.text})"
+                text = f"{self._handed(_cut_token, 'cut')}({own.text})"
                 own = self._constant(cut(value)) if own.constant else own._replace(text=text)
             sides.append(own)
         return sides
@@ -274,7 +279,7 @@ class ExpressionWriter:
         return Code(text, kind, _checks(tests))
 
     def _each(self, each: Each) -> Code:
-        """The list of values. An item is passed over if its value or its test is missing."""
+        """The list of values. An item is passed over if its own value or test is missing."""
         listed, outer = self._kept(self.code(each.source)), self._items
         if listed.type.item is None:
             cause = f"{spell_formula(each.source)} is a {listed.type}, where a list is needed"
@@ -288,7 +293,9 @@ class ExpressionWriter:
         clauses += [f"if not ({' or '.join(value.checks)})"] if value.checks else []
         is_private = any(part.type.is_private for part in (listed, value, test) if part)
         kind = Type(LIST, value.type, is_private=is_private)
-        return Code(f"[{' '.join(clauses)}]", kind, listed.checks)
+        return Code(
+            f"[{' '.join(clauses)}]", kind, _checks([listed, *map(self.code, needed_by(each))])
+        )
 
     def _item_of(self, listed: Code) -> Code:
         assert listed.type.item is not None
@@ -321,6 +328,10 @@ class ExpressionWriter:
 
 def _checks(operands: Iterable[Code]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(check for each in operands for check in each.checks))
+
+
+def _cut_token(value: Any) -> Any:
+    return cut(value / DAY if isinstance(value, timedelta) else value)
 
 
 def _unlike(left: Any, right: Any) -> bool:

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from credent.compiler.formulas.code import Code, ExpressionWriter
+from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.formulas.types import Type
 from credent.compiler.inputs import InputSchema
 from credent.compiler.source import Function, Source
@@ -20,7 +21,6 @@ from credent.model.expressions import (
     spell_formula,
     variables_in,
 )
-from credent.model.rules import ModelRule
 from credent.values.arithmetic import TOO_LARGE, within_limit
 from credent.values.kinds import shown
 
@@ -31,13 +31,6 @@ Named = Mapping[str, Any]
 _DEEPEST = 150
 
 _SHOWN = 60
-
-
-class Unworkable(Exception):
-    """An expression failed. Whoever knows the rule makes the error for users."""
-
-    def in_rule(self, rule: ModelRule) -> CredentError:
-        return CredentError(f"{rule.name} cannot work out {self}", rule.place)
 
 
 class Formula:
@@ -66,7 +59,9 @@ class Formula:
             raise CredentError("the expression is nested too deeply", hint=hint)
         source.given(failure=self._failure)
         source.line(f"try:\n    return {text}\nexcept Exception as error:")
-        source.line(f"    raise failure({', '.join(['error', 'named', *parameters])}) from None")
+        source.line(f"    problem = failure({', '.join(['error', 'named', *parameters])})")
+        # Raised apart from its cause, whose message may hold a private value.
+        source.line("raise problem")
 
     @cached_property
     def function(self) -> Function:
@@ -83,6 +78,8 @@ class Formula:
         return code.unless_missing(f"within_limit({code.text})")
 
     def _failure(self, error: Exception, named: Named, *values: Any) -> Unworkable:
+        if isinstance(error, Unworkable):
+            return error
         if isinstance(error, (ZeroDivisionError, OverflowError)):
             cause = "division by zero" if isinstance(error, ZeroDivisionError) else TOO_LARGE
         else:

@@ -7,7 +7,8 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from credent.compiler import ir
-from credent.compiler.formulas.compiled import Formulas, Unworkable
+from credent.compiler.formulas.compiled import Formulas
+from credent.compiler.formulas.failures import Unusable, Unworkable, usable
 from credent.errors import CredentError
 from credent.model.expressions import spell_formula
 from credent.model.rules import ModelRule
@@ -25,12 +26,10 @@ class Total(NamedTuple):
     function: str
     #: What its results are passed through.
     finish: Callable[[Any], Any] | None = None
-
-
-class Unusable(NamedTuple):
-    """The result for a group whose members cannot be totalled."""
-
-    cause: str
+    #: The inputs and LETs without which every result is missing.
+    needs: tuple[str, ...] = ()
+    #: Its result is the least or greatest value as it was told, so that it joins with that.
+    gives_tokens: bool = False
 
 
 def as_bound(value: Any) -> Any:
@@ -91,7 +90,8 @@ class ComputedValue:
         try:
             return self.now(tables, *values) == value and value is not None
         except Unworkable as failure:
-            fail(failure.in_rule(self._rule))
+            if value is None:
+                fail(failure.in_rule(self._rule))
             return False
 
 
@@ -99,26 +99,49 @@ class TotalledValue:
     """The value of a variable that an aggregate binds, for a group."""
 
     def __init__(self, bind: ir.Bind, total: Total, rule: ModelRule) -> None:
-        self._bind, self._table, self._rule = bind, total.table, rule
+        self._bind, self._table, self._needs, self._rule = bind, total.table, total.needs, rule
 
     def now(self, tables: Any, *group: Any) -> Any:
-        result = tables[self._table].result(group)
-        if type(result) is Unusable:
-            given = ", ".join(f"{v} = {as_text(x)}" for v, x in zip(self._bind.needs, group))
-            text = spell_formula(self._bind.expression) + (f", with {given}" if given else "")
-            raise Unworkable(f"{text}: {result.cause}")
-        return result
+        """A hidden variable may hold a failure, since the expression around it may not need it."""
+        result = (
+            None
+            if self._lacks(tables)
+            else self._described(tables[self._table].result(group), group)
+        )
+        return result if self._bind.variable.anonymous else usable(result)
 
     def candidates(self, tables: Any, *group: Any) -> Iterable[Any]:
         """With the one from before this settling, on which firings may still rest."""
-        return tables[self._table].results(group)  # type: ignore[no-any-return]
+        results = (None,) if self._lacks(tables) else tables[self._table].results(group)
+        if self._bind.variable.anonymous:
+            return [self._described(each, group) for each in results]
+        return [None if type(each) is Unusable else each for each in results]
 
     def holds(self, fail: Fail, tables: Any, value: Any, *group: Any) -> bool:
-        """A hidden variable may be missing, since the expression around it decides what follows."""
-        if tables[self._table].result(group) != value:
-            return False
         try:
-            return self.now(tables, *group) is not None or self._bind.variable.anonymous
+            is_usable = value is not None or self._bind.variable.anonymous
+            return self.now(tables, *group) == value and is_usable
         except Unworkable as failure:
-            fail(failure.in_rule(self._rule))
+            if value is None:
+                fail(failure.in_rule(self._rule))
             return False
+
+    def _described(self, result: Any, group: tuple[Any, ...]) -> Any:
+        """A failure gets the aggregate and the group that it is about."""
+        if type(result) is not Unusable:
+            return result
+        given = ", ".join(f"{v} = {as_text(x)}" for v, x in zip(self._bind.needs, group))
+        text = spell_formula(self._bind.expression) + (f", with {given}" if given else "")
+        return Unusable(f"{text}: {result.cause}", result.error)
+
+    def _lacks(self, tables: Any) -> bool:
+        return bool(self._needs) and any(tables.named[name] is None for name in self._needs)
+
+
+def best_match(fail: Fail, strength: Any) -> float:
+    """For an EXISTS, from its table of totals."""
+    if type(strength) is not Unusable:
+        return strength  # type: ignore[no-any-return]
+    assert strength.error is not None
+    fail(strength.error)
+    return -1.0

@@ -63,6 +63,8 @@ class WorkingMemory:
         self._admissions: dict[int, Admission] = {}
         self._layouts: dict[tuple[Any, ...], FactLayout] = {}
         self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
+        #: How many facts stand behind each statement that inference rules read.
+        self._statements: dict[tuple[int, Any], int] = {}
         self._prune_at = _FEWEST_TO_PRUNE
 
     def layout(self, fact: Any, may_prune: bool = True) -> FactLayout:
@@ -170,7 +172,13 @@ class WorkingMemory:
 
     def _tell(self, fact: Any, cf: float | None) -> None:
         table, key = self._beliefs.program.vocabulary.locate(statement_of(fact))
-        if table != UNMENTIONED:
+        if table == UNMENTIONED:
+            return
+        # Facts that differ only in leaving out a default are one statement.
+        copies = self._statements.pop((table, key), 0) + (-1 if cf is None else 1)
+        if copies:
+            self._statements[table, key] = copies
+        if cf is not None or not copies:
             self._beliefs.tell(table, key, cf)
 
     def _prune(self) -> None:
@@ -192,7 +200,7 @@ class WorkingMemory:
         self.facts.pop(id, None)
         if copies := layout.counts.pop(content, 1) - 1:
             layout.counts[content] = copies
-        elif layout.inferred:
+        if layout.inferred:
             self._tell(fact, None)
         if rows:
             self.matcher.remove(rows)

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 from fractions import Fraction
 from typing import Any
 
-from credent.compiler.formulas.computations import Total, Unusable
+from credent.compiler.formulas.computations import Total
+from credent.compiler.formulas.failures import Unusable
 from credent.model.statements import spell_token
 from credent.runtime.beliefs.relation import Committed, Relation
 from credent.values.arithmetic import LARGEST, TOO_LARGE
@@ -33,7 +34,7 @@ class _Group:
         for rank, kind in enumerate(self.kinds):
             taken = TAKEN_AS[kind](value)
             if taken is not None and (kind != NUMBER or abs(taken) < LARGEST):
-                self.note(rank, taken, times)
+                self.note(rank, taken, value, times)
                 return
         if self.kinds:
             self.unusable, text = self.unusable or Counter(), spell_token(value)
@@ -41,15 +42,15 @@ class _Group:
             if not self.unusable[text]:
                 del self.unusable[text]
 
-    def result(self, function: str) -> Any:
+    def result(self, total: Total) -> Any:
         if self.unusable:
             return Unusable(f"{min(self.unusable)} is not a {' or a '.join(self.kinds)}")
-        return self.figure(function)
+        return self.figure(total)
 
-    def note(self, rank: int, value: Any, times: int) -> None:
+    def note(self, rank: int, value: Any, token: Any, times: int) -> None:
         raise NotImplementedError
 
-    def figure(self, function: str) -> Any:
+    def figure(self, total: Total) -> Any:
         return self.size
 
 
@@ -63,11 +64,11 @@ class _Sum(_Group):
         super().__init__()
         self._total: int | Fraction = 0
 
-    def note(self, rank: int, value: Any, times: int) -> None:
+    def note(self, rank: int, value: Any, token: Any, times: int) -> None:
         self._total += times * (Fraction(repr(value)) if isinstance(value, float) else value)
 
-    def figure(self, function: str) -> Any:
-        exact: Any = self._total if function == "sum" else Fraction(self._total, self.size)
+    def figure(self, total: Total) -> Any:
+        exact: Any = self._total if total.function == "sum" else Fraction(self._total, self.size)
         if abs(exact) >= LARGEST:
             return Unusable(TOO_LARGE)
         return int(exact) if exact.denominator == 1 else float(exact)
@@ -81,39 +82,41 @@ class _Truths(_Group):
         super().__init__()
         self._true = 0
 
-    def note(self, rank: int, value: Any, times: int) -> None:
+    def note(self, rank: int, value: Any, token: Any, times: int) -> None:
         self._true += times * value
 
-    def figure(self, function: str) -> Any:
-        return self._true > 0 if function == "any" else self._true == self.size
+    def figure(self, total: Total) -> Any:
+        return self._true > 0 if total.function == "any" else self._true == self.size
 
 
 class _Ordered(_Group):
-    __slots__ = ("_copies", "_values")
+    __slots__ = ("_tokens", "_values")
     kinds = (NUMBER, DATE, TIME)
 
     def __init__(self) -> None:
         from sortedcontainers import SortedList
 
         super().__init__()
-        #: Each distinct value once, and how often it is there.
-        self._values, self._copies = SortedList(), dict[Any, int]()
+        #: Each distinct value once. And for each, how often it is there and how it was told.
+        self._values, self._tokens = SortedList(), dict[Any, tuple[int, Any]]()
 
-    def note(self, rank: int, value: Any, times: int) -> None:
-        # Values that cannot be compared differ in the first place. The last breaks ties of zones.
-        zone = value.utcoffset() if self.kinds[rank] == TIME else None
-        entry = (rank, value) if zone is None else (len(self.kinds), value, zone)
-        copies = self._copies.pop(entry, 0)
+    def note(self, rank: int, value: Any, token: Any, times: int) -> None:
+        # Values that cannot be compared differ in the first place. The last breaks ties.
+        has_zone = self.kinds[rank] == TIME and value.tzinfo is not None
+        is_plain = type(token) in (int, float)
+        entry = rank + has_zone, value, "" if is_plain else repr(token)
+        copies, _ = self._tokens.pop(entry, (0, None))
         if copies + times:
-            self._copies[entry] = copies + times
+            self._tokens[entry] = copies + times, token
         if not (copies and copies + times):
             (self._values.add if times > 0 else self._values.remove)(entry)
 
-    def figure(self, function: str) -> Any:
+    def figure(self, total: Total) -> Any:
         least, most = self._values[0], self._values[-1]
         if least[0] != most[0]:
             return Unusable(f"{least[1]} and {most[1]} cannot be compared")
-        return (least if function == "min" else most)[1]
+        entry = least if total.function == "min" else most
+        return self._tokens[entry][1] if total.gives_tokens else entry[1]
 
 
 _KEEPERS = {"count": _Group, "sum": _Sum, "mean": _Sum, "any": _Truths, "all": _Truths}
@@ -125,7 +128,7 @@ class GroupTotals(Relation):
     `withdrawn` has the results from before this settling.
     """
 
-    __slots__ = ("_empty", "_groups", "_results", "_total", "_touched")
+    __slots__ = ("_empty", "_failures", "_groups", "_results", "_total", "_touched")
 
     def __init__(self, total: Total) -> None:
         super().__init__()
@@ -133,7 +136,8 @@ class GroupTotals(Relation):
         self._empty = self._finished(_EMPTY.get(total.function))
         self._groups: dict[tuple[Any, ...], _Group] = {}
         self._results: dict[tuple[Any, ...], Any] = {}
-        self._touched: dict[tuple[Any, ...], _Group] = {}
+        self._touched: dict[tuple[Any, ...], None] = {}
+        self._failures: dict[tuple[Any, ...], Unusable] = {}
 
     def result(self, group: tuple[Any, ...]) -> Any:
         return self._results.get(group, self._empty)
@@ -148,15 +152,24 @@ class GroupTotals(Relation):
     def withdraw(self, keys: Iterable[Any], contributions: Iterable[float]) -> None:
         self._change(keys, contributions, -1)
 
+    def note_failures(self, failures: Iterable[tuple[Any, Exception]]) -> None:
+        """All the members whose condition or value cannot be worked out now."""
+        earlier, self._failures = self._failures, {}
+        for member, error in sorted(failures, key=lambda pair: str(pair[1]), reverse=True):
+            self._failures[member[:-2]] = Unusable(str(error), error)
+        self._touched.update(dict.fromkeys((*earlier, *self._failures)))
+
     def commit(self, convention: Convention) -> Committed:
         touched, self._touched, moved = self._touched, {}, list[Any]()
-        for key, group in touched.items():
-            old = self._results.pop(key, self._empty)
-            if group.size:
-                new = self._results[key] = self._finished(group.result(self._total.function))
-            else:
-                new = self._empty
-                del self._groups[key]
+        for key in touched:
+            old, new = self._results.pop(key, self._empty), self._empty
+            if (group := self._groups.pop(key, None)) and group.size:
+                self._groups[key], new = group, self._finished(group.result(self._total))
+            # A certain match settles an EXISTS, whatever the others would do.
+            if key in self._failures and (self._total.function, new) != ("best", 1.0):
+                new = self._failures[key]
+            if new is not self._empty:
+                self._results[key] = new
             if new != old:
                 self.withdrawn[key] = old
                 moved += [(*key, old), (*key, new)] if key else [old, new]
@@ -173,7 +186,7 @@ class GroupTotals(Relation):
                 if (group := groups.get(key := member[:-2])) is None:
                     group = groups[key] = _KEEPERS.get(function, _Ordered)()
                 group.change(value, times)
-                self._touched[key] = group
+                self._touched[key] = None
 
     def _finished(self, result: Any) -> Any:
         finish = self._total.finish

@@ -59,6 +59,8 @@ class Network:
         self.journal: Journal | None = None
         #: Errors that last while their cause does: by rule, view or stage, then by binding or key.
         self.faults: dict[Any, dict[Any, Exception]] = {}
+        #: Those of hidden rules. They count only if a rule reads what they spoil.
+        self._deferred: dict[Any, dict[Any, Exception]] = {}
         #: The tables that may hold a contradiction.
         self.contested: dict[int, None] = {}
         #: While there is a journal: the statements whose contradiction has begun or ended.
@@ -122,7 +124,7 @@ class Network:
         self._started.update(work)
         targets: dict[int, None] = {}
         for rule, (bindings, contributions, keys), old in outcomes:
-            if bindings or old:
+            if bindings or old or rule.defers_faults:
                 self._revise(rule, (bindings, contributions, keys), old)
                 targets[rule.target] = None
         for target in targets:
@@ -278,10 +280,13 @@ class Network:
             bindings = chain(rule.bindings(None, (), tables))
         else:
             return rule, _NONE, {}
-        fired, faults = self.fired[rule], self.faults.pop(rule, {})
-        if rule.names and None in changes:
-            # A variable that was computed from an earlier value is found only among the firings.
-            bindings = chain([*fired, *faults], bindings)
+        standing = self._deferred if rule.defers_faults else self.faults
+        fired, faults = self.fired[rule], standing.pop(rule, {})
+        had_faults = bool(faults)
+        if rule.has_binds:
+            # No search finds a binding whose computed value rests on an earlier input or total.
+            earlier = [*fired] if rule.names and None in changes else []
+            bindings = chain([*faults], earlier, bindings)
         given = tables, self.least(rule), fired, faults
         found, lost = rule.evaluate(islice(bindings, _CHUNK), *given)
         for first in bindings:
@@ -290,7 +295,9 @@ class Network:
             lost += more_lost
             _check_size(rule, len(found))
         if faults:
-            self.faults[rule] = faults
+            standing[rule] = faults
+        if rule.defers_faults and (faults or had_faults):
+            self._pass_on_faults(rule, faults)
         old = {binding: fired[binding] for binding in lost}
         for binding in [*filter(fired.__contains__, found)] if fired else ():
             if fired[binding] != found[binding]:
@@ -300,6 +307,12 @@ class Network:
             if self.recurring is not None:
                 self.suspects += [(rule.target, key) for key in rule.conclusions((binding,))]
         return rule, (found, found.values(), rule.conclusions(found)), old
+
+    def _pass_on_faults(self, rule: Derivation, faults: dict[Any, Exception]) -> None:
+        if isinstance(totals := self.tables[rule.target], GroupTotals):
+            totals.note_failures(zip(rule.conclusions(faults), faults.values()))
+        else:
+            self.tables.failures[rule.target] = min(faults.values(), key=str, default=None)
 
     def _revise(self, rule: Derivation, found: Found, old: dict[Any, float]) -> None:
         relation, (bindings, contributions, keys) = self.tables[rule.target], found

@@ -186,6 +186,8 @@ class Relations(dict[int, Relation]):
         self.plans: dict[Any, Any] = {}
         #: The value of each input and LET.
         self.named: dict[str, Any] = {}
+        #: By its table, what the hidden rule of a LET has failed with.
+        self.failures: dict[int, Exception | None] = {}
         #: Each `one of` of which a sentence is told, so that its value does not say all.
         self.told_choices: set[str] = set()
 
