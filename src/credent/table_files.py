@@ -44,7 +44,7 @@ class TableFiles:
         unread = [*self._hidden(parts.keys() - {path for path, _ in self._others})]
         if self._others:
             # Tables of knowledge refer to each other, so all are read at the place of the first.
-            knowledge = self._read_knowledge({**settings, **options})
+            knowledge = self._read_knowledge(settings, options)
             parts.setdefault(self._others[0][0], []).append(knowledge)
         first = next(iter(parts.values()))
         first[0] = evolve(first[0], unread=(*first[0].unread, *unread))
@@ -59,11 +59,13 @@ class TableFiles:
         kept = (tuple(each for each in part.inputs if each.name not in idle) for part in parts)
         return [evolve(part, inputs=inputs) for part, inputs in zip(parts, kept)]
 
-    def _read_knowledge(self, how: Mapping[str, Any]) -> Ruleset:
+    def _read_knowledge(self, settings: Mapping[str, Any], options: Mapping[str, Any]) -> Ruleset:
         paths, grids = dict.fromkeys(path for path, _ in self._others), [g for _, g in self._others]
         slip = next(filter(None, map(misheaded, grids)), None)
-        if slip and self._decisions:
+        # An option for tables of knowledge says that they are meant as such.
+        if slip and (self._decisions or not options):
             raise slip
+        how = {**settings, **options}
         try:
             return read_knowledge(*paths, grids=grids, encoding=self._encoding, **how)
         except CredentError as error:

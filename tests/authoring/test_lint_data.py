@@ -184,9 +184,34 @@ def test_a_large_table_gets_one_finding_for_a_row_and_one_for_a_gap(tmp_path):
     assert re.fullmatch(r'no .* p or q or r .* age = 25, amount = \d, risk = "low"', gap.message)
 
 
-def test_a_search_that_is_too_hard_reports_nothing(monkeypatch):
+def test_a_search_that_is_too_hard_says_that_it_stopped(monkeypatch):
     monkeypatch.setattr(covering, "MAX_STEPS", 2)
-    assert found(*rows("a < 5", "a > 5", "a != 5 AND ok", last="")) == []
+    assert found(*rows("a < 5", "a > 5", "a != 5 AND ok", last="")) == [("unfinished", "R1")]
+
+
+@pytest.mark.parametrize(
+    ("premise", "meant"),
+    [
+        ("vipp", "vip"),
+        ("perl is fire", "peril"),
+        ("claim.amont is large", "claim.amount"),
+        ('"a" in tag', "tags"),
+        ("NOT rout is open", "route"),
+        ("[perl is fire]", None),
+        ("claimant is late", None),
+        ("stags are near", None),
+        ("it is in perl", None),
+        ("vips are here", None),
+    ],
+)
+def test_a_sentence_with_a_misspelt_name_is_found(premise, meant):
+    findings = check(
+        "INPUT vip: yes/no\nINPUT peril: one of fire, theft\nINPUT claim.amount: number",
+        "INPUT tags: list of text\nINPUT claimant.age: number\nLET route = 1",
+        f"IF vip THEN vips are here\nIF {premise} THEN it is odd",
+    )
+    hints = [each.hint.split('"')[1] for each in findings if each.kind == "plain-sentence"]
+    assert hints == [meant] * bool(meant)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`credent score` on rules about data, and on JSON Lines."""
 
 import json
+import sys
 from datetime import date, datetime
 from pathlib import Path
 
@@ -217,3 +218,16 @@ def test_a_bad_line_of_json_is_refused_with_its_number(line, cause, monkeypatch)
     monkeypatch.setattr(delimited, "MAX_LINE", 20_000)
     message = refusal(echo("number"), f'{{"x": 1}}\n\n{line}\n', cases="in.jsonl")
     assert message.startswith("in.jsonl:3: ") and cause in message
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="its calamine reads an error as empty")
+@pytest.mark.parametrize("kind", ["text", "list of text", "number {default 0}"])
+@pytest.mark.parametrize("error", ["#REF!", "#N/A"])
+def test_an_error_in_a_workbook_is_no_input(kind, error):
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["x", 1])
+        sheet.write_formula(2, 0, "=B9", None, error)
+        sheet.write_column(0, 1, ["id", "a", "b"])
+    message = refusal(echo(kind), None, cases="in.xlsx")
+    assert ":3:" in message and f"x is {error}, a spreadsheet's error" in message

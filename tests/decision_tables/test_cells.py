@@ -63,6 +63,7 @@ def fitting(ruleset, values):
         ("[min(1, 5)..max(0,2)]", [1, 2]),
         ("0, 3", [0, 3]),
         ("<0,>2", [-1, 3]),
+        ("< 1, > 1", [-1, 0, 2, 3]),
         ("[-1..0), 1, (2..3]", [-1, 1, 3]),
         ("not(0)", [-1, 1, 2, 3]),
         ("NOT (0, 1)", [-1, 2, 3]),
@@ -108,6 +109,10 @@ def test_an_if_cell_fits_these_texts(load, cell, fits):
         (["yes", "FALSE"], "yes/no"),
         (["1", "one"], "text"),
         (["NO", "SE"], "text"),
+        (["yes", "no", "none"], "text"),
+        (["2026-01", "2026-02"], "text"),
+        (["A1", "B2", "10-12"], "text"),
+        (["not known", "cash or card", "n/a", "a", "in progress"], "text"),
         (["007", "123"], "text"),
         (['"1"', '"2"'], "text"),
         (["[2026-01-01..2026-02-01)"], "date"),
@@ -243,6 +248,9 @@ def test_a_file_may_have_decimal_commas(load, separator):
         (",", "01/03/2026", "1", "is no ISO date"),
         (",", "2026-02-30", "1", "is no ISO date"),
         (",", "1-Mar-26", "1", "is no ISO date"),
+        (",", ">= 18, < 65", "1", "fits every value"),
+        (",", "not(<= 65, > 18)", "1", "fits every value"),
+        (",", "!= 1, != 2", "1", "fits every value"),
         (",", "*", "1", "- for any value"),
         (",", "[5..1]", "1", "nothing is in this range"),
         (",", ">", "1", "a value must follow >"),
@@ -279,3 +287,55 @@ def test_a_cell_that_its_input_cannot_equal_is_refused(load, kind, cell, message
 def test_a_whole_condition_cannot_bring_its_own_outcome(load):
     with pytest.raises(CredentError, match=r"t\.csv:2: column A"):
         load(["IF", "LET y"], ["it rains THEN it is wet; it pours", "1"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "can_declare"),
+    [
+        (["0-17", "18-64", "65+"], True),
+        (["65+", "5"], True),
+        (["under 18", "18 to 64", "unknown"], True),
+        (["noo", "yes"], True),
+        (["yse", "no"], True),
+        (["not high", "high"], True),
+        (["Low or medium", "low"], True),
+        (["low/medium", "low", "medium"], True),
+        (["in (low, medium)"], False),
+        (["not in (low, medium)"], False),
+        (["any", "low"], False),
+        (["Otherwise", "1"], False),
+        (["else", "yes"], False),
+    ],
+)
+def test_text_that_was_meant_as_a_test_is_refused_with_a_way_out(load, cells, can_declare):
+    def table(form):
+        return ["IF x", "LET y"], *([form.format(cell), at] for at, cell in enumerate(cells))
+
+    with pytest.raises(CredentError, match=r"(?s)t.csv:2: column A.*quotes") as caught:
+        load(*table("{}"))
+    assert output(load(*table('"{}"')), x=cells[0]) == 0
+    assert ("INPUT x: text" in str(caught.value)) == can_declare
+    if can_declare:
+        assert output(load(*table("{}"), rules="INPUT x: text"), x=cells[0]) == 0
+
+
+@pytest.mark.parametrize("rules", ["INPUT x: one of any, all", 'LET x = "not any"'])
+def test_a_choice_or_the_text_of_a_let_may_look_like_a_test(load, rules):
+    cells = ["any"] if "INPUT" in rules else ["not any", '"any"']
+    ruleset = load(["IF x", "LET y"], *([cell, 1] for cell in cells), rules=rules)
+    assert output(ruleset, **{each.name: "any" for each in ruleset.inputs}) == 1
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["amout*0.02", "amout/2", "amount * 0.02)", "round(amount * 2", "amount +", "2*Amout"],
+)
+def test_arithmetic_with_a_slip_is_text_only_in_quotes(load, cell):
+    with pytest.raises(CredentError, match=r"(?s)t.csv:2: column B.*quotes"):
+        load(["IF amount", "LET y"], ["> 0", cell])
+    assert output(load(["IF amount", "LET y"], ["> 0", f'"{cell}"']), amount=1) == cell
+
+
+@pytest.mark.parametrize("cell", ["Zone-2", "zone 1+", "zone 1-2", "Zones/day", "a) zone 2", "4*"])
+def test_a_label_that_holds_a_name_is_text(load, cell):
+    assert output(load(["IF zone", "LET y"], ["> 0", cell]), zone=1) == cell

@@ -55,6 +55,7 @@ def test_a_row_has_its_name_reason_and_place(tmp_path):
         "Fees of 2026 /  / IF age,LET fee /  / < 18,0 / , / -,5",
         "Fees,approved by Ann / IF age,LET fee / < 18,0 / -,5",
         "if age;let fee / < 18;0 / if age;let fee / ;5",
+        "IF age,LET fee,, / < 18,0 / -,5 / Source: the tariff",
         ",IF age,LET fee / 0,< 18,0 / 1,-,5",
         "IF age,LET fee,note / ,,children / < 18,0, / ,5, / Source: the tariff,,",
     ],
@@ -69,6 +70,11 @@ def test_titles_empty_rows_and_remarks_change_nothing(tmp_path, table):
     ("table", "message"),
     [
         ("IF age,LET fee,priority / 1,2,3", r'1: column C \("priority"\): a decision table has no'),
+        ("IF age,LET rate,Comment / < 18,0.1,child", r'1: column C \("Comment"\): a decision'),
+        ("if age,let rate,Comment / < 18,0.1,child", "1: column C"),
+        ("age,LET rate,Comment / < 18,0.1,child", "1: column A"),
+        ("IF age,IF risk,LET fee / < 18,5 / -,-,1", "2: this row has 2 of the header's 3 cells"),
+        ("Fees,of,2026 / IF age,IF risk,LET fee / -,-,1 / < 18", "4: this row has 1 of"),
         ("IF age,LET monthly fee / 1,2", "1: column B .* LET needs one name"),
         ("IF it is late,LET fee / yes,2", "1: column A .* is a sentence"),
         ("IF age,LET fee,LET fee / 1,2,3", "1: column C .* has this heading too"),
@@ -86,6 +92,12 @@ def test_a_table_that_is_laid_out_wrongly_is_refused(tmp_path, table, message):
 
 def test_a_table_of_knowledge_may_have_if_and_let_in_its_cells(tmp_path):
     assert brief(load(tmp_path, advice="if,then / it rains,let go")) == ["it rains -> let go 1"]
+
+
+def test_an_option_for_tables_of_knowledge_says_that_a_table_is_one(tmp_path):
+    save(tmp_path, advice="IF sign,LET loose,cf / it rains,wet,0.5")
+    rules = credent.load(tmp_path / "advice.csv", if_column="IF sign", then_column="LET loose")
+    assert brief(rules) == ["it rains -> wet 0.5"]
 
 
 def test_files_count_in_the_order_given(tmp_path):

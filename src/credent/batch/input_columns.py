@@ -15,8 +15,9 @@ from credent.batch.input_names import InputNames, slip_for
 from credent.batch.scores import ScoreOptions
 from credent.compiler.inputs import InputSchema, prefixes
 from credent.errors import CredentError, InvalidInput
-from credent.model.inputs import Input
+from credent.model.inputs import Input, Misfit
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
+from credent.tabular.cells import is_formula_error
 from credent.values.cells import is_blank
 from credent.values.dates import as_date
 from credent.values.kinds import NUMBER, TIME
@@ -112,6 +113,8 @@ class InputColumns:
         cells = batch.cells(heading)
         if heading in self.labels:
             return [None if _is_label(cell) else cell for cell in cells]
+        if wanted and self._origin.is_sheet:
+            cells = [_unless_error(cell, wanted) for cell in cells]
         if wanted is None or wanted.is_list:
             return cells
         if wanted.kind == TIME and self._origin.is_sheet:
@@ -136,6 +139,13 @@ class InputColumns:
             error = private if wanted.private else unclear_mark(unclear)
             raise self._origin.error(next(rows, None), heading, error)
         return [notation.plain(cell.strip()) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _unless_error(cell: Any, wanted: Input) -> Any:
+    if isinstance(cell, str) and is_formula_error(cell) and cell not in wanted.choices:
+        hint = "mend the formula. If this is meant as text, save the sheet as CSV"
+        return Misfit(f"is {cell}, a spreadsheet's error", hint=hint)
+    return cell
 
 
 def _is_label(cell: Any) -> bool:

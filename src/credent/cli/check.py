@@ -27,7 +27,8 @@ def command(inputs: options.Inputs, as_json: bool, **settings: Any) -> None:
     It prints nothing if there are none, and otherwise exits with 1. The kinds of finding are
     near-miss, never-fires, below-threshold, duplicate, same-premise, subsumed, contradiction,
     never-wins, no-rule-fits, no-such-value, plain-sentence, unused-input and stray-fact. The parts
-    of a table that were not read are listed too, as unread, and are no fault.
+    of a table that were not read are listed too, as unread, and a search that stopped at its limit
+    as unfinished. These are no faults.
 
     \b
     Example:
@@ -43,4 +44,5 @@ def command(inputs: options.Inputs, as_json: bool, **settings: Any) -> None:
         print_json({"findings": [finding.as_data() for finding in findings]})
     else:
         print_lines(safe(line) for finding in findings for line in finding.lines())
-    exit_if(any(finding.kind is not LintKind.UNREAD for finding in findings), Exit.CHECK_FAILED)
+    notices = LintKind.UNREAD, LintKind.UNFINISHED
+    exit_if(any(finding.kind not in notices for finding in findings), Exit.CHECK_FAILED)

@@ -22,9 +22,10 @@ ANYTHING = frozenset({"", "-", "–", "—", "−"})
 
 _QUOTED = re.compile(rf"(?<!\w)(?:{QUOTED})")
 _NOT = re.compile(r"not\s*\(", re.IGNORECASE)
+_IN = re.compile(r"(?:not\s+)?in\s*[(\[{]", re.IGNORECASE)
 _SIGN = re.compile(r"[<>=!]=|<>|[<>=≠≤≥]")
 _RANGE = re.compile(r"(?P<opens>[\[\](])(?P<low>.*?)(?<!\.)\.\.(?!\.)(?P<high>.*)(?P<ends>[\[\])])")
-_NO_VALUE = re.compile(r"[\[\](]|\*$|.*(?:\d\s*(?:\.\.|…)|[<>=≠≤≥])")
+_NO_VALUE = re.compile(r"[\[\]({]|\*$|.*(?:\d\s*(?:\.\.|…)|[<>=≠≤≥])")
 #: Digits with the marks between them. Two points are those of a range.
 _NUMERAL = r"(?<!\w)(?<!\w\.)\d+(?:[.,]\d+)*"
 _MARKS = re.compile(rf"(?P<numeral>{_NUMERAL})(?P<percent> ?%)?|(?P<call>(?<=\w) ?\()|[(),]")
@@ -86,6 +87,9 @@ def _tests(item: str) -> Iterator[CellTest]:
     if item in ANYTHING or _NOT.match(bare):
         hint = "not(...) and - stand for a whole cell, and a list reads: low, medium"
         raise CredentError(f'"{item}" cannot be an item of a list', hint=hint)
+    if _IN.match(bare):
+        hint = "write a list as in low, medium or not(low, medium), and text in quotes"
+        raise CredentError('a cell takes no "in" before a list', hint=hint)
     if (ends := _RANGE.fullmatch(bare)) and (ends["low"] + ends["high"]).strip():
         signs = (">=" if ends["opens"] == "[" else ">", "<=" if ends["ends"] == "]" else "<")
         operands = (item[slice(*ends.span(end))].strip() for end in ("low", "high"))

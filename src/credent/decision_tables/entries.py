@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
@@ -19,13 +20,17 @@ from credent.language.reader import parse_text
 from credent.language.strict import check_expression
 from credent.model.conditions import And, Condition, Not, Or
 from credent.model.expressions import Apply, Comparison, Constant, Expression
-from credent.model.inputs import ONE_OF, Input, Misfit
+from credent.model.inputs import NAME, ONE_OF, Input, Misfit
 from credent.model.rules import Halt
 from credent.model.statements import tidy
 from credent.values.kinds import NUMBER, TEXT, TIME
+from credent.values.near_misses import typo_of
 from credent.values.operations import FUNCTIONS
 
 _SPACED_OPERATOR = re.compile(r"\s(?:[-+*/^−–×÷<>=≠≤≥]|[<>=!]=|<>)\s")
+#: Labels such as `Zone-2`, `age 18+` and `Fee/day` have none of these.
+_ARITHMETIC = re.compile(r"[*^×÷]|[^\W\d](?: ?[+/] ?[\d(]| [-+/](?: |$))")
+_WORD = re.compile(rf"(?<!\w){NAME}")
 _VARIABLE = re.compile(r"\?\w")
 _NOWHERE = Place("")
 
@@ -57,6 +62,7 @@ class EntryReader:
         ]
         for option in options:
             _check_range(option)
+        _check_list([option[0] for option in options if not option[1:]])
         first = [option[0] for option in options]
         if first[1:] and all(each.operator == "==" for each in first):
             among = Apply("in", (subject, *(each.right for each in first)))
@@ -80,9 +86,24 @@ class EntryReader:
             return Constant(None)
         value = self._numerals.value(text)
         # In a spreadsheet, people start a formula with an equals sign.
-        if value == text and self._is_formula(formula := text.removeprefix("=")):
+        formula = text.removeprefix("=")
+        if value != text or not (self._is_formula(formula) or self._is_slip(formula)):
+            return Constant(value)
+        try:
             return self.expression(formula)
-        return Constant(value)
+        except CredentError as error:
+            hint = error.hint or ""
+            if "quotes" not in hint:
+                hint = f"{hint}\n  if the cell is text, put it in quotes".strip()
+            raise CredentError(error.cause, hint=hint) from None
+
+    def _is_slip(self, text: str) -> bool:
+        """Arithmetic on names but for a typo, as in `amout*2` and `amount * 2)`."""
+        if not _ARITHMETIC.search(text) and text.count("(") == text.count(")"):
+            return False
+        words = [word for word in _WORD.findall(text) if word.lower() not in FUNCTIONS]
+        known = [typo_of(word, self._declared.names.values()) for word in words]
+        return any(known) and (all(known) or " " not in text)
 
     def _is_formula(self, text: str) -> bool:
         try:
@@ -161,3 +182,14 @@ def _check_range(tests: list[Comparison]) -> None:
         raise CredentError("the ends of this range cannot be compared") from None
     if is_backwards:
         raise CredentError("nothing is in this range", hint="put its lower end first")
+
+
+def _check_list(tests: list[Comparison]) -> None:
+    """`>= 18, < 65` and `!= 1, != 2` were meant to hold together."""
+    ends = [(each.operator[0], each.right.value) for each in tests if type(each.right) is Constant]
+    lows, highs, others = ({end for sign, end in ends if sign == each} for each in "><!")
+    with suppress(TypeError):
+        if len(others) > 1 or (lows and highs and min(lows) < max(highs)):
+            cause = "a comma means or, so this list fits every value"
+            hint = "write a range as in [18..65), not(1, 2) for neither, or - for any value"
+            raise CredentError(cause, hint=hint)

@@ -12,7 +12,7 @@ from credent.errors import CredentError, Place
 from credent.language.declarations import check_name
 from credent.model.inputs import NAME
 from credent.model.statements import tidy
-from credent.tabular.cells import is_footer
+from credent.tabular.cells import is_footer, is_formula_error
 from credent.tabular.grid import Grid, Row
 from credent.values.cells import usual_width
 
@@ -22,7 +22,6 @@ _HEADING = re.compile(
     rf"(?P<role>{IF}|{LET})\b ?(?P<subject>.*)|(?P<other>{RULE}|{REASON}|{NOTE})s?", re.IGNORECASE
 )
 _LET_NAME = re.compile(rf"(?i:{LET})\s+{NAME}")
-_FORMULA_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0]+!)|Err:\d{3}")
 #: How many rows under the grid's own header may be the real one, under a title as wide as it.
 _TITLE_ROWS = 5
 
@@ -48,7 +47,7 @@ class DecisionTable:
         first: dict[str, Row] = {}
         for row in self.grid.rows:
             first.setdefault(row.cells[column.at], row)
-        for text in filter(_FORMULA_ERROR.fullmatch, first):
+        for text in filter(is_formula_error, first):
             hint = "mend the formula, or put this in quotes if it is text"
             raise self.grid.error(first[text], column.at, f"{text} is a spreadsheet's error", hint)
         return first
@@ -67,12 +66,17 @@ def as_decision_table(grid: Grid) -> DecisionTable | None:
         raise grid.fault
     rows = [row for row in (*grid.titles, grid.header, *grid.rows) if row.number > header.number]
     width = max(len(row.cells) for row in (header, *rows))
+    counts = {row.number: len(row.cells) for row in rows} | grid.short_rows
     grid = evolve(grid, header=header.fitted(width), rows=[row.fitted(width) for row in rows])
     columns = tuple(_columns(grid))
     read = [column.at for column in columns if column.role in (IF, LET)]
     rows = [row for row in grid.rows if any(row.cells[at] for at in read) and _is_rule(row, grid)]
     if not rows:
         raise CredentError("there is no rule under this header", grid.place(header))
+    for row in (row for row in rows if counts[row.number] < header.extent):
+        cause = f"this row has {counts[row.number]} of the header's {header.extent} cells"
+        hint = f"write - for any value, and keep the {grid.separator!r} before an empty last cell"
+        raise CredentError(cause, grid.place(row), hint)
     _check_unheaded(grid := evolve(grid, rows=rows), columns)
     return DecisionTable(grid, columns)
 
@@ -81,7 +85,7 @@ def misheaded(grid: Grid) -> CredentError | None:
     """The error for a grid that was meant as a decision table, and is none."""
     for row in (*grid.titles, grid.header):
         found = {at: _read_heading(at, text) for at, text in enumerate(row.cells) if text}
-        roles = {column.role for column in found.values() if column}
+        roles = {c.role for c in found.values() if c and (c.subject or c.role == IF)}
         has_output = any(map(_LET_NAME.fullmatch, row.cells)) and _has_capital_let(row)
         if has_output or roles >= {IF, LET}:
             headed = evolve(grid, header=row)

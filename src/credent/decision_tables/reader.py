@@ -10,6 +10,7 @@ from credent.decision_tables.cells import ANYTHING, Numerals
 from credent.decision_tables.column_types import TestedColumn, inferred_input
 from credent.decision_tables.entries import EntryReader, Requirement, all_of
 from credent.decision_tables.layout import IF, LET, REASON, RULE, DecisionTable, TableColumn
+from credent.decision_tables.stray_text import check_text
 from credent.errors import CredentError
 from credent.language.declarations import Declared
 from credent.language.reader import unused_name
@@ -49,6 +50,8 @@ class DecisionTables:
             for subject, columns in by_subject.items()
         }
         self._inputs = {n: t for n, t in self._types.items() if n in named and n not in declared}
+        for subject in (each for each, tested in self._types.items() if tested.type == TEXT):
+            check_text(subject, by_subject[subject], subject in self._inputs)
         #: The inputs that only a column of dashes declares. They are taken for numbers.
         self.untested = {n for n in self._inputs if not any(c.cells for c in by_subject[n])}
         #: The names of the tables and of the files beside them.

@@ -23,6 +23,7 @@ _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
 _TOTAL = re.compile(r"(?:(?:grand |sub)?total|jumlah):?", re.IGNORECASE)
 _SUMMARY = re.compile(rf"{_TOTAL.pattern}|(?:sum|average|rata-rata):?", re.IGNORECASE)
 _UNIT = re.compile(r"%|°[CF]?|℃|\(.+\)|\[.+\]")
+_FORMULA_ERROR = re.compile(r"#(?:N/A|NAME\?|GETTING_DATA|[A-Z/0]+!)|Err:\d{3}")
 _REMARK = re.compile(
     r"#|\*|(?:source|sumber|notes?|catatan|keterangan|ket|nb)\s*:|(?:generated|exported) ",
     re.IGNORECASE,
@@ -51,6 +52,10 @@ def is_rule_code(text: str) -> bool:
 
 def is_number(text: str) -> bool:
     return read_number(text) is not None
+
+
+def is_formula_error(text: str) -> bool:
+    return _FORMULA_ERROR.fullmatch(text) is not None
 
 
 def is_mark(text: str) -> bool:

@@ -51,6 +51,10 @@ class CsvStart:
     def rows(self, *, keep_empty: bool = False) -> Iterator[Row]:
         """The rows under the header, in bounded memory. `keep_empty` keeps those like `,,,`."""
         width = len(self.grid.headings)
+        return (row.fitted(width) for row in self.rows_as_written(keep_empty))
+
+    def rows_as_written(self, keep_empty: bool = False) -> Iterator[Row]:
+        width = len(self.grid.headings)
         usual = None
         with opened_text(self.path, self.encoding) as file:
             for row, _ in _records(lines_of(file, self.grid.name), self.separator, self.grid.name):
@@ -58,7 +62,7 @@ class CsvStart:
                     usual = usual or len(row.cells)
                     if len(row.cells) > width:
                         self._check_overrun(row, is_usual=len(row.cells) == usual)
-                    yield row.fitted(width)
+                    yield row
 
     def _check_overrun(self, row: Row, is_usual: bool) -> None:
         """A row may end in empty cells, unless a decimal comma was taken for a separator."""
@@ -97,10 +101,13 @@ def read_csv(path: FilePath, encoding: str | None) -> Grid:
     read_text(path, encoding)  # Refuses too large a file, and finds the line of a bad byte.
     start = read_csv_start(path, encoding)
     rows: list[Row] = []
-    for row in start.rows():
-        rows.append(row)
-        check_cell_count(len(rows) * len(row.cells), start.grid.name)
-    return evolve(start.grid, rows=rows)
+    width, short_rows = len(start.grid.headings), {}
+    for row in start.rows_as_written():
+        rows.append(row.fitted(width))
+        if len(row.cells) < width:
+            short_rows[row.number] = len(row.cells)
+        check_cell_count(len(rows) * width, start.grid.name)
+    return evolve(start.grid, rows=rows, short_rows=short_rows)
 
 
 def _sample(lines: Iterator[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
 from credent.errors import CredentError, Place
 from credent.values.cells import read_number
@@ -61,6 +61,8 @@ class Grid:
     fault: CredentError | None = None
     #: What stands between the cells of a CSV file.
     separator: str = ""
+    #: For each line of a CSV file that was filled up with empty cells, how many it had.
+    short_rows: dict[int, int] = field(factory=dict, eq=False)
 
     @property
     def headings(self) -> tuple[str, ...]:

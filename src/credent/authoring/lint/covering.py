@@ -29,6 +29,7 @@ class TooHard(Exception):
 class Cover:
     def __init__(self, regions: Sequence[Region]) -> None:
         self._regions, self._steps_in_all = regions, MAX_STEPS_IN_ALL
+        self.gave_up = False
         #: For each axis, the regions that limit it.
         self._limiting: dict[Axis, int] = {}
         changes: dict[Axis, list[int]] = {}
@@ -93,6 +94,7 @@ class Cover:
             elif (depth, left) not in seen:
                 seen.add((depth, left))
                 pending.append(self._split(axes[depth], region, left))
+        self.gave_up = True
         raise TooHard
 
     def _split(self, axis: Axis, region: Region, left: int) -> Iterator[tuple[int, int]]:

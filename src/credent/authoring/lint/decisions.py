@@ -45,6 +45,8 @@ def decision_findings(
             yield _gap(rows[-1], names, *case)
         for row, winners in table.shadowed():
             lost.setdefault(row, ([], winners))[0].extend(names)
+        if table.cover.gave_up:
+            yield _unfinished(rows[0], names)
     for row, (names, winners) in lost.items():
         yield _never_wins(row, names if len(names) < len(given[row]) else [], winners)
 
@@ -54,7 +56,7 @@ class _Rows:
         self._rows, self._extents = rows, space.extents
         exact = [row for row in rows if space.extents[row].is_exact]
         self._owners = [row for row in exact for _ in space.extents[row].regions]
-        self._cover = Cover([region for row in exact for region in space.extents[row].regions])
+        self.cover = Cover([region for row in exact for region in space.extents[row].regions])
 
     def shadowed(self) -> Iterator[tuple[Clause, list[Clause]]]:
         """Each row that can never win, with earlier ones that leave it no case."""
@@ -62,10 +64,10 @@ class _Rows:
         for row in self._rows:
             extent, among, winners = self._extents[row], (1 << earlier) - 1, 0
             for region in extent.regions:
-                if (single := self._cover.only_one(region, among)) is not None:
+                if (single := self.cover.only_one(region, among)) is not None:
                     winners |= 1 << single
                 # A row for any case is rightly kept below rows that happen to cover them all.
-                elif region and (several := self._cover.covering(region, among)):
+                elif region and (several := self.cover.covering(region, among)):
                     winners |= several
                 else:
                     winners = 0
@@ -77,7 +79,7 @@ class _Rows:
     def gaps(self) -> list[Spot]:
         found: list[Spot] = []
         with suppress(TooHard):
-            found += islice(self._cover.gaps({}, (1 << len(self._owners)) - 1, []), MAX_TRIES)
+            found += islice(self.cover.gaps({}, (1 << len(self._owners)) - 1, []), MAX_TRIES)
         return sorted(found, key=lambda spot: 0 in spot.values())
 
 
@@ -123,6 +125,12 @@ def _gap(last: Clause, names: list[str], case: dict[str, Any], reads_facts: bool
     message = f"no rule gives {' or '.join(names)} a value when {', '.join(parts)}"
     hint = f'add a rule for it, a last row of "-", or a default such as: LET {names[0]} = null'
     return finding(LintKind.NO_RULE_FITS, message, hint, last.rule)
+
+
+def _unfinished(first: Clause, names: list[str]) -> LintFinding:
+    message = f"the rules for {' and '.join(names)} overlap in too many ways to search them all"
+    hint = "a gap, or a rule that never wins, may have been missed: split the table to find out"
+    return finding(LintKind.UNFINISHED, message, hint, first.rule)
 
 
 def _never_wins(row: Clause, names: list[str], winners: list[Clause]) -> LintFinding:

@@ -24,6 +24,7 @@ class LintKind(str, Enum):
     UNUSED_INPUT = "unused-input"
     STRAY_FACT = "stray-fact"
     UNREAD = "unread"
+    UNFINISHED = "unfinished"
 
     def __str__(self) -> str:
         return self.value

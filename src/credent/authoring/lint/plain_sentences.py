@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from credent.authoring.lint.findings import LintFinding, LintKind, finding
 from credent.authoring.lint.names import DeclaredNames, sentences_read
+from credent.compiler.inputs import prefixes
 from credent.compiler.program import Program
 from credent.files import is_table_name
 from credent.model.expressions import Name, spell_constant
@@ -15,6 +16,7 @@ from credent.model.patterns import Pattern
 from credent.model.rules import Inference, ModelRule
 from credent.model.statements import fold
 from credent.values.kinds import NUMBER, TAKEN_AS, TEXT
+from credent.values.near_misses import NearMisses
 
 _COMPARES = re.compile(
     rf"(?P<name>{NAME}(?: {NAME}){{,2}}) ?(?P<sign>[<>]=?|[=!]=|<>|[=≠≤≥]) ?(?P<value>\S+)"
@@ -27,6 +29,7 @@ def plain_sentences(program: Program, names: DeclaredNames) -> Iterator[LintFind
     """Each is reported once. One that is in square brackets, concluded or told is meant."""
     ruleset = program.ruleset
     declared = {fold(name): name for name in (*program.inputs.top, *program.decisions)}
+    typos = _Typos(program, declared.values())
     seen = {_squeezed(each[1:-1]) for each in _BRACKETED.findall(ruleset.text)}
     for rule in ruleset.rules:
         if rule.place and is_table_name(rule.place.file) and isinstance(rule, Inference):
@@ -35,6 +38,7 @@ def plain_sentences(program: Program, names: DeclaredNames) -> Iterator[LintFind
             seen.add(_squeezed(sentence))
             name = declared.get(fold(sentence.terms[0]))
             hint = _as_test(program, name, sentence) if name else _as_input(program, sentence)
+            hint = hint or (typos.hint(sentence) if declared else None)
             if hint and not names.is_given(sentence):
                 yield _plain(rule, sentence, "holds only if it is told in those words", hint)
         if declared and isinstance(rule, Inference) and not (said := rule.conclusion).kind:
@@ -44,6 +48,25 @@ def plain_sentences(program: Program, names: DeclaredNames) -> Iterator[LintFind
             if is_like and _squeezed(said) not in seen and not names.is_read(said):
                 hint = f"for that, write: LET {name} = {spell_constant(said.terms[2])}"
                 yield _plain(rule, said, f"does not give {name} a value", hint)
+
+
+class _Typos:
+    """Finds a misspelt name at the start of a sentence, or a misspelt list after its `in`."""
+
+    def __init__(self, program: Program, names: Collection[str]) -> None:
+        self._names = NearMisses(names)
+        self._lists = NearMisses(n for n in names if program.formulas.value(Name(n)).type.item)
+        self._known = {fold(each) for name in names for each in (name, *prefixes(name))}
+
+    def hint(self, sentence: Pattern) -> str | None:
+        words = [fold(term) if isinstance(term, str) else "" for term in sentence.terms]
+        last = words[-1] if words[-2:-1] == ["in"] else ""
+        for word, among in ((words[0], self._names), (last, self._lists)):
+            name = among.meant_by(word) if word and word not in self._known else None
+            # A first letter makes another word, as with `page` and `age`.
+            if name and fold(name)[0] == word[0]:
+                return f'did you mean "{name}" for "{word}"? Square brackets keep a sentence'
+        return None
 
 
 def _squeezed(sentence: object) -> str:
