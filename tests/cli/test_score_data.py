@@ -1,7 +1,6 @@
 """`credent score` on rules about data, and on JSON Lines."""
 
 import json
-import sys
 from datetime import date, datetime
 from pathlib import Path
 
@@ -220,7 +219,6 @@ def test_a_bad_line_of_json_is_refused_with_its_number(line, cause, monkeypatch)
     assert message.startswith("in.jsonl:3: ") and cause in message
 
 
-@pytest.mark.skipif(sys.version_info < (3, 11), reason="its calamine reads an error as empty")
 @pytest.mark.parametrize("kind", ["text", "list of text", "number {default 0}"])
 @pytest.mark.parametrize("error", ["#REF!", "#N/A"])
 def test_an_error_in_a_workbook_is_no_input(kind, error):
