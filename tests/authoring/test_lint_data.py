@@ -229,7 +229,7 @@ def test_a_sentence_with_a_misspelt_name_is_found(premise, meant):
         ('LET route = "pay"\nIF route is hard to find THEN we are late', None),
         ('LET route = "pay"\nIF it is odd THEN route is review', 'LET route = "review"'),
         ('IF x THEN way is up\nIF way is up THEN LET way = "up"\nLET way = "no"', None),
-        ("LET age = 3\nIF age is over 18 THEN one may vote", "age > 18"),
+        ("LET age = 3\nIF age is past 18 THEN one may vote", "age > 18"),
         ("LET income = 3\nIF income is stable THEN all is well", None),
     ],
 )

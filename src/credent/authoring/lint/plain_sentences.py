@@ -87,7 +87,7 @@ def _as_input(program: Program, sentence: Pattern) -> str | None:
 
 
 def _as_test(program: Program, name: str, sentence: Pattern) -> str | None:
-    """`route is pay` or `age is over 18`, whose last word is a value of the name's type."""
+    """`route is pay` or `age is past 18`, whose last word is a value of the name's type."""
     _, *words = sentence.terms
     kind = program.formulas.value(Name(name)).type
     if len(words) < 2 or fold(words[0]) not in _VERBS or kind.kind not in TAKEN_AS:
