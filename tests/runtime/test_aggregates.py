@@ -347,3 +347,42 @@ def test_a_denial_is_not_counted_as_words_in_silence():
     assert concluded('IF count([?u is "not" ok]) > 0 THEN it fails', "a is not ok") == {
         "it fails": 1
     }
+
+
+FALLIBLE = [
+    "LET w = sum(?a for [?u paid ?a])",
+    "IF k = 0 THEN LET v = 0\nIF ?u paid ?a AND ?a / k > 1 THEN LET v = 1",
+    "IF ?u is on AND ?n = max(?a / k for [?u paid ?a]) THEN ?u tops ?n",
+    "IF ?u is on AND NOT sum(?a for [?u paid ?a]) > 1 THEN ?u is thrifty",
+    "IF ?u has ?l AND (?n = count([?u paid ?a]) OR ?n = 6 / ?l) THEN ?u caps ?n",
+    "IF ?u has ?l AND ?l != 0 AND ?n = count([?u paid ?a] if ?a / ?l > k) THEN ?u passes ?n",
+    "IF ?u has ?l AND 4 / (?l - k) > 0 AND ?n = count([?u paid ?a]) + k THEN ?u gets ?n",
+]
+
+
+@pytest.mark.parametrize("rules", FALLIBLE)
+def test_after_any_history_an_engine_fails_or_answers_as_a_fresh_one(rules):
+    def answers(engine):
+        try:
+            return engine.outputs, engine.find("?who ?what ?n")
+        except CredentError:
+            return None
+
+    rng, ruleset = random.Random(rules), credent.parse(f"INPUT k: number {{optional}}\n{rules}")
+    endings = ["is on", "has 0", "has 2", "paid 1", "paid 3", "paid oops"]
+    engine, told, inputs, found = started(KnowledgeEngine(ruleset, strict=False)), {}, {}, []
+    for _ in range(300):
+        fact = f"{rng.choice('AB')} {rng.choice(endings)}"
+        if rng.random() < 0.2:
+            engine.set_inputs(inputs := {"k": rng.choice([0, 1, 2, None])})
+        elif told.pop(fact, None):
+            engine.forget(fact)
+        elif "oops" not in fact or rng.random() < 0.4:
+            engine.tell(fact, told.setdefault(fact, rng.choice([1, 0.5])))
+        if rng.random() < 0.6:
+            fresh = started(KnowledgeEngine(ruleset, strict=False))
+            fresh.set_inputs(inputs)
+            fresh.tell(told)
+            found.append(answers(fresh))
+            assert answers(engine) == found[-1]
+    assert None in found and any(found)

@@ -27,8 +27,6 @@ from credent.model.unify import unify
 #: Python allows only so many nested blocks.
 _DEEPEST = 12
 
-_BEST = Variable("#best")
-
 
 class Derivation(PlannedInference):
     """An inference rule with its code, which is written when it is first needed."""
@@ -83,7 +81,7 @@ class Derivation(PlannedInference):
         summed = {atom for node in self.totals for atom in ir.atoms(node)}
         found = {atom: table for atom, table in self.reads.items() if atom not in summed}
         for node, total in self.totals.items():
-            keys = node.variables if isinstance(node, ir.Bind) else (*ir.free(node), _BEST)
+            keys = node.needs if isinstance(node, ir.Bind) else tuple(ir.free(node))
             found[ir.Atom(Pattern(keys))] = total.table
         return found
 

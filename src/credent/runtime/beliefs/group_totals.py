@@ -123,7 +123,7 @@ _KEEPERS = {"count": _Group, "sum": _Sum, "mean": _Sum, "any": _Truths, "all": _
 
 
 class GroupTotals(Relation):
-    """A member's key is its group, its value and a filler. A changed key is a group and its result.
+    """A member's key is its group, its value and a filler. A changed key is a group.
 
     `withdrawn` has the results from before this settling.
     """
@@ -172,7 +172,7 @@ class GroupTotals(Relation):
                 self._results[key] = new
             if new != old:
                 self.withdrawn[key] = old
-                moved += [(*key, old), (*key, new)] if key else [old, new]
+                moved.append(key[0] if len(key) == 1 else key)
         return {}, (), moved
 
     def drop_withdrawn(self) -> None:
