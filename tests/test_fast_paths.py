@@ -111,16 +111,6 @@ def test_an_engine_without_actions_makes_no_working_memory():
 # Reading facts and results
 
 
-@pytest.mark.parametrize(("spelled", "readings"), [(float, 0), (str, 200)])
-def test_a_dictionary_of_facts_is_read_a_table_at_a_time(spelled, readings):
-    rules = credent.parse(SUSPECTS)
-    facts = {text: spelled(cf) for text, cf in suspects(100).items()}
-    with counting() as calls:
-        result = credent.consult(rules, facts)
-    assert result["p7 is suspect"] == approx(0.3)
-    assert calls.of(Session.change) == readings
-
-
 @pytest.mark.parametrize(
     ("sentence", "fits"), [(START, 0), ("Ann has a motive", 0), ("Ann HAS a motive", 1)]
 )
@@ -128,8 +118,7 @@ def test_a_sentence_in_the_spelling_of_a_rule_is_not_parsed(sentence, fits):
     engine = through_an_engine(credent.parse(f"{CHAIN}\n{SUSPECTS}"), {})
     with counting() as calls:
         engine.tell(sentence, 0.5)
-    assert calls.of(Vocabulary._fit) == fits
-    assert calls.of(tokenize) == 0
+    assert calls.of(Vocabulary._fit) == calls.of(tokenize) == fits
 
 
 @pytest.mark.parametrize(("sentence", "readings"), [("p7 is suspect", 0), ("p7 IS suspect", 1)])

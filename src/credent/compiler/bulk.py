@@ -1,67 +1,61 @@
-"""Reads a mapping of many facts, for the sentences that can be parsed by splitting at spaces.
+"""Reads a mapping of many facts, a table at a time.
 
-Most facts are a name and a predicate, or two names with a relation between them. The names are
-checked afterwards, all at once.
+Most facts are a name and a predicate, or two names with a relation between them. Those are split
+at spaces, and each name, predicate and term is read once.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from credent.compiler.vocabulary import Vocabulary
+from credent.compiler.program import Program
+from credent.compiler.told import FactChange
+from credent.errors import CredentError
+from credent.model.statements import FULL_STOPS
+from credent.values.terms import read_certainty
 
 #: Certainties by table and key.
 Certainties = dict[int, dict[Any, float]]
 
 
-def split_facts(
-    vocabulary: Vocabulary, facts: Mapping[Any, Any]
-) -> tuple[Certainties, list[tuple[Any, Any]]]:
-    """The facts that were read, and those that need the full parser."""
+def by_table(
+    program: Program, facts: Mapping[Any, Any], change: Callable[[Any, Any], FactChange]
+) -> Certainties:
+    """The same as a `change` for each fact. That is called for those that cannot be split."""
+    vocabulary, batch = program.vocabulary, Certainties()
     by_predicate, by_relation = vocabulary.by_predicate, vocabulary.by_relation
-    predicates: dict[str, dict[Any, Any]] = {}
-    relations: dict[str, dict[Any, Any]] = {}
+    predicates: dict[str, dict[Any, float]] = {}
     # One object for each name saves memory, and lets every later look-up compare by identity.
-    names: dict[str, str] = {}
-    once, others = names.setdefault, []
-    try:
-        for sentence, cf in facts.items():
+    names: dict[str, Any] = {}
+    terms: dict[tuple[type, Any], float] = {}
+    read_name = vocabulary.read_name
+    for sentence, cf in facts.items():
+        try:
             subject, _, predicate = sentence.partition(" ")
-            if not -1.0 <= cf <= 1.0:
-                raise TypeError
-            if predicate in predicates:
-                predicates[predicate][once(subject, subject)] = cf
-            elif predicate in by_predicate:
-                predicates[predicate] = {once(subject, subject): cf}
-            else:
-                relation, _, other = predicate.rpartition(" ")
-                if relation in relations:
-                    relations[relation][once(subject, subject), once(other, other)] = cf
-                elif relation in by_relation:
-                    relations[relation] = {(once(subject, subject), once(other, other)): cf}
-                else:
-                    others.append((sentence, cf))
-    except (AttributeError, TypeError, ValueError, ArithmeticError):
-        return {}, list(facts.items())
-    batch = {by_predicate[predicate]: told for predicate, told in predicates.items()}
-    batch.update((by_relation[relation], told) for relation, told in relations.items())
-    as_typed = _are_words(names) and not vocabulary.respells_any(names)
-    if batch and not (as_typed and _made_floats(batch, facts.values())):
-        return {}, list(facts.items())
-    return batch, others
-
-
-def _are_words(names: Collection[str]) -> bool:
-    return "".join(names).isascii() and all(map(str.isidentifier, names))
-
-
-def _made_floats(batch: Certainties, certainties: Collection[Any]) -> bool:
-    """False unless all are plain numbers."""
-    kinds = set(map(type, certainties))
-    if not kinds <= {float, int}:
-        return False
-    if int in kinds:
-        for told in batch.values():
-            told.update(zip(told, [*map(float, told.values())]))
-    return True
+            if type(cf) is not float or not -1.0 <= cf <= 1.0:
+                if (given := (type(cf), cf)) not in terms:
+                    terms[given] = read_certainty(cf, program.terms)
+                cf = terms[given]
+        except (AttributeError, TypeError, CredentError):
+            subject = predicate = ""
+        if (name := names.get(subject)) is None:
+            name = names[subject] = read_name(subject)
+        if name is not None:
+            if (told := predicates.get(predicate)) is not None:
+                told[name] = cf or 0.0
+                continue
+            if table := by_predicate.get(predicate):
+                told = predicates[predicate] = batch.setdefault(table, {})
+                told[name] = cf or 0.0
+                continue
+            relation, _, last = predicate.rpartition(" ")
+            if (table := by_relation.get(relation)) and last[-1:] not in FULL_STOPS:
+                if (other := names.get(last)) is None:
+                    other = names[last] = read_name(last)
+                if other is not None:
+                    batch.setdefault(table, {})[name, other] = cf or 0.0
+                    continue
+        table, key, checked, _ = change(sentence, cf)
+        batch.setdefault(table, {})[key] = checked  # type: ignore[assignment]
+    return batch

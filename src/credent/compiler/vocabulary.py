@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -31,6 +32,7 @@ from credent.model.statements import (
     as_token,
     fold,
     is_literal,
+    read_name,
     spell,
     tokenize,
     without_not,
@@ -89,6 +91,8 @@ class Vocabulary:
         self._spelled: dict[str, str | None] = {}
         for folded, word in (pair for each in by_place.values() for pair in each.items()):
             self._spelled[folded] = word if self._spelled.get(folded, word) == word else None
+        #: The token for a word where any data may stand, or None if that takes the whole sentence.
+        self.read_name = partial(_unless_respelled, self._spelled) if self._spelled else read_name
         self._aliases: dict[tuple[Any, ...], dict[Location, str]] = {}
         for text, sentence in ruleset.aliases:
             meanings = self._aliases.setdefault(tuple(map(fold, tokenize(text))), {})
@@ -130,15 +134,11 @@ class Vocabulary:
                 return self.propositions[text]
             subject, _, predicate = text.partition(" ")
             table = self.by_predicate.get(predicate, UNMENTIONED)
-            is_plain = table and subject.isidentifier() and subject.isascii()
-            if is_plain and not (self._spelled and self.respells_any([subject])):
-                return table, subject, 1.0
-        tokens: Tokens = text.split()
-        plain = tokens and text.isascii() and all(map(str.isidentifier, tokens))
-        if not plain:
-            tokens = tokenize(text)
+            if table and (name := self.read_name(subject)) is not None:
+                return table, name, 1.0
+        tokens = tokenize(text)
         turned = without_not(tokens) if "not" in text.lower() and not is_literal(text) else None
-        if parameters or not plain:
+        if parameters or Variable in map(type, tokens):
             tokens = _filled(tokens, parameters or {})
             turned = turned and _filled(turned, parameters or {})
         location = self._fit(tokens, typed=True)
@@ -247,6 +247,11 @@ def _patterns_of(ruleset: Ruleset) -> Iterator[tuple[ModelRule | None, Pattern]]
 
 def describe(rule: str, place: Place | None) -> str:
     return rule if place is None else f"{place}, {rule}"
+
+
+def _unless_respelled(spelled: Mapping[str, str | None], word: str) -> Any:
+    name = read_name(word)
+    return name if spelled.get(fold(name), name) == name else None
 
 
 def _filled(tokens: Tokens, parameters: Mapping[str, Any]) -> tuple[Any, ...]:

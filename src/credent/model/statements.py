@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
-from unicodedata import decimal, normalize
+from unicodedata import decimal, is_normalized, normalize
 
 from attrs import frozen
 
@@ -68,6 +68,10 @@ _UNSEEN = "\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"
 _NO_BREAK_SPACES = "\u00a0\u2007\u202f"
 _LINE_BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 
+_OPENING_QUOTES = "\"“„«「'‘"
+_NO_NAME_STARTS = f"{_OPENING_QUOTES}?["
+
+_OPENING_QUOTE = re.compile(f"[{_OPENING_QUOTES}]")
 _INVISIBLE = re.compile(f"[{_UNSEEN}]")
 _NO_BREAK_SPACE = re.compile(f"[{_NO_BREAK_SPACES}]")
 _LITERAL = re.compile(BRACKETED, re.DOTALL)
@@ -76,7 +80,7 @@ _TOKEN = re.compile(rf"({QUOTED})|(\S+)", re.DOTALL)
 _NUMBER = re.compile(r"-?(?:[0-9.]+|[1-9](?:\.[0-9]+)?e[-+][0-9]{2,3})")
 _SIGNS = {"−": "-", "–": "-", "－": "-", "٫": ".", "．": "."}
 _VARIABLE = re.compile(r"\?(\w+)")
-_BARE = re.compile(rf"""(?!["“„«「'‘?\[])[^\s{_UNSEEN}]+""")
+_BARE = re.compile(rf"(?![{re.escape(_NO_NAME_STARTS)}])[^\s{_UNSEEN}]+")
 _ESCAPE = re.compile(r'\\(["\\n]|u[0-9a-f]{4})')
 _NEEDS_ESCAPE = re.compile(rf'["\\{_LINE_BREAKS}{_NO_BREAK_SPACES}{_UNSEEN}]')
 _ESCAPES = {'"': r"\"", "\\": r"\\", "\n": r"\n"}
@@ -106,14 +110,28 @@ def tokenize(text: str) -> tuple[Any, ...]:
         sentence = trim(sentence[1:-1])
     if not sentence:
         raise CredentError(f"a statement needs a word, and {text!r} has none")
+    if not _OPENING_QUOTE.search(sentence):
+        return tuple([word if word.isalpha() else read_word(word) for word in sentence.split()])
     found = _TOKEN.findall(sentence)
     return tuple([unquote(quoted) if quoted else read_word(word) for quoted, word in found])
+
+
+def read_name(word: str) -> Any:
+    """The word or number for some text without spaces. None if it takes `tokenize` to tell."""
+    if word and word.isprintable() and (word.isascii() or is_normalized("NFC", word)):
+        if word[0].isalpha():
+            return word
+        if word[0] not in _NO_NAME_STARTS:
+            return read_word(word)
+    return None
 
 
 def read_word(word: str) -> Any:
     """The token for some text without spaces or quotes: a number, a variable or the word."""
     if word[0].isalpha():
         return word
+    if word.isdecimal() and "1" <= word[0] <= "9" and len(word) < 20:
+        return int(word)
     digits = word if word.isascii() else "".join([str(decimal(c, _SIGNS.get(c, c))) for c in word])
     if _NUMBER.fullmatch(digits) and (number := read_literal(digits)) is not None:
         return number

@@ -5,12 +5,12 @@ Each change is checked first, then recorded, and only then made. So one that fai
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from credent.compiler.bulk import Certainties, split_facts
+from credent.compiler.bulk import by_table
 from credent.compiler.inputs import Given
 from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED, Location
@@ -116,7 +116,7 @@ class Telling:
         """As `apply`. A dictionary goes in a table at a time, where nobody follows each change."""
         is_followed = self.recorder or self.observers or self.authors or self.acting
         if type(facts) is dict and source is None and not is_followed:
-            self.beliefs.tell_all(self._by_table(facts))
+            self.beliefs.tell_all(by_table(self.program, facts, self.change))
         elif self.program.inputs.top and isinstance(facts, Sequence):
             changes, given = self.changes(facts, source), self.program.inputs.among(facts)
             with self.whole():
@@ -192,24 +192,6 @@ class Telling:
                 self._credit(self.acting, (table, key, source), cf)
             elif self.authors:
                 self.authors.pop((table, key, source), None)
-
-    def _by_table(self, facts: Mapping[Any, Any]) -> Certainties:
-        """The same as a `change` for each."""
-        batch, others = split_facts(self.program.vocabulary, facts)
-        for table, told in self._in_order(others).items():
-            if batch.setdefault(table, told) is not told:
-                if not batch[table].keys().isdisjoint(told):
-                    # One statement in two spellings: the later of the two must win.
-                    return self._in_order(facts.items())
-                batch[table].update(told)
-        return batch
-
-    def _in_order(self, facts: Iterable[tuple[Any, Any]]) -> Certainties:
-        batch: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
-        for what, cf in facts:
-            table, key, cf, _ = self.change(what, cf)
-            batch[table][key] = cf
-        return batch
 
     def _check_stray(self, statement: Any, strict: bool) -> None:
         if strict and not (statement.kind or self.beliefs.is_told(UNMENTIONED, statement)):

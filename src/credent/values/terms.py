@@ -59,8 +59,8 @@ def fold_term(text: str) -> str:
 
 def read_certainty(given: object, terms: Mapping[str, float] = TERMS) -> float:
     """The certainty that a number, a term or a truth value stands for."""
-    if type(given) is float:
-        cf = given
+    if isinstance(given, float):
+        cf = float(given)
     elif isinstance(given, str):
         cf = _read_text(given, terms)
     elif isinstance(given, bool) or getattr(given, "dtype", None) == "bool":
