@@ -20,7 +20,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/lint-imports
 
 bench: export PYTHONPATH := benchmarks/race:tests
-bench: $(VENV)/.has-test
+bench: $(VENV)/.has-bench
 	@for script in benchmarks/race/race.py benchmarks/*.py; do \
 		echo; echo "== $$script"; $(BIN)/python $$script || failed=1; \
 	done; exit $${failed:-0}

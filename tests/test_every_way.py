@@ -193,8 +193,15 @@ def started(case, **options):
     return engine
 
 
+def with_flags_alone(case):
+    kept = ("flag", "tier")
+    return case._replace(facts={t: cf for t, cf in case.facts.items() if voice(t)[0][:4] in kept})
+
+
 def by_consulting(case, rng, folder):
-    assert_result(consulted(case, folder), case)
+    """Also without the facts that rules with variables wait for, which may need no session."""
+    for each in (case, with_flags_alone(case)):
+        assert_result(consulted(each, folder), each)
 
 
 def by_listening(case, rng, folder):
@@ -216,10 +223,13 @@ def by_an_engine(case, rng, folder):
 
 def by_scoring(case, rng, folder):
     """A cell has no source, so statements that have one stand beside the rules."""
+    are_flags = rng.random() < 0.3
+    case = with_flags_alone(case) if are_flags else case
     sourced = {told[0] for told in case.facts if isinstance(told, tuple)}
     beside = {told: cf for told, cf in case.facts.items() if voice(told)[0] in sourced}
     rows = [case.facts, *(random_facts(rng, case, sourced=False) for _ in range(3))]
     columns = [each for each in case.mentioned() if each not in sourced]
+    columns = [each for each in columns if each.startswith("flag") or not are_flags]
     cells = {each: [row.get(each) for row in rows] for each in columns}
     records = [case.data, *(random_data(rng, case.inputs) for _ in rows[1:])]
     for name in {name: None for record in records for name in record or ()}:

@@ -1,5 +1,6 @@
 """Each fast path is taken. Most tests also show an input that takes the general path."""
 
+import numpy
 import pandas
 import pytest
 from calls import counting
@@ -52,13 +53,32 @@ def through_an_engine(rules, facts):
 # Straight lines
 
 
-@pytest.mark.parametrize(("cf", "sessions"), [(1.0, 0), (1, 0), ("definitely", 1)])
-def test_a_ruleset_without_variables_is_consulted_without_a_session(cf, sessions):
+@pytest.mark.parametrize("cf", [1.0, 1, True, "definitely", numpy.float32(1), "100%"])
+def test_a_ruleset_without_variables_is_consulted_without_a_session(cf):
     rules = credent.parse(CHAIN)
     with counting() as calls:
         result = credent.consult(rules, {START: cf})
         assert result[END] == dict(result)[END] == approx(0.9**LENGTH)
-    assert calls.of(Session.__init__) == sessions
+    assert calls.of(Session.__init__) == 0
+
+
+@pytest.mark.parametrize(
+    ("rule", "fact", "concluded"),
+    [
+        ("IF age equals ?n AND ?n > 65 THEN Ann is old", "age equals 70", "Ann is old"),
+        (f"IF {END} AND ?x is on call THEN ?x is woken", "Bo is on call", "Bo is woken"),
+        (f"IF {END} AND it rings THEN ASSERT it rang\nIF it rang THEN a b", "it rings", "a b"),
+        ("IF ?u is on AND count([?u failed]) = 0 THEN ?u is fine", "Bo is on", "Bo is fine"),
+    ],
+)
+def test_rules_that_wait_for_other_facts_cost_nothing_until_those_come(rule, fact, concluded):
+    rules, frame = credent.parse(f"{CHAIN}\n{rule}"), pandas.DataFrame({START: [1.0, 0.5]})
+    with counting() as calls:
+        assert len(credent.consult(rules, {START: 1.0})) == LENGTH
+        assert [*credent.score(rules, frame)[END]] == approx([0.9**LENGTH, 0.5 * 0.9**LENGTH])
+    assert calls.of(Session.__init__) == 0
+    assert credent.consult(rules, {START: 1.0, fact: 1.0})[concluded] > 0
+    assert min(credent.score(rules, frame.assign(**{fact: 1.0}))[concluded]) > 0
 
 
 @pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
@@ -82,7 +102,7 @@ def test_an_engine_whose_facts_keep_changing_leaves_the_straight_line():
 
 def test_a_straight_line_takes_other_cfs_without_new_code():
     program = compiled(credent.parse("IF a b THEN c d {cf 0.5}\nIF c d THEN e f {cf -0.5}"))
-    code, line, by_text, _ = program.one_line
+    code, line, by_text, *_ = program.one_line
     assert line.cfs == (0.5, -0.5)
     certainties = [0.0] * len(by_text)
     certainties[by_text["a b"]] = 1.0

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from reference import Rule, depths, sentences
+from workloads import CLUES
 
 
 def stock() -> ModuleType:
@@ -98,6 +99,92 @@ def ancestors(x: ModuleType, family: Sequence[tuple[int, int]]) -> int:
     engine.declare(*(Parent(a, b) for a, b in family))
     engine.run()
     return sum(isinstance(f, Ancestor) for f in engine.facts.values())
+
+
+def pruning(x: ModuleType, labels: Sequence[tuple[int, int, int]], junctions: int) -> int:
+    """How many labels are left."""
+    M, AS, NOT = x.MATCH, x.AS, x.NOT
+    Label, Link = (type(name, (x.Fact,), {}) for name in ("Label", "Link"))
+
+    class Pruning(x.KnowledgeEngine):
+        @x.Rule(AS.label << Label(at=M.j, right=M.e), Link(M.j, M.k), NOT(Label(at=M.k, left=M.e)))
+        def forward(self, label):
+            self.retract(label)
+
+        @x.Rule(AS.label << Label(at=M.k, left=M.e), Link(M.j, M.k), NOT(Label(at=M.j, right=M.e)))
+        def backward(self, label):
+            self.retract(label)
+
+    engine = Pruning()
+    engine.reset()
+    for at in range(junctions):
+        engine.declare(Link(at, (at + 1) % junctions))
+    for at, left, right in labels:
+        engine.declare(Label(at=at, left=left, right=right))
+    engine.run()
+    return sum(type(fact) is Label for fact in engine.facts.values())
+
+
+def countdown(x: ModuleType, starts: Sequence[int]) -> int:
+    """How many steps were taken."""
+    Counter = type("Counter", (x.Fact,), {})
+
+    class Countdown(x.KnowledgeEngine):
+        steps = 0
+
+        @x.Rule(x.AS.counter << Counter(left=x.MATCH.left & x.GT(0)))
+        def tick(self, counter, left):
+            self.steps += 1
+            self.modify(counter, left=left - 1)
+
+    engine = Countdown()
+    engine.reset()
+    engine.declare(*(Counter(id=number, left=left) for number, left in enumerate(starts)))
+    engine.run()
+    return engine.steps
+
+
+def court(x: ModuleType, facts: Mapping[str, float]) -> Callable[[], dict[str, float]]:
+    """The car theft with Credent's `Belief` and `Infer`. Making the beliefs is part of the job."""
+    names = [
+        "Suspect",
+        "Alibi",
+        "Car",
+        "Dislikes",
+        "Needs",
+        "Key",
+        "Keys",
+        "Motive",
+        "Chance",
+        "Guilty",
+    ]
+    kinds = [type(name, (x.Belief,), {}) for name in names]
+    Suspect, Alibi, Car, Dislikes, Needs, Key, Keys, Motive, Chance, Guilty = kinds
+    who = x.MATCH.who
+
+    class Court(x.KnowledgeEngine):
+        r1 = x.Infer(Motive(who=who), Chance(who=who), then=Guilty(who=who), cf=0.6)
+        r2 = x.Infer(Alibi(who=who), then=Guilty(who=who), cf=-0.8)
+        r3 = x.Infer(Car(who=who), then=Guilty(who=who), cf=0.4)
+        r4 = x.Infer(Keys(), Suspect(who=who), then=Chance(who=who), cf=0.9)
+        r5 = x.Infer(Dislikes(who=who), then=Motive(who=who), cf=0.5)
+        r6 = x.Infer(Needs(who=who), then=Motive(who=who), cf=0.9)
+        r7 = x.Infer(Key(who=who), then=Guilty(who=who), cf=0.7)
+
+    kind_of = dict(zip(["is suspect", *CLUES], kinds))
+    split = ((*sentence.split(" ", 1), cf) for sentence, cf in facts.items())
+    clues = [(kind_of[clue], name, cf) for name, clue, cf in split if clue in kind_of]
+    people, engine = [name for kind, name, _ in clues if kind is Suspect], Court()
+
+    def solve() -> dict[str, float]:
+        engine.reset()
+        engine.declare(Keys())
+        for kind, name, cf in clues:
+            engine.declare(kind(who=name, cf=cf))
+        engine.run()
+        return {f"{name} is guilty": engine.certainty(Guilty(who=name)) for name in people}
+
+    return solve
 
 
 def certainty_solver(

@@ -452,3 +452,10 @@ def test_a_mark_for_no_value_is_a_value_where_the_rules_spell_it(rules):
 def test_a_value_is_read_in_the_letter_case_of_the_rule_that_spells_it(columns):
     rules = "IF soil is wet THEN rot\nIF soil is ?state THEN saw ?state"
     assert scored(rules, columns) == {"rot": [1], "saw wet": [1]}
+
+
+@pytest.mark.parametrize("rule", ["IF ?x is old THEN a b", "IF it rings THEN ASSERT a b"])
+def test_what_is_told_of_the_conclusion_of_a_rule_that_cannot_fire_is_not_lost(rule):
+    rules = credent.parse(f"IF a b THEN c d {{cf 0.5}}\n{rule}")
+    [row] = credent.score(rules, pandas.DataFrame({"a b": [0.8]})).to_dict("records")
+    assert row in ({"c d": 0.4}, {"c d": 0.4, "a b": 0.8})

@@ -88,7 +88,9 @@ class CertaintyScorer:
         naming = [each.heading for each in columns.values if names_the_case(each.heading)]
         self.ids = list(dict.fromkeys([*columns.others, *naming, *inputs.labels]))
         sourced = any(each.source is not None for each in self._own)
-        self.is_vectorised = vectors.can_settle_vectors(program) and not sourced
+        tables = {*program.vocabulary.sentences} if columns.values else {table for table, _ in told}
+        wanted = {table for table, _ in self._locations}
+        self.is_vectorised = vectors.can_settle_vectors(program, tables, wanted) and not sourced
 
     def survey(self, batches: Iterable[CaseBatch]) -> Survey:
         """Scores rows beforehand, without any CALL, only if the rules leave a column open."""

@@ -55,13 +55,14 @@ def _in_one_line(
     if (line := line_runner(program.ruleset)) is None:
         return None
     texts = program.vocabulary.proposition_texts
-    told = {texts[table]: cf for (table, _), cf in facts}
+    # A sentence with data has no text here, and so is left to a session.
+    told = {texts.get(table): cf for (table, _), cf in facts}
     case = line.run(told, record or None, options.threshold)
     if case is None or line.is_contradicted(case):
         return None
     certainties, _, given, named = case
     return RowOutcome(
-        lambda location: certainties[line.slot_of[texts[location[0]]]] or 0.0,
+        lambda at: (at[0] in texts and certainties[line.slot_of[texts[at[0]]]]) or 0.0,
         line.conclusions(case),
         [],
         line.outputs(case),

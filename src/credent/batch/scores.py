@@ -54,7 +54,7 @@ class Scores(NamedTuple):
     @classmethod
     def blank(cls, conclusions: int, cases: int) -> Scores:
         shape = conclusions, cases
-        return cls(np.empty(shape), np.zeros(shape, np.int8), {}, {})
+        return cls(np.zeros(shape), np.zeros(shape, np.int8), {}, {})
 
     def rows(self, conclusions: Sequence[str]) -> Iterator[list[tuple[str, float]]]:
         """For each case, the conclusions that have evidence."""

@@ -19,7 +19,7 @@ from credent.compiler.rule_plans import PlannedAlternative, PlannedDecision, Pla
 from credent.compiler.schemas import values_in
 from credent.compiler.source import Function, Source
 from credent.errors import CredentError
-from credent.model.expressions import spell_constant
+from credent.model.expressions import Expression, spell_constant
 from credent.model.rules import Assignment
 from credent.values.kinds import shown
 from credent.values.thresholds import least_for
@@ -48,7 +48,12 @@ class Alternative(PlannedAlternative):
         """`holds(named, certainties, evidence, least)`, for one without a helper."""
         source, own = Source("holds", "named, certainties, evidence, least"), self.rule.threshold
         least = "least" if own is None else source.constant("least", least_for(own))
-        writer = PropositionWriter(source, least, self.decision.formulas, self.reads, self._places)
+
+        def condition(expression: Expression) -> str:
+            function = self.decision.formulas.strength(expression).function
+            return f"{source.constant('condition', function)}(named)"
+
+        writer = PropositionWriter(source, least, condition, self.reads, self._places)
         writer.weigh(self.premise, "premise", set())
         source.line(f"return premise > {least}")
         return source.function()

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from typing import Any
 
 from credent.compiler.decisions import Alternative
-from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.inputs import Given, is_record
 from credent.compiler.program import OneLine, Program, compiled
 from credent.compiler.schemas import Location
@@ -15,7 +15,7 @@ from credent.errors import CredentError
 from credent.model.rules import Ruleset
 from credent.runtime.beliefs.slots import Slots
 from credent.values.kinds import shown
-from credent.values.terms import read_threshold
+from credent.values.terms import read_certainty, read_threshold
 from credent.values.thresholds import least_for
 
 #: Each slot's certainty, whether a rule gave it evidence, the inputs given, and each name's value.
@@ -29,6 +29,7 @@ class LineRunner:
         self._code, self._line, self._read = whole.code, whole.line, whole.read
         self._settle, self._told, self._own = whole.code.functions[0], told, own
         self._least, self._has_data = least_for(program.ruleset.threshold), program.ruleset.has_data
+        self._certainty = lru_cache(256, typed=True)(partial(read_certainty, terms=program.terms))
         top, slots = program.inputs.top, whole.code.plan.slots
         self._defaults = [
             (n, each.unless_given) for n, each in top.items() if each.default is not None
@@ -41,9 +42,13 @@ class LineRunner:
             self._choices.append((name, places, [*places.values()] if may_lack else []))
             for slot in () if may_lack else places.values():
                 told[slot] = -1.0
-        chosen = {slots[table] for table in program.tables.chosen}
+        texts = program.vocabulary.proposition_texts
         #: A sentence of a choice needs a session, if it is told.
-        self._tellable = {text: slot for text, slot in self.slot_of.items() if slot not in chosen}
+        self._tellable = {
+            texts[table]: slots[table]
+            for table in whole.tellable
+            if table not in program.tables.chosen
+        }
 
     def run(self, facts: dict[Any, Any], data: Any, threshold: float | None) -> LineCase | None:
         """None unless each fact is spelled as in a rule, and nothing fails. A session says why."""
@@ -51,13 +56,11 @@ class LineRunner:
         try:
             for sentence, cf in facts.items():
                 if type(cf) is not float:
-                    if type(cf) is not int or abs(cf) > 1:
-                        return None
-                    cf = float(cf)
+                    cf = float(cf) if isinstance(cf, float) else self._certainty(cf)
                 if not -1.0 <= cf <= 1.0:
                     return None
                 certainties[slots[sentence]] = cf
-        except KeyError:
+        except (KeyError, TypeError, CredentError):
             return None
         evidence = [0] * len(certainties)
         least = self._least if threshold is None else least_for(read_threshold(threshold))
@@ -76,7 +79,7 @@ class LineRunner:
                         certainties[slot] = -1.0
                     certainties[places[choice]] = 1.0
             self._settle(certainties, evidence, least, self._line.cfs, named)
-        except (CredentError, Unworkable):
+        except (CredentError, ArithmeticError, TypeError, ValueError):
             return None
         return (certainties, evidence, given, named) if given or data is None else None
 
@@ -132,8 +135,9 @@ def _runner_for(program: Program) -> LineRunner | None:
     if (whole := program.one_line) is None:
         return None
     told = [0.0] * len(whole.by_text)
-    for table, key, cf, source in own_changes(program, strict=False):
-        if key or cf is None or source is not None or table in program.tables.chosen:
+    for table, _, cf, source in own_changes(program, strict=False):
+        is_plain = table in whole.tellable and table not in program.tables.chosen
+        if not is_plain or cf is None or source is not None:
             return None
         told[whole.code.plan.slots[table]] = cf
     return LineRunner(program, whole, told, program.inputs.among(program.ruleset.facts))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 import numpy as np
 
@@ -22,9 +22,13 @@ _CHUNK = 8192
 _CHUNK_NUMBERS = 2**23
 
 
-def can_settle_vectors(program: Program) -> bool:
+def can_settle_vectors(program: Program, told: Set[int], wanted: Set[int]) -> bool:
+    """For the tables of all that the cases can tell, and of the certainties that are wanted."""
     whole = None if program.ruleset.has_data else program.one_line
-    return whole is not None and suits_arrays(whole.line)
+    if whole is None or not suits_arrays(whole.line):
+        return False
+    # Only the line's own conclusions are filled in, so any other must come to 0.
+    return told <= set(whole.tellable) and told & wanted <= whole.line.runs.keys()
 
 
 def settle_vectors(

@@ -9,10 +9,13 @@ from operator import itemgetter
 
 from credent.compiler import ir
 from credent.compiler.emit.strength import PropositionWriter
+from credent.compiler.formulas.code import LineExpressionWriter
+from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.rule_plans import PlannedDecision, PlannedInference, PlannedRule
 from credent.compiler.source import Function, Source, row_of
 from credent.compiler.straight_lines import Run, StraightLine
 from credent.errors import assert_never
+from credent.model.expressions import Expression
 from credent.values.merging import SAFE_DOUBT, TEXTBOOK, Convention
 from credent.values.thresholds import least_for
 
@@ -87,26 +90,39 @@ class Dialect(ABC):
 
     def _decide(self, decision: PlannedDecision) -> None:
         source = self.source
-        output = f"named[{source.constant('name', decision.output)}]"
+        key = source.constant("output", decision.output)
+        output = f"{source.name('let', decision.output)} = named[{key}]"
         source.line()
         if decision.is_long:
             places = [self.places(table) for table in decision.tables]
             certainties, evidence = (row_of(each[at] for each in places) for at in (0, 1))
             decide = source.constant("decide", decision.decide)
-            source.line(f"_, {output} = {decide}(named, {certainties}, {evidence}, least)")
-            return
+            source.line(f"_, value = {decide}(named, {certainties}, {evidence}, least)")
+            return source.line(f"{output} = value")
         with ExitStack() as nested:
             for row in decision.rows:
-                value = decision.formulas.value(row.rule.expression).function
-                give = f"{output} = {source.constant('value', value)}(named)"
+                give = (
+                    f"{output} = {self._writer(decision.formulas).value(row.rule.expression).whole}"
+                )
                 if row.rule.is_default:
                     return source.line(give)
                 least = self._least(row)
-                writer = PropositionWriter(source, least, decision.formulas, row.reads, self.places)
-                writer.weigh(row.premise, "premise", set())
+                self.weigh(row, decision.formulas, least)
                 source.line(f"if premise > {least}:\n    {give}")
                 nested.enter_context(source.block("else"))
             source.line(f"{output} = None")
+
+    def weigh(self, rule: PlannedRule, formulas: Formulas, least: str) -> None:
+        """Leave in `premise` the strength of one that has computed conditions."""
+
+        def condition(expression: Expression) -> str:
+            return self._writer(formulas).condition(expression).strength
+
+        writer = PropositionWriter(self.source, least, condition, rule.reads, self.places)
+        writer.weigh(rule.premise, "premise", set())
+
+    def _writer(self, formulas: Formulas) -> LineExpressionWriter:
+        return LineExpressionWriter(self.source, formulas.inputs, formulas.types)
 
     def _least(self, rule: PlannedRule) -> str:
         own = rule.rule.threshold
@@ -138,8 +154,7 @@ class FloatDialect(Dialect):
             self.source.line(f"{run} = 0.0")
         self._folds = 0
         if rule.needs_values:
-            writer = PropositionWriter(self.source, least, rule.formulas, rule.reads, self.places)
-            writer.weigh(rule.premise, "premise", set())
+            self.weigh(rule, rule.formulas, least)
             holds, strength = f"premise > {least}", "premise"
         else:
             holds, strength = self._holds(rule.premise, rule, least), None

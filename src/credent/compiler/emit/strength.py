@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 
 from credent.compiler import ir
-from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.source import Source
 from credent.errors import assert_never
+from credent.model.expressions import Expression
 from credent.model.statements import Variable
 
 
@@ -96,19 +96,19 @@ class StrengthWriter(ABC):
 
 
 class PropositionWriter(StrengthWriter):
-    """For a premise without variables. A computed condition that fails raises `Unworkable`."""
+    """For a premise without variables. A computed condition that fails raises its error."""
 
     def __init__(
         self,
         source: Source,
         least: str,
-        formulas: Formulas,
+        condition: Callable[[Expression], str],
         reads: Mapping[ir.Atom, int],
         places: Callable[[int], tuple[str, str]],
     ) -> None:
         """`places` spells, for a table, its certainty and whether rules gave it evidence."""
         super().__init__(source, least)
-        self._formulas, self._reads, self._places = formulas, reads, places
+        self._condition, self._reads, self._places = condition, reads, places
 
     def certainty(self, atom: ir.Atom) -> str:
         certainty, _ = self._places(self._reads[atom])
@@ -118,5 +118,4 @@ class PropositionWriter(StrengthWriter):
         return " or ".join(self._places(self._reads[atom]))
 
     def graded(self, node: ir.Graded) -> str:
-        function = self._formulas.strength(node.expression).function
-        return f"{'-' * node.negated}{self.source.constant('condition', function)}(named)"
+        return f"{'-' * node.negated}({self._condition(node.expression)})"

@@ -37,7 +37,7 @@ from credent.model.expressions import (
 )
 from credent.model.inputs import not_a_choice
 from credent.model.statements import Variable, as_token
-from credent.values.arithmetic import cut, excess
+from credent.values.arithmetic import cut, excess, within_limit
 from credent.values.dates import DAY
 from credent.values.kinds import (
     ANY,
@@ -80,6 +80,13 @@ class Code(NamedTuple):
         """The value, or None."""
         return self.unless_missing(self.text)
 
+    @property
+    def strength(self) -> str:
+        """As a condition."""
+        return self.unless_missing(
+            self.text if self.type.is_degree else f"1.0 if {self.text} else -1.0", "0.0"
+        )
+
 
 class ExpressionWriter:
     """InputSchema and LETs are read from the dictionary `named`, and variables from locals."""
@@ -120,8 +127,27 @@ class ExpressionWriter:
             case _:
                 assert_never(expression)
 
-    def truth(self, expression: Expression) -> Code:
+    def value(self, expression: Expression) -> Code:
+        """As a LET or a variable gets it."""
         code = self.code(expression)
+        if not code.type.is_computed:
+            return code
+        return code._replace(text=f"{self._handed(within_limit, 'within_limit')}({code.text})")
+
+    def condition(self, expression: Expression) -> Code:
+        code = self.code(expression)
+        return code if code.type.is_degree else self._as_truth(code, expression)
+
+    def truth(self, expression: Expression) -> Code:
+        return self._as_truth(self.code(expression), expression)
+
+    def read(self, name: str) -> tuple[str, bool]:
+        """The local that holds an input or a LET, and whether it may be missing."""
+        return self._source.hoisted(
+            "x", f"named[{self._source.constant('name', name, (name,))}]"
+        ), True
+
+    def _as_truth(self, code: Code, expression: Expression) -> Code:
         if code.type.kind == ANY:
             return self._operation("not", [self._operation("not", [code], expression)], expression)
         if code.type.kind not in (YES_NO, NULL):
@@ -148,9 +174,8 @@ class ExpressionWriter:
             raise CredentError(
                 f'unknown name "{name}"', hint=hint or "declare it with INPUT or LET"
             )
-        key = self._source.constant("name", root, (root,))
-        local = self._source.hoisted("x", f"named[{key}]")
-        code = Code(local, kind, (f"{local} is None",))
+        local, may_be_missing = self.read(root)
+        code = Code(local, kind, (f"{local} is None",) * may_be_missing)
         return code if root == name else self._field(code, name, root)
 
     def _field(self, holder: Code, name: str, written: str) -> Code:
@@ -166,7 +191,11 @@ class ExpressionWriter:
             holder = self._field(holder, owner, written)
         kind, key = type_of_input(self._inputs, name), self._handed(name[len(owner) + 1 :], "key")
         if holder.type.item is None:
-            return self._kept(Code(f"{holder.text}[{key}]", kind, holder.checks))
+            code, field = (
+                Code(f"{holder.text}[{key}]", kind, holder.checks),
+                self._inputs.declared[name],
+            )
+            return self._kept(code) if field.optional and field.default is None else code
         pick = self._handed(_flattened if kind.item else _plucked, "fields")
         listed = Type(LIST, kind.item or kind, is_private=kind.is_private)
         return Code(f"{pick}({holder.text}, {key})", listed, holder.checks)
@@ -339,8 +368,20 @@ def _unlike(left: Any, right: Any) -> bool:
 
 
 def _plucked(records: Iterable[Mapping[str, Any]], key: str) -> list[Any]:
-    return [each[key] for each in records if each[key] is not None]
+    values = [*map(operator.itemgetter(key), records)]
+    return [each for each in values if each is not None] if None in values else values
 
 
 def _flattened(records: Iterable[Mapping[str, Any]], key: str) -> list[Any]:
     return [item for each in records for item in each[key] or ()]
+
+
+class LineExpressionWriter(ExpressionWriter):
+    """For a straight line. Its case has every required input, and it keeps each LET in a local."""
+
+    def read(self, name: str) -> tuple[str, bool]:
+        assert self._inputs is not None
+        if name in self._outputs:
+            return self._source.name("let", name), True
+        (local, _), declared = super().read(name), self._inputs.top[name]
+        return local, declared.optional and declared.default is None

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from credent.compiler.formulas.code import Code, ExpressionWriter
+from credent.compiler.formulas.code import ExpressionWriter
 from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.formulas.types import Type
 from credent.compiler.inputs import InputSchema
@@ -21,7 +21,7 @@ from credent.model.expressions import (
     spell_formula,
     variables_in,
 )
-from credent.values.arithmetic import TOO_LARGE, within_limit
+from credent.values.arithmetic import TOO_LARGE
 from credent.values.kinds import shown
 
 #: The value of each input and LET. A missing one is None.
@@ -46,11 +46,8 @@ class Formula:
         for variable in self.variables:
             source.name("v", variable)
         writer = ExpressionWriter(source, formulas.inputs, formulas.types)
-        code = writer.code(expression)
-        self.type = code.type
-        if is_condition and not code.type.is_degree:
-            code = ExpressionWriter(source, formulas.inputs, formulas.types).truth(expression)
-        text = self._strength(code) if is_condition else self._value(code)
+        code = writer.condition(expression) if is_condition else writer.value(expression)
+        self.type, text = code.type, code.strength if is_condition else code.whole
         if (
             len(text) > _DEEPEST
             and max(accumulate((c in "([") - (c in ")]") for c in text)) > _DEEPEST
@@ -66,16 +63,6 @@ class Formula:
     @cached_property
     def function(self) -> Function:
         return self._source.function()
-
-    def _strength(self, code: Code) -> str:
-        strength = code.text if code.type.is_degree else f"1.0 if {code.text} else -1.0"
-        return code.unless_missing(strength, "0.0")
-
-    def _value(self, code: Code) -> str:
-        if not code.type.is_computed:
-            return code.whole
-        self._source.given(within_limit=within_limit)
-        return code.unless_missing(f"within_limit({code.text})")
 
     def _failure(self, error: Exception, named: Named, *values: Any) -> Unworkable:
         if isinstance(error, Unworkable):
