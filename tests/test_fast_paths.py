@@ -211,10 +211,12 @@ class Ill(Belief):
 WHOLE = Infer(Symptom(who=MATCH.who, sign=MATCH.sign), then=Ill(who=MATCH.who), cf=0.5)
 PART = Infer(Symptom(who=MATCH.who), then=Ill(who=MATCH.who), cf=0.5)
 LITERAL = Infer(Symptom(who=MATCH.who, sign="rash"), then=Ill(who=MATCH.who), cf=0.5)
+TESTED = Infer(Symptom(who=MATCH.who, sign=credent.P(bool)), then=Ill(who=MATCH.who), cf=0.5)
 
 
 @pytest.mark.parametrize(
-    ("rules", "views", "look_ups"), [([WHOLE], 0, 0), ([WHOLE, PART], 1, 0), ([LITERAL], 1, 50)]
+    ("rules", "views", "look_ups"),
+    [([WHOLE], 0, 0), ([WHOLE, PART], 1, 0), ([LITERAL], 1, 0), ([TESTED], 1, 50)],
 )
 def test_a_class_of_beliefs_is_read_from_its_own_table(rules, views, look_ups):
     engine = KnowledgeEngine()

@@ -82,7 +82,12 @@ def canonical(pattern: Pattern) -> Pattern:
 
 
 def is_projection(pattern: Pattern, given: Sequence[FieldName]) -> bool:
-    """Whether any fact with these fields fits, so that its row is only some of its values."""
-    all_variables = len(pattern.variables) == len(pattern.terms)
+    """Whether any fact with these fields fits if the index finds it, and its row is only values."""
+    indexed = literals_of(pattern, but=defaulted_fields(pattern.kind) if pattern.plain else ())
+    is_untested = len(pattern.variables) + len(indexed) == len(pattern.terms)
     tested = pattern.checks or pattern.certainty or pattern.tokens
-    return all_variables and not tested and set(given).issuperset(pattern.fields)
+    return is_untested and not tested and set(given).issuperset(pattern.fields)
+
+
+def variable_fields(pattern: Pattern) -> list[FieldName]:
+    return [f for f, term in zip(pattern.fields, pattern.terms) if isinstance(term, Variable)]

@@ -149,9 +149,9 @@ class ClassSchema(Schema):
         return (*named, tuple(rest.items())) if named else tuple(rest.items())
 
     def statement(self, key: Any) -> Statement:
-        *named, rest = key if self.fields else (key,)
+        named, rest = (key[:-1], key[-1]) if self.fields else ((), key)
         if not rest and len(self._required) == len(named):
-            return _new(Statement, (tuple(named), self.kind, self.fields))
+            return _new(Statement, (named, self.kind, self.fields))
         given = {f: value for f, value in (*zip(self.fields, named), *rest) if value is not _ABSENT}
         fields = in_field_order(given)
         return Statement(tuple(given[field] for field in fields), self.kind, fields)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from credent.compiler.emit.guards import blame
-from credent.compiler.emit.patterns import row_maker, view_key
+from credent.compiler.emit.patterns import locator, row_maker, view_key
 from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.pattern_index import PatternIndex, canonical, is_projection, item_of
+from credent.compiler.schemas import Location, picker
 from credent.compiler.source import Function
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import MOST_FORMS
 from credent.model.patterns import Pattern
 from credent.model.statements import FieldName, Statement
+
+#: A way to pick some of a statement's values, and for those the views and how to key each.
+_Projections = tuple[Callable[[Any], Any], dict[Any, list[tuple[int, Function]]]]
 
 
 class View:
@@ -50,6 +54,9 @@ class Tables:
         self.patterns: PatternIndex[View] = PatternIndex()
         #: The tables that have views.
         self.viewed: set[int] = set()
+        #: From the class of a belief and the names that it gives, to its `locate(belief)`.
+        self.locator: Callable[..., Function]
+        self.locator = lru_cache(maxsize=MOST_FORMS)(partial(locator, vocabulary))
         self._projections = lru_cache(maxsize=MOST_FORMS)(self._all_projections)
         #: For the statements with some fields, the function that keys them in each view.
         self._keyings: Callable[..., dict[View, Function]]
@@ -68,13 +75,15 @@ class Tables:
 
     def images(
         self, statement: Statement, cf: float, fail: Callable[[Exception], None]
-    ) -> Iterator[tuple[int, Any]]:
+    ) -> list[Location]:
         """The views that show a statement, and its key in each."""
         values, kind, fields = statement
+        images = []
         if kind and (projections := self._projections(kind, fields)) is not None:
-            for table, key in projections:
-                yield table, key(values, None)
-            return
+            for pick, by_literals in projections:
+                for table, key in by_literals.get(pick(values), ()):
+                    images.append((table, key(values, None)))
+            return images
         item = item_of(statement, cf or 0.0)
         for view in self.patterns.candidates(statement, item):
             try:
@@ -87,14 +96,21 @@ class Tables:
                 keyings = self._keyings(fields)
                 if view not in keyings:
                     keyings[view] = view_key(view.pattern, fields)
-                yield view.table, keyings[view](values, row)
+                images.append((view.table, keyings[view](values, row)))
+        return images
 
     def _all_projections(
         self, kind: type, fields: tuple[FieldName, ...]
-    ) -> list[tuple[int, Function]] | None:
-        """None unless each view that might show such a statement shows every one."""
-        lookups = self.patterns.lookups(kind, fields)
-        views = [view for _, targets in lookups for group in targets.values() for view in group]
-        if all(is_projection(view.pattern, fields) for view in views):
-            return [(view.table, view_key(view.pattern, fields)) for view in views]
-        return None
+    ) -> list[_Projections] | None:
+        """None unless the literals alone decide which views show such a statement."""
+        projections: list[_Projections] = []
+        for pick, targets in self.patterns.lookups(kind, fields):
+            if not all(is_projection(v.pattern, fields) for each in targets.values() for v in each):
+                return None
+            at = pick({field: at for at, field in enumerate(fields)})
+            by_literals = {
+                literals: [(view.table, view_key(view.pattern, fields)) for view in views]
+                for literals, views in targets.items()
+            }
+            projections.append((picker(at if type(at) is tuple else (at,)), by_literals))
+        return projections

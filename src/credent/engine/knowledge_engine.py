@@ -179,14 +179,15 @@ class KnowledgeEngine(BaseEngine):
     def declare(self, *facts: Any) -> Any:
         """Declare facts and tell beliefs. Gives the last, or None if it was present already."""
         state = self._credent
-        if self.running and len(facts) == 1:
-            return state.session.declare(facts[0])
-        if not state.was_reset and not state.session.facts:
-            watchers.ENGINE.warning("Declaring fact before reset()")
         session = state.session
+        if self.running and len(facts) == 1:
+            return session.declare(facts[0])
+        if not state.was_reset and not session.facts:
+            watchers.ENGINE.warning("Declaring fact before reset()")
         last = session.declare(facts[0]) if len(facts) == 1 else session.declare_all(facts)
         if not self.running:
-            session.memory.matcher.catch_up()
+            if session.program.branches:
+                session.memory.matcher.catch_up()
             if session.detour is not None:
                 state.agenda.keep_up()
         return last

@@ -42,7 +42,7 @@ class Fact(Operable, experta.Fact):
             _fill(self, enumerate(values))
         if fields:
             _fill(self, fields)
-        for value in self.values() if fields else values:
+        for value in self.values() if values and fields else values or fields.values():
             if type(value) not in ATOMIC:
                 for name, each in self.items():
                     _put(self, name, freeze(each))

@@ -149,8 +149,9 @@ def arguments(session: Session, branch: Branch, values: tuple[Any, ...]) -> tupl
     """A match's values, with an object for each belief that the rule names."""
     filled = list(values)
     for at in branch.belief_places:
-        cf = session.beliefs.certainty(*session.program.vocabulary.locate(values[at]))
-        filled[at] = session.belief_facts.numbered(values[at], belief_of(values[at], cf))
+        location = session.program.vocabulary.locate(values[at])
+        belief = belief_of(values[at], session.beliefs.certainty(*location))
+        filled[at] = session.belief_facts.numbered(*location, belief)
     return tuple(filled)
 
 

@@ -6,44 +6,58 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
+from credent.compiler.schemas import UNMENTIONED, Location
+from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.fact_list import FactList
 from credent.experta_compat.facts import belief_of
-from credent.model.statements import Statement
 from credent.runtime.beliefs.watch import Watch
 from credent.runtime.telling import Telling
+
+# The second takes half the time of the first.
+_put, _put_if_absent = dict.__setitem__, dict.setdefault
 
 
 class BeliefFacts:
     def __init__(self, session: Telling, facts: FactList) -> None:
         self._session, self._facts = session, facts
-        self._ids: dict[Statement, int] = {}
+        #: By table and key.
+        self._ids: dict[int, dict[Any, int]] = {}
         self._watch: Watch | None = None
 
-    def numbered(self, statement: Statement, belief: Any) -> Any:
-        dict.__setitem__(belief, "__factid__", self.id_of(statement))
+    def numbered(self, table: int, key: Any, belief: Any) -> Any:
+        """A statement gets its id when this is first asked, and keeps it while it stands."""
+        if (ids := self._ids.get(table)) is None:
+            self._observe()
+            ids = self._ids[table] = {}
+        unused = self._facts.last_index
+        if (id := ids.setdefault(key, unused)) is unused:
+            self._facts.last_index = id + 1
+        if _put_if_absent(belief, "__factid__", id) is not id:
+            _put(belief, "__factid__", id)
         return belief
 
-    def id_of(self, statement: Statement) -> int:
-        """A statement gets its id when this is first asked, and keeps it while it stands."""
-        if statement not in self._ids:
-            self._observe()
-            self._ids[statement] = self._facts.take_id()
-        return self._ids[statement]
-
-    def rank(self, statement: Statement) -> float:
+    def rank(self, location: Location) -> float:
         """Sorts beliefs by their ids, and last those that have none yet."""
-        return self._ids.get(statement, inf)
+        table, key = location
+        return self._ids.get(table, {}).get(key, inf)
 
     def copy_ids(self, other: BeliefFacts, copy: Callable[[Any], Any]) -> None:
         self._ids = copy(other._ids)
         self._observe()
 
-    def start_over(self) -> None:
+    def start_over(self, earlier: Vocabulary) -> None:
         """The rules have changed, so the next look starts from nothing."""
-        self._watch = None
+        old, self._ids, self._watch = self._ids, {}, None
+        vocabulary = self._session.program.vocabulary
         self._observe()
-        for id in self._ids.values():
-            self._facts.pop(id, None)
+        for old_table, ids in old.items():
+            for old_key, id in ids.items():
+                self._facts.pop(id, None)
+                table, key = vocabulary.locate(statement := earlier.statement(old_table, old_key))
+                if vocabulary.statement(table, key) != statement:
+                    # The new rules spell it otherwise, and so it is another statement.
+                    table, key = UNMENTIONED, statement
+                self._ids.setdefault(table, {})[key] = id
 
     def refresh(self) -> None:
         beliefs = self._session.beliefs
@@ -53,36 +67,33 @@ class BeliefFacts:
             ):
                 return
             self._watch = Watch(self._matters)
+            self._session.observers.append(self._note_told)
             self._observe()
             for change in beliefs.all_told():
                 self._watch.note(change.table, (change.key,))
             beliefs.watch(self._watch)
         beliefs.settle()
-        changed = {}
-        for table, key in self._watch.take():
+        for table, key in sorted(self._watch.take(), key=self.rank):
             schema = beliefs.program.vocabulary.schemas[table]
-            if not (schema.is_crisp or schema.is_hidden):
-                changed[schema.statement(key)] = table, key
-        for statement in sorted(changed, key=self.rank):
-            if beliefs.stands(*changed[statement]):
-                belief = belief_of(statement, beliefs.certainty(*changed[statement]))
-                self._facts[self.numbered(statement, belief).__factid__] = belief
+            if schema.is_crisp or schema.is_hidden:
+                continue
+            if beliefs.stands(table, key):
+                belief = belief_of(schema.statement(key), beliefs.certainty(table, key))
+                self._facts[self.numbered(table, key, belief).__factid__] = belief
             else:
-                self._facts.pop(self._ids.pop(statement, None), None)
+                self._facts.pop(self._ids.get(table, {}).pop(key, None), None)
 
     def _observe(self) -> None:
-        if self._note_told not in self._session.observers:
-            self._session.observers.append(self._note_told)
+        self._session.on_withdrawal = self._note_withdrawn
 
     def _note_told(self, table: int, key: Any, stands: bool) -> None:
         """A told 0 is listed, though it is no evidence and so changes nothing in the network."""
         if self._watch:
             self._watch.note(table, (key,))
-        if not stands and self._ids:
-            statement = self._session.program.vocabulary.statement(table, key)
-            if self._ids.get(statement) not in self._facts:
-                self._ids.pop(statement, None)
+
+    def _note_withdrawn(self, table: int, key: Any) -> None:
+        if (ids := self._ids.get(table)) and ids.get(key) not in self._facts:
+            ids.pop(key, None)
 
     def _matters(self, table: int, key: Any) -> bool:
-        statement = self._session.program.vocabulary.statement(table, key)
-        return statement in self._ids or self._session.beliefs.stands(table, key)
+        return key in self._ids.get(table, ()) or self._session.beliefs.stands(table, key)

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from credent.compiler.program import Program
-from credent.compiler.schemas import Location
+from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import FactChange, own_changes
 from credent.errors import CredentError, MissingFact
 from credent.events import ActionFired, FactAsserted, FactRetracted, RulesChanged
@@ -30,6 +30,7 @@ from credent.runtime.telling import Telling
 from credent.values.thresholds import threshold_in_force
 
 _DEFAULTS = Options()
+_new = tuple.__new__
 
 
 class Session(Telling):
@@ -90,10 +91,21 @@ class Session(Telling):
 
     def declare(self, fact: Any) -> Any:
         memory = self.memory
-        layout = memory.layout(fact)
-        if layout.belief:
-            self.apply((change := self.change(fact, fact.get("cf", 1.0), fact.get("source")),))
-            return self._numbered(change, fact)
+        try:
+            layout = memory.layouts[(type(fact), *fact)]
+        except (KeyError, TypeError):
+            layout = None
+        layout = layout or memory.layout(fact)
+        if (locate := layout.locate) is not None:
+            table, key, cf, source = locate(fact)
+            is_usual = type(cf) is float and cf and -1.0 <= cf <= 1.0
+            if not is_usual or source is not None or table == UNMENTIONED:
+                cf = self.checked(table, key, cf, source)
+            if self.recorder or self.observers or self.authors or self.acting is not None:
+                self.apply((_new(FactChange, (table, key, cf, source)),))
+            else:
+                self.beliefs.tell(table, key, cf, source)
+            return self.belief_facts.numbered(table, key, fact)
         if self.recorder is not None:
             return self.declare_all((fact,))
         admission = memory.admit(fact, layout, memory.facts.last_index)
@@ -116,7 +128,7 @@ class Session(Telling):
             self.memory.insert(admission)
         self.apply(changes, record=False)
         for belief, change in zip(beliefs, changes):
-            self._numbered(change, belief)
+            self.belief_facts.numbered(change.table, change.key, belief)
         last = facts[-1] if facts else None
         is_repeated = sum(fact is last for fact in facts) > sum(f is last for f in new.values())
         return None if is_repeated and not isinstance(last, Belief) else last
@@ -178,7 +190,7 @@ class Session(Telling):
         self.program, self.threshold = program, threshold
         self.beliefs, self.memory = beliefs, memory
         self.belief_sync = self._new_belief_sync()
-        self.belief_facts.start_over()
+        self.belief_facts.start_over(vocabulary)
         acting, self.acting = self.acting, None
         authors = {(*moved(table, key), by): a for (table, key, by), a in self.authors.items()}
         self.apply(told, record=False)
@@ -227,17 +239,12 @@ class Session(Telling):
 
     def _told_beliefs(self) -> list[FactChange]:
         """Without plain facts. The beliefs of classes are in the order of their declaration."""
-        crisp, vocabulary = self.program.crisp_tables, self.program.vocabulary
+        crisp, sentences = self.program.crisp_tables, self.program.vocabulary.sentences
         told = [change for change in self.beliefs.all_told() if change.table not in crisp]
-        sentences, statement = vocabulary.sentences, vocabulary.statement
         others = [change for change in told if change.table not in sentences]
-        others.sort(key=lambda change: self.belief_facts.rank(statement(*change.location)))
+        others.sort(key=lambda change: self.belief_facts.rank(change.location))
         in_order = iter(others)
         return [change if change.table in sentences else next(in_order) for change in told]
-
-    def _numbered(self, change: FactChange, belief: Any) -> Any:
-        statement = self.program.vocabulary.statement(*change.location)
-        return self.belief_facts.numbered(statement, belief)
 
     def _new_belief_sync(self) -> BeliefSync | None:
         if not self.program.matched_tables:
@@ -268,4 +275,4 @@ class Session(Telling):
         change = self.change(new, new.cf, new.get("source"))
         has_moved = (change.location, change.source) != ((table, key), source)
         self.apply([FactChange(table, key, None, source), change] if has_moved else [change])
-        return self._numbered(change, new)
+        return self.belief_facts.numbered(change.table, change.key, new)

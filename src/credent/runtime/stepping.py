@@ -76,4 +76,5 @@ class Stepper:
 
     def give_id(self, statement: Statement) -> None:
         """Number a belief as `declare` does. Ids keep the beliefs of several classes in order."""
-        self._session.belief_facts.id_of(statement)
+        session = self._session
+        session.belief_facts.numbered(*session.program.vocabulary.locate(statement), {})

@@ -19,7 +19,7 @@ from credent.compiler.vocabulary import Reading
 from credent.errors import CredentError, InvalidInput
 from credent.events import Event, FactAsserted, FactRetracted, InputsSet, OutputsLeftOpen
 from credent.experta_compat.bases import BaseFact
-from credent.experta_compat.facts import Belief, check_fact, statement_of
+from credent.experta_compat.facts import Belief
 from credent.model.inputs import Input
 from credent.model.rules import Told
 from credent.runtime.beliefs.store import Beliefs
@@ -47,6 +47,8 @@ class Telling:
         self.beliefs = Beliefs(program, self.threshold, recorder)
         #: Each hears the table and key of what is told, and whether it stands.
         self.observers: list[Callable[[int, Any, bool], None]] = []
+        #: This one hears only of what is withdrawn.
+        self.on_withdrawal: Callable[[int, Any], None] | None = None
         #: The name of the action rule that is firing.
         self.acting: str | None = None
         #: The action, if it was one, that last changed what a source told of a statement.
@@ -65,8 +67,8 @@ class Telling:
             return self.program.vocabulary.read(what, parameters)
         if not isinstance(what, Belief) or parameters:
             raise CredentError(f"a sentence or a Belief is needed, not {what!r}")
-        check_fact(what)
-        return (*self.program.vocabulary.locate(statement_of(what), typed=True), 1.0)
+        table, key, _, _ = self.program.tables.locator(type(what), *what)(what)
+        return table, key, 1.0
 
     def locate(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Location:
         """A sentence that was not told, and that no rule mentions, is refused."""
@@ -88,17 +90,22 @@ class Telling:
         """A certainty to be told, checked."""
         reader = self.program.vocabulary if type(what) is str else self
         table, key, sign = reader.read(what, parameters)
+        cf = self.checked(table, key, cf, source) * sign or 0.0
+        return _new(FactChange, (table, key, cf, source))
+
+    def checked(self, table: int, key: Any, cf: Any, source: Any) -> float:
+        """The certainty as a number, if this source may tell it of this statement."""
         if table == UNMENTIONED:
             self._check_stray(key, self.options.strict)
         if source is not None:
             self.program.sources.check(source)
+        if type(cf) is float and -1.0 <= cf <= 1.0:
+            return cf or 0.0
         try:
-            if type(cf) is not float or not -1.0 <= cf <= 1.0:
-                cf = read_certainty(cf, self.program.terms)
+            return read_certainty(cf, self.program.terms)
         except CredentError as error:
             statement = self.program.vocabulary.statement(table, key)
             raise CredentError(f'"{statement}": {error.cause}', hint=error.hint) from None
-        return _new(FactChange, (table, key, cf * sign or 0.0, source))
 
     def changes(self, facts: Facts, source: str | None = None) -> list[FactChange]:
         """Many certainties to be told, checked. `source` is for those that name none."""
@@ -188,6 +195,8 @@ class Telling:
             self.beliefs.tell(table, key, cf, source)
             for observer in self.observers:
                 observer(table, key, cf is not None)
+            if cf is None and self.on_withdrawal:
+                self.on_withdrawal(table, key)
             if self.acting is not None:
                 self._credit(self.acting, (table, key, source), cf)
             elif self.authors:

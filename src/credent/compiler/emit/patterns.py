@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from credent.compiler.pattern_index import CERTAINTY, is_projection, literals_of
+from credent.compiler.pattern_index import CERTAINTY, is_projection, literals_of, variable_fields
 from credent.compiler.source import Function, Source, key_of, row_of
-from credent.experta_compat.facts import ATOMIC, Form, check_fact, defaulted_fields, freeze
+from credent.compiler.vocabulary import Vocabulary
+from credent.experta_compat.facts import (
+    ATOMIC,
+    Form,
+    check_fact,
+    defaulted_fields,
+    freeze,
+    statement_of,
+)
 from credent.model.patterns import Pattern
-from credent.model.statements import FieldName, Variable, field_path, in_field_order
+from credent.model.statements import FieldName, Statement, Variable, field_path, in_field_order
 from credent.values.numbers import plain_number
 
 
@@ -47,7 +56,7 @@ def view_key(pattern: Pattern, fields: tuple[FieldName, ...]) -> Function:
     """`key(values, row)`, for statements with these fields. A projection needs no row."""
     source = Source("key", "values, row")
     if pattern.kind and is_projection(pattern, fields):
-        parts = [f"values[{fields.index(field)}]" for field in pattern.fields]
+        parts = [f"values[{fields.index(field)}]" for field in variable_fields(pattern)]
     else:
         parts = [f"row[{at}]" for at, _ in enumerate(pattern.variables, 2)]
     unnamed = ((at, name) for at, name in enumerate(fields) if name not in pattern.places)
@@ -64,20 +73,54 @@ def opener(
     Each row is paired with the object that its pattern was.
     """
     source = Source("open", "fact, id")
-    source.given(check=check_fact, atomic=ATOMIC)
-
-    def values(fields: Iterable[FieldName]) -> list[str]:
-        return [source.name("v", field) for field in fields]
-
-    source.line(f"{row_of(values(given))} = fact.values()")
-    unusual = " or ".join(f"type({value}) not in atomic" for value in values(form.names))
-    source.line(f"if {form.is_validated or unusual or False}:\n    check(fact)")
+    source.line(f"{row_of(_names(source, given))} = fact.values()")
+    _check(source, form, form.names)
     rows = (
-        f"({source.constant('memory', owner)}, {row_of(['id', 'fact', *values(pattern.fields)])})"
-        for owner, pattern in projections
+        f"({source.constant('memory', owner)}, {row_of(['id', 'fact', *_names(source, p.fields)])})"
+        for owner, p in projections
     )
-    source.line(f"return {key_of(values(in_field_order(form.names)))}, [{', '.join(rows)}]")
+    content = key_of(_names(source, in_field_order(form.names)))
+    source.line(f"return {content}, [{', '.join(rows)}]")
     return source.function()
+
+
+def locator(vocabulary: Vocabulary, kind: Any, *given: FieldName) -> Function:
+    """`locate(fact)` checks a belief with these fields, and gives table, key, cf and source."""
+    source, form = Source("locate", "fact"), Form(kind, *given)
+    schema = vocabulary.classes.get(form.kind)
+    variables = tuple(map(Variable, _names(source, form.fields)))
+    key = schema.key(Statement(variables, form.kind, form.fields)) if schema else None
+    is_as_given = kind.__getitem__ is dict.__getitem__ and kind.get is dict.get
+
+    def written(part: Any) -> str:
+        if type(part) is tuple:
+            return row_of(map(written, part))
+        return part.name if isinstance(part, Variable) else source.constant("part", part)
+
+    if schema and key is not None and is_as_given and not (form.is_sentence or form.defaulted):
+        for field, name in zip(given, _names(source, given)):
+            source.line(f"{name} = fact[{source.constant('field', field, (field,))}]")
+        _check(source, form, given)
+        cf = source.name("v", "cf") if "cf" in given else 1.0
+        by = source.name("v", "source") if "source" in given else None
+        source.line(f"return {written(schema.number)}, {written(key)}, {cf}, {by}")
+    else:
+        source.given(search=vocabulary.locate, statement_of=statement_of, check=check_fact)
+        source.line("check(fact)")
+        source.line("table, key = search(statement_of(fact), typed=True)")
+        source.line("return table, key, fact.get('cf', 1.0), fact.get('source')")
+    return source.function()
+
+
+def _check(source: Source, form: Form, fields: Sequence[FieldName]) -> None:
+    """Only a fact with rules for its fields, or an unusual value in one, needs a closer look."""
+    source.given(check=check_fact, atomic=ATOMIC)
+    unusual = " or ".join(f"type({value}) not in atomic" for value in _names(source, fields))
+    source.line(f"if {form.is_validated or form.is_nested or unusual or False}:\n    check(fact)")
+
+
+def _names(source: Source, fields: Iterable[FieldName]) -> list[str]:
+    return [source.name("v", field) for field in fields]
 
 
 def _value(source: Source, steps: Sequence[FieldName], defaulted: bool) -> str:

@@ -26,11 +26,13 @@ _FEWEST_TO_PRUNE = 256
 class FactLayout:
     """For facts with the same class and fields: which are present, and which patterns may fit."""
 
-    __slots__ = ("belief", "counts", "inferred", "lookups", "open", "validated")
+    __slots__ = ("counts", "inferred", "locate", "lookups", "open", "validated")
 
     def __init__(self, fact: Any, counts: dict[Any, int], matcher: Matcher) -> None:
         form, given = form_of(fact), tuple(fact)
-        self.belief, self.validated = form.is_belief, form.is_validated
+        self.validated = form.is_validated
+        #: Only for beliefs, which this memory does not hold.
+        self.locate = matcher.program.tables.locator(type(fact), *fact) if form.is_belief else None
         #: How many facts have each content. Layouts that differ only in order share it.
         self.counts = counts
         self.lookups: list[Lookup[Alpha]] = []
@@ -61,7 +63,7 @@ class WorkingMemory:
         self.matcher, self._beliefs = matcher, beliefs
         self.admitted: dict[int, Any] = {}
         self._admissions: dict[int, Admission] = {}
-        self._layouts: dict[tuple[Any, ...], FactLayout] = {}
+        self.layouts: dict[tuple[Any, ...], FactLayout] = {}
         self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
         #: How many facts stand behind each statement that inference rules read.
         self._statements: dict[tuple[int, Any], int] = {}
@@ -70,14 +72,14 @@ class WorkingMemory:
     def layout(self, fact: Any, may_prune: bool = True) -> FactLayout:
         """`may_prune` must be false while an admitted fact is not yet inserted."""
         try:
-            return self._layouts[(type(fact), *fact)]
+            return self.layouts[(type(fact), *fact)]
         except (KeyError, TypeError):
             check_fact(fact)
         if may_prune:
             self._prune()
         form = form_of(fact)
         counts = self._counts.setdefault((form.kind, frozenset(form.names)), {})
-        layout = self._layouts[(type(fact), *fact)] = FactLayout(fact, counts, self.matcher)
+        layout = self.layouts[(type(fact), *fact)] = FactLayout(fact, counts, self.matcher)
         return layout
 
     def admit(
@@ -183,10 +185,10 @@ class WorkingMemory:
 
     def _prune(self) -> None:
         """Drop the layouts that no fact has now, since a program may use ever new field names."""
-        if len(self._layouts) > self._prune_at:
-            self._layouts = {key: each for key, each in self._layouts.items() if each.counts}
+        if len(self.layouts) > self._prune_at:
+            self.layouts = {key: each for key, each in self.layouts.items() if each.counts}
             self._counts = {key: counts for key, counts in self._counts.items() if counts}
-            self._prune_at = _FEWEST_TO_PRUNE + 2 * len(self._layouts)
+            self._prune_at = _FEWEST_TO_PRUNE + 2 * len(self.layouts)
 
     def _reopened(self, id: int, fact: Any) -> Admission:
         layout = self.layout(fact)

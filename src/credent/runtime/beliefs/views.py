@@ -16,28 +16,32 @@ class Views:
         self, program: Program, tables: Relations, faults: dict[Any, dict[Any, Exception]]
     ) -> None:
         self._program, self._tables, self._faults = program, tables, faults
-        #: For a statement, its certainty and where the views show it; and the way back.
-        self._images: dict[Location, tuple[float, tuple[Location, ...]]] = {}
-        self._origins: dict[Location, Location] = {}
+        #: By table and key: a statement's certainty, and then where the views show it.
+        self._images: defaultdict[int, dict[Any, tuple[Any, ...]]] = defaultdict(dict)
+        #: The way back, by view and key.
+        self._origins: defaultdict[int, dict[Any, Location]] = defaultdict(dict)
 
     def images(self, statement: Location) -> tuple[Location, ...]:
-        _, images = self._images.get(statement, (0.0, ()))
-        return images
+        table, key = statement
+        return self._images[table].get(key, ())[1:]
 
     def origin(self, location: Location) -> Location:
         """Where the statement is kept that a table shows under this key."""
-        return self._origins.get(location, location)
+        view, key = location
+        return self._origins[view].get(key, location)
 
     def drop_withdrawn(self, table: int) -> None:
         """Drop the origins of a table's withdrawn keys, which a recursion needed until now."""
-        relation = self._tables[table]
-        for key in relation.withdrawn if self._origins else ():
+        relation, origins = self._tables[table], self._origins.get(table, {})
+        for key in relation.withdrawn if origins else ():
             if key not in relation.cf:
-                self._origins.pop((table, key), None)
+                origins.pop(key, None)
 
     def show(self, table: int, keys: Iterable[Any]) -> Iterable[int]:
         """Pass on the changes to these statements, and give the views that they touched."""
-        certainties, program = self._tables[table].cf, self._program
+        certainties, known, origins = self._tables[table].cf, self._images[table], self._origins
+        spell = self._program.vocabulary.schemas[table].statement
+        images_of = self._program.tables.images
         gone: defaultdict[int, dict[Any, float]] = defaultdict(dict)
         come: defaultdict[int, dict[Any, float]] = defaultdict(dict)
 
@@ -48,16 +52,15 @@ class Views:
             statement = table, key
             if self._faults:
                 self._faults.pop(statement, None)
-            old_cf, old_images = self._images.pop(statement, (0.0, ()))
-            for view, shown in old_images:
-                gone[view][shown] = old_cf
-            if (cf := certainties.get(key)) is not None:
-                spelled = program.vocabulary.statement(table, key)
-                if images := tuple(program.tables.images(spelled, cf, fail)):
-                    self._images[statement] = cf, images
+            if old := known.pop(key, None):
+                for view, shown in old[1:]:
+                    gone[view][shown] = old[0]
+            cf = certainties.get(key)
+            if cf is not None and (images := images_of(spell(key), cf, fail)):
+                known[key] = cf, *images
                 for view, shown in images:
                     come[view][shown] = cf
-                    self._origins[view, shown] = statement
+                    origins[view][shown] = statement
         for view, batch in gone.items():
             self._tables[view].withdraw(batch, batch.values())
         for view, batch in come.items():
