@@ -40,17 +40,20 @@ class Dependencies:
         self._decisions = decisions
         groups: dict[Hashable, list[PlannedInference]] = {}
         self._patterns: dict[int, Pattern] = {}
+        by_pattern: dict[Pattern, list[PlannedInference]] = {}
         for rule in rules:
-            literals = tuple(literals_of(rule.conclusion).items())
-            conclusion = kind_of(rule.conclusion), rule.conclusion.fields, literals
-            groups.setdefault(conclusion, []).append(rule)
+            if (group := by_pattern.get(head := rule.conclusion)) is None:
+                conclusion = kind_of(head), head.fields, tuple(literals_of(head).items())
+                group = by_pattern[head] = groups.setdefault(conclusion, [])
+            group.append(rule)
             for atom, table in rule.reads.items():
                 if table not in self._patterns:
                     self._patterns[table] = vocabulary.respelled(atom.pattern)
         for atom, table in (
             each for d in decisions for row in d.rows for each in row.reads.items()
         ):
-            self._patterns.setdefault(table, vocabulary.respelled(atom.pattern))
+            if table not in self._patterns:
+                self._patterns[table] = vocabulary.respelled(atom.pattern)
         self._groups = list(groups.values())
         self.edges: dict[Vertex, list[Vertex]] = {
             Vertex(_CONCLUSION, number): [

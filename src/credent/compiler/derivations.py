@@ -41,7 +41,12 @@ class Derivation(PlannedInference):
     ) -> None:
         """The premise is `prepared`. A `target` is a table of the compiler's, without a schema."""
         super().__init__(rule, premise)
-        check_bound(self.premise, rule.conclusion.terms)
+        bound: set[Variable] = set()
+        self.variables = ()
+        if rule.conclusion.variables or not ir.is_ground(premise):
+            check_bound(premise, rule.conclusion.terms)
+            bound = ir.bound_by(premise)
+            self.variables = tuple(variable for variable in ir.free(premise) if variable in bound)
         vocabulary, self.factor, self.formulas = tables.vocabulary, factor, tables.formulas
         self.conclusion = vocabulary.respelled(rule.conclusion)
         if target is None:
@@ -49,8 +54,6 @@ class Derivation(PlannedInference):
             self.target, self.key_terms = schema.number, schema.key_terms(rule.conclusion)
         else:
             self.target, self.key_terms = target, rule.conclusion.terms
-        bound = ir.bound_by(self.premise)
-        self.variables = tuple(variable for variable in ir.free(self.premise) if variable in bound)
         self.direct = len(self.key_terms) == len(bound) and set(self.key_terms) == bound
         if self.direct:
             self.variables = self.key_terms
@@ -160,6 +163,8 @@ def names_read(computed: Iterable[ir.Graded | ir.Bind], tables: Tables) -> set[s
 
 def prepared(premise: ir.Node) -> ir.Node:
     """Unnamed fields count as variables, except that an OR's branch counts once, at its best."""
+    if ir.is_ground(premise):
+        return premise
     if not any(atom.pattern.kind or _anonymous(atom) for atom in ir.atoms(premise)):
         return scoped(premise)
     rests: dict[int, Variable] = {}

@@ -148,6 +148,8 @@ class HasEvidence(Quantifier):
 Quantified = Some | BestOf | NoneOf | Every | NoEvidence | HasEvidence
 Node = Atom | Guard | Graded | Bind | AllOf | AnyOf | Quantified
 
+_LEAVES = frozenset({Atom, Guard, Graded, Bind})
+
 
 def all_of(parts: Iterable[Node]) -> Node:
     flat = tuple(chain.from_iterable(map(conjuncts, parts)))
@@ -165,9 +167,11 @@ def conjuncts(node: Node) -> tuple[Node, ...]:
 
 def children(node: Node) -> tuple[Node, ...]:
     match node:
+        case AllOf() | AnyOf():
+            return node.parts
         case Atom() | Guard() | Graded() | Bind():
             return ()
-        case AllOf() | AnyOf() | Some() | BestOf() | NoneOf() | NoEvidence() | HasEvidence():
+        case Some() | BestOf() | NoneOf() | NoEvidence() | HasEvidence():
             return node.parts
         case Every():
             return (*node.parts, node.must)
@@ -179,12 +183,21 @@ def walk(node: Node) -> list[Node]:
     """The node and all that lie under it, each before its children."""
     found = [node]
     for child in children(node):
-        found += walk(child)
+        found += (child,) if type(child) in _LEAVES else walk(child)
     return found
 
 
 def atoms(node: Node) -> list[Atom]:
     return [each for each in walk(node) if isinstance(each, Atom)]
+
+
+def is_ground(node: Node) -> bool:
+    """Whether it is only ANDs and ORs of sentences and expressions that have no variables."""
+    if isinstance(node, (AllOf, AnyOf)):
+        return all(map(is_ground, node.parts))
+    if isinstance(node, Atom):
+        return not (node.pattern.kind or node.pattern.variables)
+    return isinstance(node, Graded) and not node.variables
 
 
 def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:

@@ -27,7 +27,7 @@ from credent.model.conditions import (
     patterns_in,
     with_leaves,
 )
-from credent.model.expressions import Comparison, substituted
+from credent.model.expressions import Comparison, substituted, variables_in
 from credent.model.patterns import Pattern
 from credent.model.rules import Assignment, ModelRule, patterns_of
 from credent.model.statements import Variable
@@ -39,7 +39,10 @@ MAX_BRANCHES = 4096
 
 def premise_of(rule: ModelRule) -> ir.Node:
     """The premise without NOT. Its variables still need `scoped`."""
-    patterns, premise = patterns_of(rule), rule.premise
+    node, value = _normal(rule.premise), rule.expression if isinstance(rule, Assignment) else None
+    if ir.is_ground(node) and not (value and variables_in(value)):
+        return node
+    patterns = patterns_of(rule)
     shared = {variable for each in patterns if each.kind is None for variable in each.variables}
 
     def with_tokens(leaf: Any) -> Any:
@@ -53,9 +56,7 @@ def premise_of(rule: ModelRule) -> ir.Node:
         return leaf
 
     if shared and any(pattern.kind for pattern in patterns):
-        premise = with_leaves(premise, with_tokens)
-    node = _normal(premise)
-    value = rule.expression if isinstance(rule, Assignment) else None
+        node = _normal(with_leaves(rule.premise, with_tokens))
     if not value and all(type(part) is ir.Atom for part in ir.conjuncts(node)):
         return node
     return with_bindings(node, set(_matched([node])), value)

@@ -112,6 +112,8 @@ class SentenceSchema(Schema):
 
     def respelled(self, sentence: Tokens) -> tuple[Any, ...]:
         """One of its sentences, with the shared words in the one spelling that results use."""
+        if not self.places:
+            return self.words
         return tuple(as_token(t) if w is _DATA else w for w, t in zip(self.words, sentence))
 
     def statement(self, key: Any) -> Statement:

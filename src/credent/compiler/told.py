@@ -82,7 +82,8 @@ def check_spelling(program: Program) -> None:
         if place is not None:
             files.setdefault(place.file, _File(place.file)).note_spelling(tokens, place)
 
-    for rule, sentence in sentences_of(program.ruleset):
+    has_columns = any(schema.places for schema in program.vocabulary.sentences.values())
+    for rule, sentence in sentences_of(program.ruleset) if has_columns else ():
         schema = program.vocabulary.sentence_schema(sentence)
         note((sentence.terms[at] for at in schema.places), rule.place if rule else None)
     program.inputs.among(program.ruleset.facts)

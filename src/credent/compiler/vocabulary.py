@@ -118,7 +118,9 @@ class Vocabulary:
     def respelled(self, pattern: Pattern) -> Pattern:
         if pattern.kind is not None:
             return pattern
-        return evolve(pattern, terms=self._by_sentence[pattern.terms].respelled(pattern.terms))
+        terms = self._by_sentence[pattern.terms].respelled(pattern.terms)
+        is_same = terms == pattern.terms and [*map(type, terms)] == [*map(type, pattern.terms)]
+        return pattern if is_same else evolve(pattern, terms=terms)
 
     def statement(self, table: int, key: Any) -> Statement:
         return self.schemas[table].statement(key)

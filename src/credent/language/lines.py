@@ -29,6 +29,8 @@ PUNCTUATION = {
 #: What a word processor puts before each item of a list.
 BULLETS = "•◦▪\uf0b7"
 
+_new = tuple.__new__
+
 _BULLET = re.compile(rf"^\s*[{BULLETS}]\s+")
 _AS_ASCII = str.maketrans(PUNCTUATION)
 _MARK = re.compile(r"""[#\["“„«「'‘]""")
@@ -53,10 +55,11 @@ class Span(NamedTuple):
 
     def cut(self, start: int, end: int | None = None) -> Span:
         """A part of it, without the space around that."""
-        text = self.text[start:end]
-        start += len(text) - len(text.lstrip())
-        text = text.strip()
-        return Span(text, self.bare[start : start + len(text)], self.place)
+        text, bare, place = self
+        part = text[start:end]
+        text = part.strip()
+        start += part.find(text) if text else len(part)
+        return _new(Span, (text, bare[start : start + len(text)], place))
 
     def tokens(self) -> tuple[Any, ...]:
         try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from typing import Any
 
 from attrs import evolve
@@ -56,6 +55,10 @@ class RuleReader:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._declared = settings, settings.declared or Declared()
         self._sentences: dict[str, Sentence] = {}
+        # Rules repeat each other's parts, and each is read and checked only the first time.
+        self._conditions: dict[tuple[str, str], Condition] = {}
+        self._notes: dict[tuple[Any, ...], Note] = {}
+        self._checked_outcomes: set[tuple[str, str]] = set()
         self._lexemes: list[Lexeme] = []
         self._options: Note = {}
 
@@ -106,7 +109,12 @@ class RuleReader:
                 if (span := self._span(first)).text in self._declared:
                     return Not(Computed(Apply("known", (Name(span.text),))))
                 return Unknown(self._condition_sentence(span).pattern)
-        return self._simple_condition(self._span(first), notes)
+        span = self._span(first)
+        if notes:
+            return self._simple_condition(span, notes)
+        if (written := span[:2]) not in self._conditions:
+            self._conditions[written] = self._simple_condition(span, notes)
+        return self._conditions[written]
 
     def _simple_condition(self, span: Span, notes: list[Any]) -> Condition:
         if self._is_expression(span):
@@ -140,14 +148,15 @@ class RuleReader:
         self, node: Any, name: str, premise: Condition, entry: RuleEntry
     ) -> list[AnyRule | Effect]:
         first, *notes = node.children
-        span = self._span(first)
-        if node.data == "assignment":
+        span, kind = self._span(first), str(node.data)
+        if kind == "assignment":
             return [self._assignment(span, notes, name, premise, entry)]
-        if self._settings.is_strict and node.data != "call":
+        if self._settings.is_strict and kind != "call" and span[:2] not in self._checked_outcomes:
             check_outcome(span, name)
             if self._declared:
                 check_beside_data(span, self._declared, is_outcome=True)
-        match node.data:
+            self._checked_outcomes.add(span[:2])
+        match kind:
             case "halt":
                 self._note(notes, _OPTIONS, "HALT")
                 return [Halt()]
@@ -158,20 +167,20 @@ class RuleReader:
                 note = self._note(notes, ("source", *_OPTIONS), "RETRACT")
                 return [Retract(self._sentence(span).pattern, note.get("source"))]
         note = self._note(notes, (*EVIDENCE, "probability", "reason", *_OPTIONS), "a conclusion")
-        if node.data == "assertion" and "reason" in note:
+        if kind == "assertion" and "reason" in note:
             raise span.error("ASSERT takes no reason", "a reason follows a conclusion or a LET")
         pattern, denied = self._sentence(span)
         if "probability" in note:
-            if node.data == "assertion":
+            if kind == "assertion":
                 raise span.error("ASSERT takes no probability")
             said = Not(pattern) if denied else pattern
             return [Conditional(name, premise, said, note["probability"], entry.place)]
         cfs = [-cf if denied and cf else cf for cf in certainties(note, self._settings)]
         source = note.get("source")
-        if node.data == "assertion":
+        if kind == "assertion":
             return [Assert(pattern, sum(cfs), source)]
-        rest = {"place": entry.place, "reason": note.get("reason")}
-        return [Inference(name, premise, pattern, cf, source, **rest) for cf in cfs]  # type: ignore[arg-type]
+        rest = 0, None, entry.place, note.get("reason")
+        return [Inference(name, premise, pattern, cf, source, *rest) for cf in cfs]
 
     def _assignment(
         self, span: Span, notes: list[Any], name: str, premise: Condition, entry: RuleEntry
@@ -190,12 +199,13 @@ class RuleReader:
         ends_premise = bool(notes) and self._lexemes[notes[-1].value + 1].kind == "THEN"
         return self._note(notes, keys + _OPTIONS if ends_premise else keys, owner)
 
-    def _note(self, notes: list[Any], keys: Collection[str], owner: str) -> Note:
+    def _note(self, notes: list[Any], keys: tuple[str, ...], owner: str) -> Note:
         """What the notes say. Whatever is meant for the whole rule is kept for that."""
         if not notes:
             return {}
         spans = [self._span(token) for token in notes]
-        note = read_notes(spans, self._settings, keys, owner)
+        if (note := self._notes.get(written := (keys, *[span[:2] for span in spans]))) is None:
+            note = self._notes[written] = read_notes(spans, self._settings, keys, owner)
         for key in _OPTIONS:
             if key in note and self._options.setdefault(key, note[key]) != note[key]:
                 cause = f"a rule has one {key}, but this has {self._options[key]} and {note[key]}"

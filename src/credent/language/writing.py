@@ -58,6 +58,7 @@ from credent.model.rules import (
     Retract,
     Ruleset,
     Told,
+    patterns_of,
 )
 from credent.model.statements import (
     FULL_STOPS,
@@ -147,7 +148,7 @@ def spell_condition(condition: Condition) -> str:
         case Comparison():
             return spell_expression(condition, _operand, level=0)
         case Computed(expression):
-            return spell_expression(expression, spell_constant, level=0)
+            return spell_formula(expression, level=0)
         case Predicate():
             return str(condition)
         case _:
@@ -163,6 +164,9 @@ def _line_of(fact: Told, ruleset: Ruleset) -> str:
 
 def _apart_from(declared: Declared, rule: ModelRule) -> ModelRule:
     """The rule, with quotes around the words by which a sentence would pass for an expression."""
+
+    if not patterns_of(rule):
+        return rule
 
     def kept(leaf: Any) -> Any:
         if not isinstance(leaf, Pattern) or leaf.kind or is_literal(_pattern(leaf)):

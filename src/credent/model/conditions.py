@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from attrs import evolve, frozen
@@ -73,12 +73,12 @@ ALWAYS = And(())
 def parts_of(condition: Condition) -> tuple[Condition, ...]:
     """The conditions directly inside one."""
     match condition:
-        case Pattern() | Comparison() | Predicate():
-            return ()
-        case Computed():
-            return tuple(each.pattern for each in aggregates_in(condition.expression))
         case And() | Or():
             return condition.parts
+        case Computed():
+            return tuple([each.pattern for each in aggregates_in(condition.expression)])
+        case Pattern() | Comparison() | Predicate():
+            return ()
         case Not() | Unknown() | Exists():
             return (condition.part,)
         case ForAll():
@@ -87,11 +87,12 @@ def parts_of(condition: Condition) -> tuple[Condition, ...]:
             assert_never(condition)
 
 
-def conditions_in(condition: Condition) -> Iterator[Condition]:
+def conditions_in(condition: Condition) -> list[Condition]:
     """The condition, and all that lie inside it."""
-    yield condition
+    found = [condition]
     for part in parts_of(condition):
-        yield from conditions_in(part)
+        found += (part,) if type(part) is Pattern else conditions_in(part)
+    return found
 
 
 def patterns_in(condition: Condition) -> list[Pattern]:

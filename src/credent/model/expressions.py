@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from datetime import date
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from attrs import evolve, field, frozen
 
@@ -45,8 +46,28 @@ def as_expression(operand: Any) -> Expression:
     return operand if isinstance(operand, Expression) else Constant(operand)
 
 
+class _Contents(NamedTuple):
+    variables: tuple[Variable, ...]
+    names: tuple[str, ...]
+    aggregates: tuple[Aggregate, ...]
+
+
 @frozen
-class Arithmetic:
+class _Composite:
+    """It is walked and spelled once, however many rules share it, as the rows of a table do."""
+
+    @cached_property
+    def contents(self) -> _Contents:
+        return _collect(self)  # type: ignore[arg-type]
+
+    @cached_property
+    def spellings(self) -> dict[int, str]:
+        """As a formula, by the level at which it stands."""
+        return {}
+
+
+@frozen(cache_hash=True)
+class Arithmetic(_Composite):
     """`+`, `-`, `*`, `/` or `^`."""
 
     operator: str
@@ -54,8 +75,8 @@ class Arithmetic:
     right: Expression = field(converter=as_expression)
 
 
-@frozen
-class Comparison:
+@frozen(cache_hash=True)
+class Comparison(_Composite):
     """`<`, `<=`, `>`, `>=`, `==` or `!=`."""
 
     operator: str
@@ -87,16 +108,16 @@ class StepwiseComparison(Comparison):
     """One in a trail of Credent 0.1.0, which cut each step of arithmetic to 15 digits."""
 
 
-@frozen
-class Apply:
+@frozen(cache_hash=True)
+class Apply(_Composite):
     """A function, `and`, `or`, `not`; or `in`, which looks for its first argument in the rest."""
 
     function: str
     arguments: tuple[Expression, ...]
 
 
-@frozen
-class Each:
+@frozen(cache_hash=True)
+class Each(_Composite):
     """An aggregate over a list: `function(value for item in source if test)`."""
 
     function: str
@@ -107,7 +128,7 @@ class Each:
 
 
 @frozen
-class Aggregate:
+class Aggregate(_Composite):
     """An aggregate over statements: `function(value for [pattern] if test)`."""
 
     function: str
@@ -158,20 +179,35 @@ def constants_in(expression: Expression) -> list[Any]:
 
 
 def names_in(expression: Expression, into_aggregates: bool = True) -> tuple[str, ...]:
-    inside = subexpressions(expression, into_aggregates)
-    return tuple(dict.fromkeys(each.name for each in inside if isinstance(each, Name)))
+    _, names, aggregates = _contents(expression)
+    return _collect(expression, True).names if into_aggregates and aggregates else names
 
 
 def variables_in(expression: Expression) -> tuple[Variable, ...]:
     """What it needs from a rule. An aggregate over statements counts as its one variable."""
-    inside = subexpressions(expression, into_aggregates=False)
-    named = (each.variable if isinstance(each, Aggregate) else each for each in inside)
-    return tuple(dict.fromkeys(each for each in named if isinstance(each, Variable)))
+    return _contents(expression).variables
 
 
-def aggregates_in(expression: Expression, into_aggregates: bool = True) -> list[Aggregate]:
-    inside = subexpressions(expression, into_aggregates)
-    return [each for each in inside if isinstance(each, Aggregate)]
+def aggregates_in(expression: Expression, into_aggregates: bool = True) -> tuple[Aggregate, ...]:
+    outermost = _contents(expression).aggregates
+    return _collect(expression, True).aggregates if into_aggregates and outermost else outermost
+
+
+def _contents(expression: Expression) -> _Contents:
+    return expression.contents if isinstance(expression, _Composite) else _collect(expression)
+
+
+def _collect(expression: Expression, into_aggregates: bool = False) -> _Contents:
+    variables, names, aggregates = dict[Variable, None](), dict[str, None](), []
+    for each in subexpressions(expression, into_aggregates):
+        if isinstance(each, Name):
+            names[each.name] = None
+        elif isinstance(each, Variable):
+            variables[each] = None
+        elif isinstance(each, Aggregate):
+            variables[each.variable] = None
+            aggregates.append(each)
+    return _Contents(tuple(variables), tuple(names), tuple(aggregates))
 
 
 def needed_by(aggregate: Each | Aggregate) -> list[Name | Item]:
@@ -285,6 +321,9 @@ def spell_expression(
             assert_never(expression)
 
 
-def spell_formula(expression: Expression) -> str:
-    """As it stands after `LET name =`."""
-    return spell_expression(expression, spell_constant, _LOOSEST)
+def spell_formula(expression: Expression, level: int = _LOOSEST) -> str:
+    """As it stands after `LET name =` or, at level 0, in a premise."""
+    known = expression.spellings if isinstance(expression, _Composite) else {}
+    if level not in known:
+        known[level] = spell_expression(expression, spell_constant, level)
+    return known[level]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import evolve, field, fields, frozen
 
 from credent.errors import CredentError, Place
-from credent.model.conditions import ALWAYS, Computed, Condition, expressions_in, patterns_in
-from credent.model.expressions import Expression, Name
+from credent.model.conditions import ALWAYS, Condition, expressions_in, patterns_in
+from credent.model.expressions import Expression, Name, aggregates_in
 from credent.model.inputs import Input
 from credent.model.patterns import Pattern
 
@@ -109,8 +109,9 @@ ModelRule = Inference | Assignment | Action
 
 
 def patterns_of(rule: ModelRule) -> list[Pattern]:
-    counted = patterns_in(Computed(rule.expression)) if isinstance(rule, Assignment) else ()
-    return [*patterns_in(rule.premise), *counted, *outcomes_of(rule)]
+    if isinstance(rule, Assignment):
+        return patterns_in(rule.premise) + [each.pattern for each in aggregates_in(rule.expression)]
+    return patterns_in(rule.premise) + outcomes_of(rule)
 
 
 def expressions_of(rule: ModelRule) -> list[Expression]:

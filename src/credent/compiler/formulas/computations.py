@@ -47,10 +47,11 @@ def check_computed(node: ir.Graded | ir.Bind, formulas: Formulas) -> None:
     """Compile its expression, which checks the types."""
     is_bind = isinstance(node, ir.Bind)
     formula = (formulas.value if is_bind else formulas.strength)(node.expression)
-    text = spell_formula(node.expression)
     if is_bind and formula.type.kind == LIST:
+        text = spell_formula(node.expression)
         raise CredentError(f"a variable holds one value, and {text} is a list")
     if formula.type.is_private and (is_bind or formula.variables):
+        text = spell_formula(node.expression)
         cause = f"{text} mixes a private input with statements, which the trail shows"
         raise CredentError(cause, hint="test the private input in a condition without variables")
 
