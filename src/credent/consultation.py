@@ -14,7 +14,7 @@ from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.expressions import spell_constant
 from credent.model.rules import Ruleset
-from credent.model.statements import read_name
+from credent.model.statements import read_token, split_quoted
 from credent.runtime.actions import run_case
 from credent.runtime.one_line import LineCase, LineRunner, line_runner
 from credent.runtime.options import FIRING_LIMIT, Options
@@ -52,8 +52,10 @@ class Result(Mapping[str, float]):
             subject, _, predicate = statement.partition(" ")
             certainties = self._by_predicate.get(predicate)
             if certainties is None:
-                certainties = self._by_subject(predicate)
-            if (name := read_name(subject)) is not None and name in certainties:
+                if subject.startswith('"'):
+                    subject, predicate = split_quoted(statement)
+                certainties = self._by_predicate.get(predicate) or self._by_subject(predicate)
+            if (name := read_token(subject)) is not None and name in certainties:
                 return certainties[name] or 0.0
         return self.session.certainty(statement)
 

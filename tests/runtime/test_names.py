@@ -11,7 +11,7 @@ from credent.runtime import Session
 from credent.values.terms import read_certainty
 
 RULES = credent.parse("IF ?x has a motive AND ?x knows ?y THEN ?x is suspect {cf 0.5}")
-NAMES = ["Ann", "CLM-2026-17", "José18", "19", "2.5", "007", "a.b20", "O'Neil", "李明"]
+NAMES = ["Ann", "CLM-2026-17", "José18", "19", "2.5", "007", "a.b20", "O'Neil", "李明", '"Bo"']
 
 
 @pytest.mark.parametrize("cf", [0.6, "probably", "60%", numpy.float64(0.6), numpy.float32(0.6)])
@@ -27,13 +27,20 @@ def test_a_dictionary_of_facts_is_read_a_table_at_a_time(cf):
 def test_only_the_fact_that_needs_it_is_parsed():
     facts = {
         "Ann has a motive": 0.8,
-        '"Bo" has a motive': 0.4,
+        "Bo HAS a motive": 0.4,
         "Bo knows Ann.": 1,
         "Cy knows Bo": 1,
     }
     with counting() as calls:
         assert dict(credent.consult(RULES, facts)) == {"Bo is suspect": approx(0.2)}
     assert calls.of(tokenize) == 2
+
+
+def test_a_name_of_several_words_is_not_parsed():
+    facts = {'"Ann Lee" has a motive': 0.8, '"Ann Lee" knows Bo': 0.6}
+    with counting() as calls:
+        assert credent.consult(RULES, facts)['"Ann Lee" is suspect'] == approx(0.3)
+    assert calls.of(Session.change) == calls.of(tokenize) == 0
 
 
 @pytest.mark.parametrize("name", NAMES)

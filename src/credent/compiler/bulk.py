@@ -12,7 +12,7 @@ from typing import Any
 from credent.compiler.program import Program
 from credent.compiler.told import FactChange
 from credent.errors import CredentError
-from credent.model.statements import FULL_STOPS
+from credent.model.statements import FULL_STOPS, split_quoted
 from credent.values.terms import read_certainty
 
 #: Certainties by table and key.
@@ -29,7 +29,7 @@ def by_table(
     # One object for each name saves memory, and lets every later look-up compare by identity.
     names: dict[str, Any] = {}
     terms: dict[tuple[type, Any], float] = {}
-    read_name = vocabulary.read_name
+    read_token = vocabulary.read_token
     for sentence, cf in facts.items():
         try:
             subject, _, predicate = sentence.partition(" ")
@@ -40,7 +40,10 @@ def by_table(
         except (AttributeError, TypeError, CredentError):
             subject = predicate = ""
         if (name := names.get(subject)) is None:
-            name = names[subject] = read_name(subject)
+            if subject and subject[0] == '"':
+                subject, predicate = split_quoted(sentence)
+            if (name := names.get(subject)) is None:
+                name = names[subject] = read_token(subject)
         if name is not None:
             if (told := predicates.get(predicate)) is not None:
                 told[name] = cf or 0.0
@@ -52,7 +55,7 @@ def by_table(
             relation, _, last = predicate.rpartition(" ")
             if (table := by_relation.get(relation)) and last[-1:] not in FULL_STOPS:
                 if (other := names.get(last)) is None:
-                    other = names[last] = read_name(last)
+                    other = names[last] = read_token(last)
                 if other is not None:
                     batch.setdefault(table, {})[name, other] = cf or 0.0
                     continue

@@ -32,8 +32,9 @@ from credent.model.statements import (
     as_token,
     fold,
     is_literal,
-    read_name,
+    read_token,
     spell,
+    split_quoted,
     tokenize,
     without_not,
 )
@@ -92,7 +93,7 @@ class Vocabulary:
         for folded, word in (pair for each in by_place.values() for pair in each.items()):
             self._spelled[folded] = word if self._spelled.get(folded, word) == word else None
         #: The token for a word where any data may stand, or None if that takes the whole sentence.
-        self.read_name = partial(_unless_respelled, self._spelled) if self._spelled else read_name
+        self.read_token = partial(_unless_respelled, self._spelled) if self._spelled else read_token
         self._aliases: dict[tuple[Any, ...], dict[Location, str]] = {}
         for text, sentence in ruleset.aliases:
             meanings = self._aliases.setdefault(tuple(map(fold, tokenize(text))), {})
@@ -135,8 +136,10 @@ class Vocabulary:
             if text in self.propositions:
                 return self.propositions[text]
             subject, _, predicate = text.partition(" ")
+            if predicate not in self.by_predicate and text.startswith('"'):
+                subject, predicate = split_quoted(text)
             table = self.by_predicate.get(predicate, UNMENTIONED)
-            if table and (name := self.read_name(subject)) is not None:
+            if table and (name := self.read_token(subject)) is not None:
                 return table, name, 1.0
         tokens = tokenize(text)
         turned = without_not(tokens) if "not" in text.lower() and not is_literal(text) else None
@@ -252,7 +255,7 @@ def describe(rule: str, place: Place | None) -> str:
 
 
 def _unless_respelled(spelled: Mapping[str, str | None], word: str) -> Any:
-    name = read_name(word)
+    name = read_token(word)
     return name if spelled.get(fold(name), name) == name else None
 
 

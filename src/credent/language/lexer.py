@@ -33,6 +33,8 @@ _PARENTHESIS = re.compile("[()]")
 
 _BROKEN_VARIABLE = re.compile(r"\(*[?？؟]\w")
 
+_new = tuple.__new__
+
 
 def lex_rule(lines: list[Span], declared: Declared | None) -> list[Lexeme]:
     """Without `declared`, the text is in the first language, which has no LET and no calls."""
@@ -53,39 +55,37 @@ def lex_rule(lines: list[Span], declared: Declared | None) -> list[Lexeme]:
                 # The parentheses of `CALL wait(1)` hold no certainty.
                 calling = lexemes[-1].kind == "CALL"
                 found = (_IN_CALL if calling else separators).search(line.bare, done)
-            between = line.cut(done, found.start() if found else None)
-            if between.text:
+            start = found.start() if found else len(line.text)
+            if start > done and (between := line.cut(done, start)).text:
                 lexemes += _lex_between(between, separators is _IN_PREMISE, lexemes)
             if found is None:
                 break
-            lexemes.append(_separator(line, found))
             done = found.end()
-            if lexemes[-1].kind == "THEN":
+            if word := found.lastgroup == "word" and found["word"]:
+                kind, span = word.upper(), _new(Span, (word, word, line.place))
+            else:
+                kind, span = found.lastgroup or _MARKS[found[0]], line.cut(start, done)
+            lexemes.append(_new(Lexeme, (kind, span)))
+            if kind == "THEN":
                 separators = _IN_OUTCOMES
     return lexemes
 
 
-def _separator(line: Span, found: re.Match[str]) -> Lexeme:
-    if found.lastgroup == "word":
-        return Lexeme(found["word"].upper(), Span(found["word"], found["word"], line.place))
-    return Lexeme(found.lastgroup or _MARKS[found[0]], line.cut(*found.span()))
-
-
-def _lex_between(span: Span, in_premise: bool, before: list[Lexeme]) -> Iterator[Lexeme]:
+def _lex_between(span: Span, in_premise: bool, before: list[Lexeme]) -> list[Lexeme]:
     """The text between two separators: a sentence, with any NOT and parentheses around it."""
     if before and before[-1].kind == "CALL":
-        yield Lexeme("SENTENCE", span)
-        return
-    done = 0
+        return [Lexeme("SENTENCE", span)]
+    lexemes, done = [], 0
     while in_premise and (prefix := _PREFIX.match(span.bare, done)):
-        yield from _parentheses("(", prefix[1].count("("), span)
-        yield Lexeme(prefix[2].upper(), span.cut(*prefix.span(2)))
+        lexemes += _parentheses("(", prefix[1].count("("), span)
+        lexemes.append(Lexeme(prefix[2].upper(), span.cut(*prefix.span(2))))
         done = prefix.end()
     span = span.cut(done) if done else span
     if "(" in span.bare or ")" in span.bare:
-        yield from _lex_parenthesised(span)
+        lexemes += _lex_parenthesised(span)
     elif not _TRAILING.fullmatch(span.bare):
-        yield Lexeme("SENTENCE", span)
+        lexemes.append(_new(Lexeme, ("SENTENCE", span)))
+    return lexemes
 
 
 def _lex_parenthesised(span: Span) -> Iterator[Lexeme]:

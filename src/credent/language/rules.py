@@ -70,10 +70,16 @@ class RuleReader:
         nodes = nodes if entry.is_default else nodes[1:]
         if self._declared.choices and self._settings.is_strict:
             check_choices(premise, self._declared, entry.lines[0])
-        parts = [part for node in nodes for part in self._outcomes(node, name, premise, entry)]
-        rules: list[AnyRule] = [each for each in parts if isinstance(each, AnyRule)]
-        if effects := tuple(each for each in parts if isinstance(each, Effect)):
-            rules.append(Action(name, premise, effects, place=entry.place))
+        rules: list[AnyRule] = []
+        effects: list[Effect] = []
+        for node in nodes:
+            for part in self._outcomes(node, name, premise, entry):
+                if isinstance(part, AnyRule):
+                    rules.append(part)
+                else:
+                    effects.append(part)
+        if effects:
+            rules.append(Action(name, premise, tuple(effects), place=entry.place))
         if self._options and any(isinstance(rule, Conditional) for rule in rules):
             raise entry.lines[0].error(f"a rule with a probability takes no {min(self._options)}")
         if self._options and entry.is_default:

@@ -32,7 +32,8 @@ def plain_number(value: Any) -> Any:
     module = type(value).__module__
     if module == "numpy" and isinstance(value, Number) and value.dtype.kind in "iuf":  # type: ignore[attr-defined]
         # By its text, since the float32 that prints as 0.2 is 0.20000000298 as a float.
-        return int(str(value)) if str(value).lstrip("-").isdigit() else simplest(float(str(value)))
+        text = str(value)
+        return int(text) if text.lstrip("-").isdigit() else simplest(float(text))
     if module == "decimal" and value.is_finite() and value.adjusted() < 100:
         if value == value.to_integral_value():
             return int(value)
