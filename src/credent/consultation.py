@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from credent.compiler.inputs import Given
 from credent.compiler.program import compiled
@@ -24,6 +24,9 @@ from credent.runtime.recording import Recorder
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
 from credent.values.terms import ranked, term_for
+
+if TYPE_CHECKING:
+    from credent.runtime.recorded_line import RecordedLine
 
 #: How many conclusions a notebook shows.
 _SHOWN = 100
@@ -205,6 +208,10 @@ def consult(
     if line and (case := line.run(facts, data, threshold)):  # type: ignore[arg-type]
         return _SlotResult(line, case, facts.copy(), chosen)  # type: ignore[union-attr]
     program, options = compiled(rules), Options(*chosen).checked()
+    if audit is not None and listener is None and type(facts) is dict:
+        whole = _recorded_whole(rules, facts, data, options, audit, context)
+        if whole is not None:
+            return whole
     recorder = Recorder.wanted(audit, listener, rules, options, context)
     if recorder:
         recorder.is_one_case = True
@@ -224,6 +231,26 @@ def consult(
     if recorder and recorder.log:
         result.session_id = recorder.log.id
     return result
+
+
+def _recorded_whole(
+    rules: Ruleset, facts: Any, data: Any, options: Options, audit: Any, context: Any
+) -> Result | None:
+    line = _recorded_line()(rules, audit)
+    if line is None or not (done := line.run(facts, data, options, audit, context)):
+        return None
+    case, session_id = done
+    result = _SlotResult(line.runner, case, facts.copy(), options)
+    result.session_id = session_id
+    return result
+
+
+@cache
+def _recorded_line() -> Callable[[Ruleset, Any], RecordedLine | None]:
+    """The trail's modules are loaded only when there is a trail."""
+    from credent.runtime.recorded_line import recorded_line
+
+    return recorded_line
 
 
 def _copied(facts: Facts) -> Facts:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import copy
 from functools import lru_cache, partial
 from typing import Any
 
 from credent.compiler.decisions import Alternative
+from credent.compiler.emit.straight import FloatDialect
 from credent.compiler.inputs import Given, is_record
 from credent.compiler.program import OneLine, Program, compiled
 from credent.compiler.schemas import Location
@@ -82,6 +84,11 @@ class LineRunner:
         except (CredentError, ArithmeticError, TypeError, ValueError):
             return None
         return (certainties, evidence, given, named) if given or data is None else None
+
+    def in_dialect(self, dialect: type[FloatDialect]) -> LineRunner:
+        other = copy(self)
+        other._settle = dialect(self._line, self.program.convention).function()
+        return other
 
     def conclusions(self, case: LineCase) -> Iterator[tuple[Location, float]]:
         return self._slots(case).conclusions()

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-import hmac
+import os
 import re
 from binascii import hexlify
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime, timezone
-from itertools import accumulate, count
+from functools import lru_cache
 from operator import itemgetter
+from time import time_ns
 from typing import Any
 
 import orjson
@@ -29,6 +29,12 @@ LINE_LIMIT = 256 * 2**20
 #: A line is its body, and then this.
 SEAL = b',"hash":"%b"}'
 SEAL_LENGTH = len(SEAL % GENESIS)
+_BEFORE_HASH, _AFTER_HASH = (SEAL + b"\n").split(b"%b")
+
+_STAMP = b'"timestamp":"%b.%06dZ","session":"%b"'
+
+#: The bytes in a block of SHA-256.
+_BLOCK = 64
 
 _OPENING = b'{"event":"'
 
@@ -64,17 +70,24 @@ def header(key: bytes | None) -> Record:
 
 def hasher(key: bytes | None) -> Callable[[bytes, bytes], bytes]:
     """The function that computes a line's hash from the previous hash and the line's body."""
+    sha256 = hashlib.sha256
     if key is None:
-        sha256 = hashlib.sha256
         return lambda previous, body: hexlify(sha256(previous + body).digest())
-    keyed = hmac.new(key, digestmod="sha256")
+    # HMAC as in RFC 2104. The `hmac` module takes nearly twice as long over a short line.
+    block = (sha256(key).digest() if len(key) > _BLOCK else key).ljust(_BLOCK, b"\0")
+    inner, outer = (sha256(bytes(each ^ pad for each in block)).copy for pad in (0x36, 0x5C))
 
     def sign(previous: bytes, body: bytes) -> bytes:
-        signer = keyed.copy()
-        signer.update(previous + body)
-        return hexlify(signer.digest())
+        first, second = inner(), outer()
+        first.update(previous + body)
+        second.update(first.digest())
+        return hexlify(second.digest())
 
     return sign
+
+
+def new_session_id() -> str:
+    return os.urandom(8).hex()
 
 
 def render(record: Mapping[str, Any]) -> bytes:
@@ -90,10 +103,12 @@ def render(record: Mapping[str, Any]) -> bytes:
 
 def render_open(records: Sequence[Mapping[str, Any]]) -> list[bytes]:
     """Many records without their closing braces, for `seal` to finish."""
-    with suppress(orjson.JSONEncodeError):
+    try:
         lines = list(map(_unclosed, map(orjson.dumps, records)))
         if all(map(bytes.isascii, lines)):
             return lines
+    except orjson.JSONEncodeError:
+        pass
     return list(map(_unclosed, map(render, records)))
 
 
@@ -101,6 +116,11 @@ def timestamp(moment: datetime) -> str:
     """A time in UTC, as text that sorts in the order of time."""
     utc = moment.astimezone(timezone.utc).replace(tzinfo=None)
     return utc.isoformat(timespec="microseconds") + "Z"
+
+
+@lru_cache(maxsize=1)
+def _whole_second(second: int) -> bytes:
+    return timestamp(datetime.fromtimestamp(second, timezone.utc)).partition(".")[0].encode()
 
 
 class Chain:
@@ -111,12 +131,17 @@ class Chain:
 
     def seal(self, rendered: Sequence[bytes], session: str) -> bytes:
         """Finish these lines with their numbers and hashes, and move the end of the chain."""
-        stamp = f'"timestamp":"{timestamp(datetime.now(timezone.utc))}","session":"{session}"'
-        numbered = (b'%b,"seq":%d,' + stamp.encode()).__mod__
-        bodies = list(map(numbered, zip(rendered, count(self.seq + 1))))
-        heads = list(accumulate(bodies, self._hash, initial=self.head))
-        self.seq, self.head = self.seq + len(bodies), heads[-1]
-        return b"".join(map((b"%b" + SEAL + b"\n").__mod__, zip(bodies, heads[1:])))
+        second, part = divmod(time_ns() // 1000, 1_000_000)
+        stamp = _STAMP % (_whole_second(second), part, session.encode())
+        hash_of, seq, head = self._hash, self.seq, self.head
+        parts: list[bytes] = []
+        for line in rendered:
+            seq += 1
+            body = b'%b,"seq":%d,%b' % (line, seq, stamp)
+            head = hash_of(head, body)
+            parts += body, _BEFORE_HASH, head, _AFTER_HASH
+        self.seq, self.head = seq, head
+        return b"".join(parts)
 
 
 def parse(line: bytes) -> Record | None:

@@ -7,9 +7,11 @@ import os
 import stat
 import threading
 import weakref
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from io import FileIO
+from typing import Any
 
 from credent.errors import CredentError, Place
 from credent.output import sync
@@ -25,13 +27,18 @@ _open_files: weakref.WeakSet[ChainedFile] = weakref.WeakSet()
 @contextmanager
 def locked(descriptor: int) -> Iterator[None]:
     """Keep other processes, and other openings of this file, from writing."""
-    from filelock import lock_descriptor, unlock_descriptor
-
-    lock_descriptor(descriptor, poll_interval=_LOCK_POLL_SECONDS)
+    _filelock().lock_descriptor(descriptor, poll_interval=_LOCK_POLL_SECONDS)
     try:
         yield
     finally:
-        unlock_descriptor(descriptor)
+        _filelock().unlock_descriptor(descriptor)
+
+
+@cache
+def _filelock() -> Any:
+    import filelock
+
+    return filelock
 
 
 class ChainedFile:
@@ -52,8 +59,7 @@ class ChainedFile:
         self._rulesets: set[str] = set()
         _open_files.add(self)
         try:
-            with self._writing():
-                self._is_new = self._size == 0
+            self._under_lock(self._note_if_new)
             if continues is not None:
                 self.mark_start()
         except BaseException:
@@ -64,26 +70,17 @@ class ChainedFile:
         if max(map(len, lines)) > chain.LINE_LIMIT - 1024:
             cause = f"a record of a trail has at most {chain.LINE_LIMIT // 2**20} MiB"
             raise CredentError(cause, Place(self.path))
-        with self._writing() as file:
-            self._append(file, [*chain.render_open(self._preface()), *lines], session)
+        self._under_lock(self._append_after_preface, lines, session)
 
     def mark_start(self) -> None:
         """Write a first record in an empty file, so that the next file can continue its chain."""
-        if self._chain.seq:
-            return
-        with self._writing() as file:
-            if self._chain.seq == 0:  # Another writer may have written one by now.
-                records = self._preface() or [{"event": "trail.opened", **chain.header(self._key)}]
-                self._append(file, chain.render_open(records), os.urandom(8).hex())
-        self.sync()
+        if self._chain.seq == 0:
+            self._under_lock(self._mark_start)
+            self.sync()
 
     def holds_ruleset(self, digest: str) -> bool:
         if digest not in self._rulesets:
-            with self._writing() as file:
-                if self._size:
-                    with _mapped(file) as content:
-                        if ends.holds_ruleset(content, digest):
-                            self._rulesets.add(digest)
+            self._under_lock(self._look_for_ruleset, digest)
         return digest in self._rulesets
 
     def sync(self) -> None:
@@ -106,16 +103,41 @@ class ChainedFile:
         self._closed = True
         self.suspend()
 
-    @contextmanager
-    def _writing(self) -> Iterator[FileIO]:
-        """The file, locked, with whatever other writers have added taken into account."""
-        with self._mutex, _reporting(self.path):
+    def _under_lock(self, job: Callable[..., None], *arguments: Any) -> None:
+        """Give a job the file, with whatever other writers have added taken into account."""
+        # Each case comes here, and three context managers would cost more than its write.
+        locks = _filelock()
+        with self._mutex:
             if self._closed:
                 raise CredentError("this trail has been closed", Place(self.path))
-            file = self._file = self._file or FileIO(self._absolute_path, "a+")
-            with locked(file.fileno()):
-                self._catch_up(file)
-                yield file
+            try:
+                file = self._file = self._file or FileIO(self._absolute_path, "a+")
+                locks.lock_descriptor(file.fileno(), poll_interval=_LOCK_POLL_SECONDS)
+                try:
+                    self._catch_up(file)
+                    job(file, *arguments)
+                finally:
+                    locks.unlock_descriptor(file.fileno())
+            except OSError as error:
+                raise _failure(error, self.path, "write") from error
+
+    def _note_if_new(self, file: FileIO) -> None:
+        self._is_new = self._size == 0
+
+    def _mark_start(self, file: FileIO) -> None:
+        if self._chain.seq == 0:  # Another writer may have written one by now.
+            records = self._preface() or [{"event": "trail.opened", **chain.header(self._key)}]
+            self._append(file, chain.render_open(records), chain.new_session_id())
+
+    def _look_for_ruleset(self, file: FileIO, digest: str) -> None:
+        if self._size:
+            with _mapped(file) as content:
+                if ends.holds_ruleset(content, digest):
+                    self._rulesets.add(digest)
+
+    def _append_after_preface(self, file: FileIO, lines: Sequence[bytes], session: str) -> None:
+        preface = self._preface()
+        self._append(file, [*chain.render_open(preface), *lines] if preface else lines, session)
 
     def _append(self, file: FileIO, lines: Sequence[bytes], session: str) -> None:
         end = self._chain.seq, self._chain.head
@@ -213,8 +235,11 @@ def _reporting(path: str, verb: str = "write") -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = f"cannot {verb} the trail: {error.strerror or error}"
-        raise CredentError(cause, Place(path)) from error
+        raise _failure(error, path, verb) from error
+
+
+def _failure(error: OSError, path: str, verb: str) -> CredentError:
+    return CredentError(f"cannot {verb} the trail: {error.strerror or error}", Place(path))
 
 
 def _mapped(file: FileIO) -> mmap.mmap:

@@ -41,9 +41,9 @@ class Hider:
 
     def event(self, event: Event) -> Event:
         if isinstance(event, InputsSet):
-            return InputsSet(self._shown(event.values))
+            return InputsSet(self.shown(event.values))
         if isinstance(event, ValueDecided):
-            return event._replace(value=self._shown({event.name: event.value})[event.name])
+            return event._replace(value=self.shown({event.name: event.value})[event.name])
         # The engine's messages show no private value, unless they quote a line that was misspelt.
         if isinstance(event, Failed) and type(event.error) in (CredentError, InvalidInput):
             return event
@@ -58,7 +58,7 @@ class Hider:
         """
         if "inputs" not in record:
             return record
-        shown = {**record, **{part: self._shown(record[part]) for part in ("inputs", "outputs")}}
+        shown = {**record, **{part: self.shown(record[part]) for part in ("inputs", "outputs")}}
         named = shown.pop("named")
         if self.concealment.conditions:
             shown["conditions"] = self.listed(self.changed_outcomes(named))
@@ -84,7 +84,7 @@ class Hider:
             return FAILED
         return _OUTCOMES.get(strength, strength)
 
-    def _shown(self, values: Mapping[str, Any]) -> dict[str, Any]:
+    def shown(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Inputs or outputs by name."""
 
         def one(name: str, value: Any) -> Any:

@@ -126,6 +126,28 @@ def rewritten(part: Any, rewriters: Mapping[str, Callable[[Any], Any]]) -> Any:
     )
 
 
+def inputs_set(encoded: Any) -> Record:
+    return {"event": "inputs.set", "inputs": encoded}
+
+
+def conditions_tested(conditions: list[Record]) -> Record:
+    return {"event": "conditions.tested", "conditions": conditions}
+
+
+def conclusions_reached(conclusions: list[Record]) -> Iterator[Record]:
+    for at in range(0, len(conclusions), _OUTCOMES_A_RECORD):
+        some = conclusions[at : at + _OUTCOMES_A_RECORD]
+        yield {"event": "conclusions.reached", "conclusions": some}
+
+
+def outputs_decided(encoded: Any, decided_by: Mapping[str, str]) -> Record:
+    return {"event": "outputs.decided", "outputs": encoded, "decided_by": decided_by}
+
+
+def session_ended(counts: Mapping[str, int]) -> Record:
+    return {"event": "session.ended", "counts": dict(sorted(counts.items()))}
+
+
 class RecordMaker:
     """Turns events into records."""
 
@@ -145,11 +167,8 @@ class RecordMaker:
             else:
                 yield self._record(event)
         if decided:
-            yield {
-                "event": "outputs.decided",
-                "outputs": {name: encode(value) for name, value, _ in decided},
-                "decided_by": {name: rule.name for name, _, rule in decided if rule},
-            }
+            outputs = {name: encode(value) for name, value, _ in decided}
+            yield outputs_decided(outputs, {name: rule.name for name, _, rule in decided if rule})
 
     def decisions(self, events: Iterable[Event], kept: Container[str]) -> Iterator[Record]:
         """For `detail="decisions"`: outcomes replace the firings, except those of `kept` rules."""
@@ -164,9 +183,7 @@ class RecordMaker:
                 if firing.rule.name in kept:
                     yield from self.records([firing])
             reached = [{**self.fact(statement), "cf": cf} for statement, cf in outcomes.items()]
-            for at in range(0, len(reached), _OUTCOMES_A_RECORD):
-                some = reached[at : at + _OUTCOMES_A_RECORD]
-                yield {"event": "conclusions.reached", "conclusions": some}
+            yield from conclusions_reached(reached)
             outcomes.clear()
 
     def fact(self, fact: Any) -> Record:
@@ -243,7 +260,7 @@ class RecordMaker:
         if isinstance(event, FactRetracted):
             return self._change(event)
         if isinstance(event, InputsSet):
-            return {"event": "inputs.set", "inputs": encode(event.values)}
+            return inputs_set(encode(event.values))
         if isinstance(event, OutputsLeftOpen):
             return {"event": "outputs.left_open", "names": sorted(event.names)}
         if isinstance(event, Contradiction):

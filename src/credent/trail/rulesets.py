@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -48,6 +49,13 @@ def describe(ruleset: Ruleset) -> Description:
         marks = {"arithmetic": 2} if compares else {}
         known = ruleset.derived[Description] = Description(digest_of(content), content, marks)
     return known
+
+
+def naming_rules(ruleset: Ruleset, is_held: Callable[[str], bool]) -> Record:
+    """The fields that name the rules, and give them too unless the trail holds their digest."""
+    digest, content, marks = describe(ruleset)
+    named = {"ruleset": digest, "name": ruleset.name, **marks}
+    return named if is_held(digest) else named | content
 
 
 def digest_of(content: Record) -> str:

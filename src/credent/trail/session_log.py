@@ -27,11 +27,11 @@ from credent.events import (
 )
 from credent.model.rules import Assert, Effect, Halt, Retract, Ruleset
 from credent.model.statements import Statement
-from credent.trail.chain import Record, header
+from credent.trail.chain import Record, header, new_session_id
 from credent.trail.concealment import Concealment
 from credent.trail.hiding import Hider, without_message
-from credent.trail.records import RecordMaker
-from credent.trail.rulesets import describe, own_facts
+from credent.trail.records import RecordMaker, conditions_tested, session_ended
+from credent.trail.rulesets import naming_rules, own_facts
 from credent.trail.values import encode
 from credent.trail.writer import Chunks, HostLog, Trail
 
@@ -81,7 +81,7 @@ class SessionLog:
     _hider: Hider
 
     def __init__(self, out: Trail | HostLog, is_shared: bool, resumes: Record | None) -> None:
-        self.id = os.urandom(8).hex()
+        self.id = new_session_id()
         self._out, self._is_shared, self._resumes = out, is_shared, resumes
         self._maker = RecordMaker()
         self._counts: Counter[str] = Counter()
@@ -161,8 +161,7 @@ class SessionLog:
             self._out.close()
 
     def _write_end(self) -> None:
-        counts = dict(sorted(self._counts.items()))
-        self._write([{"event": "session.ended", "counts": counts}], at_once=True)
+        self._write([session_ended(self._counts)], at_once=True)
 
     def _write_held(self) -> None:
         if self._held and not self._ended:
@@ -171,8 +170,7 @@ class SessionLog:
     def _record_outcomes(self, values: Mapping[str, Any]) -> None:
         if outcomes := self._hider.changed_outcomes(values):
             self._record_agenda_update()
-            listed = self._hider.listed(outcomes)
-            self._write([{"event": "conditions.tested", "conditions": listed}])
+            self._write([conditions_tested(self._hider.listed(outcomes))])
             self._hider.recorded |= outcomes
 
     def _hider_for(self, ruleset: Ruleset) -> Hider:
@@ -194,14 +192,8 @@ class SessionLog:
         return self._maker.decisions(events, self._unchecked)
 
     def _opening(self, options: Mapping[str, Any]) -> Record:
-        return {
-            "event": "session.started",
-            **header(self._out.key),
-            "version": _version(),
-            "detail": self._out.detail,
-            "options": encode(options),
-            **({"resumes": self._resumes} if self._resumes else {}),
-        }
+        record = opening(self._out, encode(options))
+        return record | {"resumes": self._resumes} if self._resumes else record
 
     def _change_rules(self, ruleset: Ruleset) -> None:
         self._write([{"event": "rules.changed", **self._rules(ruleset)}])
@@ -210,9 +202,7 @@ class SessionLog:
     def _rules(self, ruleset: Ruleset) -> Record:
         if self._out.detail == "decisions":
             self._unchecked = Concealment.of(ruleset).unchecked
-        digest, content, marks = describe(ruleset)
-        named = {"ruleset": digest, "name": ruleset.name, **marks}
-        return named if self._out.holds_ruleset(digest) else named | content
+        return naming_rules(ruleset, self._out.holds_ruleset)
 
     def _write(self, records: Iterable[Record], at_once: bool = False) -> None:
         """After one write, nothing more is held back: the host's code may be under way."""
@@ -315,6 +305,16 @@ class MaskedLog(SessionLog):
         if record != earlier:
             self._write([record])
         self._described = {name: record[name] for name in _DESCRIBING if name in record}
+
+
+def opening(out: Trail | HostLog, encoded_options: Record) -> Record:
+    return {
+        "event": "session.started",
+        **header(out.key),
+        "version": _version(),
+        "detail": out.detail,
+        "options": encoded_options,
+    }
 
 
 def _is_own(effect: Effect) -> bool:

@@ -12,6 +12,7 @@ from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
+import orjson
 from attrs import frozen
 
 from credent.errors import CredentError
@@ -52,6 +53,11 @@ _AS_TEXT: dict[type, tuple[str, Callable[[Any], str], Callable[[str], Any]]] = {
 }
 _FROM_TEXT = {tag: read for tag, _, read in _AS_TEXT.values()}
 
+_OF_JSON = frozenset({str, int, float, bool, type(None)})
+
+#: With these, orjson passes on or refuses each checked value that JSON cannot hold as it is.
+_ONLY_JSON = orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_STRICT_INTEGER
+
 #: A subclass, such as a `StrEnum` or a named tuple, matches a pattern as its plain value does.
 _PLAINLY: dict[type, Callable[[Any], Any]] = {
     str: str.__str__,
@@ -74,7 +80,7 @@ class Opaque:
 
 def encode(value: Any, depth: int = 0) -> Any:
     kind = type(value)
-    if _is_json(value):
+    if kind in _OF_JSON and _is_json(value):
         return value
     if kind in _AS_TEXT:
         tag, write, _ = _AS_TEXT[kind]
@@ -85,6 +91,18 @@ def encode(value: Any, depth: int = 0) -> Any:
     if kind is Quoted:
         return encode(str.__str__(value))
     return _encode_container(value, depth + 1) if depth < DEPTH_LIMIT else _opaque(value)
+
+
+def encode_checked(values: Mapping[str, Any]) -> Any:
+    """As `encode`, but only to be rendered, for inputs or outputs: their numbers are finite."""
+    try:
+        return orjson.Fragment(orjson.dumps(values, _encode_moment, _ONLY_JSON))
+    except orjson.JSONEncodeError:
+        return encode(values)
+
+
+def _encode_moment(moment: Any) -> Any:
+    return {"$date": moment.isoformat()} if type(moment) is date else encode(moment)
 
 
 def stand_in(opaque: Mapping[str, Any]) -> Any:

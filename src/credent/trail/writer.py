@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from inspect import iscoroutinefunction
-from itertools import chain
 from typing import Any, Literal
 
 import orjson
@@ -218,4 +217,7 @@ def _render_batch(file: object, method: str, batch: Any) -> Any:
 
 
 def _rendered(records: Chunks) -> list[bytes]:
-    return list(chain.from_iterable(map(render_open, records)))
+    lines: list[bytes] = []
+    for chunk in records:
+        lines += render_open(chunk)
+    return lines

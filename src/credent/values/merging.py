@@ -16,6 +16,9 @@ ALMOST_ONE = nextafter(1.0, 0.0)
 #: The pairwise formulas keep ten digits while this much doubt is left on either side.
 SAFE_DOUBT = 1e-5
 
+#: More contributions than this are tallied, so that a change to one does not visit the others.
+MOST_UNTALLIED = 32
+
 _LOG_UNIT = 2.0**80
 
 

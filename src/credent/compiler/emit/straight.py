@@ -149,9 +149,11 @@ class Dialect(ABC):
 class FloatDialect(Dialect):
     """One case at a time."""
 
+    no_contributions = "0.0"
+
     def fire(self, run: str, first: bool, rule: PlannedInference, size: str, least: str) -> None:
         if first:
-            self.source.line(f"{run} = 0.0")
+            self.source.line(f"{run} = {self.no_contributions}")
         self._folds = 0
         if rule.needs_values:
             self.weigh(rule, rule.formulas, least)
@@ -160,7 +162,10 @@ class FloatDialect(Dialect):
             holds, strength = self._holds(rule.premise, rule, least), None
         with self.source.block(f"if {holds}"):
             size = f"{strength or self.strength(rule.premise, rule, least)} * {size}"
-            self.source.line(f"{run} = {size}" if first else f"{run} += {size} * (1.0 - {run})")
+            self.contribute(run, first, rule, size)
+
+    def contribute(self, run: str, first: bool, rule: PlannedInference, size: str) -> None:
+        self.source.line(f"{run} = {size}" if first else f"{run} += {size} * (1.0 - {run})")
 
     def conclude(self, table: int, runs: Sequence[Run]) -> None:
         names = [f"run{number}" for number, _ in enumerate(runs)]

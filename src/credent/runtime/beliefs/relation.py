@@ -8,11 +8,7 @@ from itertools import filterfalse
 from typing import Any
 
 from credent.compiler.schemas import picker
-from credent.values.merging import Contradicted, Convention, Tally
-
-#: More contributions than this are tallied, so that a change to one does not visit the others.
-_FEW = 32
-
+from credent.values.merging import MOST_UNTALLIED, Contradicted, Convention, Tally
 
 #: The statements that had no evidence, with their certainties; the others whose contributions were
 #: touched; and those of these whose certainty moved.
@@ -113,7 +109,7 @@ class Relation:
                 new = evidence.certainty()
             elif size == 1:
                 new = several.pop(key)[0]
-            elif size > _FEW and convention.tallies:
+            elif size > MOST_UNTALLIED and convention.tallies:
                 evidence = several[key] = Tally(evidence)
                 new = evidence.certainty()
             else:

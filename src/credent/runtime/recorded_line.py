@@ -1,0 +1,99 @@
+"""Cases of one straight line for a trail of decisions. It has no firings, so needs no session."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from operator import attrgetter
+from typing import Any
+
+from credent.compiler.emit.recorded_line import RecordedDialect
+from credent.compiler.told import own_changes
+from credent.events import FactAsserted
+from credent.model.rules import Ruleset
+from credent.runtime.one_line import LineCase, LineRunner, line_runner
+from credent.runtime.options import Options
+from credent.trail.whole_case import CaseWriter, WholeCase
+from credent.trail.writer import Trail
+from credent.values.terms import read_certainty
+
+
+class RecordedLine:
+    def __init__(self, runner: LineRunner) -> None:
+        self.runner, program = runner.in_dialect(RecordedDialect), runner.program
+        self._program, self._writer = program, CaseWriter(program.ruleset)
+        vocabulary = program.vocabulary
+        self._statements = {
+            text: vocabulary.statement(table, ())
+            for text, (table, _, _) in vocabulary.propositions.items()
+        }
+        self._concluded = [
+            (runner.slot_of[text], self._writer.stated(self._statements[text]))
+            for table, text in vocabulary.proposition_texts.items()
+            if table in program.concluded
+        ]
+        self._own = [
+            (vocabulary.statement(table, key), cf)
+            for table, key, cf, _ in own_changes(program, strict=False)
+        ]
+        #: Each LET in the order of deciding, with the name of its rule if no other can win.
+        self._lets = [
+            (each.output, each.rows[0].rule.name if each.rows[0].rule.is_default else None)
+            for each in sorted(program.decisions.values(), key=attrgetter("stage"))
+        ]
+
+    def run(
+        self, facts: dict[Any, Any], data: Any, options: Options, trail: Trail, context: Any
+    ) -> tuple[LineCase, str] | None:
+        """The case and the id of its records. None, with nothing written, if it needs a session."""
+        runner, threshold = self.runner, options.threshold
+        if not self._writer.can_write(trail) or not isinstance(context, _CONTEXTS):
+            return None
+        case = runner.run(facts, data, threshold)
+        if case is None or runner.is_contradicted(case):
+            return None
+        _, evidence, given, named = case
+        reached: list[Any] = [(evidence[at], each) for at, each in self._concluded if evidence[at]]
+        reached.sort()
+        values, outputs, winners = runner.outputs(case) if self._lets else {}, {}, {}
+        for name, winner in self._lets:
+            outputs[name] = values[name]
+            if winner is not None:
+                winners[name] = winner
+            elif row := runner.winner(case, name, threshold):
+                winners[name] = row.rule.name
+        if given and None in given.values():
+            given = {name: value for name, value in given.items() if value is not None}
+        told = self._assertions(facts) if facts or self._own else []
+        conclusions = [{**stated, "cf": cf} for (_, cf), stated in reached]
+        own = len(self._own)
+        whole = WholeCase(told[:own], given, told[own:], named, conclusions, outputs, winners)
+        return case, self._writer.write(trail, whole, threshold, options.strict, context)
+
+    def _assertions(self, facts: dict[Any, Any]) -> list[FactAsserted]:
+        """Those of the rule files come first, and the caller's may replace them."""
+        terms, events, earlier = self._program.terms, [], dict[Any, Any]()
+        told = [(self._statements[text], read_certainty(cf, terms)) for text, cf in facts.items()]
+        for statement, cf in (*self._own, *told):
+            events.append(FactAsserted(statement, cf or 0.0, None, earlier.get(statement)))
+            earlier[statement] = cf or 0.0
+        return events
+
+
+_CONTEXTS = type(None), dict, Mapping
+
+
+def recorded_line(rules: Ruleset, audit: Any) -> RecordedLine | None:
+    if not isinstance(audit, Trail) or audit.detail != "decisions":
+        return None
+    try:
+        return rules.derived[RecordedLine]  # type: ignore[no-any-return]
+    except (KeyError, AttributeError):
+        return rules.derived.setdefault(RecordedLine, _line_for(line_runner(rules)))  # type: ignore[no-any-return]
+
+
+def _line_for(runner: LineRunner | None) -> RecordedLine | None:
+    """A session notes when the agenda takes in a belief, even if no action then fires."""
+    if runner is None or (whole := runner.program.one_line) is None:
+        return None
+    is_matched = any(table in whole.tellable for table in runner.program.matched_tables)
+    return None if is_matched else RecordedLine(runner)
