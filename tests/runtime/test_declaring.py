@@ -4,9 +4,11 @@ import pytest
 from calls import counting
 from pytest import approx
 
-from credent import MATCH, Belief, Field, Infer, KnowledgeEngine
-from credent.experta_compat.facts import check_fact, statement_of
+from credent import AS, GT, MATCH, Belief, Fact, Field, Infer, KnowledgeEngine, Rule
+from credent.errors import InvalidFact
+from credent.experta_compat.facts import check_fact, form_of, statement_of
 from credent.runtime import Session
+from credent.runtime.agenda.working_memory import WorkingMemory
 
 
 class Clue(Belief):
@@ -40,3 +42,49 @@ def test_a_belief_is_located_without_making_its_statement(kind, more, statements
     assert calls.of(statement_of) == statements
     assert calls.of(check_fact) <= statements + 2
     assert calls.of(Session.apply) == 0
+    assert calls.of(WorkingMemory.layout) <= 2
+
+
+def test_beliefs_of_one_class_may_come_with_other_fields_in_any_order():
+    court = Court()
+    court.reset()
+    court.declare(Clue(who="Ann", cf=0.8))
+    court.declare(Clue(cf=0.4, who="Bob"))
+    court.declare(Clue(who="Cy", day=3))
+    court.declare(Clue(who="Di"))
+    verdicts = [court.certainty(Guilty(who=who)) for who in ("Ann", "Bob", "Cy", "Di")]
+    assert verdicts == approx([0.4, 0.2, 0.5, 0.5])
+
+
+class Claim(Fact):
+    amount = Field(int, mandatory=True)
+    note = Field(lambda text: len(text) < 9)
+
+
+@pytest.mark.parametrize(("more", "validations"), [({}, 0), ({"note": "late"}, 2)])
+def test_fields_of_plain_types_are_checked_without_their_schemas(more, validations):
+    engine = KnowledgeEngine()
+    engine.reset()
+    engine.declare(Claim(amount=1, **more))
+    with counting() as calls:
+        engine.declare(Claim(amount=2, **more))
+    assert calls.of(Field.validate) == validations
+    for wrong in (Claim(amount="2", **more), Claim(**more)):
+        with pytest.raises(InvalidFact):
+            engine.declare(wrong)
+
+
+class Countdown(KnowledgeEngine):
+    @Rule(AS.counter << Fact(left=MATCH.left & GT(0)))
+    def tick(self, counter, left):
+        self.modify(counter, left=left - 1)
+
+
+def test_a_matched_fact_is_modified_without_a_search():
+    engine = Countdown()
+    engine.reset()
+    engine.declare(Fact(left=50))
+    with counting() as calls:
+        engine.run()
+    assert engine.facts[51]["left"] == 0
+    assert calls.of(WorkingMemory.find) == calls.of(form_of) == 0

@@ -54,9 +54,10 @@ class Tables:
         self.patterns: PatternIndex[View] = PatternIndex()
         #: The tables that have views.
         self.viewed: set[int] = set()
-        #: From the class of a belief and the names that it gives, to its `locate(belief)`.
-        self.locator: Callable[..., Function]
-        self.locator = lru_cache(maxsize=MOST_FORMS)(partial(locator, vocabulary))
+        #: For a class of beliefs, the `locate` for the fields that it last came with.
+        self.locators: dict[type, Function] = {}
+        self._locator: Callable[..., Function]
+        self._locator = lru_cache(maxsize=MOST_FORMS)(partial(locator, vocabulary))
         self._projections = lru_cache(maxsize=MOST_FORMS)(self._all_projections)
         #: For the statements with some fields, the function that keys them in each view.
         self._keyings: Callable[..., dict[View, Function]]
@@ -72,6 +73,16 @@ class Tables:
             self.patterns.add(pattern, self.views[pattern])
             self.viewed.add(schema.number)
         return self.views[pattern].table
+
+    def locate(self, belief: Any) -> tuple[int, Any, Any, Any]:
+        """Check a belief, and give its table and key, with its cf and source as they are."""
+        kind = type(belief)
+        if not (found := kind in self.locators and self.locators[kind](belief)):
+            locate = self._locator(kind, *belief)
+            if kind in self.vocabulary.classes:
+                self.locators[kind] = locate
+            found = locate(belief)
+        return found  # type: ignore[no-any-return]
 
     def images(
         self, statement: Statement, cf: float, fail: Callable[[Exception], None]

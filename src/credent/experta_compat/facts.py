@@ -24,6 +24,7 @@ _guarded: set[type] = set()
 
 _fill = dict.update
 _put = dict.__setitem__
+_blank = dict.__new__
 
 
 class Fact(Operable, experta.Fact):
@@ -40,13 +41,15 @@ class Fact(Operable, experta.Fact):
             return
         if values:
             _fill(self, enumerate(values))
+            for value in values:
+                if type(value) not in ATOMIC:
+                    _fill(self, enumerate(map(freeze, values)))
+                    break
         if fields:
             _fill(self, fields)
-        for value in self.values() if values and fields else values or fields.values():
-            if type(value) not in ATOMIC:
-                for name, each in self.items():
-                    _put(self, name, freeze(each))
-                break
+            for name in fields:
+                if type(fields[name]) not in ATOMIC:
+                    _put(self, name, freeze(fields[name]))
 
     @cached_property
     def _Fact__defaults(self) -> dict[FieldName, Any]:
@@ -97,11 +100,26 @@ class Form:
         self.fields = in_field_order((*self.names, *self.defaulted))
         self.is_nested = any("__" in name.strip("_") for name in given if isinstance(name, str))
         self.is_validated = bool(kind.__fields__) or kind.validate is not Fact.validate
+        #: Where its fields ask only for plain types: values of just these types are valid.
+        self.types = _plain_types(kind, given) if self.is_validated else None
         #: A copy can be made without calling any method that a subclass may have overridden.
         self.is_ordinary = all(
             getattr(kind, method) is getattr(Fact, method)
             for method in ("__new__", "__init__", "__setitem__", "update", "copy")
         )
+
+
+def _plain_types(kind: Any, given: tuple[FieldName, ...]) -> list[tuple[FieldName, type]] | None:
+    types = []
+    for name, field in kind.__fields__.items():
+        if type(field) is not experta.Field or (field.mandatory and name not in given):
+            return None
+        if name in given:
+            wanted = getattr(field.validator, "_schema", None)
+            if type(wanted) is not type or wanted not in ATOMIC:
+                return None
+            types.append((name, wanted))
+    return types if kind.validate is Fact.validate else None
 
 
 _forms: Callable[..., Form] = lru_cache(maxsize=MOST_FORMS)(Form)
@@ -136,7 +154,7 @@ def statement_of(fact: Any) -> Statement:
 
 def belief_of(statement: Statement, cf: float) -> Any:
     """The statement as an object. The class's `__init__` already ran, when it was told."""
-    belief: Any = dict.__new__(statement.kind or Belief)
+    belief: Any = _blank(statement.kind or Belief)
     _fill(belief, zip(statement.fields or range(len(statement.values)), statement.values))
     _put(belief, "cf", cf)
     return belief
@@ -153,6 +171,8 @@ def check_fact(fact: Any) -> None:
         raise InvalidFact(f"{fact!r} has a double underscore in a name, as only patterns may")
     if not form.is_validated:
         return
+    if form.types is not None and all(type(fact[name]) is each for name, each in form.types):
+        return
     try:
         fact.validate()
     except ValueError as error:
@@ -161,17 +181,18 @@ def check_fact(fact: Any) -> None:
         raise InvalidFact(str(error)) from error.__context__
 
 
-def modified(fact: Any, changes: Mapping[str, Any]) -> Any:
+def modified(fact: Any, changes: Mapping[str, Any], form: Form | None = None) -> Any:
     """A copy with other values, where `_0` names the first positional field."""
     new: Any
-    if form_of(fact).is_ordinary:
-        new, put = dict.__new__(type(fact)), _put
+    if (form or form_of(fact)).is_ordinary:
+        new, put = _blank(type(fact)), _put
         _fill(new, fact)
         new.pop("__factid__", None)
         new.pop("__bind__", None)
     else:
         new, put = fact.copy(), type(fact).__setitem__
-    for name, value in changes.items():
-        field = int(name[1:]) if name[:1] == "_" and name[1:].isdecimal() else name
+    for name in changes:
+        field = int(name[1:]) if "_" in name and name[0] == "_" and name[1:].isdecimal() else name
+        value = changes[name]
         put(new, field, value if type(value) in ATOMIC else freeze(value))
     return new

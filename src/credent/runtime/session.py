@@ -34,6 +34,8 @@ _new = tuple.__new__
 
 
 class Session(Telling):
+    __slots__ = ("actions", "detour")
+
     def __init__(
         self, program: Program, options: Options = _DEFAULTS, recorder: Recorder | None = None
     ) -> None:
@@ -90,29 +92,28 @@ class Session(Telling):
             self.apply(changes)
 
     def declare(self, fact: Any) -> Any:
-        memory = self.memory
-        try:
-            layout = memory.layouts[(type(fact), *fact)]
-        except (KeyError, TypeError):
-            layout = None
-        layout = layout or memory.layout(fact)
-        if (locate := layout.locate) is not None:
-            table, key, cf, source = locate(fact)
-            is_usual = type(cf) is float and cf and -1.0 <= cf <= 1.0
-            if not is_usual or source is not None or table == UNMENTIONED:
-                cf = self.checked(table, key, cf, source)
-            if self.recorder or self.observers or self.authors or self.acting is not None:
-                self.apply((_new(FactChange, (table, key, cf, source)),))
-            else:
-                self.beliefs.tell(table, key, cf, source)
-            return self.belief_facts.numbered(table, key, fact)
-        if self.recorder is not None:
-            return self.declare_all((fact,))
-        admission = memory.admit(fact, layout, memory.facts.last_index)
-        if admission is None:
-            return None
-        memory.insert(admission)
-        return fact
+        locate = self.program.tables.locators.get(type(fact))
+        if locate is None or (found := locate(fact)) is None:
+            memory = self.memory
+            layout = memory.layout(fact)
+            if not layout.form.is_belief:
+                if self.recorder is not None:
+                    return self.declare_all((fact,))
+                admission = memory.admit(fact, layout, memory.facts.last_index)
+                if admission is None:
+                    return None
+                memory.insert(admission)
+                return fact
+            found = self.program.tables.locate(fact)
+        table, key, cf, source = found
+        is_usual = type(cf) is float and cf and -1.0 <= cf <= 1.0
+        if not is_usual or source is not None or table == UNMENTIONED:
+            cf = self.checked(table, key, cf, source)
+        if self.recorder or self.observers or self.authors or self.acting is not None:
+            self.apply((_new(FactChange, (table, key, cf, source)),))
+        else:
+            self.beliefs.tell(table, key, cf, source)
+        return self.belief_facts.numbered(table, key, fact)
 
     def declare_all(self, facts: Sequence[Any]) -> Any:
         """Gives the last, or None if that is a plain fact that was present already."""
@@ -134,25 +135,30 @@ class Session(Telling):
         return None if is_repeated and not isinstance(last, Belief) else last
 
     def retract(self, fact: Any) -> None:
-        if isinstance(fact, int) and fact not in self.memory.admitted:
-            self.belief_facts.refresh()
-            fact = self.facts.get(fact, fact)
-        if isinstance(fact, Belief):
-            table, key, told = self._told_of(fact)
-            self.apply([FactChange(table, key, None, source) for source in told])
-            return
-        _, held, _, _, _ = admission = self.memory.find(fact)
+        memory = self.memory
+        if (admission := memory.of_object(fact)) is None:
+            if isinstance(fact, int) and fact not in memory.admitted:
+                self.belief_facts.refresh()
+                fact = self.facts.get(fact, fact)
+            if isinstance(fact, Belief):
+                table, key, told = self._told_of(fact)
+                self.apply([FactChange(table, key, None, source) for source in told])
+                return
+            admission = memory.find(fact)
+        _, held, _, _, _ = admission
         if self.recorder is not None:
             self.beliefs.record([FactRetracted(held, action=self.acting)])
         self.memory.remove(admission)
 
     def modify(self, fact: Any, changes: Mapping[str, Any]) -> Any:
-        if isinstance(fact, Belief):
-            return self._modify_belief(fact, changes)
         memory = self.memory
-        _, held, _, _, _ = old = memory.find(fact)
-        new = modified(held, changes)
-        admission = memory.admit(new, memory.layout(new), memory.facts.last_index, but=old)
+        if (old := memory.of_object(fact)) is None:
+            if isinstance(fact, Belief):
+                return self._modify_belief(fact, changes)
+            old = memory.find(fact)
+        _, held, layout, _, _ = old
+        new = modified(held, changes, layout.form)
+        admission = memory.admit(new, memory.layout(new), memory.facts.last_index, old)
         if self.recorder is not None:
             update = FactAsserted(new, replaces=held, action=self.acting)
             self.beliefs.record([update if admission else FactRetracted(held, action=self.acting)])

@@ -38,13 +38,25 @@ _new = tuple.__new__
 
 
 class Telling:
-    #: Set where the facts will change no more, and conclusions are handed out as text.
-    own_texts: OwnTexts | None = None
+    # These are read for each fact, and a cached property slows all that shares its dictionary.
+    __slots__ = (
+        "__dict__",
+        "__weakref__",
+        "acting",
+        "authors",
+        "beliefs",
+        "observers",
+        "own_texts",
+        "program",
+        "recorder",
+    )
 
     def __init__(self, program: Program, options: Options, recorder: Recorder | None) -> None:
         self.program, self.options, self.recorder = program, options, recorder
         self.threshold = threshold_in_force(options.threshold, program.ruleset.threshold)
         self.beliefs = Beliefs(program, self.threshold, recorder)
+        #: Set where the facts will change no more, and conclusions are handed out as text.
+        self.own_texts: OwnTexts | None = None
         #: Each hears the table and key of what is told, and whether it stands.
         self.observers: list[Callable[[int, Any, bool], None]] = []
         #: This one hears only of what is withdrawn.
@@ -67,7 +79,7 @@ class Telling:
             return self.program.vocabulary.read(what, parameters)
         if not isinstance(what, Belief) or parameters:
             raise CredentError(f"a sentence or a Belief is needed, not {what!r}")
-        table, key, _, _ = self.program.tables.locator(type(what), *what)(what)
+        table, key, _, _ = self.program.tables.locate(what)
         return table, key, 1.0
 
     def locate(self, what: Any, parameters: Mapping[str, Any] | None = None) -> Location:

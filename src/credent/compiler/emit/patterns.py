@@ -10,6 +10,7 @@ from credent.compiler.source import Function, Source, key_of, row_of
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import (
     ATOMIC,
+    Fact,
     Form,
     check_fact,
     defaulted_fields,
@@ -85,30 +86,38 @@ def opener(
 
 
 def locator(vocabulary: Vocabulary, kind: Any, *given: FieldName) -> Function:
-    """`locate(fact)` checks a belief with these fields, and gives table, key, cf and source."""
+    """`locate(fact)` checks a belief of this class, and gives its table, key, cf and source.
+
+    It gives None for one with other fields than these.
+    """
     source, form = Source("locate", "fact"), Form(kind, *given)
     schema = vocabulary.classes.get(form.kind)
     variables = tuple(map(Variable, _names(source, form.fields)))
     key = schema.key(Statement(variables, form.kind, form.fields)) if schema else None
-    is_as_given = kind.__getitem__ is dict.__getitem__ and kind.get is dict.get
+    is_as_given = not defaulted_fields(kind) and all(
+        getattr(kind, method) is getattr(Fact, method)
+        for method in ("__getitem__", "__missing__", "get")
+    )
 
     def written(part: Any) -> str:
         if type(part) is tuple:
             return row_of(map(written, part))
         return part.name if isinstance(part, Variable) else source.constant("part", part)
 
-    if schema and key is not None and is_as_given and not (form.is_sentence or form.defaulted):
-        for field, name in zip(given, _names(source, given)):
-            source.line(f"{name} = fact[{source.constant('field', field, (field,))}]")
-        _check(source, form, given)
-        cf = source.name("v", "cf") if "cf" in given else 1.0
-        by = source.name("v", "source") if "source" in given else None
-        source.line(f"return {written(schema.number)}, {written(key)}, {cf}, {by}")
-    else:
-        source.given(search=vocabulary.locate, statement_of=statement_of, check=check_fact)
-        source.line("check(fact)")
-        source.line("table, key = search(statement_of(fact), typed=True)")
+    if schema is None or key is None or form.is_sentence or not is_as_given:
+        source.given(names=given, check=check_fact, search=vocabulary.locate, of=statement_of)
+        source.line("if tuple(fact) != names:\n    return None")
+        source.line("check(fact)\ntable, key = search(of(fact), typed=True)")
         source.line("return table, key, fact.get('cf', 1.0), fact.get('source')")
+        return source.function()
+    source.line(f"if len(fact) != {len(given)}:\n    return None")
+    for field, name in zip(given, _names(source, given)):
+        value = f"fact[{source.constant('field', field, (field,))}]"
+        source.line(f"try:\n    {name} = {value}\nexcept KeyError:\n    return None")
+    _check(source, form, given)
+    cf = source.name("v", "cf") if "cf" in given else 1.0
+    by = source.name("v", "source") if "source" in given else None
+    source.line(f"return {written(schema.number)}, {written(key)}, {cf}, {by}")
     return source.function()
 
 

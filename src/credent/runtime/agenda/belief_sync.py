@@ -44,9 +44,10 @@ class BeliefSync:
         self._recheck = False
 
     def note_told(self, table: int, key: Any, stands: bool) -> None:
-        self._told.pop((table, key), None)
-        if stands:
-            self._told[table, key] = None
+        if table in self._beliefs.program.matched_tables:
+            self._told.pop((table, key), None)
+            if stands:
+                self._told[table, key] = None
 
     def copy_from(self, other: BeliefSync, copy: Callable[[Any], Any]) -> RowsById:
         """Know what another has seen and has yet to see, with a copy of each value."""

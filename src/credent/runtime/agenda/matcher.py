@@ -115,9 +115,13 @@ class Matcher:
         """One fact, newer than all before it, enters each of these memories."""
         if id >= self._replan_at:
             self._replan(id)
-        blocked = None
+        blocked: list[AgendaEntry] | None = None
         if self._wakes_on_arrival:
-            blocked = [e for memory, row in rows for e in self._blocked(memory.arrivals, row)]
+            blocked = []
+            for memory, row in rows:
+                for search in memory.arrivals:
+                    if all(search.partners):
+                        blocked += search.matches(row)
         for memory, row in rows:
             memory.rows[id] = row
             for key_of, index in memory.indexes:
@@ -135,8 +139,9 @@ class Matcher:
     def remove(self, rows: Sequence[tuple[AlphaMemory, AlphaRow]]) -> None:
         blocked: list[AgendaEntry] = []
         for memory, row in rows:
-            if memory.departures:
-                blocked += self._blocked(memory.departures, row)
+            for search in memory.departures:
+                if all(search.partners):
+                    blocked += search.matches(row)
         for memory, row in rows:
             id = row[ID]
             del memory.rows[id]
@@ -244,9 +249,6 @@ class Matcher:
         memory.departures = [_JoinFrom(self, *use) for use in uses.departures]
         self._wakes_on_arrival |= bool(memory.arrivals)
         return memory
-
-    def _blocked(self, searches: Sequence[_JoinFrom], row: AlphaRow) -> list[AgendaEntry]:
-        return [entry for each in searches if all(each.partners) for entry in each.matches(row)]
 
     def _wake(self, blocked: list[AgendaEntry]) -> None:
         blocked.sort()

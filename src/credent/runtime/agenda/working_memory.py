@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from credent.compiler.emit.guards import blame
 from credent.compiler.emit.patterns import opener
-from credent.compiler.pattern_index import Lookup, is_projection
+from credent.compiler.pattern_index import is_projection
 from credent.compiler.rule_plans import Alpha
 from credent.compiler.schemas import UNMENTIONED, picker
 from credent.errors import InvalidFact, MissingFact
@@ -26,25 +26,28 @@ _FEWEST_TO_PRUNE = 256
 class FactLayout:
     """For facts with the same class and fields: which are present, and which patterns may fit."""
 
-    __slots__ = ("counts", "inferred", "locate", "lookups", "open", "validated")
+    __slots__ = ("counts", "form", "inferred", "is_kept", "lookups", "open")
 
     def __init__(self, fact: Any, counts: dict[Any, int], matcher: Matcher) -> None:
         form, given = form_of(fact), tuple(fact)
-        self.validated = form.is_validated
-        #: Only for beliefs, which this memory does not hold.
-        self.locate = matcher.program.tables.locator(type(fact), *fact) if form.is_belief else None
+        self.form = form
         #: How many facts have each content. Layouts that differ only in order share it.
         self.counts = counts
-        self.lookups: list[Lookup[Alpha]] = []
+        #: Patterns by their literals, after a way to pick those, which is None if they have none.
+        self.lookups: list[tuple[Any, Mapping[Any, Sequence[Alpha]]]] = []
         projections = []
         for pick, alphas in matcher.program.patterns.lookups(
             form.kind, (*form.names, "__factid__")
         ):
-            if pick is _NO_KEY and all(is_projection(a.pattern, form.names) for a in alphas[()]):
+            if pick is not _NO_KEY:
+                self.lookups.append((pick, alphas))
+            elif all(is_projection(alpha.pattern, form.names) for alpha in alphas[()]):
                 projections += [(matcher.memories[alpha], alpha.pattern) for alpha in alphas[()]]
             else:
-                self.lookups.append((pick, alphas))
+                self.lookups.append((None, alphas))
         self.open = opener(form, given, projections)
+        #: Other admissions are cheap to make again, and keeping them slows the garbage collector.
+        self.is_kept = bool(self.lookups) or form.is_validated
         #: Inference rules read facts of this class.
         schema = matcher.program.vocabulary.classes.get(form.kind)
         self.inferred = schema is not None and schema.number in matcher.program.crisp_tables
@@ -63,7 +66,7 @@ class WorkingMemory:
         self.matcher, self._beliefs = matcher, beliefs
         self.admitted: dict[int, Any] = {}
         self._admissions: dict[int, Admission] = {}
-        self.layouts: dict[tuple[Any, ...], FactLayout] = {}
+        self._layouts: dict[tuple[Any, ...], FactLayout] = {}
         self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
         #: How many facts stand behind each statement that inference rules read.
         self._statements: dict[tuple[int, Any], int] = {}
@@ -72,14 +75,14 @@ class WorkingMemory:
     def layout(self, fact: Any, may_prune: bool = True) -> FactLayout:
         """`may_prune` must be false while an admitted fact is not yet inserted."""
         try:
-            return self.layouts[(type(fact), *fact)]
+            return self._layouts[(type(fact), *fact)]
         except (KeyError, TypeError):
             check_fact(fact)
         if may_prune:
             self._prune()
         form = form_of(fact)
         counts = self._counts.setdefault((form.kind, frozenset(form.names)), {})
-        layout = self.layouts[(type(fact), *fact)] = FactLayout(fact, counts, self.matcher)
+        layout = self._layouts[(type(fact), *fact)] = FactLayout(fact, counts, self.matcher)
         return layout
 
     def admit(
@@ -92,7 +95,7 @@ class WorkingMemory:
             if not (old_layout and old_layout.counts is layout.counts and old_content == content):
                 return None
         for pick, alphas in layout.lookups:
-            for alpha in alphas.get(pick(fact), ()):
+            for alpha in alphas.get(pick(fact) if pick else (), ()):
                 try:
                     row = alpha.row(id, fact, fact)
                 except Exception as error:
@@ -142,16 +145,22 @@ class WorkingMemory:
         _put(fact, "__factid__", id)
         facts[id], facts.last_index = fact, id + 1
         self.admitted[id] = fact
-        # Other admissions are cheap to make again, and keeping them slows the garbage collector.
-        if layout.lookups or layout.validated:
+        if layout.is_kept:
             self._admissions[id] = admission
-        counts[content] = counts[content] + 1 if content in counts else 1
+        counts[content] = counts.get(content, 0) + 1
         if rows:
             self.matcher.add(rows, id)
         if layout.inferred:
             self._tell(fact, 1.0)
         if _FACTS.level:
             _FACTS.info(" ==> %s: %r", fact, fact)
+
+    def of_object(self, fact: Any) -> Admission | None:
+        """None unless this very object is held, under the id that it bears."""
+        id = fact.get("__factid__") if isinstance(fact, dict) else None
+        if type(id) is not int or self.admitted.get(id) is not fact:
+            return None
+        return self._admissions.get(id) or self._reopened(id, fact)
 
     def find(self, fact_or_id: Any) -> Admission:
         by_id = isinstance(fact_or_id, int)
@@ -185,10 +194,10 @@ class WorkingMemory:
 
     def _prune(self) -> None:
         """Drop the layouts that no fact has now, since a program may use ever new field names."""
-        if len(self.layouts) > self._prune_at:
-            self.layouts = {key: each for key, each in self.layouts.items() if each.counts}
+        if len(self._layouts) > self._prune_at:
+            self._layouts = {key: each for key, each in self._layouts.items() if each.counts}
             self._counts = {key: counts for key, counts in self._counts.items() if counts}
-            self._prune_at = _FEWEST_TO_PRUNE + 2 * len(self.layouts)
+            self._prune_at = _FEWEST_TO_PRUNE + 2 * len(self._layouts)
 
     def _reopened(self, id: int, fact: Any) -> Admission:
         layout = self.layout(fact)
