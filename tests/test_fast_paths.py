@@ -141,6 +141,21 @@ def test_a_sentence_in_the_spelling_of_a_rule_is_not_parsed(sentence, fits):
     assert calls.of(Vocabulary._fit) == calls.of(tokenize) == fits
 
 
+@pytest.mark.parametrize("name", ["Ann", "CLM-2026-17", "José18", "19", '"Ann Lee"'])
+@pytest.mark.parametrize("form", ["?x is late", "we wait for ?x", "the bus of ?x is 5 hours late"])
+def test_data_is_read_in_any_place_without_parsing_the_sentence(form, name):
+    rules, sentence = credent.parse(f"IF {form} THEN we ring ?x up"), form.replace("?x", name)
+    with counting() as calls:
+        assert credent.consult(rules, {sentence: 0.5})[f"we ring {name} up"] == 0.5
+        assert through_an_engine(rules, {sentence: 0.5}).certainty(f"we ring {name} up") == 0.5
+    assert calls.of(tokenize) == 0
+
+
+def test_data_that_spells_is_not_still_denies():
+    rules = credent.parse("IF ?a is ?b ?c THEN ?a waits\nIF ?a is ?b THEN ?a goes")
+    assert credent.consult(rules, {"Ann is not tall": -0.5})["Ann goes"] == 0.5
+
+
 @pytest.mark.parametrize(("sentence", "readings"), [("p7 is suspect", 0), ("p7 IS suspect", 1)])
 def test_a_result_finds_a_name_by_its_predicate(sentence, readings):
     result = credent.consult(credent.parse(SUSPECTS), suspects(10))

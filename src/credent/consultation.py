@@ -14,7 +14,6 @@ from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.expressions import spell_constant
 from credent.model.rules import Ruleset
-from credent.model.statements import read_token, split_quoted
 from credent.runtime.actions import run_case
 from credent.runtime.one_line import LineCase, LineRunner, line_runner
 from credent.runtime.options import FIRING_LIMIT, Options
@@ -47,19 +46,14 @@ class Result(Mapping[str, float]):
     def __init__(self, session: Session, given: Facts | None = None) -> None:
         self.session, self.given = session, given
         session.own_texts = OwnTexts(session.beliefs)
-        #: Certainties by subject, for the predicates that have been looked up.
-        self._by_predicate: dict[str, Mapping[Any, float]] = {}
+        self._split, self._certainty = session.program.vocabulary.split, session.beliefs.certainty
 
     def __getitem__(self, statement: str) -> float:
-        if type(statement) is str:
-            subject, _, predicate = statement.partition(" ")
-            certainties = self._by_predicate.get(predicate)
-            if certainties is None:
-                if subject.startswith('"'):
-                    subject, predicate = split_quoted(statement)
-                certainties = self._by_predicate.get(predicate) or self._by_subject(predicate)
-            if (name := read_token(subject)) is not None and name in certainties:
-                return certainties[name] or 0.0
+        # A statement that is not found so may yet be a conclusion's own text.
+        if type(statement) is str and (reading := self._split(statement)):
+            table, key, _ = reading
+            if certainty := self._certainty(table, key):
+                return certainty
         return self.session.certainty(statement)
 
     def __iter__(self) -> Iterator[str]:
@@ -132,14 +126,6 @@ class Result(Mapping[str, float]):
     def measures(self) -> str | None:
         """The convention by which MB and MD made certainties, or None if the rules have neither."""
         return self.session.program.ruleset.measures
-
-    def _by_subject(self, predicate: str) -> Mapping[Any, float]:
-        vocabulary = self.session.program.vocabulary
-        if (table := vocabulary.by_predicate.get(predicate)) is None:
-            return {}
-        return self._by_predicate.setdefault(
-            predicate, self.session.beliefs.settled().tables[table].cf
-        )
 
     @cached_property
     def _ranked(self) -> dict[str, float]:

@@ -1,7 +1,6 @@
 """Reads a mapping of many facts, a table at a time.
 
-Most facts are a name and a predicate, or two names with a relation between them. Those are split
-at spaces, and each name, predicate and term is read once.
+It splits sentences as `Splitter` does, but reads each name, predicate and term only once.
 """
 
 from __future__ import annotations
@@ -10,9 +9,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from credent.compiler.program import Program
+from credent.compiler.splitting import split_quoted
 from credent.compiler.told import FactChange
 from credent.errors import CredentError
-from credent.model.statements import FULL_STOPS, split_quoted
+from credent.model.statements import FULL_STOPS
 from credent.values.terms import read_certainty
 
 #: Certainties by table and key.
@@ -23,42 +23,52 @@ def by_table(
     program: Program, facts: Mapping[Any, Any], change: Callable[[Any, Any], FactChange]
 ) -> Certainties:
     """The same as a `change` for each fact. That is called for those that cannot be split."""
-    vocabulary, batch = program.vocabulary, Certainties()
-    by_predicate, by_relation = vocabulary.by_predicate, vocabulary.by_relation
+    splitter, batch = program.vocabulary.splitter, Certainties()
+    by_predicate, by_relation = splitter.by_predicate, splitter.by_relation
+    read_token = splitter.read_token
+    propositions, split_words = splitter.propositions, splitter.split_words
     predicates: dict[str, dict[Any, float]] = {}
     # One object for each name saves memory, and lets every later look-up compare by identity.
     names: dict[str, Any] = {}
     terms: dict[tuple[type, Any], float] = {}
-    read_token = vocabulary.read_token
+
+    def read(word: str) -> Any:
+        if (name := names.get(word)) is None:
+            name = names[word] = read_token(word)
+        return name
+
     for sentence, cf in facts.items():
         try:
             subject, _, predicate = sentence.partition(" ")
-            if type(cf) is not float or not -1.0 <= cf <= 1.0:
+            if type(cf) is not float or not (cf >= -1.0 and cf <= 1.0):
                 if (given := (type(cf), cf)) not in terms:
                     terms[given] = read_certainty(cf, program.terms)
                 cf = terms[given]
-        except (AttributeError, TypeError, CredentError):
-            subject = predicate = ""
-        if (name := names.get(subject)) is None:
-            if subject and subject[0] == '"':
-                subject, predicate = split_quoted(sentence)
             if (name := names.get(subject)) is None:
-                name = names[subject] = read_token(subject)
-        if name is not None:
-            if (told := predicates.get(predicate)) is not None:
-                told[name] = cf or 0.0
-                continue
-            if table := by_predicate.get(predicate):
-                told = predicates[predicate] = batch.setdefault(table, {})
-                told[name] = cf or 0.0
-                continue
-            relation, _, last = predicate.rpartition(" ")
-            if (table := by_relation.get(relation)) and last[-1:] not in FULL_STOPS:
-                if (other := names.get(last)) is None:
-                    other = names[last] = read_token(last)
-                if other is not None:
+                if subject[0] == '"':
+                    subject, predicate = split_quoted(sentence)
+                if (name := names.get(subject)) is None:
+                    name = names[subject] = read_token(subject)
+        except (AttributeError, IndexError, TypeError, CredentError):
+            reading = None
+        else:
+            if name is not None:
+                if (told := predicates.get(predicate)) is not None:
+                    told[name] = cf or 0.0
+                    continue
+                if table := by_predicate.get(predicate):
+                    told = predicates[predicate] = batch.setdefault(table, {})
+                    told[name] = cf or 0.0
+                    continue
+                relation, _, last = predicate.rpartition(" ")
+                table = by_relation.get(relation)
+                if table and last[-1:] not in FULL_STOPS and (other := read(last)) is not None:
                     batch.setdefault(table, {})[name, other] = cf or 0.0
                     continue
-        table, key, checked, _ = change(sentence, cf)
-        batch.setdefault(table, {})[key] = checked  # type: ignore[assignment]
+            reading = propositions.get(sentence) or split_words(sentence, read)
+        if reading:
+            table, key, _ = reading
+        else:
+            table, key, cf, _ = change(sentence, cf)
+        batch.setdefault(table, {})[key] = cf or 0.0
     return batch

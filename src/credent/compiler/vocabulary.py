@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from itertools import count
 from typing import Any
 
@@ -21,6 +20,7 @@ from credent.compiler.schemas import (
     unifying_groups,
 )
 from credent.compiler.spellings import share_spellings
+from credent.compiler.splitting import Reading, Splitter
 from credent.errors import CredentError, Place, UnknownStatement
 from credent.model.inputs import Input
 from credent.model.patterns import Pattern
@@ -32,27 +32,16 @@ from credent.model.statements import (
     as_token,
     fold,
     is_literal,
-    read_token,
     spell,
-    split_quoted,
     tokenize,
     without_not,
 )
 from credent.model.unify import Bindings, filled
 from credent.values.near_misses import nearest, says_otherwise
 
-#: A table, a key, and a sign that is -1.0 where the text said `is not`. One is made for each fact
-#: that is told, so it is a plain tuple.
-Reading = tuple[int, Any, float]
-
 
 class Vocabulary:
-    """Finds where a sentence is kept. Three public dictionaries find most without parsing.
-
-    `propositions` has the sentences without variables. `by_predicate` has the schemas whose first
-    token is their only data, by the text that follows it, and `by_relation` those whose data are
-    their first and last tokens, by the text between.
-    """
+    """Finds where a sentence is kept."""
 
     def __init__(self, ruleset: Ruleset, chosen: Sequence[Input] = ()) -> None:
         """`chosen` are the inputs whose choices have sentences."""
@@ -73,10 +62,6 @@ class Vocabulary:
         self.schemas: dict[int, Schema] = {UNMENTIONED: Schema(UNMENTIONED)}
         self.sentences: dict[int, SentenceSchema] = {}
         self.classes: dict[type | None, ClassSchema] = {}
-        self.propositions: dict[str, Reading] = {}
-        self.proposition_texts: dict[int, str] = {}
-        self.by_predicate: dict[str, int] = {}
-        self.by_relation: dict[str, int] = {}
         self._by_sentence: dict[tuple[Any, ...], SentenceSchema] = {}
         self._layouts: dict[int, dict[tuple[int, ...], tuple[Callable[..., Any], Any]]] = {}
         for group in unifying_groups(self.mentions):
@@ -92,8 +77,11 @@ class Vocabulary:
         self._spelled: dict[str, str | None] = {}
         for folded, word in (pair for each in by_place.values() for pair in each.items()):
             self._spelled[folded] = word if self._spelled.get(folded, word) == word else None
-        #: The token for a word where any data may stand, or None if that takes the whole sentence.
-        self.read_token = partial(_unless_respelled, self._spelled) if self._spelled else read_token
+        self.splitter = Splitter(self.sentences.values(), self._spelled)
+        #: Reads, without parsing it, a sentence in the spelling of a rule. None for any other.
+        self.split = self.splitter.split
+        self.propositions = self.splitter.propositions
+        self.proposition_texts = {table: text for text, (table, _, _) in self.propositions.items()}
         self._aliases: dict[tuple[Any, ...], dict[Location, str]] = {}
         for text, sentence in ruleset.aliases:
             meanings = self._aliases.setdefault(tuple(map(fold, tokenize(text))), {})
@@ -132,15 +120,8 @@ class Vocabulary:
 
     def read(self, text: str, parameters: Mapping[str, Any] | None = None) -> Reading:
         """Where a sentence's statement is kept. One that fits no rule is in `UNMENTIONED`."""
-        if not parameters:
-            if text in self.propositions:
-                return self.propositions[text]
-            subject, _, predicate = text.partition(" ")
-            if predicate not in self.by_predicate and text.startswith('"'):
-                subject, predicate = split_quoted(text)
-            table = self.by_predicate.get(predicate, UNMENTIONED)
-            if table and (name := self.read_token(subject)) is not None:
-                return table, name, 1.0
+        if not parameters and (reading := self.split(text)):
+            return reading
         tokens = tokenize(text)
         turned = without_not(tokens) if "not" in text.lower() and not is_literal(text) else None
         if parameters or Variable in map(type, tokens):
@@ -210,14 +191,6 @@ class Vocabulary:
         layouts = self._layouts.setdefault(len(words), {})
         pick, schemas = layouts.setdefault(fixed, (picker(fixed), {}))
         schemas.setdefault(pick(tuple(map(fold, words))), []).append(schema)
-        if not schema.places:
-            text = self.proposition_texts[schema.number] = spell(words)
-            self.propositions[text] = schema.number, (), 1.0
-        elif schema.admits_any and without_not(words) is None:
-            if schema.places == (0,) and len(words) > 1:
-                self.by_predicate[spell(words[1:])] = schema.number
-            elif schema.places == (0, len(words) - 1) and len(words) > 2:
-                self.by_relation[spell(words[1:-1])] = schema.number
 
     def _fit(self, tokens: Tokens, typed: bool) -> Location | None:
         words = tokens
@@ -252,11 +225,6 @@ def _patterns_of(ruleset: Ruleset) -> Iterator[tuple[ModelRule | None, Pattern]]
 
 def describe(rule: str, place: Place | None) -> str:
     return rule if place is None else f"{place}, {rule}"
-
-
-def _unless_respelled(spelled: Mapping[str, str | None], word: str) -> Any:
-    name = read_token(word)
-    return name if spelled.get(fold(name), name) == name else None
 
 
 def _filled(tokens: Tokens, parameters: Mapping[str, Any]) -> tuple[Any, ...]:

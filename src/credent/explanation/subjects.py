@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from credent.compiler.schemas import Location
-from credent.compiler.vocabulary import Reading
+from credent.compiler.splitting import Reading
 from credent.consultation import Result
 from credent.engine.knowledge_engine import KnowledgeEngine, session_of
 from credent.errors import CredentError, UnknownStatement

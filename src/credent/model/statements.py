@@ -118,7 +118,7 @@ def tokenize(text: str) -> tuple[Any, ...]:
 
 def read_token(word: str) -> Any:
     """The value of one word, number or "quoted name". None if it takes `tokenize` to tell."""
-    if word and word.isprintable() and (word.isascii() or is_normalized("NFC", word)):
+    if word.isprintable() and word and (word.isascii() or is_normalized("NFC", word)):
         if word[0].isalpha():
             return word
         if word[0] not in _NO_NAME_STARTS:
@@ -126,12 +126,6 @@ def read_token(word: str) -> Any:
         if word[0] == word[-1] == '"' and word.count('"') == 2 and "\\" not in word:
             return word[1:-1]
     return None
-
-
-def split_quoted(sentence: str) -> tuple[str, str]:
-    """The name in quotes with which a sentence opens, and the rest."""
-    name, _, rest = sentence.partition('" ')
-    return f'{name}"', rest
 
 
 def read_word(word: str) -> Any:

@@ -14,8 +14,8 @@ from credent.compiler.bulk import by_table
 from credent.compiler.inputs import Given
 from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED, Location
+from credent.compiler.splitting import Reading
 from credent.compiler.told import FactChange, changes_for
-from credent.compiler.vocabulary import Reading
 from credent.errors import CredentError, InvalidInput
 from credent.events import Event, FactAsserted, FactRetracted, InputsSet, OutputsLeftOpen
 from credent.experta_compat.bases import BaseFact
@@ -90,8 +90,9 @@ class Telling:
         return table, key
 
     def certainty(self, what: Any, parameters: Mapping[str, Any] | None = None) -> float:
-        reader = self.program.vocabulary if type(what) is str and self.own_texts is None else self
-        table, key, sign = reader.read(what, parameters)
+        is_plain = type(what) is str and not parameters and self.own_texts is None
+        reading = is_plain and self.program.vocabulary.split(what)
+        table, key, sign = reading or self.read(what, parameters)
         if table == UNMENTIONED:
             self._check_stray(key, strict=True)
         return self.beliefs.certainty(table, key) * sign or 0.0
@@ -100,8 +101,12 @@ class Telling:
         self, what: Any, cf: Any, source: Any = None, parameters: Mapping[str, Any] | None = None
     ) -> FactChange:
         """A certainty to be told, checked."""
-        reader = self.program.vocabulary if type(what) is str else self
-        table, key, sign = reader.read(what, parameters)
+        vocabulary = self.program.vocabulary
+        if type(what) is not str:
+            table, key, sign = self.read(what, parameters)
+        else:
+            reading = not parameters and vocabulary.split(what)
+            table, key, sign = reading or vocabulary.read(what, parameters)
         cf = self.checked(table, key, cf, source) * sign or 0.0
         return _new(FactChange, (table, key, cf, source))
 
