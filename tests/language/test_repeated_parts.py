@@ -22,8 +22,11 @@ def test_a_repeated_note_is_refused_where_it_does_not_belong():
         credent.parse("IF a b THEN c d {cf 0.5}\nIF a b {cf 0.5} THEN c d")
 
 
-@pytest.mark.parametrize(("premise", "walks"), [("a b OR NOT c d", 0), ("?x b OR NOT ?x d", 1)])
-def test_a_premise_without_variables_needs_no_scopes(premise, walks):
+@pytest.mark.parametrize(
+    ("premise", "walks"),
+    [("a b OR NOT c d", 0), ("?x b OR NOT ?x d", 0), ("?x b AND UNKNOWN ?x d", 1)],
+)
+def test_a_premise_of_sentences_alone_needs_no_scopes(premise, walks):
     with counting() as calls:
         credent.parse(f"IF {premise} THEN it holds")
     assert calls.of(normalise.scoped) == walks

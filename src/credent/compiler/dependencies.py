@@ -27,6 +27,8 @@ class Vertex(NamedTuple):
 
 _CONCLUSION, _TABLE, _HUB, _VALUE = range(4)
 
+_new = tuple.__new__
+
 
 class Dependencies:
     """Edges run from a conclusion to the tables that its rules read, and on to their sources."""
@@ -40,11 +42,11 @@ class Dependencies:
         self._decisions = decisions
         groups: dict[Hashable, list[PlannedInference]] = {}
         self._patterns: dict[int, Pattern] = {}
-        by_pattern: dict[Pattern, list[PlannedInference]] = {}
+        by_pattern: dict[int, list[PlannedInference]] = {}
         for rule in rules:
-            if (group := by_pattern.get(head := rule.conclusion)) is None:
+            if (group := by_pattern.get(id(head := rule.conclusion))) is None:
                 conclusion = kind_of(head), head.fields, tuple(literals_of(head).items())
-                group = by_pattern[head] = groups.setdefault(conclusion, [])
+                group = by_pattern[id(head)] = groups.setdefault(conclusion, [])
             group.append(rule)
             for atom, table in rule.reads.items():
                 if table not in self._patterns:
@@ -55,13 +57,14 @@ class Dependencies:
             if table not in self._patterns:
                 self._patterns[table] = vocabulary.respelled(atom.pattern)
         self._groups = list(groups.values())
+        self._tables = {table: _new(Vertex, (_TABLE, table)) for table in self._patterns}
         self.edges: dict[Vertex, list[Vertex]] = {
-            Vertex(_CONCLUSION, number): [
-                Vertex(_TABLE, t) for rule in group for t in rule.reads.values()
+            _new(Vertex, (_CONCLUSION, number)): [
+                self._tables[table] for rule in group for table in rule.reads.values()
             ]
             for number, group in enumerate(self._groups)
         }
-        self._link_overlaps()
+        self._link_overlaps(vocabulary)
         #: The inputs on which each vertex rests. It is filled in from the bottom up.
         self._inputs: dict[Vertex, frozenset[str]] = {}
         if decisions or any(rule.totals for rule in rules):
@@ -178,13 +181,19 @@ class Dependencies:
         hint = "a value may not be worked out from itself"
         return CredentError(f"these values form a loop: {steps}", row.rule.place, hint)
 
-    def _link_overlaps(self) -> None:
+    def _link_overlaps(self, vocabulary: Vocabulary) -> None:
         reading: dict[Hashable, list[int]] = defaultdict(list)
         writing: dict[Hashable, list[int]] = defaultdict(list)
+        by_target: dict[int, list[Vertex]] = defaultdict(list)
+        for node, group in zip(self.edges, self._groups):
+            writing[kind_of(group[0].conclusion)].append(node.number)
+            by_target[group[0].target].append(node)
         for table, pattern in self._patterns.items():
-            reading[kind_of(pattern)].append(table)
-        for number, group in enumerate(self._groups):
-            writing[kind_of(group[0].conclusion)].append(number)
+            # A whole table of sentences rests on all that is concluded in it, and on nothing else.
+            if table not in vocabulary.sentences or len(by_target[table]) > 1:
+                reading[kind_of(pattern)].append(table)
+            elif by_target[table]:
+                self.edges[self._tables[table]] = by_target[table]
         for kind, tables in reading.items():
             groups = writing[kind]
             read = [self._patterns[table] for table in tables]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from functools import cached_property
 from typing import Any
 
@@ -41,12 +41,6 @@ class Derivation(PlannedInference):
     ) -> None:
         """The premise is `prepared`. A `target` is a table of the compiler's, without a schema."""
         super().__init__(rule, premise)
-        bound: set[Variable] = set()
-        self.variables = ()
-        if rule.conclusion.variables or not ir.is_ground(premise):
-            check_bound(premise, rule.conclusion.terms)
-            bound = ir.bound_by(premise)
-            self.variables = tuple(variable for variable in ir.free(premise) if variable in bound)
         vocabulary, self.factor, self.formulas = tables.vocabulary, factor, tables.formulas
         self.conclusion = vocabulary.respelled(rule.conclusion)
         if target is None:
@@ -54,28 +48,41 @@ class Derivation(PlannedInference):
             self.target, self.key_terms = schema.number, schema.key_terms(rule.conclusion)
         else:
             self.target, self.key_terms = target, rule.conclusion.terms
-        self.direct = len(self.key_terms) == len(bound) and set(self.key_terms) == bound
-        if self.direct:
-            self.variables = self.key_terms
-        self.reads = {a: tables.table_of(a.pattern, rule.name) for a in ir.atoms(self.premise)}
+        self.reads = {atom: tables.table_of(atom.pattern, rule.name) for atom in ir.atoms(premise)}
         self.is_propositional = (
             target is None and not self.key_terms and is_propositional(premise, self.reads, tables)
         )
-        #: Its atoms, if it is a short conjunction of atoms and guards. Else none.
-        self.seeds = _seeds(ir.conjuncts(self.premise))
-        self.computed = [] if self.seeds else ir.computed(premise)
-        self.names = names_read(self.computed, tables)
+        self.variables, self.direct = (), True
+        if not self.is_propositional:
+            self._bind()
+        self.computed = ir.computed(premise)
+        self.names = names_read(self.computed, tables) if self.computed else frozenset()
         self.needs_values = bool(self.computed) or self.target in tables.chosen
         self.totals = {}
         #: A failure in it is raised only by the rule that it serves, if that comes to need it.
         self.defers_faults = target is not None
-        self.has_binds = any(isinstance(each, ir.Bind) for each in self.computed)
-        #: The tables without which it cannot fire.
-        self.required = [
-            self.reads[p] for p in ir.conjuncts(self.premise) if isinstance(p, ir.Atom)
-        ]
-        self.unprompted = not _needs_evidence(self.premise)
         self._guessed: dict[tuple[Function, ir.Atom | None], tuple[Any, bool]] = {}
+
+    @cached_property
+    def seeds(self) -> list[ir.Atom]:
+        """Its atoms, if it is a short conjunction of atoms and guards. Else none."""
+        parts = ir.conjuncts(self.premise)
+        simple = len(parts) <= _DEEPEST and {ir.Atom, ir.Guard}.issuperset(map(type, parts))
+        return [part for part in parts if isinstance(part, ir.Atom)] if simple else []
+
+    @cached_property
+    def required(self) -> list[int]:
+        """The tables without which it cannot fire."""
+        return [self.reads[p] for p in ir.conjuncts(self.premise) if isinstance(p, ir.Atom)]
+
+    @cached_property
+    def has_binds(self) -> bool:
+        return any(isinstance(each, ir.Bind) for each in self.computed)
+
+    @property
+    def unprompted(self) -> bool:
+        """Whether it may fire though nothing is known."""
+        return not _needs_evidence(self.premise)
 
     def triggers(self) -> dict[ir.Atom, int]:
         """The tables whose changes it must see, each with the atom that spells their keys."""
@@ -114,6 +121,13 @@ class Derivation(PlannedInference):
             return ()
         return self.bindings(self._goal, (picker(self.conclusion.variables)(known),), tables)
 
+    def _bind(self) -> None:
+        bound, free = ir.bound_by(self.premise), ir.free(self.premise)
+        self.direct = len(self.key_terms) == len(bound) and set(self.key_terms) == bound
+        if not self.direct or len(free) > len(bound):
+            check_bound(self.premise, self.rule.conclusion.terms)
+        self.variables = self.key_terms if self.direct else tuple(filter(bound.__contains__, free))
+
     def _planned(self, write: Function, start: ir.Atom | None, tables: Any) -> Any:
         """Code whose order of joining suits these tables, where there is a choice to make."""
         if (write, start) not in self._guessed:
@@ -147,12 +161,12 @@ def _same(keys: Collection[Any]) -> Collection[Any]:
 
 def is_propositional(premise: ir.Node, reads: Mapping[ir.Atom, int], tables: Tables) -> bool:
     """Whether it has no variables, and reads only sentences whose tables have no columns."""
-    vocabulary = tables.vocabulary
-    return (
-        _is_propositional(premise)
-        and not any(vocabulary.schema_of(atom.pattern).width for atom in reads)
-        and vocabulary.schemas.keys() >= {*reads.values()}
-    )
+    # The table of a view has no schema.
+    schemas = tables.vocabulary.schemas
+    for table in reads.values():
+        if table not in schemas or schemas[table].width:
+            return False
+    return _is_propositional(premise)
 
 
 def names_read(computed: Iterable[ir.Graded | ir.Bind], tables: Tables) -> set[str]:
@@ -163,7 +177,7 @@ def names_read(computed: Iterable[ir.Graded | ir.Bind], tables: Tables) -> set[s
 
 def prepared(premise: ir.Node) -> ir.Node:
     """Unnamed fields count as variables, except that an OR's branch counts once, at its best."""
-    if ir.is_ground(premise):
+    if ir.is_simple(premise):
         return premise
     if not any(atom.pattern.kind or _anonymous(atom) for atom in ir.atoms(premise)):
         return scoped(premise)
@@ -186,11 +200,6 @@ def _in_field_order(pattern: Pattern) -> Pattern:
     fields = in_field_order(pattern.fields)
     order = sorted(range(len(fields)), key=lambda at: fields.index(pattern.fields[at]))
     return evolve(pattern, fields=fields, terms=tuple(pattern.terms[at] for at in order))
-
-
-def _seeds(parts: Sequence[ir.Node]) -> list[ir.Atom]:
-    simple = len(parts) <= _DEEPEST and all(isinstance(part, (ir.Atom, ir.Guard)) for part in parts)
-    return [part for part in parts if isinstance(part, ir.Atom)] if simple else []
 
 
 def _is_propositional(node: ir.Node) -> bool:

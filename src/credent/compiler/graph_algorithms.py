@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from math import inf
 from typing import TypeVar
 
 V = TypeVar("V", bound=Hashable)
@@ -17,7 +18,7 @@ def components(edges: Mapping[V, Iterable[V]]) -> list[list[V]]:
 
     def enter(node: V) -> None:
         lowest[node] = len(unplaced)
-        path.append((node, len(unplaced), iter(edges.get(node, ()))))
+        path.append((node, len(unplaced), iter(edges[node])))
         unplaced.append(node)
 
     for root in edges:
@@ -27,14 +28,19 @@ def components(edges: Mapping[V, Iterable[V]]) -> list[list[V]]:
             node, height, successors = path[-1]
             for successor in successors:
                 if successor not in lowest:
-                    enter(successor)
-                    break
-                lowest[node] = min(lowest[node], lowest[successor])
+                    if successor in edges:
+                        enter(successor)
+                        break
+                    found.append([successor])
+                    lowest[successor] = inf
+                elif lowest[successor] < lowest[node]:
+                    lowest[node] = lowest[successor]
             else:
                 path.pop()
                 if lowest[node] == height:
                     found.append(unplaced[height:])
-                    lowest.update(dict.fromkeys(found[-1], float("inf")))
+                    for member in found[-1]:
+                        lowest[member] = inf
                     del unplaced[height:]
                 else:
                     lowest[path[-1][0]] = min(lowest[path[-1][0]], lowest[node])

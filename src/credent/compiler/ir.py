@@ -152,13 +152,18 @@ _LEAVES = frozenset({Atom, Guard, Graded, Bind})
 
 
 def all_of(parts: Iterable[Node]) -> Node:
-    flat = tuple(chain.from_iterable(map(conjuncts, parts)))
-    return flat[0] if len(flat) == 1 else AllOf(flat)
+    return _flat(AllOf, parts)
 
 
 def any_of(parts: Iterable[Node]) -> Node:
-    flat = tuple(chain.from_iterable(p.parts if isinstance(p, AnyOf) else (p,) for p in parts))
-    return flat[0] if len(flat) == 1 else AnyOf(flat)
+    return _flat(AnyOf, parts)
+
+
+def _flat(kind: type[AllOf | AnyOf], parts: Iterable[Node]) -> Node:
+    flat: list[Node] = []
+    for part in parts:
+        flat += part.parts if type(part) is kind else (part,)
+    return flat[0] if len(flat) == 1 else kind(tuple(flat))
 
 
 def conjuncts(node: Node) -> tuple[Node, ...]:
@@ -188,16 +193,32 @@ def walk(node: Node) -> list[Node]:
 
 
 def atoms(node: Node) -> list[Atom]:
-    return [each for each in walk(node) if isinstance(each, Atom)]
+    if type(node) is Atom:
+        return [node]
+    found: list[Atom] = []
+    for child in children(node):
+        found += (child,) if type(child) is Atom else atoms(child)
+    return found
 
 
-def is_ground(node: Node) -> bool:
-    """Whether it is only ANDs and ORs of sentences and expressions that have no variables."""
-    if isinstance(node, (AllOf, AnyOf)):
-        return all(map(is_ground, node.parts))
-    if isinstance(node, Atom):
-        return not (node.pattern.kind or node.pattern.variables)
-    return isinstance(node, Graded) and not node.variables
+def is_simple(node: Node) -> bool:
+    """Whether it is only ANDs and ORs of sentences, and of expressions that have no variables.
+
+    Such a premise binds nothing by `=`, and has no scopes.
+    """
+    for part in node.parts if type(node) is AllOf or type(node) is AnyOf else (node,):
+        if type(part) is Atom:
+            if part.pattern.kind:
+                return False
+            for variable in part.pattern.variables:
+                if variable.anonymous:
+                    return False
+        elif type(part) is Graded:
+            if part.variables:
+                return False
+        elif type(part) not in (AllOf, AnyOf) or not is_simple(part):
+            return False
+    return True
 
 
 def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
@@ -253,7 +274,11 @@ def can_raise(node: Node) -> bool:
 
 
 def computed(node: Node) -> list[Graded | Bind]:
-    return [each for each in walk(node) if isinstance(each, (Graded, Bind))]
+    found: list[Graded | Bind] = [node] if type(node) is Graded or type(node) is Bind else []
+    for child in children(node):
+        if type(child) is not Atom:
+            found += computed(child)
+    return found
 
 
 def polarities(node: Node, helps: bool = True) -> Iterator[tuple[Atom, bool]]:

@@ -40,7 +40,7 @@ MAX_BRANCHES = 4096
 def premise_of(rule: ModelRule) -> ir.Node:
     """The premise without NOT. Its variables still need `scoped`."""
     node, value = _normal(rule.premise), rule.expression if isinstance(rule, Assignment) else None
-    if ir.is_ground(node) and not (value and variables_in(value)):
+    if ir.is_simple(node) and not (value and variables_in(value)):
         return node
     patterns = patterns_of(rule)
     shared = {variable for each in patterns if each.kind is None for variable in each.variables}
@@ -57,8 +57,6 @@ def premise_of(rule: ModelRule) -> ir.Node:
 
     if shared and any(pattern.kind for pattern in patterns):
         node = _normal(with_leaves(rule.premise, with_tokens))
-    if not value and all(type(part) is ir.Atom for part in ir.conjuncts(node)):
-        return node
     return with_bindings(node, set(_matched([node])), value)
 
 
@@ -121,10 +119,15 @@ def renamed(pattern: Pattern, names: Mapping[Variable, Variable]) -> Pattern:
 
 def _normal(condition: Condition, negated: bool = False) -> ir.Node:
     match condition:
-        case Pattern() if condition.plain or condition.certainty:
-            return ir.NoneOf((ir.Atom(condition, 0),)) if negated else ir.Atom(condition, 0)
         case Pattern():
-            return ir.Atom(condition, -1 if negated else 1)
+            if not (condition.plain or condition.certainty):
+                return ir.Atom(condition, -1 if negated else 1)
+            return ir.NoneOf((ir.Atom(condition, 0),)) if negated else ir.Atom(condition, 0)
+        case And() | Or():
+            if negated and _is_crisp(condition):
+                return _none_of(condition)
+            parts = [_normal(part, negated) for part in condition.parts]
+            return ir.all_of(parts) if isinstance(condition, And) != negated else ir.any_of(parts)
         case Comparison() | Predicate():
             return ir.Guard(condition, negated)
         case Computed():
@@ -132,12 +135,9 @@ def _normal(condition: Condition, negated: bool = False) -> ir.Node:
         case Unknown():
             return (ir.HasEvidence if negated else ir.NoEvidence)((ir.Atom(condition.part, 0),))
         case _ if negated and _is_crisp(condition):
-            return ir.all_of(map(ir.NoneOf, branches(_normal(condition))))
+            return _none_of(condition)
         case Not():
             return _normal(condition.part, not negated)
-        case And() | Or():
-            parts = [_normal(part, negated) for part in condition.parts]
-            return ir.all_of(parts) if isinstance(condition, And) != negated else ir.any_of(parts)
         case Exists():
             return _not_exists(condition.part) if negated else _some(_normal(condition.part))
         case ForAll():
@@ -152,6 +152,10 @@ def _is_crisp(condition: Condition) -> bool:
     if patterns := patterns_in(condition):
         return all(pattern.plain for pattern in patterns)
     return any(isinstance(each, Predicate) for each in conditions_in(condition))
+
+
+def _none_of(condition: Condition) -> ir.Node:
+    return ir.all_of(map(ir.NoneOf, branches(_normal(condition))))
 
 
 def _some(node: ir.Node) -> ir.Node:

@@ -69,7 +69,8 @@ def literals_of(pattern: Pattern, but: Collection[FieldName] = ()) -> dict[Field
     """The literals that can be looked up: those of fields that are not nested."""
     literals: dict[FieldName, Any] = {}
     for field, term in zip(pattern.places, pattern.terms):
-        if not isinstance(term, Variable) and len(field_path(field)) == 1 and field not in but:
+        is_nested = type(field) is str and len(field_path(field)) > 1
+        if not (isinstance(term, Variable) or is_nested or field in but):
             literals.setdefault(field, term)
     return literals
 

@@ -114,8 +114,6 @@ class Program:
         for derivation in (each for each in in_order if each.target in self.vocabulary.schemas):
             self.concluded.setdefault(derivation.target, []).append(derivation)
         self._active = [derivation for derivation in in_order if derivation.factor]
-        #: For a network that runs every stage.
-        self.wiring = _wiring(self._active)
         read = {table for rule in in_order for table in rule.reads.values()} | self.tables.viewed
         classes = self.vocabulary.classes.values()
         #: The tables of the plain facts that inference rules read.
@@ -126,6 +124,11 @@ class Program:
             tables = {schema.number for schema in classes if schema.is_hidden == is_hidden}
             least = min(map(self.depths.__getitem__, tables & self.depths.keys()), default=0)
             self.depths.update(dict.fromkeys(tables, least))
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        """For a network that runs every stage."""
+        return _wiring(self._active)
 
     @cached_property
     def straight(self) -> StraightCode | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
+from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
@@ -19,6 +20,7 @@ from credent.model.statements import (
     in_field_order,
 )
 from credent.model.unify import overlaps
+from credent.model.value_flow import Shape, shape_of
 
 Tokens = Sequence[Any]
 
@@ -72,18 +74,16 @@ class SentenceSchema(Schema):
     def __init__(self, number: int, sentences: Sequence[Tokens]) -> None:
         self.number = number
         self.words = tuple(
-            _DATA if any(isinstance(term, Variable) for term in column) else as_token(column[0])
-            for column in zip(*sentences)
+            [
+                _DATA if Variable in map(type, each) else as_token(each[0])
+                for each in zip(*sentences)
+            ]
         )
         #: The positions that hold data.
-        self.places = tuple(at for at, word in enumerate(self.words) if word is _DATA)
+        self.places = tuple([at for at, word in enumerate(self.words) if word is _DATA])
         self.key, self.width = picker(self.places), len(self.places)
         #: For some of the places: the words that rules spell out there, by their folded form.
         self.spellings: dict[int, dict[str, str]] = {}
-        in_key = {at: column for column, at in enumerate(self.places)}
-        order = [in_key.get(at, len(in_key) + at) for at in range(len(self.words))]
-        # From the key and the words to the tokens. A slice keeps a lone token in a tuple.
-        self._tokens = itemgetter(*order) if len(order) > 1 else itemgetter(slice(1))
         #: The data that its sentences spell out, by where they do, unless one spells out none.
         self._spelled: dict[tuple[int, ...], set[Any]] = {}
         for sentence in sentences if self.places else ():
@@ -91,6 +91,13 @@ class SentenceSchema(Schema):
             self._spelled.setdefault(spelled, set()).add(tuple(sentence[at] for at in spelled))
         if () in self._spelled:
             self._spelled.clear()
+
+    @cached_property
+    def _tokens(self) -> Callable[[Tokens], Any]:
+        """From the key and the words to the tokens. A slice keeps a lone token in a tuple."""
+        in_key = {at: column for column, at in enumerate(self.places)}
+        order = [in_key.get(at, len(in_key) + at) for at in range(len(self.words))]
+        return itemgetter(*order) if len(order) > 1 else itemgetter(slice(1))
 
     @property
     def admits_any(self) -> bool:
@@ -121,7 +128,7 @@ class SentenceSchema(Schema):
         return _new(Statement, (self._tokens(row), None, ()))
 
     def key_terms(self, pattern: Pattern) -> tuple[Any, ...]:
-        return tuple(as_token(pattern.terms[at]) for at in self.places)
+        return self.places and tuple([as_token(pattern.terms[at]) for at in self.places])
 
     def is_read_whole(self, pattern: Pattern) -> bool:
         return not (pattern.checks or pattern.certainty) and len(pattern.variables) == self.width
@@ -179,21 +186,25 @@ def values_in(key: Any, width: int) -> Sequence[Any]:
 
 
 def unifying_groups(sentences: Iterable[tuple[Any, ...]]) -> Iterator[list[tuple[Any, ...]]]:
-    by_length: dict[int, list[tuple[Any, ...]]] = {}
-    for sentence in sentences:
-        by_length.setdefault(len(sentence), []).append(sentence)
-    for alike in by_length.values():
-        words = [
-            {at: fold(term) for at, term in enumerate(sentence) if not isinstance(term, Variable)}
-            for sentence in alike
-        ]
+    """Each group, and the sentences in it, are in the order in which they come."""
+    by_length: dict[int, dict[Shape, list[tuple[Any, ...]]]] = {}
+    order = {sentence: at for at, sentence in enumerate(sentences)}
+    for sentence in order:
+        by_length.setdefault(len(sentence), {}).setdefault(shape_of(sentence), []).append(sentence)
+    for by_shape in by_length.values():
+        alike = list(by_shape.values())
+        if not any(0 < column.count(...) < len(column) for column in zip(*by_shape)):
+            # With their variables in the same places, they unify only if they have the same words.
+            yield from alike
+            continue
+        words = [{at: w for at, w in enumerate(shape) if w is not ...} for shape in by_shape]
         links: dict[int, list[int]] = {position: [] for position in range(len(alike))}
         for left, right in overlaps(words, words):
             for position in left + right:
                 links[position].append(left[0])
                 links[left[0]].append(position)
         for group in components(links):
-            yield [alike[position] for position in sorted(group)]
+            yield sorted((each for at in group for each in alike[at]), key=order.__getitem__)
 
 
 def _no_key(row: Any) -> tuple[()]:

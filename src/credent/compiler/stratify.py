@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from credent.compiler.dependencies import Dependencies, Vertex
 from credent.compiler.graph_algorithms import components
 from credent.compiler.rule_plans import PlannedDecision, PlannedInference
 from credent.compiler.vocabulary import Vocabulary
+
+_ORDER = attrgetter("order")
 
 
 class Stage(NamedTuple):
@@ -32,36 +35,38 @@ def stratify(
     Straight stages stand together as far as they can: the even phases are theirs.
     """
     graph = Dependencies(rules, decisions, vocabulary)
-    depths: dict[Vertex, int] = {}
-    phases: dict[Vertex, int] = {}
+    #: The phase and the depth of each vertex.
+    levels: dict[Vertex, tuple[int, int]] = {}
     found: dict[tuple[int, int], list[Stage]] = {}
     for component in components(graph.edges):
-        members = [rule for node in component for rule in graph.rules_at(node)]
-        below = [each for node in component for each in graph.edges.get(node, ())]
-        depth = max([depths.get(each, 0) for each in below], default=0) + bool(members)
-        phase = max([phases.get(each, 0) for each in below], default=0)
+        members: list[PlannedInference] = []
+        below: list[Vertex] = []
+        for node in component:
+            members += graph.rules_at(node)
+            below += graph.edges.get(node, ())
+        phase = depth = 0
+        for each in below:
+            if level := levels.get(each):
+                phase = level[0] if level[0] > phase else phase
+                depth = level[1] if level[1] > depth else depth
+        depth += bool(members)
         if decisions and (decision := graph.decision_in(component, below)):
             phase += phase % 2 == 0
             found.setdefault((phase, depth), []).append(Stage((), False, True, False, decision))
         elif members:
             recursive = len(component) > 1
             monotone = not recursive or graph.check_recursion(set(component), members)
-            is_straight = not recursive and all(
-                r.is_propositional and not r.needs_values for r in members
-            )
+            is_straight = not recursive
+            for rule in members:
+                rule.depth = depth
+                is_straight &= rule.is_propositional and not rule.needs_values
             phase += phase % 2 == is_straight
             stage = Stage(tuple(members), recursive, monotone, is_straight)
             found.setdefault((phase, depth), []).append(stage)
-            for rule in members:
-                rule.depth = depth
-        depths.update(dict.fromkeys(component, depth))
-        phases.update(dict.fromkeys(component, phase))
+        for node in component:
+            levels[node] = phase, depth
     by_precedence = sorted(rules, key=lambda each: (each.depth, -each.rule.salience, -each.rule.cf))
     for order, rule in enumerate(by_precedence):
         rule.order = order
-    stages = [stage for place in sorted(found) for stage in found[place]]
-    return [each._replace(rules=tuple(sorted(each.rules, key=_order))) for each in stages]
-
-
-def _order(rule: PlannedInference) -> int:
-    return rule.order
+    stages = (stage for place in sorted(found) for stage in found[place])
+    return [Stage(tuple(sorted(each.rules, key=_ORDER)), *each[1:]) for each in stages]

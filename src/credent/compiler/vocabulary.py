@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -63,7 +64,6 @@ class Vocabulary:
         self.sentences: dict[int, SentenceSchema] = {}
         self.classes: dict[type | None, ClassSchema] = {}
         self._by_sentence: dict[tuple[Any, ...], SentenceSchema] = {}
-        self._layouts: dict[int, dict[tuple[int, ...], tuple[Callable[..., Any], Any]]] = {}
         for group in unifying_groups(self.mentions):
             self._add_sentences(group)
         for patterns in classes.values():
@@ -186,11 +186,18 @@ class Vocabulary:
         schema = SentenceSchema(next(self.numbers), sentences)
         self.schemas[schema.number] = self.sentences[schema.number] = schema
         self._by_sentence.update(dict.fromkeys(sentences, schema))
-        words = schema.words
-        fixed = tuple(at for at, word in enumerate(words) if not isinstance(word, Variable))
-        layouts = self._layouts.setdefault(len(words), {})
-        pick, schemas = layouts.setdefault(fixed, (picker(fixed), {}))
-        schemas.setdefault(pick(tuple(map(fold, words))), []).append(schema)
+
+    @cached_property
+    def _layouts(self) -> dict[int, dict[tuple[int, ...], tuple[Callable[..., Any], Any]]]:
+        """By length and the places of the words: a way to pick those, and the schemas by them."""
+        by_length: dict[int, Any] = {}
+        for schema in self.sentences.values():
+            words = schema.words
+            fixed = tuple(at for at, word in enumerate(words) if not isinstance(word, Variable))
+            layouts = by_length.setdefault(len(words), {})
+            pick, schemas = layouts.setdefault(fixed, (picker(fixed), {}))
+            schemas.setdefault(pick(tuple(map(fold, words))), []).append(schema)
+        return by_length
 
     def _fit(self, tokens: Tokens, typed: bool) -> Location | None:
         words = tokens
@@ -218,9 +225,9 @@ def sentences_of(ruleset: Ruleset) -> Iterator[tuple[ModelRule | None, Pattern]]
     return ((rule, pattern) for rule, pattern in _patterns_of(ruleset) if pattern.kind is None)
 
 
-def _patterns_of(ruleset: Ruleset) -> Iterator[tuple[ModelRule | None, Pattern]]:
-    yield from ((rule, pattern) for rule in ruleset.rules for pattern in patterns_of(rule))
-    yield from ((None, sentence) for _, sentence in ruleset.aliases)
+def _patterns_of(ruleset: Ruleset) -> list[tuple[ModelRule | None, Pattern]]:
+    aliases = [(None, sentence) for _, sentence in ruleset.aliases]
+    return [*[(rule, each) for rule in ruleset.rules for each in patterns_of(rule)], *aliases]
 
 
 def describe(rule: str, place: Place | None) -> str:

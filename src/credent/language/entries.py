@@ -28,10 +28,12 @@ _OPENING = re.compile(
 )
 _LABEL_ALONE = re.compile(r"(?P<numbered>(?ai:r|rule)[\s:]*\d[\w.]*):?|(?P<named>[^:;{}]+):")
 _DEFAULT = re.compile(rf"(?:(?P<named>[^:;{{}}=]+):\s*)?(?={LET.replace('?P<output>', '?:')})")
-_THEN = re.compile(keyword("(?ai:then)"))
+_THEN = re.compile(f"(?=[tT]){keyword('(?ai:then)')}")
 _GOES_ON = re.compile(rf"{keyword('(?ai:and|or|then)')}|[{{;]|{PARENTHESES}")
 _UNFINISHED = re.compile(rf"(?:;|{keyword('(?ai:then|and|or)|ASSERT|RETRACT|CALL')}:?)$")
 _ACTION = re.compile(keyword("|".join(ACTIONS)))
+
+_new = tuple.__new__
 
 
 @define
@@ -65,16 +67,16 @@ def read_entries(
     after_blank = False
     numbered = enumerate(lines, 1)
     for number, text in numbered:
-        place = Place(name, number)
+        if not (stripped := text.lstrip()) or stripped[0] == "#":
+            after_blank = after_blank or not stripped
+            continue
+        place = _new(Place, (name, number))
         if rule is None and (fact := reader.read_plain(text, place)):
             facts.append(fact)
             continue
         line = read_line(text, place)
-        if not line.text:
-            after_blank = after_blank or not text.strip()
-            continue
-        indent = _indent(text)
-        default = _DEFAULT.match(line.bare) if declared else None
+        indent = len(text[: -len(stripped)].expandtabs())
+        default = _DEFAULT.match(line.bare) if "LET" in text and declared else None
         if rule is not None and not rule.lines:
             rule.add(line)
         elif not default and (opened := _open_rule(line, indent, lines, number)):
@@ -97,7 +99,7 @@ def read_entries(
                 priors.append(prior)
             else:
                 facts.append(reader.read(line))
-        if rule is not None and rule.lines and declared is not None:
+        if "(" in line.bare and rule is not None and rule.lines and declared is not None:
             _close_parentheses(rule, numbered, declared)
         after_blank = False
     return facts, priors, rules
@@ -119,15 +121,11 @@ def _close_parentheses(
         rule.add(joined([part for part in parts if part.text]))
 
 
-def _indent(text: str) -> int:
-    return len(text[: len(text) - len(text.lstrip())].expandtabs())
-
-
 def _open_rule(line: Span, indent: int, lines: list[str], number: int) -> RuleEntry | None:
     if opening := _OPENING.match(line.bare):
-        rule = RuleEntry(_label(line, opening), [], line.place, indent)
-        rule.add(line.cut(opening.end()))
-        return rule
+        rest = line.cut(opening.end())
+        has_then = _THEN.search(rest.bare) is not None
+        return RuleEntry(_label(line, opening), [rest], line.place, indent, has_then)
     if (label := _LABEL_ALONE.fullmatch(line.bare)) and _if_follows(line.place, lines, number):
         return RuleEntry(_label(line, label), [], line.place, indent)
     return None
@@ -136,7 +134,9 @@ def _open_rule(line: Span, indent: int, lines: list[str], number: int) -> RuleEn
 def _label(line: Span, found: re.Match[str]) -> str | None:
     if found.lastgroup is None:
         return None
-    text = line.cut(*found.span(found.lastgroup)).text
+    start, end = found.span(found.lastgroup)
+    if (text := line.text[start:end].strip()).isalnum():
+        return text
     return read_name(text.replace(":", " ").rstrip(".") if found.lastgroup == "numbered" else text)
 
 

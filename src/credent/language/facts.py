@@ -7,7 +7,7 @@ import re
 from credent.errors import Place
 from credent.language.lexer import read_sentence
 from credent.language.lines import PUNCTUATION, Span, keyword, read_line
-from credent.language.notes import BRACES, EVIDENCE, PARENTHESES, certainties, read_notes
+from credent.language.notes import BRACES, EVIDENCE, FRACTION, PARENTHESES, certainties, read_notes
 from credent.language.settings import Settings
 from credent.language.strict import USE_BRACKETS, check_sentence
 from credent.model.conditions import Not
@@ -20,7 +20,7 @@ _SYNTAX = re.escape('#"“„«「()[]{};:?=' + "".join(PUNCTUATION))
 _PLAIN = re.compile(
     rf"""\s* (?! (?:AND|OR)\b | (?ai:r|rule)\s*\d[\w.]*\s*$ )
     (?P<sentence> (?: \w | "[^"\\]*"\s ) [^{_SYNTAX}]* )
-    (?: \{{cf\ (?P<fraction> -?0?\.\d+ )\}} \s*
+    (?: {FRACTION} \s*
       | (?P<note> \{{[^{{}}\#]*\}} | \(CF\ [^()\#]*\) ) \s* )?""",
     re.VERBOSE,
 )

@@ -111,10 +111,14 @@ def _parse(kinds: tuple[str, ...], start: str) -> Tree[Token]:
     from lark import UnexpectedToken
 
     try:
-        return _parser(start).parse(kinds)
+        tree = _parser(start).parse(kinds)
     except UnexpectedToken as error:
         at_end = error.token.type == "$END"
         raise Misplaced(len(kinds) if at_end else error.token.value) from None
+    for node in tree.iter_subtrees():
+        # Lark names some nodes by a token, which is slow to compare.
+        node.data = str(node.data)
+    return tree
 
 
 _remembered = lru_cache(maxsize=4096)(_parse)

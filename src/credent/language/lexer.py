@@ -18,14 +18,20 @@ from credent.model.statements import FULL_STOPS, is_literal, trim, without_not
 ACTIONS = ("ASSERT", "RETRACT", "CALL", "HALT")
 
 _CONNECTIVES = "(?ai:if|then|and|or)|ELSE"
-_IN_PREMISE = re.compile(rf"(?P<word>{keyword(_CONNECTIVES)})[:,]?|(?P<NOTE>{BRACES})|[{{}};]")
+# Looking at the first character before all the alternatives halves the time of a search.
+_IN_PREMISE = re.compile(
+    r"(?=[iItTaAoOE{};])"
+    rf"(?:(?P<word>{keyword(_CONNECTIVES)})[:,]?|(?P<NOTE>{BRACES})|[{{}};])"
+)
 _IN_OUTCOMES = re.compile(
-    rf"(?P<word>{keyword('|'.join((_CONNECTIVES, *ACTIONS)))}|HALT(?=\.))[:,]?"
-    rf"|(?P<NOTE>{BRACES}|{PARENTHESES})|[{{}};]"
+    r"(?=[iItTaAoOERCH({};])"
+    rf"(?:(?P<word>{keyword('|'.join((_CONNECTIVES, *ACTIONS)))}|HALT(?=\.))[:,]?"
+    rf"|(?P<NOTE>{BRACES}|{PARENTHESES})|[{{}};])"
 )
 _IN_CALL = re.compile(rf"(?P<NOTE>{BRACES})|[{{}};]")
 _LET = re.compile(rf"\s*{LET}[^;{{]*")
 _PREFIX = re.compile(rf"([\s(]*)({keyword('(?ai:not)|UNKNOWN|EXISTS|FORALL')})")
+_SENTENCE_ALONE = re.compile(r"(?!(?ai:not)|UNKNOWN|EXISTS|FORALL)[\w?][^()]*")
 _MARKS = {";": "SEMICOLON", "{": "BRACE", "}": "BRACE"}
 _LEADING = re.compile(r"[\s(]*")
 _TRAILING = re.compile(rf"[\s){FULL_STOPS}]*")
@@ -39,35 +45,43 @@ _new = tuple.__new__
 def lex_rule(lines: list[Span], declared: Declared | None) -> list[Lexeme]:
     """Without `declared`, the text is in the first language, which has no LET and no calls."""
     lexemes: list[Lexeme] = []
-    separators = _IN_OUTCOMES if declared and _LET.match(lines[0].bare) else _IN_PREMISE
+    has_data = bool(declared)
+    separators = _IN_OUTCOMES if has_data and _LET.match(lines[0].bare) else _IN_PREMISE
     for line in lines:
-        done, premise = 0, line.bare
-        if declared is not None and separators is _IN_PREMISE:
+        text, bare, place = line
+        done, premise, is_bare = 0, bare, text == bare
+        if "(" in bare and declared is not None and separators is _IN_PREMISE:
             premise = without_calls(line, declared, opens_rule=line is lines[0])
         while True:
             if separators is _IN_PREMISE:
                 found = separators.search(premise, done)
-            elif declared and (let := _LET.match(line.bare, done)):
+            elif has_data and (let := _LET.match(bare, done)):
                 lexemes.append(Lexeme("LET", line.cut(*let.span())))
                 done = let.end()
                 continue
             else:
                 # The parentheses of `CALL wait(1)` hold no certainty.
                 calling = lexemes[-1].kind == "CALL"
-                found = (_IN_CALL if calling else separators).search(line.bare, done)
-            start = found.start() if found else len(line.text)
-            if start > done and (between := line.cut(done, start)).text:
-                lexemes += _lex_between(between, separators is _IN_PREMISE, lexemes)
+                found = (_IN_CALL if calling else separators).search(bare, done)
+            start, end = found.span() if found else (len(text), 0)
+            if start > done and (between := text[done:start].strip()):
+                span = _new(Span, (between, between, place)) if is_bare else line.cut(done, start)
+                if _SENTENCE_ALONE.fullmatch(span[1]):
+                    lexemes.append(_new(Lexeme, ("SENTENCE", span)))
+                else:
+                    lexemes += _lex_between(span, separators is _IN_PREMISE, lexemes)
             if found is None:
                 break
-            done = found.end()
-            if word := found.lastgroup == "word" and found["word"]:
-                kind, span = word.upper(), _new(Span, (word, word, line.place))
+            if (kind := found.lastgroup) == "word":
+                word = found["word"]
+                kind, span = word.upper(), _new(Span, (word, word, place))
+                if kind == "THEN":
+                    separators = _IN_OUTCOMES
             else:
-                kind, span = found.lastgroup or _MARKS[found[0]], line.cut(start, done)
-            lexemes.append(_new(Lexeme, (kind, span)))
-            if kind == "THEN":
-                separators = _IN_OUTCOMES
+                span = _new(Span, (text[start:end], bare[start:end], place))
+            lexemes.append(_new(Lexeme, (kind or _MARKS[found[0]], span)))
+            if (done := end) == len(text):
+                break
     return lexemes
 
 
@@ -125,8 +139,9 @@ class Sentence(NamedTuple):
 def read_sentence(span: Span) -> Sentence:
     tokens = span.tokens()
     for token in tokens:
-        if type(token) is str and _BROKEN_VARIABLE.match(token):
+        if type(token) is str and not token.isalnum() and _BROKEN_VARIABLE.match(token):
             hint = 'a variable is "?" and a name of letters, digits or _, with space on both sides'
             raise span.error(f'"{token}" is not a variable', hint)
-    affirmed = None if is_literal(trim(span.text)) else without_not(tokens)
-    return Sentence(Pattern(affirmed or tokens), affirmed is not None)
+    if (affirmed := without_not(tokens)) and not is_literal(trim(span.text)):
+        return Sentence(Pattern(affirmed), True)
+    return _new(Sentence, (Pattern(tokens), False))

@@ -101,6 +101,9 @@ def split_lines(text: str, name: str) -> list[str]:
 
 
 def read_line(line: str, place: Place) -> Span:
+    if line.isascii() and not _MARK.search(line):
+        text = line.strip()
+        return _new(Span, (text, text.replace(HIDDEN, "_"), place))
     bare = line.replace(HIDDEN, "_")
     if _MARK.search(bare):
         bare = _hide_quoted(bare, place)

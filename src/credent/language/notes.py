@@ -29,6 +29,10 @@ PARENTHESES = (
     rf"|\(\s*(?:[-+−–]\s?)?[.,]?\d[\d.,٫]*(?:\s?%)?\s*\)(?=\s*(?:$|[;{{({FULL_STOPS}])))"
 )
 
+#: The usual note. Its number needs no check.
+FRACTION = r"\{cf\ (?P<fraction>-?0?\.[0-9]+)\}"
+
+_FRACTION = re.compile(FRACTION)
 # A comma between two digits is a decimal one.
 _ITEM = re.compile(r"(?:[^,;،]|(?<=\d),(?=\d))+")
 _KEY = re.compile(r"(?ai:with\s+)?([A-Za-z]+)(?![^\W\d])\s*[=:]?")
@@ -36,6 +40,8 @@ _SALIENCE = re.compile(r"[-+]?\d{1,18}")
 
 
 def _read_note(note: Span, settings: Settings) -> Note:
+    if usual := _FRACTION.fullmatch(note.text):
+        return {"cf": float(usual["fraction"]) or 0.0}
     values: Note = {}
     try:
         for key, text in _items(note.cut(1, -1), settings):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from operator import itemgetter
 from typing import Any
 
 from attrs import evolve
@@ -43,8 +44,10 @@ AnyRule = Inference | Conditional | Assignment | Action
 
 #: What holds for a whole rule, whether it is noted before THEN or after any of the outcomes.
 _OPTIONS = ("salience", "threshold")
+_OF_A_CONCLUSION = (*EVIDENCE, "probability", "reason", *_OPTIONS)
 
 _CF_IN_PARENTHESES = re.compile(PARENTHESES)
+_KIND = itemgetter(0)
 _LET = re.compile(LET)
 _CALL = re.compile(r"([^\W\d][\w.-]*)\s*(?:\((.*)\))?")
 
@@ -54,6 +57,7 @@ class RuleReader:
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._declared = settings, settings.declared or Declared()
+        self._checks_choices = settings.is_strict and bool(self._declared.choices)
         self._sentences: dict[str, Sentence] = {}
         # Rules repeat each other's parts, and each is read and checked only the first time.
         self._conditions: dict[tuple[str, str], Condition] = {}
@@ -68,7 +72,7 @@ class RuleReader:
         nodes = self._parse(entry).children
         premise = ALWAYS if entry.is_default else self._condition(nodes[0], 0)
         nodes = nodes if entry.is_default else nodes[1:]
-        if self._declared.choices and self._settings.is_strict:
+        if self._checks_choices:
             check_choices(premise, self._declared, entry.lines[0])
         rules: list[AnyRule] = []
         effects: list[Effect] = []
@@ -92,7 +96,7 @@ class RuleReader:
             raise entry.lines[0].error("the rule has no THEN", hint)
         self._lexemes = lex_rule(entry.lines, self._settings.declared)
         try:
-            return structure(tuple([lexeme.kind for lexeme in self._lexemes]), "rule")
+            return structure(tuple(map(_KIND, self._lexemes)), "rule")
         except Misplaced as misplaced:
             raise syntax_error(self._lexemes, misplaced.position) from None
 
@@ -102,6 +106,11 @@ class RuleReader:
             raise self._lexemes[0].span.error(cause, "give its inner parts rules of their own")
         first, *notes = node.children
         match node.data:
+            case "simple" if not notes:
+                span = self._lexemes[first.value].span
+                if (condition := self._conditions.get(span[:2])) is None:
+                    condition = self._conditions[span[:2]] = self._simple_condition(span, notes)
+                return condition
             case "any" | "all":
                 parts = tuple([self._condition(part, depth) for part in node.children])
                 return Or(parts) if node.data == "any" else And(parts)
@@ -114,20 +123,19 @@ class RuleReader:
                 self._premise_note(notes, (), "UNKNOWN")
                 if (span := self._span(first)).text in self._declared:
                     return Not(Computed(Apply("known", (Name(span.text),))))
+                if self._is_expression(span):
+                    cause = f"UNKNOWN takes a sentence, and {span} is a comparison"
+                    raise span.error(cause, USE_BRACKETS)
                 return Unknown(self._condition_sentence(span).pattern)
-        span = self._span(first)
-        if notes:
-            return self._simple_condition(span, notes)
-        if (written := span[:2]) not in self._conditions:
-            self._conditions[written] = self._simple_condition(span, notes)
-        return self._conditions[written]
+        return self._simple_condition(self._span(first), notes)
 
     def _simple_condition(self, span: Span, notes: list[Any]) -> Condition:
         if self._is_expression(span):
             self._premise_note(notes, (), "a comparison")
             return read_condition(span, self._declared, self._settings.is_strict)
         pattern, denied = self._condition_sentence(span)
-        if certainty := self._premise_note(notes, (CF_VARIABLE,), "a condition").get(CF_VARIABLE):
+        note = self._premise_note(notes, (CF_VARIABLE,), "a condition") if notes else {}
+        if certainty := note.get(CF_VARIABLE):
             if denied:
                 hint = 'leave out the "not", and test for a negative certainty'
                 raise span.error(f"{span} cannot name its certainty", hint)
@@ -139,8 +147,6 @@ class RuleReader:
         return is_comparison(span) if declared is None else is_expression(span, declared)
 
     def _condition_sentence(self, span: Span) -> Sentence:
-        if self._is_expression(span):
-            raise span.error(f"UNKNOWN takes a sentence, and {span} is a comparison", USE_BRACKETS)
         if "(" in span.bare and _CF_IN_PARENTHESES.search(span.bare):
             hint = f"tell the certainty with the fact, or {USE_BRACKETS}"
             raise span.error(f"a condition takes no cf, but {span} has one", hint)
@@ -154,7 +160,7 @@ class RuleReader:
         self, node: Any, name: str, premise: Condition, entry: RuleEntry
     ) -> list[AnyRule | Effect]:
         first, *notes = node.children
-        span, kind = self._span(first), str(node.data)
+        span, kind = self._span(first), node.data
         if kind == "assignment":
             return [self._assignment(span, notes, name, premise, entry)]
         if self._settings.is_strict and kind != "call" and span[:2] not in self._checked_outcomes:
@@ -172,7 +178,7 @@ class RuleReader:
             case "retraction":
                 note = self._note(notes, ("source", *_OPTIONS), "RETRACT")
                 return [Retract(self._sentence(span).pattern, note.get("source"))]
-        note = self._note(notes, (*EVIDENCE, "probability", "reason", *_OPTIONS), "a conclusion")
+        note = self._note(notes, _OF_A_CONCLUSION, "a conclusion")
         if kind == "assertion" and "reason" in note:
             raise span.error("ASSERT takes no reason", "a reason follows a conclusion or a LET")
         pattern, denied = self._sentence(span)
@@ -181,12 +187,13 @@ class RuleReader:
                 raise span.error("ASSERT takes no probability")
             said = Not(pattern) if denied else pattern
             return [Conditional(name, premise, said, note["probability"], entry.place)]
-        cfs = [-cf if denied and cf else cf for cf in certainties(note, self._settings)]
-        source = note.get("source")
+        cfs, source = certainties(note, self._settings), note.get("source")
+        if denied:
+            cfs = tuple([-cf or 0.0 for cf in cfs])
         if kind == "assertion":
             return [Assert(pattern, sum(cfs), source)]
-        rest = 0, None, entry.place, note.get("reason")
-        return [Inference(name, premise, pattern, cf, source, *rest) for cf in cfs]
+        place, reason = entry.place, note.get("reason")
+        return [Inference(name, premise, pattern, cf, source, 0, None, place, reason) for cf in cfs]
 
     def _assignment(
         self, span: Span, notes: list[Any], name: str, premise: Condition, entry: RuleEntry
@@ -209,13 +216,16 @@ class RuleReader:
         """What the notes say. Whatever is meant for the whole rule is kept for that."""
         if not notes:
             return {}
-        spans = [self._span(token) for token in notes]
-        if (note := self._notes.get(written := (keys, *[span[:2] for span in spans]))) is None:
+        written: tuple[Any, ...] = (keys,)
+        for token in notes:
+            written += self._lexemes[token.value].span[:2]
+        if (note := self._notes.get(written)) is None:
+            spans = [*map(self._span, notes)]
             note = self._notes[written] = read_notes(spans, self._settings, keys, owner)
         for key in _OPTIONS:
             if key in note and self._options.setdefault(key, note[key]) != note[key]:
                 cause = f"a rule has one {key}, but this has {self._options[key]} and {note[key]}"
-                raise spans[0].error(cause, "split it into two rules")
+                raise self._span(notes[0]).error(cause, "split it into two rules")
         return note
 
     def _sentence(self, span: Span) -> Sentence:
@@ -225,7 +235,7 @@ class RuleReader:
         return sentence
 
     def _span(self, token: Any) -> Span:
-        return self._lexemes[int(token.value)].span
+        return self._lexemes[token.value].span  # type: ignore[no-any-return]
 
 
 def default_name(output: str) -> str:

@@ -36,6 +36,9 @@ _CF_AT_THE_END = re.compile(
 _CF_INSIDE = re.compile(
     rf"(?:\bcf[\s=:]*|{_WITH}){_FRACTION},?\s|\bevidence \({_FRACTION}\) that\b", re.IGNORECASE
 )
+# The searches above are slow, and these two rule out most sentences.
+_WITH_A_NUMBER = re.compile(r"with [^a-z]", re.IGNORECASE)
+_IN_A_FRACTION = re.compile("[.,%]")
 _CF_IN_BRACKETS = re.compile(
     rf"\s\[\s?(?:(?:cf|{_CERTAINTY})[\s=:]*{_NUMBER}|{_FRACTION}|-1)\s?\]$", re.IGNORECASE
 )
@@ -200,6 +203,8 @@ def check_expression(span: Span, links: list[Comparison]) -> None:
 
 def check_comment(line: str, place: Place) -> None:
     """In `see room #5 {cf 0.2}`, the comment would take the number and the certainty."""
+    if line.lstrip().startswith("#"):
+        return
     span = read_line(line, place)
     start = line.find("#", len(line) - len(line.lstrip()) + len(span.text))
     if start < 0 or not span.bare[-1:].isalnum():
@@ -217,6 +222,7 @@ def _holds_a_cf(span: Span) -> bool:
     if ending.endswith(HIDDEN):
         has_other_words = len(span.bare.strip(HIDDEN)) > 1
         return has_other_words and bool(_CF_IN_BRACKETS.search(trim(span.text)[-60:]))
-    if not any(map(str.isdigit, span.bare)):
-        return False
-    return bool(_CF_AT_THE_END.search(ending) or _CF_INSIDE.search(span.bare))
+    may_end_so = not ending[-1:].isalpha() or _WITH_A_NUMBER.search(ending)
+    if may_end_so and _CF_AT_THE_END.search(ending):
+        return True
+    return bool(_IN_A_FRACTION.search(span.bare) and _CF_INSIDE.search(span.bare))

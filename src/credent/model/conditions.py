@@ -96,7 +96,12 @@ def conditions_in(condition: Condition) -> list[Condition]:
 
 
 def patterns_in(condition: Condition) -> list[Pattern]:
-    return [each for each in conditions_in(condition) if isinstance(each, Pattern)]
+    if type(condition) is Pattern:
+        return [condition]
+    found: list[Pattern] = []
+    for part in parts_of(condition):
+        found += (part,) if type(part) is Pattern else patterns_in(part)
+    return found
 
 
 def comparisons_in(condition: Condition) -> list[Comparison]:

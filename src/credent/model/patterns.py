@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from credent.model.statements import FieldName, Variable, spell, spell_call
 
@@ -30,12 +29,13 @@ class Pattern:
     plain: bool = False
     #: Its variables that stand in a sentence too, where a Decimal is the float with its digits.
     tokens: tuple[Variable, ...] = ()
+    #: Its variables in order, each once.
+    variables: tuple[Variable, ...] = field(init=False, eq=False, repr=False)
 
-    @cached_property
-    def variables(self) -> tuple[Variable, ...]:
-        """Its variables in order, each once."""
-        terms = (*self.terms, self.certainty)
-        return tuple(dict.fromkeys(term for term in terms if isinstance(term, Variable)))
+    @variables.default
+    def _variables(self) -> tuple[Variable, ...]:
+        found = [term for term in (*self.terms, self.certainty) if isinstance(term, Variable)]
+        return tuple(dict.fromkeys(found) if len(found) > 1 else found)
 
     @property
     def places(self) -> Sequence[FieldName]:

@@ -110,7 +110,7 @@ def comparing(rule: ModelRule) -> list[Comparison | Apply]:
 
 
 def shape_of(terms: Sequence[Any]) -> Shape:
-    return tuple(... if isinstance(term, Variable) else fold(term) for term in terms)
+    return tuple([... if isinstance(term, Variable) else fold(term) for term in terms])
 
 
 def _words_of(shape: Shape) -> dict[int, Any]:

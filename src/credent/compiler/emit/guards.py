@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from credent.compiler.formulas.code import ExpressionWriter
@@ -73,13 +72,19 @@ def blame(error: BaseException, where: str, rule: str, bindings: Mapping[str, An
     add_note(error, f"in {where} of the rule {rule}{values}")
 
 
-@contextmanager
-def naming(rule: ModelRule) -> Iterator[None]:
-    """Give an error in compiling a rule its name and place."""
-    try:
-        yield
-    except CredentError as error:
-        raise CredentError(f"{rule.name}: {error.cause}", rule.place, error.hint) from None
+class naming:
+    """Gives an error in compiling a rule its name and place."""
+
+    def __init__(self, rule: ModelRule) -> None:
+        self._rule = rule
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, CredentError):
+            rule = self._rule
+            raise CredentError(f"{rule.name}: {error.cause}", rule.place, error.hint) from None
 
 
 def _is_between_numbers(test: Comparison) -> bool:
