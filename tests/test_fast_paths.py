@@ -16,7 +16,7 @@ from credent.model.inputs import Input
 from credent.model.statements import tokenize
 from credent.runtime import Session, actions
 from credent.runtime.agenda.matcher import _JoinFrom
-from credent.runtime.agenda.working_memory import WorkingMemory
+from credent.runtime.agenda.working_memory import FREQUENT, WorkingMemory
 from credent.runtime.beliefs import provenance, relation
 from credent.runtime.beliefs.network import Network
 from credent.runtime.beliefs.views import Views
@@ -249,7 +249,7 @@ def test_a_class_of_beliefs_is_read_from_its_own_table(rules, views, look_ups):
 class Counting(KnowledgeEngine):
     @Rule(AS.count << Fact(n=MATCH.n))
     def step(self, count, n):
-        if n < 50:
+        if n < 500:
             self.modify(count, n=n + 1)
 
 
@@ -259,9 +259,9 @@ def test_a_loop_of_modifications_takes_none_of_the_general_steps():
     engine.declare(Fact(n=0))
     with counting() as calls:
         engine.run()
-    assert engine.facts[51]["n"] == 50
-    assert calls.generated("open") >= 50
-    assert calls.generated("row") == 0
+    assert engine.facts[501]["n"] == 500
+    assert calls.generated("modify") == 500 - FREQUENT
+    assert calls.generated("row") == FREQUENT
     assert calls.of(Fact.copy) == 0
     assert calls.of(_JoinFrom.defer) == 0
     assert calls.of(actions.next_match) <= 1

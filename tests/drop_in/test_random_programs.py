@@ -49,6 +49,12 @@ def test_rules_may_come_and_go_between_any_two_steps(seed):
     assert_fires_as_naive(Writer(seed).program(extras=["add", "add", "remove", "look"]))
 
 
+@pytest.mark.parametrize("extras", [[], ["add", "remove", "look"]])
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_the_code_of_a_layout_and_the_backlog_keep_the_order(seed, extras, as_if_large):
+    assert_fires_as_naive(Writer(seed).program(extras=extras))
+
+
 class Listening(experta.strategies.DepthStrategy):
     def _update_agenda(self, agenda, added, removed):
         super()._update_agenda(agenda, added, removed)

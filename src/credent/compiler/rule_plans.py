@@ -7,7 +7,7 @@ from typing import Any
 
 from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.formulas.computations import Total
-from credent.compiler.ir import Atom, Bind, Guard, Node, Some
+from credent.compiler.ir import Atom, Bind, Guard, Node, Some, can_raise
 from credent.compiler.schemas import values_in
 from credent.model.patterns import Pattern
 from credent.model.rules import Action, Assignment, Inference, ModelRule
@@ -113,6 +113,7 @@ class PlannedBranch:
         self.salience, self.rank = action.salience, rank
         self.atoms = [part for part in parts if isinstance(part, Atom)]
         self.variables = tuple(dict.fromkeys(v for atom in self.atoms for v in atom.names))
+        self.can_raise = any(map(can_raise, parts))
 
     def bindings(self, values: Sequence[Any]) -> dict[str, Any]:
         return {v.name: value for v, value in zip(self.variables, values) if not v.anonymous}

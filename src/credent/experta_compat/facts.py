@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -105,7 +105,7 @@ class Form:
         #: A copy can be made without calling any method that a subclass may have overridden.
         self.is_ordinary = all(
             getattr(kind, method) is getattr(Fact, method)
-            for method in ("__new__", "__init__", "__setitem__", "update", "copy")
+            for method in ("__new__", "__init__", "__setitem__", "__ior__", "update", "copy")
         )
 
 
@@ -179,6 +179,13 @@ def check_fact(fact: Any) -> None:
         if type(fact).validate is not Fact.validate:
             raise
         raise InvalidFact(str(error)) from error.__context__
+
+
+def freeze_values(fact: Any) -> Iterable[Any]:
+    for name, value in fact.items():
+        if type(value) not in ATOMIC:
+            _put(fact, name, freeze(value))
+    return fact.values()  # type: ignore[no-any-return]
 
 
 def modified(fact: Any, changes: Mapping[str, Any], form: Form | None = None) -> Any:

@@ -97,13 +97,10 @@ class Session(Telling):
             memory = self.memory
             layout = memory.layout(fact)
             if not layout.form.is_belief:
-                if self.recorder is not None:
-                    return self.declare_all((fact,))
-                admission = memory.admit(fact, layout, memory.facts.last_index)
-                if admission is None:
-                    return None
-                memory.insert(admission)
-                return fact
+                record = self._record if self.recorder else None
+                if (declare := layout.declare) is not None:
+                    return declare(fact, record)
+                return memory.declare(fact, layout, record)
             found = self.program.tables.locate(fact)
         table, key, cf, source = found
         is_usual = type(cf) is float and cf and -1.0 <= cf <= 1.0
@@ -135,8 +132,9 @@ class Session(Telling):
         return None if is_repeated and not isinstance(last, Belief) else last
 
     def retract(self, fact: Any) -> None:
-        memory = self.memory
-        if (admission := memory.of_object(fact)) is None:
+        memory, record = self.memory, self._record if self.recorder else None
+        id: Any = fact.get("__factid__") if isinstance(fact, dict) else None
+        if type(id) is not int or memory.admitted.get(id) is not fact:
             if isinstance(fact, int) and fact not in memory.admitted:
                 self.belief_facts.refresh()
                 fact = self.facts.get(fact, fact)
@@ -144,29 +142,23 @@ class Session(Telling):
                 table, key, told = self._told_of(fact)
                 self.apply([FactChange(table, key, None, source) for source in told])
                 return
-            admission = memory.find(fact)
-        _, held, _, _, _ = admission
-        if self.recorder is not None:
-            self.beliefs.record([FactRetracted(held, action=self.acting)])
-        self.memory.remove(admission)
+            fact = memory.admitted[id := memory.find(fact)]
+        if (retract := memory.layout_of[id].retract) is not None:
+            retract(fact, id, record)
+        else:
+            memory.retract(id, record)
 
     def modify(self, fact: Any, changes: Mapping[str, Any]) -> Any:
-        memory = self.memory
-        if (old := memory.of_object(fact)) is None:
+        memory, record = self.memory, self._record if self.recorder else None
+        id: Any = fact.get("__factid__") if isinstance(fact, dict) else None
+        if type(id) is not int or memory.admitted.get(id) is not fact:
             if isinstance(fact, Belief):
                 return self._modify_belief(fact, changes)
-            old = memory.find(fact)
-        _, held, layout, _, _ = old
-        new = modified(held, changes, layout.form)
-        admission = memory.admit(new, memory.layout(new), memory.facts.last_index, old)
-        if self.recorder is not None:
-            update = FactAsserted(new, replaces=held, action=self.acting)
-            self.beliefs.record([update if admission else FactRetracted(held, action=self.acting)])
-        memory.remove(old)
-        if admission is None:
-            return None
-        memory.insert(admission)
-        return new
+            fact = memory.admitted[id := memory.find(fact)]
+        modify = memory.layout_of[id].modify
+        if modify is not None and (new := modify(fact, id, changes, record)) is not None:
+            return new
+        return memory.modify(id, changes, record)
 
     def change_rules(self, program: Program) -> None:
         """Go on with other rules. Activations of those that stay are kept, fired or not."""
@@ -237,6 +229,12 @@ class Session(Telling):
             self.facts.duplication = other.duplication
             self.declare_all([fact.copy() for fact in other.values()])
 
+    def _record(self, new: Any, old: Any) -> None:
+        if new is None:
+            self.beliefs.record([FactRetracted(old, action=self.acting)])
+        elif self.facts.last_index or not isinstance(new, InitialFact):
+            self.beliefs.record([FactAsserted(new, replaces=old, action=self.acting)])
+
     def _settle_at_the_end(self) -> None:
         if self.beliefs.unsettled and self.beliefs.propagate().faults:
             # This notes the fault in the trail. Nobody has asked for a result, so it is not raised.
@@ -255,7 +253,7 @@ class Session(Telling):
     def _new_belief_sync(self) -> BeliefSync | None:
         if not self.program.matched_tables:
             return None
-        sync = BeliefSync(self.beliefs, self.memory.matcher, self.facts.take_id)
+        sync = BeliefSync(self.beliefs, self.memory.matcher, self.facts)
         self.observers.append(sync.note_told)
         return sync
 

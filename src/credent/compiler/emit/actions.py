@@ -31,6 +31,12 @@ class IndexOf(NamedTuple):
     columns: tuple[int, ...] = ()
 
 
+class Level(NamedTuple):
+    """A constant that each engine fills in: its agenda's list for this salience."""
+
+    salience: Any
+
+
 class Hook(Enum):
     """Constants that each engine fills in with a function."""
 
@@ -38,6 +44,8 @@ class Hook(Enum):
     FAIL = auto()
     #: Takes a salience and a match, for the agenda.
     PUSH = auto()
+    #: Takes a salience and a list of matches.
+    PUSH_ALL = auto()
     #: Takes a row, and leaves a cursor for it.
     DEFER = auto()
 
@@ -47,6 +55,9 @@ _NOTHING: dict[int, Any] = {}
 
 #: A join with one loop, over no more rows than this, costs less than a cursor for it would.
 _AT_ONCE = 4
+
+#: Python refuses statements that are nested much deeper.
+_DEEPEST = 10
 
 
 class Join:
@@ -75,7 +86,7 @@ class Join:
     def start(self) -> Template:
         """`start(row)` puts a few matches on the agenda at once, and leaves a cursor for many."""
         writer = _ActionWriter(self.branch, "start", "row")
-        source, at_once = writer.source, len(self.loops) <= 1 and len(self._steps) <= 10
+        source, at_once = writer.source, len(self.loops) <= 1 and len(self._steps) <= _DEEPEST
         source.line(f"{writer.target(self.atom)} = row")
         if self.loops or not at_once:
             source.given(defer=Hook.DEFER)
@@ -85,11 +96,28 @@ class Join:
             source.line(f"rows = {rows}")
             source.line(f"if len(rows) > {_AT_ONCE if at_once else 0}:\n    return defer(row)")
         if at_once:
-            source.given(push=Hook.PUSH, salience=self.branch.salience)
+            salience = self.branch.salience
+            source.given(push=Hook.PUSH, salience=salience, level=Level(salience))
             with ExitStack() as nested:
                 for clause in self._clauses(writer, "rows.values()"):
                     nested.enter_context(source.block(clause))
-                source.line(f"push(salience, {writer.match(self.atom)})")
+                source.line(f"match = {writer.match(self.atom)}")
+                source.line("if level and match > level[-1]:\n    level.append(match)")
+                source.line("else:\n    push(salience, match)")
+        return source.template()
+
+    @cached_property
+    def release(self) -> Template:
+        """`release(row)`, once a sole blocker has gone, puts what it blocked on the agenda."""
+        writer = _ActionWriter(self.branch, "release", "row")
+        source = writer.source
+        source.given(push_all=Hook.PUSH_ALL, salience=self.branch.salience)
+        source.line(f"{writer.target(self.atom)} = row\nfound = []")
+        with ExitStack() as nested:
+            for clause in self._clauses(writer, "{}"):
+                nested.enter_context(source.block(clause))
+            source.line(f"found.append({writer.match(self.atom)})")
+        source.line("if found:\n    push_all(salience, found)")
         return source.template()
 
     def _clauses(self, writer: _ActionWriter, order: str) -> Iterator[str]:
@@ -102,6 +130,8 @@ class Join:
 
     def _waking(self) -> list[ir.Node]:
         atom, parts = self.atom, self.branch.parts
+        if is_sole_blocker(self.branch, atom):
+            return list(parts)
         at, blocker = next((at, part) for at, part in enumerate(parts) if atom in ir.atoms(part))
         if isinstance(blocker, (ir.NoneOf, ir.NoEvidence)) and atom in blocker.parts:
             inside = [part for part in blocker.parts if part is not atom]
@@ -114,6 +144,12 @@ class Join:
             inside.append(_failing(blocker))
         before = [part for part in parts[:at] if isinstance(part, (ir.Atom, ir.Guard))]
         return [*before, *inside, *(part for part in parts[at:] if isinstance(part, ir.Atom))]
+
+
+def is_sole_blocker(branch: PlannedBranch, atom: ir.Atom) -> bool:
+    """Whether a NOT holds this atom alone, so that what a row blocked is found after it goes."""
+    is_plain = not branch.can_raise and len(branch.parts) <= _DEEPEST
+    return is_plain and any(type(p) is ir.NoneOf and p.parts == (atom,) for p in branch.parts)
 
 
 def holds(branch: PlannedBranch, with_guards: bool) -> Template:
@@ -185,12 +221,16 @@ class _ActionWriter:
     def match(self, newest: ir.Atom) -> str:
         matched = self.branch.atoms
         ids = [self.id(atom) for atom in matched]
+        first = [self.id(newest)] if newest in matched else []
+        rest = [id for id in ids if id not in first]
         if len({kind_of(atom.pattern) for atom in matched}) < len(matched):
             recency = f"sorted({{{', '.join(ids)}}}, reverse=True)"
-        elif len(ids) == 1 or (newest in matched and len(ids) == 2):
-            recency = f"[{', '.join(ids if newest is not matched[-1] else ids[::-1])}]"
-        else:
+        elif len(rest) > 2:
             recency = f"sorted({row_of(ids)}, reverse=True)"
+        else:
+            recency = f"[{', '.join(first + rest)}]"
+            if len(rest) == 2:
+                recency += f" if {' > '.join(rest)} else [{', '.join(first + rest[::-1])}]"
         self.source.given(rank=self.branch.rank, branch=self.branch)
         return row_of([recency, "rank", row_of(ids), "branch", self.values()])
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from credent.compiler.pattern_index import CERTAINTY, is_projection, literals_of, variable_fields
+from credent.compiler.rule_plans import Alpha
 from credent.compiler.source import Function, Source, key_of, row_of
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import (
@@ -18,7 +19,7 @@ from credent.experta_compat.facts import (
     statement_of,
 )
 from credent.model.patterns import Pattern
-from credent.model.statements import FieldName, Statement, Variable, field_path, in_field_order
+from credent.model.statements import FieldName, Statement, Variable, field_path
 from credent.values.numbers import plain_number
 
 
@@ -66,23 +67,27 @@ def view_key(pattern: Pattern, fields: tuple[FieldName, ...]) -> Function:
     return source.function()
 
 
-def opener(
-    form: Form, given: Sequence[FieldName], projections: Sequence[tuple[object, Pattern]]
-) -> Function:
-    """`open(fact, id)` checks a fact of this form, and gives its content and its plainest rows.
-
-    Each row is paired with the object that its pattern was.
-    """
-    source = Source("open", "fact, id")
-    source.line(f"{row_of(_names(source, given))} = fact.values()")
-    _check(source, form, form.names)
-    rows = (
-        f"({source.constant('memory', owner)}, {row_of(['id', 'fact', *_names(source, p.fields)])})"
-        for owner, p in projections
-    )
-    content = key_of(_names(source, in_field_order(form.names)))
-    source.line(f"return {content}, [{', '.join(rows)}]")
-    return source.function()
+def row_from_values(source: Source, alpha: Alpha, values: Mapping[FieldName, str]) -> str:
+    """An expression for the row of the fact `new`, whose values have these names, or for None."""
+    pattern, bound, tests = alpha.pattern, dict[Variable, str](), []
+    indexed = literals_of(pattern, but=defaulted_fields(pattern.kind))
+    for field, term in indexed.items():
+        # As the index of patterns compares them, for which a NaN is itself.
+        literal = source.constant("literal", term)
+        tests.append(f"({values[field]} is {literal} or {literal} == {values[field]})")
+    pairs = [
+        (f, t) for f, t in zip(pattern.places, pattern.terms) if indexed.get(f, pattern) is not t
+    ]
+    if pattern.tokens or not all(f in values and isinstance(t, Variable) for f, t in pairs):
+        row = f"{source.constant('row_of', alpha.row)}(id, new, new)"
+    else:
+        for field, variable in pairs:
+            if variable in bound:
+                tests.append(f"{bound[variable]} == {values[field]}")
+            bound.setdefault(variable, values[field])
+        tests += [f"{source.constant('check', check)}({bound[v]})" for v, check in pattern.checks]
+        row = row_of(["id", "new", *(bound[variable] for variable in pattern.variables)])
+    return f"{row} if {' and '.join(tests)} else None" if tests else row
 
 
 def locator(vocabulary: Vocabulary, kind: Any, *given: FieldName) -> Function:

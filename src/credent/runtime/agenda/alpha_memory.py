@@ -17,14 +17,15 @@ ID, ELEMENT = 0, 1
 class AlphaMemory:
     """The rows that fit one alpha, oldest first, with the indexes that joins have asked for."""
 
-    __slots__ = ("_by_columns", "arrivals", "departures", "indexes", "rows", "seeds")
-
     def __init__(self) -> None:
         self.rows: dict[int, AlphaRow] = {}
         self.indexes: list[tuple[Callable[[AlphaRow], Any], dict[Any, dict[int, AlphaRow]]]] = []
         self._by_columns: dict[tuple[int, ...], dict[Any, Any]] = {(): self.rows}
-        #: The joins that start from a new row, and those that its coming or going may wake.
+        #: The joins that start from a new row. The prompt ones may raise, and so cannot wait.
         self.seeds: list[Any] = []
+        self.prompt_seeds: list[Any] = []
+        #: The joins that its coming or going may wake. A release needs no look before it goes.
+        self.releases: list[Any] = []
         self.arrivals: list[Any] = []
         self.departures: list[Any] = []
 
@@ -35,3 +36,7 @@ class AlphaMemory:
             for row in self.rows.values():
                 index.setdefault(key_of(row), {})[row[ID]] = row
         return self._by_columns[columns]
+
+
+#: The rows of one fact, each with its memory.
+Rows = list[tuple[AlphaMemory, AlphaRow]]

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from credent.compiler.emit.guards import blame
 from credent.compiler.pattern_index import item_of
 from credent.compiler.rule_plans import Alpha
 from credent.compiler.schemas import Location
 from credent.events import AgendaUpdated
+from credent.experta_compat.fact_list import FactList
 from credent.model.statements import Statement
-from credent.runtime.agenda.alpha_memory import ELEMENT, ID, AlphaMemory, AlphaRow
+from credent.runtime.agenda.alpha_memory import ELEMENT, ID, AlphaMemory, AlphaRow, Rows
+from credent.runtime.agenda.fact_layout import blame_predicate
 from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.provenance import premises, support
 from credent.runtime.beliefs.store import Beliefs
 from credent.runtime.beliefs.watch import Watch
 from credent.values.thresholds import NOISE, least_for
 
-RowsById = list[tuple[int, list[tuple[AlphaMemory, AlphaRow]]]]
+RowsById = list[tuple[int, Rows]]
 
 
 class _Seen(NamedTuple):
@@ -35,8 +36,8 @@ class _NetChange(NamedTuple):
 
 
 class BeliefSync:
-    def __init__(self, beliefs: Beliefs, matcher: Matcher, next_id: Callable[[], int]) -> None:
-        self._beliefs, self._matcher, self._next_id = beliefs, matcher, next_id
+    def __init__(self, beliefs: Beliefs, matcher: Matcher, facts: FactList) -> None:
+        self._beliefs, self._matcher, self._facts = beliefs, matcher, facts
         self.watch = Watch(self._matters, beliefs.program.matched_tables)
         beliefs.watch(self.watch)
         self.seen: dict[Statement, _Seen] = {}
@@ -61,7 +62,7 @@ class BeliefSync:
 
     def inherit(self, seen: Mapping[Statement, _Seen]) -> RowsById:
         """Keep the ids that beliefs had before the rules changed, and give their rows by id."""
-        by_id: dict[int, list[tuple[AlphaMemory, AlphaRow]]] = {}
+        by_id: dict[int, Rows] = {}
         for statement, (cf, rows) in seen.items():
             kept = {a: row for a, row in rows.items() if a in self._beliefs.program.uses}
             if rows and not kept:
@@ -80,7 +81,7 @@ class BeliefSync:
             self._told.clear()
             return
         arriving: dict[int, dict[AlphaMemory, AlphaRow]] = {}
-        leaving: list[list[tuple[AlphaMemory, AlphaRow]]] = []
+        leaving: list[Rows] = []
         memories, last_order, id = self._matcher.memories, None, -1
         changes = self._net_changes()
         if changes:
@@ -95,7 +96,7 @@ class BeliefSync:
             if coming and not (
                 shares and arriving[id].keys().isdisjoint(map(memories.get, coming))
             ):
-                last_order, id = order, self._next_id()
+                last_order, id = order, self._facts.take_id()
                 arriving[id] = {}
             new = {alpha: (id, *fitting[alpha]) for alpha in coming}
             if cf is not None:
@@ -107,7 +108,7 @@ class BeliefSync:
             self._matcher.add(list(together.items()), id)
         # Departures come last, so that a quantifier that holds throughout is never seen to fail.
         for rows in filter(None, leaving):
-            self._matcher.remove(rows)
+            self._matcher.remove(rows, self._facts.last_index)
 
     def _matters(self, table: int, key: Any) -> bool:
         statement = self._beliefs.program.vocabulary.statement(table, key)
@@ -156,5 +157,5 @@ class BeliefSync:
                 if row := alpha.row(None, statement, item):
                     yield alpha, row[ELEMENT:]
             except Exception as error:
-                blame(error, "a predicate", alpha.rule, {"fact": str(statement)})
+                blame_predicate(error, alpha, str(statement))
                 self._matcher.errors.append(error)

@@ -2,17 +2,18 @@
 
 A new fact leaves a cursor for each pattern that it fits. The cursor stands for the matches in
 which that fact is the newest, and is joined, a few matches at a time, once it reaches the top.
+When many facts come before a match is asked for, one cursor stands for them all.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from heapq import heappop
-from itertools import islice
+from itertools import islice, takewhile
 from math import inf
 from typing import Any
 
-from credent.compiler.emit.actions import Hook, IndexOf, Join
+from credent.compiler.emit.actions import Hook, IndexOf, Join, Level, is_sole_blocker
 from credent.compiler.ir import Atom
 from credent.compiler.plan import FEW_FACTS, mean_fanout
 from credent.compiler.productions import Branch
@@ -20,20 +21,21 @@ from credent.compiler.program import Program, Uses
 from credent.compiler.rule_plans import Alpha
 from credent.compiler.source import Function, Template
 from credent.model.statements import Variable
-from credent.runtime.agenda.alpha_memory import ID, AlphaMemory, AlphaRow
-from credent.runtime.agenda.order import Agenda, AgendaEntry, branch_of
+from credent.runtime.agenda.alpha_memory import ID, AlphaMemory, AlphaRow, Rows
+from credent.runtime.agenda.order import FLOOR, Agenda, AgendaEntry, branch_of
 
-#: How many matches a cursor yields before it pauses.
+#: How many matches a cursor yields before it first pauses. Each time it then yields more.
 _BATCH = 8
 
-#: How many facts may go before their entries are swept from the agenda.
+#: How many facts are joined as they come. Any more wait in the backlog until a match is asked for.
+_PROMPT = 32
+
+#: How many facts come, at least, before the entries of those that went are swept from the agenda.
 _SWEEP_AFTER = 1024
 
 
 class _JoinFrom:
     """One engine's join from one atom of a branch. It is planned when it is first needed."""
-
-    __slots__ = ("_atom", "_matcher", "branch", "join", "matches", "partners", "rows", "start")
 
     join: Join
 
@@ -48,14 +50,33 @@ class _JoinFrom:
             self._start_at_once if self.branch.eager else self._first_start
         )
         self.matches: Callable[[AlphaRow], Iterator[AgendaEntry]] = self._first_matches
+        self.release: Callable[[AlphaRow], None] = self._first_release
 
     def defer(self, row: AlphaRow) -> None:
         if all(self.partners):
-            branch = self.branch
-            cursor = [row[ID], inf], branch.rank, (branch.atoms.index(self._atom),), self, row
-            self._matcher.agenda.push(branch.salience, cursor)
+            self.leave_cursor(row[ID], self, row)
 
-    def bound(self, join: Join, last: AgendaEntry) -> list[Any]:
+    def leave_cursor(self, newest: int, owner: Any, payload: Any) -> None:
+        branch = self.branch
+        cursor = [newest, inf], branch.rank, (branch.atoms.index(self._atom),), owner, payload
+        self._matcher.agenda.push(branch.salience, cursor)
+
+    def is_alive(self, newest: int) -> bool:
+        return newest in self.rows
+
+    def advance(self, newest: int, cursor: Any) -> None:
+        """Offer a cursor's next matches. It is a row at first, and then a paused join."""
+        if newest not in self.rows:
+            return
+        is_new = type(cursor) is tuple
+        matches, join, batch = (self.matches(cursor), self.join, _BATCH) if is_new else cursor
+        found = [*islice(matches, batch)]
+        if len(found) == batch:
+            _, rank, ids, _, _ = last = found[-1]
+            found.append((self._bound(join, last), rank, ids, self, [matches, join, 2 * batch]))
+        self._matcher.agenda.push_all(self.branch.salience, found)
+
+    def _bound(self, join: Join, last: AgendaEntry) -> list[Any]:
         """No match after this one can be more recent, since each loop runs from new to old."""
         order = [self.branch.atoms.index(atom) for atom in join.loops]
         (newest, *_), _, matched, _, _ = last
@@ -73,10 +94,38 @@ class _JoinFrom:
             self.start = self._matcher.bind(self._matcher.plan(self, self._atom).start, self.defer)
             self.start(row)
 
+    def _first_release(self, row: AlphaRow) -> None:
+        if all(self.partners):
+            self.release = self._matcher.bind(self._matcher.plan(self, self._atom).release)
+            self.release(row)
+
     def _first_matches(self, row: AlphaRow) -> Any:
         self.join = self._matcher.plan(self, self._atom)
         self.matches = self._matcher.bind(self.join.matches)
         return self.matches(row)
+
+
+class _Backlog:
+    """The ids of the rows from which a join has yet to start, oldest first."""
+
+    def __init__(self, seed: _JoinFrom, ids: list[int]) -> None:
+        self._seed, self._ids = seed, ids
+
+    def is_alive(self, newest: int = 0) -> bool:
+        ids, rows = self._ids, self._seed.rows
+        while ids and ids[-1] not in rows:
+            ids.pop()
+        return bool(ids)
+
+    def offer(self) -> None:
+        if self.is_alive():
+            self._seed.leave_cursor(self._ids[-1], self, None)
+
+    def advance(self, newest: int, cursor: None) -> None:
+        some, self._ids[-_PROMPT:] = self._ids[-_PROMPT:], ()
+        self.offer()
+        for row in filter(None, map(self._seed.rows.get, some)):
+            self._seed.start(row)
 
 
 class _Lazily(dict[Any, Any]):
@@ -102,19 +151,25 @@ class Matcher:
         self.holds: dict[Branch, Function] = _Lazily(lambda branch: self.bind(branch.holds))
         self._admits: dict[Branch, Function] = _Lazily(lambda branch: self.bind(branch.admits))
         self.urgent: list[tuple[_JoinFrom, AlphaRow]] = []
-        self._until_sweep = _SWEEP_AFTER
+        #: How many more facts are joined as they come, unless a match is asked for.
+        self.prompt = _PROMPT
+        #: For some memories, the id from which on no join has started from their rows.
+        self.backlog: dict[AlphaMemory, int] = {}
         self._wakes_on_arrival = False
-        #: No fact has gone yet.
-        self._intact = True
+        #: No fact has gone since the one with this id came.
+        self.intact_from = 0
+        self._swept_at, self._sweep_at = 0, _SWEEP_AFTER
+        self.tidy_at = FEW_FACTS
         self._replan_at = FEW_FACTS
         self._provisional: dict[_JoinFrom, None] = {}
         #: Where a list is put here, the ids of the facts that go are added to it.
         self.departed: list[int] | None = None
 
-    def add(self, rows: Sequence[tuple[AlphaMemory, AlphaRow]], id: int) -> None:
+    def add(self, rows: Rows, id: int) -> None:
         """One fact, newer than all before it, enters each of these memories."""
-        if id >= self._replan_at:
-            self._replan(id)
+        if id >= self.tidy_at:
+            self.tidy(id)
+        self.prompt -= 1
         blocked: list[AgendaEntry] | None = None
         if self._wakes_on_arrival:
             blocked = []
@@ -131,12 +186,18 @@ class Matcher:
                 else:
                     index[key] = {id: row}
         for memory, row in rows:
-            for seed in memory.seeds:
+            for seed in memory.prompt_seeds:
                 seed.start(row)
+            if self.prompt < 0:
+                self.backlog.setdefault(memory, id)
+            else:
+                for seed in memory.seeds:
+                    seed.start(row)
         if blocked:
             self._wake(blocked)
 
-    def remove(self, rows: Sequence[tuple[AlphaMemory, AlphaRow]]) -> None:
+    def remove(self, rows: Rows, next_id: int) -> None:
+        """One fact leaves each of these memories. The next to come will have at least this id."""
         blocked: list[AgendaEntry] = []
         for memory, row in rows:
             for search in memory.departures:
@@ -150,38 +211,51 @@ class Matcher:
                 del bucket[id]
                 if not bucket:
                     del index[key]
+        for memory, row in rows:
+            for search in memory.releases:
+                search.release(row)
         if blocked:
             self._wake(blocked)
         if self.departed is not None:
             self.departed += [row[ID] for _, row in rows]
-        self._intact = False
-        self._until_sweep -= 1
-        if self._until_sweep < 0:
-            self._sweep()
+        self.intact_from = next_id
+
+    def tidy(self, id: int) -> None:
+        if id >= self._replan_at:
+            self._replan(id)
+        if id >= self._sweep_at:
+            if self.intact_from > self._swept_at:
+                self._sweep()
+            self._swept_at = id
+            self._sweep_at = id + _SWEEP_AFTER + len(self.agenda) + len(self.urgent)
+        self.tidy_at = min(self._replan_at, self._sweep_at)
 
     def catch_up(self) -> None:
         """Join now the rules that cannot be matched lazily."""
         urgent, self.urgent = self.urgent, []
         for seed, row in urgent:
             if row[ID] in seed.rows:
-                self.agenda.push_all(seed.branch.salience, sorted(seed.matches(row)))
+                self.agenda.push_all(seed.branch.salience, [*seed.matches(row)])
 
     def next(self) -> AgendaEntry | None:
         """Take the match that is to fire next."""
         if self.urgent:
             self.catch_up()
+        if self.backlog:
+            self._offer_backlog()
+        self.prompt = _PROMPT
         saliences = self.agenda.saliences
         while saliences and not self.errors:
-            _, level = saliences[0]
-            entry = level.pop()
-            if not level:
-                heappop(saliences)
-            recency, _, ids, owner, payload = entry
+            recency, _, ids, owner, payload = entry = saliences[0][1].pop()
             if type(owner) is Branch:
-                if (owner.positive and self._intact) or self.holds[owner](ids, payload):
+                if owner.positive and recency[0] >= self.intact_from:
                     return entry
-            elif recency[0] in owner.rows:
-                self._advance(owner, payload)
+                if self.holds[owner](ids, payload):
+                    return entry
+            elif entry is FLOOR:
+                heappop(saliences)
+            else:
+                owner.advance(recency[0], payload)
         if self.errors:
             raise self.errors.pop(0)
         return None
@@ -220,10 +294,16 @@ class Matcher:
         def filled(constant: Any) -> Any:
             if type(constant) is IndexOf:
                 return self._bare[constant.alpha].index(constant.columns)
-            if type(constant) is not Hook:
-                return constant
-            return {Hook.FAIL: self.errors.append, Hook.PUSH: self.agenda.push}.get(constant, defer)
+            if type(constant) is Level:
+                return self.agenda.levels[constant.salience]
+            return hooks[constant] if type(constant) is Hook else constant
 
+        hooks = {
+            Hook.FAIL: self.errors.append,
+            Hook.PUSH: self.agenda.push,
+            Hook.PUSH_ALL: self.agenda.push_all,
+            Hook.DEFER: defer,
+        }
         return template.make(*map(filled, template.constants))
 
     def _replan(self, id: int) -> None:
@@ -232,21 +312,22 @@ class Matcher:
         while self._provisional:
             self._provisional.popitem()[0].forget_plan()
 
-    def _advance(self, search: _JoinFrom, cursor: Any) -> None:
-        """Offer a cursor's next matches. It is a row at first, and then a paused join."""
-        matches, join = (search.matches(cursor), search.join) if type(cursor) is tuple else cursor
-        found = [*islice(matches, _BATCH)]
-        if len(found) == _BATCH:
-            _, rank, ids, _, _ = last = found[-1]
-            found.append((search.bound(join, last), rank, ids, search, [matches, join]))
-        found.sort()
-        self.agenda.push_all(search.branch.salience, found)
+    def _offer_backlog(self) -> None:
+        for memory, first in self.backlog.items():
+            ids = [*takewhile(first.__le__, reversed(memory.rows))]
+            for seed in memory.seeds:
+                _Backlog(seed, ids[::-1]).offer()
+        self.backlog.clear()
 
     def _wired(self, alpha: Alpha) -> AlphaMemory:
         memory, uses = self._bare[alpha], self.program.uses.get(alpha) or Uses()
-        memory.seeds = [_JoinFrom(self, *use) for use in uses.seeds]
+        for branch, atom in uses.seeds:
+            seeds = memory.prompt_seeds if branch.can_raise else memory.seeds
+            seeds.append(_JoinFrom(self, branch, atom))
+        for branch, atom in uses.departures:
+            searches = memory.releases if is_sole_blocker(branch, atom) else memory.departures
+            searches.append(_JoinFrom(self, branch, atom))
         memory.arrivals = [_JoinFrom(self, *use) for use in uses.arrivals]
-        memory.departures = [_JoinFrom(self, *use) for use in uses.departures]
         self._wakes_on_arrival |= bool(memory.arrivals)
         return memory
 
@@ -262,8 +343,7 @@ class Matcher:
             recency, _, ids, owner, _ = entry
             if type(owner) is Branch:
                 return all(map(dict.__contains__, self.partners[owner], ids))
-            return recency[0] in owner.rows
+            return owner.is_alive(recency[0])  # type: ignore[no-any-return]
 
         self.agenda.keep(alive)
         self.urgent = [(seed, row) for seed, row in self.urgent if row[ID] in seed.rows]
-        self._until_sweep = _SWEEP_AFTER + len(self.agenda) + len(self.urgent)

@@ -2,59 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from credent.compiler.emit.guards import blame
-from credent.compiler.emit.patterns import opener
-from credent.compiler.pattern_index import is_projection
-from credent.compiler.rule_plans import Alpha
-from credent.compiler.schemas import UNMENTIONED, picker
+from credent.compiler.schemas import UNMENTIONED
+from credent.compiler.source import Function
 from credent.errors import InvalidFact, MissingFact
 from credent.experta_compat.bases import BaseFact, watchers
-from credent.experta_compat.facts import check_fact, form_of, statement_of
-from credent.runtime.agenda.alpha_memory import AlphaMemory, AlphaRow
+from credent.experta_compat.facts import check_fact, form_of, modified, statement_of
+from credent.runtime.agenda import layout_code
+from credent.runtime.agenda.alpha_memory import Rows
+from credent.runtime.agenda.fact_layout import FactLayout
 from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.store import Beliefs
 
 _FACTS = watchers.FACTS
 _put = dict.__setitem__
-_NO_KEY = picker(())
 _FEWEST_TO_PRUNE = 256
 
-
-class FactLayout:
-    """For facts with the same class and fields: which are present, and which patterns may fit."""
-
-    __slots__ = ("counts", "form", "inferred", "is_kept", "lookups", "open")
-
-    def __init__(self, fact: Any, counts: dict[Any, int], matcher: Matcher) -> None:
-        form, given = form_of(fact), tuple(fact)
-        self.form = form
-        #: How many facts have each content. Layouts that differ only in order share it.
-        self.counts = counts
-        #: Patterns by their literals, after a way to pick those, which is None if they have none.
-        self.lookups: list[tuple[Any, Mapping[Any, Sequence[Alpha]]]] = []
-        projections = []
-        for pick, alphas in matcher.program.patterns.lookups(
-            form.kind, (*form.names, "__factid__")
-        ):
-            if pick is not _NO_KEY:
-                self.lookups.append((pick, alphas))
-            elif all(is_projection(alpha.pattern, form.names) for alpha in alphas[()]):
-                projections += [(matcher.memories[alpha], alpha.pattern) for alpha in alphas[()]]
-            else:
-                self.lookups.append((None, alphas))
-        self.open = opener(form, given, projections)
-        #: Other admissions are cheap to make again, and keeping them slows the garbage collector.
-        self.is_kept = bool(self.lookups) or form.is_validated
-        #: Inference rules read facts of this class.
-        schema = matcher.program.vocabulary.classes.get(form.kind)
-        self.inferred = schema is not None and schema.number in matcher.program.crisp_tables
-
+#: After this many changes of one kind, a layout gets code for them. Writing it costs about as much.
+FREQUENT = 100
 
 #: A fact that has been checked and matched: id, fact, layout, content, and its rows.
-Admission = tuple[int, Any, FactLayout, Any, list[tuple[AlphaMemory, AlphaRow]]]
+Admission = tuple[int, Any, FactLayout, Any, Rows]
+
+#: Hears of a change before it is made: the fact that comes and the one that goes, or None.
+Record = Callable[[Any, Any], None] | None
 
 
 class WorkingMemory:
@@ -65,7 +38,7 @@ class WorkingMemory:
         self.facts = facts
         self.matcher, self._beliefs = matcher, beliefs
         self.admitted: dict[int, Any] = {}
-        self._admissions: dict[int, Admission] = {}
+        self.layout_of: dict[int, FactLayout] = {}
         self._layouts: dict[tuple[Any, ...], FactLayout] = {}
         self._counts: dict[tuple[Any, ...], dict[Any, int]] = {}
         #: How many facts stand behind each statement that inference rules read.
@@ -85,25 +58,33 @@ class WorkingMemory:
         layout = self._layouts[(type(fact), *fact)] = FactLayout(fact, counts, self.matcher)
         return layout
 
-    def admit(
-        self, fact: Any, layout: FactLayout, id: int, but: Admission | None = None
-    ) -> Admission | None:
-        """None if an equal fact is present, other than `but`, which it replaces."""
-        content, rows = layout.open(fact, id)
-        if content in layout.counts and not self.facts.duplication:
-            _, _, old_layout, old_content, _ = but or (id, fact, None, None, rows)
-            if not (old_layout and old_layout.counts is layout.counts and old_content == content):
-                return None
-        for pick, alphas in layout.lookups:
-            for alpha in alphas.get(pick(fact) if pick else (), ()):
-                try:
-                    row = alpha.row(id, fact, fact)
-                except Exception as error:
-                    blame(error, "a predicate", alpha.rule, {"fact": fact})
-                    raise
-                if row is not None:
-                    rows.append((self.matcher.memories[alpha], row))
-        return id, fact, layout, content, rows
+    def declare(self, fact: Any, layout: FactLayout, record: Record) -> Any:
+        self._count(layout, layout_code.declare)
+        if (admission := self._admit(fact, layout, self.facts.last_index)) is None:
+            return None
+        if record:
+            record(fact, None)
+        self.insert(admission)
+        return fact
+
+    def retract(self, id: int, record: Record) -> None:
+        self._count(self.layout_of[id], layout_code.retract)
+        if record:
+            record(None, self.admitted[id])
+        self._remove(id)
+
+    def modify(self, id: int, changes: Mapping[str, Any], record: Record) -> Any:
+        old, layout = self.admitted[id], self.layout_of[id]
+        self._count(layout, layout_code.modify)
+        new = modified(old, changes, layout.form)
+        admission = self._admit(new, self.layout(new), self.facts.last_index, but=id)
+        if record:
+            record(new if admission else None, old)
+        self._remove(id)
+        if admission is None:
+            return None
+        self.insert(admission)
+        return new
 
     def admit_all(self, facts: Iterable[Any]) -> list[Admission]:
         """Those that are new, each once."""
@@ -112,7 +93,7 @@ class WorkingMemory:
         self._prune()
         for fact in facts:
             next_id = self.facts.last_index + len(admissions)
-            if admission := self.admit(fact, self.layout(fact, False), next_id):
+            if admission := self._admit(fact, self.layout(fact, False), next_id):
                 _, _, layout, content, _ = admission
                 if (id(layout.counts), content) not in seen or self.facts.duplication:
                     admissions.append(admission)
@@ -121,14 +102,10 @@ class WorkingMemory:
 
     def readmit(self, facts: Mapping[int, Any]) -> list[Admission]:
         """The facts of another memory, under the ids that they had there."""
-        admissions = (self.admit(f, self.layout(f, False), id) for id, f in facts.items())
+        admissions = (self._admit(f, self.layout(f, False), id) for id, f in facts.items())
         return [admission for admission in admissions if admission]
 
-    def restore(
-        self,
-        admissions: list[Admission],
-        beliefs: list[tuple[int, list[tuple[AlphaMemory, AlphaRow]]]],
-    ) -> None:
+    def restore(self, admissions: list[Admission], beliefs: list[tuple[int, Rows]]) -> None:
         """Insert readmitted facts and the rows of beliefs, in the order of their ids."""
         next_id = self.facts.last_index
         plain, rows = {id: (id, *rest) for id, *rest in admissions}, dict(beliefs)
@@ -144,44 +121,34 @@ class WorkingMemory:
         facts, counts = self.facts, layout.counts
         _put(fact, "__factid__", id)
         facts[id], facts.last_index = fact, id + 1
-        self.admitted[id] = fact
-        if layout.is_kept:
-            self._admissions[id] = admission
+        self.admitted[id], self.layout_of[id], layout.contents[id] = fact, layout, content
         counts[content] = counts.get(content, 0) + 1
-        if rows:
-            self.matcher.add(rows, id)
+        layout.enter(rows, id)
         if layout.inferred:
-            self._tell(fact, 1.0)
+            self.tell(fact, 1.0)
         if _FACTS.level:
             _FACTS.info(" ==> %s: %r", fact, fact)
 
-    def of_object(self, fact: Any) -> Admission | None:
-        """None unless this very object is held, under the id that it bears."""
-        id = fact.get("__factid__") if isinstance(fact, dict) else None
-        if type(id) is not int or self.admitted.get(id) is not fact:
-            return None
-        return self._admissions.get(id) or self._reopened(id, fact)
-
-    def find(self, fact_or_id: Any) -> Admission:
+    def find(self, fact_or_id: Any) -> int:
+        """The id under which it is held."""
         by_id = isinstance(fact_or_id, int)
         if not by_id and not isinstance(fact_or_id, BaseFact):
             raise InvalidFact(f"{fact_or_id!r} is neither a fact nor the id of one")
-        id = fact_or_id if by_id else fact_or_id.get("__factid__")
+        id: int = fact_or_id if by_id else fact_or_id.get("__factid__")
         fact = self.admitted.get(id)
         # A fact from before a reset has an id that may be another's by now.
         if fact is not None and (by_id or fact is fact_or_id or fact == fact_or_id):
-            return self._admissions.get(id) or self._reopened(id, fact)
+            return int(id)
         if not by_id and id is not None:
             # Another engine that holds the same object has overwritten its id.
             layout = self.layout(fact_or_id)
-            content, _ = layout.open(fact_or_id, id)
-            if content in layout.counts:
+            if layout.content(fact_or_id) in layout.counts:
                 for id, fact in self.admitted.items():
                     if fact is fact_or_id:
-                        return self.find(id)
+                        return id
         raise MissingFact("Fact not found.")
 
-    def _tell(self, fact: Any, cf: float | None) -> None:
+    def tell(self, fact: Any, cf: float | None) -> None:
         table, key = self._beliefs.program.vocabulary.locate(statement_of(fact))
         if table == UNMENTIONED:
             return
@@ -199,21 +166,30 @@ class WorkingMemory:
             self._counts = {key: counts for key, counts in self._counts.items() if counts}
             self._prune_at = _FEWEST_TO_PRUNE + 2 * len(self._layouts)
 
-    def _reopened(self, id: int, fact: Any) -> Admission:
-        layout = self.layout(fact)
-        content, rows = layout.open(fact, id)
-        return id, fact, layout, content, rows
+    def _count(self, layout: FactLayout, write: Callable[..., Function | None]) -> None:
+        uses = layout.uses[write.__name__] = layout.uses.get(write.__name__, 0) + 1
+        if uses == FREQUENT:
+            setattr(layout, write.__name__, write(self, layout))
 
-    def remove(self, admission: Admission) -> None:
-        id, fact, layout, content, rows = admission
-        del self.admitted[id]
-        self._admissions.pop(id, None)
+    def _admit(
+        self, fact: Any, layout: FactLayout, id: int, but: int | None = None
+    ) -> Admission | None:
+        """None if an equal fact is present, other than `but`, which it replaces."""
+        content = layout.content(fact)
+        if content in layout.counts and not self.facts.duplication:
+            if but is None or (old := self.layout_of[but]).counts is not layout.counts:
+                return None
+            if old.contents[but] != content:
+                return None
+        return id, fact, layout, content, layout.rows(fact, id)
+
+    def _remove(self, id: int) -> None:
+        fact, layout = self.admitted.pop(id), self.layout_of.pop(id)
         self.facts.pop(id, None)
-        if copies := layout.counts.pop(content, 1) - 1:
+        if copies := layout.counts.pop(content := layout.contents.pop(id)) - 1:
             layout.counts[content] = copies
         if layout.inferred:
-            self._tell(fact, None)
-        if rows:
-            self.matcher.remove(rows)
+            self.tell(fact, None)
+        layout.leave(id, self.facts.last_index)
         if _FACTS.level:
             _FACTS.info(" <== %s: %r", fact, fact)
