@@ -1,3 +1,4 @@
+import gc
 import random
 import re
 from contextlib import suppress
@@ -6,6 +7,7 @@ from uuid import UUID
 
 import pandas
 import pytest
+from calls import counting
 from pytest import approx
 from random_sessions import random_session
 from trails import JOHN, JOHNS_GUILT, THEFT, consult, records_in
@@ -14,6 +16,8 @@ import credent
 from credent import AS, MATCH, Belief, CredentError, Fact, Infer, Rule, Trail
 from credent.review import replay, report
 from credent.trail import begin
+from credent.trail.mask_plan import MaskPlan
+from credent.trail.masking import Masker
 
 
 @pytest.fixture
@@ -336,3 +340,53 @@ def test_no_masked_value_is_anywhere_in_a_random_session(log, seed, detail):
                 deed(engine)
     assert not re.findall(r"(?i)\b(ann|mary|cy|di)\b", log.read_text())
     assert replay(log).differences == ()
+
+
+def test_more_suspects_need_no_more_masked_copies_nor_later_sessions_a_new_plan(log):
+    rules, counts = credent.parse(THEFT), []
+    with Trail(log, mask="who") as trail:
+        for size in (1, 2, 50):
+            with counting() as calls:
+                credent.consult(rules, {f"p{n} left prints": 1 for n in range(size)}, audit=trail)
+            counts.append([calls.of(f) for f in (Masker.fact, Masker._node, MaskPlan.__init__)])
+    assert counts[1] == counts[2] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("detail", ["full", "decisions"])
+def test_a_value_that_a_rule_computes_for_a_masked_place_is_hidden(log, detail):
+    rules = 'IF ?parent is here AND ?who = ?parent + "son" THEN ?who is a child'
+    with Trail(log, mask="who", detail=detail) as trail:
+        consult(trail, {"Erik is here": 1}, rules)
+    assert "Erikson" not in log.read_text()
+
+
+def test_a_word_that_was_written_is_still_hidden_in_a_masked_place(log):
+    rules = credent.parse("IF ?who left THEN ?who is gone\nIF ?victim fell THEN ?victim is hurt")
+    with Trail(log, mask="who") as trail, credent.KnowledgeEngine(rules, audit=trail) as engine:
+        engine.reset()
+        engine.tell("Mike fell")
+        engine.tell("Mike left")
+        engine.run()
+    assert set(re.findall(r"Mike [a-z ]+", log.read_text())) == {"Mike fell", "Mike is hurt"}
+
+
+def test_a_word_of_the_rules_is_hidden_once_a_later_session_masks_it(log):
+    rules = credent.parse("IF ?who left THEN ?who is gone\nIF it rains THEN ask for Mike today")
+    with Trail(log, mask="who") as trail:
+        credent.consult(rules, {"Ann left": 1}, audit=trail)
+        written = len(log.read_text())
+        credent.consult(rules, {"Mike left": 1, "it rains": 1}, audit=trail)
+    assert ("Mike" in log.read_text()[:written], "Mike" in log.read_text()[written:]) == (
+        True,
+        False,
+    )
+
+
+def test_the_rules_keep_nothing_of_a_trail_that_is_gone(log):
+    rules = credent.parse(THEFT)
+    with Trail(log, mask="who") as trail:
+        credent.consult(rules, JOHN, audit=trail)
+    assert len(rules.derived[MaskPlan]) == 1
+    del trail
+    gc.collect()
+    assert len(rules.derived[MaskPlan]) == 0

@@ -2,8 +2,9 @@
 
 import json
 import random
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 
+import orjson
 import pytest
 from calls import counting
 from random_cases import random_case
@@ -13,6 +14,7 @@ from trails import RULESETS, records_in, rewrite
 import credent
 from credent.review import replay, verify
 from credent.runtime import Session
+from credent.trail.values import encode_checked
 
 CLAIM = json.loads((RULESETS / "claim.json").read_text(encoding="utf-8"))
 WEATHER = """
@@ -42,8 +44,8 @@ class Deaf:
         pass
 
 
-def outcome(path, rules, facts, **options):
-    with credent.Trail(path, key="a key", detail="decisions") as trail:
+def outcome(path, rules, facts, mask=(), **options):
+    with credent.Trail(path, key="a key", detail="decisions", mask=mask) as trail:
         result = credent.consult(rules, facts, audit=trail, **options)
     assert verify(path, key="a key")
     records = records_in(path)
@@ -88,6 +90,32 @@ def test_nor_do_rules_about_data(tmp_path):
 )
 def test_awkward_and_private_values_are_written_as_a_session_writes_them(tmp_path, data):
     assert sessions_for(tmp_path, credent.parse(ECHO), {}, data=data) == 0
+
+
+@pytest.mark.parametrize("mask", ["words", "copy", "number"])
+def test_a_mask_needs_no_session_either(tmp_path, mask):
+    options = {"data": {"words": "Ann", "number": 7.25}, "context": {"note": "Ann has 7.25"}}
+    assert sessions_for(tmp_path, credent.parse(ECHO), {}, mask=mask, **options) == 0
+    assert "Ann has" not in (tmp_path / "line").read_text()
+
+
+def test_a_masked_truth_needs_a_session_since_its_firings_are_kept(tmp_path):
+    rules = credent.parse("INPUT ill: yes/no\nIF ill THEN stay in")
+    assert sessions_for(tmp_path, rules, {}, mask="ill", data={"ill": True}) == 1
+
+
+@pytest.mark.parametrize("n", [0, 77, 200])
+def test_the_line_notes_which_rule_of_a_long_table_decides(tmp_path, n):
+    rows = "".join(f"row{at}: IF n = {at} THEN LET half = {at / 2}\n" for at in range(200))
+    assert sessions_for(tmp_path, credent.parse(f"INPUT n: number\n{rows}"), {}, data={"n": n}) == 0
+    [decided] = records_in(tmp_path / "line", "outputs.decided")
+    assert decided["decided_by"] == ({"half": f"row{n}"} if n < 200 else {})
+
+
+def test_equal_times_in_two_zones_are_each_written_as_given():
+    moments = [datetime(2026, 1, 2, 3 + h, tzinfo=timezone(timedelta(hours=h))) for h in (0, 1)]
+    written = [orjson.loads(orjson.dumps(encode_checked({"at": each}))) for each in moments]
+    assert written == [{"at": {"$datetime": each.isoformat()}} for each in moments]
 
 
 def test_a_contradiction_is_left_to_a_session(tmp_path):

@@ -53,6 +53,11 @@ class Places:
         """Those of the variables, and of the fields that they stand for."""
         return {name for node in self._links for name in _name_of(node).split("__") if name}
 
+    @property
+    def words(self) -> set[Any]:
+        """Those of the sentences, folded."""
+        return {word for shape in self._shapes for word in _words_of(shape).values()}
+
     def named(self, is_wanted: Callable[[str], bool]) -> list[Hashable]:
         """The variables and the fields whose names are wanted."""
         return [node for node in self._links if is_wanted(_name_of(node))]

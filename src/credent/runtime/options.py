@@ -20,7 +20,7 @@ class Options(NamedTuple):
     firing_limit: int = FIRING_LIMIT
 
     def checked(self) -> Options:
-        if not isinstance(self.functions, (Mapping, type(None))):
+        if self.functions is not None and not isinstance(self.functions, Mapping):
             raise CredentError("functions= takes a mapping of names to functions")
         for name, function in self.functions.items() if self.functions else ():
             if not callable(function):

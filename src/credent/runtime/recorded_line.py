@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -14,7 +13,11 @@ from credent.runtime.one_line import LineCase, LineRunner, line_runner
 from credent.runtime.options import Options
 from credent.trail.whole_case import CaseWriter, WholeCase
 from credent.trail.writer import Trail
+from credent.values.kinds import shown
+from credent.values.merging import Contradicted
 from credent.values.terms import read_certainty
+
+_new = tuple.__new__
 
 
 class RecordedLine:
@@ -27,7 +30,7 @@ class RecordedLine:
             for text, (table, _, _) in vocabulary.propositions.items()
         }
         self._concluded = [
-            (runner.slot_of[text], self._writer.stated(self._statements[text]))
+            (runner.slot_of[text], self._statements[text])
             for table, text in vocabulary.proposition_texts.items()
             if table in program.concluded
         ]
@@ -35,39 +38,34 @@ class RecordedLine:
             (vocabulary.statement(table, key), cf)
             for table, key, cf, _ in own_changes(program, strict=False)
         ]
-        #: Each LET in the order of deciding, with the name of its rule if no other can win.
-        self._lets = [
-            (each.output, each.rows[0].rule.name if each.rows[0].rule.is_default else None)
-            for each in sorted(program.decisions.values(), key=attrgetter("stage"))
-        ]
+        stages = sorted(program.decisions.values(), key=attrgetter("stage"))
+        self._lets, self._slots = [each.output for each in stages], len(runner.slot_of)
 
     def run(
         self, facts: dict[Any, Any], data: Any, options: Options, trail: Trail, context: Any
     ) -> tuple[LineCase, str] | None:
         """The case and the id of its records. None, with nothing written, if it needs a session."""
-        runner, threshold = self.runner, options.threshold
-        if not self._writer.can_write(trail) or not isinstance(context, _CONTEXTS):
+        runner, (threshold, strict, _, _) = self.runner, options
+        if not self._writer.can_write(trail, strict, context):
             return None
         case = runner.run(facts, data, threshold)
-        if case is None or runner.is_contradicted(case):
+        if case is None or Contradicted in map(type, case[0]):
             return None
-        _, evidence, given, named = case
-        reached: list[Any] = [(evidence[at], each) for at, each in self._concluded if evidence[at]]
+        _, _, given, named = case
+        evidence: list[Any] = case[1]
+        reached = [(evidence[at], statement) for at, statement in self._concluded if evidence[at]]
         reached.sort()
-        values, outputs, winners = runner.outputs(case) if self._lets else {}, {}, {}
-        for name, winner in self._lets:
-            outputs[name] = values[name]
-            if winner is not None:
-                winners[name] = winner
-            elif row := runner.winner(case, name, threshold):
-                winners[name] = row.rule.name
+        outputs, winners = {}, dict(evidence[self._slots :])
+        for name in self._lets:
+            outputs[name] = value if type(value := named[name]) in (str, int) else shown(value)
+        if None in winners.values():
+            winners = {name: rule for name, rule in winners.items() if rule is not None}
         if given and None in given.values():
             given = {name: value for name, value in given.items() if value is not None}
-        told = self._assertions(facts) if facts or self._own else []
-        conclusions = [{**stated, "cf": cf} for (_, cf), stated in reached]
-        own = len(self._own)
-        whole = WholeCase(told[:own], given, told[own:], named, conclusions, outputs, winners)
-        return case, self._writer.write(trail, whole, threshold, options.strict, context)
+        told, own = self._assertions(facts) if facts or self._own else (), len(self._own)
+        whole = _new(WholeCase, (told[:own], given, told[own:], named, reached, outputs, winners))
+        write = self._writer.write if trail.pseudonyms is None else self._writer.write_masked
+        return case, write(trail, whole, threshold, strict, context)
 
     def _assertions(self, facts: dict[Any, Any]) -> list[FactAsserted]:
         """Those of the rule files come first, and the caller's may replace them."""
@@ -77,9 +75,6 @@ class RecordedLine:
             events.append(FactAsserted(statement, cf or 0.0, None, earlier.get(statement)))
             earlier[statement] = cf or 0.0
         return events
-
-
-_CONTEXTS = type(None), dict, Mapping
 
 
 def recorded_line(rules: Ruleset, audit: Any) -> RecordedLine | None:

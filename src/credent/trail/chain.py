@@ -63,9 +63,9 @@ def read_key(key: TrailKey | None) -> bytes | None:
     return bare
 
 
-def header(key: bytes | None) -> Record:
+def header(is_keyed: bool) -> Record:
     """The fields that say how a file is written."""
-    return {"format": FORMAT, "chain": "sha256" if key is None else "hmac-sha256"}
+    return {"format": FORMAT, "chain": "hmac-sha256" if is_keyed else "sha256"}
 
 
 def hasher(key: bytes | None) -> Callable[[bytes, bytes], bytes]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property, partial
 from itertools import filterfalse
 
 from credent.compiler.inputs import prefixes
+from credent.compiler.program import compiled
 from credent.model.conditions import Condition, Predicate, conditions_in, expressions_in
 from credent.model.expressions import (
     Apply,
@@ -20,6 +22,7 @@ from credent.model.expressions import (
 from credent.model.patterns import Pattern
 from credent.model.rules import Assignment, ModelRule, Ruleset
 from credent.trail.codec import name_of
+from credent.trail.memo import Memo
 
 #: In the rules of a masked session, this function stands around what has a masked value.
 MASKED = "masked"
@@ -32,7 +35,8 @@ FAILED = "failed"
 class Concealment:
     """The writer and replay both work this out, from nothing but the recorded rules."""
 
-    def __init__(self, ruleset: Ruleset) -> None:
+    def __init__(self, ruleset: Ruleset, as_run: Ruleset | None = None) -> None:
+        """`as_run` are the session's own rules, if a mask has marked these."""
         self._assignments = ruleset.assignments
         #: The inputs, fields of lists and LETs whose values are pseudonyms.
         self.hidden = {each.name for each in ruleset.inputs if each.private}
@@ -46,12 +50,26 @@ class Concealment:
         self.unchecked = {r.name: tests for r in ruleset.rules if (tests := self._lacked_by(r))}
         #: The conditions whose outcomes are recorded, numbered from 1.
         self.conditions = {each: at for at, each in enumerate(dict.fromkeys(kept), 1)}
+        #: Whether the value of a name is hidden, and whether it or a part of it is.
+        self.hides = Memo(partial(is_within, names=self.hidden)).__getitem__
+        self.touches = Memo(partial(_touches, self.hidden)).__getitem__
+        self._as_run = as_run or ruleset
 
     @classmethod
     def of(cls, ruleset: Ruleset) -> Concealment:
         if cls not in ruleset.derived:
             ruleset.derived[cls] = cls(ruleset)
         return ruleset.derived[cls]  # type: ignore[no-any-return]
+
+    @cached_property
+    def tests(self) -> list[tuple[int, Callable[..., float]]]:
+        """The number of each of the `conditions`, and the function that gives its strength."""
+        strength = compiled(self._as_run).formulas.strength
+        return [(number, strength(each).function) for each, number in self.conditions.items()]
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        return list(map(spell_formula, self.conditions))
 
     def covers(self, expression: Expression) -> bool:
         """Whether replay lacks a value that it reads."""
@@ -73,6 +91,10 @@ class Concealment:
 def is_within(name: str, names: Collection[str]) -> bool:
     """Whether it is one of these, or a field of one."""
     return name in names or any(each in names for each in prefixes(name))
+
+
+def _touches(names: Collection[str], name: str) -> bool:
+    return is_within(name, names) or any(each.startswith(f"{name}.") for each in names)
 
 
 def reads(expression: Expression, names: Collection[str]) -> bool:

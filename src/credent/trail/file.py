@@ -112,12 +112,15 @@ class ChainedFile:
                 raise CredentError("this trail has been closed", Place(self.path))
             try:
                 file = self._file = self._file or FileIO(self._absolute_path, "a+")
-                locks.lock_descriptor(file.fileno(), poll_interval=_LOCK_POLL_SECONDS)
+                if not locks.lock_descriptor(descriptor := file.fileno(), blocking=False):
+                    locks.lock_descriptor(descriptor, poll_interval=_LOCK_POLL_SECONDS)
                 try:
-                    self._catch_up(file)
+                    status = os.fstat(descriptor)
+                    if not (status.st_size == self._size != 0 and status.st_nlink):
+                        self._catch_up(file, status)
                     job(file, *arguments)
                 finally:
-                    locks.unlock_descriptor(file.fileno())
+                    locks.unlock_descriptor(descriptor)
             except OSError as error:
                 raise _failure(error, self.path, "write") from error
 
@@ -126,7 +129,9 @@ class ChainedFile:
 
     def _mark_start(self, file: FileIO) -> None:
         if self._chain.seq == 0:  # Another writer may have written one by now.
-            records = self._preface() or [{"event": "trail.opened", **chain.header(self._key)}]
+            records = self._preface() or [
+                {"event": "trail.opened", **chain.header(bool(self._key))}
+            ]
             self._append(file, chain.render_open(records), chain.new_session_id())
 
     def _look_for_ruleset(self, file: FileIO, digest: str) -> None:
@@ -136,8 +141,9 @@ class ChainedFile:
                     self._rulesets.add(digest)
 
     def _append_after_preface(self, file: FileIO, lines: Sequence[bytes], session: str) -> None:
-        preface = self._preface()
-        self._append(file, [*chain.render_open(preface), *lines] if preface else lines, session)
+        if self._torn or self._chain.seq == 0:
+            lines = [*chain.render_open(self._preface()), *lines]
+        self._append(file, lines, session)
 
     def _append(self, file: FileIO, lines: Sequence[bytes], session: str) -> None:
         end = self._chain.seq, self._chain.head
@@ -152,8 +158,7 @@ class ChainedFile:
             raise
         self._size, self._torn, self._line_is_open, self._unsynced = size, [], False, True
 
-    def _catch_up(self, file: FileIO) -> None:
-        status = os.fstat(file.fileno())
+    def _catch_up(self, file: FileIO, status: os.stat_result) -> None:
         if not stat.S_ISREG(status.st_mode):
             raise CredentError("a trail must be a regular file", Place(self.path))
         if status.st_nlink == 0 or status.st_size < self._size:
@@ -185,7 +190,7 @@ class ChainedFile:
         if self._torn:
             records.append({"event": "trail.recovered", **chain.describe_torn(self._torn)})
         if records and self._chain.seq == 0:
-            records[0].update(chain.header(self._key))
+            records[0].update(chain.header(bool(self._key)))
         return records
 
     def _continuation(self) -> Record | None:
@@ -247,7 +252,7 @@ def _mapped(file: FileIO) -> mmap.mmap:
 
 
 def _write(file: FileIO, data: bytes) -> int:
-    written = 0
+    written = os.write(file.fileno(), data)
     while written < len(data):
         written += os.write(file.fileno(), data[written:])
     return written

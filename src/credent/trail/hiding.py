@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from credent.compiler.formulas.compiled import Named
 from credent.compiler.formulas.failures import Unworkable
-from credent.compiler.program import compiled
 from credent.errors import CredentError, InvalidInput
 from credent.events import ActionFailed, Event, Failed, InputsSet, ValueDecided
-from credent.model.expressions import Expression, spell_formula
-from credent.model.rules import Ruleset
 from credent.trail.chain import Record
-from credent.trail.concealment import FAILED, Concealment, is_within
+from credent.trail.concealment import FAILED, Concealment
 
 _OUTCOMES = {1.0: True, -1.0: False, 0.0: None}
 
@@ -21,15 +18,14 @@ _OUTCOMES = {1.0: True, -1.0: False, 0.0: None}
 class Hider:
     def __init__(
         self,
-        ruleset: Ruleset,
         concealment: Concealment,
         hide: Callable[[Any], Any],
-        keep: Callable[[str, Any], Any] = lambda name, value: value,
-        spell: Callable[[Expression], str] = spell_formula,
+        keep: Callable[[str, str], Any] | None = None,
+        spellings: Callable[[], Sequence[str]] | None = None,
     ) -> None:
-        """`hide` gives what stands for a hidden value, and `keep` for any other."""
-        self._ruleset, self.concealment = ruleset, concealment
-        self._hide, self._keep, self._spell = hide, keep, spell
+        """`hide` gives what stands for a hidden value, and `keep` for any other text."""
+        self.concealment, self._hide, self._keep = concealment, hide, keep
+        self._spellings = spellings
         self.is_needed = bool(concealment.hidden)
         #: The last recorded outcome of each condition, by its number.
         self.recorded: dict[int, Any] = {}
@@ -65,40 +61,44 @@ class Hider:
         return shown
 
     def changed_outcomes(self, values: Named) -> dict[int, Any]:
-        outcomes = (
-            (n, self._outcome(each, values)) for each, n in self.concealment.conditions.items()
-        )
-        return {n: outcome for n, outcome in outcomes if self.recorded.get(n, ...) != outcome}
+        outcomes: dict[int, Any] = {}
+        outcome: Any
+        for number, strength_of in self.concealment.tests:
+            try:
+                outcome = _OUTCOMES.get(strength := strength_of(values), strength)
+            except Unworkable:
+                outcome = FAILED
+            if self.recorded.get(number, ...) != outcome:
+                outcomes[number] = outcome
+        return outcomes
 
     def listed(self, outcomes: Mapping[int, Any]) -> list[Record]:
+        spelled = self._spellings() if self._spellings else self.concealment.spellings
         return [
-            {"number": number, "condition": self._spell(each), "outcome": outcomes[number]}
-            for each, number in self.concealment.conditions.items()
-            if number in outcomes
+            {"number": number, "condition": spelled[number - 1], "outcome": outcome}
+            for number, outcome in outcomes.items()
         ]
 
-    def _outcome(self, condition: Expression, values: Named) -> Any:
-        try:
-            strength = compiled(self._ruleset).formulas.strength(condition).function(values)
-        except Unworkable:
-            return FAILED
-        return _OUTCOMES.get(strength, strength)
+    def shown(self, values: Mapping[str, Any], within: str = "") -> dict[str, Any]:
+        """Inputs or outputs by name, or the fields `within` one."""
+        shown, touches, keep = dict(values), self.concealment.touches, self._keep
+        for name, value in values.items():
+            if touches(within + name) or (keep and isinstance(value, (str, list, dict))):
+                shown[name] = self._one(within + name, value)
+        return shown
 
-    def shown(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Inputs or outputs by name."""
-
-        def one(name: str, value: Any) -> Any:
-            if value is None:
-                return None
-            if is_within(name, self.concealment.hidden):
-                return self._hide(value)
-            if isinstance(value, dict):
-                return {path: one(f"{name}.{path}", each) for path, each in value.items()}
-            if isinstance(value, list):
-                return [one(name, each) for each in value]
-            return self._keep(name, value)
-
-        return {name: one(name, value) for name, value in values.items()}
+    def _one(self, name: str, value: Any) -> Any:
+        if value is None:
+            return None
+        if self.concealment.hides(name):
+            return self._hide(value)
+        if isinstance(value, str):
+            return self._keep(name, value) if self._keep else value
+        if isinstance(value, dict):
+            return self.shown(value, f"{name}.")
+        if isinstance(value, list):
+            return [self._one(name, each) for each in value]
+        return value
 
 
 def without_message(error: BaseException) -> BaseException:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import compress
 from numbers import Number
 from typing import Any
 
@@ -40,15 +41,15 @@ from credent.model.expressions import (
 )
 from credent.model.inputs import Input
 from credent.model.patterns import Pattern
-from credent.model.rules import Assignment, Call, Method, Ruleset, expressions_of
+from credent.model.rules import Assignment, Call, Method, Ruleset
 from credent.model.statements import FieldName, Statement, Variable, tokenize
-from credent.model.value_flow import Places, RuleVariable, Slot
+from credent.model.value_flow import RuleVariable, Slot
 from credent.trail.codec import HostCode
-from credent.trail.concealment import Concealment, reads
+from credent.trail.concealment import reads
 from credent.trail.hiding import Hider, without_message
-from credent.trail.masked_names import MaskedNames, variables_of
+from credent.trail.mask_plan import MaskedRules, MaskPlan, Owners
 from credent.trail.pseudonyms import SCALARS, Pseudonyms, as_path, is_pseudonym
-from credent.trail.records import as_statement, is_fact, rewritten, text_of
+from credent.trail.records import as_statement, is_bare_assertion, is_fact, rewritten, text_of
 from credent.trail.values import encode
 from credent.values.kinds import TEXT
 from credent.values.near_misses import did_you_mean, is_typo
@@ -58,37 +59,48 @@ class Masker:
     def __init__(self, pseudonyms: Pseudonyms, ruleset: Ruleset) -> None:
         self._pseudonyms = pseudonyms
         #: What this session has written in the clear, and must go on writing so.
-        self._clear: set[Any] = set()
+        self._written = self._clear = set[Any]()
         #: The names of the variables and fields that have been seen.
         self._known_names: set[str] = set()
         self._hidden: set[Hashable] = set()
         self._declared: set[str] = set()
         self._has_context = False
+        #: Where a list is put here, each value that stands where nothing is masked is added to it.
+        self._met: list[Any] | None = None
         self.follow(ruleset)
+        #: Whether each word of a sentence is shown alike in every place, as `elsewhere` shows it.
+        #: A firing then hides nothing new, unless its rule computes.
+        self.is_word_for_word = pseudonyms.learned.keys().isdisjoint(self._clear)
 
     def follow(self, ruleset: Ruleset) -> None:
         """Take these as the rules from now on."""
-        self._places = places = Places.of(ruleset)
-        self._known_names |= places.names
+        # The facts that stand may have values in places that only these rules mask.
+        self.is_word_for_word = False
         # A place stays masked when the rule that gave it its name is removed.
         earlier = [each for each in self._hidden if not isinstance(each, RuleVariable)]
-        names = MaskedNames(ruleset, self._pseudonyms, earlier)
-        self._hidden, self._ruleset = names.hidden, names.marked()
-        self._declared |= names.declared
-        self._known_names |= {part for name in names.declared for part in (name, *name.split("."))}
-        computed = (variables_of(r, each) for r in ruleset.rules for each in expressions_of(r))
-        self._compared = places.spread(v for each in (*places.comparisons, *computed) for v in each)
-        chosen = [each for each in ruleset.inputs if each.choices and not each.is_list]
+        mask = self._pseudonyms
+        plan = MaskPlan(ruleset, mask, earlier) if earlier else MaskPlan.of(ruleset, mask)
+        self._plan, self._hidden, self._ruleset = plan, plan.hidden, plan.ruleset
+        self._known_names |= plan.names
+        self._declared |= plan.declared
         # An input is recorded under its name, and its sentences must go on starting with that.
-        self._clear.update(word for each in chosen for word in (each.name, "is"))
-        self._chosen = {each.name: each for each in chosen}
-        concealment = Concealment.of(self._ruleset)
-        self.hider = Hider(ruleset, concealment, self._hide, self._unmasked, self._spelled)
-        self._dry_run(self.ruleset)
+        self._clear.update(plan.chosen, ["is"] * bool(plan.chosen))
+        self._masked: MaskedRules | None = None
+        self.hider = Hider(plan.concealment, self._hide, self._unmasked, self._spellings)
+        self._learner = Hider(plan.concealment, self._hide)
+        if plan.constants is None:
+            self._met = met = list[Any]()
+            try:
+                self._dry_run(self._masked_ruleset)
+            finally:
+                self._met = None
+            plan.constants = list({(type(each), each): each for each in met}.values())
 
     def check_names(self) -> None:
         """Refuse a mask with wrong names, which would leave the values readable."""
         known, names = {*self._known_names, "source"}, self._pseudonyms.names
+        if self._plan.checked_with == (known, self._has_context):
+            return
         clear = sorted(name for name in known if not self._pseudonyms.is_masked(name))
         folded = set(map(str.casefold, known))
         folded |= {part for name in folded for part in name.split("__")}
@@ -103,6 +115,7 @@ class Masker:
             if hint or (len(unused) == len(names) and not is_open):
                 cause = f'mask names "{name}", and no variable or field has that name'
                 raise CredentError(cause, hint=hint or f"there are: {', '.join(clear)}")
+        self._plan.checked_with = known, self._has_context
 
     def _fits(self, path: str, known: set[str]) -> bool:
         """A path that starts as a part of an input's name must go on as that does."""
@@ -112,9 +125,31 @@ class Masker:
             return any(f"__{path}__" in each for each in declared)
         return known.issuperset(parts)
 
-    def events(self, events: Iterable[Event]) -> list[Event]:
-        self._dry_run(lambda: [self._event(event) for event in events])
-        return [self._event(event) for event in events]
+    def learn(self, events: Iterable[Event]) -> None:
+        """Find all that these events hide, before any of them is written."""
+        if self.is_word_for_word and not self._plan.computing:
+            events = getattr(events, "closing", events)  # Those that follow a settling's firings.
+        self._dry_run(partial(self._learn, events))
+
+    def _learn(self, events: Iterable[Event]) -> None:
+        """Nearly all are firings, or assertions of sentences, and those need not be masked."""
+        of_sentence, computing = self._plan.of_sentence, self._plan.computing
+        hidden: list[Any] = []
+        for event in events:
+            if type(event) is Firing:
+                if self.is_word_for_word and event.rule.name not in computing:
+                    continue
+            elif is_bare_assertion(event):
+                _, places = of_sentence(terms := event.fact.values)
+                if places is not None:
+                    hidden += compress(terms, places)
+                    continue
+            elif type(event) in (InputsSet, ValueDecided):
+                self._learner.event(event)
+                continue
+            self.event(event)
+        for _, value in dict.fromkeys(zip(map(type, hidden), hidden)):
+            self._hide(value)
 
     def records(self, records: Sequence[Mapping[str, Any]]) -> list[Any]:
         """Records of other kinds: each `statement` in them is masked, and each `context`."""
@@ -128,8 +163,10 @@ class Masker:
 
     def context(self, context: Mapping[str, Any]) -> Any:
         """No step depends on the context, so it can hide a value that the steps already show."""
+        if not context:
+            return {}
         self._known_names.update(_keys_in(context))
-        self._has_context |= bool(context)
+        self._has_context = True
         return self._dry_run(lambda: self._value(self._with_goals(context)))
 
     def fully_masked(self, part: Any) -> Any:
@@ -142,6 +179,16 @@ class Masker:
 
     def ruleset(self) -> Ruleset:
         """The rules without their text, whose comments and facts could say anything."""
+        plan = self._plan
+        shown, masked = list(map(self.elsewhere, plan.constants or ())), plan.last_masked
+        if masked is None or masked.shown != shown:
+            self._masked = None
+            masked = MaskedRules(self._masked_ruleset(), shown, self._spellings())
+            plan.last_masked = masked
+        self._masked = masked
+        return masked.ruleset
+
+    def _masked_ruleset(self) -> Ruleset:
         given = self._ruleset
         return Ruleset(
             inferences=tuple(self._node(rule, rule.name) for rule in given.inferences),
@@ -174,19 +221,19 @@ class Masker:
         rest = {name: self.fully_masked(each) for name, each in about.items()}
         return {**context, "interview": rest | {"goals": goals}}
 
-    def _event(self, event: Event) -> Event:
+    def event(self, event: Event) -> Event:
         if isinstance(event, Firing):
-            premises = [(self._fact(statement), cf) for statement, cf in event.premises]
-            return event._replace(premises=premises, conclusion=self._fact(event.conclusion))
+            premises = [(self.fact(statement), cf) for statement, cf in event.premises]
+            return event._replace(premises=premises, conclusion=self.fact(event.conclusion))
         if isinstance(event, FactAsserted) and is_fact(event.replaces):
-            event = event._replace(replaces=self._fact(event.replaces))
+            event = event._replace(replaces=self.fact(event.replaces))
         if isinstance(event, (FactAsserted, FactRetracted)):
-            return event._replace(fact=self._fact(event.fact), source=self._source(event.source))
+            return event._replace(fact=self.fact(event.fact), source=self._source(event.source))
         if isinstance(event, Contradiction):
             sides = (
                 tuple(map(self._contributor, side)) for side in (event.supporting, event.opposing)
             )
-            return Contradiction(self._fact(event.statement), *sides)
+            return Contradiction(self.fact(event.statement), *sides)
         if isinstance(event, ActionFired):
             return event._replace(bindings=self._bindings(event))
         if isinstance(event, (InputsSet, OutputsLeftOpen, ValueDecided)):
@@ -207,34 +254,36 @@ class Masker:
 
     def _bound(self, variable: RuleVariable, value: Any) -> Any:
         if is_fact(value):
-            return self._fact(value)
+            return self.fact(value)
         if variable in self._hidden and value is not None:
             return self._hide(value)
-        is_compared = isinstance(value, Number) and variable in self._compared
+        is_compared = isinstance(value, Number) and variable in self._plan.compared
         return value if is_compared else self._value(value, variable.name)
 
-    def _fact(self, fact: Any) -> Statement:
+    def fact(self, fact: Any) -> Statement:
         values, kind, fields = as_statement(fact)
         return Statement(self._terms(kind, fields, values), kind, fields)
 
     def _terms(
         self, kind: type | None, fields: Sequence[FieldName], terms: tuple[Any, ...]
     ) -> tuple[Any, ...]:
-        owners = [kind] if kind else self._places.shapes_fitting(terms)
+        owners = (kind,) if kind else self._plan.of_sentence(terms)[0]
         if not owners and not self._ruleset.is_bayesian:
             # No rule tells which tokens of this statement are data, so any of them may be.
+            self.is_word_for_word = False
             return tuple(map(self._pseudonyms.of, terms))
         return tuple(
             self._value(term, field, owners)
             for field, term in zip(fields or range(len(terms)), terms)
         )
 
-    def _value(self, value: Any, field: FieldName = "", owners: Sequence[Any] = ()) -> Any:
-        slots = [Slot(owner, field) for owner in owners]
+    def _value(self, value: Any, field: FieldName = "", owners: Owners = ()) -> Any:
         if isinstance(value, Variable) or value is None:
             return value
-        if self._pseudonyms.is_masked(field) or not self._hidden.isdisjoint(slots):
+        if self._plan.is_masked(field, owners):
             return self._hide(value)
+        if type(value) is str:
+            return self.elsewhere(value)
         if isinstance(value, Mapping):
             inner = (
                 (self._value(k), self._value(v, f"{field}__{k}", owners)) for k, v in value.items()
@@ -243,31 +292,37 @@ class Masker:
         if isinstance(value, (list, tuple, set, frozenset)):
             parts = enumerate(value)
             return _rebuilt(value, (self._value(v, f"{field}__{at}", owners) for at, v in parts))
-        if isinstance(value, Number) and not self._compared.isdisjoint(slots):
+        slots = (Slot(owner, field) for owner in owners)
+        if isinstance(value, Number) and not self._plan.compared.isdisjoint(slots):
             return value
-        return self._elsewhere(value)
+        return self.elsewhere(value)
 
     def _hide(self, value: Any) -> str:
-        if isinstance(value, (Mapping, list, tuple, set, frozenset)):
+        if isinstance(value, str):
+            self.is_word_for_word &= value not in self._written
+        elif isinstance(value, (Mapping, list, tuple, set, frozenset)):
             for each in value.values() if isinstance(value, Mapping) else value:
                 self._hide(each)
         return self._pseudonyms.learn(value)
 
-    def _elsewhere(self, value: Any) -> Any:
+    def elsewhere(self, value: Any) -> Any:
         """A value that stands where nothing is masked."""
         if not isinstance(value, SCALARS):
             is_opaque = not {"$opaque", "$bytes"}.isdisjoint(encode(value))
             return self._pseudonyms.of(value) if is_opaque else value
+        if self._met is not None:
+            self._met.append(value)
         if value not in self._clear and self._pseudonyms.covers(value):
-            return self._pseudonyms.of(value)
+            is_learned = type(value) is str and value in self._pseudonyms.learned
+            return self._pseudonyms.learned[value] if is_learned else self._pseudonyms.of(value)
         self._clear.add(value)
         return value
 
     def _unmasked(self, name: str, value: Any) -> Any:
         """An input or an output that is not masked. Only text can mention what is."""
-        if name in self._chosen:
-            return self._terms(None, (), self._chosen[name].sentence(value).terms)[-1]
-        return self._elsewhere(value) if isinstance(value, str) else value
+        if name in self._plan.chosen:
+            return self._terms(None, (), self._plan.chosen[name].sentence(value).terms)[-1]
+        return self.elsewhere(value) if isinstance(value, str) else value
 
     def _input(self, declared: Input) -> Input:
         def shown(value: Any) -> Any:
@@ -275,7 +330,7 @@ class Masker:
                 return None
             return self._hide(value) if declared.private else self._unmasked(declared.name, value)
 
-        has_choices = declared.name in self._chosen or not declared.private
+        has_choices = declared.name in self._plan.chosen or not declared.private
         choices = tuple(map(shown, declared.choices)) if has_choices else ()
         if declared.private:
             kind = declared.kind if choices or not declared.choices else TEXT
@@ -297,14 +352,16 @@ class Masker:
             return node
         return type(node)(*map(self._with_patterns, attrs.astuple(node, recurse=False)))
 
-    def _spelled(self, condition: Expression) -> str:
-        return spell_formula(self._expression(condition))
+    def _spellings(self) -> list[str]:
+        if self._masked:
+            return self._masked.spellings
+        return [spell_formula(self._expression(each)) for each in self._plan.concealment.conditions]
 
     def _leaf(self, is_hidden: bool, leaf: Leaf) -> Leaf:
         if not isinstance(leaf, Constant) or leaf.value is None:
             return leaf
         if isinstance(value := leaf.value, str):
-            return Constant(self._hide(value) if is_hidden else self._elsewhere(value))
+            return Constant(self._hide(value) if is_hidden else self.elsewhere(value))
         return Constant(self._pseudonyms.of(value)) if is_hidden else leaf
 
     def _source(self, source: str | None) -> Any:
@@ -343,7 +400,7 @@ class Masker:
         return Predicate(HostCode(f"{masked} (masked)")) if hidden else masked
 
     def _sentence(self, text: str) -> str:
-        return text_of(self._fact(Statement(tokenize(text))))
+        return text_of(self.fact(Statement(tokenize(text))))
 
 
 def _keys_in(value: Any) -> Iterator[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeGuard
 
 from credent.events import (
     ActionFailed,
@@ -37,16 +37,16 @@ from credent.model.statements import (
     spell_token,
 )
 from credent.trail.chain import Record
+from credent.trail.memo import MOST_KEPT
 from credent.trail.values import Opaque, class_name, encode, shown
 
-_WORDS_KEPT = 50_000
 _OUTCOMES_A_RECORD = 1000
 
 #: The fields in which the names are those of inputs and LETs.
 _OF_VALUES = "inputs", "outputs", "decided_by", "named"
 
 
-class _NotText(Exception):
+class NotText(Exception):
     """A token that would not read back from its spelling."""
 
 
@@ -55,9 +55,9 @@ class _WordCache(dict[Any, str]):
 
     def __missing__(self, token: Any) -> str:
         if isinstance(token, str):
-            if len(self) > _WORDS_KEPT:
+            if len(self) > MOST_KEPT:
                 self.clear()
-            if token.isalnum() and token[0].isalpha():
+            if token.replace("_", "").isalnum() and token[0].isalpha():
                 spelled = self[token] = str.__str__(token)
                 return spelled
             if type(encode(token)) is str and not token.endswith(tuple(FULL_STOPS)):
@@ -67,7 +67,7 @@ class _WordCache(dict[Any, str]):
             read = read_word(repr(token))
             if type(read) is type(token):
                 return repr(token)
-        raise _NotText
+        raise NotText
 
 
 def fields_of(fact: Any) -> dict[FieldName, Any]:
@@ -87,6 +87,14 @@ def kind_of(fact: Any) -> type | None:
 
 def is_fact(value: Any) -> bool:
     return isinstance(value, Statement) or hasattr(type(value), "__factid__")
+
+
+def is_bare_assertion(event: Any) -> TypeGuard[FactAsserted]:
+    """Whether it tells a sentence, and names no source."""
+    if type(event) is not FactAsserted:
+        return False
+    fact, cf, source, _, _ = event
+    return cf is not None and source is None and fact.kind is None
 
 
 def as_statement(fact: Any) -> Statement:
@@ -134,10 +142,11 @@ def conditions_tested(conditions: list[Record]) -> Record:
     return {"event": "conditions.tested", "conditions": conditions}
 
 
-def conclusions_reached(conclusions: list[Record]) -> Iterator[Record]:
-    for at in range(0, len(conclusions), _OUTCOMES_A_RECORD):
-        some = conclusions[at : at + _OUTCOMES_A_RECORD]
-        yield {"event": "conclusions.reached", "conclusions": some}
+def conclusions_reached(conclusions: list[Record]) -> list[Record]:
+    if len(conclusions) <= _OUTCOMES_A_RECORD:
+        return [{"event": "conclusions.reached", "conclusions": conclusions}] if conclusions else []
+    starts = range(0, len(conclusions), _OUTCOMES_A_RECORD)
+    return [conclusions_reached(conclusions[at : at + _OUTCOMES_A_RECORD])[0] for at in starts]
 
 
 def outputs_decided(encoded: Any, decided_by: Mapping[str, str]) -> Record:
@@ -151,8 +160,9 @@ def session_ended(counts: Mapping[str, int]) -> Record:
 class RecordMaker:
     """Turns events into records."""
 
-    def __init__(self) -> None:
-        self._word = _WordCache().__getitem__
+    def __init__(self, encode_inputs: Callable[[Any], Any] = encode) -> None:
+        self._encode_inputs = encode_inputs
+        self._word: Callable[[Any], str] = _WordCache().__getitem__
 
     def records(self, events: Iterable[Event]) -> Iterator[Record]:
         """The values of one settling come last among its events, and share one record."""
@@ -192,7 +202,7 @@ class RecordMaker:
         if kind is None:
             try:
                 return {"statement": " ".join(map(self._word, fact.values))}
-            except _NotText:
+            except NotText:
                 pass
         record: Record = {"statement": text_of(fact)}
         if kind is not None:
@@ -217,12 +227,12 @@ class RecordMaker:
         try:
             for (values, kind, _fields), cf in premises:
                 if kind:
-                    raise _NotText
+                    raise NotText
                 grounds.append({"statement": " ".join(map(self._word, values)), "cf": cf})
             if conclusion.kind:
-                raise _NotText
+                raise NotText
             concluded = " ".join(map(self._word, conclusion.values))
-        except _NotText:
+        except NotText:
             grounds = [{**self.fact(premise), "cf": cf} for premise, cf in premises]
             exactly = self.fact(conclusion)
             concluded = exactly.pop("statement")
@@ -243,7 +253,7 @@ class RecordMaker:
             return self._change(event)
         try:
             text = " ".join(map(self._word, fact.values))
-        except _NotText:
+        except NotText:
             return self._change(event)
         return {"event": "fact.asserted", "statement": text, "cf": cf, "source": source}
 
@@ -260,7 +270,7 @@ class RecordMaker:
         if isinstance(event, FactRetracted):
             return self._change(event)
         if isinstance(event, InputsSet):
-            return inputs_set(encode(event.values))
+            return inputs_set(self._encode_inputs(event.values))
         if isinstance(event, OutputsLeftOpen):
             return {"event": "outputs.left_open", "names": sorted(event.names)}
         if isinstance(event, Contradiction):

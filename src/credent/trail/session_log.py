@@ -32,7 +32,7 @@ from credent.trail.concealment import Concealment
 from credent.trail.hiding import Hider, without_message
 from credent.trail.records import RecordMaker, conditions_tested, session_ended
 from credent.trail.rulesets import naming_rules, own_facts
-from credent.trail.values import encode
+from credent.trail.values import encode, encode_checked
 from credent.trail.writer import Chunks, HostLog, Trail
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ Context = Mapping[str, Any]
 
 _RECORDS_A_CHUNK = 128
 _KIND = itemgetter("event")
+_TELLING = frozenset({FactAsserted, FactRetracted, InputsSet})
 _DESCRIBING = "event", "context", "ruleset", "name", "arithmetic"
 
 #: The most records that are held back, to be written together.
@@ -83,7 +84,7 @@ class SessionLog:
     def __init__(self, out: Trail | HostLog, is_shared: bool, resumes: Record | None) -> None:
         self.id = new_session_id()
         self._out, self._is_shared, self._resumes = out, is_shared, resumes
-        self._maker = RecordMaker()
+        self._maker = RecordMaker(encode_checked)
         self._counts: Counter[str] = Counter()
         self._unchecked: Container[str] = ()
         self._ended = self._agenda_updated = False
@@ -174,7 +175,7 @@ class SessionLog:
             self._hider.recorded |= outcomes
 
     def _hider_for(self, ruleset: Ruleset) -> Hider:
-        return Hider(ruleset, Concealment.of(ruleset), lambda v: self._out.private_pseudonyms.of(v))
+        return Hider(Concealment.of(ruleset), lambda v: self._out.private_pseudonyms.of(v))
 
     def _record_agenda_update(self) -> None:
         if self._agenda_updated:
@@ -192,7 +193,7 @@ class SessionLog:
         return self._maker.decisions(events, self._unchecked)
 
     def _opening(self, options: Mapping[str, Any]) -> Record:
-        record = opening(self._out, encode(options))
+        record = opening(self._out.key is not None, self._out.detail, encode(options))
         return record | {"resumes": self._resumes} if self._resumes else record
 
     def _change_rules(self, ruleset: Ruleset) -> None:
@@ -237,11 +238,12 @@ class MaskedLog(SessionLog):
     _own: set[tuple[Statement, float | None, str | None]]
 
     def start(self, ruleset: Ruleset, options: Mapping[str, Any], context: Context) -> None:
+        from credent.trail.masked_records import MaskedRecordMaker
         from credent.trail.masking import Masker
 
         assert self._out.pseudonyms is not None
         self._masker = Masker(self._out.pseudonyms, ruleset)
-        self._hider = self._hider_for(ruleset)
+        self._hider, self._maker = self._hider_for(ruleset), MaskedRecordMaker(self._masker)
         self._context = dict(context)
         self._masker.context(context)
         self._own = set() if ruleset.is_bayesian else own_facts(compiled(ruleset))
@@ -263,13 +265,14 @@ class MaskedLog(SessionLog):
         super()._write_end()
 
     def _records(self, events: Iterable[Event]) -> Iterable[Record]:
-        masked = self._masker.events(events)
-        self._has_failed |= isinstance(masked[0], (Failed, ActionFailed))
-        if not all(isinstance(event, (FactAsserted, FactRetracted, InputsSet)) for event in events):
+        self._masker.learn(events)
+        listed = events if isinstance(events, Sequence) else [None]
+        self._has_failed |= isinstance(listed[0], (Failed, ActionFailed))
+        if not _TELLING.issuperset(map(type, listed)):
             self._describe()
         elif self._own:
-            return list(map(self._marked, events, self._made(masked)))
-        return self._made(masked)
+            return list(map(self._marked, events, self._made(events)))
+        return self._made(events)
 
     def _record_outcomes(self, values: Mapping[str, Any]) -> None:
         if self._hider.concealment.conditions:
@@ -307,12 +310,12 @@ class MaskedLog(SessionLog):
         self._described = {name: record[name] for name in _DESCRIBING if name in record}
 
 
-def opening(out: Trail | HostLog, encoded_options: Record) -> Record:
+def opening(is_keyed: bool, detail: str, encoded_options: Record) -> Record:
     return {
         "event": "session.started",
-        **header(out.key),
+        **header(is_keyed),
         "version": _version(),
-        "detail": out.detail,
+        "detail": detail,
         "options": encoded_options,
     }
 

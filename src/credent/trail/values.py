@@ -18,6 +18,7 @@ from attrs import frozen
 from credent.errors import CredentError
 from credent.experta_compat.facts import freeze
 from credent.model.statements import Quoted, Variable
+from credent.trail.memo import Memo
 
 #: How deeply containers may nest. What lies deeper is recorded as opaque.
 DEPTH_LIMIT = 40
@@ -96,13 +97,19 @@ def encode(value: Any, depth: int = 0) -> Any:
 def encode_checked(values: Mapping[str, Any]) -> Any:
     """As `encode`, but only to be rendered, for inputs or outputs: their numbers are finite."""
     try:
-        return orjson.Fragment(orjson.dumps(values, _encode_moment, _ONLY_JSON))
+        return orjson.Fragment(orjson.dumps(values, _rendered_moment, _ONLY_JSON))
     except orjson.JSONEncodeError:
         return encode(values)
 
 
-def _encode_moment(moment: Any) -> Any:
-    return {"$date": moment.isoformat()} if type(moment) is date else encode(moment)
+class _Dates(Memo):
+    """Only dates are kept, since two times in different zones may be equal."""
+
+    def __missing__(self, moment: Any) -> Any:
+        return super().__missing__(moment) if type(moment) is date else encode(moment)
+
+
+_rendered_moment = _Dates(lambda day: orjson.Fragment(f'{{"$date":"{day}"}}')).__getitem__
 
 
 def stand_in(opaque: Mapping[str, Any]) -> Any:

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from operator import itemgetter
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from credent.events import FactAsserted
+from credent.events import Event, FactAsserted, Firing, InputsSet, ValueDecided, ValuesSettled
 from credent.model.rules import Ruleset
+from credent.model.statements import Statement
 from credent.trail import records
-from credent.trail.chain import Record, new_session_id
+from credent.trail.chain import Record, new_session_id, render_open
 from credent.trail.concealment import Concealment
 from credent.trail.hiding import Hider
+from credent.trail.mask_plan import MaskPlan
+from credent.trail.memo import Memo
 from credent.trail.records import RecordMaker
-from credent.trail.rulesets import naming_rules
-from credent.trail.session_log import Context, opening
+from credent.trail.rulesets import describe, naming_rules
+from credent.trail.session_log import Context, begin, opening
 from credent.trail.values import encode, encode_checked
 from credent.trail.writer import Trail
+
+_kind = itemgetter("event")
+
+_SOME_RULE: Any = SimpleNamespace(name="")
 
 
 class WholeCase(NamedTuple):
@@ -26,8 +37,8 @@ class WholeCase(NamedTuple):
     facts: Sequence[FactAsserted]
     #: Each input and LET with all its digits.
     named: Mapping[str, Any]
-    #: Each is `stated`, with its `cf`.
-    conclusions: list[Record]
+    #: The order of each one's first rule and its certainty, and then its statement.
+    conclusions: Sequence[tuple[tuple[int, float], Statement]]
     outputs: Mapping[str, Any]
     decided_by: Mapping[str, str]
 
@@ -35,26 +46,33 @@ class WholeCase(NamedTuple):
 class CaseWriter:
     def __init__(self, ruleset: Ruleset) -> None:
         self._ruleset, self._concealment = ruleset, Concealment.of(ruleset)
-        self._maker = RecordMaker()
-        self.stated = self._maker.fact
+        self._maker, self._rules = RecordMaker(), describe(ruleset)
+        self._stated = Memo(self._maker.fact)
+        self._opening = lru_cache(16)(partial(_opening, naming_rules(ruleset, lambda _: True)))
+        self._lets = {rule.name: rule for rule in ruleset.assignments}
 
-    def can_write(self, trail: Trail) -> bool:
-        """Not where the firings of a rule are kept, nor where a mask must see each step."""
-        return trail.pseudonyms is None and not self._concealment.unchecked
+    def can_write(self, trail: Trail, strict: Any, context: Any) -> bool:
+        """Not where the firings of a rule are kept, nor with options that only a session checks."""
+        mask = trail.pseudonyms
+        hides = self._concealment if mask is None else MaskPlan.of(self._ruleset, mask).concealment
+        is_mapping = context is None or isinstance(context, (dict, Mapping))
+        return type(strict) is bool and is_mapping and not hides.unchecked
 
     def write(
-        self, trail: Trail, case: WholeCase, threshold: Any, strict: Any, context: Context | None
+        self, trail: Trail, case: WholeCase, threshold: Any, strict: bool, context: Context | None
     ) -> str:
         """Write it as one session, all or none. Gives the id of that session."""
-        own_facts, inputs, facts, named, conclusions, outputs, decided_by = case
+        own_facts, inputs, facts, named, reached, outputs, decided_by = case
         trail.is_idle, tested = False, None
         if self._concealment.hidden:
-            hider = Hider(self._ruleset, self._concealment, trail.private_pseudonyms.of)
+            hider = Hider(self._concealment, trail.private_pseudonyms.of)
             inputs, outputs = hider.shown(inputs or {}), hider.shown(outputs)
             tested = hider.listed(hider.changed_outcomes(named))
-        started = opening(trail, {"threshold": threshold, "strict": encode(strict)})
-        started["context"] = encode(context) if context else {}
-        started.update(naming_rules(self._ruleset, trail.holds_ruleset))
+        started = self._opening(trail.key is not None, threshold, strict)
+        if context:
+            started = {**started, "context": encode(context)}
+        if not trail.holds_ruleset(self._rules.digest):
+            started = started | self._rules.content
         batch = [started]
         if own_facts:
             batch += self._maker.records(own_facts)
@@ -64,15 +82,47 @@ class CaseWriter:
             batch += self._maker.records(facts)
         if tested:
             batch.append(records.conditions_tested(tested))
-        batch += records.conclusions_reached(conclusions)
+        if reached:
+            stated = self._stated
+            batch += records.conclusions_reached(
+                [{**stated[s], "cf": cf} for (_, cf), s in reached]
+            )
         if outputs:
             batch.append(records.outputs_decided(encode_checked(outputs), decided_by))
-        counts: dict[str, int] = {}
-        for record in batch:
-            counts[record["event"]] = counts.get(record["event"], 0) + 1
-        batch.append(records.session_ended(counts))
+        lines = render_open(batch)
+        lines.append(_ending(tuple(map(_kind, batch))))
         try:
-            trail.write([batch], session := new_session_id())
+            trail.append(lines, session := new_session_id())
         finally:
             trail.sync_soon()
         return session
+
+    def write_masked(
+        self, trail: Trail, case: WholeCase, threshold: Any, strict: bool, context: Context | None
+    ) -> str:
+        """What a mask hides depends on the order of events, so it is given those of a session."""
+        own_facts, inputs, facts, named, reached, outputs, decided_by = case
+        # Only the outcome of each firing is written, so its rule does not matter.
+        steps: list[Event] = [
+            Firing(False, _SOME_RULE, (), s, cf, 0.0, cf) for (_, cf), s in reached
+        ]
+        for name, value in outputs.items():
+            steps.append(ValueDecided(name, value, self._lets.get(decided_by.get(name, ""))))
+        options = {"threshold": threshold, "strict": strict}
+        with begin(trail, self._ruleset, options, context, holds_back=True) as log:
+            log.record(own_facts)
+            log.record([InputsSet(inputs)] if inputs else ())
+            log.record(facts)
+            log.record([ValuesSettled(named)])
+            log.record(steps)
+        return log.id
+
+
+def _opening(rules: Record, is_keyed: bool, threshold: float | None, strict: bool) -> Record:
+    started = opening(is_keyed, "decisions", {"threshold": threshold, "strict": strict})
+    return {**started, "context": {}, **rules}
+
+
+@lru_cache(64)
+def _ending(kinds: tuple[str, ...]) -> bytes:
+    return render_open([records.session_ended(Counter(kinds))])[0]

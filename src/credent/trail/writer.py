@@ -81,6 +81,12 @@ class Trail:
         # One log event holds the whole batch, because a batch must reach the file whole.
         self._log.append(records=records, session=session)
 
+    def append(self, lines: list[bytes], session: str) -> None:
+        """As `write`, for records that `render_open` has rendered."""
+        if self._failure is not None:
+            self._raise_failure()
+        self._file.append(lines, session)
+
     @cached_property
     def private_pseudonyms(self) -> Pseudonyms:
         return Pseudonyms((), self.key)

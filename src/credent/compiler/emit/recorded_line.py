@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from credent.compiler.emit.straight import FloatDialect
-from credent.compiler.rule_plans import PlannedInference
+from credent.compiler.rule_plans import PlannedInference, PlannedRule
 from credent.compiler.straight_lines import Run
 from credent.values.merging import MOST_UNTALLIED, Convention, Tally
 
@@ -15,12 +15,19 @@ Outcome = tuple[int, float]
 
 
 class RecordedDialect(FloatDialect):
-    """It keeps the contributions apart, and leaves an `Outcome` in a conclusion's `evidence`."""
+    """It keeps the contributions apart, and leaves an `Outcome` in a conclusion's `evidence`.
+
+    After the slots, `evidence` gets the name of each LET that a rule decides, with that rule's.
+    """
 
     no_contributions = "()"
 
     def contribute(self, run: str, first: bool, rule: PlannedInference, size: str) -> None:
         self.source.line(f"{run} += ({rule.order}, {'-' * (rule.factor < 0)}{size}),")
+
+    def credit(self, output: str, rule: PlannedRule | None) -> str:
+        name = self.source.constant("rule", rule.rule.name) if rule else "row and row.rule.name"
+        return f"; evidence.append(({output}, {name}))"
 
     def conclude(self, table: int, runs: Sequence[Run]) -> None:
         self.source.given(merged=partial(_merged, self.convention))

@@ -97,13 +97,14 @@ class Dialect(ABC):
             places = [self.places(table) for table in decision.tables]
             certainties, evidence = (row_of(each[at] for each in places) for at in (0, 1))
             decide = source.constant("decide", decision.decide)
-            source.line(f"_, value = {decide}(named, {certainties}, {evidence}, least)")
-            return source.line(f"{output} = value")
+            source.line(f"row, value = {decide}(named, {certainties}, {evidence}, least)")
+            return source.line(f"{output} = value{self.credit(key, None)}")
         with ExitStack() as nested:
             for row in decision.rows:
                 give = (
                     f"{output} = {self._writer(decision.formulas).value(row.rule.expression).whole}"
                 )
+                give += self.credit(key, row)
                 if row.rule.is_default:
                     return source.line(give)
                 least = self._least(row)
@@ -111,6 +112,10 @@ class Dialect(ABC):
                 source.line(f"if premise > {least}:\n    {give}")
                 nested.enter_context(source.block("else"))
             source.line(f"{output} = None")
+
+    def credit(self, output: str, rule: PlannedRule | None) -> str:
+        """Code to follow that which gives a LET its value, by this rule or else by `row`."""
+        return ""
 
     def weigh(self, rule: PlannedRule, formulas: Formulas, least: str) -> None:
         """Leave in `premise` the strength of one that has computed conditions."""

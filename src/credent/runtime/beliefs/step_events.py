@@ -27,14 +27,14 @@ class StepEvents:
     def __init__(self, network: Network, closing: Sequence[Event]) -> None:
         assert network.journal is not None
         journal, network.journal = network.journal, []
-        self._network, self._closing = network, closing
+        self._network, self.closing = network, closing
         self._batches = list(_net_changes(network, journal))
 
     def __bool__(self) -> bool:
-        return bool(self._batches or self._closing)
+        return bool(self._batches or self.closing)
 
     def __iter__(self) -> Iterator[Event]:
-        return chain(_steps(self._network, self._batches), self._closing)
+        return chain(_steps(self._network, self._batches), self.closing)
 
 
 def _steps(network: Network, batches: list[_Changed]) -> Iterator[Firing]:
