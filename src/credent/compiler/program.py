@@ -10,7 +10,7 @@ from credent.compiler.decisions import Alternative, Decision
 from credent.compiler.derivations import Derivation
 from credent.compiler.emit.guards import naming
 from credent.compiler.emit.records import case_reader
-from credent.compiler.emit.straight import FloatDialect
+from credent.compiler.first_cases import line_function
 from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.formulas.computations import check_computed
 from credent.compiler.hidden_rules import RuleCompiler
@@ -142,9 +142,7 @@ class Program:
         others.update(self.tables.chosen, *(each.tables for each in self.decisions.values()))
         needed = {*wiring.readers, *others, *self.tables.viewed, *self.matched_tables}
         plan = StraightPlan(stages, [t for t, each in schemas.items() if not each.width], needed)
-        functions = {
-            n: FloatDialect(each, self.convention).function() for n, each in plan.lines.items()
-        }
+        functions = {n: line_function(each, self.convention) for n, each in plan.lines.items()}
         return StraightCode(plan, functions, wiring)
 
     @cached_property
@@ -178,7 +176,7 @@ class Program:
                 s._replace(rules=own, is_straight=True) for s, own in kept if own or s.decision
             ]
             plan = StraightPlan(stages, list(propositions), ())
-            function = FloatDialect(plan.lines[0], self.convention).function()
+            function = line_function(plan.lines[0], self.convention)
         else:
             assert self.straight is not None
             plan, function = self.straight.plan, self.straight.functions[0]
