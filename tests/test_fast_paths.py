@@ -9,6 +9,8 @@ from pytest import approx
 import credent
 from credent import AS, MATCH, Belief, Fact, Infer, KnowledgeEngine, Rule
 from credent.compiler import source
+from credent.compiler.decisions import Decision
+from credent.compiler.one_line import one_line
 from credent.compiler.pattern_index import PatternIndex
 from credent.compiler.program import Program, compiled
 from credent.compiler.vocabulary import Vocabulary
@@ -62,23 +64,61 @@ def test_a_ruleset_without_variables_is_consulted_without_a_session(cf):
     assert calls.of(Session.__init__) == 0
 
 
-@pytest.mark.parametrize(
-    ("rule", "fact", "concluded"),
-    [
-        ("IF age equals ?n AND ?n > 65 THEN Ann is old", "age equals 70", "Ann is old"),
-        (f"IF {END} AND ?x is on call THEN ?x is woken", "Bo is on call", "Bo is woken"),
-        (f"IF {END} AND it rings THEN ASSERT it rang\nIF it rang THEN a b", "it rings", "a b"),
-        ("IF ?u is on AND count([?u failed]) = 0 THEN ?u is fine", "Bo is on", "Bo is fine"),
-    ],
-)
-def test_rules_that_wait_for_other_facts_cost_nothing_until_those_come(rule, fact, concluded):
-    rules, frame = credent.parse(f"{CHAIN}\n{rule}"), pandas.DataFrame({START: [1.0, 0.5]})
+#: A rule, a fact that it waits for, and what then has a certainty of 1.
+WAITING = [
+    ("IF age equals ?n AND ?n > 65 THEN Ann is old", "age equals 70", "Ann is old"),
+    ("IF ?x is on call OR ?x is in THEN it is manned", "Bo is on call", "it is manned"),
+    ("IF ?x is on call THEN ?x is woken\nIF Bo is woken THEN a b", "Bo is on call", "a b"),
+    (f"IF {END} AND it rings THEN ASSERT it rang", "it rings", "it rang"),
+    (f"IF {END} AND ?x rings THEN ASSERT ?x rang", "Bo rings", "Bo rang"),
+    ("IF ?u is on AND count([?u failed]) = 0 THEN ?u is fine", "Bo is on", "Bo is fine"),
+    ("IF ?x pays ?n THEN LET paid = ?n\nIF paid > 1 THEN it is met", "Bo pays 2", "it is met"),
+]
+
+
+@pytest.mark.parametrize(("rule", "fact", "concluded"), WAITING)
+def test_no_kind_of_rule_takes_a_case_or_a_frame_to_a_session(rule, fact, concluded):
+    rules = credent.parse(f"{CHAIN}\n{rule}")
+    frame = pandas.DataFrame({START: [n / 500 for n in range(1, 501)], fact: [1.0, None] * 250})
     with counting() as calls:
-        assert len(credent.consult(rules, {START: 1.0})) == LENGTH
-        assert [*credent.score(rules, frame)[END]] == approx([0.9**LENGTH, 0.5 * 0.9**LENGTH])
+        assert credent.consult(rules, {START: 1.0})[concluded] == 0
+        assert credent.consult(rules, {START: 1.0, fact: 1.0})[concluded] == 1
+        scores = credent.score(rules, frame)
+    assert [*scores[concluded]] == [1, 0] * 250
+    assert [*scores[END]] == approx([*frame[START] * 0.9**LENGTH])
     assert calls.of(Session.__init__) == 0
-    assert credent.consult(rules, {START: 1.0, fact: 1.0})[concluded] > 0
-    assert min(credent.score(rules, frame.assign(**{fact: 1.0}))[concluded]) > 0
+
+
+def test_a_comparison_is_scored_once_for_each_value_of_its_column():
+    rules = credent.parse(f"{CHAIN}\nIF age is ?n AND ?n > 65 AND {END} THEN Ann is old")
+    frame = pandas.DataFrame({START: [n / 500 for n in range(1, 501)], "age": [60, 70] * 250})
+    with counting() as calls:
+        scores = credent.score(rules, frame)
+    assert [*scores["Ann is old"]] == approx([*frame[START] * 0.9**LENGTH * (frame["age"] > 65)])
+    assert (calls.generated("gather"), calls.generated("settle")) == (2, 1)
+
+
+def test_inputs_and_outputs_are_scored_once_for_each_distinct_case():
+    decision = f"IF age > 65 AND {END} THEN LET fee = age * 2\nLET fee = 0"
+    rules = credent.parse(f"INPUT age: number\n{CHAIN}\n{decision}")
+    frame = pandas.DataFrame({START: [n / 500 for n in range(500)], "age": [70, 80] * 250})
+    with counting() as calls:
+        assert [*credent.score(rules, frame)["fee"]] == [0, 160] + [140, 160] * 249
+    assert (calls.of(Decision.decide), calls.of(Input.one)) == (3, 2)
+
+
+def test_only_the_rows_in_which_an_action_matters_get_a_session():
+    rules, called = credent.parse(f"{CHAIN}\nIF {END} AND ?x rings THEN CALL ring(?x)"), []
+    frame = pandas.DataFrame({START: 1.0, "Al rings": [0] * 99 + [1], "Bo rings": [1] + [0] * 99})
+    with counting() as calls:
+        scores = credent.score(rules, frame, functions={"ring": called.append})
+    assert [*scores[END]] == approx([0.9**LENGTH] * 100)
+    assert (called, calls.of(Session.__init__)) == (["Bo", "Al"], 2)
+
+
+def test_an_input_keeps_its_value_beside_a_rule_of_several_sentences():
+    rules = credent.parse("INPUT n: number\nIF a b AND c d THEN e f\nIF e f THEN LET m = n + 1")
+    assert credent.consult(rules, {"a b": 0.5, "c d": 0.4}, data={"n": 7}).outputs == {"m": 8}
 
 
 @pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
@@ -102,11 +142,12 @@ def test_an_engine_whose_facts_keep_changing_leaves_the_straight_line():
 
 def test_a_straight_line_takes_other_cfs_without_new_code():
     program = compiled(credent.parse("IF a b THEN c d {cf 0.5}\nIF c d THEN e f {cf -0.5}"))
-    code, line, by_text, *_ = program.one_line
-    assert line.cfs == (0.5, -0.5)
+    whole = one_line(program)
+    by_text = whole.by_text
+    assert whole.line.cfs == (0.5, -0.5)
     certainties = [0.0] * len(by_text)
     certainties[by_text["a b"]] = 1.0
-    code.functions[line.stage](certainties, [0] * len(certainties), 0.0, (0.8, -0.25))
+    whole.settle(certainties, [0] * len(certainties), 0.0, (0.8, -0.25))
     assert certainties[by_text["e f"]] == approx(-0.2)
 
 
@@ -161,7 +202,7 @@ def test_a_result_finds_a_name_by_its_predicate(sentence, readings):
     result = credent.consult(credent.parse(SUSPECTS), suspects(10))
     with counting() as calls:
         assert result[sentence] == approx(0.3)
-    assert calls.of(Session.certainty) == readings
+    assert (calls.of(tokenize), calls.of(Session.__init__)) == (readings, 0)
 
 
 # Inference
@@ -171,7 +212,7 @@ def test_a_result_finds_a_name_by_its_predicate(sentence, readings):
 def test_a_conjunction_joins_and_weighs_new_facts_in_one_pass(word, passes):
     rules = credent.parse(f"IF ?x has a motive {word} ?x knows Ann THEN ?x is suspect")
     with counting() as calls:
-        assert len(credent.consult(rules, suspects(100))) == 100
+        assert len(through_an_engine(rules, suspects(100)).find("?x is suspect")) == 100
     assert calls.generated("evaluate") == passes
 
 
@@ -179,7 +220,7 @@ def test_a_conjunction_joins_and_weighs_new_facts_in_one_pass(word, passes):
 def test_new_statements_enter_their_table_together(more, is_merged):
     rules = credent.parse(SUSPECTS)
     with counting() as calls:
-        credent.consult(rules, suspects(100) | more)
+        through_an_engine(rules, suspects(100) | more)
     assert bool(calls.of(relation._as_dict)) == is_merged
 
 
@@ -309,8 +350,9 @@ def test_rules_of_one_form_share_their_code():
     rules = credent.parse("\n".join(f"IF ?x is a{n} THEN ?x is b{n}" for n in range(20)))
     with counting() as calls:
         credent.consult(rules, {f"Ann is a{n}": 1.0 for n in range(20)})
-    assert calls.generated("derive") == 20
-    assert calls.of(source._compiled.__wrapped__) <= 1
+    assert calls.generated("gather") == 20
+    # Beside theirs, there is the line itself and the reader of its inputs.
+    assert calls.of(source._compiled.__wrapped__) <= 3
 
 
 def test_rules_that_are_added_in_a_row_are_compiled_together():

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from credent.compiler.inputs import Given
-from credent.compiler.program import compiled
+from credent.compiler.program import Program, compiled
+from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
 from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
@@ -63,13 +64,10 @@ class Result(Mapping[str, float]):
         return self.session.beliefs.count_conclusions()
 
     def __contains__(self, statement: object) -> bool:
-        if not isinstance(statement, str):
-            return False
         try:
-            table, key, _ = self.session.read(statement)
+            return isinstance(statement, str) and self._spelled(statement) in self._ranked
         except CredentError:
             return False
-        return str(self.session.program.vocabulary.statement(table, key)) in self._ranked
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as the facts that stand, so that worker processes can return it."""
@@ -125,38 +123,60 @@ class Result(Mapping[str, float]):
     @property
     def measures(self) -> str | None:
         """The convention by which MB and MD made certainties, or None if the rules have neither."""
-        return self.session.program.ruleset.measures
+        return self._program.ruleset.measures
+
+    @property
+    def _program(self) -> Program:
+        return self.session.program
 
     @cached_property
     def _ranked(self) -> dict[str, float]:
-        statement = self.session.program.vocabulary.statement
-        return ranked({str(statement(*at)): cf for at, cf in self.session.beliefs.conclusions()})
+        statement = self._program.vocabulary.statement
+        return ranked({str(statement(*at)): cf for at, cf in self._conclusions()})
+
+    def _conclusions(self) -> Iterator[tuple[Location, float]]:
+        return self.session.beliefs.conclusions()
+
+    def _spelled(self, statement: str) -> str:
+        if statement in self._ranked:
+            return statement
+        table, key, _ = self._program.vocabulary.read(statement)
+        return str(self._program.vocabulary.statement(table, key))
 
 
-class _SlotResult(Result):
-    """Of a ruleset that is one straight line. It builds a session only if someone asks why."""
+class _LineResult(Result):
+    """Of a case that ran as one line. It builds a session only if someone asks why."""
 
     def __init__(self, runner: LineRunner, case: LineCase, facts: Facts, options: Any) -> None:
         self._runner, self._case, self._facts, self._options = runner, case, facts, options
 
     @cached_property
     def session(self) -> Session:  # type: ignore[override]
-        _, _, inputs, _ = self._case
+        _, _, inputs, _, _ = self._case
         session = Session(self._runner.program, Options(*self._options).checked())
-        return run_case(session, self._facts, data=inputs)
+        run_case(session, self._facts, data=inputs)
+        session.own_texts = OwnTexts(session.beliefs)
+        return session
+
+    @property
+    def given(self) -> Facts | None:  # type: ignore[override]
+        return self._facts if self._runner.program.branches else None
 
     @property
     def outputs(self) -> dict[str, Any]:
         return self._runner.outputs(self._case)
 
     def __getitem__(self, statement: str) -> float:
-        try:
-            return self._case[0][self._runner.slot_of[statement]] or 0.0
-        except (KeyError, TypeError):
-            return self.session.certainty(statement)
+        runner = self._runner
+        if type(statement) is str:
+            if statement in runner.slot_of:
+                return self._case[0][runner.slot_of[statement]] or 0.0
+            if (certainty := runner.certainty_of(self._case, statement)) is not None:
+                return certainty
+        return self.session.certainty(statement)
 
     def __len__(self) -> int:
-        return len(self._ranked)
+        return self._runner.count_conclusions(self._case)
 
     @property
     def contradictions(self) -> list[Contradiction]:
@@ -164,12 +184,15 @@ class _SlotResult(Result):
 
     @property
     def actions(self) -> list[ActionFired]:
-        return []
+        *_, tables = self._case
+        return super().actions if tables is not None and tables.has_acted else []
 
-    @cached_property
-    def _ranked(self) -> dict[str, float]:
-        texts = self._runner.program.vocabulary.proposition_texts
-        return ranked({texts[table]: cf for (table, _), cf in self._runner.conclusions(self._case)})
+    @property
+    def _program(self) -> Program:
+        return self._runner.program
+
+    def _conclusions(self) -> Iterator[tuple[Location, float]]:
+        return self._runner.conclusions(self._case)
 
 
 def consult(
@@ -190,9 +213,13 @@ def consult(
     `data` is a record with the inputs: a mapping, a dataclass, or an attrs or pydantic object.
     """
     facts, chosen = {} if facts is None else facts, (threshold, strict, functions, firing_limit)
-    line = audit is None and listener is None and type(facts) is dict and line_runner(rules)
-    if line and (case := line.run(facts, data, threshold)):  # type: ignore[arg-type]
-        return _SlotResult(line, case, facts.copy(), chosen)  # type: ignore[union-attr]
+    is_plain = audit is None and listener is None and type(facts) is dict
+    if functions is not None or firing_limit is not FIRING_LIMIT:
+        # A line does not count the actions that it fires.
+        is_plain &= Options(*chosen).checked().firing_limit >= FIRING_LIMIT or not compiled(rules).branches
+    line = is_plain and line_runner(rules)
+    if line and (case := line.run(facts, data, threshold, strict)):  # type: ignore[arg-type]
+        return _LineResult(line, case, facts.copy(), chosen)  # type: ignore[union-attr]
     program, options = compiled(rules), Options(*chosen).checked()
     if audit is not None and listener is None and type(facts) is dict:
         whole = _recorded_whole(rules, facts, data, options, audit, context)
@@ -226,7 +253,7 @@ def _recorded_whole(
     if line is None or not (done := line.run(facts, data, options, audit, context)):
         return None
     case, session_id = done
-    result = _SlotResult(line.runner, case, facts.copy(), options)
+    result = _LineResult(line.runner, case, facts.copy(), options)
     result.session_id = session_id
     return result
 

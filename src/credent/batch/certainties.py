@@ -1,4 +1,4 @@
-"""Scoring by certainty factors: in vectors where the rules allow, and else row by row."""
+"""Scoring by certainty factors: in vectors where the rules and the cases allow, else row by row."""
 
 from __future__ import annotations
 
@@ -35,9 +35,10 @@ from credent.runtime import (
     no_calls,
     vectors,
 )
-from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Floats
+from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Coded, Floats, ToldColumns, Vectors
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.values.cells import is_blank
+from credent.values.kinds import shown
 
 
 class Survey(NamedTuple):
@@ -87,10 +88,12 @@ class CertaintyScorer:
         }
         naming = [each.heading for each in columns.values if names_the_case(each.heading)]
         self.ids = list(dict.fromkeys([*columns.others, *naming, *inputs.labels]))
-        sourced = any(each.source is not None for each in self._own)
-        tables = {*program.vocabulary.sentences} if columns.values else {table for table, _ in told}
-        wanted = {table for table, _ in self._locations}
-        self.is_vectorised = vectors.can_settle_vectors(program, tables, wanted) and not sourced
+        self.is_vectorised = (
+            vectors.can_settle_vectors(program)
+            and inputs.are_plain
+            and not program.inputs.among(ruleset.facts)
+            and all(each.source is None for each in self._own)
+        )
 
     def survey(self, batches: Iterable[CaseBatch]) -> Survey:
         """Scores rows beforehand, without any CALL, only if the rules leave a column open."""
@@ -115,7 +118,14 @@ class CertaintyScorer:
         self._columns.check_lookalikes(batch)
         self._columns.check_ambiguous(batch)
         scores = Scores.blank(len(self.conclusions), len(batch))
-        (self._in_vectors if self.is_vectorised else self._row_by_row)(batch, scores)
+        if self.is_vectorised and (told := self._told(batch)):
+            self._in_vectors(batch, told, scores)
+        else:
+            outputs = self._row_by_row(batch, scores, range(len(batch)))
+            for name in self.outputs.types:
+                scores.outputs[name] = self.outputs.array(
+                    name, [e[name] for e in outputs], batch.place
+                )
         return scores
 
     def records(self, batch: CaseBatch, scores: Scores) -> Iterator[dict[str, Any]]:
@@ -130,42 +140,55 @@ class CertaintyScorer:
                 **(next(outcomes).as_recorded() if self._program.ruleset.has_data else {}),
             }
 
-    def _in_vectors(self, batch: CaseBatch, scores: Scores) -> None:
-        rows = {table: row for row, (table, _) in enumerate(self._locations)}
-        certainties = {table: scores.values[row] for table, row in rows.items()}
-        evidence = {table: scores.evidence[row] for table, row in rows.items()}
-        told = self._told_by_table(batch)
-        vectors.settle_vectors(self._program, self._options.threshold, told, certainties, evidence)
+    def _in_vectors(self, batch: CaseBatch, told: ToldColumns, scores: Scores) -> None:
+        rows = {location: row for row, location in enumerate(self._locations)}
+        found = Vectors(self._program, rows, scores.values, scores.evidence)
+        found.settle(told, self._options.threshold)
+        rest, outputs = np.flatnonzero(found.beyond), list[dict[str, Any]]()
+        if len(rest):
+            scores.evidence[:, rest] = 0
+            outputs = self._row_by_row(batch.take(rest), scores, rest.tolist())
         for row in np.flatnonzero(scores.evidence.max(axis=1, initial=0) == BOTH_CERTAIN).tolist():
             for case in np.flatnonzero(scores.evidence[row] == BOTH_CERTAIN).tolist():
                 insort(scores.contradicted.setdefault(case, []), self.conclusions[row])
+        for name, (values, codes) in found.outputs.items():
+            codes[rest] = len(values) + np.arange(len(rest))
+            values = [*map(shown, values), *(each[name] for each in outputs)]
+            scores.outputs[name] = self.outputs.array_by_codes(name, values, codes, batch)
 
-    def _told_by_table(self, batch: CaseBatch) -> dict[int, Floats]:
+    def _told(self, batch: CaseBatch) -> ToldColumns | None:
         """A cell replaces a fact that stands beside the rules, and an empty cell leaves it."""
-        told = {table: certainties for (table, _), certainties in self._sentences(batch)}
-        for answers in (reader.answers(batch) for reader in self._readers.values()):
-            for table, key in filter(None, set(answers.meanings)):
-                told[table] = answers.numbers(partial(_certain_if, (table, key)))
-        for table, cf in {table: cf or 0.0 for table, _, cf, _ in self._own}.items():
+        told, chosen = dict(self._sentences(batch)), self._program.tables.chosen
+        for at, cf in {each.location: each.cf or 0.0 for each in self._own}.items():
             own = np.broadcast_to(cf, len(batch))
-            told[table] = (
-                np.where(np.isnan(told[table]), own, told[table]) if table in told else own
-            )
-        return told
+            told[at] = np.where(np.isnan(told[at]), own, told[at]) if at in told else own
+        read = [reader.answers(batch) for reader in self._readers.values()]
+        said = (*told, *(at for answers in read for at in answers.meanings if at))
+        inputs = self.input_columns.values(batch)
+        if inputs is None or any(table in chosen for table, _ in said):
+            return None
+        for name, sentences in self._program.tables.choices.items():
+            for choice, at in sentences.items():
+                told[at] = inputs[name].numbers(partial(_certainty_of, choice))
+        return ToldColumns(told, [Coded(each.meanings, each.codes) for each in read], inputs)
 
-    def _row_by_row(self, batch: CaseBatch, scores: Scores) -> None:
-        row_of, outputs = {location: row for row, location in enumerate(self._locations)}, []
-        for column, outcome in enumerate(self._outcomes(batch, self._options)):
+    def _row_by_row(
+        self, batch: CaseBatch, scores: Scores, columns: Iterable[int]
+    ) -> list[dict[str, Any]]:
+        """Fill in these columns of the scores, one for each case, and give the outputs of each."""
+        row_of = {location: row for row, location in enumerate(self._locations)}
+        outputs: list[dict[str, Any]] = []
+        for column, outcome in zip(columns, self._outcomes(batch, self._options)):
             scores.values[:, column] = [*map(outcome.certainty, self._locations)]
             for location, _ in outcome.conclusions:
                 if location not in row_of:
                     cause = f'"{self._text(location)}" cannot be given a column'
-                    raise CredentError(cause, batch.place(column), FEWER_CONCLUSIONS)
+                    raise CredentError(cause, batch.place(len(outputs)), FEWER_CONCLUSIONS)
                 scores.evidence[row_of[location], column] = SUPPORTED
             if outcome.contradicted:
                 scores.contradicted[column] = outcome.contradicted
             outputs.append(outcome.outputs)
-        scores.outputs.update(self.outputs.arrays(outputs, batch))
+        return outputs
 
     def _outcomes(self, batch: CaseBatch, options: Options) -> Iterator[RowOutcome]:
         rows = zip(self._cases(batch), self.input_columns.records(batch))
@@ -218,5 +241,5 @@ def _spelled_values(program: Program, told: Iterable[Location]) -> set[Any]:
     return tokens | {side for side in sides if isinstance(side, str) and is_blank(side)}
 
 
-def _certain_if(wanted: Location, given: Location) -> float:
-    return 1.0 if given == wanted else np.nan
+def _certainty_of(choice: Any, given: Any) -> float:
+    return np.nan if given is None else 1.0 if given == choice else -1.0

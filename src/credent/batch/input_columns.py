@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from numbers import Number
 from typing import Any
 from uuid import UUID
+
+import numpy as np
 
 from credent.batch.heading_typos import with_way_out
 from credent.batch.input_cells import WORDS, CellReader, spells_record
@@ -15,12 +18,13 @@ from credent.batch.input_names import InputNames, slip_for
 from credent.batch.scores import ScoreOptions
 from credent.compiler.inputs import InputSchema, prefixes
 from credent.errors import CredentError, InvalidInput
-from credent.model.inputs import Input, Misfit
+from credent.model.inputs import Input, Misfit, is_missing
+from credent.runtime.vectors import Coded
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.tabular.cells import is_formula_error
 from credent.values.cells import is_blank
 from credent.values.dates import as_date
-from credent.values.kinds import NUMBER, TIME
+from credent.values.kinds import ANY, DATE, NUMBER, TIME
 from credent.values.notation import Notation, unclear_mark
 from credent.values.numbers import read_literal
 
@@ -56,6 +60,10 @@ class InputColumns:
             for name, heading in self._headings.items()
             if name not in inputs.top and (name in outer or heading in settings.ids)
         ]
+        #: Whether each input is one value, which no cell of a record holds.
+        self.are_plain = not self.labels and all(
+            name in inputs.top and not inputs.top[name].is_list for name in self._headings
+        )
         self._cells = CellReader(inputs, self._names, settings.strict)
         self._notations: dict[str, Notation] = defaultdict(Notation)
 
@@ -90,6 +98,19 @@ class InputColumns:
                 raise error.at(batch.place(case)) from None
             yield record
 
+    def values(self, batch: CaseBatch) -> dict[str, Coded] | None:
+        """The checked value of each input, where they `are_plain`. None if any row is refused."""
+        found = {}
+        for name, wanted in self._inputs.top.items():
+            cells = self._column(batch, name) if name in self._headings else None
+            try:
+                distinct, codes = _distinct(cells, wanted) if cells else ([None], [0] * len(batch))
+                values = [self._checked(wanted, cell) for cell in distinct]
+            except (CredentError, TypeError):
+                return None
+            found[name] = Coded(values, np.fromiter(codes, np.intp, len(batch)))
+        return found
+
     def is_case(self, row: Mapping[str, str]) -> bool:
         """For a row that looks like units or a footer: whether its words are valid inputs."""
         record: dict[str, Any] = {}
@@ -107,6 +128,16 @@ class InputColumns:
         named = (h for h in ids if h in self._settings.ids or _ID.search(h))
         kept = {heading: ids[heading] for heading in named if heading not in self.headings}
         return kept | {h: [c if _is_label(c) else None for c in ids[h]] for h in self.labels}
+
+    def _checked(self, wanted: Input, cell: Any) -> Any:
+        value = None if cell is None else self._cells.value(wanted, cell)
+        if isinstance(value, Misfit):
+            raise value
+        if not is_missing(value) and (value := wanted.one(value)) is not None:
+            return value
+        if wanted.is_required:
+            raise Misfit("is missing")
+        return wanted.unless_given
 
     def _column(self, batch: CaseBatch, name: str) -> list[Any]:
         heading, wanted = self._headings[name], self._inputs.top.get(name)
@@ -139,6 +170,17 @@ class InputColumns:
             error = private if wanted.private else unclear_mark(unclear)
             raise self._origin.error(next(rows, None), heading, error)
         return [notation.plain(cell.strip()) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _distinct(cells: list[Any], wanted: Input) -> tuple[Iterable[Any], Iterable[int]]:
+    """Each cell once, and the position of each row's among those."""
+    # Cells may be equal and yet differ: 1 and True, or one moment in two zones.
+    if wanted.kind in (TIME, DATE, ANY) and not {*map(type, cells)} <= {str, date, type(None)}:
+        return cells, range(len(cells))
+    if len({*map(type, cells)} - {type(None)}) > 1:
+        return cells, range(len(cells))
+    positions = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+    return positions, map(positions.__getitem__, cells)
 
 
 def _unless_error(cell: Any, wanted: Input) -> Any:

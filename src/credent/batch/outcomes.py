@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from credent.batch.heading_typos import with_way_out
@@ -54,15 +55,12 @@ def _in_one_line(
 ) -> RowOutcome | None:
     if (line := line_runner(program.ruleset)) is None:
         return None
-    texts = program.vocabulary.proposition_texts
-    # A sentence with data has no text here, and so is left to a session.
-    told = {texts.get(table): cf for (table, _), cf in facts}
-    case = line.run(told, record or None, options.threshold)
+    case = line.run_located(facts, record or None, options.threshold)
     if case is None or line.is_contradicted(case):
         return None
-    certainties, _, given, named = case
+    _, _, given, named, _ = case
     return RowOutcome(
-        lambda at: (at[0] in texts and certainties[line.slot_of[texts[at[0]]]]) or 0.0,
+        partial(line.certainty, case),
         line.conclusions(case),
         [],
         line.outputs(case),

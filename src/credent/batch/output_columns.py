@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from credent.compiler.formulas.types import RECORD, Type, type_of_input
 from credent.compiler.program import Program
-from credent.errors import CredentError
+from credent.errors import CredentError, Place
 from credent.tabular.arrow.batches import CaseBatch
 from credent.values.kinds import ANY, DATE, NUMBER, TEXT, TIME, YES_NO, as_text, kind_of_value
 
@@ -48,18 +49,28 @@ class OutputColumns:
         for name, value in outputs.items():
             self._note((name,), value)
 
-    def arrays(self, rows: Sequence[Mapping[str, Any]], batch: CaseBatch) -> dict[str, pa.Array]:
-        columns: dict[str, list[Any]] = {name: [] for name in self.types}
-        for name, kind in self.types.items():
-            cells, is_computed = columns[name], self._program.formulas.types[name].is_computed
-            try:
-                for row in rows:
-                    cells.append(_fitted(row[name], kind, is_computed))
-            except CredentError as error:
-                raise CredentError(
-                    f"{name} {error.cause}", batch.place(len(cells)), error.hint
-                ) from None
-        return {name: pa.array(cells, self.types[name]) for name, cells in columns.items()}
+    def array(self, name: str, values: Iterable[Any], place: Callable[[int], Place]) -> pa.Array:
+        """`place` names the row of a value, by its position."""
+        kind, is_computed = self.types[name], self._program.formulas.types[name].is_computed
+        cells = []
+        try:
+            for value in values:
+                cells.append(_fitted(value, kind, is_computed))
+        except CredentError as error:
+            raise CredentError(f"{name} {error.cause}", place(len(cells)), error.hint) from None
+        return pa.array(cells, kind)
+
+    def array_by_codes(
+        self, name: str, values: Sequence[Any], codes: Any, batch: CaseBatch
+    ) -> pa.Array:
+        """Each row has the value at its code."""
+        used = pc.dictionary_encode(pa.array(codes))
+        at = used.dictionary.to_pylist()
+
+        def place(position: int) -> Place:
+            return batch.place(pc.index(used.indices, position).as_py())
+
+        return self.array(name, map(values.__getitem__, at), place).take(used.indices)
 
     def _types(self) -> dict[str, pa.DataType]:
         types = self._program.formulas.types

@@ -104,6 +104,20 @@ class Derivation(PlannedInference):
         """The key of the statement that each binding concludes."""
         return _same if self.direct else code.concluder(self)
 
+    @cached_property
+    def gather(self) -> Function:  # type: ignore[override]
+        joined = [atom for atom in self.seeds or self.reads if atom.variables]
+        if len(joined) <= (2 if self.seeds else 1):
+            # No order of so few loops can find more rows than the rule has matches.
+            seed = (joined or self.seeds)[0] if self.seeds else None
+            return code.gatherer(self, seed, Guess())
+
+        def planned(known: Any, tables: Any, least: float, found: Any) -> None:
+            seed = min(self.seeds, key=lambda atom: len(known[self.reads[atom]]), default=None)
+            self._planned(code.gatherer, seed, tables)(known, tables, least, found)
+
+        return planned
+
     def bindings(self, changed: ir.Atom | None, keys: Iterable[Any], tables: Any) -> Iterable[Any]:
         """All that may be affected by these keys of an atom's table; without an atom, by any."""
         search = self._planned(code.search, changed, tables)

@@ -66,7 +66,7 @@ class _Walk:
                 read = [self._certainties[s] for s in slots], [self._evidence[s] for s in slots]
                 _, value = step.decide(self._named, *read, self._least, self._tables)
                 self._named[step.output] = value
-            else:
+            elif isinstance(step, int):
                 self._conclude(step)
 
     def _conclude(self, table: int) -> None:

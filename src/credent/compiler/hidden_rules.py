@@ -57,13 +57,15 @@ class RuleCompiler:
         if not variables and (rule.is_default or is_propositional(premise, reads, tables)):
             names |= names_read(ir.computed(premise), tables)
             return Alternative(rule, premise, reads, names, None)
-        helper = self.derive(_hidden(rule, rule.premise, variables), premise, 1.0, self._number())
+        helper = self.derive(
+            hidden_rule(rule, rule.premise, variables), premise, 1.0, self._number()
+        )
         return Alternative(rule, helper.premise, helper.reads, names, helper)
 
     def best_matches(self, rule: Derivation) -> Iterator[Derivation]:
         """The hidden rules for a rule's EXISTS, in the order in which they must run before it."""
         for node in _maintainable(rule.premise, set(rule.variables)):
-            hidden = _hidden(rule.rule, rule.rule.premise, (*ir.free(node), None, None))
+            hidden = hidden_rule(rule.rule, rule.rule.premise, (*ir.free(node), None, None))
             member = Derivation(hidden, ir.all_of(node.parts), 1.0, self._tables, self._number())
             total = rule.totals[node] = Total(member.target, "best")
             self.members[total] = member
@@ -87,7 +89,7 @@ class RuleCompiler:
         if value is not None and not isinstance(value, Variable):
             parts.append(Computed(Comparison("==", _VALUE, value)))
             value = _VALUE
-        hidden = _hidden(rule, And(tuple(parts)), (*bind.needs, value or True, None))
+        hidden = hidden_rule(rule, And(tuple(parts)), (*bind.needs, value or True, None))
         member = self.derive(hidden, premise_of(hidden), 1.0, self._number())
         needs = (self._tables.formulas.inputs.root_of(each.name) for each in needed_by(of))
         total = Total(member.target, of.function, finish, tuple(needs), is_copy)
@@ -99,7 +101,7 @@ class RuleCompiler:
     ) -> Pattern:
         """The groups that the rule has, where the counted pattern does not bind all of a group."""
         given = binders_of(bind.needs, [_apart_from(bind, part) for part in ir.conjuncts(premise)])
-        hidden = _hidden(rule, rule.premise, bind.needs)
+        hidden = hidden_rule(rule, rule.premise, bind.needs)
         self._vocabulary.add_class([hidden.conclusion], is_hidden=True)
         self.derive(hidden, ir.all_of(given)).defers_faults = True
         return hidden.conclusion
@@ -108,7 +110,7 @@ class RuleCompiler:
         return next(self._vocabulary.numbers)
 
 
-def _hidden(rule: ModelRule, premise: Condition, terms: Sequence[Any]) -> Inference:
+def hidden_rule(rule: ModelRule, premise: Condition, terms: Sequence[Any]) -> Inference:
     conclusion = Pattern(tuple(terms), type("Hidden", (), {}), tuple(range(len(terms))))
     return Inference(rule.name, premise, conclusion, threshold=rule.threshold, place=rule.place)
 

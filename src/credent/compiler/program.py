@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from credent.compiler.decisions import Alternative, Decision
 from credent.compiler.derivations import Derivation
 from credent.compiler.emit.guards import naming
-from credent.compiler.emit.records import case_reader
 from credent.compiler.first_cases import line_function
 from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.formulas.computations import check_computed
 from credent.compiler.hidden_rules import RuleCompiler
 from credent.compiler.inputs import InputSchema
-from credent.compiler.ir import AllOf, AnyOf, Atom, Node, atoms, can_raise, children, polarities
+from credent.compiler.ir import Atom, atoms, polarities
 from credent.compiler.normalise import premise_of
 from credent.compiler.pattern_index import PatternIndex
 from credent.compiler.productions import Alphas, Branch, Production, spelling
 from credent.compiler.rule_plans import Alpha
 from credent.compiler.source import Function
-from credent.compiler.straight_lines import StraightLine, StraightPlan
+from credent.compiler.straight_lines import StraightPlan
 from credent.compiler.stratify import Stage, stratify
 from credent.compiler.tables import Tables
 from credent.compiler.vocabulary import Vocabulary
@@ -61,17 +60,6 @@ class StraightCode(NamedTuple):
     functions: dict[int, Function]
     #: For a network that runs the other stages.
     wiring: Wiring
-
-
-class OneLine(NamedTuple):
-    code: StraightCode
-    line: StraightLine
-    #: The slot of each sentence, by its text.
-    by_text: dict[str, int]
-    #: Gives the inputs of a record that has nothing wrong.
-    read: Function
-    #: The tables that may be told. A fact in any other could set off a rule outside the line.
-    tellable: Collection[int]
 
 
 class Program:
@@ -144,55 +132,6 @@ class Program:
         plan = StraightPlan(stages, [t for t, each in schemas.items() if not each.width], needed)
         functions = {n: line_function(each, self.convention) for n, each in plan.lines.items()}
         return StraightCode(plan, functions, wiring)
-
-    @cached_property
-    def one_line(self) -> OneLine | None:
-        """None unless one straight line, with its LETs, is all that its own sentences set off.
-
-        Other rules may stand beside it, if each needs a fact of which the line does not speak.
-        """
-        plain = [rule for rule in self.derivations if rule.is_propositional]
-        spoken = {table for rule in plain for table in (rule.target, *rule.reads.values())}
-        spoken.update(self.tables.chosen, *(each.tables for each in self.decisions.values()))
-        others = [rule.premise for rule in self.derivations if not rule.is_propositional]
-        others += [AllOf(tuple(branch.parts)) for branch in self.branches]
-        propositions = self.vocabulary.proposition_texts
-        if len(plain) > MAX_STRAIGHT_RULES or not (plain or self.decisions):
-            return None
-        if (
-            any(each.helper_tables for each in self.decisions.values())
-            or spoken - propositions.keys()
-        ):
-            return None
-        if any(self.stages[rule.stage].recursive for rule in plain):
-            return None
-        if not all(self._needs_more(premise, spoken) for premise in others):
-            return None
-        if others or self.ruleset.has_data:
-            kept = (
-                (s, tuple(rule for rule in s.rules if rule.is_propositional)) for s in self.stages
-            )
-            stages = [
-                s._replace(rules=own, is_straight=True) for s, own in kept if own or s.decision
-            ]
-            plan = StraightPlan(stages, list(propositions), ())
-            function = line_function(plan.lines[0], self.convention)
-        else:
-            assert self.straight is not None
-            plan, function = self.straight.plan, self.straight.functions[0]
-        by_text = {text: plan.slots[table] for table, text in propositions.items()}
-        code, read = StraightCode(plan, {0: function}, Wiring({}, [])), case_reader(self.inputs)
-        return OneLine(code, plan.lines[0], by_text, read, spoken if others else propositions)
-
-    def _needs_more(self, premise: Node, tables: Set[int]) -> bool:
-        """True only if it cannot hold while no other tables than these have evidence."""
-        if isinstance(premise, Atom):
-            pattern = premise.pattern
-            return not pattern.plain and self.vocabulary.schema_of(pattern).number not in tables
-        if isinstance(premise, AllOf):
-            return any(self._needs_more(part, tables) for part in premise.parts)
-        is_plain_or = isinstance(premise, AnyOf) and not can_raise(premise)
-        return is_plain_or and all(self._needs_more(part, tables) for part in children(premise))
 
     def is_hidden(self, table: int) -> bool:
         schema = self.vocabulary.schemas.get(table)

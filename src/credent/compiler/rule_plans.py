@@ -53,6 +53,8 @@ class PlannedInference(PlannedRule):
     totals: dict[Bind | Some, Total]
     #: Its place in the order of firing, the number of its stage, and the depth of its conclusion.
     order = stage = depth = 0
+    #: `gather(known, tables, least, found)` adds its contributions to a case that has no session.
+    gather: Callable[..., None]
 
     def values(self, binding: Any) -> Bindings:
         return dict(zip(self.variables, values_in(binding, len(self.variables))))

@@ -6,13 +6,25 @@ run of such stages is one function, which works out all of its conclusions every
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from credent.compiler.rule_plans import PlannedDecision, PlannedInference
+from credent.compiler.schemas import Location
 from credent.compiler.stratify import Stage
 from credent.values.merging import SAFE_DOUBT
+
+#: A rule that fires more often than this is left to a session, which knows the limit for users.
+MOST_GATHERED = 1_000_000
+
+
+class BeyondTheLine(Exception):
+    """The case needs a session."""
+
+
+def leave_the_line(*cause: object) -> NoReturn:
+    raise BeyondTheLine
 
 
 class Run(NamedTuple):
@@ -24,26 +36,55 @@ class Run(NamedTuple):
     doubt: float
 
 
+class Joins(NamedTuple):
+    """The rules of one stage that need tables. Only the line of a whole case has any."""
+
+    rules: Sequence[PlannedInference]
+    #: None for a recursion, which only a session can settle.
+    target: int | None
+
+
+class Trigger(NamedTuple):
+    """A branch of an action rule. Its hidden rule concludes the values of the variables."""
+
+    rule: PlannedInference
+    #: The table, the terms of the key and the cf of each. None if it does more than these do.
+    asserts: Sequence[tuple[int, tuple[Any, ...], float]] | None
+
+
+#: An integer is the table of a conclusion that has a slot.
+Step = int | PlannedDecision | Joins | Trigger
+
+
 class StraightLine:
-    """Stages that follow each other, and are all without variables."""
+    """Stages that follow each other, and run as one function."""
 
     def __init__(
-        self, stage: int, stages: Sequence[Stage], slots: dict[int, int], needed: Collection[int]
+        self,
+        stage: int,
+        stages: Sequence[Stage],
+        slots: dict[int, int],
+        needed: Collection[int] = (),
+        triggers: Sequence[Trigger] = (),
+        origins: Mapping[int, int] = {},
     ) -> None:
         """The conclusions have their slots already, side by side."""
         self.stage, self.slots = stage, slots
+        #: The table that each view shows.
+        self.origins = origins
         #: By the table of each conclusion.
-        self.runs = {each.rules[0].target: list(_runs(each.rules)) for each in stages if each.rules}
-        #: The table of each conclusion, and each LET, in order.
-        self.steps: list[int | PlannedDecision] = [
-            each.decision or each.rules[0].target for each in stages
-        ]
+        self.runs: dict[int, list[Run]] = {}
+        self.steps: list[Step] = [*(s for each in stages for s in self._steps(each)), *triggers]
+        #: The rules that are not spelled out in the line's own code.
+        self.joined = [rule for s in self.steps if isinstance(s, Joins) for rule in s.rules]
+        self.joined += [each.rule for each in triggers]
         self.rules = [rule for runs in self.runs.values() for run in runs for rule in run.rules]
         #: What the code takes as its parameter, in the order of `rules`.
         self.cfs = tuple([rule.factor for rule in self.rules])
         first = slots[next(iter(self.runs))] if self.runs else 0
         self.concluded = slice(first, first + len(self.runs))
         read = [table for rule in self.rules for table in rule.reads.values()]
+        read += [table for rule in self.joined for table in self.sources(rule) if table in slots]
         read += [table for each in stages if each.decision for table in each.decision.tables]
         #: The tables that it reads, and those that it concludes, since they may be told too.
         self.inputs = list(dict.fromkeys((*read, *self.runs)))
@@ -51,6 +92,30 @@ class StraightLine:
         self.exported = [table for table in self.runs if table in needed]
         #: The stages of the later lines that read its conclusions.
         self.dependants: set[int] = set()
+
+    def conclusions(
+        self, certainties: Sequence[float], evidence: Sequence[Any]
+    ) -> Iterator[tuple[Location, float]]:
+        """From the slots, once it has run."""
+        each = zip(self.runs, certainties[self.concluded], evidence[self.concluded])
+        return (((table, ()), cf or 0.0) for table, cf, has_evidence in each if has_evidence)
+
+    def sources(self, rule: PlannedInference) -> list[int]:
+        """The tables that a rule reads, itself or through a view."""
+        return list(dict.fromkeys(self.origins.get(each, each) for each in rule.reads.values()))
+
+    def _steps(self, stage: Stage) -> Iterator[Step]:
+        if stage.decision:
+            yield stage.decision
+            return
+        target = None if stage.recursive else stage.rules[0].target
+        plain = [rule for rule in stage.rules if rule.is_propositional and target is not None]
+        if len(plain) < len(stage.rules):
+            joined = (r for r in stage.rules if not r.is_propositional or target is None)
+            yield Joins([rule for rule in joined if rule.factor], target)
+        if target in self.slots:
+            self.runs[target] = list(_runs(plain))
+            yield target
 
 
 class StraightPlan:

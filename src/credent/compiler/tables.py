@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -10,12 +10,12 @@ from credent.compiler.emit.guards import blame
 from credent.compiler.emit.patterns import locator, row_maker, view_key
 from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.pattern_index import PatternIndex, canonical, is_projection, item_of
-from credent.compiler.schemas import Location, picker
+from credent.compiler.schemas import Location, Schema, picker
 from credent.compiler.source import Function
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import MOST_FORMS
 from credent.model.patterns import Pattern
-from credent.model.statements import FieldName, Statement
+from credent.model.statements import FieldName, Statement, Variable
 
 #: A way to pick some of a statement's values, and for those the views and how to key each.
 _Projections = tuple[Callable[[Any], Any], dict[Any, list[tuple[int, Function]]]]
@@ -27,12 +27,31 @@ class View:
     The key of a statement with fields ends with those that the pattern leaves unnamed.
     """
 
-    def __init__(self, table: int, pattern: Pattern, rule: str) -> None:
-        self.table, self.pattern, self.rule = table, pattern, rule
+    def __init__(self, table: int, schema: Schema, pattern: Pattern, rule: str) -> None:
+        self.table, self.schema, self.pattern, self.rule = table, schema, pattern, rule
 
     @cached_property
     def row(self) -> Function:
         return row_maker(self.pattern)
+
+    @cached_property
+    def literals(self) -> dict[int, Any]:
+        """For a sentence: the values that it spells out, by their column in the schema."""
+        terms = enumerate(self.schema.key_terms(self.pattern))
+        return {column: term for column, term in terms if not isinstance(term, Variable)}
+
+    def shown(self, keys: Iterable[Any], certainties: Mapping[Any, float]) -> dict[Any, float]:
+        """For a sentence: the certainties of those of these statements that fit, by its own key."""
+        statement, fit, pick, found = self.schema.statement, self.row, self._key_in_row, {}
+        for key in keys:
+            cf = certainties[key]
+            if (row := fit(None, None, item_of(statement(key), cf or 0.0))) is not None:
+                found[pick(None, row)] = cf
+        return found
+
+    @cached_property
+    def _key_in_row(self) -> Function:
+        return view_key(self.pattern, ())
 
 
 class Tables:
@@ -69,7 +88,7 @@ class Tables:
             return schema.number
         pattern = canonical(self.vocabulary.respelled(pattern))
         if pattern not in self.views:
-            self.views[pattern] = View(next(self.vocabulary.numbers), pattern, rule)
+            self.views[pattern] = View(next(self.vocabulary.numbers), schema, pattern, rule)
             self.patterns.add(pattern, self.views[pattern])
             self.viewed.add(schema.number)
         return self.views[pattern].table

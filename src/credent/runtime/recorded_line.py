@@ -48,10 +48,11 @@ class RecordedLine:
         runner, (threshold, strict, _, _) = self.runner, options
         if not self._writer.can_write(trail, strict, context):
             return None
-        case = runner.run(facts, data, threshold)
+        is_plain = not facts or self._statements.keys() >= facts.keys()
+        case = runner.run(facts, data, threshold) if is_plain else None
         if case is None or Contradicted in map(type, case[0]):
             return None
-        _, _, given, named = case
+        _, _, given, named, _ = case
         evidence: list[Any] = case[1]
         reached = [(evidence[at], statement) for at, statement in self._concluded if evidence[at]]
         reached.sort()
@@ -88,7 +89,6 @@ def recorded_line(rules: Ruleset, audit: Any) -> RecordedLine | None:
 
 def _line_for(runner: LineRunner | None) -> RecordedLine | None:
     """A session notes when the agenda takes in a belief, even if no action then fires."""
-    if runner is None or (whole := runner.program.one_line) is None:
+    if runner is None or not runner.whole.slots.keys().isdisjoint(runner.program.matched_tables):
         return None
-    is_matched = any(table in whole.tellable for table in runner.program.matched_tables)
-    return None if is_matched else RecordedLine(runner)
+    return RecordedLine(runner)

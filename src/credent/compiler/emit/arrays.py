@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from credent.compiler import ir
 from credent.compiler.emit.straight import Dialect
-from credent.compiler.rule_plans import PlannedInference
+from credent.compiler.rule_plans import PlannedDecision, PlannedInference
 from credent.compiler.source import row_of
-from credent.compiler.straight_lines import Run, StraightLine
+from credent.compiler.straight_lines import Joins, Run, StraightLine, Trigger
 from credent.values.merging import ALMOST_ONE, TEXTBOOK, Convention
 
 Floats = NDArray[np.float64]
@@ -34,13 +35,13 @@ _DOUBTS_AT_ONCE = 16
 
 
 def suits_arrays(line: StraightLine) -> bool:
-    return all(abs(cf) >= _WEAKEST_RULE for cf in line.cfs)
+    return all(abs(rule.factor) >= _WEAKEST_RULE for rule in (*line.rules, *line.joined))
 
 
 class ArrayDialect(Dialect):
     """Many cases at a time. Each conclusion's array is overwritten with its certainties.
 
-    It is read first only if its table is among `told`.
+    It is read first only if its table is among `told`. What arrays cannot do is left to `tables`.
     """
 
     def __init__(self, line: StraightLine, convention: Convention, told: Collection[int]) -> None:
@@ -51,19 +52,36 @@ class ArrayDialect(Dialect):
         self.source.given(merge=_merge if convention is TEXTBOOK else _merge_apart)
 
     def fire(self, run: str, first: bool, rule: PlannedInference, size: str, least: str) -> None:
-        doubt = f"doubt({self.strength(rule.premise, rule, least)}, {size})"
+        if ir.computed(rule.premise):
+            doubt = f"tables.doubt({self.source.constant('rule', rule)})"
+        else:
+            doubt = f"doubt({self.strength(rule.premise, rule, least)}, {size})"
         self.source.line(f"{run} = {doubt}" if first else f"{run} *= {doubt}")
 
-    def conclude(self, table: int, runs: Sequence[Run]) -> None:
+    def conclude(self, table: int, runs: Sequence[Run], is_joined: bool) -> None:
         told = table in self._told
-        if not told and len(runs) == 1 and runs[0].doubt > 0.0:
+        if not (told or is_joined) and len(runs) == 1 and runs[0].doubt > 0.0:
             call = f"{'believe' if runs[0].sign > 0 else 'disbelieve'}(s{table}, run0)"
-        elif not told and self.are_safely_opposed(runs):
+        elif not (told or is_joined) and self.are_safely_opposed(runs):
             call = f"oppose(s{table}, run0, run1)"
         else:
-            sides = ([f"run{n}" for n, r in enumerate(runs) if r.sign == sign] for sign in (1, -1))
+            sides = [[f"run{n}" for n, r in enumerate(runs) if r.sign == sign] for sign in (1, -1)]
+            for at, side in enumerate(sides if is_joined else ()):
+                side.append(f"*found[{at}]")
             call = f"merge(s{table}, {', '.join(map(row_of, sides))}, told={told})"
         self.source.line(f"evidence[{self.line.slots[table]}] = {call}")
+
+    def join(self, step: Joins) -> None:
+        if step.target in self.line.slots:
+            self.source.line(f"found = tables.doubts({self.source.constant('rules', step.rules)})")
+        else:
+            self.source.line(f"tables.join({self.source.constant('step', step)})")
+
+    def act(self, trigger: Trigger) -> None:
+        self.source.line(f"tables.act({self.source.constant('trigger', trigger)})")
+
+    def decide(self, decision: PlannedDecision) -> None:
+        self.source.line(f"tables.decide({self.source.constant('decision', decision)})")
 
     def leaf(self, strength: str, least: str) -> str:
         name = self.source.name("g", (strength, least))

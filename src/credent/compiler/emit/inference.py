@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from contextlib import ExitStack
-from itertools import chain
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from typing import Any
 
 from credent.compiler import ir
@@ -14,6 +14,7 @@ from credent.compiler.formulas.computations import ComputedValue, TotalledValue,
 from credent.compiler.plan import Fanout, Guess, JoinStep, join_order, surroundings, ways_to_bind
 from credent.compiler.rule_plans import PlannedInference
 from credent.compiler.source import Function, Source, generator, key_of, row_of
+from credent.compiler.straight_lines import MOST_GATHERED, leave_the_line
 from credent.model.statements import Variable
 
 _NOTHING: dict[Any, float] = {}
@@ -75,34 +76,16 @@ def deriver(rule: PlannedInference, seed: ir.Atom | None, fanout: Fanout) -> Fun
     """
     assert seed is not None
     source = Source("derive", "new_keys, tables, least, fail, most")
-    writer, strengths = _InferenceWriter(rule, source), list[str]()
-    others = sorted(
-        (part for part in ir.conjuncts(rule.premise) if part is not seed), key=ir.can_raise
-    )
-    steps = join_order(others, set(seed.variables), ir.bound_by, fanout)
+    writer = _InferenceWriter(rule, source)
     flat = not rule.direct and len(rule.variables) > 1
     bindings = f"FlatBindings(found, {len(rule.variables)})" if flat else "found"
     rest = "found.values(), found" if rule.direct else "contributions, keys"
     done, counted = f"return {bindings}, {rest}", "found" if rule.direct else "keys"
-    source.given(factor=rule.factor, FlatBindings=_FlatBindings)
+    source.given(FlatBindings=_FlatBindings)
     source.line("found = {}" if rule.direct else "found, contributions, keys = [], [], []")
-    with ExitStack() as nested:
-        for step in (JoinStep(seed, frozenset()), *steps):
-            if isinstance(step.node, ir.Guard):
-                test = guard_code(source, step.node, step.known, rule.rule, rule.premise)
-                nested.enter_context(source.block(f"if {test}"))
-                continue
-            assert isinstance(step.node, ir.Atom)
-            cf, sign = source.name("cf", step.node), step.node.sign
-            header = writer.weighing(step, cf, "new_keys" if step.node is seed else None)
-            if header.startswith("for") and step.node is not seed:
-                source.line(f"if len({counted}) > most:\n    {done}")
-            nested.enter_context(source.block(header))
-            if sign:
-                strengths.append(f"{'-' * (sign < 0)}{cf}")
-                nested.enter_context(source.block(f"if {strengths[-1]} > least"))
-        binding, contribution = writer.key(rule.variables), _weakest(strengths)
-        contribution += " * factor" * (rule.factor != 1.0)
+    before_loop = f"if len({counted}) > most:\n    {done}"
+    with writer.each_firing(seed, "new_keys", fanout, before_loop) as contribution:
+        binding = writer.key(rule.variables)
         if rule.direct:
             source.line(f"found[{binding}] = {contribution}")
         else:
@@ -110,6 +93,23 @@ def deriver(rule: PlannedInference, seed: ir.Atom | None, fanout: Fanout) -> Fun
             source.line(f"contributions.append({contribution})")
             source.line(f"keys.append({writer.conclusion()})")
     source.line(done)
+    return source.function()
+
+
+def gatherer(rule: PlannedInference, seed: ir.Atom | None, fanout: Fanout) -> Function:
+    """`gather(known, tables, least, found)` lists each contribution under its conclusion's key.
+
+    It is for a case that is worked out once, and raises `BeyondTheLine` if anything fails.
+    """
+    source = Source("gather", "known, tables, least, found")
+    writer = _GatheringWriter(rule, source)
+    source.given(fail=leave_the_line)
+    source.line(f"left = {MOST_GATHERED}")
+    with writer.each_firing(seed, None, fanout) if seed else writer.each_binding(fanout) as amount:
+        source.line(f"if (key := {writer.conclusion()}) in found:")
+        source.line(f"    found[key].append({amount})\nelse:\n    found[key] = [{amount}]")
+        if sum(bool(atom.variables) for atom in rule.reads) > 1:
+            source.line("if not (left := left - 1):\n    fail()")
     return source.function()
 
 
@@ -161,12 +161,40 @@ class _InferenceWriter(StrengthWriter):
         self.source.given(chain=chain)
         return f"chain({', '.join(found)})"
 
+    @contextmanager
+    def each_firing(
+        self, seed: ir.Atom, statements: str | None, fanout: Fanout, before_loop: str = ""
+    ) -> Iterator[str]:
+        """For a conjunction: write the loops that join from `seed`, and give the contribution."""
+        rule, source, strengths = self.rule, self.source, list[str]()
+        others = (part for part in ir.conjuncts(rule.premise) if part is not seed)
+        steps = join_order(sorted(others, key=ir.can_raise), {*seed.variables}, ir.bound_by, fanout)
+        source.given(factor=rule.factor)
+        with ExitStack() as nested:
+            for step in (JoinStep(seed, frozenset()), *steps):
+                if isinstance(step.node, ir.Guard):
+                    nested.enter_context(source.block(f"if {self.holds(step.node, step.known)}"))
+                    continue
+                assert isinstance(step.node, ir.Atom)
+                cf, sign = source.name("cf", step.node), step.node.sign
+                header = self._weighing(step, cf, statements if step.node is seed else None)
+                if before_loop and header.startswith("for") and step.node is not seed:
+                    source.line(before_loop)
+                nested.enter_context(source.block(header))
+                if sign:
+                    strengths.append(f"{'-' * (sign < 0)}{cf}")
+                    nested.enter_context(source.block(f"if {strengths[-1]} > least"))
+            yield _weakest(strengths) + " * factor" * (rule.factor != 1.0)
+
+    def certainties(self, atom: ir.Atom) -> str:
+        return f"{self._table(atom)}.cf"
+
     def certainty(self, atom: ir.Atom) -> str:
-        get = self.source.hoisted("certainty", f"{self._table(atom)}.cf.get")
+        get = self.source.hoisted("certainty", f"{self.certainties(atom)}.get")
         return f"{get}({self.key(atom.variables)}, 0.0)"
 
     def has_evidence(self, atom: ir.Atom) -> str:
-        evidence = self.source.hoisted("evidence", f"{self._table(atom)}.cf")
+        evidence = self.source.hoisted("evidence", self.certainties(atom))
         return f"{self.key(atom.variables)} in {evidence}"
 
     def graded(self, node: ir.Graded) -> str:
@@ -194,21 +222,21 @@ class _InferenceWriter(StrengthWriter):
         found = self.joined(own, ways_to_bind(node.own, node.parts, known, Guess()))
         return f"{self.target(own)} in {found}"
 
-    def weighing(self, step: JoinStep, cf: str, statements: str | None) -> str:
+    def _weighing(self, step: JoinStep, cf: str, statements: str | None) -> str:
         """A header that leaves in `cf` the certainty of each statement that the step finds."""
         atom = step.node
         assert isinstance(atom, ir.Atom)
         variables, table = atom.variables, self._table(atom)
         columns = tuple(at for at, variable in enumerate(variables) if variable in step.known)
         if statements is None and len(columns) == len(variables):
-            get = self.source.hoisted("certainty", f"{table}.cf.get")
+            get = self.source.hoisted("certainty", f"{self.certainties(atom)}.get")
             return f"if ({cf} := {get}({self.key(variables)})) is not None"
         if columns:
             index = self.source.hoisted("index", f"{table}.index({columns})")
             self.source.given(nothing=_NOTHING)
             statements = f"{index}.get({self.key(variables[at] for at in columns)}, nothing)"
         target = key_of(self.target(variables, step.known).split(", "))
-        return f"for {target}, {cf} in {statements or f'{table}.cf'}.items()"
+        return f"for {target}, {cf} in {statements or self.certainties(atom)}.items()"
 
     def _binder(self, bind: ir.Bind) -> ComputedValue | TotalledValue:
         if bind.is_total:
@@ -236,5 +264,37 @@ class _InferenceWriter(StrengthWriter):
         return f"for {target} in {index}.get({self.key(variables[at] for at in columns)}, ())"
 
     def _table(self, atom: ir.Atom) -> str:
+        return f"tables[{self._number(atom)}]"
+
+    def _number(self, atom: ir.Atom) -> str:
         table = self.rule.reads[atom]
-        return f"tables[{self.source.constant('table', table, (table,))}]"
+        return self.source.constant("table", table, (table,))
+
+
+class _GatheringWriter(_InferenceWriter):
+    """`known` has the certainties of each table. `tables` is asked only for indexes and totals."""
+
+    def certainties(self, atom: ir.Atom) -> str:
+        return f"known[{self._number(atom)}]"
+
+    @contextmanager
+    def each_binding(self, fanout: Fanout) -> Iterator[str]:
+        """For any premise: write a loop over those that fire, and give the contribution."""
+        rule, source = self.rule, self.source
+        source.given(factor=rule.factor)
+        with ExitStack() as nested:
+            if rule.variables:
+                ways = ways_to_bind({*rule.variables}, ir.conjuncts(rule.premise), set(), fanout)
+                source.given(distinct=_distinct)
+                source.line(f"bindings = distinct({self.joined(rule.variables, ways)})")
+                nested.enter_context(source.block(f"for {self.key(rule.variables)} in bindings"))
+            self.weigh(rule.premise, "premise", {*rule.variables})
+            nested.enter_context(source.block("if premise > least"))
+            yield "premise * factor"
+
+
+def _distinct(bindings: Iterator[Any]) -> Iterable[Any]:
+    found = dict.fromkeys(islice(bindings, MOST_GATHERED))
+    for _ in bindings:
+        leave_the_line()
+    return found

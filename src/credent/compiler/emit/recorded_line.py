@@ -7,7 +7,7 @@ from functools import partial
 
 from credent.compiler.emit.straight import FloatDialect
 from credent.compiler.rule_plans import PlannedInference, PlannedRule
-from credent.compiler.straight_lines import Run
+from credent.compiler.straight_lines import Run, leave_the_line
 from credent.values.merging import MOST_UNTALLIED, Convention, Tally
 
 #: The order of the first rule that fired for a conclusion, and its certainty after the last.
@@ -29,7 +29,12 @@ class RecordedDialect(FloatDialect):
         name = self.source.constant("rule", rule.rule.name) if rule else "row and row.rule.name"
         return f"; evidence.append(({output}, {name}))"
 
-    def conclude(self, table: int, runs: Sequence[Run]) -> None:
+    def gather(self, rule: PlannedInference) -> None:
+        """The steps of a rule with variables are a session's to put in order."""
+        self.source.given(leave=leave_the_line)
+        self.source.line("leave()")
+
+    def conclude(self, table: int, runs: Sequence[Run], is_joined: bool) -> None:
         self.source.given(merged=partial(_merged, self.convention))
         slot, names = self.line.slots[table], (f"*run{n}," for n, _ in enumerate(runs))
         with self.source.block(f"if fired := [{' '.join(names)}]"):

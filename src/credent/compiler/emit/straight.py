@@ -13,7 +13,7 @@ from credent.compiler.formulas.code import LineExpressionWriter
 from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.rule_plans import PlannedDecision, PlannedInference, PlannedRule
 from credent.compiler.source import Function, Source, row_of
-from credent.compiler.straight_lines import Run, StraightLine
+from credent.compiler.straight_lines import Joins, Run, StraightLine, Trigger, leave_the_line
 from credent.errors import assert_never
 from credent.model.expressions import Expression
 from credent.values.merging import SAFE_DOUBT, TEXTBOOK, Convention
@@ -28,12 +28,13 @@ class Dialect(ABC):
 
     def __init__(self, line: StraightLine, convention: Convention) -> None:
         self.line, self.convention = line, convention
-        self.source = Source("settle", "certainties, evidence, least, cfs, named=None")
+        self.source = Source("settle", "certainties, evidence, least, cfs, named=None, tables=None")
 
     def function(self) -> Function:
         """`settle(certainties, evidence, least, cfs)` fills in the slots of the line's conclusions.
 
         A line that has LETs or computed conditions also takes `named`, and fills in their values.
+        One that has joins takes their `tables`.
         The cfs may be others than the line's own, if they have the same signs and are not 1 or -1.
         """
         line, source = self.line, self.source
@@ -41,17 +42,24 @@ class Dialect(ABC):
             source.given(inputs=itemgetter(*(line.slots[table] for table in line.inputs), 0))
             source.line(f"{''.join(f's{table}, ' for table in line.inputs)}_ = inputs(certainties)")
         places = {rule: at for at, rule in enumerate(line.rules)}
-        for table in line.steps:
-            if isinstance(table, PlannedDecision):
-                self._decide(table)
-                continue
-            runs = line.runs[table]
+        earlier = None
+        for step in line.steps:
             source.line()
-            for number, run in enumerate(runs):
-                for rule in run.rules:
-                    size = "-" * (run.sign < 0) + f"cfs[{places[rule]}]"
-                    self.fire(f"run{number}", rule is run.rules[0], rule, size, self._least(rule))
-            self.conclude(table, runs)
+            if isinstance(step, PlannedDecision):
+                self.decide(step)
+            elif isinstance(step, Joins):
+                self.join(step)
+            elif isinstance(step, Trigger):
+                self.act(step)
+            else:
+                for number, run in enumerate(line.runs[step]):
+                    for at, rule in enumerate(run.rules):
+                        size = "-" * (run.sign < 0) + f"cfs[{places[rule]}]"
+                        self.fire(f"run{number}", not at, rule, size, self.least(rule))
+                is_joined = isinstance(earlier, Joins) and earlier.target == step
+                self.conclude(step, line.runs[step], is_joined)
+            earlier = step
+        source.line("return")
         return source.function()
 
     def strength(self, node: ir.Node, rule: PlannedInference, least: str) -> str:
@@ -88,48 +96,7 @@ class Dialect(ABC):
     def places(self, table: int) -> tuple[str, str]:
         return f"s{table}", f"evidence[{self.line.slots[table]}]"
 
-    def _decide(self, decision: PlannedDecision) -> None:
-        source = self.source
-        key = source.constant("output", decision.output)
-        output = f"{source.name('let', decision.output)} = named[{key}]"
-        source.line()
-        if decision.is_long:
-            places = [self.places(table) for table in decision.tables]
-            certainties, evidence = (row_of(each[at] for each in places) for at in (0, 1))
-            decide = source.constant("decide", decision.decide)
-            source.line(f"row, value = {decide}(named, {certainties}, {evidence}, least)")
-            return source.line(f"{output} = value{self.credit(key, None)}")
-        with ExitStack() as nested:
-            for row in decision.rows:
-                give = (
-                    f"{output} = {self._writer(decision.formulas).value(row.rule.expression).whole}"
-                )
-                give += self.credit(key, row)
-                if row.rule.is_default:
-                    return source.line(give)
-                least = self._least(row)
-                self.weigh(row, decision.formulas, least)
-                source.line(f"if premise > {least}:\n    {give}")
-                nested.enter_context(source.block("else"))
-            source.line(f"{output} = None")
-
-    def credit(self, output: str, rule: PlannedRule | None) -> str:
-        """Code to follow that which gives a LET its value, by this rule or else by `row`."""
-        return ""
-
-    def weigh(self, rule: PlannedRule, formulas: Formulas, least: str) -> None:
-        """Leave in `premise` the strength of one that has computed conditions."""
-
-        def condition(expression: Expression) -> str:
-            return self._writer(formulas).condition(expression).strength
-
-        writer = PropositionWriter(self.source, least, condition, rule.reads, self.places)
-        writer.weigh(rule.premise, "premise", set())
-
-    def _writer(self, formulas: Formulas) -> LineExpressionWriter:
-        return LineExpressionWriter(self.source, formulas.inputs, formulas.types)
-
-    def _least(self, rule: PlannedRule) -> str:
+    def least(self, rule: PlannedRule) -> str:
         own = rule.rule.threshold
         return "least" if own is None else repr(least_for(own))
 
@@ -138,8 +105,20 @@ class Dialect(ABC):
         """If the rule fires, merge the size of its contribution into the variable `run`."""
 
     @abstractmethod
-    def conclude(self, table: int, runs: Sequence[Run]) -> None:
-        """Merge `run0`, `run1` and so on into `s<table>`, and fill in its slots."""
+    def conclude(self, table: int, runs: Sequence[Run], is_joined: bool) -> None:
+        """Merge `run0`, `run1` and so on into `s<table>`, and fill in its slots.
+
+        If it `is_joined`, the step before has left more contributions in `found`.
+        """
+
+    @abstractmethod
+    def join(self, step: Joins) -> None: ...
+
+    @abstractmethod
+    def act(self, trigger: Trigger) -> None: ...
+
+    @abstractmethod
+    def decide(self, decision: PlannedDecision) -> None: ...
 
     @abstractmethod
     def leaf(self, strength: str, least: str) -> str: ...
@@ -172,7 +151,7 @@ class FloatDialect(Dialect):
     def contribute(self, run: str, first: bool, rule: PlannedInference, size: str) -> None:
         self.source.line(f"{run} = {size}" if first else f"{run} += {size} * (1.0 - {run})")
 
-    def conclude(self, table: int, runs: Sequence[Run]) -> None:
+    def conclude(self, table: int, runs: Sequence[Run], is_joined: bool) -> None:
         names = [f"run{number}" for number, _ in enumerate(runs)]
         signed = ["-" * (run.sign < 0) + name for name, run in zip(names, runs)]
         self.source.given(merge=self.convention.merge)
@@ -182,8 +161,76 @@ class FloatDialect(Dialect):
         elif self.are_safely_opposed(runs):
             merged += f" if s{table} else (run0 - run1) / (1.0 - (run0 if run0 < run1 else run1))"
         slot = self.line.slots[table]
-        with self.source.block(f"if {' or '.join(names) or 'False'}"):
-            self.source.line(f"evidence[{slot}] = 1\ncertainties[{slot}] = s{table} = {merged}")
+        keep, word = f"evidence[{slot}] = 1\ncertainties[{slot}] = s{table} =", "if"
+        if is_joined:
+            with self.source.block("if found"):
+                everything = ", ".join([f"s{table}", *signed, "*sorted(found[()])"])
+                self.source.line(f"{keep} merge(({everything}))")
+            word = "elif"
+        with self.source.block(f"{word} {' or '.join(names) or 'False'}"):
+            self.source.line(f"{keep} {merged}")
+
+    def join(self, step: Joins) -> None:
+        source = self.source
+        source.line("found = {}")
+        for rule in step.rules:
+            with source.block(f"if {self._may_hold(rule.premise, rule)}"):
+                self.gather(rule)
+        if step.target is None:
+            source.given(leave=leave_the_line)
+            source.line("if found:\n    leave()")
+        elif step.target not in self.line.slots:
+            source.line(f"if found:\n    tables.add({step.target}, found)")
+
+    def act(self, trigger: Trigger) -> None:
+        source = self.source
+        with source.block(f"if {self._may_hold(trigger.rule.premise, trigger.rule)}"):
+            source.line("found = {}")
+            self.gather(trigger.rule)
+            with source.block("if found"):
+                source.line(
+                    f"tables.act({source.constant('trigger', trigger)}, found, certainties)"
+                )
+
+    def decide(self, decision: PlannedDecision) -> None:
+        source = self.source
+        key = source.constant("output", decision.output)
+        output = f"{source.name('let', decision.output)} = named[{key}]"
+        if decision.is_long or decision.helper_tables:
+            places = [self.places(table) for table in decision.tables]
+            certainties, evidence = (row_of(each[at] for each in places) for at in (0, 1))
+            decide = source.constant("decide", decision.decide)
+            source.line(f"row, value = {decide}(named, {certainties}, {evidence}, least, tables)")
+            return source.line(f"{output} = value{self.credit(key, None)}")
+        with ExitStack() as nested:
+            for row in decision.rows:
+                give = (
+                    f"{output} = {self._writer(decision.formulas).value(row.rule.expression).whole}"
+                )
+                give += self.credit(key, row)
+                if row.rule.is_default:
+                    return source.line(give)
+                least = self.least(row)
+                self.weigh(row, decision.formulas, least)
+                source.line(f"if premise > {least}:\n    {give}")
+                nested.enter_context(source.block("else"))
+            source.line(f"{output} = None")
+
+    def credit(self, output: str, rule: PlannedRule | None) -> str:
+        """Code to follow that which gives a LET its value, by this rule or else by `row`."""
+        return ""
+
+    def weigh(self, rule: PlannedRule, formulas: Formulas, least: str) -> None:
+        """Leave in `premise` the strength of one that has computed conditions."""
+
+        def condition(expression: Expression) -> str:
+            return self._writer(formulas).condition(expression).strength
+
+        writer = PropositionWriter(self.source, least, condition, rule.reads, self.places)
+        writer.weigh(rule.premise, "premise", set())
+
+    def _writer(self, formulas: Formulas) -> LineExpressionWriter:
+        return LineExpressionWriter(self.source, formulas.inputs, formulas.types)
 
     def leaf(self, strength: str, least: str) -> str:
         return strength
@@ -192,7 +239,7 @@ class FloatDialect(Dialect):
         return f"(1.0 if {'not ' * negated}(s{table} or {from_rules}) else -1.0)"
 
     def fold(self, parts: Sequence[str], weakest: bool) -> str:
-        best, (so_far, *others) = f"x{self._folds}", parts
+        best, (so_far, *others) = f"fold{self._folds}", parts
         self._folds += 1
         for other in others:
             self.source.line(f"{best} = {other} if {other} {'><'[weakest]} {so_far} else {so_far}")
@@ -205,3 +252,28 @@ class FloatDialect(Dialect):
             word = " and " if isinstance(node, ir.AllOf) else " or "
             return f"({word.join(self._holds(part, rule, least) for part in node.parts)})"
         return f"{self.strength(node, rule, least)} > {least}"
+
+    def gather(self, rule: PlannedInference) -> None:
+        source, line = self.source, self.line
+        known = source.hoisted("known", "tables.known")
+        for table in filter(line.slots.__contains__, line.sources(rule)):
+            source.line(f"if {' or '.join(self.places(table))}:")
+            source.line(f"    {known}[{table}] = {{(): s{table}}}")
+        for view in filter(line.origins.__contains__, dict.fromkeys(rule.reads.values())):
+            source.line(f"tables.show({view})")
+        arguments = f"{known}, tables, {self.least(rule)}, found"
+        source.line(f"{source.constant('rule', rule)}.gather({arguments})")
+
+    def _may_hold(self, node: ir.Node, rule: PlannedInference) -> str:
+        """A quick test that is false only if the node can neither hold nor fail."""
+        if isinstance(node, ir.Atom):
+            table = self.line.origins.get(rule.reads[node], rule.reads[node])
+            if table not in self.line.slots:
+                return f"{self.source.hoisted('known', 'tables.known')}[{table}]"
+            return f"{'-' * (node.sign < 0)}s{table} > {self.least(rule)}" if node.sign else "True"
+        if isinstance(node, ir.AllOf):
+            tests = dict.fromkeys(self._may_hold(part, rule) for part in node.parts)
+            return " and ".join(each for each in tests if each != "True") or "True"
+        if isinstance(node, ir.AnyOf) and node.parts and not ir.can_raise(node):
+            return f"({' or '.join(self._may_hold(part, rule) for part in node.parts)})"
+        return "True"

@@ -130,11 +130,15 @@ class Relation:
                 del cf[key]
             else:
                 cf[key] = new
-        for columns, index in self._indexes.items():
-            _extend(index, columns, new_keys)
-            _extend(index, columns, {key: cf.get(key, 0.0) for key in moved})
+        if self._indexes:
+            self.reindex(new_keys)
+            self.reindex({key: cf.get(key, 0.0) for key in moved})
         revised = [*filterfalse(new_keys.__contains__, stale)] if new_keys and stale else stale
         return new_keys, revised, moved
+
+    def reindex(self, certainties: Mapping[Any, float]) -> None:
+        for columns, index in self._indexes.items():
+            _extend(index, columns, certainties)
 
     def drop_withdrawn(self) -> None:
         """Drop the withdrawn keys from the indexes, now that no firing rests on them."""

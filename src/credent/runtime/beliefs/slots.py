@@ -17,36 +17,22 @@ from credent.values.merging import Contradicted
 _MOST_RUNS = 32
 
 
-class Slots:
-    """The certainty of each sentence without variables, side by side in one list."""
+class LinkedSlots:
+    """The certainty of each sentence without variables, side by side in one list.
 
-    __slots__ = ("certainties", "code", "evidence", "least", "told")
+    A network runs the other stages, and says when a line's turn has come.
+    """
 
-    def __init__(self, code: StraightCode, least: float, told: list[float]) -> None:
-        self.code, self.least, self.told = code, least, told
-        self.certainties = told.copy()
-        #: For a conclusion, it is not 0 if a rule contributed to it.
-        self.evidence = [0] * len(told)
-
-    def run(self, line: StraightLine) -> None:
-        self.code.functions[line.stage](self.certainties, self.evidence, self.least, line.cfs)
-
-    def conclusions(self) -> Iterator[tuple[Location, float]]:
-        for line in self.code.plan.lines.values():
-            each = zip(line.runs, self.certainties[line.concluded], self.evidence[line.concluded])
-            yield from (((table, ()), cf or 0.0) for table, cf, evidence in each if evidence)
-
-    def is_contradicted(self) -> bool:
-        return Contradicted in map(type, self.certainties)
-
-
-class LinkedSlots(Slots):
-    """Slots beside a network, which runs the other stages and says when a line's turn has come."""
-
-    __slots__ = ("_exported", "_network", "_runs", "owned")
+    __slots__ = (
+        *("_exported", "_network", "_runs"),
+        *("certainties", "code", "evidence", "least", "owned", "told"),
+    )
 
     def __init__(self, code: StraightCode, network: Network) -> None:
-        super().__init__(code, network.least(), [0.0] * len(code.plan.slots))
+        self.code, self.least, self.told = code, network.least(), [0.0] * len(code.plan.slots)
+        self.certainties = self.told.copy()
+        #: For a conclusion, it is not 0 if a rule contributed to it.
+        self.evidence = [0] * len(self.told)
         # The network holds the slots. With a circle, only the garbage collector could free them.
         self._network: Network = proxy(network)
         self.owned, self._runs = code.plan.owned, 0
@@ -59,6 +45,13 @@ class LinkedSlots(Slots):
     def is_rerun_too_often(self) -> bool:
         """Whether the facts change so often that incremental work would cost less."""
         return self._runs > _MOST_RUNS * len(self.code.plan.lines)
+
+    def conclusions(self) -> Iterator[tuple[Location, float]]:
+        for line in self.code.plan.lines.values():
+            yield from line.conclusions(self.certainties, self.evidence)
+
+    def is_contradicted(self) -> bool:
+        return Contradicted in map(type, self.certainties)
 
     def take(self, pending: Certainties, settled: Certainties) -> Certainties:
         """Move what is pending for its own tables to the slots and to `settled`. Give the rest."""
@@ -89,7 +82,7 @@ class LinkedSlots(Slots):
         if self._runs:
             self.certainties[line.concluded] = self.told[line.concluded]
             self.evidence[line.concluded] = [0] * len(line.runs)
-        super().run(line)
+        self.code.functions[line.stage](self.certainties, self.evidence, self.least, line.cfs)
         self._runs += 1
         for stage in line.dependants:
             self._network.schedule(stage)

@@ -114,10 +114,11 @@ class CaseBatch:
         return nw.from_native(self.frame, eager_only=True)  # type: ignore[no-any-return]
 
     def slices(self, rows: int) -> Iterator[CaseBatch]:
-        frame = self._wrapped
-        for start in range(0, len(self), rows):
-            part = slice(start, start + rows)
-            yield evolve(self, frame=frame[part].to_native(), numbers=self.numbers[part])
+        return (self.take(slice(start, start + rows)) for start in range(0, len(self), rows))
+
+    def take(self, cases: Any) -> CaseBatch:
+        """A slice of the cases, or those at some positions."""
+        return evolve(self, frame=self._wrapped[cases].to_native(), numbers=self.numbers[cases])
 
     def column(self, heading: str) -> nw.Series[Any]:
         column = self._wrapped.get_column(heading)
