@@ -216,7 +216,9 @@ def consult(
     is_plain = audit is None and listener is None and type(facts) is dict
     if functions is not None or firing_limit is not FIRING_LIMIT:
         # A line does not count the actions that it fires.
-        is_plain &= Options(*chosen).checked().firing_limit >= FIRING_LIMIT or not compiled(rules).branches
+        is_plain &= (
+            Options(*chosen).checked().firing_limit >= FIRING_LIMIT or not compiled(rules).branches
+        )
     line = is_plain and line_runner(rules)
     if line and (case := line.run(facts, data, threshold, strict)):  # type: ignore[arg-type]
         return _LineResult(line, case, facts.copy(), chosen)  # type: ignore[union-attr]

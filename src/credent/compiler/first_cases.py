@@ -91,12 +91,11 @@ class _Walk:
 
     def _strength(self, node: ir.Node, rule: PlannedInference, least: float) -> float:
         """Exact if it exceeds `least`. What may fail is worked out only where the code does so."""
-        strength: float
         if isinstance(node, ir.Atom):
             return self._certainties[self._slots[rule.reads[node]]] * node.sign
         if isinstance(node, (ir.AllOf, ir.AnyOf)):
             is_and = isinstance(node, ir.AllOf)
-            best = 1.0 if is_and else -1.0
+            best: float = 1.0 if is_and else -1.0
             for part in sorted(node.parts, key=ir.can_raise) if rule.needs_values else node.parts:
                 strength = self._strength(part, rule, least)
                 if strength < best if is_and else strength > best:
@@ -109,7 +108,7 @@ class _Walk:
                 strength = rule.formulas.strength(node.expression).function(self._named)
             except Unworkable as failure:
                 raise failure.in_rule(rule.rule) from None
-            return -strength if node.negated else strength
+            return float(-strength if node.negated else strength)
         slot = self._slots[rule.reads[ir.atoms(node)[0]]]
         is_known = bool(self._certainties[slot] or self._evidence[slot])
         return 1.0 if is_known == isinstance(node, ir.HasEvidence) else -1.0

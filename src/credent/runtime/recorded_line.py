@@ -28,6 +28,7 @@ class RecordedLine:
         self._statements = {
             text: vocabulary.statement(table, ())
             for text, (table, _, _) in vocabulary.propositions.items()
+            if table not in program.matched_tables
         }
         self._concluded = [
             (runner.slot_of[text], self._statements[text])
@@ -89,6 +90,9 @@ def recorded_line(rules: Ruleset, audit: Any) -> RecordedLine | None:
 
 def _line_for(runner: LineRunner | None) -> RecordedLine | None:
     """A session notes when the agenda takes in a belief, even if no action then fires."""
-    if runner is None or not runner.whole.slots.keys().isdisjoint(runner.program.matched_tables):
+    if runner is None:
         return None
-    return RecordedLine(runner)
+    program = runner.program
+    held = {*program.concluded, *program.tables.chosen} & runner.whole.slots.keys()
+    held.update(each.table for each in own_changes(program, strict=False))
+    return RecordedLine(runner) if held.isdisjoint(program.matched_tables) else None
