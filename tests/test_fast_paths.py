@@ -10,6 +10,7 @@ import credent
 from credent import AS, MATCH, Belief, Fact, Infer, KnowledgeEngine, Rule
 from credent.compiler import source
 from credent.compiler.decisions import Decision
+from credent.compiler.emit.arrays import ArrayDialect
 from credent.compiler.one_line import one_line
 from credent.compiler.pattern_index import PatternIndex
 from credent.compiler.program import Program, compiled
@@ -140,15 +141,16 @@ def test_an_engine_whose_facts_keep_changing_leaves_the_straight_line():
     assert 0 < calls.generated("settle") < 50
 
 
-def test_a_straight_line_takes_other_cfs_without_new_code():
+def test_a_line_of_arrays_takes_other_cfs_without_new_code():
     program = compiled(credent.parse("IF a b THEN c d {cf 0.5}\nIF c d THEN e f {cf -0.5}"))
     whole = one_line(program)
-    by_text = whole.by_text
     assert whole.line.cfs == (0.5, -0.5)
-    certainties = [0.0] * len(by_text)
-    certainties[by_text["a b"]] = 1.0
-    whole.settle(certainties, [0] * len(certainties), 0.0, (0.8, -0.25))
-    assert certainties[by_text["e f"]] == approx(-0.2)
+    slots = [
+        numpy.full(1, float(text == "a b")) for text in sorted(whole.by_text, key=whole.by_text.get)
+    ]
+    settle = ArrayDialect(whole.line, program.convention, ()).function()
+    settle(slots, [0] * len(slots), 0.0, (0.8, -0.25), None)
+    assert slots[whole.by_text["e f"]] == approx([-0.2])
 
 
 def test_a_frame_is_scored_a_column_at_a_time():

@@ -167,11 +167,10 @@ class _LineResult(Result):
         return self._runner.outputs(self._case)
 
     def __getitem__(self, statement: str) -> float:
-        runner = self._runner
         if type(statement) is str:
-            if statement in runner.slot_of:
-                return self._case[0][runner.slot_of[statement]] or 0.0
-            if (certainty := runner.certainty_of(self._case, statement)) is not None:
+            if statement in (slots := self._runner.slot_of):
+                return self._case[0][slots[statement]] or 0.0
+            if (certainty := self._runner.certainty_of(self._case, statement)) is not None:
                 return certainty
         return self.session.certainty(statement)
 
@@ -212,16 +211,16 @@ def consult(
 
     `data` is a record with the inputs: a mapping, a dataclass, or an attrs or pydantic object.
     """
-    facts, chosen = {} if facts is None else facts, (threshold, strict, functions, firing_limit)
+    chosen = threshold, strict, functions, firing_limit
+    facts = {} if facts is None else facts.copy() if type(facts) is dict else facts
     is_plain = audit is None and listener is None and type(facts) is dict
     if functions is not None or firing_limit is not FIRING_LIMIT:
         # A line does not count the actions that it fires.
-        is_plain &= (
-            Options(*chosen).checked().firing_limit >= FIRING_LIMIT or not compiled(rules).branches
-        )
+        is_limited = Options(*chosen).checked().firing_limit < FIRING_LIMIT
+        is_plain &= not (is_limited and compiled(rules).branches)
     line = is_plain and line_runner(rules)
     if line and (case := line.run(facts, data, threshold, strict)):  # type: ignore[arg-type]
-        return _LineResult(line, case, facts.copy(), chosen)  # type: ignore[union-attr]
+        return _LineResult(line, case, facts, chosen)  # type: ignore[arg-type]
     program, options = compiled(rules), Options(*chosen).checked()
     if audit is not None and listener is None and type(facts) is dict:
         whole = _recorded_whole(rules, facts, data, options, audit, context)
@@ -255,7 +254,7 @@ def _recorded_whole(
     if line is None or not (done := line.run(facts, data, options, audit, context)):
         return None
     case, session_id = done
-    result = _LineResult(line.runner, case, facts.copy(), options)
+    result = _LineResult(line.runner, case, facts, options)
     result.session_id = session_id
     return result
 

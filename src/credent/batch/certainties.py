@@ -229,16 +229,23 @@ class CertaintyScorer:
 
 def _spelled_values(program: Program, told: Iterable[Location]) -> set[Any]:
     """The tokens that rules, facts and headings put where some sentence has a variable."""
-    vocabulary = program.vocabulary
-    mentioned = (vocabulary.locate(Statement(sentence)) for sentence in vocabulary.mentions)
-    keys = (key for table, key in (*mentioned, *told) if table != UNMENTIONED)
-    tokens = {token for key in keys for token in (key if isinstance(key, tuple) else (key,))}
-    tests = (each for rule in program.ruleset.rules for each in comparisons_in(rule.premise))
-    computed = (each for rule in program.ruleset.rules for each in expressions_of(rule))
-    equal = (each for each in tests if each.operator == "==")
-    sides = (side for each in (*equal, *computed) for side in constants_in(each))
-    # If a rule tests for "NA", then "NA" is a value and not a blank cell.
-    return tokens | {side for side in sides if isinstance(side, str) and is_blank(side)}
+    derived = program.ruleset.derived
+    if _spelled_values not in derived:
+        vocabulary, rules = program.vocabulary, program.ruleset.rules
+        mentioned = (vocabulary.locate(Statement(sentence)) for sentence in vocabulary.mentions)
+        tests = (each for rule in rules for each in comparisons_in(rule.premise))
+        computed = (each for rule in rules for each in expressions_of(rule))
+        equal = (each for each in tests if each.operator == "==")
+        sides = (side for each in (*equal, *computed) for side in constants_in(each))
+        # If a rule tests for "NA", then "NA" is a value and not a blank cell.
+        blanks = {side for side in sides if isinstance(side, str) and is_blank(side)}
+        derived[_spelled_values] = _tokens_in(mentioned) | blanks
+    return _tokens_in(told).union(derived[_spelled_values])
+
+
+def _tokens_in(locations: Iterable[Location]) -> set[Any]:
+    keys = (key for table, key in locations if table != UNMENTIONED)
+    return {token for key in keys for token in (key if isinstance(key, tuple) else (key,))}
 
 
 def _certainty_of(choice: Any, given: Any) -> float:

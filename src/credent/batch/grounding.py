@@ -6,6 +6,7 @@ They are the columns of the scores, which a header and a lazy frame need before 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from credent.batch.scores import Contents
@@ -73,20 +74,23 @@ class _Grounding:
             self._note(table, tokens)
 
     def conclusions(self) -> list[_Terms]:
-        rules = list(self._rules())
+        derived = self._program.ruleset.derived
+        rules = derived.get(_Grounding) or derived.setdefault(_Grounding, [*self._rules()])
         found: list[set[_Terms]] = [set() for _ in rules]
-        before = None
+        left, before = list(zip(rules, found)), None
         while before != (count := sum(map(len, found))):
             before = count
-            for (premise, conclusion), concluded in zip(rules, found):
-                table = self._vocabulary.schema_of(conclusion).number
-                for tokens in self._fire(premise, conclusion):
+            for (premise, conclusion, table), concluded in left:
+                for tokens in self._fire(premise, conclusion) if premise else [conclusion.terms]:
                     concluded.add(tokens)
                     self._note(table, tokens)
                 check_count(len(concluded), MAX_CONCLUSIONS)
-        return [tokens for concluded in found for tokens in sorted(concluded, key=str)]
+            left = [(rule, concluded) for rule, concluded in left if rule[0]]
+        ordered = (sorted(each, key=str) if len(each) > 1 else each for each in found)
+        return list(dict.fromkeys(chain.from_iterable(ordered)))
 
-    def _rules(self) -> Iterator[tuple[ir.Node, Pattern]]:
+    def _rules(self) -> Iterator[tuple[ir.Node | None, Pattern, int]]:
+        """The premise, if the conclusion has variables; the conclusion; and its table."""
         for rule in (
             each for each in self._program.ruleset.rules if not isinstance(each, Assignment)
         ):
@@ -95,8 +99,9 @@ class _Grounding:
             else:
                 patterns = [each.pattern for each in rule.effects if isinstance(each, Assert)]
             for pattern in (each for each in patterns if each.kind is None):
-                premise = premise_of(rule) if pattern.variables else ir.AllOf(())
-                yield premise, self._vocabulary.respelled(pattern)
+                premise = premise_of(rule) if pattern.variables else None
+                table = self._vocabulary.schema_of(pattern).number
+                yield premise, self._vocabulary.respelled(pattern), table
 
     def _fire(self, premise: ir.Node, conclusion: Pattern) -> list[_Terms]:
         bindings = map(dict, self._bind(premise, {frozenset()}))

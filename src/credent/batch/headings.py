@@ -67,6 +67,7 @@ class Columns:
         self, program: Program, headings: Sequence[str], origin: TableOrigin, strict: bool
     ) -> None:
         self._program, self._vocabulary = program, program.vocabulary
+        self._sentences = program.ruleset.derived.setdefault(_Sentences, _Sentences(program))
         self._told: dict[Location, SentenceColumn] = {}
         filled: dict[ValueColumn, ValueColumn] = {}
         #: The headings that no rule reads, each with a similar sentence if there is one.
@@ -87,7 +88,7 @@ class Columns:
                 elif found and strict:
                     self.ambiguous.append(found)
                 if not found or found.signs:
-                    is_subject = plain_words(heading) in self._candidates
+                    is_subject = plain_words(heading) in self._sentences.candidates
                     alike = self._typos.check(heading, is_subject) if strict else None
                     self.others[heading] = alike
         self.sentences, self.values = list(self._told.values()), list(filled.values())
@@ -109,12 +110,12 @@ class Columns:
                     raise batch.origin.error(None, heading, near_miss(sentence))
 
     def _values(self, heading: str) -> ValueColumn | AmbiguousColumn | None:
-        found = self._candidates.get(plain_words(heading), {})
+        found = self._sentences.candidates.get(plain_words(heading), {})
         if opened := [column for column in found if column.is_open]:
             if len(opened) > 1:
                 choices = " or ".join(f'"{spell(found[column][0])}"' for column in opened)
                 raise CredentError(f"it could fill {choices}", hint="head it with that sentence")
-            is_amount = not self._amounts.isdisjoint(found[opened[0]])
+            is_amount = not self._sentences.amounts.isdisjoint(found[opened[0]])
             return opened[0]._replace(heading=heading, is_amount=is_amount)
         if plain_words(heading) and _variables_in(tokenize(heading)):
             hint = 'name the subject, as in "Mike has an alibi", with a column for each'
@@ -135,7 +136,7 @@ class Columns:
         if fold(heading.split()[-1]) in _LINKS:
             _refuse_second(next(iter(beside), column), column)
             return column
-        read = [(table, key) for table, key in values if table in self._read]
+        read = [(table, key) for table, key in values if table in self._sentences.read]
         awaited = {at: values[at] for at in read if at not in self._told}
         concluded = {(table, key) for table, key in values if table in self._program.concluded}
         if beside or (concluded and concluded >= awaited.keys()):
@@ -148,20 +149,29 @@ class Columns:
 
     @cached_property
     def _typos(self) -> HeadingTypos:
-        subjects = (c.heading for each in self._candidates.values() for c in each if c.is_open)
+        subjects = (
+            c.heading for each in self._sentences.candidates.values() for c in each if c.is_open
+        )
         return HeadingTypos(self._program, subjects)
 
+
+class _Sentences:
+    """What the rules alone say about headings. It is worked out once for a ruleset."""
+
+    def __init__(self, program: Program) -> None:
+        self._program, self._vocabulary = program, program.vocabulary
+
     @cached_property
-    def _premises(self) -> list[Pattern]:
+    def premises(self) -> list[Pattern]:
         rules = self._program.ruleset.rules
         return [each for rule in rules for each in _read_by(rule) if each.kind is None]
 
     @cached_property
-    def _read(self) -> set[int]:
-        return {self._vocabulary.schema_of(pattern).number for pattern in self._premises}
+    def read(self) -> set[int]:
+        return {self._vocabulary.schema_of(pattern).number for pattern in self.premises}
 
     @cached_property
-    def _amounts(self) -> set[tuple[Any, ...]]:
+    def amounts(self) -> set[tuple[Any, ...]]:
         """The sentences with a variable that their rule compares by size or calculates with."""
         amounts: set[tuple[Any, ...]] = set()
         for rule in self._program.ruleset.rules:
@@ -170,10 +180,10 @@ class Columns:
         return amounts
 
     @cached_property
-    def _candidates(self) -> dict[str, dict[ValueColumn, list[tuple[Any, ...]]]]:
+    def candidates(self) -> dict[str, dict[ValueColumn, list[tuple[Any, ...]]]]:
         """By the plain words of a heading: what it could fill, and in which sentences."""
         candidates: dict[str, dict[ValueColumn, list[tuple[Any, ...]]]] = {}
-        read = {pattern.terms for pattern in self._premises}
+        read = {pattern.terms for pattern in self.premises}
         seen: dict[tuple[Any, ...], ValueColumn] = {}
         for sentence in self._vocabulary.mentions:
             if sentence in read or not _variables_in(sentence):

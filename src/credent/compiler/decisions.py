@@ -117,11 +117,14 @@ class Decision(PlannedDecision):
         tables: Any = None,
     ) -> tuple[Alternative | None, Any]:
         """The rule that gives the value, and the value. No later rule is worked out."""
+        rows: Any
         index, rows = self._index, self._all_rows
         if index is not None and not (self.choices and tables is not None and tables.told_choices):
-            rows = index.remembered.get(index.classes(named))  # type: ignore[assignment]
+            rows = index.remembered.get(index.classes(named))
             if rows is None:
                 rows = index.candidates(named, certainties, evidence, least)
+            if type(rows) is tuple:
+                return rows
         try:
             for row, is_known_to_hold in rows:
                 if is_known_to_hold:

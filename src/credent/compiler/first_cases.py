@@ -6,7 +6,6 @@ and end. The walk does the arithmetic of `FloatDialect` in the same order, so no
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from credent.compiler import ir
@@ -51,11 +50,10 @@ class _Walk:
         certainties: list[float],
         evidence: list[int],
         least: float,
-        cfs: Sequence[float],
         named: Any = None,
         tables: Any = None,
     ) -> None:
-        self._dialect, self._slots, self._cfs = dialect, dialect.line.slots, iter(cfs)
+        self._dialect, self._slots = dialect, dialect.line.slots
         self._certainties, self._evidence = certainties, evidence
         self._least, self._named, self._tables = least, named, tables
 
@@ -73,11 +71,11 @@ class _Walk:
         runs, signed = self._dialect.line.runs[table], []
         for run in runs:
             size = 0.0
-            for rule, cf in zip(run.rules, self._cfs):
+            for rule in run.rules:
                 own = rule.rule.threshold
                 least = self._least if own is None else least_for(own)
                 if (strength := self._strength(rule.premise, rule, least)) > least:
-                    size += strength * (cf * run.sign) * (1.0 - size)
+                    size += strength * abs(rule.factor) * (1.0 - size)
             signed.append(size * run.sign)
         if any(signed):
             told = self._certainties[slot := self._slots[table]]

@@ -26,6 +26,10 @@ _MOST_REMEMBERED = 200_000
 #: A name, the constants that it is compared with, and whether it must equal one of those.
 _Test = tuple[str, Sequence[Any], bool]
 
+#: Each rule to try, and whether it is known to hold. Or, where the classes alone decide the value,
+#: the rule and that value.
+_Candidates = list[tuple[Any, bool]] | tuple[Any, Any]
+
 
 class RowIndex:
     def __init__(
@@ -56,15 +60,14 @@ class RowIndex:
             name: [number for number, each in enumerate(self._demands) if name not in each]
             for name in self._demanding
         }
-        #: Each rule to try, and whether it is known to hold.
-        self.remembered: dict[Any, list[tuple[Any, bool]]] = {}
+        self.remembered: dict[Any, _Candidates] = {}
         self._size = 0
         #: `classes(named)` gives the key of `remembered`.
         self.classes = self._classifier(constants)
 
-    def candidates(self, named: Named, *sentences: Any) -> list[tuple[Any, bool]]:
+    def candidates(self, named: Named, *sentences: Any) -> _Candidates:
         """`sentences` are what a rule's `holds` takes after `named`."""
-        found = []
+        found: list[Any] = []
         for number in self._not_excluded(named):
             if not self._is_simple[number]:
                 found.append((self._rows[number], False))
@@ -73,9 +76,14 @@ class RowIndex:
                 break
         if self._size > _MOST_REMEMBERED:
             self.remembered, self._size = {}, 0
-        self.remembered[self.classes(named)] = found
         self._size += len(found) + 1
-        return found
+        row: Any
+        row, holds = found[0] if found else (None, False)
+        is_settled = holds and isinstance(row.rule.expression, Constant)
+        entry = self.remembered[self.classes(named)] = (
+            (row, row.value(named)) if is_settled else found
+        )
+        return entry
 
     def _not_excluded(self, named: Named) -> Iterator[int]:
         values = {name: self._compared(name, named[name]) for name in self._demanding}

@@ -79,7 +79,7 @@ class StraightLine:
         self.joined = [rule for s in self.steps if isinstance(s, Joins) for rule in s.rules]
         self.joined += [each.rule for each in triggers]
         self.rules = [rule for runs in self.runs.values() for run in runs for rule in run.rules]
-        #: What the code takes as its parameter, in the order of `rules`.
+        #: What the code for arrays takes as its parameter, in the order of `rules`.
         self.cfs = tuple([rule.factor for rule in self.rules])
         first = slots[next(iter(self.runs))] if self.runs else 0
         self.concluded = slice(first, first + len(self.runs))

@@ -91,10 +91,10 @@ class KnowledgeEngine(BaseEngine):
         if isinstance(what, str):
             if source is not None and "?source" in what:
                 parameters["source"], source = source, None
-            session.apply((session.change(what, 1.0 if cf is _UNSAID else cf, source, parameters),))
+            session.tell(what, 1.0 if cf is _UNSAID else cf, source, parameters)
         elif isinstance(what, Belief):
             cf, source = what.cf if cf is _UNSAID else cf, source or what.get("source")
-            session.apply((session.change(what, cf, source, parameters),))
+            session.tell(what, cf, source, parameters)
         elif cf is not _UNSAID or parameters:
             raise CredentError(f"tell takes a sentence or a Belief with a certainty, not {what!r}")
         else:

@@ -67,7 +67,7 @@ class BeliefFacts:
             ):
                 return
             self._watch = Watch(self._matters)
-            self._session.observers.append(self._note_told)
+            self._session.observe(self._note_told, self._session.program.vocabulary.schemas)
             self._observe()
             for change in beliefs.all_told():
                 self._watch.note(change.table, (change.key,))

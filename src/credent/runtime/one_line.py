@@ -34,7 +34,7 @@ Known = list[dict[Any, float]]
 class LineRunner:
     def __init__(self, whole: OneLine) -> None:
         self.whole, program = whole, whole.program
-        self.program, self.slot_of, self._cfs = program, whole.by_text, whole.line.cfs
+        self.program, self.slot_of = program, whole.by_text
         self._read, self._settle = case_reader(program.inputs), whole.settle
         self._least, self._has_data = least_for(program.ruleset.threshold), program.ruleset.has_data
         self._certainty = lru_cache(256, typed=True)(partial(read_certainty, terms=program.terms))
@@ -52,7 +52,7 @@ class LineRunner:
             self._tell(self._told, self._known, table, key, cf)
         self._filled = [table for table, told in enumerate(self._known) if told is not NOTHING]
         self._untouched = program.vocabulary.sentences.keys() - slots - {*self._filled}
-        self._split = program.vocabulary.split
+        self._split, self._outputs = program.vocabulary.split, tuple(program.decisions)
         self._defaults = [
             (n, each.unless_given) for n, each in top.items() if each.default is not None
         ]
@@ -69,26 +69,11 @@ class LineRunner:
         self, facts: dict[Any, Any], data: Any, threshold: float | None, strict: bool = True
     ) -> LineCase | None:
         """None if anything fails, or the case needs what only a session has."""
-        certainties, slots = self._told.copy(), self._by_text
-        known = self._known and self._own_tables()
+        certainties, known = self._told.copy(), self._known and self._own_tables()
         try:
-            if len(facts) > len(slots):
-                for table, told in by_table(self.program, facts, self._change).items():
-                    if table in self._untouched and all(told.values()):
-                        known[table] = told
-                    else:
-                        for key, cf in told.items() if strict or table != UNMENTIONED else ():
-                            self._tell(certainties, known, table, key, cf)
-                return self._settled(certainties, known, data, threshold)
-            for sentence, cf in facts.items():
-                if type(cf) is not float or not (cf >= -1.0 and cf <= 1.0):
-                    cf = self._checked(cf)
-                if sentence in slots:
-                    certainties[slots[sentence]] = cf
-                else:
-                    table, key, cf, _ = self._change(sentence, cf)
-                    if strict or table != UNMENTIONED:
-                        self._tell(certainties, known, table, key, cf)
+            if facts:
+                is_many = len(facts) > len(certainties)
+                (self._tell_many if is_many else self._tell_each)(certainties, known, facts, strict)
             return self._settled(certainties, known, data, threshold)
         except NEEDS_A_SESSION:
             return None
@@ -147,7 +132,7 @@ class LineRunner:
     def outputs(self, case: LineCase) -> dict[str, Any]:
         _, _, _, named, _ = case
         outputs = {}
-        for name in self.program.decisions:
+        for name in self._outputs:
             outputs[name] = value if type(value := named[name]) in _AS_THEY_ARE else shown(value)
         return outputs
 
@@ -161,6 +146,28 @@ class LineRunner:
         slots = [self.whole.slots[table] for table in decision.tables]
         read = [certainties[at] for at in slots], [evidence[at] for at in slots]
         return decision.decide(named, *read, least, tables)[0]
+
+    def _tell_each(self, certainties: list[float], known: Known, facts: Any, strict: bool) -> None:
+        slots = self._by_text
+        for sentence, cf in facts.items():
+            if type(cf) is not float or not (cf >= -1.0 and cf <= 1.0):
+                cf = self._checked(cf)
+            try:
+                certainties[slots[sentence]] = cf
+                continue
+            except KeyError:
+                pass
+            table, key, cf, _ = self._change(sentence, cf)
+            if strict or table != UNMENTIONED:
+                self._tell(certainties, known, table, key, cf)
+
+    def _tell_many(self, certainties: list[float], known: Known, facts: Any, strict: bool) -> None:
+        for table, told in by_table(self.program, facts, self._change).items():
+            if table in self._untouched and all(told.values()):
+                known[table] = told
+            elif strict or table != UNMENTIONED:
+                for key, cf in told.items():
+                    self._tell(certainties, known, table, key, cf)
 
     def _checked(self, cf: Any) -> float:
         return float(cf) if isinstance(cf, float) and -1.0 <= cf <= 1.0 else self._certainty(cf)
@@ -210,7 +217,7 @@ class LineRunner:
                     certainties[places[choice]] = 1.0
         evidence = [0] * len(certainties)
         tables = CaseTables(self.whole, known, named) if known else None
-        self._settle(certainties, evidence, least, self._cfs, named, tables)
+        self._settle(certainties, evidence, least, named, tables)
         return (certainties, evidence, given, named, tables) if given or data is None else None
 
     def _given(self, data: Any) -> Given:

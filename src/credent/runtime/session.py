@@ -106,7 +106,7 @@ class Session(Telling):
         is_usual = type(cf) is float and cf and -1.0 <= cf <= 1.0
         if not is_usual or source is not None or table == UNMENTIONED:
             cf = self.checked(table, key, cf, source)
-        if self.recorder or self.observers or self.authors or self.acting is not None:
+        if self.recorder or table in self.observed or self.authors or self.acting is not None:
             self.apply((_new(FactChange, (table, key, cf, source)),))
         else:
             self.beliefs.tell(table, key, cf, source)
@@ -184,7 +184,7 @@ class Session(Telling):
         self.beliefs.record([RulesChanged(program.ruleset)])
         kept = set(self.program.branches).intersection(program.branches)
         waiting = [match for match in self.memory.matcher.drain() if branch_of(match) in kept]
-        earlier_sync, self.observers = self.belief_sync, []
+        earlier_sync, self.observers, self.observed = self.belief_sync, [], frozenset()
         self.program, self.threshold = program, threshold
         self.beliefs, self.memory = beliefs, memory
         self.belief_sync = self._new_belief_sync()
@@ -254,7 +254,7 @@ class Session(Telling):
         if not self.program.matched_tables:
             return None
         sync = BeliefSync(self.beliefs, self.memory.matcher, self.facts)
-        self.observers.append(sync.note_told)
+        self.observe(sync.note_told, self.program.matched_tables)
         return sync
 
     def _told_of(self, belief: Any) -> tuple[int, Any, dict[str | None, float]]:

@@ -6,7 +6,7 @@ Each change is checked first, then recorded, and only then made. So one that fai
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -34,6 +34,8 @@ Facts = Mapping[Any, Any] | Iterable[Told | FactChange]
 #: Explanations name the action behind this many retractions. A long-lived engine must not grow.
 _RETRACTIONS_KEPT = 10_000
 
+_UNREAD: Reading = UNMENTIONED, None, 1.0
+
 _new = tuple.__new__
 
 
@@ -45,6 +47,7 @@ class Telling:
         "acting",
         "authors",
         "beliefs",
+        "observed",
         "observers",
         "own_texts",
         "program",
@@ -59,6 +62,8 @@ class Telling:
         self.own_texts: OwnTexts | None = None
         #: Each hears the table and key of what is told, and whether it stands.
         self.observers: list[Callable[[int, Any, bool], None]] = []
+        #: The tables in which that matters to any of them.
+        self.observed: Set[int] = frozenset()
         #: This one hears only of what is withdrawn.
         self.on_withdrawal: Callable[[int, Any], None] | None = None
         #: The name of the action rule that is firing.
@@ -66,6 +71,10 @@ class Telling:
         #: The action, if it was one, that last changed what a source told of a statement.
         self.authors: dict[tuple[int, Any, str | None], str] = {}
         self._retracted: deque[tuple[int, Any, str | None]] = deque()
+
+    def observe(self, observer: Callable[[int, Any, bool], None], tables: Iterable[int]) -> None:
+        self.observers.append(observer)
+        self.observed = {*self.observed, *tables}
 
     def whole(self) -> AbstractContextManager[None]:
         """For changes that belong together: a listener that fails cannot stop them halfway."""
@@ -136,11 +145,24 @@ class Telling:
         self.program.sources.check(source)
         return [c._replace(source=c.source or source) for c in changes] if source else changes
 
+    def tell(self, what: Any, cf: Any, source: Any, parameters: Mapping[str, Any]) -> None:
+        """As `apply` for one `change`, which is not made where nobody follows each."""
+        is_plain = type(cf) is float and cf >= -1.0 and cf <= 1.0 and type(what) is str
+        is_followed = self.recorder or self.authors or self.acting
+        if is_plain and source is None and not (parameters or is_followed):
+            table, key, _ = self.program.vocabulary.split(what) or _UNREAD
+            if table != UNMENTIONED and table not in self.observed:
+                return self.beliefs.tell(table, key, cf or 0.0)
+        self.apply((self.change(what, cf, source, parameters),))
+
     def tell_all(self, facts: Facts, source: str | None = None) -> None:
-        """As `apply`. A dictionary goes in a table at a time, where nobody follows each change."""
-        is_followed = self.recorder or self.observers or self.authors or self.acting
+        """As `apply`. A dictionary goes in a table at a time, where nobody records each change."""
+        is_followed = self.recorder or self.authors or self.acting
         if type(facts) is dict and source is None and not is_followed:
-            self.beliefs.tell_all(by_table(self.program, facts, self.change))
+            self.beliefs.tell_all(batch := by_table(self.program, facts, self.change))
+            for table, key, _ in () if self.observed.isdisjoint(batch) else map(self.read, facts):
+                for observer in self.observers:
+                    observer(table, key, True)
         elif self.program.inputs.top and isinstance(facts, Sequence):
             changes, given = self.changes(facts, source), self.program.inputs.among(facts)
             with self.whole():

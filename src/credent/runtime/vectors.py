@@ -89,7 +89,7 @@ class Vectors:
                 whole, slots, codes, self._columns(told, chunk, size), size, least
             )
             try:
-                settle(slots, codes, least, whole.line.cfs, None, columns)
+                settle(slots, codes, least, whole.line.cfs, columns)
             except BeyondTheLine:
                 self._certainties[:, start:] = 0.0
                 return

@@ -37,7 +37,7 @@ def excess(left: float, right: float) -> float:
 
 
 def within_limit(number: Any) -> Any:
-    if type(number) in (int, float) and not -LARGEST < number < LARGEST:
+    if (type(number) is float or type(number) is int) and not abs(number) < LARGEST:
         raise OverflowError
     return number
 
@@ -101,7 +101,10 @@ def remainder(number: float, divisor: float) -> float:
 
 
 def ramp(number: float, start: float, end: float) -> float:
-    share = minus(number, start) / minus(end, start)
+    if type(number) is type(start) is type(end) is int:
+        share = (number - start) / (end - start)
+    else:
+        share = minus(number, start) / minus(end, start)
     return 0.0 if share <= 0.0 else 1.0 if share > 1.0 - 1e-15 else share
 
 

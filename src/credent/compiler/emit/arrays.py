@@ -42,16 +42,21 @@ class ArrayDialect(Dialect):
     """Many cases at a time. Each conclusion's array is overwritten with its certainties.
 
     It is read first only if its table is among `told`. What arrays cannot do is left to `tables`.
+    The cfs may be others than the line's own, if they have the same signs and are not 1 or -1.
     """
+
+    parameters = "certainties, evidence, least, cfs, tables"
 
     def __init__(self, line: StraightLine, convention: Convention, told: Collection[int]) -> None:
         super().__init__(line, convention)
         self._told, self._gates = told, set[str]()
+        self._places = {rule: at for at, rule in enumerate(line.rules)}
         self.source.given(gate=_gate, all_of=_all_of, any_of=_any_of, doubt=_doubt)
         self.source.given(believe=_believe, disbelieve=_disbelieve, oppose=_oppose)
         self.source.given(merge=_merge if convention is TEXTBOOK else _merge_apart)
 
-    def fire(self, run: str, first: bool, rule: PlannedInference, size: str, least: str) -> None:
+    def fire(self, run: str, first: bool, rule: PlannedInference, least: str) -> None:
+        size = "-" * (rule.factor < 0) + f"cfs[{self._places[rule]}]"
         if ir.computed(rule.premise):
             doubt = f"tables.doubt({self.source.constant('rule', rule)})"
         else:

@@ -6,9 +6,9 @@ check. At the first fault it gives up, and the reader in `compiler/inputs.py` na
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from credent.compiler.inputs import (
@@ -29,10 +29,14 @@ from credent.values.operations import LONGEST_TEXT
 _FAR = 10**18
 
 
-def case_reader(inputs: InputSchema) -> Function:
-    """`read(record)` gives every input, with None for one that is not given, or raises `Misfit`."""
+def case_reader(inputs: InputSchema, is_nested: bool = True) -> Function:
+    """`read(record)` gives every input, with None for one that is not given.
+
+    It raises `Misfit` or `KeyError`. A record with keys such as `claim.amount` has its own reader.
+    """
     source = Source("read", "record")
-    source.line(f"return {_RecordWriter(source, inputs, '').record()}")
+    flat = cache(partial(case_reader, inputs, False)) if is_nested else None
+    source.line(f"return {_RecordWriter(source, inputs, '').record(flat)}")
     return source.function()
 
 
@@ -63,14 +67,18 @@ class _RecordWriter:
         self._fields = inputs.paths_in(owner)
         self._dotted = frozenset(path for path in self._fields if "." in path)
 
-    def record(self) -> str:
+    def record(self, flat_reader: Callable[[], Function] | None = None) -> str:
         """Gives the code for the dictionary of all that was read."""
         source, tree = self._source, tree_of(self._fields)
         self._as_dictionary("record", (*tree, *self._dotted))
         if self._dotted:
-            source.line(
-                f"is_flat = not {source.constant('dotted', self._dotted)}.isdisjoint(record)"
-            )
+            is_flat = f"not {source.constant('dotted', self._dotted)}.isdisjoint(record)"
+            if flat_reader is None:
+                source.line(f"is_flat = {is_flat}")
+            else:
+                source.given(flat_reader=flat_reader)
+                source.line(f"if {is_flat}:\n    return flat_reader()(record)")
+                self._dotted = frozenset()
         self._level(tree, "record")
         pairs = (f"{self._key(path)}: {source.name('x', path)}" for path in self._fields)
         return f"{{{', '.join(pairs)}}}"
@@ -81,7 +89,10 @@ class _RecordWriter:
             check = self._source.constant("check", partial(_check_spelling, tuple(tree)))
             self._source.line(f"if not {record}.keys() >= {keys}:\n    {check}({record})")
         for key, below in tree.items():
-            found = f"{record}.get({self._key(key)})"
+            is_needed = not self._dotted and not self._may_lack(below)
+            found = (f"{record}[{{}}]" if is_needed else f"{record}.get({{}})").format(
+                self._key(key)
+            )
             if isinstance(below, str):
                 if below in self._dotted:
                     whole = self._key(below)
@@ -104,12 +115,13 @@ class _RecordWriter:
         read = _list_reader(self._inputs, wanted) if wanted.is_list else wanted.one
         take = source.constant("take", partial(_taken, read, wanted.is_required, lacking))
         if wanted.is_list:
-            source.line(f"{name} = {take}({name})")
+            listed = f"{source.constant('read_list', read)}({name})"
+            source.line(f"{name} = {listed} if type({name}) is list else {take}({name})")
         elif wanted.kind == DATE and wanted.low is wanted.high is None:
             source.given(read_date=read_date, date=date)
-            is_text = f"type({name}) is str and len({name}) == {ISO_DATE_LENGTH}"
-            source.line(f"if type({name}) is not date:")
-            source.line(f"    {name} = {is_text} and read_date({name}) or {take}({name})")
+            source.line(f"if type({name}) is str and len({name}) == {ISO_DATE_LENGTH}:")
+            source.line(f"    {name} = read_date({name}) or {take}({name})")
+            source.line(f"elif type({name}) is not date:\n    {name} = {take}({name})")
         else:
             is_plain = _is_plain(source, name, wanted) or "False"
             source.line(f"if not ({is_plain}):\n    {name} = {take}({name})")

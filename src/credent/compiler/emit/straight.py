@@ -26,22 +26,22 @@ class Dialect(ABC):
     A slot of `evidence` starts as 0. It is set where a rule contributes, even if that cancels out.
     """
 
+    parameters = "certainties, evidence, least, named=None, tables=None"
+
     def __init__(self, line: StraightLine, convention: Convention) -> None:
         self.line, self.convention = line, convention
-        self.source = Source("settle", "certainties, evidence, least, cfs, named=None, tables=None")
+        self.source = Source("settle", self.parameters)
 
     def function(self) -> Function:
-        """`settle(certainties, evidence, least, cfs)` fills in the slots of the line's conclusions.
+        """`settle(certainties, evidence, least)` fills in the slots of the line's conclusions.
 
         A line that has LETs or computed conditions also takes `named`, and fills in their values.
         One that has joins takes their `tables`.
-        The cfs may be others than the line's own, if they have the same signs and are not 1 or -1.
         """
         line, source = self.line, self.source
         if line.inputs:
             source.given(inputs=itemgetter(*(line.slots[table] for table in line.inputs), 0))
             source.line(f"{''.join(f's{table}, ' for table in line.inputs)}_ = inputs(certainties)")
-        places = {rule: at for at, rule in enumerate(line.rules)}
         earlier = None
         for step in line.steps:
             source.line()
@@ -54,8 +54,7 @@ class Dialect(ABC):
             else:
                 for number, run in enumerate(line.runs[step]):
                     for at, rule in enumerate(run.rules):
-                        size = "-" * (run.sign < 0) + f"cfs[{places[rule]}]"
-                        self.fire(f"run{number}", not at, rule, size, self.least(rule))
+                        self.fire(f"run{number}", not at, rule, self.least(rule))
                 is_joined = isinstance(earlier, Joins) and earlier.target == step
                 self.conclude(step, line.runs[step], is_joined)
             earlier = step
@@ -101,7 +100,7 @@ class Dialect(ABC):
         return "least" if own is None else repr(least_for(own))
 
     @abstractmethod
-    def fire(self, run: str, first: bool, rule: PlannedInference, size: str, least: str) -> None:
+    def fire(self, run: str, first: bool, rule: PlannedInference, least: str) -> None:
         """If the rule fires, merge the size of its contribution into the variable `run`."""
 
     @abstractmethod
@@ -135,7 +134,7 @@ class FloatDialect(Dialect):
 
     no_contributions = "0.0"
 
-    def fire(self, run: str, first: bool, rule: PlannedInference, size: str, least: str) -> None:
+    def fire(self, run: str, first: bool, rule: PlannedInference, least: str) -> None:
         if first:
             self.source.line(f"{run} = {self.no_contributions}")
         self._folds = 0
@@ -145,8 +144,8 @@ class FloatDialect(Dialect):
         else:
             holds, strength = self._holds(rule.premise, rule, least), None
         with self.source.block(f"if {holds}"):
-            size = f"{strength or self.strength(rule.premise, rule, least)} * {size}"
-            self.contribute(run, first, rule, size)
+            strength = strength or self.strength(rule.premise, rule, least)
+            self.contribute(run, first, rule, f"{strength} * {abs(float(rule.factor))!r}")
 
     def contribute(self, run: str, first: bool, rule: PlannedInference, size: str) -> None:
         self.source.line(f"{run} = {size}" if first else f"{run} += {size} * (1.0 - {run})")

@@ -22,7 +22,7 @@ NOTHING: dict[Any, float] = {}
 Found = dict[Any, list[float]]
 
 #: A session either says what is wrong with such a case, or knows how to go on.
-NEEDS_A_SESSION = (BeyondTheLine, CredentError, ArithmeticError, TypeError, ValueError)
+NEEDS_A_SESSION = (BeyondTheLine, CredentError, ArithmeticError, KeyError, TypeError, ValueError)
 
 
 class Filled(NamedTuple):

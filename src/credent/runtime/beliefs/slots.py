@@ -82,7 +82,7 @@ class LinkedSlots:
         if self._runs:
             self.certainties[line.concluded] = self.told[line.concluded]
             self.evidence[line.concluded] = [0] * len(line.runs)
-        self.code.functions[line.stage](self.certainties, self.evidence, self.least, line.cfs)
+        self.code.functions[line.stage](self.certainties, self.evidence, self.least)
         self._runs += 1
         for stage in line.dependants:
             self._network.schedule(stage)

@@ -254,7 +254,8 @@ def as_text(cells: Any) -> pa.Array:
     column = nw.from_native(whole, series_only=True)
     with suppress(pa.ArrowException, OverflowError):
         if column.dtype != nw.Object:
-            return pa.chunked_array([column.to_arrow()]).cast(pa.large_string()).combine_chunks()
+            text = column.to_arrow().cast(pa.large_string())
+            return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     return pa.array(map(_cell_as_text, column.to_list()), pa.large_string())
 
 
@@ -268,14 +269,18 @@ def _cell_as_text(cell: object) -> str | None:
 
 def _as_numbers(column: nw.Series[Any]) -> NDArray[np.float64] | None:
     """The fast path, for a column that holds only plain numbers. None for any other."""
+    kind = column.dtype
     with suppress(pa.ArrowInvalid):
-        if column.dtype.is_float() and column.dtype != nw.Float64:
+        if kind.is_float() and kind != nw.Float64:
             narrow = column.to_numpy()
             return _by_digits(narrow if narrow.dtype == np.float16 else narrow.astype(np.float32))
-        if column.dtype.is_float() or column.dtype.is_integer():
-            exact = column if column.dtype == nw.Float64 else column.cast(nw.Float64)
+        if kind.is_float() or kind.is_integer():
+            exact = column if kind == nw.Float64 else column.cast(nw.Float64)
             return np.asarray(exact.to_numpy(), np.float64)
-        return as_text(column).cast(pa.float64()).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
+        text = as_text(column)
+        # A cast is slow to fail, and the top of a column of words shows that it will.
+        text[:_GLANCE].cast(pa.float64())
+        return text.cast(pa.float64()).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
     return None
 
 
