@@ -16,10 +16,11 @@ from credent.events import ActionFired, Contradiction, Listener
 from credent.model.expressions import spell_constant
 from credent.model.rules import Ruleset
 from credent.runtime.actions import run_case
-from credent.runtime.one_line import LineCase, LineRunner, line_runner
+from credent.runtime.inspection import Inspector
+from credent.runtime.one_line import LineCase, LineRunner, LineStatements, line_runner
 from credent.runtime.options import FIRING_LIMIT, Options
 from credent.runtime.own_texts import OwnTexts
-from credent.runtime.queries import find, reasons
+from credent.runtime.queries import Statements, find, reasons
 from credent.runtime.recording import Recorder
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
@@ -104,7 +105,7 @@ class Result(Mapping[str, float]):
 
     def find(self, sentence: str, /, **parameters: Any) -> list[tuple[dict[str, Any], float]]:
         """The values of its variables for each statement that fits, the most certain first."""
-        return find(self.session, sentence, parameters)
+        return find(self._statements(), sentence, parameters)
 
     @property
     def outputs(self) -> dict[str, Any]:
@@ -136,6 +137,9 @@ class Result(Mapping[str, float]):
 
     def _conclusions(self) -> Iterator[tuple[Location, float]]:
         return self.session.beliefs.conclusions()
+
+    def _statements(self) -> Statements:
+        return Inspector(self.session)
 
     def _spelled(self, statement: str) -> str:
         if statement in self._ranked:
@@ -193,6 +197,11 @@ class _LineResult(Result):
     def _conclusions(self) -> Iterator[tuple[Location, float]]:
         return self._runner.conclusions(self._case)
 
+    def _statements(self) -> Statements:
+        # The line drops what no rule mentions.
+        is_strict = Options(*self._options).strict
+        return LineStatements(self._runner, self._case) if is_strict else super()._statements()
+
 
 def consult(
     rules: Ruleset,
@@ -220,7 +229,7 @@ def consult(
         is_plain &= not (is_limited and compiled(rules).branches)
     line = is_plain and line_runner(rules)
     if line and (case := line.run(facts, data, threshold, strict)):  # type: ignore[arg-type]
-        return _LineResult(line, case, facts, chosen)  # type: ignore[arg-type]
+        return _LineResult(line, case, facts, chosen)
     program, options = compiled(rules), Options(*chosen).checked()
     if audit is not None and listener is None and type(facts) is dict:
         whole = _recorded_whole(rules, facts, data, options, audit, context)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 from credent.batch.heading_typos import with_way_out
@@ -12,7 +11,15 @@ from credent.compiler.inputs import Given
 from credent.compiler.program import Program
 from credent.compiler.schemas import Location
 from credent.errors import InvalidInput
-from credent.runtime import FactChange, Inspector, Options, Session, line_runner, run_case
+from credent.runtime import (
+    FactChange,
+    Inspector,
+    LineStatements,
+    Options,
+    Session,
+    line_runner,
+    run_case,
+)
 
 RowFacts = list[tuple[Location, float]]
 
@@ -60,7 +67,7 @@ def _in_one_line(
         return None
     _, _, given, named, _ = case
     return RowOutcome(
-        partial(line.certainty, case),
+        LineStatements(line, case).certainty,
         line.conclusions(case),
         [],
         line.outputs(case),

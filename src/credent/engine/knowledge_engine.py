@@ -29,6 +29,7 @@ from credent.experta_compat.facts import Belief, InitialFact, check_fact, modifi
 from credent.experta_compat.rules import DefFacts, members, rebound
 from credent.model.rules import Ruleset
 from credent.runtime.actions import run
+from credent.runtime.inspection import Inspector
 from credent.runtime.options import FIRING_LIMIT, Options
 from credent.runtime.queries import find, reasons
 from credent.runtime.session import Session
@@ -123,7 +124,7 @@ class KnowledgeEngine(BaseEngine):
 
     def find(self, sentence: str, /, **parameters: Any) -> list[tuple[dict[str, Any], float]]:
         """The values of its variables for each statement that fits, the most certain first."""
-        return find(self._credent.session, sentence, parameters)
+        return find(Inspector(self._credent.session), sentence, parameters)
 
     def add_rules(self, *rules: Ruleset | str, **named: Any) -> None:
         """Add rulesets or rule text, and by name any `Rule` or `Infer`, to this engine alone."""

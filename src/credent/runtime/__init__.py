@@ -11,7 +11,7 @@ from credent.runtime.beliefs.provenance import Support
 from credent.runtime.beliefs.watch import Watch
 from credent.runtime.inspection import Inspector
 from credent.runtime.interpret import UNDECIDED, Interpreter, Search, Standing, Strength, binders
-from credent.runtime.one_line import line_runner
+from credent.runtime.one_line import LineStatements, line_runner
 from credent.runtime.options import FIRING_LIMIT, Options, no_calls
 from credent.runtime.recording import Recorder
 from credent.runtime.session import Session
@@ -25,6 +25,7 @@ __all__ = [
     "Facts",
     "Inspector",
     "Interpreter",
+    "LineStatements",
     "Options",
     "Recorder",
     "Search",

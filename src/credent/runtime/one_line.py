@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from functools import lru_cache, partial
 from typing import Any
@@ -89,12 +89,6 @@ class LineRunner:
             return self._settled(certainties, known, data, threshold)
         except NEEDS_A_SESSION:
             return None
-
-    def certainty(self, case: LineCase, location: Location) -> float:
-        (certainties, _, _, _, tables), (table, key) = case, location
-        if (slot := self.whole.slots.get(table)) is not None:
-            return certainties[slot] or 0.0
-        return (tables is not None and tables.known[table].get(key)) or 0.0
 
     def certainty_of(self, case: LineCase, text: str) -> float | None:
         """None if only a session can say."""
@@ -225,6 +219,26 @@ class LineRunner:
             return self._read(data)  # type: ignore[no-any-return]
         inputs = self.program.inputs
         return dict.fromkeys(inputs.top) | inputs.read_case(data, self._own, lambda chosen: False)
+
+
+class LineStatements:
+    """What an `Inspector` says of the statements in a session."""
+
+    def __init__(self, runner: LineRunner, case: LineCase) -> None:
+        self.program, self._slots = runner.program, runner.whole.slots
+        self._certainties, self._evidence, _, _, self._tables = case
+
+    def keys(self, table: int, columns: Mapping[int, Any]) -> Iterable[Any]:
+        if (slot := self._slots.get(table)) is not None:
+            return [()] if self._certainties[slot] or self._evidence[slot] else []
+        width = self.program.vocabulary.schemas[table].width
+        return () if self._tables is None else self._tables[table].keys_with(columns, width)
+
+    def certainty(self, location: Location) -> float:
+        table, key = location
+        if (slot := self._slots.get(table)) is not None:
+            return self._certainties[slot] or 0.0
+        return (self._tables is not None and self._tables.known[table].get(key)) or 0.0
 
 
 _NO_NAMES: dict[str, Any] = {}

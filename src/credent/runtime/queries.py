@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol
 
 from credent.compiler import ir
 from credent.compiler.decisions import Alternative
+from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED, Location, SentenceSchema
 from credent.errors import CredentError, UnknownStatement
 from credent.model.expressions import names_in
@@ -44,12 +45,23 @@ def reasons(session: Session, goal: Any, parameters: Mapping[str, Any]) -> list[
     return list(dict.fromkeys(_behind_statement(facts, location)))
 
 
+class Statements(Protocol):
+    """Those that have evidence, in a session or in a case that ran as one line."""
+
+    @property
+    def program(self) -> Program: ...
+
+    def keys(self, table: int, columns: Mapping[int, Any]) -> Iterable[Any]: ...
+
+    def certainty(self, location: Location) -> float: ...
+
+
 def find(
-    session: Session, sentence: str, parameters: Mapping[str, Any]
+    facts: Statements, sentence: str, parameters: Mapping[str, Any]
 ) -> list[tuple[dict[str, Any], float]]:
     if not isinstance(sentence, str):
         raise CredentError(f"find takes a sentence with variables, not {sentence!r}")
-    tokens, vocabulary = tokenize(sentence), session.program.vocabulary
+    tokens, vocabulary = tokenize(sentence), facts.program.vocabulary
     for name in parameters:
         if Variable(name) not in tokens:
             raise CredentError(f'"{sentence}" has no variable ?{name}')
@@ -59,7 +71,7 @@ def find(
     if turned and not any(without_not(each.words) for each in schemas):
         tokens, sign = turned, -1.0
         schemas = [each for each in vocabulary.sentences.values() if _may_fit(tokens, each)]
-    facts, found = Inspector(session), []
+    found = []
     for terms, location in _candidates(facts, tokens, given, schemas):
         values = unify(zip(terms, vocabulary.statement(*location).values))
         if values is not None:
@@ -78,7 +90,7 @@ def _may_fit(tokens: tuple[Any, ...], schema: SentenceSchema) -> bool:
 
 
 def _candidates(
-    facts: Inspector, tokens: Any, given: Mapping[Variable, Any], schemas: list[SentenceSchema]
+    facts: Statements, tokens: Any, given: Mapping[Variable, Any], schemas: list[SentenceSchema]
 ) -> Iterator[tuple[tuple[Any, ...], Location]]:
     """Statements with evidence, each with the sentence as the statement's table spells it."""
     for schema in schemas:

@@ -279,7 +279,7 @@ def _as_numbers(column: nw.Series[Any]) -> NDArray[np.float64] | None:
             return np.asarray(exact.to_numpy(), np.float64)
         text = as_text(column)
         # A cast is slow to fail, and the top of a column of words shows that it will.
-        text[:_GLANCE].cast(pa.float64())
+        text[:8].cast(pa.float64())
         return text.cast(pa.float64()).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
     return None
 
