@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
+from itertools import count, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -58,6 +59,9 @@ class Schema:
 
     def statement(self, key: Any) -> Statement:
         return key  # type: ignore[no-any-return]
+
+    def statements(self, keys: Collection[Any]) -> Iterator[Statement]:
+        return map(self.statement, keys)
 
     def key_terms(self, pattern: Pattern) -> tuple[Any, ...]:
         """For one of its patterns that names a whole statement, the term for each column."""
@@ -126,6 +130,13 @@ class SentenceSchema(Schema):
     def statement(self, key: Any) -> Statement:
         row = (key, *self.words) if self.width == 1 else key + self.words
         return _new(Statement, (self._tokens(row), None, ()))
+
+    def statements(self, keys: Collection[Any]) -> Iterator[Statement]:
+        if not self.places:
+            return repeat(self.statement(()), len(keys))
+        data = (map(itemgetter(at), keys) if self.width > 1 else keys for at in count())
+        rows = zip(*[next(data) if word is _DATA else repeat(word) for word in self.words])
+        return map(_new, repeat(Statement), zip(rows, repeat(None), repeat(())))
 
     def key_terms(self, pattern: Pattern) -> tuple[Any, ...]:
         return self.places and tuple([as_token(pattern.terms[at]) for at in self.places])

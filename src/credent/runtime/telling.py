@@ -247,18 +247,18 @@ class Telling:
 
     def _events_for(self, changes: Sequence[FactChange]) -> list[Event]:
         events: list[Event] = []
-        statement_at, told_by = self.program.vocabulary.statement, self.beliefs.told_by
+        schemas, told_by = self.program.vocabulary.schemas, self.beliefs.told_by
         any_told = self.beliefs.holds_any()
         in_batch: dict[tuple[int, Any, str | None], float | None] = {}
         for table, key, cf, source in changes:
             telling = table, key, source
             old = in_batch.get(telling, told_by(table, key, source) if any_told else None)
             in_batch[telling] = cf
+            statement = schemas[table].statement(key)
             if cf is None:
-                events.append(FactRetracted(statement_at(table, key), old, source, self.acting))
+                events.append(FactRetracted(statement, old, source, self.acting))
             else:
-                event = statement_at(table, key), cf, source, old, self.acting
-                events.append(_new(FactAsserted, event))
+                events.append(_new(FactAsserted, (statement, cf, source, old, self.acting)))
         return events
 
     def _credit(self, action: str, told: tuple[int, Any, str | None], cf: float | None) -> None:

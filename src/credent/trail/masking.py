@@ -223,12 +223,14 @@ class Masker:
 
     def event(self, event: Event) -> Event:
         if isinstance(event, Firing):
-            premises = [(self.fact(statement), cf) for statement, cf in event.premises]
-            return event._replace(premises=premises, conclusion=self.fact(event.conclusion))
+            withdrawn, rule, premises, conclusion, *figures = event
+            premises = [(self.fact(statement), cf) for statement, cf in premises]
+            return Firing(withdrawn, rule, premises, self.fact(conclusion), *figures)
         if isinstance(event, FactAsserted) and is_fact(event.replaces):
             event = event._replace(replaces=self.fact(event.replaces))
         if isinstance(event, (FactAsserted, FactRetracted)):
-            return event._replace(fact=self.fact(event.fact), source=self._source(event.source))
+            fact, cf, source, *rest = event
+            return type(event)(self.fact(fact), cf, self._source(source), *rest)
         if isinstance(event, Contradiction):
             sides = (
                 tuple(map(self._contributor, side)) for side in (event.supporting, event.opposing)
@@ -267,7 +269,17 @@ class Masker:
     def _terms(
         self, kind: type | None, fields: Sequence[FieldName], terms: tuple[Any, ...]
     ) -> tuple[Any, ...]:
-        owners = (kind,) if kind else self._plan.of_sentence(terms)[0]
+        owners, places = ((kind,), None) if kind else self._plan.of_sentence(terms)
+        if places is not None:
+            shown = list(terms)
+            for at, term in enumerate(terms):
+                if places[at]:
+                    shown[at] = self._hide(term)
+                elif type(term) is str:
+                    shown[at] = self.elsewhere(term)
+                else:
+                    shown[at] = self._value(term, at, owners)
+            return tuple(shown)
         if not owners and not self._ruleset.is_bayesian:
             # No rule tells which tokens of this statement are data, so any of them may be.
             self.is_word_for_word = False
@@ -300,7 +312,7 @@ class Masker:
     def _hide(self, value: Any) -> str:
         if isinstance(value, str):
             self.is_word_for_word &= value not in self._written
-        elif isinstance(value, (Mapping, list, tuple, set, frozenset)):
+        elif type(value) is not int and isinstance(value, (Mapping, list, tuple, set, frozenset)):
             for each in value.values() if isinstance(value, Mapping) else value:
                 self._hide(each)
         return self._pseudonyms.learn(value)

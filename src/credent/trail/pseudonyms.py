@@ -25,7 +25,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _PSEUDONYM = re.compile("anon_[0-9a-f]{20}")
 
 #: The values that can be recognised elsewhere, by equality or by their text.
-SCALARS = (str, Number, date, time, timedelta, UUID)
+SCALARS = (str, int, Number, date, time, timedelta, UUID)
 
 
 class Pseudonyms:

@@ -80,7 +80,7 @@ def _column(
     certainties = map(relation.cf.get, keys, repeat(0.0))
     if relation.contradicted:
         certainties = map(float, certainties)
-    return zip(map(network.program.vocabulary.schemas[table].statement, keys), certainties)
+    return zip(network.program.vocabulary.schemas[table].statements(keys), certainties)
 
 
 def _searched(network: Network, rule: Derivation, named: list[ir.Atom], known: Bindings) -> Grounds:

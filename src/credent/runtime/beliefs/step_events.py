@@ -47,7 +47,7 @@ def _steps(network: Network, batches: list[_Changed]) -> Iterator[Firing]:
 
     for rule, olds, keys in batches:
         fired, tallies, model = network.fired[rule], evidence[rule.target], rule.rule
-        conclusions = map(network.program.vocabulary.schemas[rule.target].statement, keys)
+        conclusions = network.program.vocabulary.schemas[rule.target].statements(keys)
         steps = zip(olds.items(), keys, premises(network, rule, olds), conclusions)
         for (binding, old), key, grounds, conclusion in steps:
             so_far = tallies[key]
@@ -59,8 +59,8 @@ def _steps(network: Network, batches: list[_Changed]) -> Iterator[Firing]:
                 before = after
             if (new := fired.get(binding)) is not None:
                 so_far.append(new)
-                step = False, model, grounds, conclusion, new, before, merged(so_far)
-                yield _new(Firing, step)
+                after = new if type(so_far) is list and len(so_far) == 1 else merged(so_far)
+                yield _new(Firing, (False, model, grounds, conclusion, new, before, after))
 
 
 def _net_changes(network: Network, journal: Journal) -> Iterator[_Changed]:
