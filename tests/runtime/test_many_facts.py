@@ -138,4 +138,4 @@ def test_facts_that_come_together_are_joined_only_when_their_turn_comes():
         queue.run()
     assert queue.done == [*range(999, -1, -1)]
     assert calls.generated("release") == 997
-    assert calls.of(Matcher._wake) == 0
+    assert calls.of(Matcher.wake) == 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from credent.compiler.decisions import Alternative, Decision
 from credent.compiler.derivations import Derivation
@@ -193,6 +193,8 @@ class Program:
         self.branches: dict[Branch, None] = {}
         self.uses: dict[Alpha, Uses] = {}
         self.patterns: PatternIndex[Alpha] = PatternIndex()
+        #: What working memories have worked out for plain facts, by their class and fields.
+        self.layout_plans: dict[object, Any] = {}
         #: The tables of the beliefs that action rules match.
         self.matched_tables: set[int] = set()
         for action in self.ruleset.actions:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -12,6 +12,9 @@ from credent.experta_compat.stock import experta
 from credent.model.statements import FieldName, Statement, as_token, in_field_order
 
 freeze = experta.utils.freeze
+
+#: A value of this class makes a fact a pattern.
+Constraint = experta.conditionalelement.ConditionalElement
 
 #: Values that are frozen already, and are no patterns.
 ATOMIC = frozenset({str, int, float, bool, type(None), bytes})
@@ -105,7 +108,15 @@ class Form:
         #: A copy can be made without calling any method that a subclass may have overridden.
         self.is_ordinary = all(
             getattr(kind, method) is getattr(Fact, method)
-            for method in ("__new__", "__init__", "__setitem__", "__ior__", "update", "copy")
+            for method in (
+                "__new__",
+                "__init__",
+                "__setitem__",
+                "__ior__",
+                "update",
+                "copy",
+                "popitem",
+            )
         )
 
 
@@ -116,10 +127,15 @@ def _plain_types(kind: Any, given: tuple[FieldName, ...]) -> list[tuple[FieldNam
             return None
         if name in given:
             wanted = getattr(field.validator, "_schema", None)
-            if type(wanted) is not type or wanted not in ATOMIC:
+            if not isinstance(wanted, type) or not _is_validated_as_it_is(wanted):
                 return None
             types.append((name, wanted))
     return types if kind.validate is Fact.validate else None
+
+
+def _is_validated_as_it_is(kind: type) -> bool:
+    thawing = experta.utils.unfreeze.dispatch
+    return thawing(kind) is thawing(object) and not issubclass(kind, Constraint)
 
 
 _forms: Callable[..., Form] = lru_cache(maxsize=MOST_FORMS)(Form)
@@ -181,15 +197,13 @@ def check_fact(fact: Any) -> None:
         raise InvalidFact(str(error)) from error.__context__
 
 
-def freeze_values(fact: Any) -> Iterable[Any]:
-    for name, value in fact.items():
-        if type(value) not in ATOMIC:
-            _put(fact, name, freeze(value))
-    return fact.values()  # type: ignore[no-any-return]
+def field_named(name: str) -> FieldName:
+    """In a modification, `_0` names the first positional field."""
+    return int(name[1:]) if name[:1] == "_" and name[1:].isdecimal() else name
 
 
 def modified(fact: Any, changes: Mapping[str, Any], form: Form | None = None) -> Any:
-    """A copy with other values, where `_0` names the first positional field."""
+    """A copy with other values."""
     new: Any
     if (form or form_of(fact)).is_ordinary:
         new, put = _blank(type(fact)), _put
@@ -198,8 +212,6 @@ def modified(fact: Any, changes: Mapping[str, Any], form: Form | None = None) ->
         new.pop("__bind__", None)
     else:
         new, put = fact.copy(), type(fact).__setitem__
-    for name in changes:
-        field = int(name[1:]) if "_" in name and name[0] == "_" and name[1:].isdecimal() else name
-        value = changes[name]
-        put(new, field, value if type(value) in ATOMIC else freeze(value))
+    for name, value in changes.items():
+        put(new, field_named(name), value if type(value) in ATOMIC else freeze(value))
     return new

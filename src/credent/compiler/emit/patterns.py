@@ -11,6 +11,7 @@ from credent.compiler.source import Function, Source, key_of, row_of
 from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.facts import (
     ATOMIC,
+    Constraint,
     Fact,
     Form,
     check_fact,
@@ -99,7 +100,7 @@ def locator(vocabulary: Vocabulary, kind: Any, *given: FieldName) -> Function:
     schema = vocabulary.classes.get(form.kind)
     variables = tuple(map(Variable, _names(source, form.fields)))
     key = schema.key(Statement(variables, form.kind, form.fields)) if schema else None
-    is_as_given = not defaulted_fields(kind) and all(
+    is_as_given = all(
         getattr(kind, method) is getattr(Fact, method)
         for method in ("__getitem__", "__missing__", "get")
     )
@@ -116,21 +117,38 @@ def locator(vocabulary: Vocabulary, kind: Any, *given: FieldName) -> Function:
         source.line("return table, key, fact.get('cf', 1.0), fact.get('source')")
         return source.function()
     source.line(f"if len(fact) != {len(given)}:\n    return None")
-    for field, name in zip(given, _names(source, given)):
-        value = f"fact[{source.constant('field', field, (field,))}]"
-        source.line(f"try:\n    {name} = {value}\nexcept KeyError:\n    return None")
-    _check(source, form, given)
+    values, optional = dict(zip(given, _names(source, given))), defaulted_fields(kind)
+    for field, name in values.items():
+        constant = source.constant("field", field, (field,))
+        if optional:
+            source.line(f"if {constant} not in fact:\n    return None")
+        source.line(f"try:\n    {name} = fact[{constant}]\nexcept KeyError:\n    return None")
+    source.line(f"if {doubt(source, form, values)}:\n    check(fact)")
+    for field, name in zip(form.defaulted, _names(source, form.defaulted)):
+        if callable(default := optional[field].default):
+            source.given(freeze=freeze)
+            source.line(f"{name} = freeze(fact[{source.constant('field', field, (field,))}])")
+        else:
+            source.line(f"{name} = {source.constant('default', freeze(default))}")
     cf = source.name("v", "cf") if "cf" in given else 1.0
     by = source.name("v", "source") if "source" in given else None
     source.line(f"return {written(schema.number)}, {written(key)}, {cf}, {by}")
     return source.function()
 
 
-def _check(source: Source, form: Form, fields: Sequence[FieldName]) -> None:
-    """Only a fact with rules for its fields, or an unusual value in one, needs a closer look."""
-    source.given(check=check_fact, atomic=ATOMIC)
-    unusual = " or ".join(f"type({value}) not in atomic" for value in _names(source, fields))
-    source.line(f"if {form.is_validated or form.is_nested or unusual or False}:\n    check(fact)")
+def doubt(source: Source, form: Form, values: Mapping[FieldName, str]) -> str:
+    """A test of the values with these names. Only a fact that passes it needs `check`."""
+    source.given(check=check_fact, atomic=ATOMIC, Constraint=Constraint)
+    if form.is_nested or (form.is_validated and form.types is None):
+        return "True"
+    types = dict(form.types or ())
+    tests = (
+        f"type({value}) is not {source.constant('type', types[field])}"
+        if field in types
+        else f"type({value}) not in atomic and isinstance({value}, Constraint)"
+        for field, value in values.items()
+    )
+    return " or ".join(tests) or "False"
 
 
 def _names(source: Source, fields: Iterable[FieldName]) -> list[str]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from credent.compiler.pattern_index import item_of
@@ -27,12 +28,11 @@ class _Seen(NamedTuple):
     rows: dict[Alpha, AlphaRow]
 
 
-class _NetChange(NamedTuple):
-    order: tuple[Any, ...]
-    #: It stands for an OR in an action rule.
-    is_helper: bool
-    statement: Statement
-    cf: float | None
+#: Its place in the order, whether it stands for an OR in an action rule, the place that it would
+#: have by itself, the statement, and its certainty.
+_NetChange = tuple[tuple[Any, ...], bool, tuple[Any, ...], Statement, float | None]
+
+_new = tuple.__new__
 
 
 class BeliefSync:
@@ -86,29 +86,30 @@ class BeliefSync:
         changes = self._net_changes()
         if changes:
             self._beliefs.record([AgendaUpdated()])
-        for order, helper, statement, cf in changes:
-            old = self.seen.pop(statement).rows if statement in self.seen else {}
-            fitting = {} if cf is None else dict(self._fitting(statement, cf))
-            kept = {a: row for a, row in old.items() if fitting.get(a) == row[ELEMENT:]}
-            coming = [alpha for alpha in fitting if alpha not in kept]
+        for order, is_helper, _, statement, cf in changes:
+            coming, rows = {} if cf is None else self._fitting(statement, cf), {}
+            if seen := self.seen.pop(statement, None):
+                rows = {a: row for a, row in seen.rows.items() if coming.get(a) == row[ELEMENT:]}
+                leaving.append(
+                    [(memories[a], row) for a, row in seen.rows.items() if a not in rows]
+                )
+                coming = {alpha: coming[alpha] for alpha in coming if alpha not in rows}
             # An OR is as recent as the belief that made it hold.
-            shares = helper and order == last_order
+            shares = is_helper and order == last_order
             if coming and not (
                 shares and arriving[id].keys().isdisjoint(map(memories.get, coming))
             ):
                 last_order, id = order, self._facts.take_id()
                 arriving[id] = {}
-            new = {alpha: (id, *fitting[alpha]) for alpha in coming}
+            for alpha in coming:
+                rows[alpha] = arriving[id][memories[alpha]] = (id, *coming[alpha])
             if cf is not None:
-                self.seen[statement] = _Seen(cf, kept | new)
-            for alpha, row in new.items():
-                arriving[id][memories[alpha]] = row
-            leaving.append([(memories[a], row) for a, row in old.items() if a not in kept])
+                self.seen[statement] = _new(_Seen, (cf, rows))
         for id, together in arriving.items():
-            self._matcher.add(list(together.items()), id)
+            self._matcher.add([*together.items()], id)
         # Departures come last, so that a quantifier that holds throughout is never seen to fail.
-        for rows in filter(None, leaving):
-            self._matcher.remove(rows, self._facts.last_index)
+        for gone in filter(None, leaving):
+            self._matcher.remove(gone, self._facts.last_index)
 
     def _matters(self, table: int, key: Any) -> bool:
         statement = self._beliefs.program.vocabulary.statement(table, key)
@@ -132,30 +133,31 @@ class BeliefSync:
                 else:
                     orders[statement] = (1, program.depths.get(table, 0), str(statement))
         self._told, self._recheck = {}, False
-        changes = []
+        changes: list[_NetChange] = []
+        helpers = set(filter(program.is_hidden, {table for table, _, _, _ in changed}))
         for table, key, statement, cf in changed:
-            order, is_helper = orders[statement], program.is_hidden(table)
-            if is_helper:
+            order = own = orders[statement]
+            if table in helpers:
                 under = (
                     next(premises(network, r, [b])) for r, b, _ in support(network, table, key)
                 )
                 causes = [orders[each] for some in under for each, _ in some if each in orders]
                 order = max(causes, default=order)
-            changes.append(_NetChange(order, is_helper, statement, cf))
-        return sorted(
-            changes, key=lambda each: (each.order, each.is_helper, orders[each.statement])
-        )
+            changes.append((order, table in helpers, own, statement, cf))
+        return sorted(changes, key=itemgetter(0, 1, 2))
 
-    def _fitting(self, statement: Statement, cf: float) -> Iterator[tuple[Alpha, AlphaRow]]:
+    def _fitting(self, statement: Statement, cf: float) -> dict[Alpha, AlphaRow]:
         """The alphas that a belief fits, each with its row but for the id."""
-        item = item_of(statement, cf or 0.0)
+        item, fitting = item_of(statement, cf or 0.0), {}
         for alpha in self._beliefs.program.patterns.candidates(statement, item):
-            least = least_for(alpha.threshold, self._beliefs.threshold)
-            if alpha.sign and cf * alpha.sign <= least:
+            if alpha.sign and cf * alpha.sign <= least_for(
+                alpha.threshold, self._beliefs.threshold
+            ):
                 continue
             try:
                 if row := alpha.row(None, statement, item):
-                    yield alpha, row[ELEMENT:]
+                    fitting[alpha] = row[ELEMENT:]
             except Exception as error:
                 blame_predicate(error, alpha, str(statement))
                 self._matcher.errors.append(error)
+        return fitting

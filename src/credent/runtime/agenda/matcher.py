@@ -194,7 +194,7 @@ class Matcher:
                 for seed in memory.seeds:
                     seed.start(row)
         if blocked:
-            self._wake(blocked)
+            self.wake(blocked)
 
     def remove(self, rows: Rows, next_id: int) -> None:
         """One fact leaves each of these memories. The next to come will have at least this id."""
@@ -215,10 +215,18 @@ class Matcher:
             for search in memory.releases:
                 search.release(row)
         if blocked:
-            self._wake(blocked)
+            self.wake(blocked)
         if self.departed is not None:
             self.departed += [row[ID] for _, row in rows]
         self.intact_from = next_id
+
+    def wake(self, blocked: list[AgendaEntry]) -> None:
+        """Of the matches that were blocked before a change, those that hold now wait to fire."""
+        blocked.sort()
+        for entry in blocked:
+            _, _, ids, branch, values = entry
+            if self._admits[branch](ids, values):
+                self.agenda.push(branch.salience, entry)
 
     def tidy(self, id: int) -> None:
         if id >= self._replan_at:
@@ -330,13 +338,6 @@ class Matcher:
         memory.arrivals = [_JoinFrom(self, *use) for use in uses.arrivals]
         self._wakes_on_arrival |= bool(memory.arrivals)
         return memory
-
-    def _wake(self, blocked: list[AgendaEntry]) -> None:
-        blocked.sort()
-        for entry in blocked:
-            _, _, ids, branch, values = entry
-            if self._admits[branch](ids, values):
-                self.agenda.push(branch.salience, entry)
 
     def _sweep(self) -> None:
         def alive(entry: AgendaEntry) -> bool:

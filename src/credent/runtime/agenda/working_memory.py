@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from credent.compiler.schemas import UNMENTIONED
-from credent.compiler.source import Function
 from credent.errors import InvalidFact, MissingFact
 from credent.experta_compat.bases import BaseFact, watchers
-from credent.experta_compat.facts import check_fact, form_of, modified, statement_of
-from credent.runtime.agenda import layout_code
+from credent.experta_compat.facts import modified, statement_of
 from credent.runtime.agenda.alpha_memory import Rows
-from credent.runtime.agenda.fact_layout import FactLayout
+from credent.runtime.agenda.fact_layout import FactLayout, plan_for
+from credent.runtime.agenda.layout_code import code_for
 from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.store import Beliefs
 
@@ -50,16 +49,15 @@ class WorkingMemory:
         try:
             return self._layouts[(type(fact), *fact)]
         except (KeyError, TypeError):
-            check_fact(fact)
+            plan = plan_for(fact, self.matcher.program)
         if may_prune:
             self._prune()
-        form = form_of(fact)
-        counts = self._counts.setdefault((form.kind, frozenset(form.names)), {})
-        layout = self._layouts[(type(fact), *fact)] = FactLayout(fact, counts, self.matcher)
+        counts = self._counts.setdefault(plan.sort, {})
+        layout = self._layouts[(type(fact), *fact)] = FactLayout(plan, counts, self.matcher)
         return layout
 
     def declare(self, fact: Any, layout: FactLayout, record: Record) -> Any:
-        self._count(layout, layout_code.declare)
+        self._count(layout, "declare")
         if (admission := self._admit(fact, layout, self.facts.last_index)) is None:
             return None
         if record:
@@ -68,14 +66,14 @@ class WorkingMemory:
         return fact
 
     def retract(self, id: int, record: Record) -> None:
-        self._count(self.layout_of[id], layout_code.retract)
+        self._count(self.layout_of[id], "retract")
         if record:
             record(None, self.admitted[id])
         self._remove(id)
 
     def modify(self, id: int, changes: Mapping[str, Any], record: Record) -> Any:
         old, layout = self.admitted[id], self.layout_of[id]
-        self._count(layout, layout_code.modify)
+        self._count(layout, "modify")
         new = modified(old, changes, layout.form)
         admission = self._admit(new, self.layout(new), self.facts.last_index, but=id)
         if record:
@@ -124,7 +122,7 @@ class WorkingMemory:
         self.admitted[id], self.layout_of[id], layout.contents[id] = fact, layout, content
         counts[content] = counts.get(content, 0) + 1
         layout.enter(rows, id)
-        if layout.inferred:
+        if layout.plan.inferred:
             self.tell(fact, 1.0)
         if _FACTS.level:
             _FACTS.info(" ==> %s: %r", fact, fact)
@@ -166,10 +164,11 @@ class WorkingMemory:
             self._counts = {key: counts for key, counts in self._counts.items() if counts}
             self._prune_at = _FEWEST_TO_PRUNE + 2 * len(self._layouts)
 
-    def _count(self, layout: FactLayout, write: Callable[..., Function | None]) -> None:
-        uses = layout.uses[write.__name__] = layout.uses.get(write.__name__, 0) + 1
-        if uses == FREQUENT:
-            setattr(layout, write.__name__, write(self, layout))
+    def _count(self, layout: FactLayout, change: str) -> None:
+        uses = layout.plan.uses
+        uses[change] += 1
+        if uses[change] >= FREQUENT and getattr(layout, change) is None:
+            setattr(layout, change, code_for(change, layout, self))
 
     def _admit(
         self, fact: Any, layout: FactLayout, id: int, but: int | None = None
@@ -188,7 +187,7 @@ class WorkingMemory:
         self.facts.pop(id, None)
         if copies := layout.counts.pop(content := layout.contents.pop(id)) - 1:
             layout.counts[content] = copies
-        if layout.inferred:
+        if layout.plan.inferred:
             self.tell(fact, None)
         layout.leave(id, self.facts.last_index)
         if _FACTS.level:
