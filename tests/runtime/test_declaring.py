@@ -23,14 +23,26 @@ class DatedClue(Belief):
     day = Field(int, default=1)
 
 
+class OwnClue(Belief):
+    def get(self, name, default=None):
+        return super().get(name, default)
+
+
 class Court(KnowledgeEngine):
     clue = Infer(Clue(who=MATCH.who), then=Guilty(who=MATCH.who), cf=0.5)
+    own = Infer(OwnClue(who=MATCH.who), then=Guilty(who=MATCH.who), cf=0.5)
     dated = Infer(DatedClue(who=MATCH.who), then=Guilty(who=MATCH.who), cf=0.5)
 
 
 @pytest.mark.parametrize(
     ("kind", "more", "statements"),
-    [(Clue, {}, 0), (Clue, {"day": 3}, 0), (Clue, {"source": "police"}, 0), (DatedClue, {}, 50)],
+    [
+        (Clue, {}, 0),
+        (Clue, {"day": 3}, 0),
+        (Clue, {"source": "police"}, 0),
+        (DatedClue, {}, 0),
+        (OwnClue, {}, 50),
+    ],
 )
 def test_a_belief_is_located_without_making_its_statement(kind, more, statements):
     court = Court()
@@ -54,6 +66,17 @@ def test_beliefs_of_one_class_may_come_with_other_fields_in_any_order():
     court.declare(Clue(who="Di"))
     verdicts = [court.certainty(Guilty(who=who)) for who in ("Ann", "Bob", "Cy", "Di")]
     assert verdicts == approx([0.4, 0.2, 0.5, 0.5])
+
+
+def test_a_belief_that_leaves_out_a_default_is_the_one_that_gives_it():
+    court = Court()
+    court.reset()
+    court.declare(DatedClue(who="Ann", day=1, cf=0.2))
+    court.declare(DatedClue(who="Bob", day=2, cf=0.4))
+    court.declare(DatedClue(who="Ann", cf=0.8, source="police"))
+    court.declare(DatedClue(who="Ann", cf=0.0))
+    assert court.certainty(DatedClue(who="Ann", day=1)) == approx(0.8)
+    assert court.certainty(DatedClue(who="Bob")) == 0
 
 
 class Claim(Fact):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 from credent.compiler.decisions import Alternative, Decision
 from credent.compiler.derivations import Derivation
@@ -15,6 +15,7 @@ from credent.compiler.formulas.computations import check_computed
 from credent.compiler.hidden_rules import RuleCompiler
 from credent.compiler.inputs import InputSchema
 from credent.compiler.ir import Atom, atoms, polarities
+from credent.compiler.layouts import LayoutPlan
 from credent.compiler.normalise import premise_of
 from credent.compiler.pattern_index import PatternIndex
 from credent.compiler.productions import Alphas, Branch, Production, spelling
@@ -25,6 +26,7 @@ from credent.compiler.stratify import Stage, stratify
 from credent.compiler.tables import Tables
 from credent.compiler.vocabulary import Vocabulary
 from credent.errors import CredentError, Place
+from credent.experta_compat.facts import MOST_FORMS
 from credent.model.expressions import Name
 from credent.model.rules import Ruleset, expressions_of
 from credent.values.merging import convention_for
@@ -187,14 +189,20 @@ class Program:
             for read in reads:
                 self.deciders.setdefault(read, []).append(each.stage)
 
+    @cached_property
+    def layout_plan(self) -> Callable[..., LayoutPlan]:
+        """Takes the class of a plain fact, and the names of its fields."""
+        read = {
+            k for k, each in self.vocabulary.classes.items() if each.number in self.crisp_tables
+        }
+        return lru_cache(maxsize=MOST_FORMS)(partial(LayoutPlan, self.patterns, read))
+
     def _compile_actions(self, previous: Program | None) -> None:
         self._alphas: Alphas = previous._alphas if previous else Alphas()
         self._productions: dict[int, Production] = {}
         self.branches: dict[Branch, None] = {}
         self.uses: dict[Alpha, Uses] = {}
         self.patterns: PatternIndex[Alpha] = PatternIndex()
-        #: What working memories have worked out for plain facts, by their class and fields.
-        self.layout_plans: dict[object, Any] = {}
         #: The tables of the beliefs that action rules match.
         self.matched_tables: set[int] = set()
         for action in self.ruleset.actions:

@@ -5,50 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from credent.compiler.emit.guards import blame
-from credent.compiler.program import Program
+from credent.compiler.layouts import LayoutPlan
 from credent.compiler.rule_plans import Alpha
-from credent.compiler.schemas import picker
-from credent.compiler.source import Function, Template
-from credent.experta_compat.facts import ATOMIC, MOST_FORMS, check_fact, form_of
-from credent.model.statements import in_field_order
+from credent.compiler.source import Function
+from credent.experta_compat.facts import ATOMIC, check_fact
 from credent.runtime.agenda.alpha_memory import Rows
 from credent.runtime.agenda.matcher import Matcher
-
-#: Up to this many patterns are tried in turn. More are looked up by their literals.
-_FEW_PATTERNS = 12
-
-
-class LayoutPlan:
-    """What is the same for a layout in every session of a program."""
-
-    def __init__(self, fact: Any, program: Program) -> None:
-        check_fact(fact)
-        self.form = form = form_of(fact)
-        self.kind, self.given = type(fact), tuple(fact)
-        #: The same for layouts that differ only in order.
-        self.sort = form.kind, frozenset(form.names)
-        self.pick = picker([self.given.index(name) for name in in_field_order(form.names)])
-        self.lookups = program.patterns.lookups(form.kind, form.names)
-        #: The patterns that its facts may fit, if they are few.
-        self.alphas: list[Alpha] | None = None
-        if sum(len(by_literal) for _, by_literal in self.lookups) <= _FEW_PATTERNS:
-            self.alphas = [a for _, by in self.lookups for some in by.values() for a in some]
-        #: Inference rules read facts of this class.
-        schema = program.vocabulary.classes.get(form.kind)
-        self.inferred = schema is not None and schema.number in program.crisp_tables
-        #: For each kind of change: how often it was made in steps, and then the code for it.
-        self.uses = {"declare": 0, "retract": 0, "modify": 0}
-        self.code: dict[str, Template | None] = {}
-
-
-def plan_for(fact: Any, program: Program) -> LayoutPlan:
-    plans = program.layout_plans
-    key = (type(fact), *fact) if isinstance(fact, dict) else ()
-    if (plan := plans.get(key)) is None:
-        if len(plans) >= MOST_FORMS:
-            plans.clear()
-        plan = plans[key] = LayoutPlan(fact, program)
-    return plan
 
 
 class FactLayout:
@@ -70,7 +32,7 @@ class FactLayout:
         values = [*fact.values()]
         if self.form.is_validated or not ATOMIC.issuperset(map(type, values)):
             check_fact(fact)
-        return self.plan.pick(values)
+        return self.plan.content(values)
 
     def rows(self, fact: Any, id: int) -> Rows:
         rows = []

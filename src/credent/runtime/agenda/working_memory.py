@@ -8,9 +8,9 @@ from typing import Any
 from credent.compiler.schemas import UNMENTIONED
 from credent.errors import InvalidFact, MissingFact
 from credent.experta_compat.bases import BaseFact, watchers
-from credent.experta_compat.facts import modified, statement_of
+from credent.experta_compat.facts import check_fact, modified, statement_of
 from credent.runtime.agenda.alpha_memory import Rows
-from credent.runtime.agenda.fact_layout import FactLayout, plan_for
+from credent.runtime.agenda.fact_layout import FactLayout
 from credent.runtime.agenda.layout_code import code_for
 from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.store import Beliefs
@@ -49,10 +49,11 @@ class WorkingMemory:
         try:
             return self._layouts[(type(fact), *fact)]
         except (KeyError, TypeError):
-            plan = plan_for(fact, self.matcher.program)
+            check_fact(fact)
         if may_prune:
             self._prune()
-        counts = self._counts.setdefault(plan.sort, {})
+        plan = self.matcher.program.layout_plan(type(fact), *fact)
+        counts = self._counts.setdefault((plan.form.kind, frozenset(plan.form.names)), {})
         layout = self._layouts[(type(fact), *fact)] = FactLayout(plan, counts, self.matcher)
         return layout
 
