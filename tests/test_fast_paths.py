@@ -9,6 +9,7 @@ from pytest import approx
 import credent
 from credent import AS, MATCH, Belief, Fact, Infer, KnowledgeEngine, Rule
 from credent.compiler import source
+from credent.compiler.bulk import by_table
 from credent.compiler.decisions import Decision
 from credent.compiler.emit.arrays import ArrayDialect
 from credent.compiler.one_line import one_line
@@ -409,3 +410,11 @@ def test_a_long_decision_tries_few_rules_and_none_for_a_like_case(kind):
         with counting() as calls:
             found = credent.consult(rules, data={"region": "r49", "amount": amount})
         assert (found.outputs, calls.generated("holds")) == ({"fee": 69}, tried)
+
+
+def test_a_large_case_of_a_recursion_is_read_once():
+    rules = credent.parse("IF ?a precedes ?b AND ?b precedes ?c THEN ?a precedes ?c")
+    facts = {f"{a}{n} precedes {b}{n}": 1.0 for n in range(500) for a, b in ("ab", "bc")}
+    with counting() as calls:
+        assert len(credent.consult(rules, facts)) == 500
+    assert calls.of(by_table) == 1

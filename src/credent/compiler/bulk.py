@@ -41,9 +41,13 @@ def by_table(
         try:
             subject, _, predicate = sentence.partition(" ")
             if type(cf) is not float or not (cf >= -1.0 and cf <= 1.0):
-                if (given := (type(cf), cf)) not in terms:
-                    terms[given] = read_certainty(cf, program.terms)
-                cf = terms[given]
+                if isinstance(cf, float):
+                    number = float(cf)
+                    cf = number if number >= -1.0 and number <= 1.0 else read_certainty(cf)
+                elif (given := (type(cf), cf)) in terms:
+                    cf = terms[given]
+                else:
+                    cf = terms[given] = read_certainty(cf, program.terms)
             if (name := names.get(subject)) is None:
                 if subject[0] == '"':
                     subject, predicate = split_quoted(sentence)

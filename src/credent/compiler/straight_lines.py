@@ -78,6 +78,9 @@ class StraightLine:
         #: The rules that are not spelled out in the line's own code.
         self.joined = [rule for s in self.steps if isinstance(s, Joins) for rule in s.rules]
         self.joined += [each.rule for each in triggers]
+        self.may_give_up = any(each.recursive for each in stages) or any(
+            each.asserts is None for each in triggers
+        )
         self.rules = [rule for runs in self.runs.values() for run in runs for rule in run.rules]
         #: What the code for arrays takes as its parameter, in the order of `rules`.
         self.cfs = tuple([rule.factor for rule in self.rules])

@@ -30,6 +30,9 @@ LineCase = tuple[list[float], list[int], Given | None, dict[str, Any], CaseTable
 
 Known = list[dict[Any, float]]
 
+#: From this many facts on, a session is as fast. Then no time is risked on a line that may give up.
+_FACTS_WORTH_A_SESSION = 1000
+
 
 class LineRunner:
     def __init__(self, whole: OneLine) -> None:
@@ -72,8 +75,12 @@ class LineRunner:
         certainties, known = self._told.copy(), self._known and self._own_tables()
         try:
             if facts:
-                is_many = len(facts) > len(certainties)
-                (self._tell_many if is_many else self._tell_each)(certainties, known, facts, strict)
+                if len(facts) <= len(certainties):
+                    self._tell_each(certainties, known, facts, strict)
+                elif len(facts) < _FACTS_WORTH_A_SESSION or not self.whole.line.may_give_up:
+                    self._tell_many(certainties, known, facts, strict)
+                else:
+                    return None
             return self._settled(certainties, known, data, threshold)
         except NEEDS_A_SESSION:
             return None
