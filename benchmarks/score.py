@@ -91,7 +91,8 @@ def frames(rows: str) -> None:
     report("Polars", rules_text(), polars.from_arrow(table))
     report("PyArrow", rules_text(), table)
     report("top 3", rules_text(), table, top=3)
-    report("row by row", rules_text() + "\nIF ?who sleeps THEN calm", table[: len(table) // 100])
+    halting = "\nIF UNKNOWN the case is closed THEN HALT"
+    report("a session for each row", rules_text() + halting, table[: len(table) // 100])
 
 
 def process(*arguments: object) -> tuple[float, float]:

@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from credent.engine.knowledge_engine import KnowledgeEngine
 from credent.errors import CredentError as CredentError
 from credent.experta_compat.bases import unwatch, watch, watchers
 from credent.experta_compat.elements import (
@@ -57,6 +56,7 @@ if TYPE_CHECKING:
     from credent.bayes import posterior as posterior
     from credent.consultation import Result as Result
     from credent.consultation import consult as consult
+    from credent.engine import KnowledgeEngine
     from credent.explanation.proving import explain as explain
     from credent.explanation.scenarios import what_if as what_if
     from credent.explanation.sensitivity import influence as influence
@@ -85,6 +85,7 @@ __all__ = [
 
 #: Names whose modules, and the libraries under them, are imported on first use.
 _LAZY = {
+    "KnowledgeEngine": "engine",
     "Result": "consultation",
     "consult": "consultation",
     "load": "loading",
@@ -115,6 +116,8 @@ _LAZY = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "engine":
+            return import_module("credent.engine")
         if name not in _LAZY:
             raise AttributeError(f"module 'credent' has no attribute {name!r}")
         return globals().setdefault(name, getattr(import_module(f"credent.{_LAZY[name]}"), name))
@@ -124,4 +127,4 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_LAZY})
 
 
-globals().update(counterparts({name: globals()[name] for name in __all__}))
+globals().update(counterparts({name: globals()[name] for name in __all__ if name not in _LAZY}))

@@ -172,8 +172,8 @@ class _LineResult(Result):
 
     def __getitem__(self, statement: str) -> float:
         if type(statement) is str:
-            if statement in (slots := self._runner.slot_of):
-                return self._case[0][slots[statement]] or 0.0
+            if (slot := self._runner.slot_of.get(statement)) is not None:
+                return self._case[0][slot] or 0.0
             if (certainty := self._runner.certainty_of(self._case, statement)) is not None:
                 return certainty
         return self.session.certainty(statement)

@@ -44,6 +44,8 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Collect garbage less often: most objects made by imports or for a large file stay in use.
+        gc.set_threshold(100_000)
         if isinstance(sys.stdout, io.TextIOWrapper):
             # Print escapes, and do not fail, for characters that the console's encoding lacks.
             sys.stdout.reconfigure(errors="backslashreplace")
@@ -84,5 +86,3 @@ def main() -> None:
 
     Exit status: 0 done, 1 a check failed, 2 bad input or usage, 3 a contradiction.
     """
-    # Collect garbage less often: most objects made for a large file stay in use.
-    gc.set_threshold(100_000)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +17,7 @@ from unicodedata import combining, east_asian_width
 import click
 
 from credent.errors import CredentError
+from credent.values.regexes import regex
 
 
 class Exit(IntEnum):
@@ -36,7 +36,7 @@ def exit_if(condition: object, status: Exit) -> None:
 
 
 #: Control characters, the marks that change the direction of text, and surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _LINES_AT_ONCE = 2000
 _LONGEST_ERROR = 2000

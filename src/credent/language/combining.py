@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
@@ -11,8 +10,9 @@ from attrs import evolve, fields
 
 from credent.errors import CredentError, Place
 from credent.model.rules import Assignment, ModelRule, Ruleset
+from credent.values.regexes import regex
 
-_NUMBERED = re.compile(r"R\d+")
+_NUMBERED = regex(r"R\d+")
 
 
 class RuleNames:

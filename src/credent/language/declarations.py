@@ -19,6 +19,7 @@ from credent.model.rules import Ruleset
 from credent.model.statements import Variable, as_token, fold, trim
 from credent.values.kinds import ANY, DATE, NUMBER, TIME, TRUTHS, YES_NO
 from credent.values.near_misses import did_you_mean
+from credent.values.regexes import regex
 
 #: `LET name =`, up to its expression.
 LET = r"LET\s+(?P<output>[^\W\d][\w.]*)\s*=(?!=)"
@@ -28,20 +29,20 @@ RESERVED = frozenset({*TRUTHS, "null", "and", "or", "not", "if", "then", "in", "
 
 TYPES = "number, text, yes/no, date, time, one of a, b, list, or list of one of those"
 
-_LET = re.compile(rf"(?:^|[;:]|{keyword('(?ai:then)')},?)\s*{LET}")
-_INPUT = re.compile(r"INPUT\s+(?P<name>[^\s:]+)\s*:\s*")
-_TYPE = re.compile(
+_LET = regex(rf"(?:^|[;:]|{keyword('(?ai:then)')},?)\s*{LET}")
+_INPUT = regex(r"INPUT\s+(?P<name>[^\s:]+)\s*:\s*")
+_TYPE = regex(
     r"(?:(?P<list>list\s+of\s+)?(?:(?P<kind>number|text|date|time)s?|(?P<truth>yes\s*/\s*no)"
     r"|one\s+of\s(?P<choices>[^{}]*))|(?P<records>list))\s*(?:\{(?P<options>[^{}]*)\})?",
     re.IGNORECASE,
 )
-_OPTION = re.compile(
+_OPTION = regex(
     r"(?P<flag>optional|private)|default\s+(?P<default>.+)"
     r"|from\s+(?P<low>\S+)(?:\s+to\s+(?P<both>\S+))?|to\s+(?P<high>\S+)",
     re.IGNORECASE,
 )
-_BETWEEN_COMMAS = re.compile("[^,]+")
-_NAME = re.compile(NAME)
+_BETWEEN_COMMAS = regex("[^,]+")
+_NAME = regex(NAME)
 
 
 @frozen

@@ -17,21 +17,22 @@ from credent.language.notes import PARENTHESES
 from credent.language.settings import read_name
 from credent.model.probabilities import Prior
 from credent.model.rules import Told
+from credent.values.regexes import regex
 
 _IF = keyword("(?ai:if)")
 _NUMBERED = r"(?:[^\W\d]+(?:\s*:\s*|\s+|[-.#])?)?\d[\w.]*"
-_OPENING = re.compile(
+_OPENING = regex(
     rf"(?={_IF})"
     rf"|(?P<numbered>{_NUMBERED})(?:\s*[-–—:)])?\s*(?={_IF})"
     rf"|(?P<named>[^:;{{}}]+):\s*(?={_IF})"
     rf"|(?P<word>[\w{HIDDEN}-]+)\s+(?={keyword('IF')})"
 )
-_LABEL_ALONE = re.compile(r"(?P<numbered>(?ai:r|rule)[\s:]*\d[\w.]*):?|(?P<named>[^:;{}]+):")
-_DEFAULT = re.compile(rf"(?:(?P<named>[^:;{{}}=]+):\s*)?(?={LET.replace('?P<output>', '?:')})")
-_THEN = re.compile(f"(?=[tT]){keyword('(?ai:then)')}")
-_GOES_ON = re.compile(rf"{keyword('(?ai:and|or|then)')}|[{{;]|{PARENTHESES}")
-_UNFINISHED = re.compile(rf"(?:;|{keyword('(?ai:then|and|or)|ASSERT|RETRACT|CALL')}:?)$")
-_ACTION = re.compile(keyword("|".join(ACTIONS)))
+_LABEL_ALONE = regex(r"(?P<numbered>(?ai:r|rule)[\s:]*\d[\w.]*):?|(?P<named>[^:;{}]+):")
+_DEFAULT = regex(rf"(?:(?P<named>[^:;{{}}=]+):\s*)?(?={LET.replace('?P<output>', '?:')})")
+_THEN = regex(f"(?=[tT]){keyword('(?ai:then)')}")
+_GOES_ON = regex(rf"{keyword('(?ai:and|or|then)')}|[{{;]|{PARENTHESES}")
+_UNFINISHED = regex(rf"(?:;|{keyword('(?ai:then|and|or)|ASSERT|RETRACT|CALL')}:?)$")
+_ACTION = regex(keyword("|".join(ACTIONS)))
 
 _new = tuple.__new__
 

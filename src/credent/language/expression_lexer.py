@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from credent.language.declarations import LET, Declared
@@ -12,16 +11,17 @@ from credent.model.statements import trim
 from credent.values.dates import ISO_TIME
 from credent.values.kinds import TRUTHS
 from credent.values.operations import AGGREGATES, FUNCTIONS
+from credent.values.regexes import regex
 
-_RELATION = re.compile("[<>=≠≤≥]")
-_VARIABLE = re.compile(r"(?<!\w)\?\w")
-_IN_OPTIONS = re.compile(r"\s(?ai:in)\s*\(")
-_IN_LIST = re.compile(rf"(?P<wanted>.+?)\s(?ai:(?:not\s+)?in)\s+(?P<list>{NAME})")
-_DOTTED = re.compile(r"[^\W\d]\w*(?:\.\w+)+")
-_CALL = re.compile(rf"[^\W\d]\w*\(|(?ai:{'|'.join(sorted(FUNCTIONS))})\s*\(")
-_OVER_STATEMENTS = re.compile(rf"\b(?ai:{'|'.join(AGGREGATES)})\((?:.*\sfor\s+)?\[.*\?\w")
-_PARENTHESIS = re.compile(r"(?<![\w?])(?P<word>\w+)(?P<gap>\s*)\(|[()]")
-_LET = re.compile(LET)
+_RELATION = regex("[<>=≠≤≥]")
+_VARIABLE = regex(r"(?<!\w)\?\w")
+_IN_OPTIONS = regex(r"\s(?ai:in)\s*\(")
+_IN_LIST = regex(rf"(?P<wanted>.+?)\s(?ai:(?:not\s+)?in)\s+(?P<list>{NAME})")
+_DOTTED = regex(r"[^\W\d]\w*(?:\.\w+)+")
+_CALL = regex(rf"[^\W\d]\w*\(|(?ai:{'|'.join(sorted(FUNCTIONS))})\s*\(")
+_OVER_STATEMENTS = regex(rf"\b(?ai:{'|'.join(AGGREGATES)})\((?:.*\sfor\s+)?\[.*\?\w")
+_PARENTHESIS = regex(r"(?<![\w?])(?P<word>\w+)(?P<gap>\s*)\(|[()]")
+_LET = regex(LET)
 
 #: Before a parenthesis, these open a group of conditions and no call.
 _CONNECTIVES = frozenset({"and", "or", "not", "then", "unknown", "exists", "forall"})
@@ -30,7 +30,7 @@ _NUMBER = r"(?:\d{1,100}(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _SIGNS = r"\s<>=!≠≤≥+*×/÷()?"
 #: By whether a comma ends a word. Without a list or a call, `?x = a,b` has the one word `a,b`.
 _LEXEME = {
-    has_commas: re.compile(
+    has_commas: regex(
         r"\s*(?:(?P<RELATION>[<>=!]=|<>|[<>=≠≤≥])|(?P<PLUS>\+)|(?P<MINUS>[-−–])|(?P<TIMES>[*×/÷])"
         r"|(?P<POWER>\^)|(?P<OPEN>\()|(?P<CLOSE>\))|(?P<COMMA>,)"
         rf"|(?P<VALUE>\?\w+|{HIDDEN}+|{ISO_TIME}|\d{{4}}-\d\d-\d\d|{_NUMBER}(?![\w.])|\d[\w.]*)"
@@ -38,11 +38,11 @@ _LEXEME = {
     )
     for has_commas in (False, True)
 }
-_HEAD = re.compile(r"[\w.]+")
-_ITEM = re.compile(r"\b(?ai:for)\s+(\w+)\s")
+_HEAD = regex(r"[\w.]+")
+_ITEM = regex(r"\b(?ai:for)\s+(\w+)\s")
 _AFTER_AN_OPERAND = frozenset({"and", "or", "not", "in", "for", "if"})
-_OPERAND_FOLLOWS = re.compile(rf"\s*[-−–.\w(?{HIDDEN}]")
-_OPEN_FOLLOWS = re.compile(r"\s*\(")
+_OPERAND_FOLLOWS = regex(rf"\s*[-−–.\w(?{HIDDEN}]")
+_OPEN_FOLLOWS = regex(r"\s*\(")
 
 
 def is_comparison(span: Span) -> bool:

@@ -14,10 +14,11 @@ from credent.model.conditions import Not
 from credent.model.probabilities import Prior
 from credent.model.rules import Told
 from credent.model.statements import FULL_STOPS, Variable, trim
+from credent.values.regexes import regex
 
 # A plain fact holds no other syntax, so it can skip the lexer.
 _SYNTAX = re.escape('#"“„«「()[]{};:?=' + "".join(PUNCTUATION))
-_PLAIN = re.compile(
+_PLAIN = regex(
     rf"""\s* (?! (?:AND|OR)\b | (?ai:r|rule)\s*\d[\w.]*\s*$ )
     (?P<sentence> (?: \w | "[^"\\]*"\s ) [^{_SYNTAX}]* )
     (?: {FRACTION} \s*
@@ -26,11 +27,11 @@ _PLAIN = re.compile(
 )
 _RULE_WORDS = frozenset({"if", "then", "cf"})
 
-_NOTE = re.compile(f"{BRACES}|{PARENTHESES}")
-_PART_OF_A_RULE = re.compile(rf"^{keyword('AND|OR|(?ai:then)')}|{keyword('IF|THEN')}")
-_PRIOR = re.compile(r"\bprior(?![^\W\d])", re.IGNORECASE)
-_NOT = re.compile(keyword("NOT"))
-_PUNCTUATION = re.compile("[{};]")
+_NOTE = regex(f"{BRACES}|{PARENTHESES}")
+_PART_OF_A_RULE = regex(rf"^{keyword('AND|OR|(?ai:then)')}|{keyword('IF|THEN')}")
+_PRIOR = regex(r"\bprior(?![^\W\d])", re.IGNORECASE)
+_NOT = regex(keyword("NOT"))
+_PUNCTUATION = regex("[{};]")
 _ENDINGS = FULL_STOPS + ";"
 _REMEMBERED_NOTES = 50_000
 

@@ -14,30 +14,31 @@ from credent.language.notes import BRACES, PARENTHESES
 from credent.language.strict import USE_BRACKETS
 from credent.model.patterns import Pattern
 from credent.model.statements import FULL_STOPS, is_literal, trim, without_not
+from credent.values.regexes import regex
 
 ACTIONS = ("ASSERT", "RETRACT", "CALL", "HALT")
 
 _CONNECTIVES = "(?ai:if|then|and|or)|ELSE"
 # Looking at the first character before all the alternatives halves the time of a search.
-_IN_PREMISE = re.compile(
+_IN_PREMISE = regex(
     r"(?=[iItTaAoOE{};])"
     rf"(?:(?P<word>{keyword(_CONNECTIVES)})[:,]?|(?P<NOTE>{BRACES})|[{{}};])"
 )
-_IN_OUTCOMES = re.compile(
+_IN_OUTCOMES = regex(
     r"(?=[iItTaAoOERCH({};])"
     rf"(?:(?P<word>{keyword('|'.join((_CONNECTIVES, *ACTIONS)))}|HALT(?=\.))[:,]?"
     rf"|(?P<NOTE>{BRACES}|{PARENTHESES})|[{{}};])"
 )
-_IN_CALL = re.compile(rf"(?P<NOTE>{BRACES})|[{{}};]")
-_LET = re.compile(rf"\s*{LET}[^;{{]*")
-_PREFIX = re.compile(rf"([\s(]*)({keyword('(?ai:not)|UNKNOWN|EXISTS|FORALL')})")
-_SENTENCE_ALONE = re.compile(r"(?!(?ai:not)|UNKNOWN|EXISTS|FORALL)[\w?][^()]*")
+_IN_CALL = regex(rf"(?P<NOTE>{BRACES})|[{{}};]")
+_LET = regex(rf"\s*{LET}[^;{{]*")
+_PREFIX = regex(rf"([\s(]*)({keyword('(?ai:not)|UNKNOWN|EXISTS|FORALL')})")
+_SENTENCE_ALONE = regex(r"(?!(?ai:not)|UNKNOWN|EXISTS|FORALL)[\w?][^()]*")
 _MARKS = {";": "SEMICOLON", "{": "BRACE", "}": "BRACE"}
-_LEADING = re.compile(r"[\s(]*")
-_TRAILING = re.compile(rf"[\s){FULL_STOPS}]*")
-_PARENTHESIS = re.compile("[()]")
+_LEADING = regex(r"[\s(]*")
+_TRAILING = regex(rf"[\s){FULL_STOPS}]*")
+_PARENTHESIS = regex("[()]")
 
-_BROKEN_VARIABLE = re.compile(r"\(*[?？؟]\w")
+_BROKEN_VARIABLE = regex(r"\(*[?？؟]\w")
 
 _new = tuple.__new__
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any, NamedTuple
 
 from credent.errors import CredentError, Place
 from credent.files import FENCE
 from credent.model.statements import BRACKETED, QUOTED, tidy, tokenize
+from credent.values.regexes import regex
 
 MAX_LINE_LENGTH = 1_000_000
 
@@ -31,18 +31,18 @@ BULLETS = "•◦▪\uf0b7"
 
 _new = tuple.__new__
 
-_BULLET = re.compile(rf"^\s*[{BULLETS}]\s+")
+_BULLET = regex(rf"^\s*[{BULLETS}]\s+")
 _AS_ASCII = str.maketrans(PUNCTUATION)
-_MARK = re.compile(r"""[#\["“„«「'‘]""")
+_MARK = regex(r"""[#\["“„«「'‘]""")
 _SHIELD, _SHIELD_AFTER_PLUS = (
-    re.compile(
+    regex(
         rf"(?<![^\s(\[{{;,:=<>≠（；，：{more}])(?:(?P<hidden>{QUOTED})|(?P<unclosed>[\"“„«「]))"
         rf"|(?P<literal>{BRACKETED})|(?P<comment>#)"
     )
     for more in ("", "+")
 )
 #: Text is joined, as in `name = first+" "+last`. Elsewhere `5+"` may be inches.
-_JOINS_TEXT = re.compile(r'(?<!\d)\+"[^"]*"(?=\s*(?:[-+,;)=!<>{#]|$|(?i:then|and|or)\b))')
+_JOINS_TEXT = regex(r'(?<!\d)\+"[^"]*"(?=\s*(?:[-+,;)=!<>{#]|$|(?i:then|and|or)\b))')
 
 
 class Span(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -13,6 +12,7 @@ from credent.model.statements import FULL_STOPS, Variable, read_word
 from credent.values.cells import read_number
 from credent.values.merging import from_measures
 from credent.values.near_misses import did_you_mean
+from credent.values.regexes import regex
 from credent.values.terms import TERMS, fold_term, read_certainty, read_threshold
 
 #: The value of each key that a note gives.
@@ -32,11 +32,11 @@ PARENTHESES = (
 #: The usual note. Its number needs no check.
 FRACTION = r"\{cf\ (?P<fraction>-?0?\.[0-9]+)\}"
 
-_FRACTION = re.compile(FRACTION)
+_FRACTION = regex(FRACTION)
 # A comma between two digits is a decimal one.
-_ITEM = re.compile(r"(?:[^,;،]|(?<=\d),(?=\d))+")
-_KEY = re.compile(r"(?ai:with\s+)?([A-Za-z]+)(?![^\W\d])\s*[=:]?")
-_SALIENCE = re.compile(r"[-+]?\d{1,18}")
+_ITEM = regex(r"(?:[^,;،]|(?<=\d),(?=\d))+")
+_KEY = regex(r"(?ai:with\s+)?([A-Za-z]+)(?![^\W\d])\s*[=:]?")
+_SALIENCE = regex(r"[-+]?\d{1,18}")
 
 
 def _read_note(note: Span, settings: Settings) -> Note:

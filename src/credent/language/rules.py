@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from operator import itemgetter
 from typing import Any
 
@@ -39,6 +38,7 @@ from credent.model.expressions import Apply, Name
 from credent.model.probabilities import Conditional
 from credent.model.rules import Action, Assert, Assignment, Call, Effect, Halt, Inference, Retract
 from credent.model.statements import trim
+from credent.values.regexes import regex
 
 AnyRule = Inference | Conditional | Assignment | Action
 
@@ -46,10 +46,10 @@ AnyRule = Inference | Conditional | Assignment | Action
 _OPTIONS = ("salience", "threshold")
 _OF_A_CONCLUSION = (*EVIDENCE, "probability", "reason", *_OPTIONS)
 
-_CF_IN_PARENTHESES = re.compile(PARENTHESES)
+_CF_IN_PARENTHESES = regex(PARENTHESES)
 _KIND = itemgetter(0)
-_LET = re.compile(LET)
-_CALL = re.compile(r"([^\W\d][\w.-]*)\s*(?:\((.*)\))?")
+_LET = regex(LET)
+_CALL = regex(r"([^\W\d][\w.-]*)\s*(?:\((.*)\))?")
 
 
 class RuleReader:

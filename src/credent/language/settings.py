@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
@@ -16,13 +15,14 @@ from credent.model.rules import Ruleset
 from credent.model.statements import QUOTED, tokenize, trim, unquote
 from credent.values.cells import read_number
 from credent.values.near_misses import did_you_mean
+from credent.values.regexes import regex
 from credent.values.sources import Sources
 from credent.values.terms import TERMS, fold_term, read_certainty, read_threshold
 
 #: The ways in which MB and MD make a certainty. The first is the default.
 MEASURES = ("textbook", "difference", "apart")
 
-_QUOTED = re.compile(QUOTED)
+_QUOTED = regex(QUOTED)
 
 
 class Settings:
@@ -144,7 +144,7 @@ _READERS: dict[str, Callable[[Settings, Span], None]] = {
     "MEASURES": Settings._read_measures,
 }
 
-SETTING = re.compile(rf"\s*({'|'.join(_READERS)})(?![^\s=:])")
+SETTING = regex(rf"\s*({'|'.join(_READERS)})(?![^\s=:])")
 
 
 def read_name(text: str) -> str:

@@ -17,6 +17,7 @@ from credent.model.expressions import Comparison
 from credent.model.inputs import NAME, not_a_choice
 from credent.model.statements import Quoted, Variable, fold, trim, without_not
 from credent.values.operations import FUNCTIONS
+from credent.values.regexes import regex
 
 USE_BRACKETS = "put the sentence in [square brackets] to keep it as it is"
 
@@ -25,7 +26,7 @@ _NUMBER = r"[-+−–]?[.,]?\d[\d.,]*(?:\s?%)?"
 _FRACTION = r"[-+−–]?(?:0?[.,]\d+|1[.,]0+|\d{1,3}(?:[.,]\d+)?\s?%)"
 _CERTAINTY = r"(?:certainty|confidence|probability|belief|keyakinan|kepastian|bobot)(?: factor)?"
 _WITH = rf"\b(?:with|dengan) (?:a |tingkat |nilai )?(?:{_CERTAINTY}|cf)(?: of)?[\s=:]*"
-_CF_AT_THE_END = re.compile(
+_CF_AT_THE_END = regex(
     rf"(?:(?<![\w/-])cf[\s=:]+{_NUMBER}|\bcf{_FRACTION}|{_WITH}{_NUMBER}"
     rf"|\bwith {_NUMBER} {_CERTAINTY}"
     rf"|(?<=[\s(])(?:{_CERTAINTY}|mb|md)[\s=:]*{_FRACTION}"
@@ -33,55 +34,53 @@ _CF_AT_THE_END = re.compile(
     rf"|,\s{_FRACTION}(?<!%)|(?<!\bis)\s@\s?{_FRACTION}|\s<{_FRACTION}>)[)>]?$",
     re.IGNORECASE,
 )
-_CF_INSIDE = re.compile(
+_CF_INSIDE = regex(
     rf"(?:\bcf[\s=:]*|{_WITH}){_FRACTION},?\s|\bevidence \({_FRACTION}\) that\b", re.IGNORECASE
 )
 # The searches above are slow, and these two rule out most sentences.
-_WITH_A_NUMBER = re.compile(r"with [^a-z]", re.IGNORECASE)
-_IN_A_FRACTION = re.compile("[.,%]")
-_CF_IN_BRACKETS = re.compile(
+_WITH_A_NUMBER = regex(r"with [^a-z]", re.IGNORECASE)
+_IN_A_FRACTION = regex("[.,%]")
+_CF_IN_BRACKETS = regex(
     rf"\s\[\s?(?:(?:cf|{_CERTAINTY})[\s=:]*{_NUMBER}|{_FRACTION}|-1)\s?\]$", re.IGNORECASE
 )
 
 # `?a - ?b` may be a score or a route.
-_ARITHMETIC = re.compile(r"(?<!\S)(?:\?\w+ (?:[-−+*×/÷] |\+)[\d.]+|(?:\?\w+|[\d.]+) [+*×] \?\w+)$")
+_ARITHMETIC = regex(r"(?<!\S)(?:\?\w+ (?:[-−+*×/÷] |\+)[\d.]+|(?:\?\w+|[\d.]+) [+*×] \?\w+)$")
 
-_ELSE = re.compile(r"(?<![^\s,])(else|otherwise|unless)[,:]? \S", re.IGNORECASE)
+_ELSE = regex(r"(?<![^\s,])(else|otherwise|unless)[,:]? \S", re.IGNORECASE)
 #: After these, as in `see someone else first` and `he is otherwise well`, it is a plain word.
-_BEFORE_A_PLAIN_ELSE = re.compile(
+_BEFORE_A_PLAIN_ELSE = regex(
     r"(?:thing|one|body|where|\b(?:what|who|little|much|an|not"
     r"|is|are|was|were|be|seems|looks|appears|feels|remains)) $",
     re.IGNORECASE,
 )
-_OPENS_WITH_NOT = re.compile(r"NOT[\s(]")
+_OPENS_WITH_NOT = regex(r"NOT[\s(]")
 
-_MEMBERSHIP = re.compile(r"\?\w+ (?:is )?(?:not )?(?:in|one of) ?(?:\(|\[[^\]]*,)", re.IGNORECASE)
+_MEMBERSHIP = regex(r"\?\w+ (?:is )?(?:not )?(?:in|one of) ?(?:\(|\[[^\]]*,)", re.IGNORECASE)
 #: What may follow a declared name in a condition that was meant to test its value.
-_TESTS_A_VALUE = re.compile(
+_TESTS_A_VALUE = regex(
     r"\s*[-+*/^×÷]\s|\s+(?:is\s+)?(?:not\s+)?(?:between|one\s+of|in|contains|(?:start|end)s\s?with"
     r"|equals?|(?:greater|more|less|fewer|earlier|later)\s+than|at\s+(?:least|most))\s"
     r"|\s+(?:is\s+)?(?:not\s+)?(?:over|under|above|below|after|before|exceeds)\s+[-+]?\d"
     rf"|\s+is\s+(?:not\s+)?(?:[-+]?\d\S*|\?\w+|{HIDDEN}+|true|false|yes|no|null|known|missing)$",
     re.IGNORECASE,
 )
-_FIRST_NAME = re.compile(NAME)
-_HOLDS_A_CALL = re.compile(rf"(?<![\w.-])(?ai:{'|'.join(sorted(FUNCTIONS))})\(")
+_FIRST_NAME = regex(NAME)
+_HOLDS_A_CALL = regex(rf"(?<![\w.-])(?ai:{'|'.join(sorted(FUNCTIONS))})\(")
 #: As in `!vip` and `2 * age`.
-_OPENS_A_FORMULA = re.compile(r"[!~(]+|-|[\d.]+\s*[-+*/^×÷]\s*")
-_GIVES_A_VALUE = re.compile(r"(?:(?ai:let|set)\s+)?[^\W\d][\w.]*\s*=")
-_LABELS_A_RULE = re.compile(r":\s*(?:$|(?ai:if)\b)")
-_BETWEEN = re.compile(rf"\?\w+ (?:is )?between {_NUMBER}$", re.IGNORECASE)
-_FUNCTION = re.compile(r"\w\(\?\w")
+_OPENS_A_FORMULA = regex(r"[!~(]+|-|[\d.]+\s*[-+*/^×÷]\s*")
+_GIVES_A_VALUE = regex(r"(?:(?ai:let|set)\s+)?[^\W\d][\w.]*\s*=")
+_LABELS_A_RULE = regex(r":\s*(?:$|(?ai:if)\b)")
+_BETWEEN = regex(rf"\?\w+ (?:is )?between {_NUMBER}$", re.IGNORECASE)
+_FUNCTION = regex(r"\w\(\?\w")
 
 #: What a fact holds as one word, and a comparison would work out: a date, or a phone number.
-_THREE_PARTS = re.compile(r"(?<![\w.?*/])\d{1,4}([-/])\d{1,2}\1\d{1,4}(?![\w.*/])")
-_TWO_PARTS = re.compile(
-    r"(?:^|(?<=[=≠])|(?<=<>))\s*(\d+-\d+|\d\d?/\d{4}|\d{4}/\d\d?)\s*(?=$|[!=≠])"
-)
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_THREE_PARTS = regex(r"(?<![\w.?*/])\d{1,4}([-/])\d{1,2}\1\d{1,4}(?![\w.*/])")
+_TWO_PARTS = regex(r"(?:^|(?<=[=≠])|(?<=<>))\s*(\d+-\d+|\d\d?/\d{4}|\d{4}/\d\d?)\s*(?=$|[!=≠])")
+_ISO_DATE = regex(r"\d{4}-\d\d-\d\d")
 
-_NUMBERED_THING = re.compile(r"#\d|#\S.*(?:\{|\bTHEN\b)|# \d+\s*\{")
-_SYNTAX_IN_COMMENT = re.compile(r"#(?:\s*$|.*(?:[{(]|\bthen\b))", re.IGNORECASE)
+_NUMBERED_THING = regex(r"#\d|#\S.*(?:\{|\bTHEN\b)|# \d+\s*\{")
+_SYNTAX_IN_COMMENT = regex(r"#(?:\s*$|.*(?:[{(]|\bthen\b))", re.IGNORECASE)
 
 
 def check_sentence(span: Span) -> None:

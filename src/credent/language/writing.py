@@ -7,7 +7,6 @@ to read, and does not parse.
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -71,17 +70,18 @@ from credent.model.statements import (
     with_not,
     without_not,
 )
+from credent.values.regexes import regex
 
 _ANY_CASE = frozenset({"if", "then", "and", "or", "cf"})
 _CAPITALS = frozenset({*ACTIONS, "ELSE", "UNKNOWN", "EXISTS", "FORALL"})
-_WORDS = re.compile(r"[^\s.,]+")
-_QUOTED_WORD = re.compile(r'"(?:[^"\\]|\\.)*"')
-_SYNTAX = re.compile(rf"""[#(){{}};:<>=≠≤≥{BULLETS}{"".join(PUNCTUATION)}]|,["“„«「'‘]""")
-_UNSAFE_WORD = re.compile(r'[\["\]]|^\(*[?？؟]\w')
-_NOT = re.compile(keyword("(?ai:not)"))
-_LABEL = re.compile(r"(?ai:r|rule) ?\d[\w.]*")
-_PLAIN_NAME = re.compile(r"\w[\w.-]*(?: [\w.-]+)*(?<!\.)")
-_PLAIN_OPERAND = re.compile(r"[^\W\d]\w*")
+_WORDS = regex(r"[^\s.,]+")
+_QUOTED_WORD = regex(r'"(?:[^"\\]|\\.)*"')
+_SYNTAX = regex(rf"""[#(){{}};:<>=≠≤≥{BULLETS}{"".join(PUNCTUATION)}]|,["“„«「'‘]""")
+_UNSAFE_WORD = regex(r'[\["\]]|^\(*[?？؟]\w')
+_NOT = regex(keyword("(?ai:not)"))
+_LABEL = regex(r"(?ai:r|rule) ?\d[\w.]*")
+_PLAIN_NAME = regex(r"\w[\w.-]*(?: [\w.-]+)*(?<!\.)")
+_PLAIN_OPERAND = regex(r"[^\W\d]\w*")
 
 
 def spell_ruleset(ruleset: Ruleset) -> str:

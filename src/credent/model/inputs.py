@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Collection, Mapping
 from datetime import date, datetime, time
 from enum import Enum
@@ -22,6 +21,7 @@ from credent.values.near_misses import did_you_mean
 from credent.values.notation import UNCLEAR_COMMA
 from credent.values.numbers import as_number, read_literal
 from credent.values.operations import LONGEST_TEXT
+from credent.values.regexes import regex
 
 ONE_OF = "one of"
 
@@ -43,7 +43,7 @@ _WANTED = {
     TIME: "a time, such as 2026-01-31T09:30",
     ANY: "a number, text, a truth value, a date or a time",
 }
-_QUOTED = re.compile(QUOTED)
+_QUOTED = regex(QUOTED)
 _SHOWN = 60
 
 

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from credent.errors import CredentError
 from credent.values.numbers import plain_number, read_literal
+from credent.values.regexes import regex
 
 #: The name of a field of a fact, or its position.
 FieldName = str | int
@@ -71,18 +72,18 @@ _LINE_BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 _OPENING_QUOTES = "\"“„«「'‘"
 _NO_NAME_STARTS = f"{_OPENING_QUOTES}?["
 
-_OPENING_QUOTE = re.compile(f"[{_OPENING_QUOTES}]")
-_INVISIBLE = re.compile(f"[{_UNSEEN}]")
-_NO_BREAK_SPACE = re.compile(f"[{_NO_BREAK_SPACES}]")
-_LITERAL = re.compile(BRACKETED, re.DOTALL)
-_TOKEN = re.compile(rf"({QUOTED})|(\S+)", re.DOTALL)
+_OPENING_QUOTE = regex(f"[{_OPENING_QUOTES}]")
+_INVISIBLE = regex(f"[{_UNSEEN}]")
+_NO_BREAK_SPACE = regex(f"[{_NO_BREAK_SPACES}]")
+_LITERAL = regex(BRACKETED, re.DOTALL)
+_TOKEN = regex(rf"({QUOTED})|(\S+)", re.DOTALL)
 # Fewer spellings than a comparison takes, since `+6281` and `2e5` may well be names.
-_NUMBER = re.compile(r"-?(?:[0-9.]+|[1-9](?:\.[0-9]+)?e[-+][0-9]{2,3})")
+_NUMBER = regex(r"-?(?:[0-9.]+|[1-9](?:\.[0-9]+)?e[-+][0-9]{2,3})")
 _SIGNS = {"−": "-", "–": "-", "－": "-", "٫": ".", "．": "."}
-_VARIABLE = re.compile(r"\?(\w+)")
-_BARE = re.compile(rf"(?![{re.escape(_NO_NAME_STARTS)}])[^\s{_UNSEEN}]+")
-_ESCAPE = re.compile(r'\\(["\\n]|u[0-9a-f]{4})')
-_NEEDS_ESCAPE = re.compile(rf'["\\{_LINE_BREAKS}{_NO_BREAK_SPACES}{_UNSEEN}]')
+_VARIABLE = regex(r"\?(\w+)")
+_BARE = regex(rf"(?![{re.escape(_NO_NAME_STARTS)}])[^\s{_UNSEEN}]+")
+_ESCAPE = regex(r'\\(["\\n]|u[0-9a-f]{4})')
+_NEEDS_ESCAPE = regex(rf'["\\{_LINE_BREAKS}{_NO_BREAK_SPACES}{_UNSEEN}]')
 _ESCAPES = {'"': r"\"", "\\": r"\\", "\n": r"\n"}
 
 

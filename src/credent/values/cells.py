@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from unicodedata import normalize
+
+from credent.values.regexes import regex
 
 _BLANKS = frozenset({"", "-", "–", "—", "null", "n/a"})
 #: As R and pandas write them. Letter case matters here, because `Na` is sodium.
@@ -12,13 +13,13 @@ _EXACT_BLANKS = frozenset({"NA", "nan", "NaN", "<NA>", "NaT"})
 #: These also mean a missing value, but only in a column of numbers.
 _NO_NUMBERS = frozenset({"?", ".", "na", "nan", "#n/a", "none"})
 
-_NUMBER = re.compile(
+_NUMBER = regex(
     r"(?P<sign>[-+]?)\s*(?P<digits>\d+(?:[.,]\d*)?|[.,]\d+)(?:e(?P<power>[-+]?\d{1,3}))?"
     r"\s*(?P<percent>%?)"
 )
 _SIGNS = str.maketrans("−–－．٫％٪E", "---..%%e")
 
-_OTHER_WIDTH = re.compile("[\u3000\uff01-\uffee]+")
+_OTHER_WIDTH = regex("[\u3000\uff01-\uffee]+")
 
 
 def is_blank(text: str) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Any
+
+from credent.values.regexes import regex
 
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 ISO_TIME = (
@@ -17,7 +18,7 @@ ISO_DATE_LENGTH = 10
 
 DAY = timedelta(days=1)
 
-_DATE, _TIME = re.compile(ISO_DATE), re.compile(ISO_TIME)
+_DATE, _TIME = regex(ISO_DATE), regex(ISO_TIME)
 
 
 def as_date(value: Any) -> date | None:

@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 
-_SERIAL = re.compile(r"\d+|(?<=[ _-])[A-Z]$")
+from credent.values.regexes import regex
+
+_SERIAL = regex(r"\d+|(?<=[ _-])[A-Z]$")
 _NEAR_MISS = 0.8
 
 #: The most names that are indexed under one run of letters. A common run does not help.

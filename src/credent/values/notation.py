@@ -9,12 +9,13 @@ from math import isfinite
 
 from credent.errors import CredentError
 from credent.values.cells import read_number
+from credent.values.regexes import regex
 
 _LEAD = r"[-+−]?[1-9]\d{0,2}"
 #: A number whose comma could mark decimals or thousands.
-UNCLEAR_COMMA = re.compile(rf"{_LEAD},\d{{3}}")
-_UNCLEAR = re.compile(rf"{_LEAD}([,.])\d{{3}}")
-_GROUPED = re.compile(rf"{_LEAD}([,.\s'])\d{{3}}(?:\1\d{{3}})*(?:(?!\1)[.,]\d+)?")
+UNCLEAR_COMMA = regex(rf"{_LEAD},\d{{3}}")
+_UNCLEAR = regex(rf"{_LEAD}([,.])\d{{3}}")
+_GROUPED = regex(rf"{_LEAD}([,.\s'])\d{{3}}(?:\1\d{{3}})*(?:(?!\1)[.,]\d+)?")
 
 #: If this many numbers have three digits after a point, the point may mark thousands.
 _ENOUGH_POINTS = 3
@@ -22,7 +23,7 @@ _ENOUGH_POINTS = 3
 
 def _cells_like(pattern: str) -> re.Pattern[str]:
     """Finds whole cells in text that `_joined` made, so that no cell needs a call of its own."""
-    return re.compile(rf"\0({pattern})(?=\0)")
+    return regex(rf"\0({pattern})(?=\0)")
 
 
 def _joined(cells: Iterable[str]) -> str:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from math import isfinite
 from numbers import Number
 from typing import Any
 
+from credent.values.regexes import regex
+
 #: Without its sign. `007` is a code and no number.
 UNSIGNED = r"(?:(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 
-_LITERAL = re.compile(rf"[-+]?{UNSIGNED}")
+_LITERAL = regex(rf"[-+]?{UNSIGNED}")
 
 
 def read_literal(text: str) -> int | float | None:

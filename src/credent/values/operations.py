@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import operator
-import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
@@ -17,11 +16,12 @@ from credent.values import arithmetic
 from credent.values.arithmetic import cut
 from credent.values.dates import DAY, as_date
 from credent.values.kinds import ANY, DATE, NUMBER, TAKEN_AS, TEXT, TIME, YES_NO, as_text
+from credent.values.regexes import regex
 
 #: The most characters in a text, whether it is given or computed.
 LONGEST_TEXT = 1_000_000
 
-_LEADING_ZEROS = re.compile(r"^0+(?=[0-9])")
+_LEADING_ZEROS = regex(r"^0+(?=[0-9])")
 
 
 class Operation(NamedTuple):

@@ -39,7 +39,10 @@ class Dialect(ABC):
         One that has joins takes their `tables`.
         """
         line, source = self.line, self.source
-        if line.inputs:
+        if 2 * len(line.inputs) > len(line.slots):
+            in_order = sorted(line.slots, key=line.slots.__getitem__)
+            source.line(f"{''.join(f's{table}, ' for table in in_order)}= certainties")
+        elif line.inputs:
             source.given(inputs=itemgetter(*(line.slots[table] for table in line.inputs), 0))
             source.line(f"{''.join(f's{table}, ' for table in line.inputs)}_ = inputs(certainties)")
         earlier = None
@@ -238,12 +241,19 @@ class FloatDialect(Dialect):
         return f"(1.0 if {'not ' * negated}(s{table} or {from_rules}) else -1.0)"
 
     def fold(self, parts: Sequence[str], weakest: bool) -> str:
-        best, (so_far, *others) = f"fold{self._folds}", parts
-        self._folds += 1
+        so_far, *others = parts
         for other in others:
-            self.source.line(f"{best} = {other} if {other} {'><'[weakest]} {so_far} else {so_far}")
-            so_far = best
+            so_far, other = self._named(so_far), self._named(other)
+            so_far = f"({other} if {other} {'><'[weakest]} {so_far} else {so_far})"
         return so_far
+
+    def _named(self, strength: str) -> str:
+        """Code that is cheap to repeat."""
+        if not strength.startswith("("):
+            return strength
+        self._folds += 1
+        self.source.line(f"fold{self._folds} = {strength}")
+        return f"fold{self._folds}"
 
     def _holds(self, node: ir.Node, rule: PlannedInference, least: str) -> str:
         """A test that stops at the first part that decides it. Most rules do not fire."""
