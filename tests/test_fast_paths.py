@@ -418,3 +418,8 @@ def test_a_large_case_of_a_recursion_is_read_once():
     with counting() as calls:
         assert len(credent.consult(rules, facts)) == 500
     assert calls.of(by_table) == 1
+
+
+def test_an_action_that_asserts_zero_leaves_no_evidence():
+    rules = credent.parse("IF ?x is old THEN ASSERT ?x is fit {cf 0}")
+    assert credent.consult(rules, {"Ann is old": 1}).find("?x is fit") == []

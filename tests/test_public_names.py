@@ -3,6 +3,8 @@
 import inspect
 import pkgutil
 import re
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -217,3 +219,8 @@ def test_a_command_has_its_options(command):
     outcome = credent_command(*command.split(), "--help")
     offered = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", outcome.output))
     assert (outcome.exit_code, set(COMMANDS[command].split()) - offered) == (0, set())
+
+
+def test_events_and_engine_are_there_after_a_bare_import():
+    code = "import credent; credent.events.Firing, credent.engine.KnowledgeEngine"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

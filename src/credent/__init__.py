@@ -1,6 +1,7 @@
 """A rule engine that reasons under uncertainty and shows its work."""
 
 from importlib import import_module
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from credent.errors import CredentError as CredentError
@@ -112,15 +113,18 @@ _LAZY = {
     "score": "batch",
 }
 
+#: Threads that enter one package by different modules can deadlock in Python's own locks.
+_importing = RLock()
+
 # Hidden from type checkers, which would otherwise take any misspelt name for one of these.
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name == "engine":
-            return import_module("credent.engine")
-        if name not in _LAZY:
+        if name not in _LAZY and name not in ("engine", "events"):
             raise AttributeError(f"module 'credent' has no attribute {name!r}")
-        return globals().setdefault(name, getattr(import_module(f"credent.{_LAZY[name]}"), name))
+        with _importing:
+            module = import_module(f"credent.{_LAZY.get(name, name)}")
+        return globals().setdefault(name, getattr(module, name) if name in _LAZY else module)
 
 
 def __dir__() -> list[str]:

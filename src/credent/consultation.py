@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
 from functools import cache, cached_property
+from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -151,7 +152,7 @@ class Result(Mapping[str, float]):
 class _LineResult(Result):
     """Of a case that ran as one line. It builds a session only if someone asks why."""
 
-    def __init__(self, runner: LineRunner, case: LineCase, facts: Facts, options: Any) -> None:
+    def __init__(self, runner: LineRunner, case: LineCase, facts: Any, options: Any) -> None:
         self._runner, self._case, self._facts, self._options = runner, case, facts, options
 
     @cached_property
@@ -164,7 +165,7 @@ class _LineResult(Result):
 
     @property
     def given(self) -> Facts | None:  # type: ignore[override]
-        return self._facts if self._runner.program.branches else None
+        return self._facts.copy() if self._runner.program.branches else None
 
     @property
     def outputs(self) -> dict[str, Any]:
@@ -271,6 +272,7 @@ def _recorded_whole(
 @cache
 def _recorded_line() -> Callable[[Ruleset, Any], RecordedLine | None]:
     """The trail's modules are loaded only when there is a trail."""
+    import_module("credent.trail")  # First, as any other thread does, or two could deadlock.
     from credent.runtime.recorded_line import recorded_line
 
     return recorded_line

@@ -72,7 +72,7 @@ def _inert_tables(program: Program) -> set[int]:
     for effect in (effect for action in program.ruleset.actions for effect in action.effects):
         if isinstance(effect, Assert) and effect.source is None:
             table = vocabulary.sentence_schema(effect.pattern).number
-            if told.setdefault(table, effect.cf) != effect.cf:
+            if told.setdefault(table, effect.cf) != effect.cf or not effect.cf:
                 touched.add(table)
     return told.keys() - touched
 

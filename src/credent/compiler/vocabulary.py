@@ -93,10 +93,15 @@ class Vocabulary:
 
     def schema_of(self, pattern: Pattern) -> SentenceSchema | ClassSchema:
         """For a pattern of one of the rules."""
-        return self.classes[pattern.kind] if pattern.kind else self._by_sentence[pattern.terms]
+        return self.classes[pattern.kind] if pattern.kind else self.sentence_schema(pattern)
 
     def sentence_schema(self, sentence: Pattern) -> SentenceSchema:
-        return self._by_sentence[sentence.terms]
+        if (schema := self._by_sentence.get(sentence.terms)) is None:
+            # `scoped` has renamed a variable that nothing binds before its NOT.
+            own = next(each.name for each in sentence.variables if "#" in each.name)
+            cause = f"the variable ?{own.partition('#')[0]} is unbound"
+            raise CredentError(cause, hint="bind it in a sentence before the NOT")
+        return schema
 
     def location_of(self, pattern: Pattern, bindings: Bindings) -> Location:
         """For a pattern of one of the rules, with a value for each variable."""
@@ -107,7 +112,7 @@ class Vocabulary:
     def respelled(self, pattern: Pattern) -> Pattern:
         if pattern.kind is not None:
             return pattern
-        terms = self._by_sentence[pattern.terms].respelled(pattern.terms)
+        terms = self.sentence_schema(pattern).respelled(pattern.terms)
         is_same = terms == pattern.terms and [*map(type, terms)] == [*map(type, pattern.terms)]
         return pattern if is_same else evolve(pattern, terms=terms)
 

@@ -142,11 +142,12 @@ def conditions_tested(conditions: list[Record]) -> Record:
     return {"event": "conditions.tested", "conditions": conditions}
 
 
-def conclusions_reached(conclusions: list[Record]) -> list[Record]:
+def conclusions_reached(conclusions: list[Record], fired: list[str]) -> list[Record]:
     if len(conclusions) <= _OUTCOMES_A_RECORD:
-        return [{"event": "conclusions.reached", "conclusions": conclusions}] if conclusions else []
+        return [{"event": "conclusions.reached", "conclusions": conclusions, "fired": fired}]
     starts = range(0, len(conclusions), _OUTCOMES_A_RECORD)
-    return [conclusions_reached(conclusions[at : at + _OUTCOMES_A_RECORD])[0] for at in starts]
+    parts = (conclusions[at : at + _OUTCOMES_A_RECORD] for at in starts)
+    return [conclusions_reached(part, fired)[0] for part in parts]
 
 
 def outputs_decided(encoded: Any, decided_by: Mapping[str, str]) -> Record:
@@ -182,19 +183,20 @@ class RecordMaker:
 
     def decisions(self, events: Iterable[Event], kept: Container[str]) -> Iterator[Record]:
         """For `detail="decisions"`: outcomes replace the firings, except those of `kept` rules."""
-        outcomes = {}
         for is_firing, run in groupby(events, lambda event: isinstance(event, Firing)):
             if not is_firing:
                 yield from self.records(run)
                 continue
+            outcomes, fired = {}, set()
             for firing in run:
                 assert isinstance(firing, Firing)
                 outcomes[firing.conclusion] = firing.after
+                if not firing.withdrawn:
+                    fired.add(firing.rule.name)
                 if firing.rule.name in kept:
                     yield from self.records([firing])
             reached = [{**self.fact(statement), "cf": cf} for statement, cf in outcomes.items()]
-            yield from conclusions_reached(reached)
-            outcomes.clear()
+            yield from conclusions_reached(reached, sorted(fired))
 
     def fact(self, fact: Any) -> Record:
         """A fact as text and, where that would not read back as the same fact, as data too."""

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from operator import itemgetter
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from credent.compiler.program import compiled
 from credent.events import Event, FactAsserted, Firing, InputsSet, ValueDecided, ValuesSettled
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
@@ -26,8 +26,6 @@ from credent.trail.writer import Trail
 
 _kind = itemgetter("event")
 
-_SOME_RULE: Any = SimpleNamespace(name="")
-
 
 class WholeCase(NamedTuple):
     """What happened, in the order in which a session would have recorded it."""
@@ -37,8 +35,8 @@ class WholeCase(NamedTuple):
     facts: Sequence[FactAsserted]
     #: Each input and LET with all its digits.
     named: Mapping[str, Any]
-    #: The order of each one's first rule and its certainty, and then its statement.
-    conclusions: Sequence[tuple[tuple[int, float], Statement]]
+    #: The order and contribution of each rule that fired for it, its certainty, and its statement.
+    conclusions: Sequence[tuple[tuple[list[tuple[int, float]], float], Statement]]
     outputs: Mapping[str, Any]
     decided_by: Mapping[str, str]
 
@@ -49,6 +47,7 @@ class CaseWriter:
         self._maker, self._rules = RecordMaker(), describe(ruleset)
         self._stated = Memo(self._maker.fact)
         self._opening = lru_cache(16)(partial(_opening, naming_rules(ruleset, lambda _: True)))
+        self._in_order = {each.order: each.rule for each in compiled(ruleset).derivations}
         self._lets = {rule.name: rule for rule in ruleset.assignments}
 
     def can_write(self, trail: Trail, strict: Any, context: Any) -> bool:
@@ -83,10 +82,12 @@ class CaseWriter:
         if tested:
             batch.append(records.conditions_tested(tested))
         if reached:
-            stated = self._stated
-            batch += records.conclusions_reached(
-                [{**stated[s], "cf": cf} for (_, cf), s in reached]
-            )
+            stated, rules, conclusions, fired = self._stated, self._in_order, [], set()
+            for (firings, cf), statement in reached:
+                conclusions.append({**stated[statement], "cf": cf})
+                for order, _ in firings:
+                    fired.add(rules[order].name)
+            batch += records.conclusions_reached(conclusions, sorted(fired))
         if outputs:
             batch.append(records.outputs_decided(encode_checked(outputs), decided_by))
         lines = render_open(batch)
@@ -102,9 +103,11 @@ class CaseWriter:
     ) -> str:
         """What a mask hides depends on the order of events, so it is given those of a session."""
         own_facts, inputs, facts, named, reached, outputs, decided_by = case
-        # Only the outcome of each firing is written, so its rule does not matter.
+        # Only the rule and the outcome of each firing are written.
         steps: list[Event] = [
-            Firing(False, _SOME_RULE, (), s, cf, 0.0, cf) for (_, cf), s in reached
+            Firing(False, self._in_order[order], (), statement, cf, 0.0, cf)
+            for (firings, cf), statement in reached
+            for order, _ in firings
         ]
         for name, value in outputs.items():
             steps.append(ValueDecided(name, value, self._lets.get(decided_by.get(name, ""))))

@@ -10,8 +10,8 @@ from credent.compiler.rule_plans import PlannedInference, PlannedRule
 from credent.compiler.straight_lines import Run, leave_the_line
 from credent.values.merging import MOST_UNTALLIED, Convention, Tally
 
-#: The order of the first rule that fired for a conclusion, and its certainty after the last.
-Outcome = tuple[int, float]
+#: The order and contribution of each rule that fired for a conclusion, and its certainty then.
+Outcome = tuple[list[tuple[int, float]], float]
 
 
 class RecordedDialect(FloatDialect):
@@ -57,5 +57,4 @@ def _merged(
     else:
         last_step = convention.merge(contributions)
         certainty = convention.merge(sorted(contributions))
-    first, _ = fired[0]
-    return certainty, (first, last_step or 0.0)
+    return certainty, (fired, last_step or 0.0)

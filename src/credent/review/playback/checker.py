@@ -78,6 +78,8 @@ class RecordChecker:
         self._has_failed, self._concealment = False, Concealment.of(Ruleset())
         self._settling: list[Entry] = []
         self._counts: Counter[str] = Counter()
+        #: The inference rules that have fired in replay.
+        self._fired: set[str] = set()
         self._plain: dict[Statement, list[Any]] = {}
         #: The contributions that could not be derived, with the sources that they are told under.
         self.trusted: dict[tuple[Statement, float], list[str]] = {}
@@ -260,12 +262,17 @@ class RecordChecker:
         derived = [FiringStep.derived(event) for event in heard if isinstance(event, Firing)]
         decided = [event for event in heard if isinstance(event, ValueDecided)]
         self.outputs.derive(decided)
+        newly_fired = {step.rule for step in derived if not step.withdrawn} - self._fired
+        self._fired |= newly_fired
         reached: set[Statement] = set()
         contradicted: set[Statement] = set()
         for at, record in entries:
             if record["event"] == "conclusions.reached":
                 with self._findings.guarding(at):
                     reached.update(self._check_outcomes(at, record, believed))
+                    if "fired" in record:
+                        named = {*record["fired"], *(step.rule for step in steps)}
+                        self._check_fired(at, named, newly_fired)
             elif record["event"] == "contradiction.found":
                 with self._findings.guarding(at):
                     contradicted.add(self._check_contradiction(at, record, believed))
@@ -374,6 +381,13 @@ class RecordChecker:
             if not close(cf := believed(self._locate(statement)) or 0.0, each["cf"]):
                 self._disagree(line, f"{statement} is {cf:.12g}, and not {each['cf']:.12g}")
         return statements
+
+    def _check_fired(self, line: int, named: set[str], newly_fired: set[str]) -> None:
+        """A rule that fired before may or may not fire again, for a change in the last digit."""
+        for rule in sorted(named - self._fired - self._unchecked.keys()):
+            self._disagree(line, f"in the trail {rule} fires, but not in replay")
+        for rule in sorted(newly_fired - named):
+            self._disagree(line, f"{rule} fires in replay, but not in the trail")
 
     def _check_contradiction(self, line: int, record: Record, believed: _Believed) -> Statement:
         statement = self.facts.statement(record)
