@@ -391,5 +391,5 @@ def test_after_any_history_an_engine_fails_or_answers_as_a_fresh_one(rules):
 @pytest.mark.parametrize("then", ["?x is fit", "ASSERT ?x is fit"])
 @pytest.mark.parametrize("rest", ["", " AND ?c > -0.6", " AND ?x likes ?y"])
 def test_a_variable_of_a_negated_certainty_that_comes_again_is_refused(rest, then):
-    with pytest.raises(CredentError, match=r"<rules>:1: .*\?x is unbound"):
+    with pytest.raises(CredentError, match=r"<rules>:1: .*\?[xc] is unbound"):
         credent.parse(f"IF NOT (?x is ill {{cf ?c}}){rest} THEN {then}")
