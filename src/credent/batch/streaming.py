@@ -22,7 +22,7 @@ from credent.tabular.arrow.case_files import CaseFile
 from credent.tabular.arrow.writers import ScoreLayout, writer_for
 
 
-class Summary(NamedTuple):
+class ScoreSummary(NamedTuple):
     cases: int
     contradictions: Contradictions
 
@@ -37,7 +37,7 @@ def score_file(
     audit: Any = None,
     scheduler: str | None = None,
     progress: Callable[[float], None] | None = None,
-) -> Summary:
+) -> ScoreSummary:
     writer = writer_for(output)
     scoring = Scoring(
         ruleset,
@@ -63,7 +63,7 @@ def score_file(
             write(_table(scoring, batch.frame, scores))
             contradictions.note(batch, scores)
             count += len(batch)
-    return Summary(count, contradictions)
+    return ScoreSummary(count, contradictions)
 
 
 def _batches(

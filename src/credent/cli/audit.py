@@ -1,21 +1,32 @@
-"""`credent audit`: verify, show, replay and report a trail."""
+"""`credent audit`: verify, search, total, replay and report a trail."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
 from credent import review
-from credent.cli.options import PATH, encoding_option, json_option, table_options
-from credent.cli.terminal import Exit, exit_if, paint, print_json, print_lines, progress_bar, safe
+from credent.cli.audit_cases import as_line, case_lines, story_lines, table_as_json, table_lines
+from credent.cli.audit_totals import move_lines, moves_as_data, summary_as_data, summary_lines
+from credent.cli.options import PATH, Command, encoding_option, json_option, table_options
+from credent.cli.terminal import (
+    Exit,
+    exit_if,
+    paint,
+    print_json,
+    print_lines,
+    progress_bar,
+    safe,
+)
 from credent.errors import CredentError, Place
 from credent.files import reading
 from credent.loading import load
+from credent.review.cases.tables import table_of
 from credent.review.entries import counted, spell_value
-from credent.trail.chain import render
 from credent.trail.values import encode
 from credent.values.terms import figure
 
@@ -45,9 +56,53 @@ session_option = click.option(
 )
 
 
+def _read_context(
+    context: click.Context, option: click.Parameter, given: Sequence[str]
+) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for each in given:
+        name, sign, value = (part.strip() for part in each.partition("="))
+        if not (name and sign):
+            raise CredentError(f'--context takes NAME=VALUE, and not "{each}"')
+        if found.setdefault(name, value) != value:
+            raise CredentError(f"--context gives {name} twice, and a case must fit every filter")
+    return found
+
+
+def case_options(command: Command) -> Command:
+    """The filters that choose cases."""
+    options = [
+        click.option(
+            "--context",
+            metavar="NAME=VALUE",
+            multiple=True,
+            callback=_read_context,
+            help="Only cases with this in their context.",
+        ),
+        click.option(
+            "--where",
+            metavar="CONDITION",
+            multiple=True,
+            help='Only cases with this outcome: "route=review", "it rains>0.6", "failure".',
+        ),
+        click.option("--rule", metavar="NAME", help="Only where this rule fired."),
+        session_option,
+        click.option(
+            "--since", metavar="TIME", help="From this date or time, in UTC unless it says."
+        ),
+        click.option(
+            "--until", metavar="TIME", help="Up to this time, or to the end of this date."
+        ),
+        key_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @click.group("audit")
 def command() -> None:
-    """Verify, read, replay and report a trail.
+    """Verify, search, total, replay and report a trail.
 
     \b
     Example:
@@ -78,26 +133,76 @@ def verify(log: str, later: Sequence[str], as_json: bool, **wanted: Any) -> None
 
 @command.command()
 @log_argument
-@session_option
-@click.option("--rule", metavar="NAME", help="Only what this rule did.")
+@case_options
 @click.option("--statement", metavar="WORDS", help="Only statements that hold these words.")
-@click.option("--since", metavar="TIME", help="From this date or time, in UTC unless it says.")
-@click.option("--until", metavar="TIME", help="Up to this time, or to the end of this date.")
-@key_option
 @click.option("--json", "as_json", is_flag=True, help="Print the records, one JSON object a line.")
 def show(log: str, as_json: bool, **wanted: Any) -> None:
-    """Tell the sessions as a story.
+    """Tell the sessions as a story or, with --context or --where, those cases and their reasons.
 
     \b
-    Example:
+    Examples:
+      credent audit show trail.jsonl --context case=C-2417
       credent audit show trail.jsonl --statement "Mike is guilty" --since 2025-03-31
     """
     # On a terminal, the output shows the progress, and a bar would be mixed into it.
-    with progress_bar("Reading", wanted=not sys.stdout.isatty()) as progress:
-        entries = review.show(log, progress=progress, **wanted)
-        print_lines(map(_as_line, entries) if as_json else _story_lines(entries))
-    if entries.fault:
-        click.echo(safe(f"not verified: {entries.fault}"), err=True)
+    is_mixed = sys.stdout.isatty() and not (wanted["context"] or wanted["where"])
+    with progress_bar("Reading", wanted=not is_mixed) as progress:
+        story = review.show(log, progress=progress, **wanted)
+        if as_json:
+            print_lines(as_line(entry) for entry in story if "hash" in entry.record)
+        elif story.cases is None:
+            print_lines(story_lines(story))
+        else:
+            print_lines(case_lines(story, not (wanted["rule"] or wanted["statement"])))
+    _warn(*((story.cases.fault, story.cases.notices) if story.cases else (story.fault, ())))
+
+
+@command.command("list")
+@log_argument
+@case_options
+@click.option("-o", "--output", metavar="FILE", help="Write a .csv, .tsv or .xlsx file.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each case.")
+def list_cases(log: str, output: str | None, as_json: bool, **wanted: Any) -> None:
+    """Print a row for each case: its context, its outputs and its leading conclusion.
+
+    \b
+    Examples:
+      credent audit list trail.jsonl --where "route=review" -o review.xlsx
+      credent audit list trail.jsonl --where "the claim is suspicious>0.6"
+    """
+    with ExitStack() as spooled:
+        with progress_bar("Reading") as progress:
+            cases = review.list_cases(log, progress=progress, **wanted)
+            if output is not None:
+                lines: Iterable[str] = [
+                    safe(f"wrote {counted(cases.save(output), 'case')} to {output}")
+                ]
+            else:
+                table = spooled.enter_context(table_of(cases))
+                lines = table_as_json(table) if as_json else table_lines(table)
+        print_lines(lines)
+    _warn(cases.fault, cases.notices)
+
+
+@command.command()
+@log_argument
+@case_options
+@json_option
+def summary(log: str, as_json: bool, **wanted: Any) -> None:
+    """Total the outputs and certainties, and count the cases in which each rule fired.
+
+    \b
+    Example:
+      credent audit summary trail.jsonl --since 2025-03-01 --until 2025-03-31
+    """
+    with progress_bar("Reading") as progress:
+        found = review.summary(log, progress=progress, **wanted)
+    if as_json:
+        warnings = {"fault": found.fault and _as_json(found.fault), "notices": found.notices}
+        print_json(summary_as_data(found) | warnings)
+    else:
+        print_lines(summary_lines(found))
+        _warn(found.fault, found.notices)
 
 
 @command.command()
@@ -141,8 +246,7 @@ def replay(
 @command.command()
 @log_argument
 @click.option("-o", "--output", metavar="PAGE", required=True, help="The HTML file to write.")
-@session_option
-@key_option
+@case_options
 @head_option
 def report(log: str, output: str, **wanted: Any) -> None:
     """Write one self-contained page, and exit 1 if it says that the chain is broken.
@@ -167,21 +271,18 @@ def _print_verification(found: review.Verification, as_json: bool) -> None:
         return
     print_lines(_findings("notice", found.notices))
     if found.fault:
-        print_lines([f"{paint('failed', 'red')}: {safe(found.fault)}"])
+        verdict = "not checked" if found.lacks_key else paint("failed", "red")
+        print_lines([f"{verdict}: {safe(found.fault)}"])
     else:
         print_lines([f"{paint('intact', 'green')}: {found.extent}", f"head {found.head}"])
 
 
-def _story_lines(entries: Iterable[review.Entry]) -> Iterator[str]:
-    heading = None
-    for entry in entries:
-        session, stamp = entry.record["session"], entry.record["timestamp"]
-        if heading != (session, stamp[:10]):
-            gap, heading = "\n" if heading else "", (session, stamp[:10])
-            yield gap + paint(safe(f"session {session}, {stamp[:10]} (UTC)"), bold=True)
-        yield safe(f"{entry.line:>6}  {stamp[11:19]}  {entry}")
-    if heading is None:
-        yield "no record matches"
+def _warn(fault: review.Finding | None, notices: Sequence[str]) -> None:
+    for text in (
+        *(f"notice: {each}" for each in notices),
+        *[f"not verified: {fault}"] * bool(fault),
+    ):
+        click.echo(safe(text), err=True)
 
 
 def _replay_as_data(found: review.Replay) -> dict[str, Any]:
@@ -196,20 +297,28 @@ def _replay_as_data(found: review.Replay) -> dict[str, Any]:
             each._asdict() | ({"output": True} if _is_output(each) else {})
             for each in found.changes
         ],
+        "moves": moves_as_data(found.moves),
+        "shifts": moves_as_data(found.shifts),
         "undecided": found.undecided,
         "notices": list(map(_as_json, found.notices)),
     }
 
 
 def _replay_lines(found: review.Replay, with_new_rules: bool) -> Iterator[str]:
+    if totals := [*move_lines(found.moves, found.shifts)]:
+        yield from (*totals, "")
     yield from _findings("notice", found.notices)
     yield from _findings("failed", [found.fault] if found.fault else [])
     yield from _findings("difference", found.differences)
     for what, times in found.unchecked.items():
         yield safe(f"unchecked: {counted(times, 'record')} of {what}")
-    for change in found.changes:
+    # On a terminal, thousands of lines would push the totals out of sight.
+    listed = found.changes[:_FINDINGS_SHOWN] if sys.stdout.isatty() else found.changes
+    for change in listed:
         old, new = map(_as_value if _is_output(change) else figure, (change.old, change.new))
         yield safe(f"{change.case}: {change.statement}: {old} -> {new}")
+    if more := len(found.changes) - len(listed):
+        yield f"and {more:,} more, which a file, a pipe or --json gets"
     totals = [f"{counted(found.checked, 'record')} checked"]
     totals.append(counted(len(found.differences), "difference"))
     if found.unchecked:
@@ -238,13 +347,6 @@ def _findings(label: str, findings: Sequence[review.Finding]) -> Iterator[str]:
         yield safe(f"{label}: {finding}")
     if len(findings) > _FINDINGS_SHOWN:
         yield f"and {len(findings) - _FINDINGS_SHOWN:,} more, which --json lists"
-
-
-def _as_line(entry: review.Entry) -> str:
-    try:
-        return render(entry.record).decode()
-    except (TypeError, RecursionError):  # orjson reads deeper than it writes.
-        raise CredentError(f"line {entry.line} is nested more deeply than any record") from None
 
 
 def _as_json(finding: review.Finding) -> dict[str, Any]:

@@ -122,7 +122,11 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def print_json(data: object) -> None:
     """One JSON document, in ASCII so that it works in any encoding, and indented for a terminal."""
-    click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None, default=_as_json))
+    click.echo(as_json_text(data, 2 if sys.stdout.isatty() else None))
+
+
+def as_json_text(data: object, indent: int | None = None) -> str:
+    return json.dumps(data, indent=indent, default=_as_json)
 
 
 def _as_json(value: object) -> str:

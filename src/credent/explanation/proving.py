@@ -146,6 +146,13 @@ def explain(
     return Proof(worded(session, reading), cf, steps, values)
 
 
+def steps_behind(
+    session: Session, goals: Iterable[Location | str]
+) -> tuple[dict[str, Step], dict[str, ValueStep]]:
+    """The steps of the proofs of many statements and LETs, each step once."""
+    return _Prover(session, why_not=False).steps(goals)
+
+
 class _Prover:
     def __init__(self, session: Session, why_not: bool) -> None:
         self._program, self._facts, self._why_not = session.program, Inspector(session), why_not

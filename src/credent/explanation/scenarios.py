@@ -12,6 +12,7 @@ from credent.compiler.schemas import Location
 from credent.compiler.told import own_changes
 from credent.consultation import Result
 from credent.errors import CredentError
+from credent.events import Listener
 from credent.explanation.subjects import Subject, session_in
 from credent.runtime import FactChange, Facts, Inspector, Session
 from credent.values.near_misses import typo_of
@@ -85,8 +86,10 @@ class Scenario(NamedTuple):
     def changes(self) -> list[FactChange]:
         return [origin.change(cf) for origin, cf in self.told.items()]
 
-    def run(self, watch: runtime.Watch | None = None) -> Session:
-        session = Session(self.program, self.options._replace(functions=runtime.no_calls()))
+    def run(self, watch: runtime.Watch | None = None, listener: Listener | None = None) -> Session:
+        options = self.options._replace(functions=runtime.no_calls())
+        recorder = runtime.Recorder.wanted(None, listener, self.program.ruleset, options, None)
+        session = Session(self.program, options, recorder)
         if watch is not None:
             session.watch(watch)
         session.set_inputs(self.inputs)

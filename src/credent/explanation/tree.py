@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import isclose
+from typing import NamedTuple
 
 from credent.errors import Place
 from credent.explanation.proofs import (
@@ -22,6 +23,21 @@ from credent.values.terms import term_for
 MAX_DEPTH = 8
 
 _QUANTIFIERS = {"some": "EXISTS", "none": "NOT EXISTS", "every": "FORALL"}
+
+
+class ProofRow(NamedTuple):
+    """One line under a statement or a LET."""
+
+    text: str
+    #: The rule that fired, if it tells of one.
+    rule: str | None
+    #: False for a rule that did not fire.
+    is_evidence: bool
+    below: list[Step | ValueStep]
+
+
+#: A row with the conditions whose statements are explained under it.
+_RowParts = tuple[str, str | None, bool, list[Evaluation]]
 
 
 def verdict(statement: str, cf: float) -> str:
@@ -44,10 +60,9 @@ def lines(
     def subtree(step: Step | ValueStep, branch: str, indent: str, depth: int) -> Iterator[str]:
         shown[id(step)] = "above"
         yield branch + _heading(step)
-        rows = list(_rows(step) if isinstance(step, Step) else _value_rows(step))
-        for (row, conditions), (to_row, under_row) in zip(rows, _branches(indent, len(rows))):
+        own = rows(step, steps, values)
+        for (row, _, _, below), (to_row, under_row) in zip(own, _branches(indent, len(own))):
             yield to_row + row
-            below = list({id(each): each for each in _under(conditions, steps, values)}.values())
             for each, (to_step, under_step) in zip(below, _branches(under_row, len(below))):
                 if id(each) not in shown and depth >= MAX_DEPTH:
                     shown[id(each)] = "below"
@@ -61,6 +76,18 @@ def lines(
         if shown.get(id(root)) != "above":
             yield from [""] if at else []
             yield from subtree(root, "", "", 1)
+
+
+def rows(
+    step: Step | ValueStep, steps: Mapping[str, Step], values: Mapping[str, ValueStep]
+) -> list[ProofRow]:
+    found = _rows(step) if isinstance(step, Step) else _value_rows(step)
+    return [
+        ProofRow(
+            text, rule, rests, [*{id(e): e for e in _under(conditions, steps, values)}.values()]
+        )
+        for text, rule, rests, conditions in found
+    ]
 
 
 def _under(
@@ -84,39 +111,38 @@ def _heading(step: Step | ValueStep) -> str:
     return verdict(step.statement, step.cf)
 
 
-def _rows(step: Step) -> Iterator[tuple[str, list[Evaluation]]]:
-    """The text of each row, and the conditions whose statements are explained under it."""
+def _rows(step: Step) -> Iterator[_RowParts]:
     for each in step.contributions:
-        yield _contribution(each), [each.premise] if each.premise else []
+        yield _contribution(each), each.rule, True, [each.premise] if each.premise else []
     if step.shares:
         shares = (f"{source or 'the rest'} {short_figure(cf, '+')}" for source, cf in step.shares)
-        yield f"by source: {', '.join(shares)}", []
+        yield f"by source: {', '.join(shares)}", None, True, []
     if step.retracted_by:
-        yield f"retracted by the action {step.retracted_by}", []
+        yield f"retracted by the action {step.retracted_by}", None, True, []
     yield from map(_miss_row, step.did_not_fire)
     if not (step.contributions or step.did_not_fire or step.retracted_by):
-        yield "it was not told, and no inference rule concludes it", []
+        yield "it was not told, and no inference rule concludes it", None, True, []
 
 
-def _value_rows(step: ValueStep) -> Iterator[tuple[str, list[Evaluation]]]:
+def _value_rows(step: ValueStep) -> Iterator[_RowParts]:
     if step.expression is not None:
         value = _condition(step.expression)
         how = f"{step.rule}  IF {_condition(step.premise)} THEN" if step.premise else "LET"
         text = f"{how} {step.output} = {value}{_because(step.reason)}{_row_of(step.place)}"
-        yield text, [*filter(None, [step.premise]), step.expression]
+        yield text, step.rule, True, [*filter(None, [step.premise]), step.expression]
     elif step.waits_for:
-        yield f"it waits for {', '.join(step.waits_for)}", []
+        yield f"it waits for {', '.join(step.waits_for)}", None, True, []
     elif step.did_not_fire:
-        yield "none of its rules holds, and it has no default", []
+        yield "none of its rules holds, and it has no default", None, True, []
     else:
-        yield "the answers so far do not decide it", []
+        yield "the answers so far do not decide it", None, True, []
     yield from map(_miss_row, step.did_not_fire)
     if step.unlisted:
-        yield f"did not fire: {step.unlisted:,} more, which came no closer", []
+        yield f"did not fire: {step.unlisted:,} more, which came no closer", None, False, []
 
 
-def _miss_row(miss: Miss) -> tuple[str, list[Evaluation]]:
-    return _miss(miss), [obstacle.condition for obstacle in miss.obstacles]
+def _miss_row(miss: Miss) -> _RowParts:
+    return _miss(miss), None, False, [obstacle.condition for obstacle in miss.obstacles]
 
 
 def _contribution(each: Contribution) -> str:

@@ -106,6 +106,11 @@ def spell_rule(rule: AnyRule) -> str:
     return _spell_named(rule.name, [rule])
 
 
+def spell_rules(ruleset: Ruleset) -> dict[str, str]:
+    """Each rule by its name, with all its outcomes."""
+    return {name: _spell_named(name, parts) for name, parts in _whole_rules(ruleset)}
+
+
 def spell_input(declared: Input) -> str:
     ends = zip(("from", "to"), (declared.low, declared.high))
     default = "[]" if declared.default == () else spell_constant(declared.default)

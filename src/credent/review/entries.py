@@ -10,9 +10,12 @@ from credent.trail.chain import BAD_RECORD, Record, render
 from credent.trail.concealment import FAILED
 from credent.trail.pseudonyms import is_pseudonym
 from credent.trail.values import decode
+from credent.values.kinds import as_text
+from credent.values.regexes import regex
 from credent.values.terms import figure, with_figures
 
 _COMMON_FIELDS = ("event", "seq", "timestamp", "session", "hash")
+_ID = regex(r"(?i:(?:^|[\W_])(?:id|case|ref|reference|number|no))$|[a-z]I[dD]$")
 _OUTCOMES = {True: "holds", False: "does not hold", None: "unknown", FAILED: "failed"}
 
 
@@ -34,6 +37,14 @@ def counted(number: int, noun: str) -> str:
 
 def pairs(named: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {_value(value)}" for name, value in named.items())
+
+
+def case_name(context: Mapping[str, Any], session: str, row: object = None) -> str:
+    """By the ids in its context, or else by all of that, or else by its session."""
+    plain = {n: v for n, v in context.items() if v is not None and type(v) not in (dict, list)}
+    ids = {name: value for name, value in plain.items() if _ID.search(name)} or plain
+    named = ", ".join(f"{name}={as_text(value)}" for name, value in ids.items())
+    return named or f"session {session}" + ("" if row is None else f", row {row}")
 
 
 def spell_value(value: Any) -> str:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import stat
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from io import BufferedReader
+from itertools import accumulate, compress, count, repeat
+from operator import add, itemgetter, not_
 from typing import BinaryIO, NamedTuple
+
+import orjson
 
 from credent.errors import CredentError, Place
 from credent.files import FilePath, reading
@@ -20,7 +23,17 @@ from credent.trail.file import locked
 #: Is called with the fraction of the work that is done.
 Progress = Callable[[float], object]
 
-LINES_A_REPORT = 8192
+#: A record, after the number of its line and that line's offset in the file.
+Located = tuple[int, int, Record]
+
+#: About so many bytes of lines are checked at once.
+_BLOCK = 2**16
+_BLOCKS_A_REPORT = 32
+
+_NOTED = "session.", "trail."
+
+_texts = itemgetter("event", "session", "timestamp", "hash")
+_seq = itemgetter("seq")
 
 #: A torn write leaves at most this many lines. A file that starts with more is not a trail.
 _STRAY_LINES = 16
@@ -53,66 +66,98 @@ class TrailReader:
         self.fault: Finding | None = None
         #: The fault is only that the last line is torn, or only that the key was not given.
         self.ends_torn = self.lacks_key = False
+        #: The session of the first record from that fault on.
+        self.broken_session: str | None = None
         self.notices: list[Finding] = []
         self.records = self.sessions = self.lines = 0
         self.head = ""
         self._unended: dict[str, int] = {}
         self._stray: list[bytes] = []
-        self._stray_line = 0
+        self._stray_line = self._seq = 0
+        self._hash_of = chain.hasher(self.key)
 
-    def __iter__(self) -> Iterator[tuple[int, int, Record]]:
+    def __iter__(self) -> Iterator[Located]:
         return self.read()
 
-    def read(self, skipped: tuple[bytes, ...] = ()) -> Iterator[tuple[int, int, Record]]:
-        """Each record, after the number of its line and that line's offset in the file.
+    def read(
+        self, skipped: tuple[bytes, ...] = (), is_wanted: Callable[[bytes], bool] | None = None
+    ) -> Iterator[Located]:
+        """Each record. What has the right hashes may be only counted, and then gives no notice.
 
-        A line that starts with one of `skipped`, and has the right hash, is only counted.
+        That is a line that starts with one of `skipped`, and a block of lines unless `is_wanted`.
         """
-        with reading(self.path), open(self.path, "rb") as file:
-            if size := _settled_size(file):
-                yield from self._scan(file, size, skipped)
+        for number, (offset, block, done) in enumerate(blocks_in(self.path), 1):
+            if self._progress and not number % _BLOCKS_A_REPORT:
+                self._progress(done)
+            lines = block.removesuffix(b"\n").split(b"\n")
+            numbers = count(self.lines + 1)
+            offsets = map(add, accumulate(map(len, lines), initial=offset), count())
+            found = None
+            if self.records and not self._stray and self._are_sound(block, lines):
+                unread = skipped if is_wanted is None or is_wanted(block) else (b"",)
+                found = self._all_at_once(lines, numbers, offsets, unread)
+            yield from self._one_by_one(lines, offset) if found is None else found
         self._finish()
 
     def place(self, line: int) -> Place:
         return Place(self.path, line)
 
-    def _scan(
-        self, file: BinaryIO, size: float, skipped: tuple[bytes, ...]
-    ) -> Iterator[tuple[int, int, Record]]:
-        hash_of, stray, seal = chain.hasher(self.key), self._stray, -chain.SEAL_LENGTH
-        number = end = seq = 0
-        head, wanted = b"", (self.expected_head or "").encode()
-        for raw in iter(partial(file.readline, chain.LINE_LIMIT), b""):
-            if end >= size:
-                break
-            number, offset, end = number + 1, end, end + len(raw)
-            if not number % LINES_A_REPORT and self._progress:
-                self._progress(end / size)
-            line = raw.rstrip(b"\r\n") if offset else self._opening_line(raw)
-            hashed = hash_of(head, line[:seal])
-            is_sound = line[seal:] == chain.SEAL % hashed
-            if is_sound and line.startswith(skipped) and hashed != wanted and not stray:
-                seq, head = seq + 1, hashed
-                self.records += 1
-                continue
+    def _are_sound(self, block: bytes, lines: list[bytes]) -> bool:
+        if self.expected_head and self.expected_head.encode() in block:
+            return False  # Its line is to be noted.
+        return chain.are_chained(lines, self.head.encode(), self._hash_of)
+
+    def _all_at_once(
+        self,
+        lines: list[bytes],
+        numbers: Iterable[int],
+        offsets: Iterable[int],
+        skipped: tuple[bytes, ...],
+    ) -> Iterable[Located] | None:
+        """For lines that have the right hashes. None if anything else is amiss."""
+        is_read: Iterable[bool] = repeat(True)
+        if skipped:
+            is_read = [*map(not_, map(bytes.startswith, lines, repeat(skipped)))]
+        due = [*compress(range(self._seq + 1, self._seq + 1 + len(lines)), is_read)]
+        try:
+            records = [*map(orjson.loads, compress(lines, is_read))]
+            seqs = [*map(_seq, records)]
+            texts = [*map("\0".join, map(_texts, records))]  # It raises unless all are text.
+        except (orjson.JSONDecodeError, KeyError, TypeError):
+            return None
+        if seqs != due or not {int}.issuperset(map(type, seqs)):
+            return None
+        found = [*zip(compress(numbers, is_read), compress(offsets, is_read), records)]
+        for line, _, record in compress(found, map(str.startswith, texts, repeat(_NOTED))):
+            self._note(record, line)
+        self.records, self.lines = self.records + len(lines), self.lines + len(lines)
+        self._seq, self.head = self._seq + len(lines), chain.hash_on(lines[-1]).decode()
+        return found
+
+    def _one_by_one(self, lines: list[bytes], end: int) -> Iterator[Located]:
+        for raw in lines:
+            self.lines = number = self.lines + 1
+            offset, end = end, end + len(raw) + 1
+            line = raw.rstrip(b"\r") if offset else self._opening_line(raw)
             record = chain.parse(line)
             if record is None:
                 self._note_stray(line, number)
                 continue
-            if not self.records:
-                is_sound = line[seal:] == chain.SEAL % hash_of(chain.start_of(record), line[:seal])
-            if stray:
+            previous = self.head.encode() if self.records else chain.start_of(record)
+            if self._stray:
                 self._account_for_stray(record)
-            if record["event"].startswith(("session.", "trail.")):
+            if record["event"].startswith(_NOTED):
                 self._note(record, number)
-            if record["seq"] != seq + 1 or not is_sound:
-                self._note_break(record, line, number, seq + 1)
-            seq, head, self.head = record["seq"], record["hash"].encode(), record["hash"]
+            is_sound = chain.are_chained([line], previous, self._hash_of)
+            if record["seq"] != self._seq + 1 or not is_sound:
+                self._note_break(record, line, number, self._seq + 1)
+            if self.fault and self.broken_session is None:
+                self.broken_session = record["session"]
+            self._seq, self.head = record["seq"], record["hash"]
             self.records += 1
             if self.head == self.expected_head:
                 self.head_line = number
             yield number, offset, record
-        self.lines, self.head = number, head.decode()
 
     def _opening_line(self, raw: bytes) -> bytes:
         if raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
@@ -121,7 +166,8 @@ class TrailReader:
         return raw.removeprefix(BOM_UTF8).rstrip(b"\r\n")
 
     def _note(self, record: Record, line: int) -> None:
-        chain.check_format(record, self.place(line))
+        if record.get("format", chain.FORMAT) != chain.FORMAT:
+            chain.check_format(record, self.place(line))
         event = record["event"]
         if event == "session.started":
             self.sessions += 1
@@ -194,6 +240,29 @@ class TrailReader:
         """A torn last line is allowed, because the next writer recovers it."""
         if self.fault and not self.ends_torn:
             raise CredentError(self.fault.text, self.fault.place, hint)
+
+
+def blocks_in(path: str) -> Iterator[tuple[int, bytes, float]]:
+    """Whole lines, the first one alone: their offset and bytes, and the fraction read so far."""
+    with reading(path), open(path, "rb") as file:
+        size, offset = _settled_size(file), 0
+        while offset < size:
+            block = file.read1(int(min(_BLOCK, size - offset))) if offset else b""
+            if not block.endswith(b"\n"):
+                block += file.readline(chain.LINE_LIMIT)
+            if not block:
+                return
+            yield offset, block, (offset + len(block)) / size
+            offset += len(block)
+
+
+def refuse_to_overwrite(path: FilePath) -> None:
+    """Arguments given in the wrong order must not destroy a trail."""
+    first = None
+    with suppress(CredentError):
+        first = os.path.isfile(path) and next(iter(TrailReader(path)), None)
+    if first:
+        raise CredentError("this is a trail, which would be overwritten", Place(os.fsdecode(path)))
 
 
 def share(progress: Progress | None, start: float, end: float) -> Progress | None:

@@ -1,98 +1,180 @@
-"""A trail sorted into its sessions, whose records are read from the file again when wanted."""
+"""A trail sorted into its sessions. The records of a long one are read again when wanted."""
 
 from __future__ import annotations
 
 import os
+import re
 from array import array
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from typing import BinaryIO
+from itertools import chain as joined
+from itertools import islice
 
 from credent.errors import CredentError, Place
 from credent.files import reading
 from credent.review.entries import Entry
-from credent.review.reader import LINES_A_REPORT, Progress, TrailReader, between_writes
+from credent.review.reader import Located, TrailReader, between_writes, blocks_in
 from credent.trail import chain
 from credent.trail.chain import Record
-from credent.values.near_misses import did_you_mean
+
+#: The records that each hold a whole case.
+ROWS = frozenset({"case.scored", "case.weighed"})
+
+#: How many records of a session stay in memory.
+_MOST_KEPT = 2000
+
+_RESUMES = re.compile(rb'"resumes":\s*\{\s*"session":\s*"([^"]*)"')
 
 
 class RecordedSession:
     """Where one session's records are in the file."""
 
-    __slots__ = ("ended", "id", "inherited", "lines", "offsets", "parent")
+    ended = has_rows = False
+    #: The line and then the offset of each record before those that are `kept`.
+    earlier: array[int] | tuple[()] = ()
+    #: The session that this one resumed, and how many of its records came before that.
+    parent: RecordedSession | None = None
+    inherited = 0
 
-    def __init__(self, id: str) -> None:
-        self.id, self.ended = id, False
-        self.lines, self.offsets = array("q"), array("q")
-        #: The session that this one resumed, and how many of its records came before that.
-        self.parent: RecordedSession | None = None
-        self.inherited = 0
+    def __init__(self, id: str, line: int) -> None:
+        self.id, self.first_line, self.last_line = id, line, line
+        self.kept: list[Located] = []
+
+    @property
+    def size(self) -> int:
+        return len(self.earlier) // 2 + len(self.kept)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether its whole history is `kept`."""
+        return self.parent is None and not self.earlier and bool(self.kept)
+
+    def put_away(self) -> None:
+        self.earlier = self.earlier or array("q")
+        self.earlier.extend(each for line, offset, _ in self.kept for each in (line, offset))
+        self.kept = []
+
+    def lineage(self) -> list[tuple[RecordedSession, int]]:
+        """The sessions that it resumed and then itself, each with how many records count."""
+        session, parts = self, [(self, self.size)]
+        while session.parent is not None:
+            parts.append((session.parent, min(session.inherited, session.parent.size)))
+            session = session.parent
+        return parts[::-1]
 
 
 class SessionIndex:
-    def __init__(self, reader: TrailReader, progress: Progress | None = None) -> None:
+    """It reads its trail once, for whichever of `all`, `chosen` and `stream` is called."""
+
+    def __init__(self, reader: TrailReader) -> None:
         if os.path.exists(reader.path) and not os.path.isfile(reader.path):
             raise CredentError("this is not a regular file", Place(reader.path))
-        self.reader, self._progress, self._reread = reader, progress, 0
-        self.sessions: dict[str, RecordedSession] = {}
+        self.reader, self.sessions = reader, 0
         #: For each ruleset's hash, the record that holds its rules.
         self.rulesets: dict[str, Record] = {}
-        for line, offset, record in reader:
-            if not record["event"].startswith("trail."):
-                self._add(line, offset, record)
+        #: Those that have not ended, and those that a later one may resume.
+        self.pending: dict[str, RecordedSession] = {}
 
-    def __enter__(self) -> SessionIndex:
-        with reading(self.reader.path):
-            self._source: BinaryIO = open(self.reader.path, "rb")
-        return self
+    def all(self) -> list[RecordedSession]:
+        """In the order in which they started."""
+        sessions = []
+        for session, _ in self.stream(with_resumed=True):
+            session.put_away()
+            sessions.append(session)
+        return sorted(sessions, key=lambda each: each.first_line)
 
-    def __exit__(self, *exception: object) -> None:
-        self._source.close()
-
-    def find(self, wanted: str) -> RecordedSession:
-        """The session with this id, or the only one whose id starts so."""
-        found = [session for id, session in self.sessions.items() if id.startswith(wanted)]
-        if len(found) == 1:
-            return found[0]
-        cause = f'{len(found) or "no"} sessions of this trail have an id that starts "{wanted}"'
-        hint = did_you_mean(wanted, self.sessions) or "`credent audit show` lists them"
-        raise CredentError(cause, Place(self.reader.path), hint)
-
-    def chosen(self, wanted: str | None) -> list[RecordedSession]:
+    def chosen(self, wanted: str | None) -> Iterable[RecordedSession]:
         """The wanted session or, for None, sessions whose histories together hold every record."""
-        if wanted is not None:
-            return [self.find(wanted)]
-        covered = {
-            session.parent.id
-            for session in self.sessions.values()
-            if session.parent and session.inherited == len(session.parent.lines)
-        }
-        return [session for id, session in self.sessions.items() if id not in covered]
+        sessions = (session for session, _ in self.stream(with_resumed=wanted is not None))
+        return sessions if wanted is None else [self.find(wanted, sessions)]
+
+    def find(self, wanted: str, sessions: Iterable[RecordedSession]) -> RecordedSession:
+        """The session with this id, or the only one whose id starts so."""
+        found = (session for session in sessions if session.id.startswith(wanted))
+        first = next(found, None)
+        others = sum(1 for _ in found)
+        if first is not None and not others:
+            return first
+        self.reader.require_records()
+        cause = f"{others + 1 if others else 'no'} sessions of this trail have an id that starts"
+        hint = "`credent audit list` names them"
+        raise CredentError(f'{cause} "{wanted}"', Place(self.reader.path), hint)
+
+    def stream(
+        self,
+        with_resumed: bool = False,
+        rows_apart: bool = False,
+        is_wanted: Callable[[bytes], bool] | None = None,
+    ) -> Iterator[tuple[RecordedSession, Entry | None]]:
+        """Each session as it ends, and last those that never did. None is kept without need.
+
+        One that another has resumed whole is part of that one's history, and comes only
+        `with_resumed`. With `rows_apart`, each row comes at once, beside its session.
+        """
+        resumed, pending, apart = self._resumed(), self.pending, ROWS if rows_apart else ()
+        covered: set[tuple[RecordedSession | None, int]] = set()
+        for located in self.reader.read(is_wanted=is_wanted):
+            line, _, record = located
+            event, id = record["event"], record["session"]
+            if (session := pending.get(id)) is None:
+                if event.startswith("trail."):
+                    continue
+                session = pending[id] = RecordedSession(id, line)
+                self.sessions += 1
+                if "resumes" in record:
+                    self._link(session, record["resumes"])
+                    covered.add((session.parent, session.inherited))
+            if event in apart:
+                session.has_rows = True
+                yield session, Entry(line, record)
+                continue
+            if event[:6] == "trail.":
+                continue
+            if len(session.kept) == _MOST_KEPT:
+                session.put_away()
+            session.kept.append(located)
+            session.last_line = line
+            if "ruleset" in record:
+                self._note_rules(record)
+            if event == "session.ended":
+                session.ended = True
+                if id in resumed:
+                    session.put_away()
+                else:
+                    yield pending.pop(id), None
+        for session in pending.values():
+            if with_resumed or (session, session.size) not in covered:
+                yield session, None
+
+    def located(self, session: RecordedSession) -> Iterable[Located]:
+        """A session's records, after those of the sessions that it resumed."""
+        if session.is_short:
+            return session.kept
+        return joined.from_iterable(
+            islice(joined(self._read_again(part), part.kept), count)
+            for part, count in session.lineage()
+        )
 
     def history(self, session: RecordedSession) -> Iterator[Entry]:
-        """A session's records, after those of the sessions that it resumed."""
-        parts = [(session, len(session.lines))]
-        while session.parent is not None:
-            parts.append((session.parent, session.inherited))
-            session = session.parent
-        for part, count in reversed(parts):
-            for line, offset in zip(part.lines[:count], part.offsets):
-                yield Entry(line, self._read(line, offset))
+        return (Entry(line, record) for line, _, record in self.located(session))
 
     def opening(self, session: RecordedSession) -> Entry:
         """The start of a session's history, with what a masked trail gives only later."""
         entries = self.history(session)
-        line, started = next(entries)
+        line, started = next(entries, Entry(session.first_line, _NO_START))
         if "masked" not in started:
             return Entry(line, started)
         later = (record for _, record in entries if record["event"] == "session.described")
         described = next(later, {})
-        if session.ended and len(session.lines) > 2:
-            last = self._read(session.lines[-2], session.offsets[-2])
-            described |= last if last["event"] == "session.described" else {}
+        for last in later if session.ended else ():
+            described = described | last
         return Entry(line, described | started)
+
+    def opening_record(self, session: RecordedSession) -> Record:
+        if session.is_short and "masked" not in (first := session.kept[0][2]):
+            return first
+        return self.opening(session).record
 
     def rules_of(self, record: Record) -> Record:
         """The record that holds the rules which this one names."""
@@ -100,28 +182,35 @@ class SessionIndex:
             raise CredentError(f"the rules {record['ruleset']} are not in this file")
         return self.rulesets[record["ruleset"]]
 
-    def _read(self, line: int, offset: int) -> Record:
-        self._reread += 1
-        if self._progress and not self._reread % LINES_A_REPORT:
-            self._progress(min(self._reread / self.reader.records, 1.0))
-        self._source.seek(offset)
-        with nullcontext() if offset else between_writes(self._source):
-            record = chain.parse(self._source.readline(chain.LINE_LIMIT).removeprefix(BOM_UTF8))
-        if record is None:
-            raise CredentError("the trail was rewritten while being read", self.reader.place(line))
-        return record
+    def _resumed(self) -> set[str]:
+        """The ids of all the sessions that are resumed, and perhaps of some others."""
+        blocks = (block for _, block, _ in blocks_in(self.reader.path) if b'"resumes"' in block)
+        return {id.decode(errors="replace") for each in blocks for id in _RESUMES.findall(each)}
 
-    def _add(self, line: int, offset: int, record: Record) -> None:
-        session = self.sessions.get(record["session"])
-        if session is None:
-            session = RecordedSession(record["session"])
-            resumes = record.get("resumes")
-            if isinstance(resumes, dict) and type(resumes.get("records")) is int:
-                session.parent = self.sessions.get(str(resumes.get("session")))
-                session.inherited = max(resumes["records"], 0)
-            self.sessions[session.id] = session
-        session.lines.append(line)
-        session.offsets.append(offset)
-        session.ended = record["event"] == "session.ended"
-        if isinstance(record.get("ruleset"), str) and ("text" in record or "rules" in record):
+    def _link(self, session: RecordedSession, resumes: object) -> None:
+        if isinstance(resumes, dict) and type(resumes.get("records")) is int:
+            parent = self.pending.get(str(resumes.get("session")))
+            session.parent = None if parent is session else parent
+            session.inherited = max(resumes["records"], 0)
+
+    def _note_rules(self, record: Record) -> None:
+        if ("text" in record or "rules" in record) and isinstance(record["ruleset"], str):
             self.rulesets.setdefault(record["ruleset"], record)
+
+    def _read_again(self, session: RecordedSession) -> Iterator[Located]:
+        if not session.earlier:
+            return
+        with reading(self.reader.path), open(self.reader.path, "rb") as file:
+            numbers = iter(session.earlier)
+            for line, offset in zip(numbers, numbers):
+                file.seek(offset)
+                with nullcontext() if offset else between_writes(file):
+                    record = chain.parse(file.readline(chain.LINE_LIMIT).removeprefix(BOM_UTF8))
+                if record is None:
+                    place = self.reader.place(line)
+                    raise CredentError("the trail was rewritten while being read", place)
+                yield line, offset, record
+
+
+#: It stands for the start of a session of which the file has only rows.
+_NO_START: Record = {"event": "", "timestamp": ""}

@@ -28,6 +28,8 @@ class Verification:
     keyed: bool
     fault: Finding | None
     notices: tuple[Finding, ...]
+    #: The fault is only that the chain has a key, which was not given.
+    lacks_key: bool = False
 
     @property
     def ok(self) -> bool:
@@ -88,8 +90,8 @@ def verification_of(reader: TrailReader) -> Verification:
     elif reader.head_line and reader.head != head:
         text = "this is the head that was expected, which does not vouch for the records after it"
         notices.append(Finding(reader.place(reader.head_line), text))
-    keyed = reader.key is not None
-    return Verification(reader.records, reader.sessions, reader.head, keyed, fault, tuple(notices))
+    found = reader.records, reader.sessions, reader.head, reader.key is not None, fault
+    return Verification(*found, tuple(notices), reader.lacks_key)
 
 
 def _is_empty(path: FilePath) -> bool:

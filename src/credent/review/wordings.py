@@ -1,28 +1,49 @@
-"""The wording of the rules that compute, whose records do not show all that they rest on."""
+"""The wording of the rules whose records do not show their logic, such as a NOT or a comparison."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 
 from credent.language.writing import spell_condition
-from credent.model.conditions import expressions_in
+from credent.model.conditions import And, Condition
+from credent.model.patterns import Pattern
 from credent.model.rules import Ruleset
 from credent.review.entries import Entry
 from credent.review.playback.stand_ins import FactDecoder, recorded_ruleset
 from credent.trail.chain import BAD_RECORD, Record
 
 
-def computed_premises(ruleset: Ruleset) -> dict[str, str]:
-    """By the name of the rule."""
-    computing = (rule for rule in ruleset.rules if expressions_in(rule.premise))
-    return {rule.name: f"IF {spell_condition(rule.premise)}" for rule in computing}
+def premises_in_words(ruleset: Ruleset) -> dict[str, str]:
+    """By name, for each rule that does more than join sentences with AND."""
+    if premises_in_words not in ruleset.derived:
+        others = (rule for rule in ruleset.rules if not _only_joins(rule.premise))
+        worded = {rule.name: f"IF {spell_condition(rule.premise)}" for rule in others}
+        ruleset.derived[premises_in_words] = worded
+    return ruleset.derived[premises_in_words]  # type: ignore[no-any-return]
+
+
+def _only_joins(condition: Condition) -> bool:
+    if isinstance(condition, And):
+        return all(map(_only_joins, condition.parts))
+    return isinstance(condition, Pattern) and not condition.certainty
 
 
 class WordedEntry(Entry):
     premise: str
 
     def __str__(self) -> str:
-        return f"{super().__str__()} ({self.premise})"
+        step, _, grounds = super().__str__().partition(", because ")
+        return f"{step} ({self.premise})" + (grounds and f"; it read: {grounds}")
+
+
+def worded(entry: Entry, premises: dict[str, str] | None) -> Entry:
+    line, record = entry
+    is_firing = premises and record["event"] in ("rule.fired", "action.fired")
+    if not (premises and is_firing and str(record.get("rule")) in premises):
+        return entry
+    found = WordedEntry(line, record)
+    found.premise = premises[str(record["rule"])]
+    return found
 
 
 class Wordings:
@@ -36,17 +57,11 @@ class Wordings:
         if record["event"] == "session.ended":
             self._by_session.pop(record["session"], None)
         elif isinstance(digest := record.get("ruleset"), str):
-            if digest not in self._by_ruleset and ("language" in record or "rules" in record):
+            if digest not in self._by_ruleset and ("text" in record or "rules" in record):
                 with suppress(*BAD_RECORD):
                     ruleset = recorded_ruleset(record, record, FactDecoder())
-                    self._by_ruleset[digest] = computed_premises(ruleset)
+                    self._by_ruleset[digest] = premises_in_words(ruleset)
             self._by_session[record["session"]] = self._by_ruleset.get(digest, {})
 
     def entry(self, line: int, record: Record) -> Entry:
-        premises = self._by_session.get(record["session"])
-        is_firing = premises and record["event"] in ("rule.fired", "action.fired")
-        if not (premises and is_firing and str(record.get("rule")) in premises):
-            return Entry(line, record)
-        entry = WordedEntry(line, record)
-        entry.premise = premises[str(record["rule"])]
-        return entry
+        return worded(Entry(line, record), self._by_session.get(record["session"]))

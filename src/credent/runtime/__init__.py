@@ -5,7 +5,7 @@ one through a trail, and an `Interpreter` weighs a premise. `vectors` scores wit
 """
 
 from credent.compiler.told import FactChange
-from credent.runtime.actions import changes_of, run_case
+from credent.runtime.actions import changes_of, run, run_case
 from credent.runtime.beliefs.given import implied_by
 from credent.runtime.beliefs.provenance import Support
 from credent.runtime.beliefs.watch import Watch
@@ -40,5 +40,6 @@ __all__ = [
     "implied_by",
     "line_runner",
     "no_calls",
+    "run",
     "run_case",
 ]  # fmt: skip

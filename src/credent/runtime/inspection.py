@@ -123,6 +123,10 @@ class Inspector:
         """The action rule, if it was one, that last told or withdrew it for this source."""
         return self._authors.get((*location, source))
 
+    def acted_on(self) -> list[Location]:
+        """The statements that an action rule was the last to tell or withdraw, for some source."""
+        return [*dict.fromkeys((table, key) for table, key, _ in self._authors)]
+
     def support(self, location: Location) -> list[Support]:
         return provenance.support(self._beliefs.whole_network(), *location)
 

@@ -66,8 +66,8 @@ class Stepper:
         finally:
             self._session.memory.matcher.put_back(passed)
 
-    def apply_as(self, action: str, changes: Sequence[FactChange]) -> None:
-        """Make changes in the name of an action rule."""
+    def apply_as(self, action: str | None, changes: Sequence[FactChange]) -> None:
+        """Make changes in the name of an action rule, or of the host."""
         self._session.acting = action
         try:
             self._session.apply(changes)

@@ -10,7 +10,8 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timezone
 from functools import lru_cache
-from operator import itemgetter
+from itertools import accumulate, islice
+from operator import eq, itemgetter
 from time import time_ns
 from typing import Any
 
@@ -41,6 +42,7 @@ _OPENING = b'{"event":"'
 _PAST_ITS_HASH = re.compile(rb'Z","session":"\w+","hash":"\w{64}".')
 
 _unclosed = itemgetter(slice(-1))
+_body, _seal = itemgetter(slice(-SEAL_LENGTH)), itemgetter(slice(-SEAL_LENGTH, None))
 
 Record = dict[str, Any]
 TrailKey = bytes | str
@@ -84,6 +86,18 @@ def hasher(key: bytes | None) -> Callable[[bytes, bytes], bytes]:
         return hexlify(second.digest())
 
     return sign
+
+
+def are_chained(
+    lines: Sequence[bytes], previous: bytes, hash_of: Callable[[bytes, bytes], bytes]
+) -> bool:
+    """Whether each line ends with the hash that follows from the one before."""
+    heads = accumulate(map(_body, lines), hash_of, initial=previous)
+    return all(map(eq, map(SEAL.__mod__, islice(heads, 1, None)), map(_seal, lines)))
+
+
+def hash_on(line: bytes) -> bytes:
+    return _seal(line).removeprefix(_BEFORE_HASH)[: len(GENESIS)]  # type: ignore[no-any-return]
 
 
 def new_session_id() -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -29,6 +28,7 @@ from credent.model.rules import Assert, Effect, Halt, Retract, Ruleset
 from credent.model.statements import Statement
 from credent.trail.chain import Record, header, new_session_id
 from credent.trail.concealment import Concealment
+from credent.trail.copies import Copies, destination
 from credent.trail.hiding import Hider, without_message
 from credent.trail.records import RecordMaker, conditions_tested, session_ended
 from credent.trail.rulesets import naming_rules, own_facts
@@ -57,16 +57,16 @@ def begin(
     resumes: Record | None = None,
     holds_back: bool = False,
 ) -> SessionLog:
-    """Start a session in a trail, given as a path, a `Trail` or a structlog logger.
+    """Start a session in a trail, given as a path, a `Trail`, a structlog logger or a list.
 
     One that `holds_back` writes when it ends, unless it grows large or calls the host before that.
     """
     if context is not None and not isinstance(context, Mapping):
         raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
-    out = _destination(audit)
+    out = Copies(audit) if isinstance(audit, (list, tuple)) else destination(audit)
     out.is_idle = False
     log = (SessionLog if out.pseudonyms is None else MaskedLog)(out, out is audit, resumes)
-    if holds_back and isinstance(out, Trail):
+    if holds_back and not isinstance(out, HostLog):
         log.hold_back()
     try:
         log.start(ruleset, options, context or {})
@@ -81,7 +81,9 @@ class SessionLog:
 
     _hider: Hider
 
-    def __init__(self, out: Trail | HostLog, is_shared: bool, resumes: Record | None) -> None:
+    def __init__(
+        self, out: Trail | HostLog | Copies, is_shared: bool, resumes: Record | None
+    ) -> None:
         self.id = new_session_id()
         self._out, self._is_shared, self._resumes = out, is_shared, resumes
         self._maker = RecordMaker(encode_checked)
@@ -329,16 +331,6 @@ def _chunks(records: Iterator[Record], kinds: list[str]) -> Chunks:
     while chunk := list(islice(records, _RECORDS_A_CHUNK)):
         kinds += map(_KIND, chunk)
         yield chunk
-
-
-def _destination(audit: Any) -> Trail | HostLog:
-    if isinstance(audit, Trail):
-        return audit
-    if isinstance(audit, (str, os.PathLike)):
-        return Trail(audit)
-    if hasattr(audit, "bind") and hasattr(audit, "info"):
-        return HostLog(audit)
-    raise CredentError(f"audit takes a path, a Trail or a structlog logger, and not {audit!r}")
 
 
 @cache

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from heapq import nsmallest
 from itertools import product
+from types import SimpleNamespace
 from typing import Any
 
 from attrs import field, frozen
@@ -18,8 +20,12 @@ from credent.authoring.graphs.values import LetRules, let_rules, value_node
 from credent.compiler import ir
 from credent.compiler.normalise import premise_of
 from credent.compiler.program import Program, compiled
+from credent.compiler.schemas import Location, SentenceSchema
+from credent.consultation import Result
 from credent.errors import CredentError, Place, UnknownStatement, assert_never
+from credent.events import Event, Firing, ValueDecided
 from credent.explanation.goals import Goal
+from credent.explanation.scenarios import Scenario
 from credent.explanation.subjects import Subject, session_in
 from credent.files import FilePath
 from credent.language.writing import spell_condition, spell_rule
@@ -57,9 +63,16 @@ class RuleGraph:
     name: str
     nodes: tuple[GraphNode, ...] = field(repr=False)
     edges: tuple[Edge, ...] = field(repr=False)
+    #: It shows an engine, which keeps no history: a rule that does not fire may have fired.
+    is_present: bool = field(default=False, repr=False)
 
     def svg(self) -> str:
-        return as_svg(self.name, self.nodes, self.edges)
+        return as_svg(
+            self.name,
+            self.nodes,
+            self.edges,
+            "does not fire now" if self.is_present else "did not fire",
+        )
 
     def dot(self) -> str:
         return as_dot(self.nodes, self.edges)
@@ -98,7 +111,7 @@ def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
     With a goal, it holds only what affects that statement, or the LET of that name.
     """
     session = Session(compiled(subject)) if isinstance(subject, Ruleset) else session_in(subject)
-    evidence = None if isinstance(subject, Ruleset) else _Evidence(session)
+    evidence = None if isinstance(subject, Ruleset) else _Evidence(session, _ever_fired(subject))
     builder = _GraphBuilder(session.program)
     kept: Sequence[int] = range(len(builder.members))
     if isinstance(goal, str) and goal in builder.names:
@@ -110,6 +123,8 @@ def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
             hint = did_you_mean(str(goal), builder.names) or error.hint
             raise UnknownStatement(error.cause, hint=hint) from None
         kept = builder.beneath(builder.covering(Goal.at(location, session.program.vocabulary)))
+        if evidence:
+            evidence.focus_on(location)
     renumbered = {old: new for new, old in enumerate(kept)}
     edges = [
         Edge(renumbered[source], renumbered[target], link)
@@ -117,7 +132,23 @@ def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
         if source in renumbered and target in renumbered
     ]
     nodes = [builder.node(at, evidence) for at in kept]
-    return RuleGraph(os.path.basename(session.program.ruleset.name), tuple(nodes), tuple(edges))
+    name, is_engine = (
+        os.path.basename(session.program.ruleset.name),
+        not isinstance(subject, (Ruleset, Result)),
+    )
+    return RuleGraph(name, tuple(nodes), tuple(edges), is_engine)
+
+
+def _ever_fired(subject: Subject) -> set[int]:
+    """The ids of the rules. A result keeps only the firings that stand, so its case runs again."""
+    fired: set[int] = set()
+
+    def record(events: Iterable[Event]) -> None:
+        fired.update(id(e.rule) for e in events if isinstance(e, (Firing, ValueDecided)))
+
+    if isinstance(subject, Result) and subject.actions:
+        Scenario.of(subject).run(listener=SimpleNamespace(record=record))
+    return fired
 
 
 class _GraphBuilder:
@@ -150,10 +181,14 @@ class _GraphBuilder:
         if isinstance(member, str):
             return value_node(member, self._program, facts)
         if isinstance(member, LetRules):
-            return member.node(facts)
-        cf = member.cf if isinstance(member, Inference) else None
-        fired = evidence.has_fired(member) if evidence else None
-        return parts.RuleNode(member.name, spell_rule(member), cf, self._notes(member), fired)
+            node, rules = member.node(facts), list[ModelRule](member.rules)
+        else:
+            cf, rules = member.cf if isinstance(member, Inference) else None, [member]
+            fired = evidence.has_fired(member) if evidence else None
+            node = parts.RuleNode(member.name, spell_rule(member), cf, self._notes(member), fired)
+        if evidence and not node.fired and not evidence.ever_fired.isdisjoint(map(id, rules)):
+            return node._replace(fired=True, withdrawn=True)
+        return node
 
     def covering(self, goal: Goal) -> list[int]:
         """The sentences that a statement fits, or the input that it is a choice of."""
@@ -286,28 +321,46 @@ def _writes(rule: ModelRule) -> Iterator[tuple[Pattern, EdgeKind]]:
 class _Evidence:
     """What a session believes of each sentence, and which rules fired."""
 
-    def __init__(self, session: Session) -> None:
-        self._vocabulary = session.program.vocabulary
+    def __init__(self, session: Session, ever_fired: set[int]) -> None:
+        self._vocabulary, self.ever_fired = session.program.vocabulary, ever_fired
+        #: The goal, and its values.
+        self._focus: Location | None = None
+        self._in_focus: list[Any] = []
         self.facts = facts = Inspector(session)
         self._knows_actions = facts.actions is not None
         self._fired = {*map(id, facts.fired()), *(id(each.rule) for each in facts.actions or ())}
+
+    def focus_on(self, goal: Location) -> None:
+        schema, values = self._vocabulary.schemas[goal[0]], self._vocabulary.statement(*goal).values
+        places = schema.places if isinstance(schema, SentenceSchema) else range(len(values))
+        self._focus, self._in_focus = goal, [values[at] for at in places]
 
     def has_fired(self, rule: Inference | Action) -> bool | None:
         known = isinstance(rule, Inference) or self._knows_actions
         return id(rule) in self._fired if known else None
 
     def instances(self, goal: Goal) -> tuple[tuple[Instance, ...], int]:
-        """The contradicted and the most certain statements that fit, and how many more do."""
-        keys = self._keys(goal)
+        """Those about the goal, the contradicted and the most certain, and how many more fit."""
+        keys, statement_at = self._keys(goal), partial(self._vocabulary.statement, goal.table)
+        if self._focus and self._in_focus and self._focus[0] == goal.table:
+            _, own = self._focus
+            if own not in keys and _fits(statement_at(own), goal):
+                keys = [own, *keys]
         certainties = {key: self.facts.evidence((goal.table, key)) for key in keys}
 
-        def precedence(key: Any) -> tuple[bool, float, str]:
-            cf = certainties[key]
-            return not isinstance(cf, Contradicted), -(cf or 0.0), str(key)
+        def precedence(key: Any) -> tuple[Any, ...]:
+            cf, values = certainties[key], statement_at(key).values if self._in_focus else ()
+            nearness = (goal.table, key) == self._focus, sum(v in values for v in self._in_focus)
+            return (
+                *(-each for each in nearness),
+                not isinstance(cf, Contradicted),
+                -(cf or 0.0),
+                str(key),
+            )
 
         shown = []
         for key in nsmallest(MAX_INSTANCES, keys, key=precedence):
-            statement, cf = self._vocabulary.statement(goal.table, key), certainties[key]
+            statement, cf = statement_at(key), certainties[key]
             values = _values(goal, statement)
             shown.append(Instance(str(statement), values, cf or 0.0, isinstance(cf, Contradicted)))
         return tuple(shown), len(keys) - len(shown)

@@ -55,7 +55,7 @@ def as_mermaid(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> str:
 
 def _label(node: GraphNode) -> Iterator[str]:
     if isinstance(node, RuleNode):
-        yield from (node.name + node.factor, *node.notes)
+        yield from (node.name + node.factor, *node.remarks)
         return
     if isinstance(node, ValueNode):
         yield from (node.name, node.value or node.type)

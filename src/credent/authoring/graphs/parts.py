@@ -83,6 +83,12 @@ class RuleNode(NamedTuple):
     #: None where there are no facts, or no record of the actions.
     fired: bool | None = None
     gives_value: bool = False
+    #: It fired, and an action then took away what it rested on.
+    withdrawn: bool = False
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return (*self.notes, *["fired, then withdrawn"] * self.withdrawn)
 
     @property
     def factor(self) -> str:

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-import textwrap
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
-from unicodedata import bidirectional, category, east_asian_width
+from collections.abc import Sequence
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from credent.authoring.graphs import parts
+from credent.authoring.graphs.boxes import (
+    FONT_SIZE,
+    PADDING,
+    ROW_HEIGHT,
+    SMALL_FONT_SIZE,
+    Box,
+    TextLine,
+    boxes_for,
+    text_width,
+)
 from credent.authoring.graphs.layout import Point, lay_out
 from credent.authoring.graphs.parts import (
     Edge,
@@ -24,47 +32,22 @@ from credent.authoring.graphs.parts import (
 MAX_RULES_SHARING_FACTS = 30
 
 _MARGIN, _ARROW, _SWATCH = 16.0, 7.0, 22.0
-ROW_HEIGHT, PADDING = 17.0, 4.0
-FONT_SIZE, SMALL_FONT_SIZE = 13, 11
-_LINE_LENGTH, _MOST_LINES = 32, 4
-_IDLE, _MUTED = "#c3cad2", "#52606d"
+_IDLE = "#c3cad2"
 
 #: The entries of a legend: for each meaning, its fill or its stroke.
 _Legend = dict[str, str | Stroke]
 
 
-class TextLine(NamedTuple):
-    text: str
-    small: bool = False
-    colour: str = parts.INK
-    #: A band behind it.
-    fill: str | None = None
-
-
-class Box(NamedTuple):
-    rows: list[TextLine]
-    #: All that the box stands for, which a viewer shows under the pointer.
-    title: str
-    outline: str
-    fill: str = parts.PAPER
-    radius: float = 3.0
-    weight: float = 1.0
-
-    @property
-    def size(self) -> tuple[float, float]:
-        widths = (_text_width(row.text, row.small) for row in self.rows)
-        return round(max(widths)) + 5 * PADDING, ROW_HEIGHT * len(self.rows) + 2 * PADDING
-
-
-def as_svg(name: str, nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> str:
+def as_svg(name: str, nodes: Sequence[GraphNode], edges: Sequence[Edge], idle: str) -> str:
+    """`idle` is what is said of a rule that has no firing."""
     drawn, edges = _untangled(nodes, edges)
-    boxes = [*map(_box, drawn)]
+    boxes = boxes_for(drawn, idle)
     odd = [isinstance(node, RuleNode) for node in drawn]
     layout = lay_out([box.size for box in boxes], [(e.source, e.target) for e in edges], odd)
-    legend = _legend(drawn, edges)
+    legend = _legend(drawn, edges, idle)
     note = "A fact is repeated beside each conclusion that it bears on." * (len(drawn) > len(nodes))
     header = 2 * ROW_HEIGHT * bool(legend or note)
-    width = max(layout.width, sum(map(_key_width, legend)) + _text_width(note, True))
+    width = max(layout.width, sum(map(_key_width, legend)) + text_width(note, True))
     svg = _canvas(name, width + 2 * _MARGIN, layout.height + header + 2 * _MARGIN)
     _draw_legend(svg, legend, note)
     picture = _add(svg, "g", transform=f"translate({_MARGIN:g} {_MARGIN + header:g})")
@@ -163,7 +146,7 @@ def _draw_text(parent: Element, row: TextLine, x: float, top: float) -> None:
         _set(text, font_size=SMALL_FONT_SIZE)
 
 
-def _legend(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> _Legend:
+def _legend(nodes: Sequence[GraphNode], edges: Sequence[Edge], idle: str) -> _Legend:
     """Only what the picture uses, and what does not explain itself."""
     keys: _Legend = {}
     if any(isinstance(node, SentenceNode) and node.instances for node in nodes):
@@ -175,12 +158,12 @@ def _legend(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> _Legend:
     used = {edge.link for edge in edges} - {"if"}
     keys |= {stroke.label or link: stroke for link, stroke in parts.STROKES.items() if link in used}
     if any(isinstance(node, RuleNode) and node.fired is False for node in nodes):
-        keys["did not fire"] = Stroke(_IDLE)
+        keys[idle] = Stroke(_IDLE)
     return keys
 
 
 def _key_width(meaning: str) -> float:
-    return _SWATCH + _text_width(meaning, small=True) + 5 * PADDING
+    return _SWATCH + text_width(meaning, small=True) + 5 * PADDING
 
 
 def _draw_legend(svg: Element, keys: _Legend, note: str) -> None:
@@ -214,81 +197,3 @@ def _pair(point: Point) -> str:
 def _number(value: float) -> str:
     """Rounded twice, so that the last bits of a sum never decide a tie."""
     return f"{round(round(value, 4), 1) + 0.0:.1f}".removesuffix(".0")
-
-
-# Boxes
-
-
-def _text_width(text: str, small: bool = False) -> float:
-    """An estimate that is rather too wide than too narrow, because the viewer chooses the font."""
-    return sum(map(_ems, text)) * (SMALL_FONT_SIZE if small else FONT_SIZE)
-
-
-def _ems(character: str) -> float:
-    if category(character) in ("Mn", "Cf"):
-        return 0.0
-    if east_asian_width(character) in "WF" or character in "MW@%":
-        return 1.0
-    if character in " iljtfrI.,:;'!|()-":
-        return 0.35
-    return 0.85 if character in "mw" else 0.72 if character.isupper() else 0.6
-
-
-def _wrapped(text: str, most: int = _MOST_LINES) -> list[str]:
-    shown = visible(text[: _LINE_LENGTH * (most + 1)])
-    lines = textwrap.wrap(shown, _LINE_LENGTH, break_on_hyphens=False) or [""]
-    return lines if len(lines) <= most else [*lines[: most - 1], f"{lines[most - 1]}…"]
-
-
-def _isolated(text: str) -> str:
-    """Arabic or Hebrew runs from the right, and must not reorder the figures beside it."""
-    first = next((way for way in map(bidirectional, text) if way in ("L", "R", "AL")), "L")
-    return text if first == "L" else f"\u2067{text}\u2069"
-
-
-def _box(node: GraphNode) -> Box:
-    if isinstance(node, ValueNode):
-        return _value_box(node)
-    return _rule_box(node) if isinstance(node, RuleNode) else _sentence_box(node)
-
-
-def _value_box(node: ValueNode) -> Box:
-    rows = [TextLine(_isolated(line)) for line in _wrapped(node.name)]
-    ink = parts.INK if node.value else _MUTED
-    rows += [TextLine(_isolated(line), True, ink) for line in _wrapped(node.value or node.type, 2)]
-    title = f"{node.name}: {node.type} {node.value or ''}".rstrip()
-    return Box(rows, title, node.colour, node.fill, 0.0, 1.0 if node.is_input else 1.5)
-
-
-def _rule_box(node: RuleNode) -> Box:
-    ink, muted = ("#7b8794",) * 2 if node.fired is False else (parts.INK, _MUTED)
-    *lines, last = map(_isolated, _wrapped(node.name))
-    rows = [TextLine(line, True, ink) for line in (*lines, last + node.factor)]
-    if node.gives_value:
-        notes = [line for note in node.notes for line in _wrapped(note, 3)]
-    else:
-        notes = _wrapped(", ".join(node.notes)) if node.notes else []
-    rows += [TextLine(line, True, muted) for line in notes]
-    title = node.text + " (did not fire)" * (node.fired is False)
-    return Box(rows, title, node.colour, radius=12.0, weight=1.0 if node.fired is False else 1.5)
-
-
-def _sentence_box(node: SentenceNode) -> Box:
-    rows = [*(TextLine(_isolated(line)) for line in _wrapped(node.text)), *_certainties(node)]
-    found = node.instances or ()
-    title = "; ".join(f"{each.statement}: {each.verdict}" for each in found) or node.text
-    fill = parts.NO_EVIDENCE if node.instances == () else parts.PAPER
-    if found and not found[0].values:
-        fill = found[0].colour
-    return Box(rows, title, node.colour, fill, weight=1.5 if node.concluded else 1.0)
-
-
-def _certainties(node: SentenceNode) -> Iterator[TextLine]:
-    for each in node.instances or ():
-        if each.values:
-            values = _isolated(_wrapped(each.values, 1)[0])
-            yield TextLine(f"{values}: {each.verdict}", True, fill=each.colour)
-        else:
-            yield TextLine(each.verdict, True)
-    if node.more:
-        yield TextLine(f"and {node.more:,} more", True, _MUTED)

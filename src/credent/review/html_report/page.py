@@ -5,35 +5,38 @@ from __future__ import annotations
 import base64
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.resources import files
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 from attrs import field, frozen
 
+from credent.compiler.program import compiled
 from credent.errors import CredentError, Place
-from credent.events import Event
 from credent.files import FilePath
-from credent.language.writing import spell_input, spell_rule
+from credent.language.writing import spell_input, spell_rule, spell_rules
 from credent.model.rules import Ruleset
 from credent.output import written_whole
-from credent.review.entries import Entry, pairs
-from credent.review.html_report.timeline import Timeline
-from credent.review.playback.cases import CaseReplay, wrong_outputs
-from credent.review.playback.findings import Findings
-from credent.review.playback.one_session import SessionReplay, TrailRules, options_of
-from credent.review.reader import Progress, TrailReader, share
-from credent.review.session_index import RecordedSession, SessionIndex
+from credent.review.cases import tables
+from credent.review.cases.recorded import RecordedCase
+from credent.review.cases.selection import CaseFilters, CaseList
+from credent.review.cases.summaries import Summary, Summing
+from credent.review.html_report.case_data import case_data
+from credent.review.reader import Progress, TrailReader, refuse_to_overwrite
 from credent.review.verification import Verification, read_head, verification_of
-from credent.review.wordings import computed_premises
-from credent.trail.chain import BAD_RECORD, Record, TrailKey
-from credent.trail.records import RecordMaker
+from credent.trail.chain import BAD_RECORD, Record, TrailKey, render
 from credent.trail.rulesets import read_text
 
-_REBUILT = "steps rebuilt by replay"
-_NOT_REBUILT = "no steps are shown, because replay does not reach the recorded figures"
+#: The totals are of all cases, but no more than these are listed.
+MOST_CASES = 100_000
+
+#: The script parses the details of so many cases when one of them is opened.
+_CASES_A_PART = 100
+
+#: How many values of an output, and how many rules or statements, get a bar.
+_MOST_BARS = 12
+
+_SCRIPTS = "elements.js", "proofs.js", "search.js", "case.js", "overview.js", "main.js"
 
 
 @frozen
@@ -50,157 +53,119 @@ def report(
     key: TrailKey | None = None,
     head: str | None = None,
     progress: Progress | None = None,
+    **filters: Any,
 ) -> Report:
-    """The page for a trail, which is also written to `output` if that is given."""
-    reader = TrailReader(path, key, share(progress, 0.0, 0.1), read_head(head))
+    """The page for a trail, or for the cases that pass the filters of `list_cases`.
+
+    It is also written to `output`, if that is given.
+    """
+    head, filters["session"] = read_head(head), session
+    cases = CaseList(
+        lambda: TrailReader(path, key, progress, head), key, cast(CaseFilters, filters)
+    )
     if output is not None:
-        _check_output(os.fsdecode(output))
-    with SessionIndex(reader, share(progress, 0.1, 1.0)) as index:
-        verification = verification_of(reader)
-        builder = _SectionBuilder(index)
-        sessions = [part for each in index.chosen(session) for part in builder.sections(each)]
-    data = {"sessions": sessions, "rules": builder.rules, "wordings": builder.wordings}
-    page = Report(_render(os.path.basename(reader.path), verification, data), verification)
+        refuse_to_overwrite(output)
+    content, summing = _PageContent(), Summing(cases)
+    for case in cases:
+        summing.add([case])
+        content.add(case)
+    verification, totals = verification_of(cases.reader), summing.summary()
+    if session is not None and not cases.has_session:
+        cause = f'no sessions of this trail have an id that starts "{session}"'
+        raise CredentError(cause, Place(cases.reader.path), "`credent audit list` names them")
+    page = Report(_render(cases, verification, totals, content), verification)
     if output is not None:
         with written_whole(output, inputs=[path]) as scratch, open(scratch, "wb") as file:
             file.write(page.html.encode(errors="backslashreplace"))
     return page
 
 
-class _SessionParts(NamedTuple):
-    timeline: Timeline
-    #: The record that names the rules with which the session ended.
-    naming: Record
-    rows: list[Record]
+class _PageContent:
+    """The table of cases, their details, and their rules."""
 
+    def __init__(self) -> None:
+        self.details: list[str] = []
+        self._rows: list[tuple[str, str, int, dict[tables.Column, Any]]] = []
+        #: By the hash of each ruleset that a case ended with.
+        self._rules: dict[str, Record] = {}
+        #: The only rule of a LET decides nothing.
+        self._formulas: set[str] = set()
 
-class _SectionBuilder:
-    def __init__(self, index: SessionIndex) -> None:
-        self._index, self._rulesets, self._maker = index, TrailRules(index), RecordMaker()
-        #: The text of each ruleset that a session ended with, by its hash.
-        self.rules: dict[str, str] = {}
-        #: For the same rulesets: the wording of each rule that computes or gives a value.
-        self.wordings: dict[str, dict[str, str]] = {}
+    def add(self, case: RecordedCase) -> None:
+        if case.digest not in self._rules:
+            self._rules[case.digest] = self._described(case)
+        if len(self._rows) < MOST_CASES:
+            key = case.session + ("" if case.row is None else f"-{case.row}")
+            self._rows.append((key, case.name, case.lines[-1], tables.cells_of(case)))
+            self.details.append(_as_script(case_data(case)))
 
-    def sections(self, session: RecordedSession) -> list[Record]:
-        """A section for the session, or one for each row that it scored."""
-        opening = self._index.opening(session).record
-        notes = [f"Started {opening['timestamp'][:19].replace('T', ' ')} UTC"]
-        if session.parent:
-            notes.append(f"resumed from {session.parent.id}")
-        parts = None
-        if opening.get("detail") == "decisions":
-            parts = self._with_steps(session, opening)
-            notes.append(_REBUILT if parts else _NOT_REBUILT)
-        timeline, naming, rows = parts or self._read(self._index.history(session), opening, False)
-        if not session.ended:
-            notes.append("never ended")
-        notes.append(str(Entry(0, opening)).removeprefix("started: "))
-        whole = self._section(f"Session {session.id}", " · ".join(notes), naming, timeline)
-        return [whole, *rows]
+    def as_data(self, totals: Summary, broken_from: int | None) -> Record:
+        columns = tables.in_order(column for *_, cells in self._rows for column in cells)
+        rows = [
+            [
+                key,
+                name,
+                broken_from is not None and line >= broken_from,
+                [*map(_cell, map(cells.get, columns))],
+            ]
+            for key, name, line, cells in self._rows
+        ]
+        return {
+            "columns": [(heading, *column) for column, heading in columns.items()],
+            "rows": rows,
+            "part": _CASES_A_PART,
+            "rules": self._rules,
+            "totals": self._totals(totals),
+        }
 
-    def _read(self, entries: Iterable[Entry], opening: Record, rebuilt: bool) -> _SessionParts:
-        timeline = Timeline(self._runnable(opening), self._rulesets.facts, rebuilt)
-        naming, rows = opening, []
-        for entry in entries:
-            try:
-                if entry.record["event"] == "case.scored":
-                    rows.append(self._row(entry, opening))
-                    continue
-                if entry.record["event"] == "rules.changed":
-                    timeline.change_rules(self._runnable(naming := entry.record), entry.line)
-                timeline.add(entry)
-            except BAD_RECORD:
-                timeline.mention(entry)
-        return _SessionParts(timeline, naming, rows)
+    def _totals(self, totals: Summary) -> Record:
+        def bars(counts: Any) -> list[Any]:
+            return [(_cell(value), cases) for value, cases in [*counts.items()][:_MOST_BARS]]
 
-    def _with_steps(self, session: RecordedSession, opening: Record) -> _SessionParts | None:
-        """A `detail="decisions"` session with rebuilt steps, if they give the recorded results."""
-        findings = Findings(self._index.reader.path)
+        deciding = {name: n for name, n in totals.rules.items() if name not in self._formulas}
+        figures = [*totals.certainties.items(), *totals.probabilities.items()]
+        return {
+            "cases": totals.cases,
+            "contradictions": totals.contradictions,
+            "failures": totals.failures,
+            "outputs": [
+                (
+                    name,
+                    bars(counts),
+                    len(counts),
+                    amounts and [*map(_cell, (*amounts, amounts.mean))],
+                )
+                for name, counts in totals.outputs.items()
+                for amounts in [totals.amounts.get(name)]
+            ],
+            "statements": [(name, bars(counts)) for name, counts in figures[:_MOST_BARS]],
+            "moreStatements": len(figures[_MOST_BARS:]),
+            "mostProbable": bars(totals.most_probable),
+            "asserted": bars(totals.asserted),
+            "rules": bars(deciding),
+            "neverFired": totals.never_fired,
+        }
 
-        def entries() -> Iterator[Entry]:
-            due: list[Entry] = []
-            for entry in SessionReplay(self._rulesets, session, findings).entries(
-                lambda line, steps: due.extend(self._rebuilt(line, (step.event for step in steps)))
-            ):
-                yield from due
-                due.clear()
-                yield entry
-            yield from due
-
+    def _described(self, case: RecordedCase) -> Record:
+        ruleset, content = case.ruleset, case.recorded_rules
+        described = {"text": str(content.get("text", "")), "wordings": {}}
         with suppress(*BAD_RECORD):
-            parts = self._read(entries(), opening, rebuilt=True)
-            if parts.timeline.agrees() and not findings.differences:
-                return parts
-        return None
-
-    def _row(self, entry: Entry, opening: Record) -> Record:
-        line, case = entry
-        timeline, note = self._row_with_steps(entry, opening), _REBUILT
-        if timeline is None:
-            timeline = Timeline(self._runnable(opening), self._rulesets.facts)
-            timeline.add(Entry(line, {"event": "inputs.set", "inputs": case.get("inputs", {})}))
-            for fact in case["facts"]:
-                timeline.add(Entry(line, {**fact, "event": "fact.asserted", "source": None}))
-            timeline.add(entry)
-            note = _NOT_REBUILT
-        ids = pairs(case.get("context") or {})
-        about = " · ".join(filter(None, [ids, f"session {case['session']}", note]))
-        return self._section(f"Row {case['row']}", about, opening, timeline)
-
-    def _row_with_steps(self, entry: Entry, opening: Record) -> Timeline | None:
-        ruleset = self._runnable(opening)
-        timeline = Timeline(ruleset, self._rulesets.facts, rebuilt=True)
-
-        def record(events: Iterable[Event]) -> None:
-            for rebuilt in self._rebuilt(entry.line, events):
-                if rebuilt.record["event"] == "inputs.set":
-                    rebuilt.record["inputs"] = entry.record["inputs"]
-                elif rebuilt.record["event"] == "outputs.decided":
-                    names = rebuilt.record["outputs"]
-                    rebuilt.record["outputs"] = {
-                        name: entry.record["outputs"][name] for name in names
-                    }
-                timeline.add(rebuilt)
-
-        with suppress(*BAD_RECORD):
-            cases = CaseReplay(ruleset, options_of(opening))
-            result = cases.score(entry.record, SimpleNamespace(record=record))
-            timeline.add(entry)
-            unknown = self._rulesets.rules_of(opening).concealment.unknown
-            is_wrong = result.outputs and any(wrong_outputs(entry.record, result, unknown))
-            if timeline.agrees() and not is_wrong:
-                return timeline
-        return None
-
-    def _rebuilt(self, line: int, events: Iterable[Any]) -> Iterator[Entry]:
-        return (Entry(line, record) for record in self._maker.records(events))
-
-    def _runnable(self, naming: Record) -> Ruleset:
-        with suppress(*BAD_RECORD):
-            return self._rulesets.rules_of(naming).runnable
-        return Ruleset()
-
-    def _section(self, title: str, about: str, naming: Record, timeline: Timeline) -> Record:
-        digest = str(naming.get("ruleset"))
-        if digest not in self.rules:
-            content = self._index.rulesets.get(digest, {})
-            self.rules[digest] = str(content.get("text", ""))
-            with suppress(*BAD_RECORD):
-                ruleset = self._rulesets.rules_of(naming).recorded
-                self.rules[digest] = _spelled(ruleset, content)
-                values = {f"{r.name} {r.output}": spell_rule(r) for r in ruleset.assignments}
-                self.wordings[digest] = computed_premises(ruleset) | values
-        return {"title": title, "about": about, "rules": digest, **timeline.as_data()}
+            described = {"text": _spelled(ruleset, content), "wordings": spell_rules(ruleset)}
+            decisions = compiled(case.sentences.ruleset).decisions.values()
+            only = (each.rows[0].rule for each in decisions if len(each.rows) == 1)
+            self._formulas.update(rule.name for rule in only if rule.is_default)
+        return described
 
 
-def _check_output(output: str) -> None:
-    """Arguments given in the wrong order must not overwrite a trail."""
-    first = None
-    with suppress(CredentError):
-        first = os.path.isfile(output) and next(iter(TrailReader(output)), None)
-    if first:
-        raise CredentError("this is a trail, which a report would overwrite", Place(output))
+def _cell(value: Any) -> Any:
+    """JavaScript changes the digits of a long number."""
+    is_exact = type(value) in (int, float) and abs(value) < 2**53
+    return value if is_exact or value is None else tables.cell_text(value)
+
+
+def _as_script(data: Record) -> str:
+    """JSON that cannot end its element, or open a comment in it."""
+    return render(data).decode().replace("<", "\\u003c")
 
 
 def _spelled(ruleset: Ruleset, content: Record) -> str:
@@ -212,25 +177,35 @@ def _spelled(ruleset: Ruleset, content: Record) -> str:
     return "\n".join(filter(None, [stated.text.strip(), *inputs, *others]))
 
 
-def _render(name: str, verification: Verification, data: Record) -> str:
+def _render(
+    cases: CaseList, verification: Verification, totals: Summary, content: _PageContent
+) -> str:
     from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
 
-    def part(suffix: str) -> str:
-        return files(__package__).joinpath(f"report.{suffix}").read_text(encoding="utf-8")
+    def part(name: str) -> str:
+        return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
     def allowed(source: str) -> Markup:
         digest = hashlib.sha256(source.encode()).digest()
         return Markup(f"sha256-{base64.b64encode(digest).decode()}")
 
+    reader, fault, details = cases.reader, verification.fault, content.details
+    # Where the expected head is missing, the whole chain may have been rewritten.
+    broken_from = 0 if fault != reader.fault else fault.place.line if fault else None
+    data = content.as_data(totals, None if verification.lacks_key else broken_from)
+    parts = (details[at : at + _CASES_A_PART] for at in range(0, len(details), _CASES_A_PART))
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    style, script = part("css"), part("js")
-    return jinja.from_string(part("html")).render(
-        name=name,
+    style, script = part("report.css"), "\n".join(map(part, _SCRIPTS))
+    return jinja.from_string(part("report.html")).render(
+        name=os.path.basename(reader.path),
         verification=verification,
-        notices=verification.notices,
-        data=data,
+        lacks_head=broken_from == 0,
+        cases=cases,
+        totals=totals,
+        listed=len(details),
+        data=Markup(_as_script(data)),
+        parts=(Markup(",".join(each)) for each in parts),
         style=Markup(style),
         style_hash=allowed(style),
         script=Markup(script),

@@ -178,7 +178,7 @@ class RecordChecker:
             old = self._totals.tell(statement, record["source"], cf)
             if old != (said := record.get("replaces") if asserted else record["cf"]):
                 self._findings.differ(line, f"{statement} had been told as {old}, and not {said}")
-            self.session.apply([change])
+            self._stepper.apply_as(record.get("action"), [change])
             if asserted and statement.kind:
                 self._stepper.give_id(statement)
         if "action" not in record:

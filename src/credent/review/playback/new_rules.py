@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 from credent.compiler.program import compiled
 from credent.compiler.schemas import UNMENTIONED
 from credent.errors import CredentError
 from credent.model.expressions import Comparison
-from credent.model.rules import Ruleset
+from credent.model.rules import Halt, Method, Ruleset
 from credent.model.statements import Statement, tokenize
-from credent.review.entries import Entry
+from credent.review.entries import Entry, case_name
 from credent.review.playback.cases import CASE_EVENTS, CaseReplay, disagreements, recorded_answer
+from credent.review.playback.changes import Change, OutputChange, ProbabilityChange
 from credent.review.playback.new_values import Undecidable, ValueTrial
 from credent.review.playback.one_session import SessionReplay
 from credent.review.playback.unmasking import Unmasking
+from credent.review.playback.values import context_of
 from credent.review.reader import TrailReader
-from credent.runtime import FactChange, Inspector, Session
+from credent.runtime import FactChange, Inspector, Session, Stepper, no_calls, run
 from credent.trail.chain import Record
 from credent.trail.codec import as_data
 from credent.trail.pseudonyms import is_pseudonym
@@ -27,21 +30,11 @@ from credent.trail.rulesets import own_facts, with_arithmetic
 from credent.values.terms import read_certainty
 from credent.values.totals import close
 
-
-class Change(NamedTuple):
-    #: The session, and the row if it scored many.
-    case: str
-    statement: str
-    old: Any
-    new: Any
-
-
-class OutputChange(Change):
-    """Its `statement` is the name of a LET, and `old` and `new` are values. None is missing."""
-
-
 #: A change, before its case is known.
 _Found = tuple[type[Change], str, Any, Any]
+
+#: What each source last said of a statement, with the line. None stands for a retraction.
+_Told = dict[tuple[Statement, str | None], tuple[float | None, int]]
 
 
 class NewRules:
@@ -72,23 +65,30 @@ class NewRulesTrial:
         self._own = own_facts(replayed.session.program)
         #: In a masked session, the records say which facts came from the rule file.
         self._own_told: set[tuple[Statement, str | None]] = set()
-        #: What each source last said of a statement, with the line. None stands for a retraction.
-        self._told: dict[tuple[Statement, str | None], tuple[float | None, int]] = {}
+        self._told: _Told = {}
         self._cases = CaseReplay(rules, replayed.options)
         #: The session's inputs and outputs as they stand, in the form of a scored row.
         self._values: Record = {"inputs": {}, "conditions": [], "outputs": {}, "decided_by": {}}
-        self._has_failed = self._is_partial = False
+        self._has_failed = self._is_partial = self._has_cases = False
+        #: What was told before any action fired, and whether the host changed anything later.
+        self._opening_facts: _Told | None = None
+        self._is_revised = False
         #: By row. Observations have none, so only the last of them counts.
         self._case_changes: dict[object, list[_Found]] = {}
+        self._contexts: dict[object, Record] = {None: replayed.opening}
         #: The rows of which not all changes can be known. None stands for the session itself.
         self.undecided: set[object] = set()
 
     def follow(self, entry: Entry) -> None:
         line, record = entry
+        self._note_actions(record)
         if record["event"] in CASE_EVENTS:
-            self._case_changes[row := record.get("row")] = []
+            self._has_cases, row = True, record.get("row")
+            self._case_changes.pop(row, None)
             try:
-                self._case_changes[row] = self._revise_case(record)
+                if found := self._revise_case(record):
+                    self._case_changes[row] = found
+                    self._contexts.setdefault(row, {"context": record.get("context")})
             except Undecidable as error:
                 self._leave_undecided(row, f"the new rules cannot be tried: {error.cause}")
             except CredentError as error:
@@ -109,10 +109,11 @@ class NewRulesTrial:
             elif record.get("own") and (statement, source) not in self._own_told:
                 self._own_told.add((statement, source))
             else:
+                self._told.pop((statement, source), None)  # The latest facts fire actions first.
                 self._told[statement, source] = cf, line
 
     def changes(self, session: str) -> Iterator[Change]:
-        if not self._case_changes and "cases" not in self._replayed.opening["options"]:
+        if not self._has_cases and "cases" not in self._replayed.opening["options"]:
             try:
                 self._case_changes[None] = [] if self._rules.is_bayesian else self._revise_session()
             except Undecidable as error:
@@ -120,8 +121,26 @@ class NewRulesTrial:
             except CredentError as error:
                 self._leave_undecided(None, f"the old or the new rules fail here: {error.cause}")
         for row, found in self._case_changes.items():
-            case = session if row is None else f"{session}, row {row}"
+            case = case_name(context_of(self._contexts[row]), session, row)
             yield from (kind(case, *change) for kind, *change in found)
+
+    def _note_actions(self, record: Record) -> None:
+        if record["event"] == "action.fired" and self._opening_facts is None:
+            self._opening_facts = self._told.copy()
+        elif self._opening_facts is not None and record["event"].startswith(("fact.", "inputs.")):
+            self._is_revised |= "action" not in record
+        self._is_revised |= record["event"] in ("rules.changed", "action.failed")
+
+    def _is_consultation(self) -> bool:
+        """Whether it was told everything and then ran to its end, with no action in Python."""
+        old = self._replayed.rules
+        effects = [
+            e for each in (*old.recorded.actions, *self._rules.actions) for e in each.effects
+        ]
+        if self._is_revised or self._has_failed or any(isinstance(e, Method) for e in effects):
+            return False
+        has_halted = self._opening_facts is not None and any(isinstance(e, Halt) for e in effects)
+        return has_halted or not Stepper(self._replayed.session).take_activation(bool)
 
     def _note_values(self, record: Record) -> None:
         values = self._values
@@ -156,9 +175,13 @@ class NewRulesTrial:
             raise Undecidable("this case failed, and so has no outputs")
         if self._is_partial:
             raise Undecidable("this interview did not ask for all that they may need")
-        if _actions_of(self._rules) != _actions_of(replayed.rules.recorded):
-            self._notice("the action rules differ, but the recorded effects were applied")
-        old = {each: _certainty(replayed.session, each) for each in replayed.conclusions()}
+        acts = bool(self._rules.actions or replayed.rules.recorded.actions)
+        if acts := acts and self._is_consultation():
+            told = told if self._opening_facts is None else self._opening_facts
+        elif _actions_of(self._rules) != _actions_of(replayed.rules.recorded):
+            self._notice("the action rules differ, but an engine's recorded effects were applied")
+        outcomes = [*replayed.conclusions(), *(_acted_on(replayed.session) if acts else ())]
+        old = {each: _certainty(replayed.session, each) for each in outcomes}
         rules, doubted = self._rules, frozenset[str]()
         recorded = {}
         if unmasking is not None:
@@ -168,13 +191,12 @@ class NewRulesTrial:
             recorded = {unmasking.statement(statement): statement for statement, _ in told}
             told = {(unmasking.statement(s), unmasking.value(by)): v for (s, by), v in told.items()}
             old = {unmasking.statement(statement): cf for statement, cf in old.items()}
-            actions = {action.name for action in rules.actions}
-            doubted = (
-                unmasking.in_doubt([s for s, _ in told], old, [by for _, by in told]) - actions
-            )
+            idle = set() if acts else {action.name for action in rules.actions}
+            doubted = unmasking.in_doubt([s for s, _ in told], old, [by for _, by in told]) - idle
             rules = self._without(doubted, None)
         trial = self._value_trial(rules, self._values)
-        new = Session(compiled(trial.ruleset), replayed.options)
+        new = Session(compiled(trial.ruleset), replayed.options._replace(functions=no_calls()))
+        new.start()
         new.tell_own_facts()
         new.set_inputs(trial.inputs())
         for (statement, source), (cf, line) in told.items():
@@ -183,8 +205,14 @@ class NewRulesTrial:
             if table == UNMENTIONED and not doubted:
                 text = "the new rules do not mention every fact that was told, such as this"
                 replayed.findings.notice_once(line, text)
+        if acts:
+            run(new, SimpleNamespace(running=True))
         statement_at = new.program.vocabulary.statement
-        concluded = {*old, *(statement_at(*at) for at, _ in Inspector(new).conclusions())}
+        concluded = {
+            *old,
+            *_acted_on(new),
+            *(statement_at(*at) for at, _ in Inspector(new).conclusions()),
+        }
         changes = self._output_changes(trial, new, None)
         for each in sorted(concluded, key=str):
             before = old.get(each) or _certainty(replayed.session, recorded.get(each, each))
@@ -202,7 +230,8 @@ class NewRulesTrial:
             if unmasking and any(is_pseudonym(t) for each in _read(said) for t in each.values):
                 self._leave_undecided(row, "the new rules cannot read the masked words here")
                 return []
-            return [(Change, *each) for each in disagreements(old, self._cases.answer(record))]
+            found = disagreements(old, self._cases.answer(record))
+            return [(ProbabilityChange, *each) for each in found]
         if unmasking is not None:
             told = _read(fact["statement"] for fact in record["facts"])
             doubted = unmasking.in_doubt(told, _read(old), ())
@@ -210,9 +239,16 @@ class NewRulesTrial:
         cases = CaseReplay(trial.ruleset, self._replayed.options)
         new = cases.score(record, given=trial.inputs())
         outputs = self._output_changes(trial, new.session, row) if self._has_data else []
+        figures = dict(new.items())
+        if not unmasking and (trial.ruleset.actions or self._replayed.rules.recorded.actions):
+            # A row does not record what its actions did.
+            earlier, old = self._replayed.cases.score(record).session, dict(old)
+            for each in (*_acted_on(earlier), *_acted_on(new.session)):
+                old.setdefault(str(each), _certainty(earlier, each))
+                figures[str(each)] = _certainty(new.session, each)
         return outputs + [
             (Change, text, before, after)
-            for text, before, after in disagreements(old, new)
+            for text, before, after in disagreements(old, figures)
             if not self._hides(Statement(tokenize(text)), doubted)
         ]
 
@@ -243,6 +279,10 @@ class NewRulesTrial:
 
 def _actions_of(ruleset: Ruleset) -> list[Any]:
     return [as_data(with_arithmetic(action, Comparison)) for action in ruleset.actions]
+
+
+def _acted_on(session: Session) -> list[Statement]:
+    return [session.program.vocabulary.statement(*at) for at in Inspector(session).acted_on()]
 
 
 def _read(sentences: Iterable[str]) -> list[Statement]:

@@ -24,7 +24,7 @@ from credent.review.playback.findings import Findings
 from credent.review.playback.firings import FiringStep
 from credent.review.session_index import RecordedSession, SessionIndex
 from credent.runtime import Inspector, Options, Recorder, Session
-from credent.trail.chain import Record
+from credent.trail.chain import BAD_RECORD, Record
 from credent.trail.concealment import Concealment
 
 
@@ -46,6 +46,7 @@ class TrailRules:
     def __init__(self, index: SessionIndex) -> None:
         self.index, self.facts = index, stand_ins.FactDecoder()
         self._known: dict[tuple[str, bool], ReplayRules] = {}
+        self._unreadable: set[str] = set()
 
     def rules_of(self, record: Record) -> ReplayRules:
         key = record["ruleset"], "arithmetic" in record
@@ -54,6 +55,15 @@ class TrailRules:
             program = compiled(Ruleset() if recorded.is_bayesian else stand_ins.runnable(recorded))
             self._known[key] = ReplayRules(recorded, program.ruleset)
         return self._known[key]
+
+    def or_none(self, record: Record) -> ReplayRules:
+        """No rules at all, where those that the record names cannot be had."""
+        if (digest := str(record.get("ruleset"))) not in self._unreadable:
+            try:
+                return self.rules_of(record)
+            except BAD_RECORD:
+                self._unreadable |= {digest} & self.index.rulesets.keys()
+        return _NO_RULES
 
 
 class SessionReplay:
@@ -71,7 +81,7 @@ class SessionReplay:
         self.options = options_of(self.opening)._replace(strict=False)
         recorded, self.facts = self.rules.recorded, rulesets.facts
         for_cases = recorded if recorded.is_bayesian else self.rules.runnable
-        self._cases = CaseReplay(for_cases, self.options)
+        self.cases = CaseReplay(for_cases, self.options)
         self.facts.forget_opaque()
         heard = DerivedEvents()
         recorder = Recorder(None, heard, self.rules.runnable, self.options, None)
@@ -114,7 +124,7 @@ class SessionReplay:
         elif unchecked := self.rules.concealment.unchecked:
             self.findings.leave_unchecked(line, f"rows that may rest on {', '.join(unchecked)}")
         else:
-            answer = self._cases.answer(record)
+            answer = self.cases.answer(record)
             if isinstance(answer, Result) and answer.outputs:
                 for text in wrong_outputs(record, answer, self.rules.concealment.unknown):
                     self.findings.differ(line, text)

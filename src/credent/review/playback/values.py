@@ -12,13 +12,15 @@ from credent.events import ValueDecided
 from credent.model.statements import Statement
 from credent.review.entries import spell_value
 from credent.runtime import implied_by
-from credent.trail.chain import Record
+from credent.trail.chain import BAD_RECORD, Record
 from credent.trail.pseudonyms import is_pseudonym
 from credent.trail.values import decode, encode
 from credent.values.totals import Totals
 
 #: The source under which what a `one of` implies is added up.
 _INPUT = "\0input"
+
+_NESTED = frozenset({list, dict})
 
 
 def inputs_in(record: Record, program: Program) -> Given:
@@ -36,6 +38,24 @@ def plain_value(recorded: Any) -> Any:
     if isinstance(recorded, dict) and not any(name.startswith("$") for name in recorded):
         return {name: plain_value(each) for name, each in recorded.items()}
     return decode(recorded)
+
+
+def context_of(record: Record) -> dict[str, Any]:
+    context = record.get("context")
+    return plain_values(context) if isinstance(context, dict) else {}
+
+
+def plain_values(values: dict[str, Any]) -> dict[str, Any]:
+    if _NESTED.isdisjoint(map(type, values.values())):
+        return values
+    return {name: _plain_or_as_recorded(value) for name, value in values.items()}
+
+
+def _plain_or_as_recorded(value: Any) -> Any:
+    try:
+        return plain_value(value)
+    except BAD_RECORD:
+        return value
 
 
 def is_same_value(value: Any, recorded: Any) -> bool:

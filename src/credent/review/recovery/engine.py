@@ -44,16 +44,16 @@ def resume(
     class, or any function that makes an engine of it.
     """
     reader = TrailReader(log.path, log.key) if isinstance(log, Trail) else TrailReader(log, key)
-    with SessionIndex(reader) as index:
-        recorded = _session_to_resume(index, session)
-        place = reader.place(recorded.lines[0])
-        try:
-            resumption = _Resumption(index, recorded, _new_engine(engine_class), functions)
-            resumption.catch_up()
-        except CredentError as error:
-            raise error.at(place) from None
-        except MALFORMED as error:
-            raise CredentError(f"this session cannot be resumed: {error!r}", place) from error
+    index = SessionIndex(reader)
+    recorded = _session_to_resume(index, session)
+    place = reader.place(recorded.first_line)
+    try:
+        resumption = _Resumption(index, recorded, _new_engine(engine_class), functions)
+        resumption.catch_up()
+    except CredentError as error:
+        raise error.at(place) from None
+    except MALFORMED as error:
+        raise CredentError(f"this session cannot be resumed: {error!r}", place) from error
     audit = log if isinstance(log, Trail) else _reopened(reader, resumption.detail)
     resumption.start_next_session(audit)
     return resumption.engine
@@ -105,7 +105,7 @@ class _Resumption:
                 rulebook = self._rulebook(record, state.rulebook)
                 checker.change_rules(line, partial(state.change_rules, rulebook))
                 checker.allow_for(concealment := Concealment.of(state.text), is_rerun=False)
-        self._unwritten = checker.stop(self._recorded.lines[-1])
+        self._unwritten = checker.stop(self._recorded.last_line)
         self._check_needs()
         for difference in self._findings.differences:
             hint = "`credent audit replay` says whether the trail or the engine is at fault"
@@ -118,7 +118,7 @@ class _Resumption:
         state, session = self._state, self._state.session
         ruleset, options = session.program.ruleset, self._opening["options"]
         state.audit, state.listener = audit, self._listener
-        resumes = {"session": self._recorded.id, "records": len(self._recorded.lines)}
+        resumes = {"session": self._recorded.id, "records": self._recorded.size}
         recorder = Recorder(audit, state.listener, ruleset, state.options, state.context)
         recorder.options = options
         recorder.begin(resumes)
@@ -161,13 +161,13 @@ class _Resumption:
 
 
 def _session_to_resume(index: SessionIndex, wanted: str | None) -> RecordedSession:
-    reader = index.reader
+    reader, sessions = index.reader, index.all()
     reader.require_records()
     hint = "pass it as key=" if reader.lacks_key else "only an intact trail is resumed"
     reader.require_intact(hint)
-    if not index.sessions:
+    if not sessions:
         raise CredentError("this trail holds no session to resume", Place(reader.path))
-    return next(reversed(index.sessions.values())) if wanted is None else index.find(wanted)
+    return sessions[-1] if wanted is None else index.find(wanted, sessions)
 
 
 def _new_engine(make: Callable[..., KnowledgeEngine] | None) -> KnowledgeEngine:

@@ -19,6 +19,7 @@ from credent.review.session_index import RecordedSession, SessionIndex
 from credent.runtime import Facts
 from credent.trail import Trail
 from credent.trail.chain import MALFORMED
+from credent.trail.copies import first_file
 from credent.trail.rulesets import describe
 from credent.trail.values import encode
 
@@ -32,7 +33,7 @@ def resume_interview(
     """
     facts = listed(facts)
     trial = Interview(rules, facts, **options)
-    is_resumed = _restore_unfinished(trial, audit, rules, options.get("threshold"))
+    is_resumed = _restore_unfinished(trial, first_file(audit), rules, options.get("threshold"))
     interview = Interview(rules, facts, audit=audit, **options)
     if is_resumed:
         interview.take_over(trial.answers, trial.inputs)
@@ -48,29 +49,29 @@ def _restore_unfinished(
         return False
     own_context, _ = _split_format(encode(trial.context))
     wanted, given = (describe(rules).digest, own_context, threshold), trial.given
-    with SessionIndex(reader) as index:
-        for session in reversed(index.sessions.values()):
-            opening = index.opening(session).record
-            if "masked" in opening:
-                # It may have finished an earlier one, and does not show which.
+    index = SessionIndex(reader)
+    for session in reversed(index.all()):
+        opening = index.opening(session).record
+        if "masked" in opening:
+            # It may have finished an earlier one, and does not show which.
+            return False
+        context, format = _split_format(opening.get("context"))
+        if (opening.get("ruleset"), context, _threshold(opening)) != wanted:
+            continue
+        reader.require_intact("only an intact trail is resumed; --fresh starts over")
+        # The context counts the given facts, and they are told before any answer.
+        facts, inputs = _standing(index, session)
+        told = list(facts.items())
+        data = {name: inputs.pop(name, None) for name in trial.given_inputs}
+        if dict(told[: len(given)]) == given and data == trial.given_inputs:
+            if any(pseudonyms_in(inputs)):
                 return False
-            context, format = _split_format(opening.get("context"))
-            if (opening.get("ruleset"), context, _threshold(opening)) != wanted:
-                continue
-            reader.require_intact("only an intact trail is resumed; --fresh starts over")
-            # The context counts the given facts, and they are told before any answer.
-            facts, inputs = _standing(index, session)
-            told = list(facts.items())
-            data = {name: inputs.pop(name, None) for name in trial.given_inputs}
-            if dict(told[: len(given)]) == given and data == trial.given_inputs:
-                if any(pseudonyms_in(inputs)):
-                    return False
-                try:
-                    trial.take_over({text: cf for (text, _), cf in told[len(given) :]}, inputs)
-                except CredentError:
-                    return False
-                asks_alike = format == FORMAT or (format == 1 and trial.asks_as_format_1)
-                return asks_alike and trial.question is not None
+            try:
+                trial.take_over({text: cf for (text, _), cf in told[len(given) :]}, inputs)
+            except CredentError:
+                return False
+            asks_alike = format == FORMAT or (format == 1 and trial.asks_as_format_1)
+            return asks_alike and trial.question is not None
     return False
 
 

@@ -8,11 +8,8 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from datetime import date, datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -26,6 +23,7 @@ from credent.tabular.arrow.batches import as_text
 from credent.tabular.arrow.json_cells import spell_json, unquoted
 from credent.tabular.arrow.json_lines import JSON_LINES_SUFFIXES
 from credent.tabular.arrow.parquet import PARQUET_SUFFIXES
+from credent.tabular.sheets import FORMULA, NEGATIVE, as_cell, sheet_writer
 from credent.values.numbers import plain_number
 
 Write = Callable[[pa.Table], None]
@@ -57,13 +55,9 @@ _PLACES = 12
 
 #: A number that a spreadsheet holds without changing a digit.
 _NUMBER = re.compile(r"(?=.{1,15}$)-?(?:0|[1-9][0-9]*)(?:\.[0-9]*[1-9])?")
-_NEGATIVE = r"^-([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?%?$"
-_FORMULA = r"^([=+@\t\r-])"
 
 #: How many rows are held as Python's objects at once.
 _ROWS_AT_ONCE = 1000
-
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
 def writer_for(path: str) -> OpenWriter:
@@ -165,68 +159,28 @@ def _rounded(column: pa.ChunkedArray) -> pa.Array:
 
 def _escaped(text: pa.Array) -> pa.Array:
     """An apostrophe keeps a spreadsheet from taking text for a formula."""
-    if not pc.any(pc.match_substring_regex(text, _FORMULA)).as_py():
+    if not pc.any(pc.match_substring_regex(text, FORMULA)).as_py():
         return text
-    escaped = pc.replace_substring_regex(text, _FORMULA, r"'\1")
-    return pc.if_else(pc.match_substring_regex(text, _NEGATIVE), text, escaped)
+    escaped = pc.replace_substring_regex(text, FORMULA, r"'\1")
+    return pc.if_else(pc.match_substring_regex(text, NEGATIVE), text, escaped)
 
 
 @contextmanager
 def _workbook(file: BinaryIO, layout: ScoreLayout) -> Iterator[Write]:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
-    _check_fits(len(layout.schema), _SHEET_COLUMNS, "columns")
-    with TemporaryDirectory() as folder:
-        book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheet, rows = book.add_worksheet("scores"), count()
-        formats = [book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss")]
-
-        def write_row(cells: Any) -> None:
-            _check_fits((row := next(rows)) + 1, _SHEET_ROWS, "rows")
-            for column, cell in enumerate(cells):
-                if isinstance(cell, str):
-                    _check_fits(len(cell), _CELL_CHARACTERS, "characters in a cell")
-                    sheet.write_string(row, column, cell)
-                elif isinstance(cell, bool):
-                    sheet.write_boolean(row, column, cell)
-                elif isinstance(cell, date):
-                    sheet.write_datetime(row, column, cell, formats[isinstance(cell, datetime)])
-                elif cell is not None:
-                    sheet.write_number(row, column, cell)
+    dated = (at for at in layout.outputs if pa.types.is_temporal(layout.schema.types[at]))
+    with sheet_writer(file, "scores", layout.schema.names, dated) as write_row:
 
         def write(table: pa.Table) -> None:
             for part in table.to_batches(_ROWS_AT_ONCE):
-                columns = layout.columns(part, _id_for_sheet, _for_sheet, _for_sheet)
-                for cells in zip(*columns):
+                for cells in zip(*layout.columns(part, _id_for_sheet, _for_sheet, _for_sheet)):
                     write_row(cells)
 
-        write_row(layout.schema.names)
-        for at in layout.outputs:
-            if pa.types.is_temporal(layout.schema.types[at]):
-                # A date in too narrow a column is shown as ####.
-                sheet.set_column(at, at, len("2026-01-31 09:30:00"))
-        sheet.freeze_panes(1, 0)
-        try:
-            yield write
-        except BaseException:
-            sheet.row_data_fh.close()
-            raise
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
+        yield write
 
 
 def _for_sheet(column: pa.Array) -> list[Any]:
-    """A sheet has no zones, and no dates before 1900. It also takes that year for a leap year."""
     cells: list[Any] = (as_text(column) if pa.types.is_nested(column.type) else column).to_pylist()
-    if not pa.types.is_temporal(column.type):
-        return cells
-    is_zoned = getattr(column.type, "tz", None)
-    return [
-        cell.isoformat() if cell and (is_zoned or cell.year <= 1900) else cell for cell in cells
-    ]
+    return [c and as_cell(c) for c in cells] if pa.types.is_temporal(column.type) else cells
 
 
 def _id_for_sheet(column: pa.Array) -> list[Any]:
@@ -235,8 +189,3 @@ def _id_for_sheet(column: pa.Array) -> list[Any]:
     if pa.types.is_floating(column.type):
         return [c if c is None or c[-1].isalpha() else float(c) for c in cells]
     return [float(c) if c and _NUMBER.fullmatch(c) else c for c in cells]
-
-
-def _check_fits(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise CredentError(f"a sheet holds {limit:,} {what}", hint="write .csv or .parquet")

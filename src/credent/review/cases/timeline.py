@@ -1,4 +1,4 @@
-"""The report's data for one session: the steps of each statement, and the other records."""
+"""One case in order: the steps of each statement, and the other records."""
 
 from __future__ import annotations
 
@@ -11,34 +11,36 @@ from attrs import Factory, define
 from credent.compiler.program import compiled
 from credent.errors import CredentError
 from credent.model.conditions import patterns_in
-from credent.model.rules import Ruleset
 from credent.model.statements import Statement
+from credent.review.cases.sentences import is_read_by_rules
 from credent.review.entries import Entry, spell_value
 from credent.review.playback.checker import SETTLING
-from credent.review.playback.stand_ins import FactDecoder
+from credent.review.playback.one_session import TrailRules
 from credent.review.playback.values import Choices
 from credent.trail.chain import Record
-from credent.values.terms import figure, term_for
+from credent.values.terms import RANKED_PLACES
 from credent.values.totals import Totals, close
 
 _HEADINGS = {
     "session.failed": "failures",
     "contradiction.found": "contradictions",
     "conditions.tested": "conditions",
+    "evidence.observed": "observations",
+    "case.weighed": "observations",
     "action.fired": "actions",
     "action.failed": "actions",
 }
 _NOT_LISTED = ("session.", "agenda.", "inputs.set", "outputs.decided")
 
 
-class _ListItem(NamedTuple):
+class Happening(NamedTuple):
     line: int
     text: str
     consequences: list[str]
 
 
 @define
-class _ChartStep:
+class CertaintyStep:
     """One change of a statement's certainty."""
 
     line: int
@@ -50,14 +52,9 @@ class _ChartStep:
     #: For a firing, the numbers of the statements in its premise.
     premises: tuple[int, ...] | None = None
 
-    def as_data(self) -> list[Any]:
-        """In the order that `readStep` in the page's script expects."""
-        data = [self.line, self.what, self.change, self.after, int(self.stands)]
-        return data if self.premises is None else [*data, self.premises]
-
 
 @define
-class _History:
+class StatementHistory:
     """The steps of one statement."""
 
     statement: Statement
@@ -66,39 +63,39 @@ class _History:
     #: Inference rules read it, so it is not a final verdict.
     supports: bool
     cf: float = 0.0
-    steps: list[_ChartStep] = Factory(list)
+    steps: list[CertaintyStep] = Factory(list)
     concluded: bool = False
     #: The trail has its outcome, but not the steps that led there.
     unexplained: bool = False
     #: Its last recorded outcome, or None if a change came after that.
     outcome: float | None = 0.0
 
-    def add(self, line: int, what: str, change: float, after: float, stands: bool) -> _ChartStep:
-        self.steps.append(_ChartStep(line, what, _short(change), _short(after), stands))
+    def add(self, line: int, what: str, change: float, after: float, stands: bool) -> CertaintyStep:
+        self.steps.append(CertaintyStep(line, what, change, after, stands))
         self.cf = after
         return self.steps[-1]
-
-    def as_data(self) -> list[Any]:
-        return [self.text, _short(self.cf), term_for(self.cf), [s.as_data() for s in self.steps]]
 
 
 class Timeline:
     """With `rebuilt`, it also gets the steps that replay derived for the recorded outcomes."""
 
-    def __init__(self, ruleset: Ruleset, facts: FactDecoder, rebuilt: bool = False) -> None:
-        self._rebuilt, self._facts, self._program = rebuilt, facts, compiled(ruleset)
+    def __init__(self, rules: TrailRules, opening: Record, rebuilt: bool = False) -> None:
+        ruleset = rules.or_none(opening).runnable
+        self._rebuilt, self._rules, self._program = rebuilt, rules, compiled(ruleset)
+        #: The record that names the rules which are in force.
+        self.naming = opening
         self._totals = Totals(ruleset.sources, ruleset.measures)
         self._choices = Choices(self._totals)
         #: Each input and LET as it stands: its line, its recorded value, and the rule that gave it.
-        self._inputs: dict[str, tuple[int, Any]] = {}
-        self._outputs: dict[str, tuple[int, Any, str | None]] = {}
-        self._histories: dict[Statement, _History] = {}
-        self._told: dict[object, _ChartStep] = {}
-        self._fired: defaultdict[object, dict[object, list[_ChartStep]]] = defaultdict(dict)
+        self.inputs: dict[str, tuple[int, Any]] = {}
+        self.outputs: dict[str, tuple[int, Any, str | None]] = {}
+        self.histories: dict[Statement, StatementHistory] = {}
+        self._told: dict[object, CertaintyStep] = {}
+        self._fired: defaultdict[object, dict[object, list[CertaintyStep]]] = defaultdict(dict)
         #: For a statement that was just changed or lost support, the list of the cause's effects.
         self._consequences: dict[int, list[str]] = {}
         self._was_settling = False
-        self._lists: dict[str, list[_ListItem]] = {
+        self.lists: dict[str, list[Happening]] = {
             name: [] for name in (*_HEADINGS.values(), "changes", "others", "facts")
         }
 
@@ -108,7 +105,9 @@ class Timeline:
         if self._was_settling and not is_step:
             self._consequences.clear()
         self._was_settling = is_step
-        if event == "inputs.set":
+        if event == "rules.changed":
+            self._change_rules(entry)
+        elif event == "inputs.set":
             self._give(entry)
         elif self._program.tables.choices and event in SETTLING:
             self._imply(entry.line)
@@ -126,75 +125,73 @@ class Timeline:
 
     def agrees(self) -> bool:
         """Whether the steps lead to the outcomes that were recorded, and to no others."""
-        concluded = (each for each in self._histories.values() if each.concluded)
+        concluded = (each for each in self.histories.values() if each.concluded)
         return all(each.outcome is None or close(each.outcome, each.cf) for each in concluded)
 
     def mention(self, entry: Entry, heading: str = "others") -> None:
-        self._lists[heading].append(_ListItem(entry.line, str(entry), []))
+        self.lists[heading].append(Happening(entry.line, str(entry), []))
 
-    def change_rules(self, ruleset: Ruleset, line: int) -> None:
+    def _change_rules(self, entry: Entry) -> None:
+        line, self.naming = entry
+        ruleset = self._rules.or_none(self.naming).runnable
         self._totals.start_over(ruleset.sources, ruleset.measures)
         self._program = compiled(ruleset)
         for same in self._fired.values():
             for step in (step for steps in same.values() for step in steps):
                 step.stands = False
         self._fired.clear()
-        self._outputs.clear()
-        for statement, history in self._histories.items():
+        self.outputs.clear()
+        for statement, history in self.histories.items():
             if history.concluded:
                 history.outcome, history.unexplained = None, False
                 after = self._totals.certainty(statement)
                 history.add(line, "the rules changed", after - history.cf, after, stands=False)
 
-    def as_data(self) -> Record:
-        histories = self._histories.values()
-        ranked = sorted((s for s in histories if s.concluded), key=lambda s: (-s.cf, s.text))
-        verdicts = [history.number for history in ranked if not history.supports]
-        grounds = [history.number for history in ranked if history.supports]
-        return {
-            "statements": [history.as_data() for history in histories],
-            "verdicts": verdicts or grounds,
-            "grounds": grounds if verdicts else [],
-            "outputs": [self._output(name, *each) for name, each in self._outputs.items()],
-            "inputs": [
-                (line, f"{name} = {spell_value(value)}")
-                for name, (line, value) in self._inputs.items()
-                if value is not None
-            ],
-            **self._lists,
-        }
+    def certainties(self) -> dict[str, float]:
+        """Of every statement that was told or concluded."""
+        return {history.text: history.cf for history in self.histories.values()}
 
-    def _output(self, name: str, line: int, value: Any, by: str | None) -> list[Any]:
-        """In the order that `output` in the page's script expects."""
-        rules = self._program.decisions[name].rows if name in self._program.decisions else ()
+    def outcomes(self) -> list[StatementHistory]:
+        """The conclusions, the most certain first."""
+        concluded = (each for each in self.histories.values() if each.concluded)
+        return sorted(concluded, key=lambda each: (-round(each.cf, RANKED_PLACES), each.text))
+
+    def verdicts(self) -> list[StatementHistory]:
+        """The conclusions that no others are built on, or else all."""
+        outcomes = self.outcomes()
+        return [each for each in outcomes if not each.supports] or outcomes
+
+    def behind(self, output: str) -> list[StatementHistory]:
+        """The statements that the rule which gave a value reads."""
+        decisions, (_, _, by) = self._program.decisions, self.outputs[output]
+        rules = decisions[output].rows if output in decisions else ()
         read = (p for row in rules if row.rule.name == by for p in patterns_in(row.rule.premise))
-        histories = (self._histories.get(Statement(pattern.terms)) for pattern in read)
-        return [name, spell_value(value), by, line, [each.number for each in histories if each]]
+        return [*filter(None, (self.histories.get(Statement(pattern.terms)) for pattern in read))]
 
     def _give(self, entry: Entry) -> None:
         for name, value in entry.record["inputs"].items():
-            self._note_change(entry.line, name, self._inputs.get(name), value)
-            self._inputs[name] = entry.line, value
+            self._note_change(entry.line, name, self.inputs.get(name), value)
+            self.inputs[name] = entry.line, value
 
     def _decide(self, entry: Entry) -> None:
         line, record = entry
         for name, value in record["outputs"].items():
-            _, _, rule = earlier = self._outputs.get(name) or (0, None, None)
+            _, _, rule = earlier = self.outputs.get(name) or (0, None, None)
             self._note_change(line, name, earlier, value)
             rule = record["decided_by"].get(name) if "decided_by" in record else rule
-            self._outputs[name] = line, value, rule
+            self.outputs[name] = line, value, rule
 
     def _note_change(
         self, line: int, name: str, earlier: tuple[Any, ...] | None, value: Any
     ) -> None:
         if earlier and earlier[1] not in (None, value):
             text = f"{name}: {spell_value(earlier[1])} -> {spell_value(value)}"
-            self._lists["changes"].append(_ListItem(line, text, []))
+            self.lists["changes"].append(Happening(line, text, []))
 
     def _imply(self, line: int) -> None:
         """What each `one of` tells its sentences, once the changes before a settling are in."""
         given = {
-            name: self._inputs[name] for name in self._program.tables.choices & self._inputs.keys()
+            name: self.inputs[name] for name in self._program.tables.choices & self.inputs.keys()
         }
         values = {name: value for name, (_, value) in given.items()}
         for statement, old, new in self._choices.update(self._program, values):
@@ -218,9 +215,9 @@ class Timeline:
         affected = old if isinstance(old, dict) else record
         if old is not None:
             followed = self._consequences[self._history(affected).number] = []
-            self._lists["changes"].append(_ListItem(line, str(entry), followed))
-        if "action" in record and self._lists["actions"]:
-            self._lists["actions"][-1].consequences.append(str(entry))
+            self.lists["changes"].append(Happening(line, str(entry), followed))
+        if "action" in record and self.lists["actions"]:
+            self.lists["actions"][-1].consequences.append(str(entry))
         elif old is None:
             self.mention(entry, "facts")
         verb = "declared" if record["cf"] is None else "told"
@@ -275,18 +272,11 @@ class Timeline:
             if not same[grounds]:
                 del same[grounds]
 
-    def _history(self, record: Record, under: str = "statement") -> _History:
-        statement = self._facts.statement(record, under)
-        if statement not in self._histories:
-            number, supports = len(self._histories), self._is_read_by_rules(statement)
-            self._histories[statement] = _History(statement, number, str(record[under]), supports)
-        return self._histories[statement]
-
-    def _is_read_by_rules(self, statement: Statement) -> bool:
-        table, _ = self._program.vocabulary.locate(statement)
-        readers = () if statement.kind else self._program.wiring.readers.get(table, ())
-        return any(not self._program.is_hidden(rule.target) for rule, _ in readers)
-
-
-def _short(cf: float) -> float:
-    return float(figure(cf))
+    def _history(self, record: Record, under: str = "statement") -> StatementHistory:
+        statement = self._rules.facts.statement(record, under)
+        if statement not in self.histories:
+            number, supports = len(self.histories), is_read_by_rules(self._program, statement)
+            self.histories[statement] = StatementHistory(
+                statement, number, str(record[under]), supports
+            )
+        return self.histories[statement]
