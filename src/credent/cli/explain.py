@@ -20,7 +20,7 @@ from credent.values.near_misses import typo_of
 from credent.values.terms import TERMS, read_certainty, term_for
 
 if TYPE_CHECKING:
-    from credent.explanation.scenarios import CaseMove, OutputMove
+    from credent.explanation.scenarios import Move, OutputMove
     from credent.explanation.sensitivity import Lever
 
 
@@ -128,7 +128,7 @@ def _outputs_table(moves: Sequence[OutputMove]) -> list[str]:
     return _table(("Output", "now", "then"), rows, "No output would change.")
 
 
-def _changes_table(moves: Sequence[CaseMove]) -> list[str]:
+def _changes_table(moves: Sequence[Move]) -> list[str]:
     rows = [(text, *_figures(now, then), _terms(now, then)) for text, now, then in moves]
     return _table(("What changes", "now", "then", ""), rows, "No conclusion would change.")
 

@@ -7,9 +7,9 @@ import stat
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from itertools import accumulate, compress, count, repeat
-from operator import add, itemgetter, not_
+from operator import itemgetter, not_
 from typing import BinaryIO, NamedTuple
 
 import orjson
@@ -27,8 +27,8 @@ Progress = Callable[[float], object]
 Located = tuple[int, int, Record]
 
 #: About so many bytes of lines are checked at once.
-_BLOCK = 2**16
-_BLOCKS_A_REPORT = 32
+_BLOCK = 2**15
+_BLOCKS_A_REPORT = 64
 
 _NOTED = "session.", "trail."
 
@@ -89,9 +89,9 @@ class TrailReader:
         for number, (offset, block, done) in enumerate(blocks_in(self.path), 1):
             if self._progress and not number % _BLOCKS_A_REPORT:
                 self._progress(done)
-            lines = block.removesuffix(b"\n").split(b"\n")
+            lines = BytesIO(block).readlines()
             numbers = count(self.lines + 1)
-            offsets = map(add, accumulate(map(len, lines), initial=offset), count())
+            offsets = accumulate(map(len, lines), initial=offset)
             found = None
             if self.records and not self._stray and self._are_sound(block, lines):
                 unread = skipped if is_wanted is None or is_wanted(block) else (b"",)
@@ -137,8 +137,8 @@ class TrailReader:
     def _one_by_one(self, lines: list[bytes], end: int) -> Iterator[Located]:
         for raw in lines:
             self.lines = number = self.lines + 1
-            offset, end = end, end + len(raw) + 1
-            line = raw.rstrip(b"\r") if offset else self._opening_line(raw)
+            offset, end = end, end + len(raw)
+            line = raw.rstrip(b"\r\n") if offset else self._opening_line(raw)
             record = chain.parse(line)
             if record is None:
                 self._note_stray(line, number)
@@ -148,7 +148,7 @@ class TrailReader:
                 self._account_for_stray(record)
             if record["event"].startswith(_NOTED):
                 self._note(record, number)
-            is_sound = chain.are_chained([line], previous, self._hash_of)
+            is_sound = chain.are_chained([line + b"\n"], previous, self._hash_of)
             if record["seq"] != self._seq + 1 or not is_sound:
                 self._note_break(record, line, number, self._seq + 1)
             if self.fault and self.broken_session is None:
@@ -247,7 +247,7 @@ def blocks_in(path: str) -> Iterator[tuple[int, bytes, float]]:
     with reading(path), open(path, "rb") as file:
         size, offset = _settled_size(file), 0
         while offset < size:
-            block = file.read1(int(min(_BLOCK, size - offset))) if offset else b""
+            block = file.read(int(min(_BLOCK, size - offset))) if offset else b""
             if not block.endswith(b"\n"):
                 block += file.readline(chain.LINE_LIMIT)
             if not block:

@@ -24,7 +24,8 @@ ROWS = frozenset({"case.scored", "case.weighed"})
 #: How many records of a session stay in memory.
 _MOST_KEPT = 2000
 
-_RESUMES = re.compile(rb'"resumes":\s*\{\s*"session":\s*"([^"]*)"')
+_RESUMING = b'"resumes":{"session":"'
+_RESUMES = re.compile(re.escape(_RESUMING) + b'([^"]*)')
 
 
 class RecordedSession:
@@ -184,7 +185,7 @@ class SessionIndex:
 
     def _resumed(self) -> set[str]:
         """The ids of all the sessions that are resumed, and perhaps of some others."""
-        blocks = (block for _, block, _ in blocks_in(self.reader.path) if b'"resumes"' in block)
+        blocks = (block for _, block, _ in blocks_in(self.reader.path) if _RESUMING in block)
         return {id.decode(errors="replace") for each in blocks for id in _RESUMES.findall(each)}
 
     def _link(self, session: RecordedSession, resumes: object) -> None:

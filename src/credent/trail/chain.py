@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timezone
 from functools import lru_cache
 from itertools import accumulate, islice
-from operator import eq, itemgetter
+from operator import itemgetter
 from time import time_ns
 from typing import Any
 
@@ -42,7 +42,7 @@ _OPENING = b'{"event":"'
 _PAST_ITS_HASH = re.compile(rb'Z","session":"\w+","hash":"\w{64}".')
 
 _unclosed = itemgetter(slice(-1))
-_body, _seal = itemgetter(slice(-SEAL_LENGTH)), itemgetter(slice(-SEAL_LENGTH, None))
+_body, _seal = itemgetter(slice(-SEAL_LENGTH - 1)), itemgetter(slice(-SEAL_LENGTH - 1, None))
 
 Record = dict[str, Any]
 TrailKey = bytes | str
@@ -91,9 +91,10 @@ def hasher(key: bytes | None) -> Callable[[bytes, bytes], bytes]:
 def are_chained(
     lines: Sequence[bytes], previous: bytes, hash_of: Callable[[bytes, bytes], bytes]
 ) -> bool:
-    """Whether each line ends with the hash that follows from the one before."""
-    heads = accumulate(map(_body, lines), hash_of, initial=previous)
-    return all(map(eq, map(SEAL.__mod__, islice(heads, 1, None)), map(_seal, lines)))
+    """Whether each line ends with the hash that follows from the one before, and a line feed."""
+    heads = islice(accumulate(map(_body, lines), hash_of, initial=previous), 1, None)
+    seals = _BEFORE_HASH + (_AFTER_HASH + _BEFORE_HASH).join(heads) + _AFTER_HASH
+    return seals == b"".join(map(_seal, lines))
 
 
 def hash_on(line: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from numbers import Number
 
@@ -14,6 +15,7 @@ from credent.values.numbers import plain_number
 RANKED_PLACES = 12
 
 _DEGREES = {"definitely": 1.0, "almost certainly": 0.8, "probably": 0.6, "maybe": 0.4}
+_ASCENDING, _BOUNDS = [*_DEGREES][::-1], sorted(_DEGREES.values())[1:]
 
 TERMS: Mapping[str, float] = {
     **_DEGREES,
@@ -31,7 +33,7 @@ def term_for(cf: float) -> str:
     strength = round(abs(cf), 9)
     if strength <= 0.2:
         return "unknown"
-    term = next((term for term, least in _DEGREES.items() if strength >= least), "maybe")
+    term = _ASCENDING[bisect_right(_BOUNDS, strength)]
     return term if cf > 0 else f"{term} not"
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 #: A block of lines with one of these holds rules, or starts a session whose cases are named later.
-_NEEDED = b'"text":', b'"rules":', b'"masked":', b'"cases":'
+_NEEDED = b',"text":"', b',"rules":{', b',"masked":["', b',"cases":"'
 
 #: How many keys of contexts are kept, to find the one that was meant.
 _MOST_KEYS = 200

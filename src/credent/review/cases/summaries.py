@@ -31,7 +31,7 @@ OTHER_VALUES = "(other values)"
 #: Past so many statements of one sentence, they are counted together under that sentence.
 MOST_STATEMENTS = 20
 
-_CASES_AT_ONCE = 64
+_CASES_AT_ONCE = 32
 _BANDS = "0–20%", "20–40%", "40–60%", "60–80%", "80–100%"
 _TERMS_IN_ORDER = sorted({*map(term_for, TERMS.values())}, key=lambda term: -TERMS[term])
 
