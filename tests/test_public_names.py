@@ -22,7 +22,8 @@ unwatch watch watchers"""
 NAMES = {
     "credent": "Result Ruleset UNKNOWN __version__",
     "credent.events": "AgendaUpdated Listener",
-    "credent.review": "Change Entry Finding Replay Report Story Verification resume",
+    "credent.review": "Change Entry Finding Replay Report Story Verification resume"
+    " list_cases summary",
     "credent.batch.contradictions": "ContradictionWarning",
     "credent.engine": "KnowledgeEngine",
     "credent:KnowledgeEngine": "declare retract modify duplicate agenda facts halt reset close",
@@ -130,7 +131,10 @@ COMMANDS = {
     "test": f"{RULES} --json",
     "graph": f"{FACTS} --goal -o --output --format",
     "audit verify": "--key-file --head --json",
-    "audit show": "--session --rule --statement --since --until --key-file --json",
+    "audit list": "--context --where --rule --session --since --until --key-file -o --json",
+    "audit summary": "--context --where --rule --session --since --until --key-file --json",
+    "audit show": "--context --where --session --rule --statement --since --until --key-file"
+    " --json",
     "audit replay": f"{TABLES} --rules --session --key-file --json",
     "audit report": "-o --output --session --key-file --head",
     "bayes": "--observe --absent --encoding --audit --json",

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import json
+import re
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -55,3 +56,38 @@ def rewrite(log, records, key=None):
         head = (hmac.new(key, linked, "sha256") if key else hashlib.sha256(linked)).hexdigest()
         lines.append(f'{body},"hash":"{head}"}}\n')
     Path(log).write_bytes("".join(lines).encode())
+
+
+def cases_on(page):
+    """What a report's script is given of each case."""
+    parts = re.findall(r'class="cases">(.*?)</script>', page.html)
+    return [case for part in parts for case in json.loads(part)]
+
+
+def overview_on(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page.html)[1])
+
+
+#: The route is "pay" up to 1,000, and by hand a new policy over 5,000 has 0.5 + 0.4 × 0.5 = 0.7.
+ROUTES = """
+INPUT amount: number
+INPUT filed: date
+INPUT new: yes/no {default no}
+F1: IF amount > 5000 THEN the claim is suspicious {cf 0.5, reason "a large amount"}
+F2: IF new THEN the claim is suspicious {cf 0.4}
+F10: IF amount < 0 THEN the claim is suspicious
+D1: IF the claim is suspicious {threshold 0.6} THEN LET route = "investigate"
+D2: IF amount > 1000 THEN LET route = "review"
+LET route = "pay"
+LET fee = amount / 10
+"""
+CLAIMS = [(100, False), (900, True), (2000, False), (6000, False), (7000, True)]
+
+
+def route_claims(audit, rules=ROUTES):
+    """C-1 and C-2 are paid, C-3 and C-4 reviewed, and C-5 investigated."""
+    rules = credent.parse(rules)
+    for number, (amount, new) in enumerate(CLAIMS, 1):
+        data = {"amount": amount, "new": new, "filed": f"2026-03-0{number}"}
+        context = {"case": f"C-{number}", "office": ["north", "south"][number % 2], "desk": number}
+        credent.consult(rules, data=data, audit=audit, context=context)

@@ -94,7 +94,8 @@ def test_a_crowd_shows_as_its_most_certain_few():
 def test_rules_are_marked_as_fired_only_where_there_are_facts():
     result = consulted("alibi")
     fired = [node(credent.graph(result), name).fired for name in ("R1", "R3", "charge")]
-    assert fired == [True, False, True]
+    assert fired == [True, True, True]
+    assert node(credent.graph(credent.consult(result.session.program.ruleset)), "R3").fired is False
     assert node(credent.graph(result.session.program.ruleset), "R1").fired is None
 
 
@@ -286,3 +287,41 @@ def test_a_choice_that_a_rule_concludes_or_a_variable_reads_keeps_its_sentence()
     more = "R3: IF it flew THEN zone is far\nR4: IF zone is ?z THEN it went ?z"
     found = joins(credent.graph(credent.parse(PARCELS + more)))
     assert {("zone", "zone is far"), ("zone is far", "R1"), ("zone", "zone is ?z")} <= found
+
+
+@pytest.mark.parametrize("mike", [{"Mike lies": 0.001}, {"Mike lies": -1}])
+def test_the_goal_is_shown_however_many_are_more_certain(mike):
+    rules = credent.parse("IF ?who lies THEN ?who is guilty")
+    result = credent.consult(rules, {f"p{n} lies": 0.9 for n in range(20)} | mike)
+    graph = credent.graph(result, "Mike is guilty")
+    assert [node(graph, s).instances[0].values for s in ("?who lies", "?who is guilty")] == [
+        "Mike"
+    ] * 2
+
+
+@pytest.mark.parametrize("form", ["{}" + "a" * 200, "a" * 200 + "{}", "a" * 100 + "{}" + "a" * 100])
+def test_long_names_that_differ_stay_different(form):
+    one, other = form.format("x"), form.format("z")
+    rules = credent.parse(f"IF ?who lies THEN ?who is guilty\nIF {one} THEN {other}")
+    svg = credent.graph(credent.consult(rules, {f"{one} lies": 1, f"{other} lies": 1})).svg()
+    shown = "".join(each.text for each in ElementTree.fromstring(svg).iter(f"{SVG}text"))
+    assert [len(re.findall(f"a{name}|{name}a", shown)) for name in "xz"] == [3, 3]
+
+
+def test_a_rule_that_fired_and_was_withdrawn_says_so():
+    graph = credent.graph(consulted("alibi"))
+    assert [each.name for each in graph.nodes if getattr(each, "withdrawn", False)] == ["R3"]
+    assert "did not fire" not in graph.svg()
+    assert all(
+        "fired, then withdrawn" in each for each in (graph.svg(), graph.dot(), graph.mermaid())
+    )
+
+
+def test_an_engine_keeps_no_history_so_its_graph_speaks_of_the_present():
+    engine = KnowledgeEngine(credent.parse("IF it rains THEN it is wet"))
+    engine.reset()
+    engine.tell("it rains")
+    engine.run()
+    engine.forget("it rains")
+    svg = credent.graph(engine).svg()
+    assert ("does not fire now" in svg, "did not fire" in svg) == (True, False)

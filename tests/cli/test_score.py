@@ -21,7 +21,8 @@ from credent.batch import scoring
 from credent.batch.scores import ScoreOptions
 from credent.batch.streaming import score_file
 from credent.cli import main
-from credent.tabular.arrow import case_files, csv_blocks, writers
+from credent.tabular import sheets
+from credent.tabular.arrow import case_files, csv_blocks
 from credent.tabular.arrow.case_files import open_cases
 
 RULES = "IF it rains THEN wet {cf 0.5}\nIF it is sunny THEN wet {cf -1}\nIF it floods THEN wet"
@@ -217,7 +218,7 @@ def test_a_file_that_cannot_serve_is_refused(files, message):
 
 
 def test_more_rows_than_a_sheet_holds_are_refused(monkeypatch):
-    monkeypatch.setattr(writers, "_SHEET_ROWS", 3)
+    monkeypatch.setattr(sheets, "_SHEET_ROWS", 3)
     assert "a sheet holds 3 rows" in score(CLEAN, output="out.xlsx").stderr
     assert not Path("out.xlsx").exists()
 

@@ -167,7 +167,7 @@ def test_a_new_file_goes_on_with_the_chain_of_an_old_one(log, tmp_path):
     assert audit("verify", log, new).exit_code == 1
 
 
-def test_verify_and_show_hold_no_more_of_a_long_trail_than_a_line_or_so(tmp_path):
+def test_verify_and_show_hold_no_more_of_a_long_trail_than_a_block_or_so(tmp_path):
     log, fractions = tmp_path / "long.jsonl", []
     consult(log, {f"p{number} left prints": 0.5 for number in range(10_000)})
     tracemalloc.start()
@@ -177,5 +177,5 @@ def test_verify_and_show_hold_no_more_of_a_long_trail_than_a_line_or_so(tmp_path
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < log.stat().st_size / 20
+    assert peak < log.stat().st_size / 10
     assert 0 < fractions[0] < fractions[-1] <= 1

@@ -43,7 +43,8 @@ def case_name(context: Mapping[str, Any], session: str, row: object = None) -> s
     """By the ids in its context, or else by all of that, or else by its session."""
     plain = {n: v for n, v in context.items() if v is not None and type(v) not in (dict, list)}
     ids = {name: value for name, value in plain.items() if _ID.search(name)} or plain
-    named = ", ".join(f"{name}={as_text(value)}" for name, value in ids.items())
+    sign = " " if len(ids) == 1 else "="
+    named = ", ".join(f"{name}{sign}{as_text(value)}" for name, value in ids.items())
     return named or f"session {session}" + ("" if row is None else f", row {row}")
 
 

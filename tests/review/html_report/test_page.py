@@ -1,14 +1,23 @@
-import json
 import re
 
 import pandas
 import pytest
 from random_sessions import random_session, started
-from trails import audit, consult, records_in, rewrite, run_ruleset
+from trails import (
+    audit,
+    cases_on,
+    consult,
+    overview_on,
+    records_in,
+    rewrite,
+    route_claims,
+    run_ruleset,
+)
 
 import credent
 from credent import Trail
-from credent.review import report
+from credent.review import report, verify
+from credent.review.html_report import page as page_module
 
 
 @pytest.fixture
@@ -17,10 +26,8 @@ def log(tmp_path):
 
 
 def statements_in(page):
-    (session,) = json.loads(re.search(r'id="data">(.*?)</script>', page.html)[1])["sessions"]
-    return [
-        (text, cf, [step[1:] for step in steps]) for text, cf, _, steps in session["statements"]
-    ]
+    (case,) = cases_on(page)
+    return [(text, cf, rows, [s[1:] for s in steps]) for text, rows, cf, _, steps in case["nodes"]]
 
 
 def test_the_command_writes_one_file_that_refers_to_no_other(log, tmp_path):
@@ -36,7 +43,9 @@ def test_a_broken_trail_gets_a_page_that_says_so(log, tmp_path):
     consult(log)
     log.write_bytes(log.read_bytes().replace(b'"cf":0.2', b'"cf":0.3'))
     assert audit("report", log, "-o", tmp_path / "page.html").exit_code == 1
-    assert "Line 3: the hash is wrong" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert re.search(
+        "Line 3, in .*: the hash is wrong", (tmp_path / "page.html").read_text("utf-8")
+    )
 
 
 def test_a_report_never_overwrites_a_trail(log):
@@ -66,10 +75,8 @@ IF the address is new THEN the loan is refused {cf 0.2}
 
 
 def verdicts_in(log):
-    section = json.loads(re.search(r'id="data">(.*?)</script>', report(log).html)[1])["sessions"][
-        -1
-    ]
-    return [section["statements"][at][:2] for at in section["verdicts"]], section["about"]
+    case = cases_on(report(log))[-1]
+    return [case["nodes"][at][:3:2] for at in case.get("verdicts", ())], " ".join(case["about"])
 
 
 def decide(log, kind, **options):
@@ -120,3 +127,51 @@ def test_decisions_give_the_verdicts_of_a_full_trail_with_their_steps(log, tmp_p
     verdicts, about = verdicts_in(log)
     assert sorted(verdicts) == sorted(verdicts_in(tmp_path / "full")[0])
     assert "steps rebuilt" in about
+
+
+def marked(page):
+    return [is_broken for _, _, is_broken, _ in overview_on(page)["rows"]]
+
+
+def test_a_break_names_its_case_and_marks_all_from_there_on(log):
+    route_claims(log)
+    log.write_bytes(log.read_bytes().replace(b'"amount":2000', b'"amount":200'))
+    assert marked(report(log)) == [False, False, True, True, True]
+    assert "in <bdi>case C-3</bdi>" in report(log, where="desk=5").html
+
+
+def test_a_missing_key_is_no_tampering(log):
+    with Trail(log, key="k") as trail:
+        route_claims(trail)
+    page = report(log)
+    assert ("was not checked" in page.html, "Verification failed" in page.html) == (True, False)
+    assert not any(marked(page))
+    assert audit("verify", log).output.startswith("not checked: ")
+    assert all(marked(report(log, key="another")))
+
+
+def test_an_extract_says_so_and_a_checked_head_is_named(log):
+    route_claims(log)
+    head = verify(log).head
+    assert "an extract" not in report(log).html
+    page = report(log, where="route=pay", head=head)
+    assert ("This is an extract" in page.html, len(marked(page))) == (True, 2)
+    assert f"checked against the head <code>{head}" in page.html
+    assert all(marked(report(log, head="0" * 64)))
+
+
+def test_past_its_room_a_page_has_outcomes_without_proofs(log, monkeypatch):
+    monkeypatch.setattr(page_module, "MOST_DETAIL", 1)
+    monkeypatch.setattr(page_module, "MOST_CASES", 4)
+    route_claims(log)
+    page = report(log)
+    assert (
+        "first 4 cases are listed" in page.html and "first 1 cases have their proofs" in page.html
+    )
+    assert overview_on(page)["totals"]["cases"] == 5
+    nodes = cases_on(page)[-1]["nodes"]
+    assert [each[0] for each in nodes] == [
+        "fee = 600",
+        'route = "review"',
+        "the claim is suspicious",
+    ]

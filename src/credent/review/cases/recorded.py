@@ -35,7 +35,9 @@ class RecordedCase:
         self, rules: TrailRules, session: RecordedSession, opening: Record, row: Entry | None
     ) -> None:
         self._trail, self._recorded, self._opening, self._row = rules, session, opening, row
-        self._naming, self._fired = opening, set[str]()
+        self._fired: set[str] = set()
+        #: The record that names the rules with which it ended.
+        self.naming = opening
         self.session = session.id
         #: The last value of each LET. None is missing.
         self.outputs: dict[str, Any] = {}
@@ -108,12 +110,12 @@ class RecordedCase:
 
     @property
     def digest(self) -> str:
-        return str(self._naming.get("ruleset"))
+        return str(self.naming.get("ruleset"))
 
     @property
     def ruleset(self) -> Ruleset:
         """The one that it ended with."""
-        return self._trail.or_none(self._naming).recorded
+        return self._trail.or_none(self.naming).recorded
 
     @property
     def recorded_rules(self) -> Record:
@@ -121,7 +123,7 @@ class RecordedCase:
 
     @property
     def sentences(self) -> RuleSentences:
-        return RuleSentences.of(self._trail.or_none(self._naming).runnable)
+        return RuleSentences.of(self._trail.or_none(self.naming).runnable)
 
     @cached_property
     def account(self) -> Account:
@@ -179,7 +181,7 @@ class RecordedCase:
         elif event == "contradiction.found" and record["statement"] not in self.contradictions:
             self.contradictions += (record["statement"] + "",)
         elif event == "rules.changed":
-            self._naming, self.outputs = record, {}
+            self.naming, self.outputs = record, {}
             stale.update(self.conclusions)
         elif event in ("evidence.observed", "case.weighed"):
             self.is_bayesian = True

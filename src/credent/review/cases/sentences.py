@@ -66,6 +66,10 @@ class RuleSentences:
         statement, choices = self._program.vocabulary.statement, self._program.tables.choices
         return {name: [str(statement(*at)) for at in choices[name].values()] for name in choices}
 
+    def grounds(self) -> set[str]:
+        """The wordings of the conclusions that are no verdicts."""
+        return {str(each) for each in self._outcomes if self._is_read(str(each))}
+
     @cached_property
     def _outcomes(self) -> list[Pattern]:
         return _distinct(each for rule in self.ruleset.rules for each in outcomes_of(rule))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from itertools import chain, islice
 from math import fsum
 from operator import attrgetter, itemgetter
@@ -58,7 +58,7 @@ class Summary:
     #: The times of the first case and the last, in UTC.
     first: str | None
     last: str | None
-    #: By name and then by value, the commonest first. None is missing, and a list is text.
+    #: By name, the numbers last, and by value. None is missing, and a list is text.
     outputs: Mapping[str, Mapping[Any, int]]
     amounts: Mapping[str, Amounts]
     #: By statement, and then by term or by band of probability.
@@ -116,9 +116,9 @@ class _StatementCounts:
         name = sentence if sentence in own else statement
         return own[name] if name in own else own.setdefault(name, Counter())
 
-    def listed(self, order: Sequence[str]) -> dict[str, dict[str, int]]:
-        every = (each for own in self._by_sentence.values() for each in own.items())
-        ranked = sorted(every, key=lambda each: (-each[1].total(), each[0]))
+    def listed(self, order: Sequence[str], last: Container[str] = ()) -> dict[str, dict[str, int]]:
+        every = [(s in last, *each) for s, own in self._by_sentence.items() for each in own.items()]
+        ranked = (each[1:] for each in sorted(every, key=lambda e: (e[0], -e[2].total(), e[1])))
         return {name: {key: counts[key] for key in order if counts[key]} for name, counts in ranked}
 
 
@@ -136,6 +136,8 @@ class Summing:
         self._rules: Counter[str] = Counter()
         self._rule_names: dict[str, None] = {}
         self._rulesets: set[object] = set()
+        #: The sentences that other conclusions are built on.
+        self._grounds: set[str] = set()
 
     def add(self, cases: list[RecordedCase]) -> None:
         times = [*self._times, *map(attrgetter("time"), cases)]
@@ -166,6 +168,7 @@ class Summing:
         if sentences not in self._rulesets:
             self._rulesets.add(sentences)
             self._rule_names |= dict.fromkeys(rule.name for rule in sentences.ruleset.rules)
+            self._grounds |= sentences.grounds()
         figures = Counter(chain.from_iterable([case.conclusions.items() for case in cases]))
         for (text, figure), times in figures.items():
             if is_bayesian:
@@ -193,9 +196,12 @@ class Summing:
             cases=counts["cases"],
             first=first,
             last=last,
-            outputs={name: values.listed() for name, values in self._outputs.items()},
+            outputs={
+                name: self._outputs[name].listed()
+                for name in sorted(amounts, key=lambda n: bool(amounts[n]))
+            },
             amounts={name: each for name, each in amounts.items() if each},
-            certainties=self._certainties.listed(_TERMS_IN_ORDER),
+            certainties=self._certainties.listed(_TERMS_IN_ORDER, last=self._grounds),
             probabilities=self._probabilities.listed(_BANDS[::-1]),
             most_probable=dict(self._most_probable.most_common()),
             asserted={name: each[""] for name, each in self._asserted.listed([""]).items()},

@@ -71,8 +71,8 @@ class StatementHistory:
     outcome: float | None = 0.0
 
     def add(self, line: int, what: str, change: float, after: float, stands: bool) -> CertaintyStep:
-        self.steps.append(CertaintyStep(line, what, change, after, stands))
-        self.cf = after
+        self.steps.append(CertaintyStep(line, what, change + 0.0, after + 0.0, stands))
+        self.cf = self.steps[-1].after
         return self.steps[-1]
 
 

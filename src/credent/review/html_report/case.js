@@ -30,20 +30,19 @@ const asserted = ([words, cf]) =>
 
 function caseSection(row, test) {
   const view = narrowed(row, detailsOf(row), test);
-  const proofs = new Proofs(view.nodes, data.rules[view.rules].wordings);
+  const proofs = new Proofs(view, data.rules[view.rules].wordings);
   const verdict = (number) => proofs.verdict(number);
   const outcomes = [
     ["Outputs", view.outputs, verdict],
     ["Verdicts", view.verdicts, verdict],
     ["Hypotheses, the most probable first", view.posteriors, posterior],
     ["Asserted by actions", view.asserted, asserted],
-    ["Conclusions on the way", view.grounds, verdict],
+    ["Conclusions on the way", view.grounds, (number) => proofs.verdict(number, true)],
   ].filter(([, items]) => items?.length);
   const happenings = HAPPENINGS.map(([name, title]) => [title, view[name]])
     .filter(([, items]) => items?.length);
-  for (const name of ["outputs", "verdicts", "grounds"]) {
-    for (const number of view[name] ?? []) proofs.printed.add(number);
-  }
+  for (const number of [...view.outputs ?? [], ...view.verdicts ?? []]) proofs.printed.add(number);
+  const failure = row.cells[FAILURE];
   const heading = (title, items) => html("h3", {}, `${title} (${count(items.length)})`);
   return html("section", { class: "case" },
     html("h2", { tabindex: -1 }, html("a", { href: linkTo(row) }, text(row.name))),
@@ -51,6 +50,7 @@ function caseSection(row, test) {
     html("p", { class: "aside" }, text(view.about.join(" · "))),
     view.isNarrowed && html("p", { class: "extract" }, "Only what bears on the search is shown."),
     !view.isNarrowed && !outcomes.length && html("p", { class: "nothing" }, "No conclusion was reached in this case."),
+    failure && html("p", { class: "warning" }, text(`This case failed: ${failure}`)),
     view.verdicts?.length && scale(CERTAINTY_SCALE),
     view.posteriors?.length && scale(PROBABILITY_SCALE),
     outcomes.flatMap(([title, items, build]) => [heading(title, items), paged(html("div"), items, build)]),

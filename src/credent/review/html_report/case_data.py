@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any
 
 from credent.explanation import tree
@@ -10,49 +11,79 @@ from credent.review.cases.recorded import RecordedCase
 from credent.review.cases.timeline import CertaintyStep, StatementHistory
 from credent.review.entries import Entry, pairs, spell_value
 from credent.trail.chain import Record
+from credent.trail.values import encode
 from credent.values.terms import figure, ranked, term_for, with_figures
+
+#: How many conclusions a case has on the page, where it comes without its proofs.
+_MOST_IN_BRIEF = 5
 
 
 def case_data(case: RecordedCase) -> Record:
-    """Empty lists are left out."""
     timeline, nodes = case.account.timeline, _Nodes(case)
-    verdicts = [each.number for each in timeline.verdicts()]
-    is_verdict, inputs = set(verdicts), timeline.inputs.items()
-    posteriors = ranked(case.conclusions) if case.is_bayesian else {}
-    data = {
-        "about": _about(case),
-        "rules": case.digest,
-        "fired": sorted(case.rules or ()),
-        "nodes": nodes.listed(),
-        "outputs": [*nodes.outputs.values()],
-        "verdicts": verdicts,
-        "grounds": [each.number for each in timeline.outcomes() if each.number not in is_verdict],
-        "posteriors": [(text, _short(p)) for text, p in posteriors.items()],
-        "asserted": [(text, cf and _short(cf)) for text, cf in case.asserted.items()],
-        "inputs": [(line, f"{n} = {spell_value(v)}") for n, (line, v) in inputs if v is not None],
+    verdicts = {each.text: nodes.number(each) for each in timeline.verdicts()}
+    inputs = timeline.inputs.items()
+    return _without_empty_parts(
+        _outline(case, case.account.note),
+        fired=sorted(case.rules or ()),
+        outputs=[*map(nodes.number, timeline.outputs)],
+        verdicts=[*verdicts.values()],
+        grounds=[nodes.number(each) for each in timeline.outcomes() if each.text not in verdicts],
+        nodes=nodes.listed(),
+        inputs=[(line, f"{n} = {spell_value(v)}") for n, (line, v) in inputs if v is not None],
         **{name: [_trimmed(*each) for each in some] for name, some in timeline.lists.items()},
-    }
-    return {name: part for name, part in data.items() if part}
+    )
+
+
+def brief_case_data(case: RecordedCase) -> Record:
+    """Only its outcomes."""
+    nodes: list[Any] = [
+        [f"{n} = {spell_value(encode(v))}", [], None, ""] for n, v in case.outputs.items()
+    ]
+    figures = {} if case.is_bayesian else ranked(case.conclusions)
+    best = {**dict([case.leading] if figures and case.leading else ()), **figures}
+    nodes += [_node(text, [], cf) for text, cf in islice(best.items(), _MOST_IN_BRIEF)]
+    numbers, outputs = [*range(len(nodes))], len(case.outputs)
+    parts = {"outputs": numbers[:outputs], "verdicts": numbers[outputs:], "nodes": nodes}
+    return _without_empty_parts(_outline(case, None), isBrief=True, **parts)
+
+
+def _without_empty_parts(outline: Record, **parts: Any) -> Record:
+    return {name: part for name, part in (outline | parts).items() if part}
+
+
+def _node(statement: str, rows: list[Any], cf: float) -> list[Any]:
+    return [statement, rows, _short(cf), term_for(cf)]
 
 
 class _Nodes:
-    """The statements, by their numbers in the timeline, and then the LETs and any others."""
+    """The statements and LETs that have proofs, numbered as they are met."""
 
     def __init__(self, case: RecordedCase) -> None:
         self._timeline, self._proofs = case.account.timeline, case.account.proofs
-        self._histories = histories = [*self._timeline.histories.values()]
-        self._numbers = {each.text: each.number for each in histories}
-        self.outputs = {name: len(histories) + at for at, name in enumerate(self._timeline.outputs)}
-        #: The statements without evidence, which only a proof speaks of.
-        self._others: list[Step] = []
+        self._histories = [*self._timeline.histories.values()]
+        self._by_text = {each.text: each for each in self._histories}
+        #: Text is the name of a LET, and a `Step` a statement that has no history.
+        self._met: list[StatementHistory | Step | str] = []
+        self._numbers: dict[object, int] = {}
+
+    def number(self, node: StatementHistory | Step | ValueStep | str) -> int:
+        if isinstance(node, Step):
+            node = self._by_text.get(node.statement, node)
+        elif isinstance(node, ValueStep):
+            node = node.output
+        if (key := node if isinstance(node, str) else id(node)) not in self._numbers:
+            self._numbers[key] = len(self._met)
+            self._met.append(node)
+        return self._numbers[key]
 
     def listed(self) -> list[Any]:
-        nodes = [*map(self._statement, self._histories), *map(self._output, self.outputs)]
-        for step in self._others:  # It grows meanwhile.
-            nodes.append(
-                [step.statement, self._explained(step), _short(step.cf), term_for(step.cf)]
-            )
-        return nodes
+        """Each may lead to more, which join the list."""
+        return [*map(self._as_data, self._met)]
+
+    def _as_data(self, node: StatementHistory | Step | str) -> list[Any]:
+        if isinstance(node, Step):
+            return _node(node.statement, self._explained(node), node.cf)
+        return self._output(node) if isinstance(node, str) else self._statement(node)
 
     def _statement(self, history: StatementHistory) -> list[Any]:
         if self._proofs and history.text in self._proofs.steps:
@@ -61,7 +92,7 @@ class _Nodes:
             rows = [self._as_recorded(step) for step in history.steps if step.stands]
         steps = [(s.line, s.what, _short(s.change), _short(s.after)) for s in history.steps]
         chart = [steps] if history.concluded else []
-        return [history.text, rows, _short(history.cf), term_for(history.cf), *chart]
+        return _node(history.text, rows, history.cf) + chart
 
     def _output(self, name: str) -> list[Any]:
         _, value, rule = self._timeline.outputs[name]
@@ -75,7 +106,7 @@ class _Nodes:
     def _explained(self, step: Step | ValueStep) -> list[Any]:
         assert self._proofs is not None
         return [
-            (text, [*map(self._number, below)], rule if is_evidence else False)
+            (text, [*map(self.number, below)], rule if is_evidence else False)
             for text, rule, is_evidence, below in tree.rows(step, *self._proofs)
         ]
 
@@ -88,30 +119,27 @@ class _Nodes:
     def _reading(self, text: str, rule: str, read: list[StatementHistory]) -> tuple[Any, ...]:
         """Only the rule's wording, which the page adds, says what it made of these."""
         grounds = with_figures((each.text, each.cf) for each in read)
-        below = [each.number for each in read if each.concluded or len(each.steps) > 1]
+        below = [self.number(each) for each in read if each.concluded or len(each.steps) > 1]
         return text + (grounds and f", which read: {grounds}"), below, rule
 
-    def _number(self, step: Step | ValueStep) -> int:
-        if isinstance(step, ValueStep):
-            return self.outputs[step.output]
-        if step.statement not in self._numbers:
-            first = len(self._histories) + len(self.outputs)
-            self._numbers[step.statement] = first + len(self._others)
-            self._others.append(step)
-        return self._numbers[step.statement]
 
-
-def _about(case: RecordedCase) -> list[str]:
-    opening = {**case.account.timeline.naming, "context": None}
-    parts = [
+def _outline(case: RecordedCase, note: str | None) -> Record:
+    rules = Entry(0, {**case.naming, "context": None})
+    about = [
         f"{case.time[:19].replace('T', ' ')} UTC",
         f"session {case.session}" + ("" if case.row is None else f", row {case.row}"),
         *(f"resumed from {each}" for each in case.resumed[-1:]),
         pairs(case.recorded_context),
-        str(Entry(0, opening)).removeprefix("started: ").removeprefix("changed to "),
-        case.account.note,
+        str(rules).removeprefix("started: ").removeprefix("changed to "),
+        note,
     ]
-    return [*filter(None, parts)]
+    posteriors = ranked(case.conclusions) if case.is_bayesian else {}
+    return {
+        "about": [*filter(None, about)],
+        "rules": case.digest,
+        "posteriors": [(text, _short(p)) for text, p in posteriors.items()],
+        "asserted": [(text, cf and _short(cf)) for text, cf in case.asserted.items()],
+    }
 
 
 def _trimmed(line: int, text: str, consequences: list[str]) -> tuple[Any, ...]:

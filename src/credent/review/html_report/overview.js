@@ -53,7 +53,8 @@ function outputChart([name, counts, distinct, amounts], narrow) {
   const choose = (value) => narrow(() => chosen.values.set(columnOf(OUTPUT, name)?.at, value));
   const more = distinct - counts.length;
   if (!amounts) return bars(name, counts, { choose, note: more && `and ${counted(more, "more value")}` });
-  const [, total, least, most, mean] = amounts.map(count);
+  const [, total, least, most] = amounts.map(count);
+  const mean = count(+(+amounts[4]).toPrecision(7));
   const note = `total ${total}, mean ${mean}, from ${least} to ${most}`;
   return bars(name, more ? [] : counts, { choose, note });
 }
@@ -94,7 +95,8 @@ function totalsSection(narrow, searchFor) {
 /** The columns that say something which the name of the case and its marks do not. */
 const tableColumns = columns.filter(({ kind, name, at }) => {
   if (kind === OWN && ["session", "row", "contradiction", "failure"].includes(name)) return false;
-  const isInName = (row) => row.cells[at] === null || row.name.includes(`${name}=${row.cells[at]}`);
+  const isInName = (row) => row.cells[at] === null || [" ", "="].some((sign) =>
+    row.name.includes(name + sign + row.cells[at]));
   return kind === CONTEXT ? !rows.every(isInName) : rows.some((row) => row.cells[at] !== null);
 });
 

@@ -21,7 +21,7 @@ from credent.review.cases import tables
 from credent.review.cases.recorded import RecordedCase
 from credent.review.cases.selection import CaseFilters, CaseList
 from credent.review.cases.summaries import Summary, Summing
-from credent.review.html_report.case_data import case_data
+from credent.review.html_report.case_data import brief_case_data, case_data
 from credent.review.reader import Progress, TrailReader, refuse_to_overwrite
 from credent.review.verification import Verification, read_head, verification_of
 from credent.trail.chain import BAD_RECORD, Record, TrailKey, render
@@ -30,11 +30,14 @@ from credent.trail.rulesets import read_text
 #: The totals are of all cases, but no more than these are listed.
 MOST_CASES = 100_000
 
+#: Once the cases take so many characters, the rest come without proofs. A page must still open.
+MOST_DETAIL = 80_000_000
+
 #: The script parses the details of so many cases when one of them is opened.
 _CASES_A_PART = 100
 
-#: How many values of an output, and how many rules or statements, get a bar.
-_MOST_BARS = 12
+#: How many values of an output, and how many rules, get a bar; how many statements get a chart.
+_MOST_BARS, _MOST_CHARTS = 12, 6
 
 _SCRIPTS = "elements.js", "proofs.js", "search.js", "case.js", "overview.js", "main.js"
 
@@ -85,6 +88,8 @@ class _PageContent:
 
     def __init__(self) -> None:
         self.details: list[str] = []
+        #: How many cases have their proofs, and what room they take.
+        self.whole = self._size = 0
         self._rows: list[tuple[str, str, int, dict[tables.Column, Any]]] = []
         #: By the hash of each ruleset that a case ended with.
         self._rules: dict[str, Record] = {}
@@ -97,7 +102,9 @@ class _PageContent:
         if len(self._rows) < MOST_CASES:
             key = case.session + ("" if case.row is None else f"-{case.row}")
             self._rows.append((key, case.name, case.lines[-1], tables.cells_of(case)))
-            self.details.append(_as_script(case_data(case)))
+            has_room = self._size < MOST_DETAIL
+            self.details.append(_as_script((case_data if has_room else brief_case_data)(case)))
+            self.whole, self._size = self.whole + has_room, self._size + len(self.details[-1])
 
     def as_data(self, totals: Summary, broken_from: int | None) -> Record:
         columns = tables.in_order(column for *_, cells in self._rows for column in cells)
@@ -138,8 +145,8 @@ class _PageContent:
                 for name, counts in totals.outputs.items()
                 for amounts in [totals.amounts.get(name)]
             ],
-            "statements": [(name, bars(counts)) for name, counts in figures[:_MOST_BARS]],
-            "moreStatements": len(figures[_MOST_BARS:]),
+            "statements": [(name, bars(counts)) for name, counts in figures[:_MOST_CHARTS]],
+            "moreStatements": len(figures[_MOST_CHARTS:]),
             "mostProbable": bars(totals.most_probable),
             "asserted": bars(totals.asserted),
             "rules": bars(deciding),
@@ -204,6 +211,7 @@ def _render(
         cases=cases,
         totals=totals,
         listed=len(details),
+        whole=content.whole,
         data=Markup(_as_script(data)),
         parts=(Markup(",".join(each)) for each in parts),
         style=Markup(style),

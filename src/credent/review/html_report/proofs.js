@@ -16,8 +16,9 @@ function readNode([words, rows, cf, note, steps = []]) {
 
 /** Draws the proofs of one case. */
 class Proofs {
-  constructor(nodes, wordings) {
+  constructor({ nodes, isBrief }, wordings) {
     this.nodes = nodes;
+    this.isBrief = isBrief;
     this.wordings = wordings;
     /** On paper each proof stands once. These have theirs, or have been promised one. */
     this.printed = new Set();
@@ -25,18 +26,22 @@ class Proofs {
   }
 
   /** A verdict or an output, which unfolds to its proof. */
-  verdict(number) {
+  verdict(number, isGround) {
     const { words, cf, note } = readNode(this.nodes[number]);
     const figure = cf !== null && [certaintyBar(cf), html("span", { class: `figure ${side(cf)}` }, `${cf}`)];
     return unfolding(cf === null ? "verdict output" : "verdict", [text(words), aside(note), figure], () => {
       const node = readNode(this.nodes[number]);
-      const whole = html("div", {}, html("h4", {}, "Proof"), this.rows(node, 1));
+      if (this.isBrief) return html("p", { class: "aside" }, "The page has no room for this proof.");
+      const isPrinted = onPaper && isGround && this.printed.has(number);
+      this.printed.add(number);
+      const whole = isPrinted ? html("div", { class: "aside" }, "Its proof stands above.")
+        : html("div", {}, html("h4", {}, "Proof"), this.rows(node, 1));
       for (const later of this.postponed) {
         const rest = readNode(this.nodes[later]);
         whole.append(html("h4", {}, text(rest.words)), this.rows(rest, 1));
       }
       this.postponed = [];
-      return fill(whole, {}, node.steps.length
+      return fill(whole, {}, node.steps.length > (onPaper ? 1 : 0)
         ? [html("h4", {}, "Certainty, step by step"), chart(node), stepTable(node.steps)] : []);
     });
   }

@@ -41,7 +41,8 @@ function allWords(row, details) {
   const { about, fired = [], nodes = [], posteriors = [] } = details;
   const happenings = HAPPENINGS.flatMap(([name, , alias]) =>
     (details[name] ?? []).map((each) => happeningWords(each, alias)));
-  const parts = [[row.name], about, fired, nodes.map(wordsOf), posteriors.map(([words]) => words), happenings];
+  const parts = [[row.name], about, row.cells[FAILURE] === null ? [] : [`failure failed ${row.cells[FAILURE]}`],
+    row.cells[CONTRADICTION] === null ? [] : ["contradiction contradictions"], fired, nodes.map(wordsOf), posteriors.map(([words]) => words), happenings];
   return plainly(parts.flat().join("\n"));
 }
 
