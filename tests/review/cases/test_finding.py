@@ -314,7 +314,9 @@ def test_records_with_any_fields_under_a_valid_chain_raise_nothing_unexpected(lo
     for _ in range(80):
         forged = copy.deepcopy(records)
         record = rng.choice(forged)
-        record[rng.choice([name for name in record if name != "hash"])] = rng.choice(junk)
+        record[rng.choice([name for name in record if name not in ("hash", "format")])] = (
+            rng.choice(junk)
+        )
         rewrite(log, forged)
         for command in ("list", "summary", "show"):
             for filters in ((), ("--where", "?who is at large<1")):

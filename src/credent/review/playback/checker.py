@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import NoneType
 from typing import Any
 
 from credent.compiler.schemas import Location
@@ -167,6 +168,8 @@ class RecordChecker:
 
     def _change(self, line: int, record: Record) -> None:
         asserted, statement = record["event"] == "fact.asserted", self.facts.statement(record)
+        if not {str, NoneType}.issuperset(map(type, (record["source"], record.get("action")))):
+            raise CredentError("a source and an action are names")
         if self._is_first_release and not self._may_have_misread:
             self._may_have_misread = any(map(_is_number_in_disguise, self.facts.values(record)))
         if record["cf"] is None:
