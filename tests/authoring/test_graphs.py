@@ -325,3 +325,8 @@ def test_an_engine_keeps_no_history_so_its_graph_speaks_of_the_present():
     engine.forget("it rains")
     svg = credent.graph(engine).svg()
     assert ("does not fire now" in svg, "did not fire" in svg) == (True, False)
+
+
+def test_without_facts_the_goal_has_a_box_of_its_own():
+    graph = credent.graph(credent.parse("IF ?who lies THEN ?who is guilty"), "Mike is guilty")
+    assert ("?who is guilty", "fits", "Mike is guilty") in links(graph)

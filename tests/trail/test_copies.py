@@ -29,9 +29,12 @@ def test_one_session_goes_to_each_file_and_to_the_logger(tmp_path):
         == told(records_in(plain))
     )
     assert [each["session"] for each in records_in(plain, "session.started")] == ids
-    assert replay(keyed, key="k").ok and replay(plain).ok
+    assert replay(keyed, key="k").ok and replay(plain, key="k").ok
     assert ["text" in each for each in records_in(keyed, "session.started")] == [True, False]
-    assert records_in(plain)[0]["chain"] == "sha256"
+    assert [sink.calls[0].kwargs["chain"], records_in(plain)[0]["chain"]] == [
+        "sha256",
+        "hmac-sha256",
+    ]
 
 
 def test_no_copy_shows_what_the_trail_masks(tmp_path):
@@ -87,7 +90,7 @@ def test_a_list_that_cannot_be_honoured_is_refused(tmp_path):
         for audit, cause in [
             ([], "empty"),
             ([plain, one], "twice"),
-            ([plain, masked], "the same mask"),
+            ([plain, masked], "the same key, mask"),
             ([plain, None], "not None"),
             ([plain, [two]], "takes a path"),
         ]:

@@ -98,9 +98,7 @@ class SessionIndex:
         if first is not None and not others:
             return first
         self.reader.require_records()
-        cause = f"{others + 1 if others else 'no'} sessions of this trail have an id that starts"
-        hint = "`credent audit list` names them"
-        raise CredentError(f'{cause} "{wanted}"', Place(self.reader.path), hint)
+        raise not_one_session(self.reader.path, wanted, others and others + 1)
 
     def stream(
         self,
@@ -211,6 +209,16 @@ class SessionIndex:
                     place = self.reader.place(line)
                     raise CredentError("the trail was rewritten while being read", place)
                 yield line, offset, record
+
+
+def scores_rows(opening: Record) -> bool:
+    options = opening.get("options")
+    return type(options) is dict and "cases" in options
+
+
+def not_one_session(path: str, wanted: str, found: int = 0) -> CredentError:
+    cause = f'{found or "no"} sessions of this trail have an id that starts "{wanted}"'
+    return CredentError(cause, Place(path), "`credent audit list` names them")
 
 
 #: It stands for the start of a session of which the file has only rows.

@@ -112,7 +112,8 @@ def _write(out: Trail | HostLog, batch: list[Record], session: str) -> None:
 
 
 def _options_of(out: Trail | HostLog) -> dict[str, Any]:
-    return {"detail": out.detail, "mask": out.pseudonyms.names if out.pseudonyms else frozenset()}
+    mask = out.pseudonyms.names if out.pseudonyms else frozenset()
+    return {"detail": out.detail, "mask": mask, "key": out.key}
 
 
 def _check(audits: Sequence[Any]) -> None:
@@ -120,7 +121,7 @@ def _check(audits: Sequence[Any]) -> None:
         raise CredentError("audit is an empty list", hint="give None for no trail")
     trails = [each for each in audits if isinstance(each, Trail)]
     if any(_options_of(each) != _options_of(trails[0]) for each in trails):
-        cause = "the trails in a list get the same records, so they need the same mask and detail"
+        cause = "the trails in a list get the same records, and need the same key, mask and detail"
         raise CredentError(cause)
     named = (each.path if isinstance(each, Trail) else each for each in audits)
     places = [os.path.realpath(e) if isinstance(e, (str, os.PathLike)) else id(e) for e in named]

@@ -13,6 +13,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 from trails import (
     ROUTES,
+    RULESETS,
     THEFT,
     audit,
     consult,
@@ -323,3 +324,55 @@ def test_records_with_any_fields_under_a_valid_chain_raise_nothing_unexpected(lo
                 assert audit(command, log, *filters).exit_code in (0, 2)
         assert list_cases(log).save(tmp_path / "out.xlsx") >= 6
         assert "<main" in report(log).html
+
+
+def test_an_extract_by_context_verifies_the_whole_trail(log):
+    with Trail(log) as trail:
+        for number in range(200):
+            consult(trail, context={"case": f"C-{number}"})
+    found = report(log, context={"case": "C-77"}).verification
+    assert (found.sessions, found.notices) == (200, ())
+
+
+@pytest.mark.parametrize("key", [None, "wrong"])
+@pytest.mark.parametrize("where", ["John is guilty<0.1", "John is guilty>0.1", "case!=C-1"])
+def test_without_the_right_key_a_masked_value_answers_nothing(log, key, where):
+    with Trail(log, key="k", mask=["who", "case"]) as trail:
+        consult(trail, context={"case": "C-1"})
+    found = summary(log, key=key, where=where)
+    assert (found.cases, "1 case left out" in found.notices[0]) == (0, True)
+    assert summary(log, key=key, where="?who is guilty>0.6").cases == 1
+    assert summary(log, key="k", where="john is guilty>0.6").cases == 1
+
+
+def test_a_session_that_was_resumed_leads_to_its_whole_case(log):
+    first = consult(log).session_id
+    with credent.resume(log) as engine:
+        engine.forget("John has an alibi")
+    assert [case.leading for case in list_cases(log, session=first)] == [("John is guilty", 0.7)]
+
+
+def test_digits_are_read_as_they_were_typed(log):
+    for desk, id in enumerate([7, "007", 11750]):
+        consult(log, context={"id": id, "desk": desk})
+    assert [desks(log, context={"id": each}) for each in ("7", "007")] == [[0], [1]]
+    with pytest.raises(CredentError, match="two ways"):
+        desks(log, where="id=11,750")
+
+
+def test_a_field_of_a_list_and_an_observation_can_be_asked_for(log):
+    rules = credent.parse("INPUT items: list\nINPUT items.price: number\nLET n = count(items)")
+    for desk, prices in enumerate([[1, 2], [3, 9]]):
+        data = {"items": [{"price": each} for each in prices]}
+        credent.consult(rules, data=data, audit=log, context={"desk": desk})
+    assert [desks(log, where=f"items.price{each}") for each in ("=2", ">5")] == [[0], [1]]
+    hypotheses = credent.load(RULESETS / "three_hypotheses.rules")
+    for desk in (2, 3):
+        credent.posterior(hypotheses, {"E1": desk == 2}, audit=log, context={"desk": desk})
+    assert [desks(log, where=each) for each in ("E1", "E1=no")] == [[2], [3]]
+
+
+@pytest.mark.parametrize("length", [10, 16, 19, 27])
+def test_until_takes_in_a_case_at_the_time_that_is_printed(log, length):
+    consult(log)
+    assert summary(log, until=records_in(log)[0]["timestamp"][:length]).cases == 1

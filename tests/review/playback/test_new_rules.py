@@ -89,3 +89,24 @@ def test_an_engine_that_was_revised_or_never_ran_keeps_its_recorded_effects(log,
     assert changes(log, rules) == {}
     found = replay(log, rules=credent.parse(rules.replace("stay in\n", "stay in {cf 0.5}\n")))
     assert (found.changes, "recorded effects" in found.notices[0].text) == ((), True)
+
+
+def test_an_engine_that_was_stopped_has_not_halted(log):
+    rules = "IF ?x is big THEN ASSERT ?x is seen\nIF the end is near THEN HALT"
+    with credent.KnowledgeEngine(credent.parse(rules), audit=log) as engine:
+        engine.reset()
+        engine.tell({"Al is big": 1, "Bo is big": 1})
+        engine.run(1)
+    assert changes(log, rules) == {}
+
+
+@pytest.mark.parametrize("key", "abcdef")
+@pytest.mark.parametrize(("halt", "undecided"), [("; HALT", 1), ("", 0)])
+def test_what_rests_on_the_order_of_masked_names_is_undecided(log, key, halt, undecided):
+    rules = credent.parse(
+        f"IF ?x is tall THEN ?x is big\nIF ?x is big THEN ASSERT ?x is seen{halt}"
+    )
+    with Trail(log, key=key, mask="x") as trail:
+        credent.consult(rules, {"Al is tall": 1, "Bo is tall": 1}, audit=trail)
+    found = replay(log, rules=rules, key=key)
+    assert (found.changes, found.undecided) == ((), undecided)

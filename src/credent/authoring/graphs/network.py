@@ -122,7 +122,8 @@ def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
         except UnknownStatement as error:
             hint = did_you_mean(str(goal), builder.names) or error.hint
             raise UnknownStatement(error.cause, hint=hint) from None
-        kept = builder.beneath(builder.covering(Goal.at(location, session.program.vocabulary)))
+        wanted = Goal.at(location, session.program.vocabulary)
+        kept = builder.beneath(builder.covering(wanted) if evidence else builder.naming(wanted))
         if evidence:
             evidence.focus_on(location)
     renumbered = {old: new for new, old in enumerate(kept)}
@@ -194,6 +195,15 @@ class _GraphBuilder:
         """The sentences that a statement fits, or the input that it is a choice of."""
         found = [at for each, at in self._positions.items() if each.covers(goal)]
         return [*found, self.names[self._choices[goal]]] if goal in self._choices else found
+
+    def naming(self, goal: Goal) -> list[int]:
+        """As `covering`. Without facts to show it by, the statement gets a box of its own."""
+        found = self.covering(goal)
+        if not found or goal in self._positions or goal in self._choices:
+            return found
+        self.edges.update((Edge(at, len(self.members), "fits"), None) for at in found)
+        self.members.append(goal)
+        return [len(self.members) - 1]
 
     def beneath(self, frontier: list[int]) -> list[int]:
         """These members, and all that leads to them."""

@@ -12,6 +12,7 @@ from credent.errors import CredentError
 from credent.model.statements import QUOTED, as_token, read_word, tidy, unquote
 from credent.review.cases.recorded import RecordedCase
 from credent.review.cases.sentences import TypedSentence
+from credent.trail.chain import Record
 from credent.trail.pseudonyms import Pseudonyms, is_pseudonym
 from credent.values.cells import read_number
 from credent.values.dates import as_date, as_time
@@ -33,7 +34,8 @@ _CONDITION = regex(rf"(?s)(?P<name>{_NAME})\s*(?:(?P<sign>[<>!=]=|[<>=])\s*(?P<v
 _QUOTED = regex(QUOTED)
 _PLAIN = regex(r"(?a)[\w ./@:#-]+")
 _MISSING = "missing", "null"
-_TWO_WAYS = regex(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_PADDED = regex("0[0-9]+")
+_GROUPED = regex(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
 
 _MISHAPS: dict[str, Callable[[RecordedCase], object]] = {
     "contradiction": operator.attrgetter("contradictions"),
@@ -54,6 +56,8 @@ class WantedValue:
         self.number = read_number(text) if isinstance(value, str) else as_number(value)
         if isinstance(exact := read_word(text) if text.isascii() and text else None, int):
             self.number = exact
+        if _PADDED.fullmatch(text):
+            self.number = None
         self.truth = value if isinstance(value, bool) else TRUTHS.get(text.lower())
         self.moment = as_date(text) or as_time(text)
         spelled = value, text, self.number, self.truth, self.moment
@@ -79,7 +83,7 @@ class WantedValue:
         if isinstance(found, bool):
             return found is self.truth
         if isinstance(found, list):
-            return any(map(self.equals, found))
+            return _any([*map(self.equals, found)])
         if isinstance(found, date) or as_number(found) is not None:
             return self.orders(found, operator.eq) is True
         return bool(str(found) == self.text)
@@ -87,6 +91,8 @@ class WantedValue:
     def orders(self, found: Any, holds: Callable[[Any, Any], bool]) -> bool | None:
         if is_pseudonym(found):
             return None
+        if isinstance(found, list):
+            return _any([self.orders(each, holds) for each in found])
         if isinstance(found, str):
             found = as_date(found) or as_time(found) or found
         if isinstance(found, date):
@@ -109,10 +115,9 @@ class CaseCondition:
         self.text, self._name, self._sign = text, found["name"], found["sign"]
         value = found["value"] or "yes"
         self._value = WantedValue(unquote(value) if _QUOTED.fullmatch(value) else value, pseudonyms)
-        if self._sign in _ORDERS and _TWO_WAYS.fullmatch(value):
-            raise CredentError(f'"{value}" can be read in two ways', hint="write 1500 or 1.5")
+        self._is_grouped = bool(_GROUPED.fullmatch(value))
         self._hidden_name = pseudonyms and pseudonyms.of(self._name)
-        self._sentence = TypedSentence(self._name, pseudonyms.of if pseudonyms else str)
+        self._sentence = TypedSentence(self._name, pseudonyms)
         #: For each ruleset that was met: whether it has the sentence.
         self._mentions: dict[object, bool] = {}
         self._is_known = self._sign is None and self._name in _MISHAPS
@@ -126,13 +131,16 @@ class CaseCondition:
         value = self._value_in(case)
         if value is _ABSENT and (figures := [*self._figures_in(case)]):
             self._is_known = True
-            return any(map(self._weighs, figures))
+            return _any([None if each is None else self._weighs(each) for each in figures])
         if value is _ABSENT:
             value = None
             if not self._is_known and len(self._names) < _MOST_REMEMBERED:
                 self._names |= dict.fromkeys((*case.outputs, *case.context, *case.conclusions))
         else:
             self._is_known = True
+        if self._is_grouped and (self._sign in _ORDERS or type(value) in (int, float)):
+            cause = f'"{self._value.text}" can be read in two ways'
+            raise CredentError(cause, hint="write numbers as in 1500 and 1.5")
         if self._sign in _ORDERS:
             self._check_order()
             return self._value.orders(value, _ORDERS[self._sign])
@@ -168,20 +176,30 @@ class CaseCondition:
         program = compiled(case.sentences.ruleset)
         if declared := program.inputs.top.get(name):
             return declared.default if (given := case.inputs.get(name)) is None else given
+        if name in program.inputs.declared:
+            root = program.inputs.root_of(name)
+            return _within(case.inputs.get(root), name.removeprefix(root))
         return None if name in program.decisions else _ABSENT
 
-    def _figures_in(self, case: RecordedCase) -> Iterator[float]:
-        """Of each statement that fits. Without any, 0 if the rules have such a sentence."""
+    def _figures_in(self, case: RecordedCase) -> Iterator[float | None]:
+        """Of each statement that fits, or None if it is masked. Else 0, if the rules have it."""
         if self._name in case.conclusions:
             yield case.conclusions[self._name]
             return
         fits, sentences = self._sentence.fits, case.sentences
         found = {text: cf for text, cf in case.conclusions.items() if fits(text)}
-        told = (each.get("statement") for r in case.records() for each in (r, *r.get("facts", ())))
+        told = [*_told_in(case)]
         choices = (text for some in sentences.choices.values() for text in some)
-        others = (each for each in (*told, *choices, *case.asserted) if isinstance(each, str))
-        if not case.is_bayesian and any(text not in found and fits(text) for text in others):
+        others = [*(each["statement"] for each in told), *choices, *case.asserted]
+        if case.is_bayesian:
+            seen = (each for each in told if fits(each["statement"]))
+            found |= {each["statement"]: 1.0 if each.get("present") else -1.0 for each in seen}
+        elif any(text not in found and fits(text) for text in others):
             found = {t: cf for t, cf in case.account.timeline.certainties().items() if fits(t)}
+        rest = (text for text in (*case.conclusions, *others) if text not in found)
+        if any(map(self._sentence.may_fit, rest)):
+            yield from (*found.values(), None)
+            return
         if sentences not in self._mentions:
             meets = self._sentence.meets
             self._mentions[sentences] = any(meets(each.terms) for each in sentences.mentioned)
@@ -196,3 +214,26 @@ class CaseCondition:
             raise CredentError(f'in "{self.text}", {error.cause}', hint=error.hint) from None
         holds = _ORDERS.get(self._sign) or (operator.ne if self._sign == "!=" else operator.eq)
         return holds(round(figure, RANKED_PLACES), wanted)
+
+
+def _told_in(case: RecordedCase) -> Iterator[Record]:
+    """Its facts and observations."""
+    for record in case.records():
+        listed = record.get("facts") or record.get("evidence")
+        for each in listed if isinstance(listed, list) else [record]:
+            if isinstance(each, dict) and isinstance(each.get("statement"), str):
+                yield each
+
+
+def _any(answers: list[bool | None]) -> bool | None:
+    return True if True in answers else None if None in answers else False
+
+
+def _within(value: Any, path: str) -> Any:
+    """The values of a field, such as `.price`, in all the items of a list."""
+    if isinstance(value, list):
+        return [_within(each, path) for each in value]
+    if not (path and isinstance(value, dict)):
+        return value
+    key = next((key for key in value if f"{path}.".startswith(f".{key}.")), None)
+    return None if key is None else _within(value[key], path[len(key) + 1 :])

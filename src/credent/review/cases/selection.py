@@ -16,8 +16,8 @@ from credent.review.periods import Moment, Period
 from credent.review.playback.one_session import TrailRules
 from credent.review.playback.values import context_of
 from credent.review.reader import Finding, Progress, TrailReader
-from credent.review.session_index import RecordedSession, SessionIndex
-from credent.trail.chain import Record, TrailKey, read_key
+from credent.review.session_index import RecordedSession, SessionIndex, scores_rows
+from credent.trail.chain import Record, TrailKey
 from credent.trail.pseudonyms import Pseudonyms
 from credent.values.near_misses import did_you_mean
 
@@ -44,19 +44,20 @@ class CaseList:
     """Cases, read lazily and in the order in which they ended. The rest is known after the last."""
 
     def __init__(
-        self, reader: Callable[[], TrailReader], key: TrailKey | None, filters: CaseFilters
+        self, reader: Callable[[], TrailReader], filters: CaseFilters, may_skim: bool = True
     ) -> None:
+        """If it `may_skim`, the reader's count of sessions and its notices are not whole."""
         if unknown := filters.keys() - CaseFilters.__annotations__.keys():
             raise TypeError(f"there is no filter {min(unknown)!r}")
-        self._new_reader, self._filters = reader, filters
-        self._pseudonyms = None if key is None else Pseudonyms((), read_key(key))
+        self._new_reader, self._filters, self._may_skim = reader, filters, may_skim
         self._period = Period(filters.get("since"), filters.get("until"))
         self._session, self._rule = filters.get("session"), filters.get("rule")
-        context = filters.get("context") or {}
-        self._context = {name: WantedValue(v, self._pseudonyms) for name, v in context.items()}
-        self._start()
+        self._start(None)
 
-    def _start(self) -> None:
+    def _start(self, key: bytes | None) -> None:
+        self._pseudonyms = None if key is None else Pseudonyms((), key)
+        context = self._filters.get("context") or {}
+        self._context = {name: WantedValue(v, self._pseudonyms) for name, v in context.items()}
         where = self._filters.get("where") or ()
         texts = [where] if isinstance(where, str) else where
         self._conditions = [CaseCondition(text, self._pseudonyms) for text in texts]
@@ -84,12 +85,13 @@ class CaseList:
         return ", ".join(parts + [f"{n} {v}" for n in named if (v := self._filters.get(n))])
 
     def __iter__(self) -> Iterator[RecordedCase]:
-        self._start()
-        reader = self.reader
-        index = SessionIndex(reader)
+        index = SessionIndex(reader := self._new_reader())
+        # A wrong key would make every hidden value seem to differ from the one that is wanted.
+        self._start(reader.key if reader.key and _opens_soundly(self._new_reader()) else None)
+        self.reader = reader
         rules, is_filtered = TrailRules(index), bool(self.description)
         openings: dict[RecordedSession, Record] = {}
-        for session, row in index.stream(self._session is not None, True, self._skimmer(index)):
+        for session, row in index.stream(rows_apart=True, is_wanted=self._skimmer(index)):
             if row is None:
                 opening = openings.pop(session, None) or index.opening_record(session)
             else:
@@ -100,7 +102,7 @@ class CaseList:
                 continue
             case = RecordedCase(rules, session, opening, row)
             # A session that scored rows is a case of its own only if it failed.
-            is_case = row or case.failure or not (session.has_rows or _scores_rows(opening))
+            is_case = row or case.failure or not (session.has_rows or scores_rows(opening))
             if is_case and (not is_filtered or self._passes(case)):
                 self._has_listed = True
                 yield case
@@ -113,7 +115,7 @@ class CaseList:
         return tables.save(self, path, self.reader.path)
 
     def _is_about(self, session: RecordedSession, opening: Record) -> bool:
-        if self._session is not None and not session.id.startswith(self._session):
+        if (id := self._session) and not any(s.id.startswith(id) for s, _ in session.lineage()):
             return False
         self.has_session = True
         return self._period.holds(opening) and self._has_context(opening)
@@ -150,7 +152,7 @@ class CaseList:
     def _skimmer(self, index: SessionIndex) -> Callable[[bytes], bool] | None:
         """In a search by context, most of the trail needs only its hashes checked."""
         wanted = next((each for each in self._context.values() if each.is_spelled_as_typed), None)
-        if wanted is None:
+        if wanted is None or not self._may_skim:
             return None
         signs = [wanted.text.encode(), *_NEEDED]
 
@@ -159,7 +161,7 @@ class CaseList:
                 return True
             _, _, opening = session.kept[0]
             context = context_of(opening).values()
-            return "masked" in opening or _scores_rows(opening) or any(map(wanted.equals, context))
+            return "masked" in opening or scores_rows(opening) or any(map(wanted.equals, context))
 
         def is_wanted(block: bytes) -> bool:
             unended = [each for each in index.pending.values() if not each.ended]
@@ -185,9 +187,8 @@ class CaseList:
             self.notices += filter(None, [*hints, *(each.near_miss() for each in self._conditions)])
 
 
-def _scores_rows(opening: Record) -> bool:
-    options = opening.get("options")
-    return type(options) is dict and "cases" in options
+def _opens_soundly(reader: TrailReader) -> bool:
+    return next(iter(reader), None) is not None and reader.fault is None
 
 
 def list_cases(
@@ -198,4 +199,4 @@ def list_cases(
     **filters: Unpack[CaseFilters],
 ) -> CaseList:
     """The cases that pass every filter: `context`, `where`, `rule`, `session`, `since`, `until`."""
-    return CaseList(lambda: TrailReader(path, key, progress), key, filters)
+    return CaseList(lambda: TrailReader(path, key, progress), filters)

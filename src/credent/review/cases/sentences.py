@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -12,8 +12,11 @@ from credent.model.conditions import patterns_in
 from credent.model.patterns import Pattern
 from credent.model.rules import Ruleset, outcomes_of, patterns_of
 from credent.model.statements import Statement, Variable, fold, tokenize
+from credent.review.playback.unmasking import spellings_of
+from credent.trail.pseudonyms import Pseudonyms, is_pseudonym
 
 _REMEMBERED = 4096
+_ANY = Variable("any")
 
 
 @lru_cache(_REMEMBERED)
@@ -27,15 +30,22 @@ def tokens_of(text: str) -> tuple[Any, ...]:
 class TypedSentence:
     """As a reviewer types it: in any letter case, with variables, and with masked values."""
 
-    def __init__(self, text: str, pseudonym: Callable[[Any], Any]) -> None:
-        self.text = text
-        self._tokens = [
-            None if isinstance(each, Variable) else {fold(each), pseudonym(each)}
-            for each in tokens_of(text)
-        ]
+    def __init__(self, text: str, pseudonyms: Pseudonyms | None) -> None:
+        def forms(token: Any) -> set[Any]:
+            hidden = map(pseudonyms.of, {token, *spellings_of(token)}) if pseudonyms else ()
+            return {fold(token), *hidden}
+
+        self.text, self._has_key = text, pseudonyms is not None
+        self._tokens = [None if isinstance(t, Variable) else forms(t) for t in tokens_of(text)]
 
     def fits(self, statement: str) -> bool:
         return statement == self.text or self.meets(tokens_of(statement))
+
+    def may_fit(self, statement: str) -> bool:
+        """Whether it would, if its pseudonyms stood for the right words, which cannot be known."""
+        if self._has_key or "anon_" not in statement:
+            return False
+        return self.meets([_ANY if is_pseudonym(each) else each for each in tokens_of(statement)])
 
     def meets(self, terms: Sequence[Any]) -> bool:
         return len(terms) == len(self._tokens) and all(

@@ -12,7 +12,6 @@ from typing import Any, cast
 from attrs import field, frozen
 
 from credent.compiler.program import compiled
-from credent.errors import CredentError, Place
 from credent.files import FilePath
 from credent.language.writing import spell_input, spell_rule, spell_rules
 from credent.model.rules import Ruleset
@@ -23,6 +22,7 @@ from credent.review.cases.selection import CaseFilters, CaseList
 from credent.review.cases.summaries import Summary, Summing
 from credent.review.html_report.case_data import brief_case_data, case_data
 from credent.review.reader import Progress, TrailReader, refuse_to_overwrite
+from credent.review.session_index import not_one_session
 from credent.review.verification import Verification, read_head, verification_of
 from credent.trail.chain import BAD_RECORD, Record, TrailKey, render
 from credent.trail.rulesets import read_text
@@ -64,7 +64,7 @@ def report(
     """
     head, filters["session"] = read_head(head), session
     cases = CaseList(
-        lambda: TrailReader(path, key, progress, head), key, cast(CaseFilters, filters)
+        lambda: TrailReader(path, key, progress, head), cast(CaseFilters, filters), may_skim=False
     )
     if output is not None:
         refuse_to_overwrite(output)
@@ -74,8 +74,7 @@ def report(
         content.add(case)
     verification, totals = verification_of(cases.reader), summing.summary()
     if session is not None and not cases.has_session:
-        cause = f'no sessions of this trail have an id that starts "{session}"'
-        raise CredentError(cause, Place(cases.reader.path), "`credent audit list` names them")
+        raise not_one_session(cases.reader.path, session)
     page = Report(_render(cases, verification, totals, content), verification)
     if output is not None:
         with written_whole(output, inputs=[path]) as scratch, open(scratch, "wb") as file:

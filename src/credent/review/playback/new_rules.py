@@ -21,6 +21,7 @@ from credent.review.playback.one_session import SessionReplay
 from credent.review.playback.unmasking import Unmasking
 from credent.review.playback.values import context_of
 from credent.review.reader import TrailReader
+from credent.review.session_index import scores_rows
 from credent.runtime import FactChange, Inspector, Session, Stepper, no_calls, run
 from credent.trail.chain import Record
 from credent.trail.codec import as_data
@@ -29,6 +30,8 @@ from credent.trail.records import rewritten
 from credent.trail.rulesets import own_facts, with_arithmetic
 from credent.values.terms import read_certainty
 from credent.values.totals import close
+
+_OPPOSITE = str.maketrans("0123456789abcdef", "fedcba9876543210")
 
 #: A change, before its case is known.
 _Found = tuple[type[Change], str, Any, Any]
@@ -72,7 +75,7 @@ class NewRulesTrial:
         self._has_failed = self._is_partial = self._has_cases = False
         #: What was told before any action fired, and whether the host changed anything later.
         self._opening_facts: _Told | None = None
-        self._is_revised = False
+        self._is_revised, self._last_action = False, None
         #: By row. Observations have none, so only the last of them counts.
         self._case_changes: dict[object, list[_Found]] = {}
         self._contexts: dict[object, Record] = {None: replayed.opening}
@@ -113,7 +116,7 @@ class NewRulesTrial:
                 self._told[statement, source] = cf, line
 
     def changes(self, session: str) -> Iterator[Change]:
-        if not self._has_cases and "cases" not in self._replayed.opening["options"]:
+        if not self._has_cases and not scores_rows(self._replayed.opening):
             try:
                 self._case_changes[None] = [] if self._rules.is_bayesian else self._revise_session()
             except Undecidable as error:
@@ -125,8 +128,10 @@ class NewRulesTrial:
             yield from (kind(case, *change) for kind, *change in found)
 
     def _note_actions(self, record: Record) -> None:
-        if record["event"] == "action.fired" and self._opening_facts is None:
-            self._opening_facts = self._told.copy()
+        if record["event"] == "action.fired":
+            self._last_action = record["rule"]
+            if self._opening_facts is None:
+                self._opening_facts = self._told.copy()
         elif self._opening_facts is not None and record["event"].startswith(("fact.", "inputs.")):
             self._is_revised |= "action" not in record
         self._is_revised |= record["event"] in ("rules.changed", "action.failed")
@@ -139,7 +144,8 @@ class NewRulesTrial:
         ]
         if self._is_revised or self._has_failed or any(isinstance(e, Method) for e in effects):
             return False
-        has_halted = self._opening_facts is not None and any(isinstance(e, Halt) for e in effects)
+        last = (e for a in old.recorded.actions if a.name == self._last_action for e in a.effects)
+        has_halted = any(isinstance(each, Halt) for each in last)
         return has_halted or not Stepper(self._replayed.session).take_activation(bool)
 
     def _note_values(self, record: Record) -> None:
@@ -195,30 +201,39 @@ class NewRulesTrial:
             doubted = unmasking.in_doubt([s for s, _ in told], old, [by for _, by in told]) - idle
             rules = self._without(doubted, None)
         trial = self._value_trial(rules, self._values)
-        new = Session(compiled(trial.ruleset), replayed.options._replace(functions=no_calls()))
-        new.start()
-        new.tell_own_facts()
-        new.set_inputs(trial.inputs())
-        for (statement, source), (cf, line) in told.items():
-            table, key = new.program.vocabulary.locate(statement, typed=True)
-            new.apply([FactChange(table, key, cf, source)])
-            if table == UNMENTIONED and not doubted:
-                text = "the new rules do not mention every fact that was told, such as this"
-                replayed.findings.notice_once(line, text)
-        if acts:
-            run(new, SimpleNamespace(running=True))
-        statement_at = new.program.vocabulary.statement
-        concluded = {
-            *old,
-            *_acted_on(new),
-            *(statement_at(*at) for at, _ in Inspector(new).conclusions()),
-        }
+        new = self._session_for(trial, told, acts, notes_strays=not doubted)
+        if acts and unmasking is not None:
+            # Actions fire in the order of their statements' text, which pseudonyms do not keep.
+            turned = {(_turned(statement), by): each for (statement, by), each in told.items()}
+            other = _outcomes(self._session_for(trial, turned, acts))
+            own = {str(each): cf for each, cf in _outcomes(new).items()}
+            if disagreements(own, {str(_turned(each)): cf for each, cf in other.items()}):
+                raise Undecidable("the outcome rests on the order of names that are masked")
+        concluded = {*old, *_outcomes(new)}
         changes = self._output_changes(trial, new, None)
         for each in sorted(concluded, key=str):
             before = old.get(each) or _certainty(replayed.session, recorded.get(each, each))
             if not (close(before, after := _certainty(new, each)) or self._hides(each, doubted)):
                 changes.append((Change, str(each), before, after))
         return changes
+
+    def _session_for(
+        self, trial: ValueTrial, told: _Told, acts: bool, notes_strays: bool = False
+    ) -> Session:
+        options = self._replayed.options._replace(functions=no_calls())
+        new = Session(compiled(trial.ruleset), options)
+        new.start()
+        new.tell_own_facts()
+        new.set_inputs(trial.inputs())
+        for (statement, source), (cf, line) in told.items():
+            table, key = new.program.vocabulary.locate(statement, typed=True)
+            new.apply([FactChange(table, key, cf, source)])
+            if table == UNMENTIONED and notes_strays:
+                text = "the new rules do not mention every fact that was told, such as this"
+                self._replayed.findings.notice_once(line, text)
+        if acts:
+            run(new, SimpleNamespace(running=True))
+        return new
 
     def _revise_case(self, record: Record) -> list[_Found]:
         unmasking, row, doubted = self._unmasking, record.get("row"), frozenset[str]()
@@ -283,6 +298,20 @@ def _actions_of(ruleset: Ruleset) -> list[Any]:
 
 def _acted_on(session: Session) -> list[Statement]:
     return [session.program.vocabulary.statement(*at) for at in Inspector(session).acted_on()]
+
+
+def _outcomes(session: Session) -> dict[Statement, float]:
+    statement_at = session.program.vocabulary.statement
+    concluded = (statement_at(*at) for at, _ in Inspector(session).conclusions())
+    return {each: _certainty(session, each) for each in (*concluded, *_acted_on(session))}
+
+
+def _turned(statement: Statement) -> Statement:
+    """With other pseudonyms, which sort the other way round. Turning it again gives it back."""
+    values = (
+        v[:5] + v[5:].translate(_OPPOSITE) if is_pseudonym(v) else v for v in statement.values
+    )
+    return statement._replace(values=tuple(values))
 
 
 def _read(sentences: Iterable[str]) -> list[Statement]:

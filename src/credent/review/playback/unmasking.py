@@ -40,7 +40,7 @@ class Unmasking:
         self._reach = cache(self._reach_of)
         self.without = cache(self._without)
         words = {*_literals(rules), *(token for fact in self._own for token in fact)}
-        self.learn(spelling for word in words for spelling in _spellings(word))
+        self.learn(spelling for word in words for spelling in spellings_of(word))
         self.learn(words)
 
     @property
@@ -175,6 +175,6 @@ def _literals(node: Any) -> Iterator[Any]:
             yield from _literals(part)
 
 
-def _spellings(word: Any) -> set[Any]:
+def spellings_of(word: Any) -> set[Any]:
     """A rule's own word matches in any letter case."""
     return {word.lower(), word.upper(), word.capitalize()} if isinstance(word, str) else set()
