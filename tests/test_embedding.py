@@ -84,11 +84,6 @@ def assert_each_case_has_its_own_session(log, cases):
 
 
 @pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
-@pytest.fixture
 def rules():
     return credent.parse(RULES)
 

@@ -17,11 +17,6 @@ PAYING = "IF ?order is open THEN RETRACT ?order is open; ASSERT ?order is paid"
 COMPARING = "IF amount is ?a AND ?a > 5 THEN big"
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 @contextmanager
 def disk_full_after(writes):
     write, written = os.write, count()

@@ -24,11 +24,6 @@ from credent.trail import chain, file
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 @pytest.fixture(autouse=True)
 def _sync_as_on_linux(monkeypatch):
     if sys.platform == "darwin":

@@ -44,11 +44,6 @@ SECRETS = re.compile(r"Annabel|87654\.5|31415\.25|27182\.5|29056\.75")
 CALLS = {"write": lambda *values: None}
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 @pytest.fixture(params=[{}, {"key": "k"}, {"detail": "decisions"}])
 def options(request):
     return request.param

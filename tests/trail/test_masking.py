@@ -20,11 +20,6 @@ from credent.trail.mask_plan import MaskPlan
 from credent.trail.masking import Masker
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 def masked(log, *given, mask="who", key="k", **options):
     with Trail(log, mask=mask, key=key) as trail:
         consult(trail, *given, **options)

@@ -25,11 +25,6 @@ from credent.trail.chain import render
 from credent.trail.records import RecordMaker
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 def test_a_firing_is_recorded_with_its_arithmetic(log):
     consult(log)
     firing = records_in(log, "rule.fired")[-1]

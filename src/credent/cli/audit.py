@@ -154,7 +154,10 @@ def show(log: str, as_json: bool, **wanted: Any) -> None:
             print_lines(story_lines(story))
         else:
             print_lines(case_lines(story, not (wanted["rule"] or wanted["statement"])))
-    _warn(*((story.cases.fault, story.cases.notices) if story.cases else (story.fault, ())))
+    if story.cases is None:
+        _warn(story.fault, ())
+    else:
+        _warn(story.cases.fault, story.cases.notices)
 
 
 @command.command("list")
@@ -278,11 +281,10 @@ def _print_verification(found: review.Verification, as_json: bool) -> None:
 
 
 def _warn(fault: review.Finding | None, notices: Sequence[str]) -> None:
-    for text in (
-        *(f"notice: {each}" for each in notices),
-        *[f"not verified: {fault}"] * bool(fault),
-    ):
-        click.echo(safe(text), err=True)
+    for each in notices:
+        click.echo(safe(f"notice: {each}"), err=True)
+    if fault:
+        click.echo(safe(f"not verified: {fault}"), err=True)
 
 
 def _replay_as_data(found: review.Replay) -> dict[str, Any]:

@@ -116,9 +116,9 @@ class SessionIndex:
         for located in self.reader.read(is_wanted=is_wanted):
             line, _, record = located
             event, id = record["event"], record["session"]
+            if event[:6] == "trail.":
+                continue
             if (session := pending.get(id)) is None:
-                if event.startswith("trail."):
-                    continue
                 session = pending[id] = RecordedSession(id, line)
                 self.sessions += 1
                 if "resumes" in record:
@@ -127,8 +127,6 @@ class SessionIndex:
             if event in apart:
                 session.has_rows = True
                 yield session, Entry(line, record)
-                continue
-            if event[:6] == "trail.":
                 continue
             if len(session.kept) == _MOST_KEPT:
                 session.put_away()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from credent.language.writing import spell_condition
-from credent.model.conditions import And, Condition
+from credent.model.conditions import And, Condition, conditions_in
 from credent.model.patterns import Pattern
 from credent.model.rules import Ruleset
 from credent.review.entries import Entry
@@ -23,9 +23,8 @@ def premises_in_words(ruleset: Ruleset) -> dict[str, str]:
 
 
 def _only_joins(condition: Condition) -> bool:
-    if isinstance(condition, And):
-        return all(map(_only_joins, condition.parts))
-    return isinstance(condition, Pattern) and not condition.certainty
+    leaves = (each for each in conditions_in(condition) if not isinstance(each, And))
+    return all(isinstance(each, Pattern) and not each.certainty for each in leaves)
 
 
 class WordedEntry(Entry):

@@ -29,11 +29,6 @@ from credent.review import list_cases, report, show, summary
 from credent.review.cases import summaries
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 @pytest.fixture(params=["full", "decisions"])
 def claims(log, request):
     with Trail(log, detail=request.param) as trail:

@@ -20,11 +20,6 @@ from credent.review import report, verify
 from credent.review.html_report import page as page_module
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 def statements_in(page):
     (case,) = cases_on(page)
     return [(text, cf, rows, [s[1:] for s in steps]) for text, rows, cf, _, steps in case["nodes"]]

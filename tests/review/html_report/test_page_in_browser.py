@@ -22,11 +22,6 @@ def browser():
 
 
 @pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
-@pytest.fixture
 def opened(browser, log):
     """Opens the trail's report. It must raise no error, and ask for nothing but itself."""
     page, mishaps, output = browser.new_page(), [], log.with_suffix(".html")

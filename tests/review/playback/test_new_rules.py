@@ -13,11 +13,6 @@ from credent.review import replay
 ALIBI = (RULESETS / "alibi.rules").read_text()
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 def changes(log, rules, **options):
     found = replay(log, rules=credent.parse(rules), **options)
     assert not (found.differences or found.undecided)

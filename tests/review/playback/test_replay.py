@@ -25,11 +25,6 @@ from credent.trail import begin
 FORMAT_1 = Path(__file__).parents[2] / "cases" / "trail_format_1.jsonl"
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 @pytest.mark.parametrize(
     "options", [{}, {"detail": "decisions"}, {"mask": "x"}, {"mask": "y", "detail": "decisions"}]
 )

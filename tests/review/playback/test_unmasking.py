@@ -20,11 +20,6 @@ post: IF the address is new THEN a letter is due {cf 0.5}
 """
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 def masked(log, facts, rules, mask, **options):
     with Trail(log, key="k", mask=mask) as trail:
         consult(trail, facts, rules, **options)

@@ -19,11 +19,6 @@ CLAIM = json.loads((RULESETS / "claim.json").read_text("utf-8"))
 OUTPUTS = {"recent": 1, "route": "investigate", "payout": 11750}
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 @pytest.fixture(params=["full", "decisions"])
 def trail(request, log):
     with Trail(log, detail=request.param) as opened:

@@ -15,11 +15,6 @@ from credent.review.recovery.interview import resume_interview
 WARNING = THEFT + "warn: IF ?who is guilty THEN CALL notify(?who); ASSERT ?who was warned"
 
 
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "trail.jsonl"
-
-
 def having_warned_john(log):
     called = []
     functions = {"notify": called.append}

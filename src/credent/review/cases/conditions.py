@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any
 
 from credent.compiler.program import compiled
@@ -205,15 +206,18 @@ class CaseCondition:
             self._mentions[sentences] = any(meets(each.terms) for each in sentences.mentioned)
         yield from found.values() or [0.0] * self._mentions[sentences]
 
+    @cached_property
+    def _wanted_certainty(self) -> float:
+        try:
+            return read_certainty(self._value.text)
+        except CredentError as error:
+            raise CredentError(f'in "{self.text}", {error.cause}', hint=error.hint) from None
+
     def _weighs(self, figure: float) -> bool:
         if self._sign is None:
             return figure > 0.0
-        try:
-            wanted = read_certainty(self._value.text)
-        except CredentError as error:
-            raise CredentError(f'in "{self.text}", {error.cause}', hint=error.hint) from None
         holds = _ORDERS.get(self._sign) or (operator.ne if self._sign == "!=" else operator.eq)
-        return holds(round(figure, RANKED_PLACES), wanted)
+        return holds(round(figure, RANKED_PLACES), self._wanted_certainty)
 
 
 def _told_in(case: RecordedCase) -> Iterator[Record]:

@@ -76,12 +76,8 @@ class RecordedCase:
         return case_name(self.context, self.session, self.row)
 
     @property
-    def lines(self) -> range:
-        """From its first record to its last."""
-        if self._row:
-            return range(self._row.line, self._row.line + 1)
-        (first, _), *_ = self._recorded.lineage()
-        return range(first.first_line, self._recorded.last_line + 1)
+    def last_line(self) -> int:
+        return self._row.line if self._row else self._recorded.last_line
 
     @property
     def leading(self) -> tuple[str, float] | None:
@@ -135,6 +131,7 @@ class RecordedCase:
         return (record for _, _, record in self._trail.index.located(self._recorded))
 
     def _read(self, records: Iterable[Located]) -> None:
+        """`+ ""` and `+ 0.0` refuse a field of the wrong type, at less cost than a call."""
         conclusions, fired = self.conclusions, self._fired
         #: The conclusions whose certainty changed after the last figure that is recorded for them.
         stale: set[str] = set()

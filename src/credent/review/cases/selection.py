@@ -52,16 +52,16 @@ class CaseList:
         self._new_reader, self._filters, self._may_skim = reader, filters, may_skim
         self._period = Period(filters.get("since"), filters.get("until"))
         self._session, self._rule = filters.get("session"), filters.get("rule")
-        self._start(None)
+        self._start(reader(), None)
 
-    def _start(self, key: bytes | None) -> None:
+    def _start(self, reader: TrailReader, key: bytes | None) -> None:
         self._pseudonyms = None if key is None else Pseudonyms((), key)
         context = self._filters.get("context") or {}
         self._context = {name: WantedValue(v, self._pseudonyms) for name, v in context.items()}
         where = self._filters.get("where") or ()
         texts = [where] if isinstance(where, str) else where
         self._conditions = [CaseCondition(text, self._pseudonyms) for text in texts]
-        self.reader = self._new_reader()
+        self.reader = reader
         #: What a reviewer should know of the filters.
         self.notices: list[str] = []
         #: The name of the case in which the chain breaks.
@@ -87,8 +87,8 @@ class CaseList:
     def __iter__(self) -> Iterator[RecordedCase]:
         index = SessionIndex(reader := self._new_reader())
         # A wrong key would make every hidden value seem to differ from the one that is wanted.
-        self._start(reader.key if reader.key and _opens_soundly(self._new_reader()) else None)
-        self.reader = reader
+        key = reader.key if reader.key and _opens_soundly(self._new_reader()) else None
+        self._start(reader, key)
         rules, is_filtered = TrailRules(index), bool(self.description)
         openings: dict[RecordedSession, Record] = {}
         for session, row in index.stream(rows_apart=True, is_wanted=self._skimmer(index)):

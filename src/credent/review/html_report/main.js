@@ -29,8 +29,7 @@ function overview(test) {
     html("h2", { tabindex: -1 }, "Cases"), !onPaper && menus(redraw), table)];
 }
 
-function view(test) {
-  const row = openedRow();
+function view(row, test) {
   if (row === undefined) return overview(test);
   return [
     !onPaper && html("nav", {}, html("a", { href: "#" }, "← All cases")),
@@ -40,21 +39,23 @@ function view(test) {
 
 function draw() {
   const test = wordsTest(search.value);
-  screenView.replaceChildren(...view(test).filter(Boolean));
-  const searched = openedRow() ? [openedRow()] : rows;
-  const cases = test && searched.filter((row) => test(row.words ??= allWords(row, detailsOf(row)))).length;
+  const opened = openedRow();
+  screenView.replaceChildren(...view(opened, test).filter(Boolean));
+  const searched = opened ? [opened] : rows;
+  const cases = test && searched.filter((row) => passes(row, test)).length;
   found.replaceChildren(!test ? ""
     : text(cases ? `“${search.value.trim()}” is in ${counted(cases, "case")}.` : `Nothing mentions “${search.value.trim()}”.`));
 }
 
 function drawOnPaper() {
   const test = wordsTest(search.value);
-  const listed = openedRow() ? [openedRow()] : rows.length === 1 ? rows : listedRows(test);
+  const opened = openedRow();
+  const listed = opened ? [opened] : rows.length === 1 ? rows : listedRows(test);
   const whole = listed.slice(0, PRINTED_CASES);
-  const fromTable = openedRow() === undefined && rows.length > 1;
+  const fromTable = opened === undefined && rows.length > 1;
   onPaper = true;
   try {
-    paper.replaceChildren(html("div", {}, view(test),
+    paper.replaceChildren(html("div", {}, view(opened, test),
       whole.length < listed.length && html("p", { class: "extract" },
         `The first ${PRINTED_CASES} cases follow. To print others, filter the table or open one.`),
       fromTable && whole.map((row) => caseSection(row, null)),

@@ -25,7 +25,7 @@ function listedRows(test) {
   const listed = rows.filter((row) =>
     (!chosen.state || STATES[chosen.state](row))
     && [...chosen.values].every(([at, value]) => spelled(row.cells[at]) === value)
-    && (!test || test(row.words ??= allWords(row, detailsOf(row)))));
+    && (!test || passes(row, test)));
   if (chosen.sortedBy === null) return listed;
   const cell = (row) => (chosen.sortedBy < 0 ? row.name : row.cells[chosen.sortedBy]);
   return listed.sort((first, second) => {

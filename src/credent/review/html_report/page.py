@@ -100,7 +100,7 @@ class _PageContent:
             self._rules[case.digest] = self._described(case)
         if len(self._rows) < MOST_CASES:
             key = case.session + ("" if case.row is None else f"-{case.row}")
-            self._rows.append((key, case.name, case.lines[-1], tables.cells_of(case)))
+            self._rows.append((key, case.name, case.last_line, tables.cells_of(case)))
             has_room = self._size < MOST_DETAIL
             self.details.append(_as_script((case_data if has_room else brief_case_data)(case)))
             self.whole, self._size = self.whole + has_room, self._size + len(self.details[-1])

@@ -46,6 +46,9 @@ function allWords(row, details) {
   return plainly(parts.flat().join("\n"));
 }
 
+/** A row's words are gathered when it is first searched. */
+const passes = (row, test) => test(row.words ??= allWords(row, detailsOf(row)));
+
 /** The numbers of the nodes that mention the words, or rest on one that does. */
 function bearingOn(nodes, mentions) {
   const found = new Set([...nodes.keys()].filter((at) => mentions(wordsOf(nodes[at]))));

@@ -38,14 +38,14 @@ def moves_of(changes: Iterable[Change]) -> list[CaseMove]:
 
 
 def shifts_of(changes: Iterable[Change]) -> list[CaseMove]:
+    return _totalled(_shift(each) for each in changes if type(each) is not OutputChange)
+
+
+def _shift(change: Change) -> tuple[str, str | None, str]:
     """A probability goes to `higher` or `lower`, from None."""
-    return _totalled(
-        (name, term_for(old), term_for(new))
-        if kind is Change
-        else (name, None, "higher" if new > old else "lower")
-        for kind, (_, name, old, new) in ((type(each), each) for each in changes)
-        if kind is not OutputChange
-    )
+    if type(change) is ProbabilityChange:
+        return change.statement, None, "higher" if change.new > change.old else "lower"
+    return change.statement, term_for(change.old), term_for(change.new)
 
 
 def _totalled(moves: Iterable[tuple[Any, ...]]) -> list[CaseMove]:

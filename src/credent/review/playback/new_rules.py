@@ -202,16 +202,16 @@ class NewRulesTrial:
             rules = self._without(doubted, None)
         trial = self._value_trial(rules, self._values)
         new = self._session_for(trial, told, acts, notes_strays=not doubted)
+        reached = _outcomes(new)
         if acts and unmasking is not None:
             # Actions fire in the order of their statements' text, which pseudonyms do not keep.
             turned = {(_turned(statement), by): each for (statement, by), each in told.items()}
             other = _outcomes(self._session_for(trial, turned, acts))
-            own = {str(each): cf for each, cf in _outcomes(new).items()}
+            own = {str(each): cf for each, cf in reached.items()}
             if disagreements(own, {str(_turned(each)): cf for each, cf in other.items()}):
                 raise Undecidable("the outcome rests on the order of names that are masked")
-        concluded = {*old, *_outcomes(new)}
         changes = self._output_changes(trial, new, None)
-        for each in sorted(concluded, key=str):
+        for each in sorted({*old, *reached}, key=str):
             before = old.get(each) or _certainty(replayed.session, recorded.get(each, each))
             if not (close(before, after := _certainty(new, each)) or self._hides(each, doubted)):
                 changes.append((Change, str(each), before, after))
