@@ -61,15 +61,19 @@ class LinkedSlots:
                 rest[table] = told
                 # It keeps its place, since new action rules meet the tables in this order.
                 settled.setdefault(table, {})
-            elif (cf := told.get(())) is None:
-                given[slot] = certainties[slot] = 0.0
-                settled.pop(table, None)
             else:
-                given[slot] = certainties[slot] = cf
+                given[slot] = certainties[slot] = told[()]
                 settled[table] = told
         for table in pending.keys() - rest.keys() if self._runs else ():
             self._schedule_users(table)
         return rest
+
+    def clear(self, withdrawn: Certainties) -> Certainties:
+        """Empty the slots of its own tables among these. Give the rest."""
+        for table in withdrawn.keys() & self.owned.keys():
+            self.told[self.owned[table]] = self.certainties[self.owned[table]] = 0.0
+            self._schedule_users(table)
+        return {table: told for table, told in withdrawn.items() if table not in self.owned}
 
     def note(self, table: int, keys: Iterable[Any]) -> None:
         """The network calls this, as it does a watch, when a table has changed."""

@@ -1,15 +1,13 @@
-"""What was told, and the certainties that follow. Reading one settles it first."""
+"""The certainties that follow from what was told. Reading one settles it first."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from credent.compiler.bulk import Certainties
 from credent.compiler.inputs import Given
 from credent.compiler.program import Program
 from credent.compiler.schemas import Location
-from credent.compiler.told import FactChange
 from credent.events import Contradiction, Event, ValueDecided
 from credent.runtime.beliefs import recursion
 from credent.runtime.beliefs.given import GivenInputs
@@ -17,25 +15,19 @@ from credent.runtime.beliefs.network import Network
 from credent.runtime.beliefs.provenance import support
 from credent.runtime.beliefs.slots import LinkedSlots
 from credent.runtime.beliefs.step_events import StepEvents
+from credent.runtime.beliefs.told import ToldCertainties
 from credent.runtime.beliefs.watch import Watch
 from credent.runtime.recording import Recorder
 from credent.values.kinds import shown
 
-#: Certainties by source, table and key. None stands for one that is to be withdrawn.
-_BySource = dict[str | None, dict[int, dict[Any, Any]]]
 
-
-class Beliefs:
+class Beliefs(ToldCertainties):
     """Stages without variables run as straight lines, until someone needs their single firings."""
 
     def __init__(self, program: Program, threshold: float, recorder: Recorder | None) -> None:
+        super().__init__()
         self.program, self.threshold, self.recorder = program, threshold, recorder
-        self.unsettled = True
         self._watches: list[Watch] = []
-        self._settled: _BySource = {}
-        self._pending: _BySource = {}
-        #: The named sources that now tell of each statement.
-        self._sources: dict[Location, dict[str, None]] = {}
         self._inputs = GivenInputs(program) if program.inputs.top else None
         self.left_open: frozenset[str] | None = None
         self._network: Network | None = None
@@ -45,30 +37,7 @@ class Beliefs:
         self._reported: dict[Location, None] = {}
         self._unrecorded: StepEvents | None = None
 
-    # What was told
-
-    def tell(self, table: int, key: Any, cf: float | None, source: str | None = None) -> None:
-        """Replace what the source told, or with None withdraw it."""
-        self.unsettled = True
-        if source is not None:
-            self._note_source((table, key), source, cf is not None)
-        tables = self._pending.get(source)
-        if tables is None:
-            tables = self._pending[source] = {}
-        if cf is None and key not in self._settled.get(source, {}).get(table, ()):
-            tables.get(table, {}).pop(key, None)
-        elif table in tables:
-            tables[table][key] = cf
-        else:
-            tables[table] = {key: cf}
-
-    def tell_all(self, certainties: Certainties) -> None:
-        """Certainties without a source. The dictionaries are taken over."""
-        self.unsettled = True
-        pending = self._pending.setdefault(None, {})
-        for table, told in certainties.items():
-            if pending.setdefault(table, told) is not told:
-                pending[table].update(told)
+    # Inputs
 
     def give(self, inputs: Given) -> None:
         """Replace the values of some inputs, or with None withdraw them."""
@@ -82,32 +51,6 @@ class Beliefs:
     def given(self) -> Given:
         """The inputs that are given, without any defaults."""
         return dict(self._inputs.values) if self._inputs else {}
-
-    def told(self, table: int, key: Any, source: str | None = None) -> dict[str | None, float]:
-        """What this source says of a statement or, without one, what each source says."""
-        sources = (None, *self._sources.get((table, key), ())) if source is None else (source,)
-        return {s: cf for s in sources if (cf := self.told_by(table, key, s)) is not None}
-
-    def told_by(self, table: int, key: Any, source: str | None) -> float | None:
-        for by_source in (self._pending, self._settled):
-            if source in by_source and key in (told := by_source[source].get(table, ())):
-                return told[key]  # type: ignore[no-any-return]
-        return None
-
-    def is_told(self, table: int, key: Any) -> bool:
-        return self.told_by(table, key, None) is not None or (table, key) in self._sources
-
-    def holds_any(self) -> bool:
-        """False only if nothing is told."""
-        return bool(self._settled or self._pending)
-
-    def all_told(self) -> Iterator[FactChange]:
-        for source in dict.fromkeys((*self._settled, *self._pending)):
-            settled, pending = self._settled.get(source, {}), self._pending.get(source, {})
-            for table in dict.fromkeys((*settled, *pending)):
-                for key, cf in (settled.get(table, {}) | pending.get(table, {})).items():
-                    if cf is not None:
-                        yield FactChange(table, key, cf, source)
 
     # What follows
 
@@ -215,6 +158,12 @@ class Beliefs:
             if events:
                 self.recorder.record(events)
 
+    def record_afresh(self, recorder: Recorder) -> None:
+        """Give another recorder every step on which the certainties now rest."""
+        self.recorder, self._unrecorded, self._reported = recorder, None, {}
+        self._start_over(self._network, is_recorded=False)
+        self.propagate()
+
     def _new_network(self) -> Network:
         straight = None if self._needs_firings else self.program.straight
         wiring = straight.wiring if straight else self.program.wiring
@@ -235,37 +184,39 @@ class Beliefs:
             self._slots = None
             network.watches.remove(slots)
             slots.hand_over()
-        elif None in self._pending:
-            for source in self._pending:
-                self._settled.setdefault(source, {})
-            self._pending[None] = slots.take(self._pending[None], self._settled[None])
+        else:
+            if None in self._withdrawn:
+                self._withdrawn[None] = slots.clear(self._withdrawn[None])
+            if None in self._pending:
+                for source in self._pending:
+                    self._settled.setdefault(source, {})
+                self._pending[None] = slots.take(self._pending[None], self._settled[None])
 
     def _apply_pending(self, network: Network) -> None:
-        touched = {}
+        touched: dict[int, Any] = {}
+        for source, tables in self._withdrawn.items():
+            for table, old in tables.items():
+                touched[table] = None
+                old = _weighed(old, self.program.sources.weight(source))
+                network.tables[table].withdraw(old, old.values())
         for source, tables in self._pending.items():
-            weight = self.program.sources.weight(source)
+            weight, told = self.program.sources.weight(source), self._settled.setdefault(source, {})
             for table, pending in tables.items():
-                settled = self._settled.setdefault(source, {}).setdefault(table, {})
                 relation = touched[table] = network.tables[table]
-                if self._inputs and table in self.program.tables.chosen:
-                    self._inputs.note_told(table, pending)
-                if settled:
-                    old = {key: settled.pop(key) for key in pending if key in settled}
-                    old = _weighed(old, weight)
-                    relation.withdraw(old, old.values())
-                new = _weighed(pending, weight)
-                relation.contribute(new, new.values())
-                if new is not pending:
-                    pending = {key: cf for key, cf in pending.items() if cf is not None}
-                if settled:
+                if settled := told.get(table):
+                    if old := {key: settled.pop(key) for key in pending if key in settled}:
+                        old = _weighed(old, weight)
+                        relation.withdraw(old, old.values())
                     settled.update(pending)
-                elif pending:
-                    self._settled[source][table] = pending
                 else:
-                    del self._settled[source][table]
-            if not self._settled.get(source, True):
-                del self._settled[source]
-        self._pending = {}
+                    told[table] = pending
+                if new := _weighed(pending, weight):
+                    relation.contribute(new, new.values())
+        if self._inputs:
+            for tables in (*self._withdrawn.values(), *self._pending.values()):
+                for table in self.program.tables.chosen.keys() & tables.keys():
+                    self._inputs.note_told(table, tables[table])
+        self._pending, self._withdrawn = {}, {}
         if network.left_open is not self.left_open:
             network.leave_open(self.left_open)
             if self._inputs:
@@ -287,19 +238,18 @@ class Beliefs:
             else:
                 network.fire(number)
 
-    def _start_over(self, network: Network) -> None:
-        """A settling was cut short, so the next one derives everything from what was told."""
-        told = list(self.all_told())
-        self._settled, self._pending, self._slots, self._needs_firings = {}, {}, None, True
+    def _start_over(self, network: Network | None, is_recorded: bool = True) -> None:
+        """Have the next settling derive everything. Its steps leave out what `is_recorded`."""
+        self._unsettle_all()
+        self.unsettled, self._slots, self._needs_firings = True, None, True
         fresh = self._new_network()
-        if network.journal is not None:
-            fresh.journal = [*network.journal, *network.fired.items()]
-        for change in told:
-            self.tell(*change)
         if self._inputs:
             self._inputs.start_over()
-        for watch in self._watches:
-            network.report_all(watch)
+        if network is not None:
+            if is_recorded and network.journal is not None:
+                fresh.journal = [*network.journal, *network.fired.items()]
+            for watch in self._watches:
+                network.report_all(watch)
 
     def _record_steps(self, network: Network) -> None:
         fresh = []
@@ -317,15 +267,6 @@ class Beliefs:
             closing.append(ValueDecided(name, value, winner.rule if winner else None))
         self._unrecorded = StepEvents(network, closing)
         self.record(())
-
-    def _note_source(self, statement: Location, source: str, tells: bool) -> None:
-        sources = self._sources.setdefault(statement, {})
-        if tells:
-            sources[source] = None
-        else:
-            sources.pop(source, None)
-        if not sources:
-            del self._sources[statement]
 
     def _concluded(self) -> dict[int, Collection[Any]]:
         """The keys that rules contribute to, by table, but for the conclusions of lines."""
