@@ -24,6 +24,7 @@ from credent.runtime.agenda.working_memory import FREQUENT, WorkingMemory
 from credent.runtime.beliefs import provenance, relation
 from credent.runtime.beliefs.network import Network
 from credent.runtime.beliefs.views import Views
+from credent.runtime.rule_changes import RuleChange
 from credent.trail.records import RecordMaker
 from credent.values import merging
 
@@ -365,7 +366,7 @@ def test_rules_that_are_added_in_a_row_are_compiled_together():
             engine.add_rules(rule)
         engine.tell(START)
     assert engine.certainty(END) == approx(0.9**LENGTH)
-    assert calls.of(Session.change_rules) == 1
+    assert calls.of(RuleChange.make) == 1
 
 
 # The trail

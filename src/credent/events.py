@@ -21,6 +21,10 @@ class FactAsserted(NamedTuple):
     replaces: Any = None
     #: The name of the action rule that did it, unless the host did.
     action: str | None = None
+    #: The time at which it is to be withdrawn.
+    expires: Any = None
+    #: It stands beside the rules. This is said only at a change of rules and at a checkpoint.
+    own: bool = False
 
 
 class FactRetracted(NamedTuple):
@@ -28,6 +32,17 @@ class FactRetracted(NamedTuple):
     cf: float | None = None
     source: str | None = None
     action: str | None = None
+    #: `EXPIRED`, or `REPLACED` for a fact that stood beside rules which have gone.
+    cause: str | None = None
+
+
+EXPIRED, REPLACED = "expired", "rules replaced"
+
+
+class TimeAdvanced(NamedTuple):
+    """The facts that expire by then follow, in the same batch."""
+
+    now: Any
 
 
 class InputsSet(NamedTuple):
@@ -100,9 +115,58 @@ class AgendaUpdated(NamedTuple):
 
 
 class RulesChanged(NamedTuple):
-    """Rules were added to a live engine, or removed. These are the rules from now on."""
+    """Rules were added to a live engine, removed or replaced. These are the rules from now on."""
 
     ruleset: Ruleset
+    #: Only where they were replaced: the new name of each action rule that stays, by its old one.
+    kept: Mapping[str, str] | None = None
+    #: How many events about facts and inputs come next, as part of this change.
+    changes: int = 0
+
+
+class SeenBelief(NamedTuple):
+    """A belief as the agenda last took it in."""
+
+    #: Only its values, for one that the compiler made up to stand for a part of a premise.
+    belief: Statement | tuple[Any, ...]
+    cf: float
+    #: By the number of each pattern that it fitted, the id that says how recent it is there.
+    ids: dict[int, int]
+
+
+class WaitingMatch(NamedTuple):
+    rule: str
+    #: Which of the ways through the rule's ORs.
+    branch: int
+    ids: tuple[int, ...]
+
+
+class AgendaState(NamedTuple):
+    #: For each pattern, the rules that have it, and its position in each.
+    patterns: Sequence[Sequence[tuple[str, int]]]
+    seen: Sequence[SeenBelief]
+    #: What was told since the agenda took in the beliefs, the newest last.
+    told: Sequence[Statement]
+    #: The rules have changed since then.
+    is_stale: bool
+    #: The next to fire first.
+    waiting: Sequence[WaitingMatch]
+
+
+class Snapshot(NamedTuple):
+    """All that a session holds, for a copy or a checkpoint. No listener gets it."""
+
+    now: Any
+    inputs: Mapping[str, Any]
+    #: The plain facts, by id.
+    facts: Mapping[int, Any]
+    told: Sequence[FactAsserted]
+    #: The ids of those beliefs that have one.
+    ids: Mapping[Statement, int]
+    next_id: int
+    #: The names of the action rules, in the order that breaks their ties.
+    order: Sequence[str]
+    agenda: AgendaState
 
 
 class Failed(NamedTuple):
@@ -114,6 +178,7 @@ class Failed(NamedTuple):
 Event = (
     FactAsserted
     | FactRetracted
+    | TimeAdvanced
     | InputsSet
     | OutputsLeftOpen
     | ValueDecided

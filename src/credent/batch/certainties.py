@@ -91,7 +91,7 @@ class CertaintyScorer:
         self.is_vectorised = (
             vectors.can_settle_vectors(program)
             and inputs.are_plain
-            and not program.inputs.among(ruleset.facts)
+            and not program.inputs.own
             and all(each.source is None for each in self._own)
         )
 
@@ -205,7 +205,7 @@ class CertaintyScorer:
         columns = {each: sentence_column(program, each, origin) for each in headings}
         told = {*own, *(each.location for each in columns.values() if each)}
         chosen = [n for n, each in program.tables.choices.items() if told & {*each.values()}]
-        given = {*chosen, *program.inputs.among(program.ruleset.facts)}
+        given = {*chosen, *program.inputs.own}
         self.input_columns.check([each for each in headings if not columns[each]], given)
 
     def _cases(self, batch: CaseBatch) -> Iterator[RowFacts]:

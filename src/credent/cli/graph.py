@@ -41,7 +41,7 @@ def command(
     """
     ruleset, given = options.load_inputs(inputs)
     data, schema = options.load_data(inputs, ruleset, given), compiled(ruleset).inputs
-    has_own_case = ruleset.facts and schema.required <= schema.among(ruleset.facts).keys()
+    has_own_case = ruleset.facts and schema.required <= schema.own.keys()
     if given or data is not None or has_own_case:
         result = credent.consult(ruleset, given, data=data, functions=no_calls(), **rest)
         network = credent.graph(result, goal)

@@ -189,7 +189,7 @@ def load_data(
         return assigned or None
     schema, is_piped = compiled(ruleset).inputs, inputs.data == STANDARD_INPUT
     name = _STANDARD_INPUT_NAME if is_piped else inputs.data
-    earlier = schema.among([*ruleset.facts, *facts])
+    earlier = schema.own | schema.among(facts)
     with errors_at(name):
         text = _standard_input(inputs.encoding) if is_piped else read_text(name, inputs.encoding)
         record = parse_json(text, name)

@@ -57,7 +57,7 @@ class InputSchema:
         self.required = frozenset(name for name, each in self.top.items() if each.is_required)
         #: Each `one of` that has sentences.
         self.chosen = [each for each in self.top.values() if each.choices and not each.is_list]
-        self._layout = _Fields(self, "")
+        self._layout, self._facts = _Fields(self, ""), ruleset.facts
 
     def root_of(self, name: str) -> str:
         """The input of the record itself that holds this one. Any other name is its own root."""
@@ -116,8 +116,13 @@ class InputSchema:
         found = self.declared.get(name.strip()) if equals else None
         return None if found is None else (found, trim(text))
 
-    def among(self, facts: Iterable[Any]) -> Given:
-        """What the lines of files give. One file cannot give an input two values."""
+    @cached_property
+    def own(self) -> Given:
+        """What the lines beside the rules give. It is shared, and must not be changed."""
+        return self.among(self._facts, by_file=False)
+
+    def among(self, facts: Iterable[Any], by_file: bool = True) -> Given:
+        """What lines give. With `by_file`, one file cannot give an input two values."""
         given: Given = {}
         files: dict[str, Told] = {}
         for fact in facts if self.top and not isinstance(facts, Mapping) else ():
@@ -130,7 +135,7 @@ class InputSchema:
                     [value] = self.read_typed({name: line[1]}).values()
                 except CredentError as error:
                     raise error.at(fact.place) from None
-                first = files[name].place if name in files else None
+                first = files[name].place if by_file and name in files else None
                 if first and fact.place and first.file == fact.place.file and given[name] != value:
                     raise CredentError(f"{name} has another value at {first}", fact.place)
                 given[name], files[name] = value, fact

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, count
 from typing import Any
@@ -28,8 +28,8 @@ _START = Pattern((), InitialFact, plain=True)
 
 
 class Alphas:
-    def __init__(self) -> None:
-        self._known: dict[tuple[Any, ...], Alpha] = {}
+    def __init__(self, known: Iterable[Alpha]) -> None:
+        self._known = {(each.pattern, each.sign, each.threshold): each for each in known}
 
     def of(self, atom: ir.Atom, action: Action, vocabulary: Vocabulary) -> Alpha:
         pattern = canonical(vocabulary.respelled(atom.pattern))

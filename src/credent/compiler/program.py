@@ -65,8 +65,13 @@ class StraightCode(NamedTuple):
 
 
 class Program:
-    def __init__(self, ruleset: Ruleset, previous: Program | None = None) -> None:
-        """Action rules that `previous` had too keep their branches, and so their place."""
+    def __init__(
+        self, ruleset: Ruleset, previous: Program | None = None, order: Sequence[str] = ()
+    ) -> None:
+        """Action rules that `previous` had too keep their branches, and so their place.
+
+        `order` is the `action_order` of a program that this one is to repeat.
+        """
         if ruleset.is_bayesian:
             cause = "these rules hold probabilities, and not certainties"
             hint = "weigh evidence with `credent bayes`, or with credent.posterior in Python"
@@ -92,7 +97,7 @@ class Program:
                 self._compiler.derive(rule, premise_of(rule), factor)
         #: By the name of each LET, in the order of the file.
         self.decisions = self._compile_decisions()
-        self._compile_actions(previous)
+        self._compile_actions(previous, order)
         self.stages = self._staged()
         #: The rules that read each name, and the stages of the LETs that read a name or a table.
         self.value_readers: dict[str, list[Derivation]] = {}
@@ -134,6 +139,16 @@ class Program:
         plan = StraightPlan(stages, [t for t, each in schemas.items() if not each.width], needed)
         functions = {n: line_function(each, self.convention) for n, each in plan.lines.items()}
         return StraightCode(plan, functions, wiring)
+
+    @property
+    def action_order(self) -> list[str]:
+        """Of two that tie, the earlier fires first. One that was added comes after the others."""
+        ranked = sorted(self.branches, key=lambda branch: -branch.rank)
+        return [*dict.fromkeys(branch.action.name for branch in ranked)]
+
+    def actions_kept_from(self, previous: Program) -> dict[str, str]:
+        """The name of each action rule that has its branches from there, by that same name."""
+        return {b.action.name: b.action.name for b in self.branches if b in previous.branches}
 
     def is_hidden(self, table: int) -> bool:
         schema = self.vocabulary.schemas.get(table)
@@ -197,24 +212,28 @@ class Program:
         }
         return lru_cache(maxsize=MOST_FORMS)(partial(LayoutPlan, self.patterns, read))
 
-    def _compile_actions(self, previous: Program | None) -> None:
-        self._alphas: Alphas = previous._alphas if previous else Alphas()
+    def _compile_actions(self, previous: Program | None, order: Sequence[str]) -> None:
+        self._alphas = Alphas(previous.uses if previous else ())
         self._productions: dict[int, Production] = {}
         self.branches: dict[Branch, None] = {}
         self.uses: dict[Alpha, Uses] = {}
         self.patterns: PatternIndex[Alpha] = PatternIndex()
         #: The tables of the beliefs that action rules match.
         self.matched_tables: set[int] = set()
-        for action in self.ruleset.actions:
+        places = {name: at for at, name in enumerate(order)}
+        for action in sorted(self.ruleset.actions, key=lambda each: places.get(each.name, 0)):
             with naming(action):
                 production = previous._productions.get(id(action)) if previous else None
                 if not production or production.spelling != spelling(action, self.vocabulary):
                     production = Production(action, self._alphas, self.vocabulary)
+            self._productions[id(action)] = production
+        for action in self.ruleset.actions:
+            production = self._productions[id(action)]
+            with naming(action):
                 for helper, premise in production.helpers:
                     self.vocabulary.add_class([helper.conclusion], is_hidden=True)
                     self._compiler.derive(helper, premise)
                     self._note_matched(atoms(premise))
-            self._productions[id(action)] = production
             for branch in production.branches:
                 self._wire(branch)
 

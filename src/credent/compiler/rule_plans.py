@@ -8,6 +8,7 @@ from typing import Any
 from credent.compiler.formulas.compiled import Formulas
 from credent.compiler.formulas.computations import Total
 from credent.compiler.ir import Atom, Bind, Guard, Node, Some, can_raise
+from credent.compiler.pattern_index import kind_of
 from credent.compiler.schemas import values_in
 from credent.model.patterns import Pattern
 from credent.model.rules import Action, Assignment, Inference, ModelRule
@@ -115,7 +116,12 @@ class PlannedBranch:
         self.salience, self.rank = action.salience, rank
         self.atoms = [part for part in parts if isinstance(part, Atom)]
         self.variables = tuple(dict.fromkeys(v for atom in self.atoms for v in atom.names))
+        self.may_repeat_a_fact = len({kind_of(a.pattern) for a in self.atoms}) < len(self.atoms)
         self.can_raise = any(map(can_raise, parts))
+
+    def recency(self, ids: Sequence[int]) -> list[int]:
+        """What the agenda sorts a match by."""
+        return sorted(set(ids) if self.may_repeat_a_fact else ids, reverse=True)
 
     def bindings(self, values: Sequence[Any]) -> dict[str, Any]:
         return {v.name: value for v, value in zip(self.variables, values) if not v.anonymous}

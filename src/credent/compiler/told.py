@@ -33,9 +33,12 @@ class FactChange(NamedTuple):
 
 
 def changes_for(
-    program: Program, facts: Iterable[Told | FactChange], strict: bool
+    program: Program, facts: Iterable[Told | FactChange], strict: bool, by_file: bool = True
 ) -> list[FactChange]:
-    """Lines that give an input are passed over: `InputSchema.among` reads those."""
+    """Lines that give an input are passed over: `InputSchema.among` reads those.
+
+    With `by_file`, the lines of each file must agree with each other.
+    """
     vocabulary = program.vocabulary
     changes: list[FactChange] = []
     file: _File | None = None
@@ -57,7 +60,7 @@ def changes_for(
                 program.sources.check(source)
             cf = read_certainty(cf, program.terms) * sign or 0.0
             changes.append(_new(FactChange, (table, key, cf, source)))
-            if place is not None:
+            if by_file and place is not None:
                 if file is None or file.name != place.file:
                     file = _File(place.file)
                 file.check(changes[-1], fact)
@@ -67,10 +70,10 @@ def changes_for(
 
 
 def own_changes(program: Program, strict: bool) -> list[FactChange]:
-    """The changes for the facts that are written in the rule files."""
+    """For the facts in the rule files. A later one wins: their text may be spelled from several."""
     cache, key = program.ruleset.derived, (own_changes, strict)
     if key not in cache:
-        cache[key] = changes_for(program, program.ruleset.facts, strict)
+        cache[key] = changes_for(program, program.ruleset.facts, strict, by_file=False)
     return cache[key]  # type: ignore[no-any-return]
 
 
@@ -88,7 +91,7 @@ def check_spelling(program: Program) -> None:
         note((sentence.terms[at] for at in schema.places), rule.place if rule else None)
     program.inputs.among(program.ruleset.facts)
     facts = (each for each in program.ruleset.facts if not program.inputs.given_by(each))
-    for fact, change in zip(facts, own_changes(program, False)):
+    for fact, change in zip(facts, changes_for(program, program.ruleset.facts, False)):
         note(_unquoted_data(change.key, fact.sentence), fact.place)
     check_clashes(program)
 

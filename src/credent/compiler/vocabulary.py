@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import count
 from typing import Any
 
 from attrs import evolve
 
+from credent.compiler.open_sentences import OpenSentence, require_values, with_values
 from credent.compiler.schemas import (
     UNMENTIONED,
     ClassSchema,
@@ -39,6 +40,9 @@ from credent.model.statements import (
 )
 from credent.model.unify import Bindings, filled
 from credent.values.near_misses import nearest, says_otherwise
+
+#: How many sentences with variables are kept parsed.
+_MOST_OPEN = 1024
 
 
 class Vocabulary:
@@ -125,13 +129,14 @@ class Vocabulary:
 
     def read(self, text: str, parameters: Mapping[str, Any] | None = None) -> Reading:
         """Where a sentence's statement is kept. One that fits no rule is in `UNMENTIONED`."""
-        if not parameters and (reading := self.split(text)):
+        if reading := self.open_sentence(text).read(parameters) if parameters else self.split(text):
             return reading
         tokens = tokenize(text)
         turned = without_not(tokens) if "not" in text.lower() and not is_literal(text) else None
         if parameters or Variable in map(type, tokens):
-            tokens = _filled(tokens, parameters or {})
-            turned = turned and _filled(turned, parameters or {})
+            require_values(tokens, parameters or {})
+            tokens = with_values(tokens, parameters or {})
+            turned = turned and with_values(turned, parameters or {})
         location = self._fit(tokens, typed=True)
         table, _ = location or (UNMENTIONED, None)
         if turned and not (location and without_not(self.sentences[table].words)):
@@ -193,6 +198,10 @@ class Vocabulary:
         self._by_sentence.update(dict.fromkeys(sentences, schema))
 
     @cached_property
+    def open_sentence(self) -> Callable[[str], OpenSentence]:
+        return lru_cache(_MOST_OPEN)(partial(OpenSentence, schemas=self.sentences.values()))
+
+    @cached_property
     def _layouts(self) -> dict[int, dict[tuple[int, ...], tuple[Callable[..., Any], Any]]]:
         """By length and the places of the words: a way to pick those, and the schemas by them."""
         by_length: dict[int, Any] = {}
@@ -237,27 +246,6 @@ def _patterns_of(ruleset: Ruleset) -> list[tuple[ModelRule | None, Pattern]]:
 
 def describe(rule: str, place: Place | None) -> str:
     return rule if place is None else f"{place}, {rule}"
-
-
-def _filled(tokens: Tokens, parameters: Mapping[str, Any]) -> tuple[Any, ...]:
-    names = dict.fromkeys(token.name for token in tokens if isinstance(token, Variable))
-    for name in names:
-        if name not in parameters:
-            raise CredentError(f'"{spell(tokens)}" needs a value for ?{name}')
-    for name, value in parameters.items():
-        if name not in names:
-            raise CredentError(f'"{spell(tokens)}" has no variable ?{name}')
-        if not _is_token(value):
-            hint = "give a word or a number"
-            raise CredentError(f"{value!r} cannot stand for ?{name}", hint=hint)
-    return tuple([as_token(parameters[t.name]) if isinstance(t, Variable) else t for t in tokens])
-
-
-def _is_token(value: Any) -> bool:
-    try:
-        return value in {value: None} and bool(value == value)
-    except TypeError:
-        return False
 
 
 def _filled_from(sentence: Tokens, typed: Tokens) -> Iterator[list[Any]]:

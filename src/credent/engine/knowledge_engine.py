@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from copy import deepcopy
-from functools import lru_cache, partial
+from datetime import datetime
+from functools import lru_cache
 from math import inf
 from typing import Any, TypeVar
 
@@ -28,6 +28,7 @@ from credent.experta_compat.bases import (
 from credent.experta_compat.facts import Belief, InitialFact, check_fact, modified
 from credent.experta_compat.rules import DefFacts, members, rebound
 from credent.model.rules import Ruleset
+from credent.model.statements import Variable, tokenize
 from credent.runtime.actions import run
 from credent.runtime.inspection import Inspector
 from credent.runtime.options import FIRING_LIMIT, Options
@@ -82,32 +83,52 @@ class KnowledgeEngine(BaseEngine):
         cf: float | str = _UNSAID,
         *,
         source: Any = None,
+        expires: Any = _UNSAID,
         **parameters: Any,
     ) -> None:
         """Tell a sentence or a `Belief` with its certainty, or a mapping of many.
 
-        A source's word replaces its earlier one. `parameters` fill the sentence's variables.
+        A source's word replaces its earlier one, and its deadline. `parameters` fill the
+        sentence's variables.
         """
         session = self._credent.session
         if isinstance(what, str):
-            if source is not None and "?source" in what:
+            cf = 1.0 if cf is _UNSAID else cf
+            if source is not None and _has_variable(what, "source"):
                 parameters["source"], source = source, None
-            session.tell(what, 1.0 if cf is _UNSAID else cf, source, parameters)
+            if expires is not _UNSAID and _has_variable(what, "expires"):
+                parameters["expires"], expires = expires, None
         elif isinstance(what, Belief):
             cf, source = what.cf if cf is _UNSAID else cf, source or what.get("source")
-            session.tell(what, cf, source, parameters)
         elif cf is not _UNSAID or parameters:
             raise CredentError(f"tell takes a sentence or a Belief with a certainty, not {what!r}")
+        elif expires is _UNSAID or expires is None:
+            return session.tell_all(what, source)
         else:
-            session.tell_all(what, source)
+            return session.tell_all_until(what, source, expires)
+        if expires is _UNSAID or expires is None:
+            session.tell(what, cf, source, parameters)
+        else:
+            session.tell_until((session.change(what, cf, source, parameters),), expires)
 
     def forget(self, what: str | Belief, /, *, source: Any = None, **parameters: Any) -> None:
-        """Withdraw what a source told of a statement or, without one, what any source did."""
+        """Withdraw what a source told of a statement or, without one, what any source did.
+
+        A parameter or a field that is `...` stands for any value.
+        """
+        session, values = self._credent.session, [*parameters.values()]
         if isinstance(what, Belief):
-            source = source or what.get("source")
-        elif source is not None and "?source" in str(what):
-            parameters["source"], source = source, None
-        self._credent.session.forget(what, source, parameters)
+            source, values = source or what.get("source"), [*what.values()]
+        elif isinstance(what, str) and source is not None and _has_variable(what, "source"):
+            parameters["source"], source, values = source, None, [*values, source]
+        if any(each is ... for each in values):
+            session.told_index.forget(what, source, parameters)
+        else:
+            session.forget(what, source, parameters)
+
+    def advance(self, now: float | datetime, /) -> None:
+        """Give the time, and withdraw each fact that has expired by then. It cannot go back."""
+        self._credent.session.advance(now)
 
     def certainty(self, what: str | Belief, /, **parameters: Any) -> float:
         """The statement's certainty now, from all that was told and concluded."""
@@ -135,6 +156,19 @@ class KnowledgeEngine(BaseEngine):
         """Remove rules by name, and with them their conclusions and activations."""
         self._credent.change_rules(self._credent.rulebook.minus(names))
 
+    def replace_rules(self, rules: Ruleset | str, /) -> None:
+        """Swap the ruleset, with its settings and its own facts. On an error, nothing changes.
+
+        Told facts and rules in Python stay, and an unchanged action rule does not fire again.
+        """
+        from credent.loading import parse
+
+        self._credent.replace_rules(parse(rules) if isinstance(rules, str) else rules)
+
+    def checkpoint(self, audit: Any = None) -> None:
+        """End the session, and begin one that can be resumed alone: in `audit`, if it is given."""
+        self._credent.checkpoint(audit)
+
     def close(self) -> None:
         """End the session in the trail."""
         self._credent.end()
@@ -147,13 +181,13 @@ class KnowledgeEngine(BaseEngine):
             self._credent.recorder.fail(error)
         self._credent.end()
 
-    def __deepcopy__(self: Engine, memo: dict[int, Any]) -> Engine:
-        """A copy that goes on alone, with the same activations waiting, and without the trail."""
-        engine = memo[id(self)] = object.__new__(type(self))
-        own = {name: each for name, each in vars(self).items() if name != "_credent"}
-        if "_credent" in vars(self):
-            engine._credent = self._credent.copy_for(engine, partial(deepcopy, memo=memo))
-        engine.__dict__.update(deepcopy(own, memo))
+    def __copy__(self: Engine) -> Engine:
+        """It goes on alone, as a deep copy does, and shares only the program's own attributes."""
+        engine = object.__new__(type(self))
+        engine.__dict__.update(vars(self))
+        if state := engine.__dict__.pop("_credent", None):
+            engine.matcher = EngineMatcher(engine)
+            engine._credent = state.copy_for(engine, lambda each: each)
         return engine
 
     # Experta's methods
@@ -265,6 +299,10 @@ _INITIAL_FACT = KnowledgeEngine._declare_initial_fact._wrapped
 
 def session_of(engine: KnowledgeEngine) -> Session:
     return engine._credent.session
+
+
+def _has_variable(sentence: str, name: str) -> bool:
+    return f"?{name}" in sentence and Variable(name) in tokenize(sentence)
 
 
 def _bound(method: Any, engine: KnowledgeEngine) -> Any:

@@ -31,7 +31,14 @@ _CACHE = "_credent_program"
 class Rulebook:
     program: Program
 
-    def __init__(self, text: Ruleset, python: Mapping[str, Any], previous: Rulebook | None = None):
+    def __init__(
+        self,
+        text: Ruleset,
+        python: Mapping[str, Any],
+        previous: Rulebook | None = None,
+        order: Sequence[str] = (),
+    ) -> None:
+        """`order` is the `action_order` of a program that this one is to repeat."""
         self.text, self.python = text, dict(python)
         known = previous._models if previous else {}
         self._models: dict[tuple[str, int], list[Inference | Action]] = {
@@ -44,11 +51,11 @@ class Rulebook:
                 raise CredentError(f'"{rule.name}" names a rule in Python too', rule.place)
         if rules and text.has_data:
             _check_sentences(rules, text)
-        if rules or previous:
+        if rules or previous or (order and order != [action.name for action in text.actions]):
             inferences = (*text.inferences, *(r for r in rules if isinstance(r, Inference)))
             actions = (*text.actions, *(r for r in rules if isinstance(r, Action)))
             whole = evolve(text, inferences=inferences, actions=actions)
-            self.program = Program(whole, previous.program if previous else None)
+            self.program = Program(whole, previous.program if previous else None, order)
             check_sources([rule for rule in rules if isinstance(rule, Inference)], self.program)
             # The compiler lets this pass, so that old trails with such a rule still replay.
             checked = previous.program.branches if previous else {}
@@ -83,6 +90,12 @@ class Rulebook:
         # The rules of a resumed trail may clash already.
         if not self.program.vocabulary.clashes:
             check_clashes(whole.program)
+        return whole
+
+    def instead(self, text: Ruleset) -> Rulebook:
+        """Compiled afresh, so that ties go by the order of the new text."""
+        whole = Rulebook(compiled(text).ruleset, self.python)
+        check_clashes(whole.program)
         return whole
 
     def minus(self, names: Iterable[str]) -> Rulebook:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from copy import deepcopy
+from functools import partial
+from typing import Any, NamedTuple
 
-from credent.compiler.told import changes_for
 from credent.engine.activations import Activations
 from credent.engine.additions import Additions
-from credent.engine.rulebook import Rulebook, rules_of
-from credent.events import Listener
-from credent.experta_compat.bases import BaseFactList, BaseMatcher
+from credent.engine.rulebook import Rulebook, original, rules_of
+from credent.errors import CredentError
+from credent.events import Listener, Snapshot
+from credent.experta_compat.bases import BaseFactList, BaseMatcher, BaseRule
+from credent.experta_compat.rules import Infer, members
 from credent.model.rules import Ruleset
 from credent.runtime.options import Options
 from credent.runtime.recording import Recorder
+from credent.runtime.rule_changes import RuleChange
 from credent.runtime.session import Session
+from credent.runtime.snapshots import restore, snapshot_of
 
 
 class State:
@@ -55,9 +60,13 @@ class State:
             self.recorder = None
             self.session.end()
 
-    def change_rules(self, rulebook: Rulebook) -> None:
-        self.session.change_rules(rulebook.program)
-        self.rulebook = rulebook
+    def change_rules(self, rulebook: Rulebook, change: RuleChange | None = None) -> None:
+        """The rulebook follows the session even if a listener fails when the change is over."""
+        session = self.session
+        change = change or RuleChange(session, rulebook.program)
+        with session.whole():
+            change.make(self.agenda.listed() if change.is_replacement else ())
+            self.rulebook = rulebook
 
     def add_rules(self, texts: Sequence[Ruleset], python: Mapping[str, Any]) -> None:
         if self.recorder is None and self.session.acting is None:
@@ -66,20 +75,95 @@ class State:
                 self.engine._credent = Waiting(self, additions)
                 return
         rulebook = self.rulebook.plus(texts, python)
-        facts = rulebook.text.facts[len(self.rulebook.text.facts) :]
-        changes = changes_for(rulebook.program, facts, self.options.strict)
-        given = rulebook.program.inputs.among(facts)
-        with self.session.whole():
-            self.change_rules(rulebook)
-            self.session.set_inputs(given)
-            self.session.apply(changes)
+        change = RuleChange(self.session, rulebook.program)
+        change.add_facts(rulebook.text.facts[len(self.rulebook.text.facts) :])
+        self.change_rules(rulebook, change)
+
+    def replace_rules(self, text: Ruleset) -> None:
+        from credent.trail.rulesets import unchanged_actions
+
+        self._refuse_in_action("replace_rules")
+        rulebook = self.rulebook.instead(text)
+        kept = unchanged_actions(self.session.program.ruleset, rulebook.program.ruleset)
+        change = RuleChange(self.session, rulebook.program, kept)
+        change.replace_facts()
+        change.try_out()
+        self.change_rules(rulebook, change)
+
+    def checkpoint(self, audit: Any) -> None:
+        """The new session is on the disk before the old one ends."""
+        self._refuse_in_action("checkpoint")
+        session, audit = self.session, self.audit if audit is None else audit
+        if audit is not None:
+            recorder = Recorder(audit, None, session.program.ruleset, self.options, self.context)
+            without = sorted(rules_of(self.engine).keys() - self.rulebook.python.keys())
+            recorder.begin_at(snapshot_of(session, self.agenda.listed()), session.recorder, without)
+            self.audit, self.recorder = audit, recorder
+            session.hand_over(recorder)
 
     def copy_for(self, engine: Any, copy: Callable[[Any], Any]) -> State:
         """The same facts and waiting activations, for a copy of the engine. It has no trail."""
-        state = State(engine, self.rulebook, copy(self.options), None, copy(self.listener), None)
-        state.was_reset = self.was_reset
-        state.session.become_copy_of(self.session, self.agenda.listed(), copy)
+        state = _restored(engine, self.rulebook, copy(self._holdings()))
+        state.session.authors = copy(self.session.authors).copy()
+        state.session.memory.matcher.errors[:] = self.session.memory.matcher.errors
         return state
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> State:
+        copy = partial(deepcopy, memo=memo)
+        return self.copy_for(copy(self.engine), copy)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Rules in Python go by name, as their class does."""
+        in_class = _rules_in_class(self.engine)
+        for name, rule in self.rulebook.python.items():
+            if in_class.get(name) is not rule:
+                cause = f"an engine cannot be pickled with the rule {name}, which its class lacks"
+                raise CredentError(cause, hint="put the rule in the class, or write it as text")
+        return _unpickled, (self.engine, self.text, [*self.rulebook.python], self._holdings())
+
+    def _holdings(self) -> _Holdings:
+        snapshot, facts = snapshot_of(self.session, self.agenda.listed()), self.session.facts
+        return _Holdings(snapshot, self.options, self.listener, self.was_reset, facts.duplication)
+
+    def _refuse_in_action(self, method: str) -> None:
+        if (action := self.session.acting) is not None:
+            cause = f"{method} cannot be called while the rule {action} is firing"
+            raise CredentError(cause, hint="halt the run, and call it afterwards")
+
+
+class _Holdings(NamedTuple):
+    snapshot: Snapshot
+    options: Options
+    listener: Listener | None
+    was_reset: bool
+    allows_duplicates: bool
+
+
+def _restored(engine: Any, rulebook: Rulebook, holdings: _Holdings) -> State:
+    state = State(engine, rulebook, holdings.options, None, None, None)
+    session, state.was_reset = state.session, holdings.was_reset
+    session.facts.duplication = holdings.allows_duplicates
+    restore(session, holdings.snapshot)
+    if holdings.listener is not None:
+        # It has heard of these facts, and is not to hear of their conclusions again.
+        state.listener, given = holdings.listener, (rulebook.program.ruleset, state.options, None)
+        session.hand_over(Recorder(None, None, *given))
+        session.record_to(recorder := Recorder(None, state.listener, *given))
+        state.recorder = recorder
+    return state
+
+
+def _unpickled(engine: Any, text: Ruleset, names: list[str], holdings: _Holdings) -> State:
+    in_class = _rules_in_class(engine)
+    if lacking := [name for name in names if name not in in_class]:
+        raise CredentError(f"this engine was pickled with rules that its class lacks: {lacking}")
+    python = {name: in_class[name] for name in names}
+    return _restored(engine, Rulebook(text, python, order=holdings.snapshot.order), holdings)
+
+
+def _rules_in_class(engine: Any) -> dict[str, Any]:
+    found = members(object.__new__(type(engine)), (BaseRule, Infer))
+    return {name: original(rule) for name, rule in found.items()}
 
 
 class Waiting:
@@ -95,6 +179,9 @@ class Waiting:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._compiled(), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._compiled().__reduce__()
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self._compiled(), name, value)

@@ -54,7 +54,7 @@ class Interview(AbstractContextManager["Interview"]):
         blank = Session(compiled(rules), Options(threshold, strict).checked())
         self._goal, self._targets = goal, read_targets(blank, goal)
         self._program, self._rules = blank.program, RuleIndex.of(blank.program)
-        facts, own = listed(facts), self._program.inputs.among(rules.facts)
+        facts, own = listed(facts), self._program.inputs.own
         scenario = Scenario.opening(
             blank, facts, blank.inputs_of_case(data, facts, own, whole=False)
         )
@@ -297,7 +297,7 @@ def _audited_engine(scenario: Scenario, audit: Any, context: Mapping[str, Any]) 
     engine.reset()
     own, own_inputs = (
         set(own_changes(program, options.strict)),
-        program.inputs.among(program.ruleset.facts),
+        program.inputs.own,
     )
     inputs = dict.fromkeys(own_inputs) | scenario.inputs
     session_of(engine).set_inputs({n: v for n, v in inputs.items() if v != own_inputs.get(n)})

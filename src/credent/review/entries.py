@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from credent.events import EXPIRED
 from credent.model.expressions import spell_constant
 from credent.trail.chain import BAD_RECORD, Record, render
 from credent.trail.concealment import FAILED
@@ -97,6 +98,9 @@ def _started(record: Record) -> str:
     notes = [_described(record)] if "ruleset" in record else []
     if "resumes" in record:
         notes.append(f"resuming {record['resumes']['session']}")
+    if "checkpoint" in record:
+        after = record["checkpoint"]["after"]
+        notes.append(f"at a checkpoint of {after}" if after else "at a checkpoint")
     if (threshold := record["options"].get("threshold")) is not None:
         notes.append(f"threshold {threshold}")
     if "masked" in record:
@@ -117,7 +121,7 @@ def _ended(record: Record) -> str:
 def _change(record: Record) -> str:
     cf, old = record["cf"], record.get("replaces")
     if record["event"] == "fact.retracted":
-        verb = "retracted"
+        verb = "expired" if record.get("cause") == EXPIRED else "retracted"
     else:
         verb = "updated" if old is not None else "declared" if cf is None else "told"
     notes = [] if cf is None else [figure(cf)]
@@ -125,6 +129,10 @@ def _change(record: Record) -> str:
         notes.append(f"was {old['statement'] if isinstance(old, dict) else figure(old)}")
     if record["source"] is not None:
         notes.append(f"source {record['source']}")
+    if "expires" in record:
+        notes.append(f"until {spell_value(record['expires'])}")
+    if record.get("cause", EXPIRED) != EXPIRED:
+        notes.append(record["cause"] + "")
     text = f"{verb} {record['statement']}" + (f" ({', '.join(notes)})" if notes else "")
     return f"{record['action']} {text}" if "action" in record else text
 
@@ -144,6 +152,14 @@ def _action(record: Record) -> str:
     if record["bindings"]:
         text += f" with {pairs(record['bindings'])}"
     return f"{text}: {record['error']}" if "error" in record else text
+
+
+def _held(record: Record) -> str:
+    if "waiting" in record:
+        return f"waiting to fire: {', '.join(each['rule'] for each in record['waiting'])}"
+    if "told" in record:
+        return f"the agenda has yet to take in {counted(len(record['told']), 'statement')}"
+    return f"the agenda has taken in {counted(len(record['seen']), 'statement')}"
 
 
 def _contradiction(record: Record) -> str:
@@ -179,6 +195,7 @@ _WORDINGS: dict[str, Callable[[Record], str]] = {
     "rules.changed": lambda record: f"changed to {_described(record)}",
     "fact.asserted": _change,
     "fact.retracted": _change,
+    "time.advanced": lambda record: f"the time is {spell_value(record['now'])}",
     "inputs.set": lambda record: f"given {_values(record['inputs'])}",
     "outputs.left_open": _left_open,
     "conditions.tested": _tested,
@@ -187,6 +204,8 @@ _WORDINGS: dict[str, Callable[[Record], str]] = {
     "rule.withdrawn": _firing,
     "conclusions.reached": lambda record: f"concluded {_listed(record['conclusions'])}",
     "agenda.updated": lambda record: "the agenda took in these changes",
+    "agenda.held": _held,
+    "checkpoint.made": lambda record: "the checkpoint is complete",
     "action.fired": _action,
     "action.failed": _action,
     "contradiction.found": _contradiction,

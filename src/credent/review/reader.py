@@ -80,11 +80,15 @@ class TrailReader:
         return self.read()
 
     def read(
-        self, skipped: tuple[bytes, ...] = (), is_wanted: Callable[[bytes], bool] | None = None
+        self,
+        skipped: tuple[bytes, ...] = (),
+        is_wanted: Callable[[bytes], bool] | None = None,
+        since: int | None = None,
     ) -> Iterator[Located]:
         """Each record. What has the right hashes may be only counted, and then gives no notice.
 
-        That is a line that starts with one of `skipped`, and a block of lines unless `is_wanted`.
+        That is a line that starts with one of `skipped`, and a block of lines unless `is_wanted`,
+        or unless it reaches the offset `since`.
         """
         for number, (offset, block, done) in enumerate(blocks_in(self.path), 1):
             if self._progress and not number % _BLOCKS_A_REPORT:
@@ -94,7 +98,8 @@ class TrailReader:
             offsets = accumulate(map(len, lines), initial=offset)
             found = None
             if self.records and not self._stray and self._are_sound(block, lines):
-                unread = skipped if is_wanted is None or is_wanted(block) else (b"",)
+                is_late = since is not None and offset + len(block) > since
+                unread = skipped if is_wanted is None or is_late or is_wanted(block) else (b"",)
                 found = self._all_at_once(lines, numbers, offsets, unread)
             yield from self._one_by_one(lines, offset) if found is None else found
         self._finish()
@@ -242,10 +247,10 @@ class TrailReader:
             raise CredentError(self.fault.text, self.fault.place, hint)
 
 
-def blocks_in(path: str) -> Iterator[tuple[int, bytes, float]]:
+def blocks_in(path: str, start: int = 0) -> Iterator[tuple[int, bytes, float]]:
     """Whole lines, the first one alone: their offset and bytes, and the fraction read so far."""
     with reading(path), open(path, "rb") as file:
-        size, offset = _settled_size(file), 0
+        size, offset = _settled_size(file), start and file.seek(start)
         while offset < size:
             block = file.read(int(min(_BLOCK, size - offset))) if offset else b""
             if not block.endswith(b"\n"):

@@ -77,10 +77,10 @@ class SessionIndex:
         #: Those that have not ended, and those that a later one may resume.
         self.pending: dict[str, RecordedSession] = {}
 
-    def all(self) -> list[RecordedSession]:
-        """In the order in which they started."""
+    def all(self, since: int = 0) -> list[RecordedSession]:
+        """In the order in which they started. Only those from the offset `since` on are whole."""
         sessions = []
-        for session, _ in self.stream(with_resumed=True):
+        for session, _ in self.stream(with_resumed=True, is_wanted=may_hold_rules, since=since):
             session.put_away()
             sessions.append(session)
         return sorted(sessions, key=lambda each: each.first_line)
@@ -105,15 +105,20 @@ class SessionIndex:
         with_resumed: bool = False,
         rows_apart: bool = False,
         is_wanted: Callable[[bytes], bool] | None = None,
+        since: int | None = None,
     ) -> Iterator[tuple[RecordedSession, Entry | None]]:
         """Each session as it ends, and last those that never did. None is kept without need.
 
         One that another has resumed whole is part of that one's history, and comes only
         `with_resumed`. With `rows_apart`, each row comes at once, beside its session.
         """
-        resumed, pending, apart = self._resumed(), self.pending, ROWS if rows_apart else ()
+        resumed, pending, apart = (
+            self._resumed(since or 0),
+            self.pending,
+            ROWS if rows_apart else (),
+        )
         covered: set[tuple[RecordedSession | None, int]] = set()
-        for located in self.reader.read(is_wanted=is_wanted):
+        for located in self.reader.read(is_wanted=is_wanted, since=since):
             line, _, record = located
             event, id = record["event"], record["session"]
             if event[:6] == "trail.":
@@ -179,9 +184,9 @@ class SessionIndex:
             raise CredentError(f"the rules {record['ruleset']} are not in this file")
         return self.rulesets[record["ruleset"]]
 
-    def _resumed(self) -> set[str]:
+    def _resumed(self, since: int) -> set[str]:
         """The ids of all the sessions that are resumed, and perhaps of some others."""
-        blocks = (block for _, block, _ in blocks_in(self.reader.path) if _RESUMING in block)
+        blocks = (block for _, block, _ in blocks_in(self.reader.path, since) if _RESUMING in block)
         return {id.decode(errors="replace") for each in blocks for id in _RESUMES.findall(each)}
 
     def _link(self, session: RecordedSession, resumes: object) -> None:
@@ -207,6 +212,10 @@ class SessionIndex:
                     place = self.reader.place(line)
                     raise CredentError("the trail was rewritten while being read", place)
                 yield line, offset, record
+
+
+def may_hold_rules(block: bytes) -> bool:
+    return b',"text":"' in block or b',"rules":{' in block
 
 
 def scores_rows(opening: Record) -> bool:

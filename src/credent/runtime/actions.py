@@ -122,9 +122,9 @@ def run_case(
     session.start()
     program = session.program
     if own_facts:
-        session.tell_own_facts(with_inputs=False)
+        session.tell_own_facts(is_one_case=True)
     if program.inputs.top or data is not None:
-        own = program.inputs.among(program.ruleset.facts) if own_facts else {}
+        own = program.inputs.own if own_facts else {}
         is_listed = isinstance(facts, Iterable) and not isinstance(facts, (Mapping, str, bytes))
         facts = list(facts) if is_listed else facts
         session.set_inputs(session.inputs_of_case(data, facts, own, whole))
@@ -217,7 +217,7 @@ def _act_on_record(
 def _opening(session: Session, action: Action) -> list[Any]:
     """The ASSERTs and RETRACTs that come first. None is made if a function is missing."""
     try:
-        _functions(session, action)
+        functions_of(session, action)
     except CredentError:
         return []
     return list(takewhile(lambda effect: isinstance(effect, (Assert, Retract)), action.effects))
@@ -231,7 +231,7 @@ def _perform(
     bindings: Mapping[str, Any],
 ) -> None:
     # Looked up first, so that a missing function leaves no action half done.
-    functions = _functions(session, action)
+    functions = functions_of(session, action)
     for effect in effects:
         match effect:
             case Assert() | Retract():
@@ -249,7 +249,8 @@ def _perform(
                 assert_never(effect)
 
 
-def _functions(session: Session, action: Action) -> dict[str, Callable[..., object]]:
+def functions_of(session: Session, action: Action) -> dict[str, Callable[..., object]]:
+    """Those that it calls. It raises if one was not given."""
     return {
         effect.function: _function(session, action, effect.function)
         for effect in action.effects

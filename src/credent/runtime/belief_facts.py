@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from math import inf
 from typing import Any
 
 from credent.compiler.schemas import UNMENTIONED, Location
-from credent.compiler.vocabulary import Vocabulary
 from credent.experta_compat.fact_list import FactList
 from credent.experta_compat.facts import belief_of
+from credent.model.statements import Statement
 from credent.runtime.beliefs.watch import Watch
 from credent.runtime.telling import Telling
 
@@ -41,23 +41,26 @@ class BeliefFacts:
         table, key = location
         return self._ids.get(table, {}).get(key, inf)
 
-    def copy_ids(self, other: BeliefFacts, copy: Callable[[Any], Any]) -> None:
-        self._ids = copy(other._ids)
-        self._observe()
+    def ids(self) -> dict[Statement, int]:
+        statement = self._session.program.vocabulary.statement
+        return {statement(t, key): id for t, ids in self._ids.items() for key, id in ids.items()}
 
-    def start_over(self, earlier: Vocabulary) -> None:
-        """The rules have changed, so the next look starts from nothing."""
-        old, self._ids, self._watch = self._ids, {}, None
+    def take_ids(self, ids: Mapping[Statement, int]) -> None:
         vocabulary = self._session.program.vocabulary
         self._observe()
-        for old_table, ids in old.items():
-            for old_key, id in ids.items():
-                self._facts.pop(id, None)
-                table, key = vocabulary.locate(statement := earlier.statement(old_table, old_key))
-                if vocabulary.statement(table, key) != statement:
-                    # The new rules spell it otherwise, and so it is another statement.
-                    table, key = UNMENTIONED, statement
-                self._ids.setdefault(table, {})[key] = id
+        for statement, id in ids.items():
+            table, key = vocabulary.locate(statement)
+            if vocabulary.statement(table, key) != statement:
+                # The rules now spell it otherwise, and so it is another statement.
+                table, key = UNMENTIONED, statement
+            self._ids.setdefault(table, {})[key] = id
+
+    def start_over(self, ids: Mapping[Statement, int]) -> None:
+        """The rules have changed, so the next look starts from nothing."""
+        self._ids, self._watch = {}, None
+        for id in ids.values():
+            self._facts.pop(id, None)
+        self.take_ids(ids)
 
     def refresh(self) -> None:
         beliefs = self._session.beliefs

@@ -48,7 +48,7 @@ class LineRunner:
         self._by_text = {texts[table]: slot for table, slot in self._tellable.items()}
         #: What the rule files tell and give.
         self._told, self._known = [0.0] * len(slots), [NOTHING] * (whole.size * whole.has_tables)
-        self._own = program.inputs.among(program.ruleset.facts)
+        self._own = program.inputs.own
         for table, key, cf, source in own_changes(program, strict=False):
             if cf is None or source is not None:
                 raise BeyondTheLine

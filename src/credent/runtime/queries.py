@@ -9,19 +9,14 @@ from typing import Any, Protocol
 from credent.compiler import ir
 from credent.compiler.decisions import Alternative
 from credent.compiler.program import Program
-from credent.compiler.schemas import UNMENTIONED, Location, SentenceSchema
+from credent.compiler.schemas import UNMENTIONED, Location
 from credent.errors import CredentError, UnknownStatement
 from credent.model.expressions import names_in
 from credent.model.statements import (
     Statement,
     Variable,
-    as_token,
-    fold,
-    is_literal,
-    tokenize,
-    without_not,
 )
-from credent.model.unify import filled, unify
+from credent.model.unify import unify
 from credent.runtime.inspection import Inspector
 from credent.runtime.interpret import Strength
 from credent.runtime.session import Session
@@ -61,48 +56,20 @@ def find(
 ) -> list[tuple[dict[str, Any], float]]:
     if not isinstance(sentence, str):
         raise CredentError(f"find takes a sentence with variables, not {sentence!r}")
-    tokens, vocabulary = tokenize(sentence), facts.program.vocabulary
-    for name in parameters:
-        if Variable(name) not in tokens:
-            raise CredentError(f'"{sentence}" has no variable ?{name}')
-    given = {Variable(name): as_token(value) for name, value in parameters.items()}
-    schemas = [each for each in vocabulary.sentences.values() if _may_fit(tokens, each)]
-    turned, sign = None if is_literal(sentence) else without_not(tokens), 1.0
-    if turned and not any(without_not(each.words) for each in schemas):
-        tokens, sign = turned, -1.0
-        schemas = [each for each in vocabulary.sentences.values() if _may_fit(tokens, each)]
-    found = []
-    for terms, location in _candidates(facts, tokens, given, schemas):
-        values = unify(zip(terms, vocabulary.statement(*location).values))
-        if values is not None:
-            cf = facts.certainty(location) * sign or 0.0
-            found.append(({variable.name: value for variable, value in values.items()}, cf))
-    if not (schemas or found):
-        raise vocabulary.stray(Statement(tokens))
+    vocabulary, found = facts.program.vocabulary, []
+    wanted = vocabulary.open_sentence(sentence)
+    for table, terms in wanted.spellings(parameters):
+        places = () if table == UNMENTIONED else vocabulary.sentences[table].places
+        data = enumerate(terms[at] for at in places)
+        for key in facts.keys(table, {at: t for at, t in data if not isinstance(t, Variable)}):
+            tokens, kind, _ = vocabulary.statement(table, key)
+            is_alike = kind is None and len(tokens) == len(terms)
+            if is_alike and (values := unify(zip(terms, tokens))) is not None:
+                cf = facts.certainty((table, key)) * wanted.sign or 0.0
+                found.append(({variable.name: value for variable, value in values.items()}, cf))
+    if not (wanted.schemas or found):
+        raise vocabulary.stray(Statement(wanted.tokens))
     return sorted(found, key=lambda pair: (-round(pair[1] / TOLERANCE), str(pair[0])))
-
-
-def _may_fit(tokens: tuple[Any, ...], schema: SentenceSchema) -> bool:
-    return len(tokens) == len(schema.words) and all(
-        isinstance(token, Variable) or isinstance(word, Variable) or fold(token) == fold(word)
-        for token, word in zip(tokens, schema.words)
-    )
-
-
-def _candidates(
-    facts: Statements, tokens: Any, given: Mapping[Variable, Any], schemas: list[SentenceSchema]
-) -> Iterator[tuple[tuple[Any, ...], Location]]:
-    """Statements with evidence, each with the sentence as the statement's table spells it."""
-    for schema in schemas:
-        spelled = zip(schema.as_spelled(tokens), schema.words)
-        own = (t if Variable in (type(t), type(word)) else word for t, word in spelled)
-        terms = filled(own, given)
-        data = enumerate(terms[at] for at in schema.places)
-        columns = {column: term for column, term in data if not isinstance(term, Variable)}
-        yield from ((terms, (schema.number, key)) for key in facts.keys(schema.number, columns))
-    for stray in facts.keys(UNMENTIONED, {}):
-        if stray.kind is None and len(stray.values) == len(tokens):
-            yield filled(tokens, given), (UNMENTIONED, stray)
 
 
 def _behind_statement(facts: Inspector, location: Location) -> list[str]:

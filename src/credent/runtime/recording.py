@@ -14,6 +14,7 @@ from credent.events import (
     Event,
     Failed,
     Listener,
+    Snapshot,
     ValuesSettled,
 )
 from credent.model.rules import Ruleset
@@ -79,6 +80,21 @@ class Recorder:
                 raise
             self._to_trail = _Outbox(self.log)
 
+    def begin_at(self, snapshot: Snapshot, earlier: Recorder | None, without: list[str]) -> None:
+        """Begin with a checkpoint, and return once that is on the disk.
+
+        `without` names the rules that the engine's class has and the engine has not.
+        """
+        from credent.trail import begin_at_checkpoint
+
+        given = self.audit, self._ruleset, self.options, self._context
+        self.log = begin_at_checkpoint(*given, snapshot, earlier.log if earlier else None, without)
+        self._to_trail = _Outbox(self.log)
+
+    def take_listener(self, earlier: Recorder | None) -> None:
+        """With the events that it is still owed."""
+        self._to_host = earlier._to_host if earlier else None
+
     def record(self, events: Iterable[Event]) -> None:
         first = events[0] if isinstance(events, list) else None
         self.begin()
@@ -137,7 +153,9 @@ class Recorder:
 
     def end(self, settle: Callable[[], object]) -> None:
         """The trail gets the steps of a last settling. If it lacks any record, it gets no end."""
-        if self.log is not None and self._to_trail is not None:
+        if self.log is not None and self.log.is_inherited:
+            self.log.release()
+        elif self.log is not None and self._to_trail is not None:
             self._is_under_way = True
             try:
                 # A case that was refused has no outputs, and must not seem to have the defaults.
@@ -153,6 +171,15 @@ class Recorder:
                 self._is_under_way = False
             self.log.end()
         self._deliver()
+
+    def end_at_checkpoint(self, settle: Callable[[], object]) -> None:
+        """As `end`. The listener gets the last steps even if no trail does."""
+        if self.log is None or self.log.is_inherited:
+            if self.log is not None:
+                self.log.release()
+            self.audit = self.log = self._to_trail = None
+            settle()
+        self.end(settle)
 
     def _owe(self, events: Iterable[Event], *outboxes: _Outbox | None) -> None:
         """Queue the events and try to deliver them. The change is made even if that fails."""

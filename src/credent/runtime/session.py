@@ -11,23 +11,24 @@ from functools import cached_property
 from typing import Any
 
 from credent.compiler.program import Program
-from credent.compiler.schemas import UNMENTIONED, Location
+from credent.compiler.schemas import UNMENTIONED
 from credent.compiler.told import FactChange, own_changes
 from credent.errors import CredentError, MissingFact
-from credent.events import ActionFired, FactAsserted, FactRetracted, RulesChanged
+from credent.events import ActionFired, FactAsserted, FactRetracted
 from credent.experta_compat.fact_list import FactList
 from credent.experta_compat.facts import Belief, InitialFact, modified, statement_of
 from credent.runtime.agenda.belief_sync import BeliefSync
 from credent.runtime.agenda.matcher import Matcher
-from credent.runtime.agenda.order import AgendaEntry, branch_of
+from credent.runtime.agenda.order import AgendaEntry
 from credent.runtime.agenda.working_memory import WorkingMemory
 from credent.runtime.belief_facts import BeliefFacts
 from credent.runtime.beliefs.store import Beliefs
+from credent.runtime.beliefs.told import OWN
 from credent.runtime.beliefs.watch import Watch
 from credent.runtime.options import Options
 from credent.runtime.recording import Recorder
-from credent.runtime.telling import Telling
-from credent.values.thresholds import threshold_in_force
+from credent.runtime.telling import Telling, lifetime_fields
+from credent.runtime.wildcards import ToldIndex
 
 _DEFAULTS = Options()
 _new = tuple.__new__
@@ -63,6 +64,10 @@ class Session(Telling):
     def belief_facts(self) -> BeliefFacts:
         return BeliefFacts(self, self.facts)
 
+    @cached_property
+    def told_index(self) -> ToldIndex:
+        return ToldIndex(self)
+
     def settle(self) -> None:
         self.beliefs.settle()
 
@@ -83,13 +88,28 @@ class Session(Telling):
         if self.recorder is not None:
             self.recorder.end(self._settle_at_the_end)
 
-    def tell_own_facts(self, with_inputs: bool = True) -> None:
-        """Tell the facts, and give the inputs, that are written in the rule files."""
+    def hand_over(self, new: Recorder) -> None:
+        """Go on after a checkpoint. Only the new trail hears again of the steps that stand."""
+        earlier = self.recorder
+        try:
+            if earlier is not None:
+                earlier.end_at_checkpoint(self._settle_at_the_end)
+        finally:
+            self.recorder = new
+            try:
+                self.beliefs.record_afresh(new)
+            finally:
+                new.take_listener(earlier)
+
+    def tell_own_facts(self, is_one_case: bool = False) -> None:
+        """Tell the facts that are written in the rule files. One case reads their inputs itself."""
         if self.program.ruleset.facts:
             changes = own_changes(self.program, self.options.strict)
-            if with_inputs:
-                self.set_inputs(self.program.inputs.among(self.program.ruleset.facts))
+            if not is_one_case:
+                self.set_inputs(self.program.inputs.own)
             self.apply(changes)
+            if not is_one_case:
+                self.beliefs.lifetimes.update(((t, key, by), OWN) for t, key, _, by in changes)
 
     def declare(self, fact: Any) -> Any:
         locate = self.program.tables.locators.get(type(fact))
@@ -160,66 +180,15 @@ class Session(Telling):
             return new
         return memory.modify(id, changes, record)
 
-    def change_rules(self, program: Program) -> None:
-        """Go on with other rules. Activations of those that stay are kept, fired or not."""
-        vocabulary = self.program.vocabulary
-
-        def moved(table: int, key: Any) -> Location:
-            statement = vocabulary.statement(table, key)
-            # A word that was quoted, to keep it apart from a rule's own, stays apart.
-            unquoted = vocabulary.locate(statement, typed=True) == (table, key)
-            return program.vocabulary.locate(statement, typed=unquoted)
-
-        told = [FactChange(*moved(t, key), cf, by) for t, key, cf, by in self._told_beliefs()]
-        threshold = threshold_in_force(self.options.threshold, program.ruleset.threshold)
-        beliefs = Beliefs(program, threshold, self.recorder)
-        # A list was read by the fields that it had then. If those change, it must be given again.
-        old, new = self.program.inputs, program.inputs
-        given = self.beliefs.given().items()
-        beliefs.give(
-            {n: v for n, v in given if n in new.top and old.layout_of(n) == new.layout_of(n)}
-        )
-        memory = WorkingMemory(self.facts, Matcher(program), beliefs)
-        admissions = memory.readmit(self.memory.admitted)
-        self.beliefs.record([RulesChanged(program.ruleset)])
-        kept = set(self.program.branches).intersection(program.branches)
-        waiting = [match for match in self.memory.matcher.drain() if branch_of(match) in kept]
-        earlier_sync, self.observers, self.observed = self.belief_sync, [], frozenset()
-        self.program, self.threshold = program, threshold
+    def go_on_with(self, program: Program, beliefs: Beliefs, memory: WorkingMemory) -> None:
+        """For `RuleChange`, which then fills the beliefs and the memory."""
+        ids = self.belief_facts.ids()
+        self.observers, self.observed = [], frozenset()
+        vars(self).pop("told_index", None)
+        self.program, self.threshold = program, beliefs.threshold
         self.beliefs, self.memory = beliefs, memory
         self.belief_sync = self._new_belief_sync()
-        self.belief_facts.start_over(vocabulary)
-        acting, self.acting = self.acting, None
-        authors = {(*moved(table, key), by): a for (table, key, by), a in self.authors.items()}
-        self.apply(told, record=False)
-        self.acting, self.authors = acting, authors
-        sync = self.belief_sync
-        inherited = sync.inherit(earlier_sync.seen) if sync and earlier_sync else []
-        memory.restore(admissions, inherited)
-        fresh = [match for match in memory.matcher.drain() if branch_of(match) not in kept]
-        memory.matcher.put_back(fresh + waiting)
-
-    def become_copy_of(
-        self, original: Session, listed: list[AgendaEntry], copy: Callable[[Any], Any]
-    ) -> None:
-        """For a new session on the same rules. `listed` matches left the agenda, and still wait."""
-        matcher = original.memory.matcher
-        waiting = matcher.drain()
-        matcher.put_back(waiting)
-        self.facts.last_index = original.facts.last_index
-        self.facts.duplication = original.facts.duplication
-        self.belief_facts.copy_ids(original.belief_facts, copy)
-        self.beliefs.give(original.beliefs.given())
-        self.apply(copy(original._told_beliefs()), record=False)
-        self.authors = copy(original.authors)
-        sync, theirs = self.belief_sync, original.belief_sync
-        inherited = sync.copy_from(theirs, copy) if sync and theirs else []
-        self.memory.restore(self.memory.readmit(copy(original.memory.admitted)), inherited)
-        # Its own matches include those that the original has fired.
-        self.memory.matcher.drain()
-        self.memory.matcher.errors[:] = matcher.errors
-        matches = waiting + listed[::-1]
-        self.memory.matcher.put_back([(*match, copy(values)) for *match, values in matches])  # type: ignore[misc]
+        self.belief_facts.start_over(ids)
 
     def become(self, other: Any) -> None:
         """Hold the facts of another list, which a program has assigned to `engine.facts`."""
@@ -241,15 +210,6 @@ class Session(Telling):
             with suppress(Exception):
                 self.beliefs.settle()
 
-    def _told_beliefs(self) -> list[FactChange]:
-        """Without plain facts. The beliefs of classes are in the order of their declaration."""
-        crisp, sentences = self.program.crisp_tables, self.program.vocabulary.sentences
-        told = [change for change in self.beliefs.all_told() if change.table not in crisp]
-        others = [change for change in told if change.table not in sentences]
-        others.sort(key=lambda change: self.belief_facts.rank(change.location))
-        in_order = iter(others)
-        return [change if change.table in sentences else next(in_order) for change in told]
-
     def _new_belief_sync(self) -> BeliefSync | None:
         if not self.program.matched_tables:
             return None
@@ -266,17 +226,19 @@ class Session(Telling):
             raise MissingFact(f'"{statement}" was not told, so it cannot be changed', hint=hint)
         return table, key, told
 
-    def _modify_belief(self, belief: Any, changes: Mapping[str, Any]) -> Any:
+    def _modify_belief(self, belief: Any, fields: Mapping[str, Any]) -> Any:
         table, key, told = self._told_of(belief)
-        named = changes.get("source")
+        named = fields.get("source")
         if len(told) > 1 and named not in told:
             sources = ", ".join(map(str, told))
             hint = "name one with source="
             raise CredentError(f"several sources told {belief!r}: {sources}", hint=hint)
         source = named if len(told) > 1 else next(iter(told))
         kept = {"cf": told[source]} | ({} if source is None else {"source": source})
-        new = modified(belief, {**kept, **changes})
+        new = modified(belief, {**kept, **fields})
         change = self.change(new, new.cf, new.get("source"))
         has_moved = (change.location, change.source) != ((table, key), source)
-        self.apply([FactChange(table, key, None, source), change] if has_moved else [change])
+        changes = [FactChange(table, key, None, source), change] if has_moved else [change]
+        deadline, _ = lifetime_fields(self.beliefs.lifetimes.get((table, key, source)))
+        self.apply(changes, lifetime=deadline)
         return self.belief_facts.numbered(change.table, change.key, new)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from operator import index
 from typing import Any
 
 from credent.compiler.inputs import Given
+from credent.compiler.program import Program
 from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
-from credent.events import ActionFired
+from credent.events import ActionFired, AgendaState
 from credent.model.statements import Statement
 from credent.runtime.actions import next_match
+from credent.runtime.agenda.carrying import restore_agenda
+from credent.runtime.beliefs.told import OWN
+from credent.runtime.rule_changes import RuleChange
 from credent.runtime.session import Session
 
 
@@ -66,13 +71,53 @@ class Stepper:
         finally:
             self._session.memory.matcher.put_back(passed)
 
-    def apply_as(self, action: str | None, changes: Sequence[FactChange]) -> None:
+    def apply_as(
+        self,
+        action: str | None,
+        changes: Sequence[FactChange],
+        expires: Any = None,
+        own: bool = False,
+    ) -> None:
         """Make changes in the name of an action rule, or of the host."""
-        self._session.acting = action
+        session = self._session
+        deadline = None if expires is None else session.clock.read(expires, "expires")
+        session.acting = action
         try:
-            self._session.apply(changes)
+            session.apply(changes, lifetime=OWN if own else deadline)
         finally:
-            self._session.acting = None
+            session.acting = None
+
+    def set_time(self, now: Any) -> None:
+        """Unlike `advance`, this withdraws nothing: that has records of its own."""
+        self._session.clock.set(self._session.clock.read_next(now))
+
+    def has_expired(self, change: FactChange) -> bool:
+        lifetime = self._session.beliefs.lifetimes.get((*change.location, change.source))
+        return lifetime not in (None, OWN) and self._session.clock.has_passed(lifetime)
+
+    def is_any_overdue(self) -> bool:
+        clock = self._session.clock
+        return clock.now is not None and clock.is_any_due(
+            self._session.beliefs.lifetimes, clock.now
+        )
+
+    def expire(self) -> None:
+        """Withdraw what is overdue."""
+        if self.is_any_overdue():
+            self._session.advance(self._session.clock.now)
+
+    def change_rules(self, program: Program, kept: Mapping[str, str] | None) -> None:
+        RuleChange(self._session, program, kept).make()
+
+    def number_from(self, id: int) -> None:
+        """The next fact gets this id."""
+        self._session.facts.last_index = index(id)
+
+    def restore_agenda(self, state: AgendaState, next_id: int, but: Container[str]) -> None:
+        session = self._session
+        self.number_from(next_id)
+        kept = {name: name for name in session.program.action_order if name not in but}
+        restore_agenda(state, session.memory, session.belief_sync, kept)
 
     def give_id(self, statement: Statement) -> None:
         """Number a belief as `declare` does. Ids keep the beliefs of several classes in order."""

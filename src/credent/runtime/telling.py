@@ -17,12 +17,22 @@ from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.splitting import Reading
 from credent.compiler.told import FactChange, changes_for
 from credent.errors import CredentError, InvalidInput
-from credent.events import Event, FactAsserted, FactRetracted, InputsSet, OutputsLeftOpen
+from credent.events import (
+    EXPIRED,
+    Event,
+    FactAsserted,
+    FactRetracted,
+    InputsSet,
+    OutputsLeftOpen,
+    TimeAdvanced,
+)
 from credent.experta_compat.bases import BaseFact
 from credent.experta_compat.facts import Belief
 from credent.model.inputs import Input
 from credent.model.rules import Told
 from credent.runtime.beliefs.store import Beliefs
+from credent.runtime.beliefs.told import OWN, Word
+from credent.runtime.clock import Clock
 from credent.runtime.options import Options
 from credent.runtime.own_texts import OwnTexts
 from credent.runtime.recording import Recorder
@@ -47,6 +57,7 @@ class Telling:
         "acting",
         "authors",
         "beliefs",
+        "clock",
         "observed",
         "observers",
         "own_texts",
@@ -58,6 +69,7 @@ class Telling:
         self.program, self.options, self.recorder = program, options, recorder
         self.threshold = threshold_in_force(options.threshold, program.ruleset.threshold)
         self.beliefs = Beliefs(program, self.threshold, recorder)
+        self.clock = Clock()
         #: Set where the facts will change no more, and conclusions are handed out as text.
         self.own_texts: OwnTexts | None = None
         #: Each hears the table and key of what is told, and whether it stands.
@@ -69,8 +81,8 @@ class Telling:
         #: The name of the action rule that is firing.
         self.acting: str | None = None
         #: The action, if it was one, that last changed what a source told of a statement.
-        self.authors: dict[tuple[int, Any, str | None], str] = {}
-        self._retracted: deque[tuple[int, Any, str | None]] = deque()
+        self.authors: dict[Word, str] = {}
+        self._retracted: deque[Word] = deque()
 
     def observe(self, observer: Callable[[int, Any, bool], None], tables: Iterable[int]) -> None:
         self.observers.append(observer)
@@ -171,14 +183,50 @@ class Telling:
         else:
             self.apply(self.changes(facts, source))
 
-    def set_inputs(self, given: Given, *, record: bool = True) -> None:
+    def tell_until(self, changes: Sequence[FactChange], expires: Any) -> None:
+        deadline = self.clock.read(expires, "expires=")
+        if self.clock.has_passed(deadline):
+            changes = [each for told in changes for each in (told, told._replace(cf=None))]
+        self.apply(changes, lifetime=deadline, lapse=EXPIRED)
+
+    def tell_all_until(self, facts: Facts, source: str | None, expires: Any) -> None:
+        if isinstance(facts, Sequence) and (given := self.program.inputs.among(facts)):
+            raise CredentError(f"{min(given)} is an input, and only facts expire")
+        self.tell_until(self.changes(facts, source), expires)
+
+    def advance(self, now: Any) -> None:
+        """Set the time, and withdraw what has expired by then."""
+        clock, lifetimes = self.clock, self.beliefs.lifetimes
+        now = clock.read_next(now)
+        due = [
+            _new(FactChange, (t, key, None, by)) for t, key, by in clock.take_due(lifetimes, now)
+        ]
+        cause = TimeAdvanced(now) if self.recorder and now != clock.now else None
+        try:
+            if due or cause:
+                self.apply(due, cause, lapse=EXPIRED)
+        except BaseException:
+            clock.reschedule(lifetimes)
+            raise
+        clock.set(now)
+
+    def retell(
+        self, told: Sequence[FactChange], lifetimes: dict[Word, Any], authors: dict[Word, str]
+    ) -> None:
+        """Fill new beliefs with what stood in others. Nothing is recorded."""
+        acting, self.acting = self.acting, None
+        self.apply(told, record=False)
+        self.acting, self.authors, self.beliefs.lifetimes = acting, authors, lifetimes
+        self.clock.reschedule(lifetimes)
+
+    def set_inputs(self, given: Given) -> None:
         """Record and give checked inputs. A `one of` replaces what its sentences were told."""
         sentences = (self.program.tables.choices.get(name, {}).values() for name in given)
         told = (
             at for each in sentences for at in each if self.beliefs.told_by(*at, None) is not None
         )
         if given:
-            self.apply([FactChange(*at, None) for at in told], InputsSet(given), record=record)
+            self.apply([FactChange(*at, None) for at in told], InputsSet(given))
             self.beliefs.give(given)
 
     def leave_open(self, names: frozenset[str]) -> None:
@@ -224,14 +272,28 @@ class Telling:
         return [FactChange(table, key, None, by) for by in self.beliefs.told(table, key, source)]
 
     def apply(
-        self, changes: Sequence[FactChange], cause: Event | None = None, *, record: bool = True
+        self,
+        changes: Sequence[FactChange],
+        cause: Event | None = None,
+        *,
+        record: bool = True,
+        lifetime: Any = None,
+        lapse: str | None = None,
     ) -> None:
-        """Record checked changes, together with their `cause`, and then make them."""
+        """Record checked changes, together with their `cause`, and then make them.
+
+        What they tell gets the `lifetime`, and `lapse` says why they withdraw anything.
+        """
+        beliefs = self.beliefs
         if self.recorder is not None and record:
-            events = self._events_for(changes)
-            self.beliefs.record(events if cause is None else [cause, *events])
+            events = self._events_for(changes, lifetime, lapse)
+            beliefs.record(events if cause is None else [cause, *events])
         for table, key, cf, source in changes:
-            self.beliefs.tell(table, key, cf, source)
+            beliefs.tell(table, key, cf, source)
+            if lifetime is not None and cf is not None:
+                beliefs.lifetimes[word := (table, key, source)] = lifetime
+                if lifetime is not OWN:
+                    self.clock.schedule(word, lifetime, beliefs.lifetimes)
             for observer in self.observers:
                 observer(table, key, cf is not None)
             if cf is None and self.on_withdrawal:
@@ -245,23 +307,26 @@ class Telling:
         if strict and not (statement.kind or self.beliefs.is_told(UNMENTIONED, statement)):
             raise self.program.vocabulary.stray(statement)
 
-    def _events_for(self, changes: Sequence[FactChange]) -> list[Event]:
+    def _events_for(
+        self, changes: Sequence[FactChange], lifetime: Any = None, lapse: str | None = None
+    ) -> list[Event]:
+        rest = self.acting, *lifetime_fields(lifetime)
         events: list[Event] = []
         schemas, told_by = self.program.vocabulary.schemas, self.beliefs.told_by
         any_told = self.beliefs.holds_any()
-        in_batch: dict[tuple[int, Any, str | None], float | None] = {}
+        in_batch: dict[Word, float | None] = {}
         for table, key, cf, source in changes:
             telling = table, key, source
             old = in_batch.get(telling, told_by(table, key, source) if any_told else None)
             in_batch[telling] = cf
             statement = schemas[table].statement(key)
             if cf is None:
-                events.append(FactRetracted(statement, old, source, self.acting))
+                events.append(FactRetracted(statement, old, source, self.acting, lapse))
             else:
-                events.append(_new(FactAsserted, (statement, cf, source, old, self.acting)))
+                events.append(_new(FactAsserted, (statement, cf, source, old, *rest)))
         return events
 
-    def _credit(self, action: str, told: tuple[int, Any, str | None], cf: float | None) -> None:
+    def _credit(self, action: str, told: Word, cf: float | None) -> None:
         self.authors[told] = action
         if cf is None:
             self._retracted.append(told)
@@ -269,3 +334,8 @@ class Telling:
             table, key, source = oldest = self._retracted.popleft()
             if self.beliefs.told_by(table, key, source) is None:
                 self.authors.pop(oldest, None)
+
+
+def lifetime_fields(lifetime: Any) -> tuple[Any, bool]:
+    """The `expires` and the `own` of a `FactAsserted`."""
+    return (None, True) if lifetime is OWN else (lifetime, False)

@@ -62,14 +62,18 @@ def check_mask(content: mmap.mmap, path: str, mask: Container[str]) -> list[str]
 
 def holds_ruleset(content: mmap.mmap, digest: str) -> bool:
     """Whether a whole record names this ruleset. The first such record holds the rules."""
-    mention, end = b'"ruleset":"%b"' % digest.encode(), len(content)
-    while (found := content.rfind(mention, 0, end)) >= 0:
+    mentions = records_backward(content, b'"ruleset":"%b"' % digest.encode())
+    return any(record.get("ruleset") == digest for _, record in mentions)
+
+
+def records_backward(content: mmap.mmap, sign: bytes) -> Iterator[tuple[int, Record]]:
+    """The whole records that hold these bytes, each with its offset, the last first."""
+    end = len(content)
+    while (found := content.rfind(sign, 0, end)) >= 0:
         end = content.rfind(b"\n", 0, found) + 1
         content.seek(end)
-        record = chain.parse(content.readline())
-        if record is not None and record.get("ruleset") == digest:
-            return True
-    return False
+        if (record := chain.parse(content.readline().removeprefix(BOM_UTF8))) is not None:
+            yield end, record
 
 
 def _check_key(first: Record, line: bytes, path: str, key: bytes | None) -> None:

@@ -17,6 +17,7 @@ from credent.events import (
     Firing,
     InputsSet,
     OutputsLeftOpen,
+    TimeAdvanced,
     ValueDecided,
 )
 from credent.experta_compat.facts import (
@@ -93,8 +94,7 @@ def is_bare_assertion(event: Any) -> TypeGuard[FactAsserted]:
     """Whether it tells a sentence, and names no source."""
     if type(event) is not FactAsserted:
         return False
-    fact, cf, source, _, _ = event
-    return cf is not None and source is None and fact.kind is None
+    return event.cf is not None and event.source is None and event.fact.kind is None
 
 
 def as_statement(fact: Any) -> Statement:
@@ -250,14 +250,15 @@ class RecordMaker:
         return record | exactly if exactly else record
 
     def _assertion(self, event: FactAsserted) -> Record:
-        fact, cf, source, replaces, action = event
-        if cf is None or fact.kind or replaces is not None or action is not None:
+        fact, cf, source, replaces, action, expires, own = event
+        if cf is None or fact.kind or replaces is not None or action is not None or own:
             return self._change(event)
         try:
             text = " ".join(map(self._word, fact.values))
         except NotText:
             return self._change(event)
-        return {"event": "fact.asserted", "statement": text, "cf": cf, "source": source}
+        record = {"event": "fact.asserted", "statement": text, "cf": cf, "source": source}
+        return record if expires is None else record | {"expires": encode(expires)}
 
     def _change(self, event: FactAsserted | FactRetracted) -> Record:
         name = "fact.asserted" if isinstance(event, FactAsserted) else "fact.retracted"
@@ -266,11 +267,17 @@ class RecordMaker:
             record["replaces"] = self.fact(old) if is_fact(old) else old
         if event.action is not None:
             record["action"] = event.action
-        return record
+        if isinstance(event, FactRetracted):
+            return record if event.cause is None else record | {"cause": event.cause}
+        if event.expires is not None:
+            record["expires"] = encode(event.expires)
+        return record | {"own": True} if event.own else record
 
     def _record(self, event: Event) -> Record:
         if isinstance(event, FactRetracted):
             return self._change(event)
+        if isinstance(event, TimeAdvanced):
+            return {"event": "time.advanced", "now": encode(event.now)}
         if isinstance(event, InputsSet):
             return inputs_set(self._encode_inputs(event.values))
         if isinstance(event, OutputsLeftOpen):

@@ -18,7 +18,7 @@ from credent.model.conditions import (
     with_leaves,
 )
 from credent.model.expressions import Comparison
-from credent.model.rules import ModelRule, Ruleset, Told
+from credent.model.rules import Action, ModelRule, Ruleset, Told
 from credent.model.statements import Statement
 from credent.trail.chain import Record, render
 from credent.trail.codec import as_data
@@ -78,6 +78,26 @@ def with_arithmetic(rule: ModelRule, kind: type[Comparison]) -> ModelRule:
         return kind(leaf.operator, leaf.left, leaf.right) if isinstance(leaf, Comparison) else leaf
 
     return evolve(rule, premise=with_leaves(rule.premise, recast))
+
+
+def unchanged_actions(old: Ruleset, new: Ruleset) -> dict[str, str]:
+    """The new name of each action rule that does the same on the same premise, by its old name.
+
+    Names may differ, since a rule without a label is renumbered when another is put before it.
+    """
+
+    def meaning(action: Action) -> str:
+        return repr(as_data(evolve(with_arithmetic(action, Comparison), name="", salience=0)))
+
+    before, after = ({a.name: meaning(a) for a in each.actions} for each in (old, new))
+    kept = {name: name for name in before if before[name] == after.get(name)}
+    unpaired: dict[str, list[str]] = {}
+    for name in reversed([each for each in after if each not in kept]):
+        unpaired.setdefault(after[name], []).append(name)
+    for name in [each for each in before if each not in kept]:
+        if unpaired.get(before[name]):
+            kept[name] = unpaired[before[name]].pop()
+    return kept
 
 
 def own_facts(program: Program) -> set[tuple[Statement, float | None, str | None]]:

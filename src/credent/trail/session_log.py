@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 from operator import itemgetter
+from os import getpid
 from typing import TYPE_CHECKING, Any
 
 from credent.compiler.program import compiled
@@ -22,13 +23,15 @@ from credent.events import (
     Failed,
     InputsSet,
     RulesChanged,
+    Snapshot,
+    TimeAdvanced,
     ValuesSettled,
 )
 from credent.model.rules import Assert, Effect, Halt, Retract, Ruleset
 from credent.model.statements import Statement
 from credent.trail.chain import Record, header, new_session_id
 from credent.trail.concealment import Concealment
-from credent.trail.copies import Copies, destination
+from credent.trail.copies import Copies, destination, first_file
 from credent.trail.hiding import Hider, without_message
 from credent.trail.records import RecordMaker, conditions_tested, session_ended
 from credent.trail.rulesets import naming_rules, own_facts
@@ -61,13 +64,7 @@ def begin(
 
     One that `holds_back` writes when it ends, unless it grows large or calls the host before that.
     """
-    if context is not None and not isinstance(context, Mapping):
-        raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
-    out = Copies(audit) if isinstance(audit, (list, tuple)) else destination(audit)
-    out.is_idle = False
-    log = (SessionLog if out.pseudonyms is None else MaskedLog)(out, out is audit, resumes)
-    if holds_back and not isinstance(out, HostLog):
-        log.hold_back()
+    log = _opened(audit, context, {"resumes": resumes} if resumes else {}, holds_back)
     try:
         log.start(ruleset, options, context or {})
     except BaseException:
@@ -76,22 +73,66 @@ def begin(
     return log
 
 
+def begin_at_checkpoint(
+    audit: Any,
+    ruleset: Ruleset,
+    options: Mapping[str, Any],
+    context: Context | None,
+    snapshot: Snapshot,
+    earlier: SessionLog | None,
+    without: list[str],
+) -> SessionLog:
+    """Start a session that holds all that an earlier one did, and sync it."""
+    from credent.trail import checkpoints
+
+    if isinstance(earlier, MaskedLog) or getattr(first_file(audit), "pseudonyms", None):
+        raise CredentError("a masked session cannot be resumed, and so has no checkpoints")
+    checkpoints.refuse_private(ruleset, snapshot)
+    about = {"after": earlier and earlier.id, "order": snapshot.order, "without": without}
+    log = _opened(audit, context, {"checkpoint": about}, holds_back=True)
+    if not checkpoints.starts_as_reset(snapshot):
+        options = {**options, "reset": False}
+    try:
+        log.start(ruleset, options, context or {})
+        log.write_made(checkpoints.records_of(snapshot, RecordMaker(encode_checked)))
+        log.sync()
+    except BaseException:
+        log.abandon()
+        raise
+    return log
+
+
+def _opened(audit: Any, context: Context | None, origin: Record, holds_back: bool) -> SessionLog:
+    if context is not None and not isinstance(context, Mapping):
+        raise CredentError(f"a context is a mapping of names to values, and not {context!r}")
+    out = Copies(audit) if isinstance(audit, (list, tuple)) else destination(audit)
+    out.is_idle = False
+    log = (SessionLog if out.pseudonyms is None else MaskedLog)(out, out is audit, origin)
+    if holds_back and not isinstance(out, HostLog):
+        log.hold_back()
+    return log
+
+
 class SessionLog:
     """The listener that writes a session's events to a trail."""
 
     _hider: Hider
 
-    def __init__(
-        self, out: Trail | HostLog | Copies, is_shared: bool, resumes: Record | None
-    ) -> None:
-        self.id = new_session_id()
-        self._out, self._is_shared, self._resumes = out, is_shared, resumes
+    def __init__(self, out: Trail | HostLog | Copies, is_shared: bool, origin: Record) -> None:
+        """`origin` has the fields that say what the session goes on from."""
+        self.id, self._process = new_session_id(), getpid()
+        self._out, self._is_shared, self._origin = out, is_shared, origin
         self._maker = RecordMaker(encode_checked)
         self._counts: Counter[str] = Counter()
         self._unchecked: Container[str] = ()
         self._ended = self._agenda_updated = False
         #: The records that wait to be written, or None if each batch is written at once.
         self._held: list[Record] | None = None
+
+    @property
+    def is_inherited(self) -> bool:
+        """This process is a fork of the one that began the session."""
+        return self._process != getpid()
 
     def hold_back(self) -> None:
         self._held = []
@@ -112,16 +153,21 @@ class SessionLog:
         if events and not isinstance(first, ActionFired):  # An action implies the update.
             self._record_agenda_update()
         if isinstance(first, RulesChanged):
-            self._change_rules(first.ruleset)
+            self._change_rules(first)
         elif events:
             calls = isinstance(first, ActionFired) and not all(map(_is_own, first.rule.effects))
-            self._write(self._records(events), at_once=calls)
+            if records := self._records(events):
+                self._write(records, at_once=calls)
             self._agenda_updated = False
 
     def write(self, records: Iterable[Mapping[str, Any]]) -> None:
         """Add records of other kinds, all or none. Each names its kind under `event`."""
         if encoded := [encode(self._hider.case(record)) for record in records]:
             self._write(encoded)
+
+    def write_made(self, records: Iterable[Record]) -> None:
+        """Add records that are encoded already, all or none."""
+        self._write(records, at_once=True)
 
     def note_agenda_update(self) -> None:
         """The agenda has taken in the changed beliefs, which decides what may fire again."""
@@ -153,6 +199,12 @@ class SessionLog:
             except Exception:
                 self.release()
         self.end()
+
+    def abandon(self) -> None:
+        """Release it without writing what is held back."""
+        self._held = None
+        with suppress(CredentError):  # The caller has an error to raise already.
+            self.release()
 
     def release(self) -> None:
         with suppress(CredentError):  # The caller has an error to raise already.
@@ -195,11 +247,13 @@ class SessionLog:
         return self._maker.decisions(events, self._unchecked)
 
     def _opening(self, options: Mapping[str, Any]) -> Record:
-        record = opening(self._out.key is not None, self._out.detail, encode(options))
-        return record | {"resumes": self._resumes} if self._resumes else record
+        return opening(self._out.key is not None, self._out.detail, encode(options)) | self._origin
 
-    def _change_rules(self, ruleset: Ruleset) -> None:
-        self._write([{"event": "rules.changed", **self._rules(ruleset)}])
+    def _change_rules(self, change: RulesChanged) -> None:
+        ruleset, kept, changes = change
+        record = {"event": "rules.changed", **self._rules(ruleset)}
+        record |= {} if kept is None else {"kept": [*kept.items()]}
+        self._write([record | {"changes": changes} if changes else record])
         self._hider = self._hider_for(ruleset).after(self._hider)
 
     def _rules(self, ruleset: Ruleset) -> Record:
@@ -211,6 +265,9 @@ class SessionLog:
         """After one write, nothing more is held back: the host's code may be under way."""
         if self._ended:
             raise CredentError("this session has ended", hint="reset the engine to start another")
+        if self._process != getpid():
+            cause = "this session belongs to the process from which this one was forked"
+            raise CredentError(cause, hint="call checkpoint or reset, to begin one of its own")
         held, rest = self._held or [], iter(records)
         if self._held is not None and not at_once:
             first = list(islice(rest, room := _MOST_HELD - len(held)))
@@ -267,6 +324,8 @@ class MaskedLog(SessionLog):
         super()._write_end()
 
     def _records(self, events: Iterable[Event]) -> Iterable[Record]:
+        if isinstance(events, list) and not (events := _without_times(events)):
+            return []
         self._masker.learn(events)
         listed = events if isinstance(events, Sequence) else [None]
         self._has_failed |= isinstance(listed[0], (Failed, ActionFailed))
@@ -289,10 +348,10 @@ class MaskedLog(SessionLog):
         is_own = is_told and (event.fact, event.cf, event.source) in self._own
         return record | {"own": True} if is_own else record
 
-    def _change_rules(self, ruleset: Ruleset) -> None:
+    def _change_rules(self, change: RulesChanged) -> None:
         self._describe()
-        self._masker.follow(ruleset)
-        super()._change_rules(self._masker.ruleset())
+        self._masker.follow(change.ruleset)
+        super()._change_rules(change._replace(ruleset=self._masker.ruleset()))
 
     def _describe(self, at_the_end: bool = False) -> None:
         earlier = self._described
@@ -320,6 +379,15 @@ def opening(is_keyed: bool, detail: str, encoded_options: Record) -> Record:
         "detail": detail,
         "options": encoded_options,
     }
+
+
+def _without_times(events: list[Event]) -> list[Event]:
+    """A time may equal a masked value, or follow from one. Only resuming would need it."""
+    return [
+        e._replace(expires=None) if type(e) is FactAsserted and e.expires is not None else e
+        for e in events
+        if type(e) is not TimeAdvanced
+    ]
 
 
 def _is_own(effect: Effect) -> bool:

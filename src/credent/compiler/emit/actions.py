@@ -223,7 +223,7 @@ class _ActionWriter:
         ids = [self.id(atom) for atom in matched]
         first = [self.id(newest)] if newest in matched else []
         rest = [id for id in ids if id not in first]
-        if len({kind_of(atom.pattern) for atom in matched}) < len(matched):
+        if self.branch.may_repeat_a_fact:
             recency = f"sorted({{{', '.join(ids)}}}, reverse=True)"
         elif len(rest) > 2:
             recency = f"sorted({row_of(ids)}, reverse=True)"

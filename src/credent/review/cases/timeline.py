@@ -10,6 +10,7 @@ from attrs import Factory, define
 
 from credent.compiler.program import compiled
 from credent.errors import CredentError
+from credent.events import EXPIRED
 from credent.model.conditions import patterns_in
 from credent.model.statements import Statement
 from credent.review.cases.sentences import is_read_by_rules
@@ -30,7 +31,7 @@ _HEADINGS = {
     "action.fired": "actions",
     "action.failed": "actions",
 }
-_NOT_LISTED = ("session.", "agenda.", "inputs.set", "outputs.decided")
+_NOT_LISTED = ("session.", "agenda.", "checkpoint.", "time.", "inputs.set", "outputs.decided")
 
 
 class Happening(NamedTuple):
@@ -223,7 +224,8 @@ class Timeline:
         verb = "declared" if record["cf"] is None else "told"
         how = "".join(f" by {who}" for who in (source, record.get("action")) if who)
         if old is not None:
-            self._tell(affected, line, f"{'replaced' if asserted else 'retracted'}{how}", None)
+            end = EXPIRED if record.get("cause") == EXPIRED else "retracted"
+            self._tell(affected, line, f"{'replaced' if asserted else end}{how}", None)
         if asserted:
             self._tell(record, line, verb + how, 1.0 if record["cf"] is None else record["cf"])
 

@@ -10,14 +10,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import NoneType
 from typing import Any
 
+from credent.compiler.program import Program
 from credent.compiler.schemas import Location
 from credent.errors import CredentError
-from credent.events import Contradiction, Event, Firing, ValueDecided
+from credent.events import EXPIRED, Contradiction, Event, Firing, ValueDecided
 from credent.experta_compat.facts import InitialFact
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement
 from credent.review.entries import Entry
 from credent.review.playback.actions import PendingEffects, take_off_agenda
+from credent.review.playback.checkpoints import CheckpointReader
 from credent.review.playback.concealed import as_inputs, holds_masked_text, reads_masked_text
 from credent.review.playback.findings import Findings
 from credent.review.playback.firings import FiringStep, compare
@@ -25,7 +27,9 @@ from credent.review.playback.stand_ins import FactDecoder
 from credent.review.playback.values import Choices, Outputs, inputs_in
 from credent.runtime import FactChange, Session, Stepper
 from credent.trail.chain import BAD_RECORD, Record
+from credent.trail.checkpoints import MADE
 from credent.trail.concealment import Concealment
+from credent.trail.values import decode
 from credent.values.merging import Contradicted
 from credent.values.numbers import as_number
 from credent.values.terms import read_certainty
@@ -84,9 +88,20 @@ class RecordChecker:
         self._plain: dict[Statement, list[Any]] = {}
         #: The contributions that could not be derived, with the sources that they are told under.
         self.trusted: dict[tuple[Statement, float], list[str]] = {}
+        #: The facts beside the rules that the session has yet to tell. Only resuming needs them.
+        self.own: set[tuple[Statement, float | None, str | None]] = set()
+        #: It is there until the checkpoint with which the session begins has been read.
+        self._checkpoint = (
+            CheckpointReader(self._stepper, facts) if "checkpoint" in opening else None
+        )
+        #: The last records set the time or a deadline, so an expiry may have to follow.
+        self._may_be_overdue = False
         self._handlers: dict[str, Callable[[int, Record], None]] = {
             "fact.asserted": self._change,
             "fact.retracted": self._change,
+            "time.advanced": self._time,
+            "agenda.held": self._checkpoint_part,
+            MADE: self._checkpoint_part,
             "inputs.set": self._inputs,
             "outputs.left_open": lambda line, record: self._stepper.leave_open(record["names"]),
             "action.fired": self._action,
@@ -114,6 +129,10 @@ class RecordChecker:
         """Apply and check one record. False if an engine does not write this kind."""
         line, record = entry
         event = record["event"]
+        if self._may_be_overdue and event != "session.started" and record.get("cause") != EXPIRED:
+            self._may_be_overdue = False
+            if self._stepper.is_any_overdue():
+                self._findings.differ(line, "an expiry is missing before this line")
         if event == "session.started":
             self._counts.clear()
         elif event in SETTLING:
@@ -142,7 +161,7 @@ class RecordChecker:
         """End the history. Returns the last steps, if the process died before it wrote them."""
         return self._settle(line) if self._settling else []
 
-    def change_rules(self, line: int, change: Callable[[], object]) -> None:
+    def change_rules(self, line: int, program: Program, kept: Mapping[str, str] | None) -> None:
         if self._settling:
             self.settle(line)
         for (statement, _), sources in self.trusted.items():
@@ -150,7 +169,7 @@ class RecordChecker:
                 self._tell(statement, None, source)
         self.trusted.clear()
         given = self._stepper.given()
-        change()
+        self._stepper.change_rules(program, kept)
         if self._is_masked:
             # The new rules may mask more, which changes how an input is declared here.
             top = self.session.program.inputs.top
@@ -166,26 +185,52 @@ class RecordChecker:
         if self._is_masked:
             self._may_be_blurred |= holds_masked_text(given, self._concealment.hidden)
 
+    def _time(self, line: int, record: Record) -> None:
+        self._stepper.set_time(decode(record["now"]))
+        self._may_be_overdue = True
+
+    def _checkpoint_part(self, line: int, record: Record) -> None:
+        if (checkpoint := self._checkpoint) is None:
+            raise CredentError("this record belongs to no checkpoint")
+        checkpoint.add(record)
+        if record["event"] == MADE:
+            self._checkpoint = None
+            checkpoint.finish(record, self._unchecked)
+
     def _change(self, line: int, record: Record) -> None:
         asserted, statement = record["event"] == "fact.asserted", self.facts.statement(record)
         if not {str, NoneType}.issuperset(map(type, (record["source"], record.get("action")))):
             raise CredentError("a source and an action are names")
         if self._is_first_release and not self._may_have_misread:
             self._may_have_misread = any(map(_is_number_in_disguise, self.facts.values(record)))
+        if has_id := self._checkpoint is not None and "id" in record:
+            self._stepper.number_from(record["id"])
         if record["cf"] is None:
             self._change_plain_fact(record, statement, asserted)
         else:
-            cf = read_certainty(record["cf"]) if asserted else None
-            change = FactChange(*self._locate(statement), cf, record["source"])
-            self._check_effect(line, record, change)
-            old = self._totals.tell(statement, record["source"], cf)
-            if old != (said := record.get("replaces") if asserted else record["cf"]):
-                self._findings.differ(line, f"{statement} had been told as {old}, and not {said}")
-            self._stepper.apply_as(record.get("action"), [change])
-            if asserted and statement.kind:
+            self._change_belief(line, record, statement, asserted)
+            if has_id or (asserted and statement.kind and self._checkpoint is None):
                 self._stepper.give_id(statement)
         if "action" not in record:
             self._end_action(line)
+
+    def _change_belief(
+        self, line: int, record: Record, statement: Statement, asserted: bool
+    ) -> None:
+        cf, source = read_certainty(record["cf"]) if asserted else None, record["source"]
+        change = FactChange(*self._locate(statement), cf, source)
+        self._check_effect(line, record, change)
+        old = self._totals.tell(statement, source, cf)
+        if old != (said := record.get("replaces") if asserted else record["cf"]):
+            self._findings.differ(line, f"{statement} had been told as {old}, and not {said}")
+        is_expiry = record.get("cause") == EXPIRED and not self._is_masked
+        if is_expiry and not self._stepper.has_expired(change):
+            self._findings.differ(line, f"{statement} had not reached a deadline")
+        if is_own := bool(self.own) and (statement, cf, source) in self.own:
+            self.own.remove((statement, cf, source))
+        expires = decode(record.get("expires"))
+        self._may_be_overdue |= expires is not None
+        self._stepper.apply_as(record.get("action"), [change], expires, is_own or "own" in record)
 
     def _change_plain_fact(self, record: Record, statement: Statement, asserted: bool) -> None:
         if not asserted:
@@ -194,7 +239,7 @@ class RecordChecker:
         if "replaces" in record:
             self._retract(self.facts.statement(record["replaces"]))
         self._declare(self.facts.plain_fact(record), statement)
-        if "action" not in record:
+        if "action" not in record and self._checkpoint is None:
             self._stepper.run_tests()
 
     def _declare(self, fact: Any, statement: Statement) -> None:

@@ -75,7 +75,7 @@ class NewRulesTrial:
         self._has_failed = self._is_partial = self._has_cases = False
         #: What was told before any action fired, and whether the host changed anything later.
         self._opening_facts: _Told | None = None
-        self._is_revised, self._last_action = False, None
+        self._is_revised, self._last_action = "checkpoint" in replayed.opening, None
         #: By row. Observations have none, so only the last of them counts.
         self._case_changes: dict[object, list[_Found]] = {}
         self._contexts: dict[object, Record] = {None: replayed.opening}

@@ -60,7 +60,7 @@ class ValueTrial:
     def inputs(self) -> Given:
         """Without those that stood beside the old rules."""
         old, inputs = self._old, compiled(self.ruleset).inputs
-        own = compiled(old).inputs.among(old.facts) if old.facts and old.inputs else {}
+        own = compiled(old).inputs.own if old.facts and old.inputs else {}
         recorded = {name: plain_value(value) for name, value in self._case["inputs"].items()}
         given = {
             name: self._unmask(value) if inputs.top[name].choices else value

@@ -133,8 +133,15 @@ class SessionReplay:
 
     def _change_rules(self, entry: Entry) -> None:
         rules, old = self._rulesets.rules_of(entry.record), self.session.program
-        program = Program(stand_ins.keeping_actions(rules.runnable, old.ruleset), old)
-        self._checker.change_rules(entry.line, lambda: self.session.change_rules(program))
+        kept = None
+        if "kept" in entry.record:
+            # A rule that lacks a test is not compiled as it was.
+            before, after = self.rules.concealment.unchecked, rules.concealment.unchecked
+            kept = {a: b for a, b in entry.record["kept"] if a not in before and b not in after}
+            program = compiled(rules.runnable)
+        else:
+            program = Program(stand_ins.keeping_actions(rules.runnable, old.ruleset), old)
+        self._checker.change_rules(entry.line, program, kept)
         self.rules = rules
         self._checker.allow_for(rules.concealment)
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
-from functools import partial
+import os
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from credent.engine.knowledge_engine import KnowledgeEngine
 from credent.engine.rulebook import Rulebook
-from credent.errors import CredentError, Place
+from credent.errors import CredentError
+from credent.events import Listener
 from credent.files import FilePath
 from credent.model.conditions import comparisons_in
 from credent.model.expressions import Comparison, StepwiseComparison
@@ -21,13 +22,14 @@ from credent.review.playback.findings import Findings
 from credent.review.playback.one_session import options_of
 from credent.review.reader import TrailReader
 from credent.review.recovery.host_facts import HostFactDecoder
+from credent.review.recovery.starting_point import session_to_resume
 from credent.review.session_index import RecordedSession, SessionIndex
-from credent.runtime import Recorder
+from credent.runtime import Recorder, Stepper
 from credent.trail import Trail
 from credent.trail.chain import MALFORMED, Record, TrailKey
 from credent.trail.codec import as_data
 from credent.trail.concealment import Concealment, is_within
-from credent.trail.rulesets import with_arithmetic
+from credent.trail.rulesets import own_facts, with_arithmetic
 from credent.trail.values import decode
 
 
@@ -37,15 +39,16 @@ def resume(
     key: TrailKey | None = None,
     functions: Mapping[str, Callable[..., object]] | None = None,
     engine_class: Callable[..., KnowledgeEngine] | None = None,
+    listener: Listener | None = None,
 ) -> KnowledgeEngine:
     """An engine where a session (by default the last) stopped. It writes to the same trail.
 
     No action runs again. `engine_class` brings the rules that were written in Python: it is the
-    class, or any function that makes an engine of it.
+    class, or any function that makes an engine of it. The `listener` hears only of what is new.
     """
-    reader = TrailReader(log.path, log.key) if isinstance(log, Trail) else TrailReader(log, key)
-    index = SessionIndex(reader)
-    recorded = _session_to_resume(index, session)
+    path, key = (log.path, log.key) if isinstance(log, Trail) else (os.fsdecode(log), key)
+    index, recorded = session_to_resume(path, key, session)
+    reader = index.reader
     place = reader.place(recorded.first_line)
     try:
         resumption = _Resumption(index, recorded, _new_engine(engine_class), functions)
@@ -55,7 +58,7 @@ def resume(
     except MALFORMED as error:
         raise CredentError(f"this session cannot be resumed: {error!r}", place) from error
     audit = log if isinstance(log, Trail) else _reopened(reader, resumption.detail)
-    resumption.start_next_session(audit)
+    resumption.start_next_session(audit, listener)
     return resumption.engine
 
 
@@ -76,25 +79,34 @@ class _Resumption:
         self.detail = opening["detail"]
         state = self._state = engine._credent
         self._python = state.rulebook.python
-        self._ever_used: set[str] = set()
+        checkpoint = opening.get("checkpoint", {})
+        self._ever_used = set(checkpoint.get("without", ()))
+        #: How many records at the end belong to a change of rules that was cut short.
+        self._dropped = 0
         self._facts = HostFactDecoder(state.rulebook.program.ruleset)
         self._findings = Findings(index.reader.path)
         given = options_of(opening)._replace(firing_limit=state.options.firing_limit)
         functions = state.options.functions if functions is None else functions
         state.options = given._replace(functions=functions).checked()
-        state.rulebook = self._rulebook(opening, None)
+        state.rulebook = self._rulebook(opening, None, checkpoint.get("order", ()))
         self._listener, self._allows_duplicates = state.listener, state.session.facts.duplication
         state.audit, state.listener = None, (heard := DerivedEvents())
         state.renew()
         state.context = dict(decode(opening["context"]))
         state.was_reset = opening["options"].get("reset", True)
         self._checker = RecordChecker(state.session, heard, opening, self._facts, self._findings)
+        if state.was_reset and not checkpoint:
+            self._checker.own = own_facts(state.session.program)
 
     def catch_up(self) -> None:
         state, checker = self._state, self._checker
         checker.allow_for(concealment := Concealment.of(state.text), is_rerun=False)
+        left = sum(count for _, count in self._recorded.lineage())
         for entry in self._index.history(self._recorded):
-            line, record = entry
+            (line, record), left = entry, left - 1
+            if record["event"] == "rules.changed" and record.get("changes", 0) > left:
+                self._dropped = left + 1
+                break
             given = pseudonyms_in(record["inputs"]) if record["event"] == "inputs.set" else ()
             if private := {name for name in given if is_within(name, concealment.hidden)}:
                 cause = "this session cannot be resumed: the trail has only pseudonyms for its"
@@ -102,8 +114,9 @@ class _Resumption:
             if record["event"] == "outputs.left_open" or not checker.follow(entry):
                 raise CredentError(f"this is no engine's session: it holds {record['event']}")
             if record["event"] == "rules.changed":
-                rulebook = self._rulebook(record, state.rulebook)
-                checker.change_rules(line, partial(state.change_rules, rulebook))
+                kept = dict(record["kept"]) if "kept" in record else None
+                state.rulebook = self._rulebook(record, state.rulebook if kept is None else None)
+                checker.change_rules(line, state.rulebook.program, kept)
                 checker.allow_for(concealment := Concealment.of(state.text), is_rerun=False)
         self._unwritten = checker.stop(self._recorded.last_line)
         self._check_needs()
@@ -111,14 +124,14 @@ class _Resumption:
             hint = "`credent audit replay` says whether the trail or the engine is at fault"
             raise CredentError(difference.text, difference.place, hint)
 
-    def start_next_session(self, audit: FilePath | Trail) -> None:
+    def start_next_session(self, audit: FilePath | Trail, listener: Listener | None) -> None:
         """Start the session that continues this one, and finish any interrupted action."""
         if isinstance(audit, Trail) and (audit.pseudonyms or audit.detail != self.detail):
             raise CredentError(f'this session goes on with detail="{self.detail}" and no mask')
         state, session = self._state, self._state.session
         ruleset, options = session.program.ruleset, self._opening["options"]
-        state.audit, state.listener = audit, self._listener
-        resumes = {"session": self._recorded.id, "records": self._recorded.size}
+        state.audit, state.listener = audit, self._listener if listener is None else listener
+        resumes = {"session": self._recorded.id, "records": self._recorded.size - self._dropped}
         recorder = Recorder(audit, state.listener, ruleset, state.options, state.context)
         recorder.options = options
         recorder.begin(resumes)
@@ -127,10 +140,13 @@ class _Resumption:
         state.recorder = recorder
         session.record_to(recorder)
         session.facts.duplication = self._allows_duplicates
+        Stepper(session).expire()
         if self._checker.effects:
             self._checker.effects.finish()
 
-    def _rulebook(self, naming: Record, previous: Rulebook | None) -> Rulebook:
+    def _rulebook(
+        self, naming: Record, previous: Rulebook | None, order: Sequence[str] = ()
+    ) -> Rulebook:
         record = self._index.rules_of(naming)
         recorded = stand_ins.recorded_ruleset(record, naming, stand_ins.FactDecoder())
         text = _with_arithmetic_of(recorded, stand_ins.text_ruleset(record))
@@ -140,7 +156,9 @@ class _Resumption:
             raise CredentError(cause, hint="pass their class as engine_class=")
         self._ever_used |= names
         text = stand_ins.keeping_actions(text, previous.text) if previous else text
-        rulebook = Rulebook(text, {n: r for n, r in self._python.items() if n in names}, previous)
+        rulebook = Rulebook(
+            text, {n: r for n, r in self._python.items() if n in names}, previous, order
+        )
         differing = _rule_texts(recorded) ^ _rule_texts(rulebook.program.ruleset)
         if changed := {name for name, _ in differing}:
             cause = f"these rules are not as they were in this session: {_listed(changed)}"
@@ -158,16 +176,6 @@ class _Resumption:
             cause = f"the engine has rules that this session had not: {_listed(extra)}"
             raise CredentError(cause, hint="resume without them, then use add_rules")
         self._facts.check_needs(state.session)
-
-
-def _session_to_resume(index: SessionIndex, wanted: str | None) -> RecordedSession:
-    reader, sessions = index.reader, index.all()
-    reader.require_records()
-    hint = "pass it as key=" if reader.lacks_key else "only an intact trail is resumed"
-    reader.require_intact(hint)
-    if not sessions:
-        raise CredentError("this trail holds no session to resume", Place(reader.path))
-    return sessions[-1] if wanted is None else index.find(wanted, sessions)
 
 
 def _new_engine(make: Callable[..., KnowledgeEngine] | None) -> KnowledgeEngine:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from credent.compiler.schemas import Location
 from credent.events import AgendaUpdated
 from credent.experta_compat.fact_list import FactList
 from credent.model.statements import Statement
-from credent.runtime.agenda.alpha_memory import ELEMENT, ID, AlphaMemory, AlphaRow, Rows
+from credent.runtime.agenda.alpha_memory import ELEMENT, AlphaMemory, AlphaRow, Rows
 from credent.runtime.agenda.fact_layout import blame_predicate
 from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.beliefs.provenance import premises, support
@@ -21,6 +21,9 @@ from credent.runtime.beliefs.watch import Watch
 from credent.values.thresholds import NOISE, least_for
 
 RowsById = list[tuple[int, Rows]]
+
+#: A belief or the values of a helper, its certainty, and its id under each pattern that it fitted.
+Recollection = tuple[Any, float, dict[Alpha, int]]
 
 
 class _Seen(NamedTuple):
@@ -42,7 +45,8 @@ class BeliefSync:
         beliefs.watch(self.watch)
         self.seen: dict[Statement, _Seen] = {}
         self._told: dict[Location, None] = {}
-        self._recheck = False
+        #: The rules have changed, so a belief that has not may still fit other patterns now.
+        self.is_stale = False
 
     def note_told(self, table: int, key: Any, stands: bool) -> None:
         if table in self._beliefs.program.matched_tables:
@@ -50,29 +54,31 @@ class BeliefSync:
             if stands:
                 self._told[table, key] = None
 
-    def copy_from(self, other: BeliefSync, copy: Callable[[Any], Any]) -> RowsById:
-        """Know what another has seen and has yet to see, with a copy of each value."""
-        seen = {
-            copy(statement): _Seen(cf, {alpha: copy(row) for alpha, row in rows.items()})
-            for statement, (cf, rows) in other.seen.items()
-        }
-        rows_by_id = self.inherit(seen)
-        self._told, self._recheck = copy(other._told), other._recheck
-        return rows_by_id
+    def told(self) -> list[Statement]:
+        """Since the last `sync`, the newest last."""
+        return [self._beliefs.program.vocabulary.statement(*each) for each in self._told]
 
-    def inherit(self, seen: Mapping[Statement, _Seen]) -> RowsById:
-        """Keep the ids that beliefs had before the rules changed, and give their rows by id."""
-        by_id: dict[int, Rows] = {}
-        for statement, (cf, rows) in seen.items():
-            kept = {a: row for a, row in rows.items() if a in self._beliefs.program.uses}
-            if rows and not kept:
+    def recall(
+        self, seen: Iterable[Recollection], told: Iterable[Statement], is_stale: bool
+    ) -> RowsById:
+        """Know what another had seen, and had yet to see. Gives the rows for the matcher."""
+        vocabulary, by_id = self._beliefs.program.vocabulary, dict[int, Rows]()
+        for statement, cf, ids in seen:
+            if not isinstance(statement, Statement):
+                pattern = next(iter(ids)).pattern
+                statement = Statement(tuple(statement), pattern.kind, pattern.fields)
+            table, key = vocabulary.locate(statement)
+            if table not in self._beliefs.program.matched_tables:
                 continue
-            self.seen[statement] = _Seen(cf, kept)
-            for alpha, row in kept.items():
-                by_id.setdefault(row[ID], []).append((self._matcher.memories[alpha], row))
-            table, key = self._beliefs.program.vocabulary.locate(statement)
+            statement, rows = vocabulary.statement(table, key), {}
+            item = item_of(statement, cf or 0.0)
+            for alpha, id in ids.items():
+                if row := self._row(alpha, id, statement, item):
+                    rows[alpha] = row
+                    by_id.setdefault(id, []).append((self._matcher.memories[alpha], row))
+            self.seen[statement] = _Seen(cf, rows)
             self.watch.note(table, (key,))
-        self._recheck = True
+        self._told, self.is_stale = dict.fromkeys(map(vocabulary.locate, told)), is_stale
         return list(by_id.items())
 
     def sync(self) -> None:
@@ -124,15 +130,17 @@ class BeliefSync:
         for table, key in self.watch.take():
             statement = program.vocabulary.statement(table, key)
             cf, seen = network.tables[table].cf.get(key), self.seen.get(statement)
-            if seen and cf is not None and abs(seen.cf - cf) < NOISE and not self._recheck:
-                continue
+            if seen and cf is not None and abs(seen.cf - cf) < NOISE:
+                if not self.is_stale:
+                    continue
+                cf = seen.cf
             if seen or cf is not None:
                 changed.append((table, key, statement, cf))
                 if (table, key) in told_at:
                     orders[statement] = (0, told_at[table, key], "")
                 else:
                     orders[statement] = (1, program.depths.get(table, 0), str(statement))
-        self._told, self._recheck = {}, False
+        self._told, self.is_stale = {}, False
         changes: list[_NetChange] = []
         helpers = set(filter(program.is_hidden, {table for table, _, _, _ in changed}))
         for table, key, statement, cf in changed:
@@ -154,10 +162,14 @@ class BeliefSync:
                 alpha.threshold, self._beliefs.threshold
             ):
                 continue
-            try:
-                if row := alpha.row(None, statement, item):
-                    fitting[alpha] = row[ELEMENT:]
-            except Exception as error:
-                blame_predicate(error, alpha, str(statement))
-                self._matcher.errors.append(error)
+            if row := self._row(alpha, None, statement, item):
+                fitting[alpha] = row[ELEMENT:]
         return fitting
+
+    def _row(self, alpha: Alpha, id: int | None, statement: Statement, item: Any) -> Any:
+        try:
+            return alpha.row(id, statement, item)
+        except Exception as error:
+            blame_predicate(error, alpha, str(statement))
+            self._matcher.errors.append(error)
+            return None

@@ -230,7 +230,7 @@ class Matcher:
 
     def tidy(self, id: int) -> None:
         if id >= self._replan_at:
-            self._replan(id)
+            self.replan(id)
         if id >= self._sweep_at:
             if self.intact_from > self._swept_at:
                 self._sweep()
@@ -281,6 +281,13 @@ class Matcher:
                 self.errors += errors
                 return matches
 
+    def clear(self) -> None:
+        """Drop every match, without building those that are not yet built."""
+        self.agenda.keep(lambda entry: False)
+        self.urgent.clear()
+        self.backlog.clear()
+        self.errors.clear()
+
     def put_back(self, matches: Sequence[AgendaEntry]) -> None:
         for match in reversed(matches):
             self.agenda.push(branch_of(match).salience, match)
@@ -314,9 +321,9 @@ class Matcher:
         }
         return template.make(*map(filled, template.constants))
 
-    def _replan(self, id: int) -> None:
+    def replan(self, id: int) -> None:
         """Each time that the facts have grown fourfold, the joins may choose another order."""
-        self._replan_at = 4 * id
+        self._replan_at = 4 * id if id >= FEW_FACTS else FEW_FACTS
         while self._provisional:
             self._provisional.popitem()[0].forget_plan()
 

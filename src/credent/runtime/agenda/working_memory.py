@@ -104,7 +104,7 @@ class WorkingMemory:
         admissions = (self._admit(f, self.layout(f, False), id) for id, f in facts.items())
         return [admission for admission in admissions if admission]
 
-    def restore(self, admissions: list[Admission], beliefs: list[tuple[int, Rows]]) -> None:
+    def restore(self, admissions: Iterable[Admission], beliefs: list[tuple[int, Rows]]) -> None:
         """Insert readmitted facts and the rows of beliefs, in the order of their ids."""
         next_id = self.facts.last_index
         plain, rows = {id: (id, *rest) for id, *rest in admissions}, dict(beliefs)

@@ -1,0 +1,155 @@
+"""Takes a session to other rules. All that can fail is done before anything is changed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from credent.compiler.inputs import Given
+from credent.compiler.program import Program
+from credent.compiler.schemas import Location
+from credent.compiler.told import FactChange, changes_for, own_changes
+from credent.errors import CredentError, InvalidInput
+from credent.events import REPLACED, InputsSet, RulesChanged
+from credent.model.rules import Told
+from credent.runtime.actions import functions_of
+from credent.runtime.agenda.carrying import agenda_state, restore_agenda
+from credent.runtime.agenda.matcher import Matcher
+from credent.runtime.agenda.order import AgendaEntry
+from credent.runtime.agenda.working_memory import WorkingMemory
+from credent.runtime.beliefs.store import Beliefs
+from credent.runtime.beliefs.told import OWN, Word
+from credent.runtime.session import Session
+from credent.values.thresholds import threshold_in_force
+
+
+class RuleChange:
+    """An action rule that goes on keeps its activations, and does not fire again."""
+
+    def __init__(
+        self, session: Session, program: Program, kept: Mapping[str, str] | None = None
+    ) -> None:
+        """Where the rules are replaced, `kept` has the new name of each action rule that stays."""
+        self._session, self._program, self._kept = session, program, kept
+        self.is_replacement = kept is not None
+        self._threshold = threshold_in_force(session.options.threshold, program.ruleset.threshold)
+        told = (FactChange(*self._moved(t, key), cf, by) for t, key, cf, by in _in_order(session))
+        self._told = [*told]
+        self._lifetimes = self._all_moved(session.beliefs.lifetimes)
+        # A list was read by the fields that it had then. If those change, it must be read again.
+        old, new = session.program.inputs, program.inputs
+        self._held = {n: v for n, v in session.beliefs.given().items() if n in new.top}
+        self._stale = {name for name in self._held if old.layout_of(name) != new.layout_of(name)}
+        #: What is told, withdrawn and given together with the new rules.
+        self._changes: list[FactChange] = []
+        self._given: Given = {}
+
+    def add_facts(self, facts: Sequence[Told]) -> None:
+        """Those that stand beside added rules."""
+        program, told = self._program, {_word(each) for each in self._told}
+        changes = changes_for(program, facts, self._session.options.strict)
+        self._given = program.inputs.among(facts)
+        chosen = (
+            at for name in self._given for at in program.tables.choices.get(name, {}).values()
+        )
+        self._changes = [FactChange(*at, None) for at in chosen if (*at, None) in told] + changes
+
+    def replace_facts(self) -> None:
+        """A fact beside both rulesets is left as it now is, and so is all that the host told."""
+        session, lifetimes = self._session, self._lifetimes
+        old = self._all_moved({_word(c): c.cf for c in own_changes(session.program, False)})
+        new = {_word(c): c for c in own_changes(self._program, session.options.strict)}
+        hosts = {word for word in map(_word, self._told) if lifetimes.get(word) is not OWN}
+        gone = (word for word, each in lifetimes.items() if each is OWN and word not in new)
+        self._changes = [FactChange(table, key, None, source) for table, key, source in gone]
+        self._changes += (c for w, c in new.items() if w not in hosts and c.cf != old.get(w))
+        self._replace_inputs()
+
+    def try_out(self) -> None:
+        """Refuse rules that would fail on the facts that stand, or that lack a function."""
+        session, trial = self._session, Beliefs(self._program, self._threshold, None)
+        for action in self._program.ruleset.actions:
+            if action.name not in (self._kept or {}).values():
+                functions_of(session, action)
+        plain = (c for t in session.program.crisp_tables for c in session.beliefs.all_told(t))
+        for table, key, cf, _ in plain:
+            trial.tell(*self._moved(table, key), cf)
+        for change in (*self._told, *self._changes):
+            trial.tell(*change)
+        trial.give(self._held | self._given)
+        trial.settle()
+
+    def make(self, listed: Sequence[AgendaEntry] = ()) -> None:
+        """`listed` matches have left the agenda and still wait, and go with the old rules."""
+        session, program, earlier = self._session, self._program, self._session.program
+        beliefs = Beliefs(program, self._threshold, session.recorder)
+        beliefs.give({name: v for name, v in self._held.items() if name not in self._stale})
+        memory = WorkingMemory(session.facts, Matcher(program), beliefs)
+        admissions = memory.readmit(session.memory.admitted)
+        authors = self._all_moved(session.authors)
+        agenda = agenda_state(session.memory.matcher, session.belief_sync, listed)
+        count = len(self._changes) + bool(self._given)
+        session.beliefs.record([RulesChanged(program.ruleset, self._kept, count)])
+        session.go_on_with(program, beliefs, memory)
+        session.retell(self._told, self._lifetimes, authors)
+        kept = program.actions_kept_from(earlier) if self._kept is None else self._kept
+        told = session.belief_sync.told() if session.belief_sync else []
+        agenda = agenda._replace(told=told, is_stale=True)
+        restore_agenda(agenda, memory, session.belief_sync, kept, admissions)
+        if count:
+            cause = InputsSet(self._given) if self._given else None
+            lapse = REPLACED if self.is_replacement else None
+            session.apply(self._changes, cause, lifetime=OWN, lapse=lapse)
+            beliefs.give(self._given)
+
+    def _replace_inputs(self) -> None:
+        earlier, program, held = self._session.program, self._program, self._held
+        old, new = (each.inputs.own for each in (earlier, program))
+        for name in (n for n in program.inputs.top if old.get(n) != new.get(n)):
+            if held.get(name) in (None, old.get(name)) and held.get(name) != new.get(name):
+                self._given[name] = new.get(name)
+        again = {n: v for n, v in held.items() if n in self._stale and n not in self._given}
+        hint = "withdraw it with set_inputs, and give it again under the new rules"
+        for name in again:
+            if _private_in(earlier, name) & _declared_in(program, name) - _private_in(
+                program, name
+            ):
+                raise CredentError(
+                    f"{name} was given as private, and would now be shown", hint=hint
+                )
+        try:
+            self._given |= program.inputs.read(again)
+        except InvalidInput as error:
+            raise InvalidInput(f"under the new rules, {error.cause}", hint=hint) from None
+
+    def _moved(self, table: int, key: Any) -> Location:
+        vocabulary = self._session.program.vocabulary
+        statement = vocabulary.statement(table, key)
+        # A word that was quoted, to keep it apart from a rule's own, stays apart.
+        is_unquoted = vocabulary.locate(statement, typed=True) == (table, key)
+        return self._program.vocabulary.locate(statement, typed=is_unquoted)
+
+    def _all_moved(self, words: Mapping[Word, Any]) -> dict[Word, Any]:
+        return {(*self._moved(table, key), by): each for (table, key, by), each in words.items()}
+
+
+def _in_order(session: Session) -> list[FactChange]:
+    """Without plain facts. The beliefs of classes are in the order of their declaration."""
+    crisp, sentences = session.program.crisp_tables, session.program.vocabulary.sentences
+    told = [change for change in session.beliefs.all_told() if change.table not in crisp]
+    others = [change for change in told if change.table not in sentences]
+    others.sort(key=lambda change: session.belief_facts.rank(change.location))
+    in_order = iter(others)
+    return [change if change.table in sentences else next(in_order) for change in told]
+
+
+def _word(change: FactChange) -> Word:
+    return change.table, change.key, change.source
+
+
+def _declared_in(program: Program, name: str) -> set[str]:
+    return {each.name for each in program.inputs.layout_of(name)}
+
+
+def _private_in(program: Program, name: str) -> set[str]:
+    return {each.name for each in program.inputs.layout_of(name) if each.private}
