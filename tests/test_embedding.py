@@ -17,6 +17,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
+from trails import records_in
 
 import credent
 from credent import MATCH, NOT, Belief, CredentError, Fact, Infer, KnowledgeEngine, Rule, Trail
@@ -301,6 +302,32 @@ def test_a_forked_engine_is_a_copy_that_its_parent_never_hears_from(rules):
 
     assert succeeds(in_a_fork(revise))
     assert engine.certainty("Ann is guilty") == approx(0.4)
+
+
+@needs_fork
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+@pytest.mark.parametrize("then", ["close", "reset", "checkpoint"])
+def test_a_fork_cannot_write_in_its_parents_session_but_may_begin_its_own(rules, log, then):
+    engine = KnowledgeEngine(rules, audit=log)
+    engine.reset()
+    engine.tell("Ann left prints", 0.8)
+    before = records_in(log)
+
+    def write_on():
+        for deed in (lambda: engine.tell("Bo left prints"), engine.run):
+            with pytest.raises(credent.CredentError, match="from which this one was forked"):
+                deed()
+        getattr(engine, then)()
+        if then != "close":
+            engine.tell("Bo left prints", 0.8)
+            assert engine.certainty("Ann is guilty") == approx(0.4 * (then == "checkpoint"))
+            engine.close()
+
+    assert succeeds(in_a_fork(write_on))
+    assert [each for each in records_in(log) if each["session"] == before[0]["session"]] == before
+    assert engine.certainty("Bo is guilty") == 0
+    engine.close()
+    assert (replay(log).ok, verify(log).notices) == (True, ())
 
 
 def test_a_ruleset_that_has_been_used_can_be_sent_to_a_spawned_process(rules, log):

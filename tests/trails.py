@@ -1,11 +1,16 @@
 """Helpers for the tests of the trail and its review."""
 
+import errno
 import hashlib
 import hmac
 import json
+import os
 import re
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 import credent
@@ -91,3 +96,17 @@ def route_claims(audit, rules=ROUTES):
         data = {"amount": amount, "new": new, "filed": f"2026-03-0{number}"}
         context = {"case": f"C-{number}", "office": ["north", "south"][number % 2], "desk": number}
         credent.consult(rules, data=data, audit=audit, context=context)
+
+
+@contextmanager
+def disk_full_after(writes):
+    write, written = os.write, count()
+
+    def fill_up(descriptor, data):
+        if next(written) >= writes:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return write(descriptor, data)
+
+    with pytest.MonkeyPatch.context() as disk:
+        disk.setattr(os, "write", fill_up)
+        yield

@@ -1,6 +1,10 @@
-"""A deep copy of an engine goes on alone, as the original would have."""
+"""A copy of an engine, or a pickled one, goes on alone, as the original would have."""
 
+import pickle
 import random
+import subprocess
+import sys
+from copy import copy as shallow_copy
 from copy import deepcopy
 
 import pytest
@@ -57,13 +61,27 @@ def play(desk, seed, steps):
                 desk.fired.append(len(desk.agenda.activations))
 
 
+def pickled(engine):
+    return pickle.loads(pickle.dumps(engine))
+
+
+def copied(engine):
+    copy = shallow_copy(engine)
+    copy.fired, copy.held = [*engine.fired], [*engine.held]
+    return copy
+
+
+WAYS = pytest.mark.parametrize("way", [deepcopy, pickled, copied])
+
+
+@WAYS
 @pytest.mark.parametrize("seed", range(60))
-def test_a_copy_and_its_original_each_do_what_an_uncopied_engine_does(seed):
+def test_a_copy_and_its_original_each_do_what_an_uncopied_engine_does(seed, way):
     uncopied, original = Desk(), Desk()
     for desk in uncopied, original:
         desk.reset()
         play(desk, seed, 25)
-    copy = deepcopy(original)
+    copy = way(original)
     for desk in copy, uncopied, original:
         play(desk, seed + 1000, 25)
         desk.run()
@@ -71,9 +89,55 @@ def test_a_copy_and_its_original_each_do_what_an_uncopied_engine_does(seed):
     assert sorted(map(repr, copy.facts.values())) == sorted(map(repr, uncopied.facts.values()))
 
 
-def test_a_copy_does_not_write_in_the_originals_trail(tmp_path):
+@WAYS
+def test_a_copy_does_not_write_in_the_originals_trail(tmp_path, way):
     with Desk(audit=tmp_path / "t.jsonl") as desk:
         desk.reset()
-        deepcopy(desk).tell("Zelda is odd")
+        way(desk).tell("Zelda is odd")
     assert "Zelda" not in (tmp_path / "t.jsonl").read_text()
     assert verify(tmp_path / "t.jsonl").sessions == 1
+
+
+@WAYS
+def test_a_copy_has_its_own_time_and_the_rules_that_were_just_added(way):
+    desk = Desk()
+    desk.reset()
+    desk.advance(5)
+    desk.tell("1 is odd", expires=10)
+    desk.add_rules("IF ?n is odd THEN ?n is rare {cf 0.5}")
+    copy = way(desk)
+    assert copy.certainty("1 is rare") == 0.5
+    with pytest.raises(credent.CredentError, match="cannot go back"):
+        copy.advance(4)
+    copy.advance(10)
+    assert (copy.certainty("1 is rare"), desk.certainty("1 is rare")) == (0, 0.5)
+
+
+def test_another_process_goes_on_with_a_pickled_engine():
+    rules = credent.parse("IF ?n is odd OR ?n is even THEN CALL say(?n)")
+    engine = KnowledgeEngine(rules, functions={"say": print})
+    engine.reset()
+    engine.tell({"1 is odd": 1, "2 is even": 1, "3 is odd": 1})
+    engine.run(1)
+    command = [sys.executable, "-c", "import pickle, sys; pickle.load(sys.stdin.buffer).run()"]
+    assert subprocess.check_output(command, input=pickle.dumps(engine)).split() == [b"2", b"1"]
+
+
+class Connected(Desk):
+    def __getstate__(self):
+        return {name: each for name, each in vars(self).items() if name != "connection"}
+
+
+def test_a_class_may_leave_its_own_attributes_out_of_the_pickle():
+    desk = Connected()
+    desk.reset()
+    desk.connection = sys.stdin
+    desk.tell("1 is odd", 0.5)
+    assert pickled(desk).certainty("1 is odd") == 0.5
+
+
+def test_a_python_rule_that_the_class_lacks_cannot_be_pickled():
+    desk = Desk()
+    desk.add_rules(extra=Rule(Fact(a=1))(lambda self: None))
+    with pytest.raises(credent.CredentError, match="the rule extra, which its class lacks"):
+        pickle.dumps(desk)

@@ -1,13 +1,11 @@
 """A disk that fills, a listener that raises, and a session that fails."""
 
-import errno
 import os
 from contextlib import contextmanager, suppress
-from itertools import count
 
 import pandas
 import pytest
-from trails import consult, credent_command, records_in
+from trails import consult, credent_command, disk_full_after, records_in
 
 import credent
 from credent import AS, MATCH, CredentError, Fact, KnowledgeEngine, Rule
@@ -15,20 +13,6 @@ from credent.review import replay, report, show, verify
 
 PAYING = "IF ?order is open THEN RETRACT ?order is open; ASSERT ?order is paid"
 COMPARING = "IF amount is ?a AND ?a > 5 THEN big"
-
-
-@contextmanager
-def disk_full_after(writes):
-    write, written = os.write, count()
-
-    def fill_up(descriptor, data):
-        if next(written) >= writes:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return write(descriptor, data)
-
-    with pytest.MonkeyPatch.context() as disk:
-        disk.setattr(os, "write", fill_up)
-        yield
 
 
 class Listener:

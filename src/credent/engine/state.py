@@ -99,7 +99,11 @@ class State:
             without = sorted(rules_of(self.engine).keys() - self.rulebook.python.keys())
             recorder.begin_at(snapshot_of(session, self.agenda.listed()), session.recorder, without)
             self.audit, self.recorder = audit, recorder
-            session.hand_over(recorder)
+            try:
+                recorder.sync()
+            finally:
+                # The trail has the checkpoint now, so the old session must get nothing more.
+                session.hand_over(recorder)
 
     def copy_for(self, engine: Any, copy: Callable[[Any], Any]) -> State:
         """The same facts and waiting activations, for a copy of the engine. It has no trail."""

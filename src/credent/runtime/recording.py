@@ -81,7 +81,7 @@ class Recorder:
             self._to_trail = _Outbox(self.log)
 
     def begin_at(self, snapshot: Snapshot, earlier: Recorder | None, without: list[str]) -> None:
-        """Begin with a checkpoint, and return once that is on the disk.
+        """Begin with a checkpoint.
 
         `without` names the rules that the engine's class has and the engine has not.
         """

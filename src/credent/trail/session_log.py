@@ -82,7 +82,7 @@ def begin_at_checkpoint(
     earlier: SessionLog | None,
     without: list[str],
 ) -> SessionLog:
-    """Start a session that holds all that an earlier one did, and sync it."""
+    """Start a session that holds all that an earlier one did. Its records are all or none."""
     from credent.trail import checkpoints
 
     if isinstance(earlier, MaskedLog) or getattr(first_file(audit), "pseudonyms", None):
@@ -95,7 +95,6 @@ def begin_at_checkpoint(
     try:
         log.start(ruleset, options, context or {})
         log.write_made(checkpoints.records_of(snapshot, RecordMaker(encode_checked)))
-        log.sync()
     except BaseException:
         log.abandon()
         raise
