@@ -2,8 +2,8 @@
 
     python benchmarks/window.py [--quick] [--seed N]
 
-An event is a failed login by one of 5,000 users. A user with five in the window gets an alert, which
-is cleared at fewer. Every side takes one event at a time, and must raise and clear the same alerts.
+An event is a failed login by one of 5,000 users. A user with five in the window gets an alert,
+which is cleared at fewer. Each side takes one event at a time, and must give the same alerts.
 """
 
 import argparse
@@ -25,7 +25,8 @@ USERS, STANDING = 5000, 10_000
 RULES = credent.parse("""
 IF ?user is active AND count([?user failed at ?t]) >= 5 THEN ?user is under attack
 IF ?user is under attack THEN ASSERT ?user is flagged; CALL alert(?user)
-IF ?user is flagged AND UNKNOWN ?user is under attack THEN RETRACT ?user is flagged; CALL calm(?user)
+IF ?user is flagged AND UNKNOWN ?user is under attack
+    THEN RETRACT ?user is flagged; CALL calm(?user)
 """)
 
 #: CLIPS has neither deadlines nor counts, so its rules keep both. They come before the alerts.
@@ -36,7 +37,8 @@ IN_CLIPS = [
       => (retract ?f) (modify ?c (n (+ ?n 1))))""",
     """(defrule alert (tally (user ?u) (n ?n&:(>= ?n 5))) (not (flagged ?u))
       => (assert (flagged ?u)) (alert ?u))""",
-    "(defrule calm ?f <- (flagged ?u) (tally (user ?u) (n ?n&:(< ?n 5))) => (retract ?f) (calm ?u))",
+    """(defrule calm ?f <- (flagged ?u) (tally (user ?u) (n ?n&:(< ?n 5)))
+      => (retract ?f) (calm ?u))""",
     """(deffunction event (?u ?t ?due) (if ?*now* then (retract ?*now*))
       (bind ?*now* (assert (now ?t))) (assert (failure ?*serial* ?u ?due) (new ?u))
       (bind ?*serial* (+ ?*serial* 1)) (run))""",
@@ -102,7 +104,8 @@ def in_clips(said, expiring):
         environment.build(construct)
     environment.load_facts("".join(f'(tally (user "u{n}"))' for n in range(USERS)) + "(oldest 0)")
     event = environment.find_function("event")
-    return lambda user, now: event(user, now, now + STANDING)
+    # The function does not keep its environment alive.
+    return lambda user, now, environment=environment: event(user, now, now + STANDING)
 
 
 def microseconds(take, stream, count):

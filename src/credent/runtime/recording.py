@@ -154,6 +154,7 @@ class Recorder:
     def end(self, settle: Callable[[], object]) -> None:
         """The trail gets the steps of a last settling. If it lacks any record, it gets no end."""
         if self.log is not None and self.log.is_inherited:
+            self._to_trail = None
             self.log.release()
         elif self.log is not None and self._to_trail is not None:
             self._is_under_way = True
@@ -174,12 +175,11 @@ class Recorder:
 
     def end_at_checkpoint(self, settle: Callable[[], object]) -> None:
         """As `end`. The listener gets the last steps even if no trail does."""
-        if self.log is None or self.log.is_inherited:
-            if self.log is not None:
-                self.log.release()
-            self.audit = self.log = self._to_trail = None
-            settle()
+        has_own_log = self.log is not None and not self.log.is_inherited
         self.end(settle)
+        if not has_own_log:
+            self.audit = self.log = None
+            settle()
 
     def _owe(self, events: Iterable[Event], *outboxes: _Outbox | None) -> None:
         """Queue the events and try to deliver them. The change is made even if that fails."""
