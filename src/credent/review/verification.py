@@ -14,7 +14,7 @@ from credent.review.reader import Finding, Progress, TrailReader, share
 from credent.trail.chain import TrailKey
 
 #: Most records start so. Checking their hashes is enough, so they are not parsed.
-_SKIPPED = (b'{"event":"rule.', b'{"event":"fact.')
+_SKIPPED = (b'{"event":"rule.', b'{"event":"fact.', b'{"event":"time.')
 
 
 @frozen

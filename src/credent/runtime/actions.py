@@ -46,10 +46,9 @@ class _FiringLimit:
         self._counted_from = self._most - _LAST_FIRINGS
         self._suspects: Counter[str] = Counter()
         self._detector = LoopDetector(session) if steps > self._most else None
-        #: No firing before this one needs a look.
-        self.next_check = min(self._counted_from, LoopDetector.FIRST_LOOK)
 
-    def check(self, count: int, match: AgendaEntry) -> None:
+    def check(self, count: int, match: AgendaEntry) -> int:
+        """Gives the count at which to check again."""
         detector, action = self._detector, branch_of(match).action
         if count >= self._counted_from:
             self._suspects[action.name] += 1
@@ -63,11 +62,14 @@ class _FiringLimit:
                 "raise firing_limit= if it is meant to be that long",
             )
         if count < self._counted_from and not (detector and detector.is_looking):
-            self.next_check = min(self._counted_from, 4 * count)
+            return min(self._counted_from, 4 * count)
+        return count
 
 
 def run(session: Session, host: Host, steps: float = inf) -> None:
-    limit, beliefs, outer = _FiringLimit(session, steps), session.beliefs, session.acting
+    # Most runs are short, and need no limit made for them.
+    limit, beliefs, outer = None, session.beliefs, session.acting
+    next_check = min(session.options.firing_limit - _LAST_FIRINGS, LoopDetector.FIRST_LOOK)
     is_direct = session.program.branches and not session.belief_sync
     direct = session.memory.matcher.next if is_direct else None
     try:
@@ -82,8 +84,9 @@ def run(session: Session, host: Host, steps: float = inf) -> None:
             if match is None:
                 break
             _, _, _, branch, values = match
-            if count >= limit.next_check:
-                limit.check(count, match)
+            if count >= next_check:
+                limit = limit or _FiringLimit(session, steps)
+                next_check = limit.check(count, match)
             if branch.belief_places:
                 values = arguments(session, branch, values)
             session.acting = branch.action.name

@@ -71,22 +71,14 @@ class Clock:
         if self._queue:
             self._kind = _kind_of(self._queue[0][0])
 
-    def is_any_due(self, lifetimes: Mapping[Word, Any], now: Any) -> bool:
-        """If so, it is first in the queue."""
-        queue = self._queue
-        while queue and queue[0][0] <= now:
-            deadline, _, word = queue[0]
-            if lifetimes.get(word) == deadline:
-                return True
-            heappop(queue)
-        return False
-
     def take_due(self, lifetimes: Mapping[Word, Any], now: Any) -> dict[Word, None]:
         """The earliest first. If they are not withdrawn after all, call `reschedule`."""
         due: dict[Word, None] = {}
-        while self.is_any_due(lifetimes, now):
-            _, _, word = heappop(self._queue)
-            due[word] = None
+        queue = self._queue
+        while queue and queue[0][0] <= now:
+            deadline, _, word = heappop(queue)
+            if lifetimes.get(word) == deadline:
+                due[word] = None
         return due
 
 

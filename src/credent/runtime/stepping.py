@@ -96,15 +96,15 @@ class Stepper:
         return lifetime not in (None, OWN) and self._session.clock.has_passed(lifetime)
 
     def is_any_overdue(self) -> bool:
-        clock = self._session.clock
-        return clock.now is not None and clock.is_any_due(
-            self._session.beliefs.lifetimes, clock.now
-        )
+        clock, lifetimes = self._session.clock, self._session.beliefs.lifetimes
+        if is_due := clock.now is not None and bool(clock.take_due(lifetimes, clock.now)):
+            clock.reschedule(lifetimes)
+        return is_due
 
     def expire(self) -> None:
         """Withdraw what is overdue."""
-        if self.is_any_overdue():
-            self._session.advance(self._session.clock.now)
+        if (now := self._session.clock.now) is not None:
+            self._session.advance(now)
 
     def change_rules(self, program: Program, kept: Mapping[str, str] | None) -> None:
         RuleChange(self._session, program, kept).make()

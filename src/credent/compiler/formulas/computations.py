@@ -113,12 +113,17 @@ class TotalledValue:
 
     def candidates(self, tables: Any, *group: Any) -> Iterable[Any]:
         """With the one from before this settling, on which firings may still rest."""
-        results = (None,) if self._lacks(tables) else tables[self._table].results(group)
+        lacks = self._needs and self._lacks(tables)
+        results = (None,) if lacks else tables[self._table].results(group)
+        if type(results[0]) is not Unusable and type(results[-1]) is not Unusable:
+            return results
         if self._bind.variable.anonymous:
             return [self._described(each, group) for each in results]
         return [None if type(each) is Unusable else each for each in results]
 
     def holds(self, fail: Fail, tables: Any, value: Any, *group: Any) -> bool:
+        if not self._needs and type(result := tables[self._table].result(group)) is int:
+            return result == value  # type: ignore[no-any-return]
         try:
             is_usable = value is not None or self._bind.variable.anonymous
             return self.now(tables, *group) == value and is_usable

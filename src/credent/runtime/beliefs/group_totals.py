@@ -30,17 +30,15 @@ class _Group:
         self.unusable: Counter[str] | None = None
 
     def change(self, value: Any, times: int) -> None:
-        self.size += times
         for rank, kind in enumerate(self.kinds):
             taken = TAKEN_AS[kind](value)
             if taken is not None and (kind != NUMBER or abs(taken) < LARGEST):
                 self.note(rank, taken, value, times)
                 return
-        if self.kinds:
-            self.unusable, text = self.unusable or Counter(), spell_token(value)
-            self.unusable[text] += times
-            if not self.unusable[text]:
-                del self.unusable[text]
+        self.unusable, text = self.unusable or Counter(), spell_token(value)
+        self.unusable[text] += times
+        if not self.unusable[text]:
+            del self.unusable[text]
 
     def result(self, total: Total) -> Any:
         if self.unusable:
@@ -51,7 +49,7 @@ class _Group:
         raise NotImplementedError
 
     def figure(self, total: Total) -> Any:
-        return self.size
+        raise NotImplementedError
 
 
 class _Sum(_Group):
@@ -143,7 +141,7 @@ class GroupTotals(Relation):
         return self._results.get(group, self._empty)
 
     def results(self, group: tuple[Any, ...]) -> tuple[Any, ...]:
-        now = self.result(group)
+        now = self._results.get(group, self._empty)
         return (now, self.withdrawn[group]) if group in self.withdrawn else (now,)
 
     def contribute(self, keys: Collection[Any], contributions: Collection[float]) -> None:
@@ -161,15 +159,22 @@ class GroupTotals(Relation):
 
     def commit(self, convention: Convention) -> Committed:
         touched, self._touched, moved = self._touched, {}, list[Any]()
+        groups, results, total, empty = self._groups, self._results, self._total, self._empty
         for key in touched:
-            old, new = self._results.pop(key, self._empty), self._empty
-            if (group := self._groups.pop(key, None)) and group.size:
-                self._groups[key], new = group, self._finished(group.result(self._total))
+            old, new = results.get(key, empty), empty
+            if (group := groups.get(key)) is None or not group.size:
+                groups.pop(key, None)
+            else:
+                new = (
+                    group.size if total.function == "count" else self._finished(group.result(total))
+                )
             # A certain match settles an EXISTS, whatever the others would do.
-            if key in self._failures and (self._total.function, new) != ("best", 1.0):
+            if key in self._failures and (total.function, new) != ("best", 1.0):
                 new = self._failures[key]
-            if new is not self._empty:
-                self._results[key] = new
+            if new is empty:
+                results.pop(key, None)
+            else:
+                results[key] = new
             if new != old:
                 self.withdrawn[key] = old
                 moved.append(key[0] if len(key) == 1 else key)
@@ -185,7 +190,9 @@ class GroupTotals(Relation):
             if value is not None:
                 if (group := groups.get(key := member[:-2])) is None:
                     group = groups[key] = _KEEPERS.get(function, _Ordered)()
-                group.change(value, times)
+                group.size += times
+                if group.kinds:
+                    group.change(value, times)
                 self._touched[key] = None
 
     def _finished(self, result: Any) -> Any:

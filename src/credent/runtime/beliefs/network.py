@@ -51,7 +51,7 @@ class Network:
         self, program: Program, wiring: Wiring, threshold: float, watches: list[Listening]
     ) -> None:
         self.program, self.wiring = program, wiring
-        self.threshold, self.watches = threshold, watches
+        self.threshold, self._least, self.watches = threshold, least_for(threshold), watches
         self.tables = Relations()
         #: The contribution of each binding that fires.
         self.fired = Firings()
@@ -117,10 +117,12 @@ class Network:
             return False
         self._work[stage] = {}
         # Every rule looks before any writes, so that a round sees one state.
-        outcomes = [
-            self._derive(rule, changes) or self._evaluate(rule, changes)
-            for rule, changes in work.items()
-        ]
+        outcomes = []
+        for rule, changes in work.items():
+            is_simple = rule.seeds and not self._with_losses
+            outcomes.append(
+                (is_simple and self._derive(rule, changes)) or self._evaluate(rule, changes)
+            )
         self._started.update(work)
         targets: dict[int, None] = {}
         for rule, (bindings, contributions, keys), old in outcomes:
@@ -225,7 +227,8 @@ class Network:
                 watch.note(table, relation.keys())
 
     def least(self, rule: Derivation | None = None) -> float:
-        return least_for(rule.rule.threshold if rule else None, self.threshold)
+        own = rule.rule.threshold if rule else None
+        return self._least if own is None else least_for(own)
 
     def _set_value(self, name: str, value: Any) -> bool:
         """False if it had that value already."""
@@ -246,8 +249,6 @@ class Network:
     def _derive(self, rule: Derivation, changes: ChangedKeys) -> _Revision | None:
         """The fast path for a conjunction with new statements under one atom only. Else None."""
         tables = self.tables
-        if not rule.seeds or self._with_losses:
-            return None
         if rule not in self._started:
             seed, new_keys = rule.seeds[0], tables[rule.required[0]].cf
             for atom, table in zip(rule.seeds, rule.required):
@@ -269,13 +270,11 @@ class Network:
     def _evaluate(self, rule: Derivation, changes: ChangedKeys) -> _Revision:
         tables = self.tables
         if rule in self._started:
-            bindings = chain.from_iterable(
-                [
-                    rule.bindings(atom, keys, tables)
-                    for atom, each in changes.items()
-                    for keys in each
-                ]
-            )
+            searches = []
+            for atom, batches in changes.items():
+                for keys in batches:
+                    searches.append(rule.bindings(atom, keys, tables))
+            bindings = chain(*searches)
         elif all(tables[table].cf for table in rule.required):
             bindings = chain(rule.bindings(None, (), tables))
         else:
@@ -283,7 +282,7 @@ class Network:
         standing = self._deferred if rule.defers_faults else self.faults
         fired, faults = self.fired[rule], standing.pop(rule, {})
         had_faults = bool(faults)
-        if rule.has_binds:
+        if rule.has_binds and (faults or None in changes):
             # No search finds a binding whose computed value rests on an earlier input or total.
             earlier = [*fired] if rule.names and None in changes else []
             bindings = chain([*faults], earlier, bindings)
@@ -298,7 +297,9 @@ class Network:
             standing[rule] = faults
         if rule.defers_faults and (faults or had_faults):
             self._pass_on_faults(rule, faults)
-        old = {binding: fired[binding] for binding in lost}
+        old = {binding: fired[binding] for binding in lost} if lost else {}
+        if not found:
+            return rule, _NONE, old
         for binding in [*filter(fired.__contains__, found)] if fired else ():
             if fired[binding] != found[binding]:
                 old[binding] = fired[binding]

@@ -129,7 +129,8 @@ class Beliefs(ToldCertainties):
     def propagate(self) -> Network:
         """Settle and record what can be, though a loop or a failed comparison may stand."""
         self.unsettled = True
-        self.record(())
+        if self._unrecorded is not None:
+            self.record(())
         network = self._network or self._new_network()
         try:
             if self._slots:
@@ -204,7 +205,8 @@ class Beliefs(ToldCertainties):
             for table, pending in tables.items():
                 relation = touched[table] = network.tables[table]
                 if settled := told.get(table):
-                    if old := {key: settled.pop(key) for key in pending if key in settled}:
+                    if not settled.keys().isdisjoint(pending):
+                        old = {key: settled.pop(key) for key in pending if key in settled}
                         old = _weighed(old, weight)
                         relation.withdraw(old, old.values())
                     settled.update(pending)
