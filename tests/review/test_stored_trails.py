@@ -28,6 +28,7 @@ TRAILS = {
     "weighed": (ANGER, 0),
     "python": (0.8, 3),
     "interview": (0.8, 0),
+    "checkpoint": (0.7, 0),
     # Input that is now refused, or read otherwise. Three steps rest on wrong comparisons.
     "misread": (0.95, 3),
 }
@@ -96,3 +97,14 @@ def test_one_text_in_two_languages_is_two_rulesets_in_one_file(tmp_path):
     assert credent.consult(credent.parse(old["text"]), {"a": 1}, audit=log).outputs == {"x": 1}
     assert records_in(log, "session.started")[-1]["ruleset"] != old["ruleset"]
     assert (replay(log).ok, replay(log).unchecked) == (True, {})
+
+
+def test_a_stored_checkpoint_knows_what_has_fired_and_what_expires(log):
+    """All was done for Ann, Bo and Di. Cy waited, Ed was just told, and Flo came with new rules."""
+    shutil.copy(STORED / "checkpoint.jsonl", log)
+    notes = []
+    with credent.resume(log, functions={"note": lambda *words: notes.append(words)}) as engine:
+        engine.run()
+        assert notes == [("warned", who) for who in ("Flo", "Ed", "Cy")]
+        engine.advance(10)
+        assert engine.find("?who is guilty") == [({"who": "Bo"}, 0.7)]

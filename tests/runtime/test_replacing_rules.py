@@ -82,6 +82,14 @@ def test_what_waits_goes_on_waiting_in_the_order_of_the_new_file(is_listed):
     assert engine.fired() == ["1", "3", "2"]
 
 
+def test_facts_that_no_run_has_seen_keep_their_order():
+    engine = Watched(text := "IF ?x came THEN CALL note(?x)\nIF ?x went THEN CALL note(?x)")
+    for sentence in ("a came", "b went", "c came"):
+        engine.tell(sentence)
+    engine.replace_rules(text)
+    assert engine.fired() == ["c", "b", "a"]
+
+
 def test_the_settings_are_the_new_ones_and_a_reset_keeps_them():
     engine = Watched(f"SOURCE Cy = 0.5\nTHRESHOLD 0.5\n{OLD}")
     engine.tell("Ann left prints", 0.8, source="Cy")

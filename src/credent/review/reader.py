@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 import stat
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from io import BufferedReader, BytesIO
+from io import BufferedReader, BytesIO, FileIO
 from itertools import accumulate, compress, count, repeat
 from operator import itemgetter, not_
 from typing import BinaryIO, NamedTuple
@@ -18,7 +19,7 @@ from credent.errors import CredentError, Place
 from credent.files import FilePath, reading
 from credent.trail import chain
 from credent.trail.chain import MALFORMED, Record, TrailKey
-from credent.trail.file import locked
+from credent.trail.file import locked, mapped
 
 #: Is called with the fraction of the work that is done.
 Progress = Callable[[float], object]
@@ -83,12 +84,12 @@ class TrailReader:
         self,
         skipped: tuple[bytes, ...] = (),
         is_wanted: Callable[[bytes], bool] | None = None,
-        since: int | None = None,
+        since: int = 0,
     ) -> Iterator[Located]:
         """Each record. What has the right hashes may be only counted, and then gives no notice.
 
-        That is a line that starts with one of `skipped`, and a block of lines unless `is_wanted`,
-        or unless it reaches the offset `since`.
+        That is a line that starts with one of `skipped`, a block of lines that ends before the
+        offset `since`, and any other unless `is_wanted`.
         """
         for number, (offset, block, done) in enumerate(blocks_in(self.path), 1):
             if self._progress and not number % _BLOCKS_A_REPORT:
@@ -98,8 +99,8 @@ class TrailReader:
             offsets = accumulate(map(len, lines), initial=offset)
             found = None
             if self.records and not self._stray and self._are_sound(block, lines):
-                is_late = since is not None and offset + len(block) > since
-                unread = skipped if is_wanted is None or is_late or is_wanted(block) else (b"",)
+                is_read = offset + len(block) > since and (is_wanted is None or is_wanted(block))
+                unread = skipped if is_read else (b"",)
                 found = self._all_at_once(lines, numbers, offsets, unread)
             yield from self._one_by_one(lines, offset) if found is None else found
         self._finish()
@@ -259,6 +260,13 @@ def blocks_in(path: str, start: int = 0) -> Iterator[tuple[int, bytes, float]]:
                 return
             yield offset, block, (offset + len(block)) / size
             offset += len(block)
+
+
+@contextmanager
+def searching(path: str) -> Iterator[mmap.mmap]:
+    """The bytes of a file, for a search that checks no hash. It must not be empty."""
+    with reading(path), FileIO(path) as file, mapped(file) as content:
+        yield content
 
 
 def refuse_to_overwrite(path: FilePath) -> None:

@@ -14,8 +14,8 @@ from itertools import islice
 from credent.errors import CredentError, Place
 from credent.files import reading
 from credent.review.entries import Entry
-from credent.review.reader import Located, TrailReader, between_writes, blocks_in
-from credent.trail import chain
+from credent.review.reader import Located, TrailReader, between_writes, blocks_in, searching
+from credent.trail import chain, ends
 from credent.trail.chain import Record
 
 #: The records that each hold a whole case.
@@ -71,7 +71,7 @@ class SessionIndex:
     def __init__(self, reader: TrailReader) -> None:
         if os.path.exists(reader.path) and not os.path.isfile(reader.path):
             raise CredentError("this is not a regular file", Place(reader.path))
-        self.reader, self.sessions = reader, 0
+        self.reader, self.sessions, self._is_whole = reader, 0, True
         #: For each ruleset's hash, the record that holds its rules.
         self.rulesets: dict[str, Record] = {}
         #: Those that have not ended, and those that a later one may resume.
@@ -79,8 +79,8 @@ class SessionIndex:
 
     def all(self, since: int = 0) -> list[RecordedSession]:
         """In the order in which they started. Only those from the offset `since` on are whole."""
-        sessions = []
-        for session, _ in self.stream(with_resumed=True, is_wanted=may_hold_rules, since=since):
+        sessions, self._is_whole = [], not since
+        for session, _ in self.stream(with_resumed=True, since=since):
             session.put_away()
             sessions.append(session)
         return sorted(sessions, key=lambda each: each.first_line)
@@ -105,7 +105,7 @@ class SessionIndex:
         with_resumed: bool = False,
         rows_apart: bool = False,
         is_wanted: Callable[[bytes], bool] | None = None,
-        since: int | None = None,
+        since: int = 0,
     ) -> Iterator[tuple[RecordedSession, Entry | None]]:
         """Each session as it ends, and last those that never did. None is kept without need.
 
@@ -113,7 +113,7 @@ class SessionIndex:
         `with_resumed`. With `rows_apart`, each row comes at once, beside its session.
         """
         resumed, pending, apart = (
-            self._resumed(since or 0),
+            self._resumed(since),
             self.pending,
             ROWS if rows_apart else (),
         )
@@ -180,6 +180,9 @@ class SessionIndex:
 
     def rules_of(self, record: Record) -> Record:
         """The record that holds the rules which this one names."""
+        if record["ruleset"] not in self.rulesets and not self._is_whole:
+            with searching(self.reader.path) as content:
+                self._note_rules(ends.first_naming(content, record["ruleset"]) or {})
         if record["ruleset"] not in self.rulesets:
             raise CredentError(f"the rules {record['ruleset']} are not in this file")
         return self.rulesets[record["ruleset"]]
@@ -212,10 +215,6 @@ class SessionIndex:
                     place = self.reader.place(line)
                     raise CredentError("the trail was rewritten while being read", place)
                 yield line, offset, record
-
-
-def may_hold_rules(block: bytes) -> bool:
-    return b',"text":"' in block or b',"rules":{' in block
 
 
 def scores_rows(opening: Record) -> bool:

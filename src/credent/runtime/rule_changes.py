@@ -94,6 +94,9 @@ class RuleChange:
         session.retell(self._told, self._lifetimes, authors)
         kept = program.actions_kept_from(earlier) if self._kept is None else self._kept
         told = session.belief_sync.told() if session.belief_sync else []
+        # What the agenda had yet to see is the newest, and its order is known exactly.
+        newest = set(agenda.told)
+        told = [*(each for each in told if each not in newest), *agenda.told]
         agenda = agenda._replace(told=told, is_stale=True)
         restore_agenda(agenda, memory, session.belief_sync, kept, admissions)
         if count:

@@ -11,6 +11,8 @@ from credent.errors import CredentError, Place
 from credent.trail import chain
 from credent.trail.chain import Record
 
+_RULESET = b'"ruleset":"%b"'
+
 
 class Tail(NamedTuple):
     """The last whole record, if there is one, and the torn lines after it."""
@@ -62,18 +64,33 @@ def check_mask(content: mmap.mmap, path: str, mask: Container[str]) -> list[str]
 
 def holds_ruleset(content: mmap.mmap, digest: str) -> bool:
     """Whether a whole record names this ruleset. The first such record holds the rules."""
-    mentions = records_backward(content, b'"ruleset":"%b"' % digest.encode())
+    mentions = records_backward(content, _RULESET % digest.encode())
     return any(record.get("ruleset") == digest for _, record in mentions)
+
+
+def first_naming(content: mmap.mmap, digest: str) -> Record | None:
+    """The record that holds these rules."""
+    content.seek(0)
+    while (found := content.find(_RULESET % digest.encode())) >= 0:
+        _, record = _record_around(content, found)
+        if record is not None and record.get("ruleset") == digest:
+            return record
+    return None
 
 
 def records_backward(content: mmap.mmap, sign: bytes) -> Iterator[tuple[int, Record]]:
     """The whole records that hold these bytes, each with its offset, the last first."""
     end = len(content)
     while (found := content.rfind(sign, 0, end)) >= 0:
-        end = content.rfind(b"\n", 0, found) + 1
-        content.seek(end)
-        if (record := chain.parse(content.readline().removeprefix(BOM_UTF8))) is not None:
+        end, record = _record_around(content, found)
+        if record is not None:
             yield end, record
+
+
+def _record_around(content: mmap.mmap, at: int) -> tuple[int, Record | None]:
+    """With the offset of its line. The next `find` begins after that line."""
+    content.seek(start := content.rfind(b"\n", 0, at) + 1)
+    return start, chain.parse(content.readline().removeprefix(BOM_UTF8))
 
 
 def _check_key(first: Record, line: bytes, path: str, key: bytes | None) -> None:

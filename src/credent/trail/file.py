@@ -136,7 +136,7 @@ class ChainedFile:
 
     def _look_for_ruleset(self, file: FileIO, digest: str) -> None:
         if self._size:
-            with _mapped(file) as content:
+            with mapped(file) as content:
                 if ends.holds_ruleset(content, digest):
                     self._rulesets.add(digest)
 
@@ -166,7 +166,7 @@ class ChainedFile:
             raise CredentError("this trail was deleted or cut while open", Place(self.path), hint)
         if status.st_size == self._size:
             return
-        with _mapped(file) as content:
+        with mapped(file) as content:
             if self._chain.seq == 0:
                 self._check_opening(content)
             last, self._torn, self._line_is_open = ends.read_tail(content, self.path)
@@ -203,7 +203,7 @@ class ChainedFile:
                 raise CredentError("a trail cannot continue itself", Place(self.path))
             with locked(file.fileno()):
                 if os.fstat(file.fileno()).st_size:
-                    with _mapped(file) as content:
+                    with mapped(file) as content:
                         ends.check_opening(content, old, self._key)
                         masked = ends.check_mask(content, old, self._mask)
                         last = ends.read_tail(content, old).last
@@ -247,7 +247,7 @@ def _failure(error: OSError, path: str, verb: str) -> CredentError:
     return CredentError(f"cannot {verb} the trail: {error.strerror or error}", Place(path))
 
 
-def _mapped(file: FileIO) -> mmap.mmap:
+def mapped(file: FileIO) -> mmap.mmap:
     return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 

@@ -258,7 +258,9 @@ class SessionLog:
     def _rules(self, ruleset: Ruleset) -> Record:
         if self._out.detail == "decisions":
             self._unchecked = Concealment.of(ruleset).unchecked
-        return naming_rules(ruleset, self._out.holds_ruleset)
+        # A checkpoint repeats its rules, since the search for them would grow with the trail.
+        is_repeated = "checkpoint" in self._origin and not self._counts
+        return naming_rules(ruleset, (lambda _: False) if is_repeated else self._out.holds_ruleset)
 
     def _write(self, records: Iterable[Record], at_once: bool = False) -> None:
         """After one write, nothing more is held back: the host's code may be under way."""

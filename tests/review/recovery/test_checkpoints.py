@@ -110,6 +110,17 @@ def test_resuming_replays_no_more_after_a_long_history_than_after_a_short_one(tm
     assert counts[0] == counts[1] > 0
 
 
+def test_rules_that_are_held_only_far_before_the_checkpoint_are_found(log):
+    engine = court(log)
+    engine.replace_rules(f"{RULES.text}\nIF a b THEN c d")
+    for number in range(1000):
+        engine.tell("Cy has a motive", number / 1000)
+    engine.checkpoint()
+    engine.replace_rules(RULES)
+    assert "text" not in records_in(log, "rules.changed")[-1]
+    assert_goes_on_as_the_court(log)
+
+
 def test_a_change_before_the_checkpoint_is_still_found(log):
     engine = court(log)
     for number in range(1000):

@@ -16,7 +16,7 @@ from credent.review.periods import Moment, Period
 from credent.review.playback.one_session import TrailRules
 from credent.review.playback.values import context_of
 from credent.review.reader import Finding, Progress, TrailReader
-from credent.review.session_index import RecordedSession, SessionIndex, may_hold_rules, scores_rows
+from credent.review.session_index import RecordedSession, SessionIndex, scores_rows
 from credent.trail.chain import Record, TrailKey
 from credent.trail.pseudonyms import Pseudonyms
 from credent.values.near_misses import did_you_mean
@@ -24,8 +24,8 @@ from credent.values.near_misses import did_you_mean
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-#: A block of lines with one of these starts a session whose cases are named later.
-_NEEDED = b',"masked":["', b',"cases":"'
+#: A block of lines with one of these holds rules, or starts a session whose cases are named later.
+_NEEDED = b',"text":"', b',"rules":{', b',"masked":["', b',"cases":"'
 
 #: How many keys of contexts are kept, to find the one that was meant.
 _MOST_KEYS = 200
@@ -165,11 +165,7 @@ class CaseList:
 
         def is_wanted(block: bytes) -> bool:
             unended = [each for each in index.pending.values() if not each.ended]
-            if (
-                may_hold_rules(block)
-                or any(map(block.__contains__, signs))
-                or any(map(may_match, unended))
-            ):
+            if any(map(block.__contains__, signs)) or any(map(may_match, unended)):
                 return True
             for session in unended:
                 del index.pending[session.id]

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import mmap
 import os
 from collections.abc import Iterator
 
 from credent.errors import CredentError, Place
 from credent.files import reading
-from credent.review.reader import TrailReader
+from credent.review.reader import TrailReader, searching
 from credent.review.session_index import RecordedSession, SessionIndex, not_one_session
 from credent.trail import ends
 from credent.trail.chain import Record, TrailKey
@@ -19,8 +18,8 @@ def session_to_resume(
     path: str, key: TrailKey | None, wanted: str | None
 ) -> tuple[SessionIndex, RecordedSession]:
     """By default the last. For a checkpoint that was cut short, it is the one before that."""
-    ids, offset = _lineage(path, wanted)
     index = SessionIndex(reader := TrailReader(path, key))
+    ids, offset = _lineage(path, wanted)
     sessions = {each.id: each for each in index.all(since=offset)}
     reader.require_records()
     hint = "pass it as key=" if reader.lacks_key else "only an intact trail is resumed"
@@ -56,7 +55,8 @@ def _lineage(path: str, wanted: str | None) -> tuple[list[str], int]:
 
 
 def _starts(path: str) -> Iterator[tuple[int, Record]]:
-    with reading(path), open(path, "rb") as file:
-        if os.fstat(file.fileno()).st_size:
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                yield from ends.records_backward(content, b'{"event":"session.started"')
+    with reading(path):
+        is_empty = not os.path.getsize(path)
+    if not is_empty:
+        with searching(path) as content:
+            yield from ends.records_backward(content, b'{"event":"session.started"')
