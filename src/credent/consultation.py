@@ -12,6 +12,7 @@ from credent.compiler.inputs import Given
 from credent.compiler.program import Program, compiled
 from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
+from credent.compiler.wordings import advice_for
 from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.expressions import spell_constant
@@ -103,6 +104,13 @@ class Result(Mapping[str, float]):
     def reasons(self, goal: str, /, **parameters: Any) -> list[str]:
         """The `{reason}` texts behind a LET, or on the side of a statement's certainty."""
         return reasons(self.session, goal, parameters)
+
+    def advice(self, conclusion: str) -> str | None:
+        """What the ADVICE lines say of a conclusion, if the evidence is for it."""
+        cf = self[conclusion]
+        return (
+            advice_for(self._program, self._spelled(conclusion), cf) if conclusion in self else None
+        )
 
     def find(self, sentence: str, /, **parameters: Any) -> list[tuple[dict[str, Any], float]]:
         """The values of its variables for each statement that fits, the most certain first."""

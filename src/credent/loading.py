@@ -13,6 +13,7 @@ from attrs import evolve
 from credent.bayes.hypotheses import bayes_model
 from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
+from credent.compiler.wordings import check_wordings
 from credent.errors import CredentError, Place
 from credent.files import FilePath, read_text
 from credent.language.combining import combined, with_text
@@ -105,6 +106,7 @@ def parse_facts(text: str, ruleset: Ruleset, name: str = "<facts>") -> Sequence[
         or parsed.sources
         or parsed.aliases
         or parsed.inputs
+        or parsed.wordings
         or other_measures
     ):
         cause = f"{name} holds settings that belong with the rules"
@@ -135,4 +137,5 @@ def _checked(ruleset: Ruleset) -> Ruleset:
         bayes_model(ruleset)
     else:
         check_spelling(compiled(ruleset))
+        check_wordings(compiled(ruleset))
     return ruleset

@@ -5,18 +5,20 @@ from __future__ import annotations
 import io
 import sys
 from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import credent
 from credent.cli import ask_inputs, options
-from credent.cli.run import outcome_as_data, output_lines
+from credent.cli.run import advice_lines, output_lines
 from credent.cli.terminal import Exit, exit_if, paint, print_json, print_lines, safe
 from credent.compiler.program import compiled
 from credent.errors import CredentError
 from credent.model.expressions import spell_value
 from credent.model.rules import Ruleset
+from credent.outcome import outcome_as_data, worth_showing
 from credent.values.terms import fold_term, term_for
 
 if TYPE_CHECKING:
@@ -45,8 +47,20 @@ _HELP_WITH_VALUES = 'Give a value, such as 39, or several with certainties: Mike
     default=True,
     help="Continue the same consultation if LOG holds it unfinished (the default), or start over.",
 )
+@click.option(
+    "--context",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=options.read_context,
+    help="What to record in LOG about this case, such as case=C-2417. Only that case is resumed.",
+)
+@click.option(
+    "--top", type=click.IntRange(min=1), metavar="N", help="Show only the N most certain."
+)
 @options.json_option
-def command(inputs: options.Inputs, resume: bool, as_json: bool, **settings: Any) -> None:
+def command(
+    inputs: options.Inputs, resume: bool, top: int | None, as_json: bool, **settings: Any
+) -> None:
     """Work back from a goal through RULES, and ask only for what can still change it.
 
     Answers come from the terminal or a pipe, one a line. What is given is not asked. The end
@@ -68,7 +82,7 @@ def command(inputs: options.Inputs, resume: bool, as_json: bool, **settings: Any
         interview = credent.Interview(ruleset, given, **settings)
     with interview, suppress(KeyboardInterrupt, EOFError):
         _Dialogue(interview, to_stderr=as_json).run()
-    _report(interview, ruleset, as_json)
+    _report(interview, ruleset, top, as_json)
 
 
 class _Dialogue:
@@ -118,7 +132,7 @@ class _Dialogue:
 
     def _ask(self, question: Question) -> str:
         wanted = " and ".join(f"?{name}" for name in question.variables)
-        prompt = f"{question}: what is {wanted}?" if wanted else f"{question}?"
+        prompt = question.text or (f"{question}: what is {wanted}?" if wanted else f"{question}?")
         if question.input:
             prompt = ask_inputs.prompt(question, question.input)
             if question is not self._last and (menu := ask_inputs.menu(question.input)):
@@ -143,22 +157,24 @@ class _Dialogue:
         click.echo("\n".join(map(safe, lines)), err=self._to_stderr)
 
 
-def _report(interview: Interview, ruleset: Ruleset, as_json: bool) -> None:
-    conclusions, outputs, result = interview.conclusions, interview.outputs, interview.result
+def _report(interview: Interview, ruleset: Ruleset, top: int | None, as_json: bool) -> None:
+    outputs, result = interview.outputs, interview.result
+    conclusions = dict(islice(worth_showing(interview.conclusions, bool(outputs)).items(), top))
     finished, contradictions = interview.question is None, result.contradictions
     if as_json:
         answers = [{"statement": s, "cf": cf} for s, cf in interview.answers.items()]
-        outcome = outcome_as_data(conclusions, result)
+        outcome = outcome_as_data(ruleset, result, conclusions, outputs)
         if ruleset.has_data:
             is_private = compiled(ruleset).formulas.is_private
             inputs = {n: value for n, value in interview.inputs.items() if not is_private(n)}
-            reasons = {name: result.reasons(name) for name in outputs}
-            outcome |= {"outputs": outputs, "reasons": reasons, "inputs": inputs}
+            outcome["inputs"] = inputs
         print_json({**outcome, "answers": answers, "finished": finished})
     else:
-        verdicts = [f"{safe(s)}: {term_for(cf)} ({cf:.6f})" for s, cf in conclusions.items()]
         print_lines([""] if finished else ["", "Stopped early. On what is known so far:"])
-        lines = [*output_lines(outputs, result), *(paint(v, bold=True) for v in verdicts)]
+        lines = [*output_lines(outputs, result)]
+        for statement, cf in conclusions.items():
+            lines.append(paint(f"{safe(statement)}: {term_for(cf)} ({cf:.6f})", bold=True))
+            lines += advice_lines(ruleset, statement, cf)
         print_lines(lines or ["No rule reached a conclusion."])
         print_lines(map(safe, contradictions))
     exit_if(contradictions, Exit.CONTRADICTION)

@@ -35,7 +35,8 @@ def prompt(question: Question, wanted: Input) -> str:
     if not wanted.is_required:
         default = "" if wanted.default is None else f" for {spell_value(wanted.unless_given)}"
         notes.append(f"Enter{default or ' to skip'}")
-    return f"{wanted.name} ({'; '.join(notes)})?"
+    form = f"({'; '.join(notes)})"
+    return f"{question.text} {form}" if question.text else f"{wanted.name} {form}?"
 
 
 def help_for(question: Question, wanted: Input) -> list[str]:

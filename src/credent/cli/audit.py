@@ -12,7 +12,14 @@ import click
 from credent import review
 from credent.cli.audit_cases import as_line, case_lines, story_lines, table_as_json, table_lines
 from credent.cli.audit_totals import move_lines, moves_as_data, summary_as_data, summary_lines
-from credent.cli.options import PATH, Command, encoding_option, json_option, table_options
+from credent.cli.options import (
+    PATH,
+    Command,
+    encoding_option,
+    json_option,
+    read_context,
+    table_options,
+)
 from credent.cli.terminal import (
     Exit,
     exit_if,
@@ -56,19 +63,6 @@ session_option = click.option(
 )
 
 
-def _read_context(
-    context: click.Context, option: click.Parameter, given: Sequence[str]
-) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for each in given:
-        name, sign, value = (part.strip() for part in each.partition("="))
-        if not (name and sign):
-            raise CredentError(f'--context takes NAME=VALUE, and not "{each}"')
-        if found.setdefault(name, value) != value:
-            raise CredentError(f"--context gives {name} twice, and a case must fit every filter")
-    return found
-
-
 def case_options(command: Command) -> Command:
     """The filters that choose cases."""
     options = [
@@ -76,7 +70,7 @@ def case_options(command: Command) -> Command:
             "--context",
             metavar="NAME=VALUE",
             multiple=True,
-            callback=_read_context,
+            callback=read_context,
             help="Only cases with this in their context.",
         ),
         click.option(

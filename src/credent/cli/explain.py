@@ -9,12 +9,12 @@ import click
 
 import credent
 from credent.cli import options, terminal
-from credent.cli.run import contradictions_as_data
 from credent.cli.terminal import Exit, column, exit_if, paint, print_json, print_lines, safe
 from credent.compiler.program import compiled
 from credent.errors import CredentError
 from credent.model.expressions import spell_value
 from credent.model.rules import Ruleset, Told
+from credent.outcome import contradictions_as_data
 from credent.runtime import no_calls
 from credent.values.near_misses import typo_of
 from credent.values.terms import TERMS, read_certainty, term_for

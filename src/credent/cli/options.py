@@ -67,6 +67,19 @@ def _threshold(context: click.Context, option: click.Parameter, given: str | Non
         return None if given is None else read_threshold(given)
 
 
+def read_context(
+    context: click.Context, option: click.Parameter, given: Sequence[str]
+) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for each in given:
+        name, sign, value = (part.strip() for part in each.partition("="))
+        if not (name and sign):
+            raise CredentError(f'--context takes NAME=VALUE, and not "{each}"')
+        if found.setdefault(name, value) != value:
+            raise CredentError(f"--context gives {name} twice, with two values")
+    return found
+
+
 facts_argument = click.argument("facts", nargs=-1, type=PATH_OR_DASH)
 _fact_option = click.option(
     "--fact",

@@ -10,11 +10,14 @@ import click
 
 import credent
 from credent.cli import options, terminal
-from credent.cli.steps import CollectedTrace, PrintedTrace, action_as_data, spell_bindings
+from credent.cli.steps import CollectedTrace, PrintedTrace, spell_bindings
 from credent.cli.terminal import Exit, exit_if, print_json, print_lines, section
+from credent.compiler.program import compiled
+from credent.compiler.wordings import advice_for
 from credent.model.expressions import spell_value
 from credent.model.rules import Call, Ruleset
 from credent.model.statements import spell_token
+from credent.outcome import result_as_data
 from credent.runtime import FIRING_LIMIT
 from credent.values.terms import term_for
 
@@ -65,17 +68,14 @@ def command(
     result = credent.consult(ruleset, given, functions=functions, listener=listener, **settings)
     if as_json:
         extras = {
-            "outputs": result.outputs if ruleset.has_data else None,
-            "reasons": _reasons(result) if ruleset.has_data else None,
             "calls": [call._asdict() for call in calls] if skip_calls else None,
             "trace": listener.steps if isinstance(listener, CollectedTrace) else None,
-            "measures": ruleset.measures,
         }
-        data = outcome_as_data(result, result) | {"actions": [*map(action_as_data, result.actions)]}
+        data = result_as_data(ruleset, result)
         print_json(data | {name: value for name, value in extras.items() if value is not None})
     else:
         print_lines([""] if trace else [])
-        print_lines(_report(result, calls))
+        print_lines(_report(ruleset, result, calls))
     exit_if(result.contradictions, Exit.CONTRADICTION)
 
 
@@ -89,21 +89,12 @@ def _stand_ins(ruleset: Ruleset, calls: list[SkippedCall]) -> dict[str, Callable
     return {e.function: partial(note, e.function) for e in effects if isinstance(e, Call)}
 
 
-def outcome_as_data(conclusions: Mapping[str, float], result: credent.Result) -> dict[str, Any]:
-    listed = [{"statement": s, "cf": cf, "term": term_for(cf)} for s, cf in conclusions.items()]
-    return {"conclusions": listed, "contradictions": contradictions_as_data(result)}
-
-
-def contradictions_as_data(result: credent.Result) -> list[dict[str, Any]]:
-    return [{**each._asdict(), "statement": str(each.statement)} for each in result.contradictions]
-
-
-def _report(result: credent.Result, calls: list[SkippedCall]) -> Iterator[str]:
+def _report(ruleset: Ruleset, result: credent.Result, calls: list[SkippedCall]) -> Iterator[str]:
     if result.outputs:
         yield from output_lines(result.outputs, result)
-        yield from ["", *_table(result)] if result else ()
+        yield from ["", *_table(ruleset, result)] if result else ()
     else:
-        yield from _table(result) if result else ["No rule reached a conclusion."]
+        yield from _table(ruleset, result) if result else ["No rule reached a conclusion."]
     actions = (f"{each.rule.name} {spell_bindings(each.bindings)}" for each in result.actions)
     yield from section("Actions", actions)
     yield from section("Calls skipped", calls)
@@ -112,22 +103,25 @@ def _report(result: credent.Result, calls: list[SkippedCall]) -> Iterator[str]:
         yield from ("", f'MB and MD were combined by the "{result.measures}" convention.')
 
 
-def _reasons(result: credent.Result) -> dict[str, list[str]]:
-    return {name: result.reasons(name) for name in result.outputs}
-
-
 def output_lines(outputs: Mapping[str, Any], result: credent.Result) -> Iterator[str]:
     for name, value in outputs.items():
         yield terminal.safe(f"{name} = {spell_value(value)}")
         yield from (f"  - {terminal.safe(reason)}" for reason in result.reasons(name))
 
 
-def _table(result: credent.Result) -> Iterator[str]:
+def advice_lines(ruleset: Ruleset, conclusion: str, cf: float) -> list[str]:
+    advice = advice_for(compiled(ruleset), conclusion, cf) or ""
+    return [f"  {terminal.safe(line)}" for line in advice.split("\n") if line]
+
+
+def _table(ruleset: Ruleset, result: credent.Result) -> Iterator[str]:
     @cache
     def verdict(cf: float) -> str:
         colour = "green" if cf > 0.2 else "red" if cf < -0.2 else None
         drawn = terminal.paint(terminal.signed_bar(cf).rstrip(), colour)
         return f"{cf or 0.0:9.6f}  {term_for(cf):<{_TERM_COLUMN}}  {drawn}"
 
-    rows = zip(terminal.column(result), result.values())
-    return (f"{statement}  {verdict(cf)}" for statement, cf in rows)
+    for cell, (statement, cf) in zip(terminal.column(result), result.items()):
+        yield f"{cell}  {verdict(cf)}"
+        if ruleset.advice:
+            yield from advice_lines(ruleset, statement, cf)

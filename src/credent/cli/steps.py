@@ -21,6 +21,7 @@ from credent.model.conditions import expressions_in
 from credent.model.expressions import spell_formula
 from credent.model.rules import Ruleset
 from credent.model.statements import spell_token
+from credent.outcome import action_as_data
 from credent.values.kinds import shown
 from credent.values.merging import MergeStep
 from credent.values.terms import figure, with_figures
@@ -145,10 +146,6 @@ def _in_order(events: Iterable[Event], ruleset: Ruleset) -> Iterator[Event]:
 def spell_bindings(bindings: Mapping[str, Any]) -> str:
     pairs = ", ".join(f"?{name} = {spell_token(value)}" for name, value in bindings.items())
     return f"for {pairs}" if pairs else ""
-
-
-def action_as_data(action: ActionFired) -> dict[str, Any]:
-    return {"rule": action.rule.name, "bindings": dict(action.bindings)}
 
 
 def _heading(rule: str, text: str) -> str:

@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import date
 from enum import IntEnum
 from functools import cache, partial
 from itertools import islice
@@ -17,6 +16,7 @@ from unicodedata import combining, east_asian_width
 import click
 
 from credent.errors import CredentError
+from credent.values.kinds import as_json_value
 from credent.values.regexes import regex
 
 
@@ -126,11 +126,7 @@ def print_json(data: object) -> None:
 
 
 def as_json_text(data: object, indent: int | None = None) -> str:
-    return json.dumps(data, indent=indent, default=_as_json)
-
-
-def _as_json(value: object) -> str:
-    return value.isoformat() if isinstance(value, date) else str(value)
+    return json.dumps(data, indent=indent, default=as_json_value)
 
 
 def print_error(error: CredentError) -> None:

@@ -11,6 +11,7 @@ from credent.compiler.inputs import Given
 from credent.compiler.ir import atoms
 from credent.compiler.program import compiled
 from credent.compiler.told import own_changes
+from credent.compiler.wordings import questions_of
 from credent.consultation import Result
 from credent.engine.knowledge_engine import KnowledgeEngine, session_of
 from credent.errors import CredentError
@@ -257,14 +258,15 @@ class Interview(AbstractContextManager["Interview"]):
             for goal, path, is_exhausted in self._descend(target, met):
                 if not self._chainer.of(goal).askable:
                     continue
+                text = questions_of(self._program).get(str(goal))
                 if isinstance(goal, ValueGoal):
                     schema = self._program.inputs
                     wanted = schema.top[goal.name], fields_of(schema, goal.name)
                     is_private = self._program.formulas.is_private(goal.name)
-                    return Question(goal, (target, tuple(path)), *wanted, is_private)
+                    return Question(goal, (target, tuple(path)), text, *wanted, is_private)
                 # The rules that work out a quantity go first, since they may settle the target.
                 if is_exhausted or not self._rules.is_quantity(goal):
-                    return Question(goal, (target, tuple(path)))
+                    return Question(goal, (target, tuple(path)), text)
         return None
 
     def _descend(

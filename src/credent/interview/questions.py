@@ -32,6 +32,8 @@ class Question:
     _goal: AnyGoal
     #: The target, and the subgoals from it to this question.
     _path: tuple[AnyGoal, Sequence[Subgoal]] = field(eq=False, repr=False)
+    #: What a QUESTION line asks, if there is one.
+    text: str | None = None
     #: The input that it asks for, or None if it asks about a sentence.
     input: Input | None = None
     #: For a list of records, the fields of an item.

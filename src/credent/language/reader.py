@@ -13,6 +13,7 @@ from credent.language.lines import split_lines
 from credent.language.rules import RuleReader
 from credent.language.settings import Settings
 from credent.language.strict import check_comment, check_input_types
+from credent.language.wordings import take_wordings
 from credent.model.probabilities import Conditional
 from credent.model.rules import Action, Assignment, Inference, Ruleset
 
@@ -33,13 +34,14 @@ def parse_text(
     `terms`, `sources`, `measures` and `declared` are those of the files loaded beside it. The text
     may use them, but the ruleset holds only its own. Text that is `recorded` in a trail has run
     already, so the `strict` checks are skipped. In the `first_language`, that of Credent 0.1.0,
-    INPUT, LET and calls are words of a sentence.
+    INPUT, LET, QUESTION, ADVICE and calls are words of a sentence.
     """
     if not isinstance(text, str):
         raise CredentError(f"rules are read from text, not from {type(text).__name__}")
     lines = split_lines(text, name)
     settings = Settings(terms or {}, sources or {}, measures, is_strict=not recorded)
     settings.take_from(lines, name)
+    questions, advice = take_wordings([] if first_language else lines, name)
     inputs, own, doubtful = take_declarations([] if first_language else lines, name)
     settings.declared = None if first_language else own | (declared or Declared())
     for number, line in enumerate(lines, 1) if "#" in text and not recorded else ():
@@ -67,6 +69,8 @@ def parse_text(
         text=text,
         name=name,
         labels=tuple(entry.label for entry in entries if entry.label),
+        questions=questions,
+        advice=advice,
     )
 
 

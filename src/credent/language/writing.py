@@ -22,6 +22,7 @@ from credent.language.reader import unused_name
 from credent.language.rules import AnyRule, default_name
 from credent.language.settings import SETTING
 from credent.language.strict import check_beside_data, is_refused
+from credent.language.wordings import spell_wordings
 from credent.model.conditions import (
     And,
     Computed,
@@ -97,7 +98,8 @@ def spell_ruleset(ruleset: Ruleset) -> str:
         [*map(_spell_prior, ruleset.priors)],
         [_line_of(fact, ruleset) for fact in ruleset.facts],
     )
-    sections = (list(_settings(ruleset)), [*map(spell_input, ruleset.inputs)], priors, rules, facts)
+    inputs, wordings = [*map(spell_input, ruleset.inputs)], [*spell_wordings(ruleset)]
+    sections = (list(_settings(ruleset)), inputs, priors, rules, wordings, facts)
     return "\n".join("\n".join(lines) + "\n" for lines in sections if lines)
 
 

@@ -142,6 +142,15 @@ class Told(NamedTuple):
     place: Place | None = None
 
 
+class Wording(NamedTuple):
+    """The text of a QUESTION or an ADVICE."""
+
+    #: A sentence or the name of an input, as it was written.
+    subject: str
+    text: str
+    place: Place | None = None
+
+
 @frozen
 class Ruleset:
     """Rules, with the facts and settings that stand beside them. Immutable and picklable."""
@@ -172,6 +181,8 @@ class Ruleset:
     labels: tuple[str, ...] = field(default=(), eq=False, repr=False)
     #: The file and the part of it, for each part of a table from which nothing was taken.
     unread: tuple[tuple[Place, str], ...] = field(default=(), eq=False, repr=False)
+    questions: tuple[Wording, ...] = ()
+    advice: tuple[Wording, ...] = ()
     #: What other layers have worked out from this ruleset, so that they do so once.
     derived: dict[Any, Any] = field(factory=dict, init=False, eq=False, repr=False)
 
@@ -183,6 +194,10 @@ class Ruleset:
     def has_data(self) -> bool:
         """Whether it has an INPUT or a LET."""
         return bool(self.inputs or self.assignments)
+
+    @property
+    def wordings(self) -> tuple[Wording, ...]:
+        return (*self.questions, *self.advice)
 
     @property
     def is_bayesian(self) -> bool:

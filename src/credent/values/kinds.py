@@ -77,3 +77,8 @@ def is_plain_word(value: Any) -> bool:
     """Whether it is text that spells no other value, and so is alike only to what equals it."""
     others = (take for kind, take in TAKEN_AS.items() if kind != TEXT)
     return isinstance(value, str) and all(take(value) is None for take in others)
+
+
+def as_json_value(value: object) -> str:
+    """For a value that JSON has no type for."""
+    return value.isoformat() if isinstance(value, date) else str(value)
