@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, NoReturn
 
 ASYNC_HINT = "use a plain function that hands the work to the event loop"
@@ -51,6 +53,18 @@ class InvalidRule(CredentError, TypeError):
 
 class MissingFact(CredentError, IndexError):
     """A fact that is not in the engine. It is an IndexError too, as in Experta."""
+
+
+@contextmanager
+def missing_extra(extra: str, job: str) -> Iterator[None]:
+    """Around the imports of libraries that only this extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise CredentError(
+            f'{job} needs the {extra} extra, for {error.name}: run pip install ".[{extra}]" in a'
+            f' checkout, or pip install "credent[{extra}] @ git+URL" with its git URL'
+        ) from None
 
 
 def add_note(error: BaseException, note: str) -> None:

@@ -19,6 +19,8 @@ MAX_FILE_BYTES = 256 * 2**20
 
 CSV_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+SQLITE_SUFFIXES = frozenset({".sqlite", ".sqlite3", ".db", ".db3", ".s3db"})
+DATABASE_SUFFIXES = SQLITE_SUFFIXES | {".sql", ".json"}
 
 #: The line that Markdown puts around text that is copied from a page.
 FENCE = re.compile(r"```\w*")
@@ -35,8 +37,12 @@ class WrongEncoding(CredentError):
 
 def is_table_name(name: str) -> bool:
     """Whether the file of a place is a table: `plants.csv`, or `plants.xlsx[rules]`."""
-    suffix = os.path.splitext(_SHEET.sub("", name))[1].lower()
-    return suffix in CSV_SUFFIXES or suffix in WORKBOOK_SUFFIXES
+    suffix = suffix_of(_SHEET.sub("", name))
+    return suffix in CSV_SUFFIXES or suffix in WORKBOOK_SUFFIXES or suffix in DATABASE_SUFFIXES
+
+
+def suffix_of(path: FilePath) -> str:
+    return os.path.splitext(path)[1].lower()
 
 
 def read_text(path: FilePath, encoding: str | None = None) -> str:

@@ -15,7 +15,7 @@ from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
 from credent.compiler.wordings import check_wordings
 from credent.errors import CredentError, Place
-from credent.files import FilePath, read_text
+from credent.files import DATABASE_SUFFIXES, FilePath, read_text, suffix_of
 from credent.language.combining import combined, with_text
 from credent.language.declarations import Declared
 from credent.language.reader import declared_in, parse_settings, parse_text
@@ -26,7 +26,7 @@ _TEXT_SUFFIXES = (".rules", ".facts")
 
 
 def load(*paths: FilePath, encoding: str | None = None, **table_options: Any) -> Ruleset:
-    """The rules of one or more files, which may be text, tables or workbooks.
+    """The rules of one or more files, which may be text, tables, workbooks or databases.
 
     A file may use the inputs and LETs of any file beside it, and the terms, sources and MEASURES
     of any text file.
@@ -85,7 +85,11 @@ def parse_beside(added: Sequence[Ruleset | str], rules: Ruleset) -> list[Ruleset
 
 def load_facts(path: FilePath, ruleset: Ruleset, encoding: str | None = None) -> Sequence[Told]:
     """The facts of a text file, a table or a JSON file, in the ruleset's terms."""
-    if _is_table(path) or os.fspath(path).lower().endswith(".json"):
+    if _is_table(path):
+        if suffix_of(path) in DATABASE_SUFFIXES - {".json"}:
+            raise CredentError(
+                "a database holds rules, and facts were expected", Place(os.fspath(path))
+            )
         from credent.knowledge_tables import read_facts
 
         program = compiled(ruleset)
@@ -129,7 +133,7 @@ def _is_table(path: FilePath) -> bool:
         return False
     from credent.tabular.files import is_table
 
-    return is_table(path)
+    return is_table(path) or suffix_of(path) in DATABASE_SUFFIXES
 
 
 def _checked(ruleset: Ruleset) -> Ruleset:

@@ -18,14 +18,29 @@ from credent.knowledge_tables.selection import HIDDEN_SHEET
 from credent.language.declarations import Declared
 from credent.model.expressions import names_in
 from credent.model.rules import Ruleset, expressions_of
+from credent.tabular.databases import read_database
+from credent.tabular.databases.stored import StoredTable
 from credent.tabular.delimited import read_csv_start
-from credent.tabular.files import hidden_sheets, is_workbook, read_grids
+from credent.tabular.files import databases_in, hidden_sheets, is_workbook, read_grids
+from credent.tabular.grid import Grid
 
 
 class TableFiles:
     def __init__(self, paths: Sequence[FilePath], encoding: str | None, beside: Declared) -> None:
         self._encoding = encoding
-        grids = [(os.fspath(p), grid) for p in paths for grid in read_grids(p, encoding=encoding)]
+        grids: list[tuple[str, Grid]] = []
+        self._stored: list[tuple[str, StoredTable]] = []
+        for path in [os.fspath(each) for each in paths]:
+            files = databases_in(path)
+            stored = [table for file in files for table in read_database(file, encoding)]
+            if files and not stored:
+                raise CredentError("there is no table in it", Place(path))
+            deciding = [each for each in stored if find_decision_header(each.grid(most=0))]
+            self._stored += [(path, each) for each in stored if not deciding]
+            own = (
+                [each.grid() for each in deciding] if files else read_grids(path, encoding=encoding)
+            )
+            grids += [(path, grid) for grid in own]
         found = [(path, grid, as_decision_table(grid)) for path, grid in grids]
         self._decisions = [(path, table) for path, _, table in found if table]
         self._others = [(path, grid) for path, grid, table in found if not table]
@@ -39,13 +54,14 @@ class TableFiles:
         parts: dict[str, list[Ruleset]] = {}
         for path, table in self._decisions:
             parts.setdefault(path, []).append(evolve(self._reader.read(table), name=path))
-        if options and not self._others:
+        others = [path for path, _ in (*self._others, *self._stored)]
+        if options and not others:
             raise CredentError(f'only decision tables are loaded, so "{min(options)}" has no use')
-        unread = [*self._hidden(parts.keys() - {path for path, _ in self._others})]
-        if self._others:
+        unread = [*self._hidden(parts.keys() - set(others))]
+        if others:
             # Tables of knowledge refer to each other, so all are read at the place of the first.
-            knowledge = self._read_knowledge(settings, options)
-            parts.setdefault(self._others[0][0], []).append(knowledge)
+            knowledge = self._read_knowledge(dict.fromkeys(others), settings, options)
+            parts.setdefault(others[0], []).append(knowledge)
         first = next(iter(parts.values()))
         first[0] = evolve(first[0], unread=(*first[0].unread, *unread))
         return parts
@@ -59,15 +75,19 @@ class TableFiles:
         kept = (tuple(each for each in part.inputs if each.name not in idle) for part in parts)
         return [evolve(part, inputs=inputs) for part, inputs in zip(parts, kept)]
 
-    def _read_knowledge(self, settings: Mapping[str, Any], options: Mapping[str, Any]) -> Ruleset:
-        paths, grids = dict.fromkeys(path for path, _ in self._others), [g for _, g in self._others]
+    def _read_knowledge(
+        self, paths: Mapping[str, None], settings: Mapping[str, Any], options: Mapping[str, Any]
+    ) -> Ruleset:
+        grids, stored = [each for _, each in self._others], [each for _, each in self._stored]
         slip = next(filter(None, map(misheaded, grids)), None)
         # An option for tables of knowledge says that they are meant as such.
         if slip and (self._decisions or not options):
             raise slip
         how = {**settings, **options}
         try:
-            return read_knowledge(*paths, grids=grids, encoding=self._encoding, **how)
+            return read_knowledge(
+                *paths, grids=grids, stored=stored, encoding=self._encoding, **how
+            )
         except CredentError as error:
             are_beside = paths.keys() <= {path for path, _ in self._decisions}
             if not (isinstance(error, NoKnowledge) and are_beside):

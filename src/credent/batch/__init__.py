@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import Any, TypeVar
 
-from credent.errors import CredentError
+from credent.errors import missing_extra
 from credent.model.rules import Ruleset
 
 __all__ = ["score"]
@@ -49,10 +49,5 @@ def score(
 def require(extra: str, job: str) -> None:
     """Refuses a job if the optional libraries that it needs are not installed."""
     for library in _LIBRARIES[extra]:
-        try:
+        with missing_extra(extra, job):
             import_module(library)
-        except ModuleNotFoundError:
-            raise CredentError(
-                f'{job} needs the {extra} extra, for {library}: run pip install ".[{extra}]" in a'
-                f' checkout, or pip install "credent[{extra}] @ git+URL" with its git URL'
-            ) from None

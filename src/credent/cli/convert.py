@@ -20,7 +20,7 @@ from credent.loading import load
 @options.encoding_option
 @options.table_options
 def command(tables: tuple[str, ...], output: str | None, **how: Any) -> None:
-    """Write out how TABLE is read: a CSV file, a workbook, or a folder of linked tables.
+    """Write out how TABLE is read: CSV, a workbook, a SQL dump, SQLite, JSON or a folder.
 
     Each rule ends with the sheet and row that it came from. Comments at the top name each table,
     column and row from which nothing was taken.
@@ -31,7 +31,7 @@ def command(tables: tuple[str, ...], output: str | None, **how: Any) -> None:
     """
     ruleset = load(*tables, **how)
     if not ruleset.rules and not ruleset.is_bayesian:
-        hint = "tables are read from CSV and TSV files, workbooks and folders of them"
+        hint = "tables are read from CSV and TSV files, workbooks, databases and folders of them"
         raise CredentError("there is no rule in it", Place(tables[0]), hint)
     unread = [describe_unread(place, part) for place, part in ruleset.unread]
     comments = dict.fromkeys(f"# {sentence}\n" for sentence in unread)

@@ -15,7 +15,15 @@ import credent
 from credent.compiler.inputs import Given, InputSchema
 from credent.compiler.program import compiled
 from credent.errors import CredentError, Place
-from credent.files import WrongEncoding, is_table_name, parse_json, read_stream, read_text
+from credent.files import (
+    DATABASE_SUFFIXES,
+    WrongEncoding,
+    is_table_name,
+    parse_json,
+    read_stream,
+    read_text,
+    suffix_of,
+)
 from credent.language.facts import FactReader
 from credent.language.lines import read_line
 from credent.language.settings import Settings
@@ -41,7 +49,7 @@ _TABLE_OPTIONS = {
     "--rule-column": ("NAME", "the column of the rules' codes."),
     "--expert-column": ("NAME", "the column of who gave each weight."),
     "--ignore-column": ("NAME,...", "the columns to pass over."),
-    "--rule-table": ("NAME,...", "the sheets or files to take rules from."),
+    "--rule-table": ("NAME,...", "the sheets, files or tables to take rules from."),
     "--rows": ("KIND", "a matrix's rows are conditions, or conclusions."),
     "--conditions": ("HOW", "listed conditions count together, or separate."),
     "--measures": ("HOW", "MB and MD combine by textbook, difference or apart."),
@@ -258,6 +266,8 @@ def _without(record: dict[str, Any], names: Given) -> dict[str, Any]:
 
 def is_rule_file(path: str) -> bool:
     """Whether a file that is named after RULES holds more rules, and not facts or cases."""
+    if suffix_of(path) in DATABASE_SUFFIXES:
+        return suffix_of(path) != ".json"
     if not (is_table_name(path) or os.path.isdir(path)):
         return path.lower().endswith(".rules")
     from credent.table_files import holds_decision_table

@@ -9,12 +9,13 @@ import click
 
 from credent.cli.terminal import safe
 from credent.errors import CredentError, Place
+from credent.files import is_table_name
 from credent.output import written_whole
 from credent.tabular.files import is_table
 
 
 def _file_or_none(context: click.Context, option: click.Parameter, given: str | None) -> str | None:
-    if given is not None and is_table(given):
+    if given is not None and (is_table(given) or is_table_name(given)):
         cause = "a rule file under this name would be taken for a table"
         raise CredentError(cause, Place(given), "name it like plants.rules")
     return None if given == "-" else given

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from attrs import frozen
@@ -86,16 +86,22 @@ class Column:
         return len(set(map(key_of, self.cells))) == len(self.cells)
 
 
-def read_columns(grid: Grid, options: TableOptions) -> list[Column]:
+def read_columns(
+    grid: Grid, options: TableOptions, glosses: Mapping[int, str | None] = {}
+) -> list[Column]:
     """Every column that has a heading or holds anything, and that no option ignores."""
     named = {key_of(title): topic for title, topic in options.named_columns(grid.headings)}
     ignored = set(map(key_of, options.ignored_columns(grid.headings)))
     columns = []
     for index, title in enumerate(grid.headings):
         cells = _filled([row.cells[index] for row in grid.rows])
-        if (title or cells) and key_of(title or column_letters(index)) not in ignored:
-            heading = read_heading(title)
-            chosen = named.get(key_of(title))
+        chosen = named.get(key_of(title))
+        meant = glosses.get(index, title)
+        is_ignored = key_of(title or column_letters(index)) in ignored or (
+            meant is None and not chosen
+        )
+        if (title or cells) and not is_ignored:
+            heading = read_heading(meant or title)
             topic = chosen or _topic(title, heading, cells, len(grid.rows))
             columns.append(Column(index, title, heading, topic, cells, chosen is not None))
     return columns

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -85,14 +85,22 @@ class WeightColumns(NamedTuple):
         return [*self.numbers, self.expert] if self.numbers and self.expert else self.numbers
 
 
+class Gloss(NamedTuple):
+    """Plainer words for a table's name and some of its headings, where keys show what they mean."""
+
+    label: str
+    #: By position. None leaves a column out.
+    headings: Mapping[int, str | None]
+
+
 class Table:
     """A grid with its mapping: what the table holds, and in which columns."""
 
-    def __init__(self, grid: Grid, options: TableOptions) -> None:
+    def __init__(self, grid: Grid, options: TableOptions, gloss: Gloss | None = None) -> None:
         self.grid, self.options = grid, options
-        self.columns = read_columns(grid, options)
+        self.columns = read_columns(grid, options, gloss.headings if gloss else {})
         #: The topics of the words in the name of its file or sheet.
-        self.label = read_heading(grid.label).topics
+        self.label = read_heading((gloss or grid).label).topics
         self.topic = _find_topic(self)
         self.premises, self.conclusion = _find_sides(self)
         self.sides = [*self.premises, self.conclusion] if self.conclusion else self.premises
@@ -333,11 +341,11 @@ def find_weight_columns(table: Table) -> WeightColumns:
     mb = only_one(table, table.having(Topic.MB), "the MB", "mb_column")
     md = only_one(table, table.having(Topic.MD), "the MD", "md_column")
     has_measures = any(column.cells for column in (mb, md) if column)
-    cfs = _cf_columns(table, has_measures)
-    if any(column.named for column in cfs):
+    is_named = any(column.named for column in table.having(Topic.CF))
+    trusts_measures = table.options.measures and has_measures and not is_named
+    cfs = [] if trusts_measures else _cf_columns(table, has_measures)
+    if is_named:
         mb = md = None
-    elif table.options.measures and has_measures:
-        cfs = []
     expert = max(table.having(Topic.EXPERT), key=lambda column: column.says_code, default=None)
     return WeightColumns(cfs, mb, md, expert)
 

@@ -38,12 +38,14 @@ from credent.knowledge_tables.unused import (
     unread_parts,
 )
 from credent.knowledge_tables.weights import Rating, WeightReader, average, read_terms, read_trust
+from credent.knowledge_tables.wordings import read_wordings
 from credent.language.reader import unused_name
 from credent.language.writing import spell_ruleset
 from credent.model.conditions import Condition, patterns_in, with_leaves
 from credent.model.patterns import Pattern
 from credent.model.rules import Inference, Ruleset
 from credent.tabular.cells import is_number, key_of
+from credent.tabular.databases.stored import StoredTable
 from credent.tabular.delimited import read_csv_start
 from credent.tabular.files import read_grids
 from credent.tabular.grid import TOP_ROWS, Grid, column_letters
@@ -62,6 +64,7 @@ class NoKnowledge(CredentError):
 def read_knowledge(
     *paths: FilePath,
     grids: Sequence[Grid] = (),
+    stored: Sequence[StoredTable] = (),
     encoding: str | None = None,
     terms: Mapping[str, float] | None = None,
     sources: Mapping[str, float] | None = None,
@@ -69,13 +72,21 @@ def read_knowledge(
 ) -> Ruleset:
     """The rules in some CSV files, workbooks and folders, which may refer to each other.
 
-    `grids` are those of their tables to read, if not all. `terms` and `sources` are those of the
-    rule files loaded beside them.
+    `grids` are those of their tables to read, if not all, and `stored` are the tables of their
+    databases. `terms` and `sources` are those of the rule files loaded beside them.
     """
     options = read_options(table_options)
-    grids = grids or [grid for path in paths for grid in read_grids(path, encoding=encoding)]
+    if not (grids or stored):
+        grids = [grid for path in paths for grid in read_grids(path, encoding=encoding)]
     grids, hidden = read_wanted_grids(paths, grids, options.rule_table)
     by_grid = [[Table(part, options) for part in tables_in(grid)] for grid in grids]
+    if stored:
+        from credent.knowledge_tables.databases.choice import choose_tables
+
+        picked, passed_over = choose_tables(stored, options)
+        grids += [table.grid for table in picked]
+        by_grid += [[table] for table in picked]
+        hidden += passed_over
     tables = [table for each in by_grid for table in each]
     _check_named_columns(tables, options)
     chosen = chosen_tables(tables, options.rule_table)
@@ -91,14 +102,14 @@ def read_knowledge(
         # A formula without a value is the likely cause of any other error in its sheet.
         faults = {grid.name: grid.fault for grid in grids}
         raise (error.place and faults.get(error.place.file)) or error from None
-    if len(grids) == 1 and not tables[0].has_weights and options.default_cf is None:
+    if len(grids) == 1 and not (stored or tables[0].has_weights) and options.default_cf is None:
         _check_no_weights_beside(tables[0], Path(paths[0]), encoding)
     rules = link(reader.parts, options)
     for table, read in reader.columns_read.items():
         check_rules_are_told_apart(rules, table, read)
     rules = weigh(rules, reader.weights_beside(), options)
-    ruleset = _as_ruleset(rules, reader.glossary, tables, sources or {})
     reader.mark_taken(rules)
+    ruleset = _as_ruleset(rules, reader.glossary, tables, sources or {})
     for table in tables:
         # A matrix may look like another kind of table while its cells have no values.
         fault = table.grid.fault
@@ -254,7 +265,12 @@ def _as_ruleset(
         for cf in list(filter(None, average(rule.ratings, trust, measures == "apart"))) or [0.0]:
             inferences.append(Inference(name, premise, conclusion, cf, place=rule.place))
     aliases = tuple(glossary.aliases(sentences, used, concluded))
-    return Ruleset(tuple(inferences), aliases=aliases, measures=measures)
+    questions, advice = read_wordings(
+        tables, glossary, sentences, asked=used - concluded, concluded=concluded
+    )
+    return Ruleset(
+        tuple(inferences), aliases=aliases, measures=measures, questions=questions, advice=advice
+    )
 
 
 def _names(rules: Sequence[TableRule]) -> Iterator[str]:

@@ -80,7 +80,8 @@ class RowReader:
         table = self._table
         groups = [side.columns for side in table.sides] if len(table.premises) < 2 else []
         rows = self._grid.rows
-        for columns in (*groups, [table.rule_code] if table.rule_code else []):
+        groups.append([table.rule_code] if table.rule_code else [])
+        for columns in () if self._grid.is_stored else groups:
             rows = _filled_down(rows, columns)
         end = table.conclusion
         uses = Counter(key_of(row.cells[end.key.index]) for row in rows) if end else Counter()

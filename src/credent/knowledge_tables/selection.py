@@ -140,14 +140,14 @@ def chosen_tables(tables: Sequence[Table], names: str | None) -> Sequence[Table]
     if not names:
         return []
     labels = {key_of(table.grid.label): table.grid.label for table in tables}
-    keys = _table_keys(names, labels)
+    keys = table_keys(names, labels)
     for missing in sorted(keys - labels.keys()):
         hint = did_you_mean(missing, labels.values()) or f"there are {', '.join(labels.values())}"
         raise CredentError(f'there is no table "{missing}"', hint=hint)
     return [table for table in tables if key_of(table.grid.label) in keys]
 
 
-def _table_keys(names: str, labels: Collection[str]) -> set[str]:
+def table_keys(names: str, labels: Collection[str]) -> set[str]:
     """The keys of the tables in an option's text, where a file may have its suffix."""
     wanted = [key_of(names)] if key_of(names) in labels else map(key_of, names.split(","))
     return {key if key in labels else key.rpartition(".")[0] or key for key in wanted}
@@ -160,7 +160,7 @@ def read_wanted_grids(
     grids = list(shown)
     sheets = [sheet for path in paths for sheet in hidden_sheets(path)]
     visible = {key_of(grid.label) for grid in grids}
-    wanted = _table_keys(rule_table or "", visible | {key_of(sheet.label) for sheet in sheets})
+    wanted = table_keys(rule_table or "", visible | {key_of(sheet.label) for sheet in sheets})
     unread = []
     for sheet in sheets:
         if key_of(sheet.label) in wanted - visible:

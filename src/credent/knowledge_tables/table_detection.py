@@ -18,6 +18,8 @@ _SIDES = {Topic.QUESTION, Topic.SYMPTOM, Topic.DISEASE, Topic.IF, Topic.THEN, To
 
 def tidied(grid: Grid) -> Grid:
     """The table under one header, without totals, remarks and repeats of the header."""
+    if grid.is_stored:
+        return grid
     grid = _under_the_best_header(grid)
     rows = [row for row in grid.rows if row.cells != grid.headings and not is_total_or_remark(row)]
     header = grid.header

@@ -8,8 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from credent.errors import CredentError, Place
-from credent.files import CSV_SUFFIXES, WORKBOOK_SUFFIXES, FilePath, reading
+from credent.files import (
+    CSV_SUFFIXES,
+    DATABASE_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    FilePath,
+    reading,
+    suffix_of,
+)
 from credent.tabular.grid import Grid
+
+_TABLE_SUFFIXES = CSV_SUFFIXES | WORKBOOK_SUFFIXES
 
 #: The name of a sheet of notes.
 _NOTES = re.compile(
@@ -23,7 +32,14 @@ def is_workbook(path: FilePath) -> bool:
 
 def is_table(path: FilePath) -> bool:
     """Whether a path names a CSV file, a workbook or a folder of them."""
-    return _has_table_suffix(Path(path)) or os.path.isdir(path)
+    return suffix_of(Path(path)) in _TABLE_SUFFIXES or os.path.isdir(path)
+
+
+def databases_in(path: FilePath) -> list[FilePath]:
+    """The dump, SQLite file or JSON file. A folder's count only if it has no other tables."""
+    if not os.path.isdir(path):
+        return [path] if suffix_of(path) in DATABASE_SUFFIXES else []
+    return [] if _files_of(path) else _files_of(path, DATABASE_SUFFIXES)
 
 
 def read_grids(
@@ -88,17 +104,13 @@ def read_grid(
     return grid
 
 
-def _has_table_suffix(path: Path) -> bool:
-    return path.suffix.lower() in CSV_SUFFIXES or is_workbook(path)
-
-
-def _files_of(path: FilePath) -> list[FilePath]:
+def _files_of(path: FilePath, suffixes: frozenset[str] = _TABLE_SUFFIXES) -> list[FilePath]:
     if not os.path.isdir(path):
         return [path]
     with reading(path):
         paths = sorted(filter(Path.is_file, Path(path).iterdir()))
     # Excel and macOS leave lock and resource files beside the real ones.
-    return [p for p in paths if _has_table_suffix(p) and not p.name.startswith((".", "~$"))]
+    return [p for p in paths if suffix_of(p) in suffixes and not p.name.startswith((".", "~$"))]
 
 
 def _read_file(

@@ -63,13 +63,15 @@ class Grid:
     separator: str = ""
     #: For each line of a CSV file that was filled up with empty cells, how many it had.
     short_rows: dict[int, int] = field(factory=dict, eq=False)
+    #: It is a table of a database, and so has no titles, totals or cells that mean "as above".
+    is_stored: bool = False
 
     @property
     def headings(self) -> tuple[str, ...]:
         return self.header.cells
 
     def place(self, row: Row | int) -> Place:
-        return Place(self.name, row if isinstance(row, int) else row.number)
+        return Place(self.name, (row if isinstance(row, int) else row.number) or None)
 
     def column_name(self, column: int) -> str:
         heading = self.headings[column] if column < len(self.headings) else ""

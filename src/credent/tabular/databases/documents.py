@@ -1,0 +1,111 @@
+"""The tables in a JSON file: lists of objects, and objects that are keyed by code."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from credent.errors import CredentError, Place
+from credent.files import parse_json, read_text
+from credent.tabular.databases.stored import StoredTable
+
+#: How far down tables are looked for, and fields are taken apart.
+_DEEPEST = 4
+
+Record = dict[str, Any]
+
+
+def read_document(path: str, encoding: str | None) -> list[StoredTable]:
+    try:
+        document = parse_json(read_text(path, encoding), path)
+    except CredentError as error:
+        raise error.at(Place(path)) from None
+    label, stored = os.path.splitext(os.path.basename(path))[0], []
+    for name, records in _tables(label, document, _DEEPEST):
+        rows = [row for record in records for row in _rows(record)]
+        headings = [*dict.fromkeys(heading for row in rows for heading in row)]
+        stored.append(StoredTable(path, name, headings, partial(_cells, rows, headings)))
+    return stored
+
+
+def _tables(name: str, value: Any, depth: int) -> Iterator[tuple[str, list[Record]]]:
+    if isinstance(value, list) and any(map(_is_exported, value)):
+        yield from (
+            t for e in filter(_is_exported, value) for t in _tables(e["name"], e["data"], 0)
+        )
+    elif isinstance(value, list):
+        yield name, [item if isinstance(item, dict) else {name: item} for item in value]
+    elif isinstance(value, dict) and depth and not _is_keyed(value):
+        yield from (table for each in value.items() for table in _tables(*each, depth - 1))
+    elif isinstance(value, dict):
+        yield name, [_keyed(*each) for each in value.items()]
+
+
+def _is_exported(item: Any) -> bool:
+    """A table as phpMyAdmin exports it."""
+    is_table = isinstance(item, dict) and item.get("type") == "table" and "data" in item
+    return is_table and isinstance(item.get("name"), str)
+
+
+def _is_keyed(members: Record) -> bool:
+    """Whether its members are alike, and so are the rows of one table."""
+    values = members.values()
+    if all(isinstance(each, dict) for each in values):
+        keys = [key for each in values for key in each]
+        is_numbered = all(key[-1:].isdigit() for key in members)
+        return is_numbered or len(set(keys)) < len(keys) or all(map(_are_weights, values))
+    items = (item for each in values for item in (each if isinstance(each, list) else [each]))
+    return not any(isinstance(item, dict) for item in items)
+
+
+def _keyed(code: str, value: Any) -> Record:
+    if isinstance(value, dict):
+        return {"key": code, **value}
+    heading = "name" if isinstance(value, str) else "items" if isinstance(value, list) else "value"
+    return {"key": code, heading: value}
+
+
+def _rows(record: Record) -> list[Record]:
+    """A record that holds weights, such as a disease with its symptoms, has a row for each."""
+    flat = dict(_fields(record, "", _DEEPEST))
+    for name, value in flat.items():
+        parts: list[Record] = []
+        if _are_weights(value):
+            parts = [{name: key, "cf": cf} for key, cf in value.items()]
+        elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
+            parts = [dict(_fields(each, f"{name} ", _DEEPEST)) for each in value]
+        if any(isinstance(cell, float) for part in parts for cell in part.values()) or _are_weights(
+            value
+        ):
+            rest = {key: each for key, each in flat.items() if key != name}
+            clashes = {key: f"{name} {key}" for key in rest.keys() & parts[0].keys()}
+            return [rest | {clashes.get(k, k): v for k, v in part.items()} for part in parts]
+    return [flat]
+
+
+def _fields(record: Record, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict) and depth and not _are_weights(value):
+            yield from _fields(value, f"{prefix}{name} ", depth - 1)
+        else:
+            yield prefix + name, value
+
+
+def _are_weights(value: Any) -> bool:
+    numbers = value.values() if isinstance(value, dict) else ()
+    return bool(numbers) and all(type(each) in (int, float) for each in numbers)
+
+
+def _cells(rows: list[Record], headings: list[str]) -> Iterator[list[str]]:
+    return ([_text(row.get(heading)) for heading in headings] for row in rows)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        value = [str(item) if type(item) in (int, float) else item for item in value]
+    if isinstance(value, (list, dict, bool)):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)
