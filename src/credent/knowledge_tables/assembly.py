@@ -267,7 +267,16 @@ def _merged(rules: Iterable[TableRule]) -> list[TableRule]:
         first = merged.get(key, [rule])[0]
         recoded = first.place.file == rule.place.file and key_of(first.code) != key_of(rule.code)
         by_expert = any(rating.expert for rating in rule.ratings)
-        if recoded and not by_expert and not is_number(rule.code):
+        # A database's own program goes through its rows, and so counts each.
+        is_own_row = rule.sources[0].table.grid.is_stored and len(rule.conditions) == 1
+        if (
+            is_own_row
+            and not by_expert
+            and first.place.file == rule.place.file
+            and first is not rule
+        ):
+            key = (*key, rule.place)
+        elif recoded and not by_expert and not is_number(rule.code):
             key = (*key, key_of(rule.code))
         merged.setdefault(key, []).append(rule)
     return [rows[0] if len(rows) == 1 else _as_one(rows) for rows in merged.values()]

@@ -51,12 +51,12 @@ _WORDS = {
     Topic.THEN: """then conclusion consequent result outcome
         maka kesimpulan konklusi konsekuen hasil""",
     Topic.QUESTION: "question pertanyaan soal",
-    Topic.SYMPTOM: """symptom sign finding evidence observation indicator
+    Topic.SYMPTOM: """symptom sign finding evidence observation indicator indication
         gejala ciri tanda keluhan indikator indikasi bukti""",
     Topic.IF: "if premise antecedent jika premis anteseden syarat",
     Topic.DISEASE: """disease diagnosis diagnoses illness disorder hypothesis hypotheses fault pest
-        problem damage prognosis penyakit diagnosa hipotesis hipotesa gangguan kerusakan hama
-        masalah""",
+        problem damage prognosis sickness sicknesses penyakit diagnosa hipotesis hipotesa gangguan
+        kerusakan hama masalah""",
     Topic.CONDITION: "condition kondisi",
     Topic.VALUE: "value score rating probability nilai skor probabilitas",
     Topic.RULE: "rule aturan kaidah relasi relation pengetahuan knowledge",

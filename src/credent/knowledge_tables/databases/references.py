@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from credent.knowledge_tables.databases.names import is_key, stem_of
 from credent.knowledge_tables.headings import words_of
-from credent.tabular.cells import is_number, key_of
+from credent.tabular.cells import is_code, is_number, key_of
 from credent.tabular.grid import Grid
 
 
@@ -34,30 +34,34 @@ class Keys:
         coded = (at for at, values in self.columns.items() if not any(map(_is_id, values)))
         return next(coded, otherwise)
 
+    def longest_text(self) -> int:
+        lengths = [sum(map(len, cells)) for cells in zip(*(row.cells for row in self.grid.rows))]
+        worded = [at for at, each in enumerate(self.grid.headings) if not words_of(each) & {"at"}]
+        return max(set(worded) - set(self.own), key=lengths.__getitem__, default=0)
+
     def _is_own_key(self, at: int, heading: str) -> bool:
         return is_key(heading) and (stem_of(heading) <= self.stem or at == 0)
 
 
-def references_of(grid: Grid, tables: Sequence[Keys]) -> Iterator[Reference]:
+def references_of(own: Keys, tables: Sequence[Keys]) -> Iterator[Reference]:
     """Names say which keys could be meant, and the values choose among those."""
-    own = next(each for each in tables if each.grid is grid)
-    for column, heading in enumerate(grid.headings):
+    for column, heading in enumerate(own.grid.headings):
         stem = stem_of(heading)
         if not stem or stem == own.stem:
             continue
-        values, ranked = _values(grid, column), []
+        values, ranked = _values(own.grid, column), []
+        are_codes = column not in own.columns and all(is_code(v) and not _is_id(v) for v in values)
         for target in (each for each in tables if each is not own):
             for key, keys in target.columns.items():
                 theirs = target.grid.headings[key]
-                is_same = key_of(theirs) == key_of(heading)
-                is_named = stem == target.stem or (
-                    is_key(heading) and stem < target.stem and not stem_of(theirs) - stem
+                is_same = key_of(theirs) == key_of(heading) and column not in own.columns
+                is_part = is_key(heading) and stem < target.stem and stem_of(theirs) <= stem
+                is_meant = (
+                    stem == target.stem or is_part or is_same or (are_codes and values <= keys)
                 )
-                if (is_named or (is_same and column not in own.columns)) and (
-                    found := len(values & keys)
-                ):
-                    shared = len(words_of(theirs) & words_of(heading))
+                if is_meant and (found := len(values & keys)):
                     # Ids are small numbers, so many lists hold them all.
+                    shared = len(words_of(theirs) & words_of(heading))
                     rank = stem == target.stem, found, is_same, shared
                     ranked.append((rank, Reference(column, target.grid, key)))
         if ranked:

@@ -73,14 +73,20 @@ def _rows(record: Record) -> list[Record]:
     flat = dict(_fields(record, "", _DEEPEST))
     for name, value in flat.items():
         parts: list[Record] = []
+        listed = name
         if _are_weights(value):
-            parts = [{name: key, "cf": cf} for key, cf in value.items()]
+            # The same names may stand in a list beside their weights.
+            same = (
+                key for key, each in flat.items() if isinstance(each, list) and each == [*value]
+            )
+            listed = next(same, name)
+            parts = [{listed: key, "cf": cf} for key, cf in value.items()]
         elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
             parts = [dict(_fields(each, f"{name} ", _DEEPEST)) for each in value]
         if any(isinstance(cell, float) for part in parts for cell in part.values()) or _are_weights(
             value
         ):
-            rest = {key: each for key, each in flat.items() if key != name}
+            rest = {key: each for key, each in flat.items() if key not in (name, listed)}
             clashes = {key: f"{name} {key}" for key in rest.keys() & parts[0].keys()}
             return [rest | {clashes.get(k, k): v for k, v in part.items()} for part in parts]
     return [flat]
