@@ -8,11 +8,11 @@ from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from credent.compiler.captions import advice_for
 from credent.compiler.inputs import Given
 from credent.compiler.program import Program, compiled
 from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
-from credent.compiler.wordings import advice_for
 from credent.errors import CredentError
 from credent.events import ActionFired, Contradiction, Listener
 from credent.model.expressions import spell_constant

@@ -11,9 +11,9 @@ from typing import Any
 from attrs import evolve
 
 from credent.bayes.hypotheses import bayes_model
+from credent.compiler.captions import check_captions
 from credent.compiler.program import compiled
 from credent.compiler.told import check_spelling
-from credent.compiler.wordings import check_wordings
 from credent.errors import CredentError, Place
 from credent.files import DATABASE_SUFFIXES, FilePath, read_text, suffix_of
 from credent.language.combining import combined, with_text
@@ -110,7 +110,7 @@ def parse_facts(text: str, ruleset: Ruleset, name: str = "<facts>") -> Sequence[
         or parsed.sources
         or parsed.aliases
         or parsed.inputs
-        or parsed.wordings
+        or parsed.captions
         or other_measures
     ):
         cause = f"{name} holds settings that belong with the rules"
@@ -141,5 +141,5 @@ def _checked(ruleset: Ruleset) -> Ruleset:
         bayes_model(ruleset)
     else:
         check_spelling(compiled(ruleset))
-        check_wordings(compiled(ruleset))
+        check_captions(compiled(ruleset))
     return ruleset

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from credent.compiler.captions import advice_for
 from credent.compiler.program import compiled
-from credent.compiler.wordings import advice_for
 from credent.consultation import Result
 from credent.events import ActionFired
 from credent.model.rules import Ruleset

@@ -39,7 +39,7 @@ def unread(folder, **options):
         ({"kb": "disease,symptom / x,a / healthy,"}, ["kb.csv: row 3"]),
         ({"kb": "disease,a,a / x,0,0.5"}, ['kb.csv: column B ("a")']),
         ({**LISTS, "kb": CODED, "users": "login,role / ann,admin"}, ["users.csv: it"]),
-        ({**LISTS, "kb": CODED, "cure": "kode_penyakit,solusi / P1,a / P1,b"}, ["cure.csv: it"]),
+        ({**LISTS, "kb": CODED, "cure": "kode_penyakit,gambar / P1,a / P1,b"}, ["cure.csv: it"]),
         ({**LISTS, "kb": CODED, "again": "gejala,P1,P2 / G1,1,0 / G2,1,0"}, ["again.csv: it"]),
         (
             {**LISTS, "kb": CODED, "gejala": "kode,nama,bobot / G1,a,0.1 / G2,b,0.2 / G3,,0.3"},

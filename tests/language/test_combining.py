@@ -73,9 +73,9 @@ def test_a_rule_cannot_be_added_under_a_taken_label(added):
 def test_rules_that_are_added_in_a_row_are_compiled_together(monkeypatch):
     compiled, init = [], Program.__init__
 
-    def counting(self, ruleset, previous=None):
+    def counting(self, ruleset, *rest):
         compiled.append(len(ruleset.rules))
-        init(self, ruleset, previous)
+        init(self, ruleset, *rest)
 
     e = engine("IF step 0 THEN step 1")
     e.tell("step 0", 0.5)

@@ -219,3 +219,86 @@ def test_a_changed_test_of_a_private_input_fires_again_and_replays(log):
             engine.replace_rules(text)
             assert engine.fired() == notes
     assert replay(log).ok
+
+
+HOT = "IF ?x is hot THEN CALL note(?x)"
+EITHER = "IF ?x is hot OR ?x is cold THEN CALL note(?x)"
+DOOR = "IF the door is open THEN CALL note(door)"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fact"),
+    [
+        (DOOR, DOOR.replace("the", "The"), "the door is open"),
+        (HOT, f"{HOT}\nIF Ann is hot THEN a is b", "ann is hot"),
+        (EITHER, f"{EITHER}\nIF Ann is hot THEN a is b", "ann is hot"),
+        (HOT, f"IF ?y IS HOT THEN a is b\n{HOT}", "ann is hot"),
+    ],
+)
+def test_a_fact_that_the_new_rules_spell_otherwise_is_the_same_fact(old, new, fact, tmp_path):
+    trail = tmp_path / "trail.jsonl"
+    engine = Watched(old, audit=trail)
+    engine.tell(fact, expires=5)
+    assert len(engine.fired()) == 1
+    engine.replace_rules(new)
+    # The rule about the door has itself changed.
+    assert engine.fired() == (["door"] if old is DOOR else [])
+    engine.advance(6)
+    assert engine.certainty(fact) == 0
+    engine.close()
+    assert replay(trail).differences == ()
+    credent.resume(trail, functions={"note": print}).close()
+
+
+def test_two_facts_are_not_merged_by_a_new_spelling():
+    engine = Watched(HOT)
+    engine.tell({"ann is hot": 1, "ANN is hot": 0.5})
+    with pytest.raises(CredentError, match='"ann is hot" and "ANN is hot" would be one fact'):
+        engine.replace_rules(f"{HOT}\nIF Ann is hot THEN a is b")
+    assert engine.certainty("ann is hot") == 1
+
+
+@pytest.mark.parametrize(("fact", "test"), [("Bo has lots", "?n > 3"), ("Bo has 0", "1 / ?n > 0")])
+def test_an_action_whose_premise_would_fail_is_refused(fact, test):
+    engine = Watched("IF ?x has ?n THEN CALL note(?x)")
+    engine.tell(fact)
+    with pytest.raises(CredentError):
+        engine.replace_rules(f"IF ?x has ?n AND {test} THEN CALL note(rich)")
+    assert engine.fired() == ["Bo"]
+
+
+def test_a_choice_that_the_host_gave_outranks_a_sentence_beside_the_new_rules():
+    rules = "INPUT plan: one of basic, gold\nLET chosen = plan\n"
+    engine = Watched(rules)
+    engine.set_inputs({"plan": "gold"})
+    engine.replace_rules(rules + "plan is basic")
+    assert engine.outputs == {"chosen": "gold"}
+
+
+def test_a_new_default_for_the_items_of_a_given_list_is_refused():
+    rules = "INPUT items: list\nINPUT items.n: number {default 1}\nLET total = sum(items.n)"
+    engine = Watched(rules)
+    engine.set_inputs({"items": [{}, {"n": 2}]})
+    with pytest.raises(CredentError, match=r"old default of items\.n"):
+        engine.replace_rules(rules.replace("default 1", "default 10"))
+    assert engine.outputs == {"total": 3}
+
+
+def test_a_fact_that_is_told_again_is_the_newest_for_added_rules():
+    engine = Watched("IF ?x is hot THEN a is b")
+    for who, cf in (("Ann", 1), ("Bo", 1), ("Ann", 0.5)):
+        engine.tell(f"{who} is hot", cf)
+    engine.add_rules(HOT)
+    assert engine.fired() == ["Ann", "Bo"]
+
+
+def test_a_checkpoint_stays_in_its_trail_after_a_change_of_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    engine = Watched(HOT, audit="trail.jsonl")
+    engine.tell("Ann is hot")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    engine.checkpoint()
+    engine.close()
+    assert [*(tmp_path / "elsewhere").iterdir()] == []
+    assert "checkpoint.made" in [each["event"] for each in records_in(tmp_path / "trail.jsonl")]

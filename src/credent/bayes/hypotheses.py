@@ -244,8 +244,8 @@ def _check_kind(ruleset: Ruleset) -> None:
     if ruleset.threshold is not None or ruleset.sources or ruleset.aliases or ruleset.measures:
         cause = "THRESHOLD, SOURCE, ALIAS and MEASURES do not apply to probabilities"
         raise CredentError(cause, first, _NEVER_BOTH)
-    for wording in ruleset.wordings:
-        raise CredentError("QUESTION and ADVICE do not apply to probabilities", wording.place)
+    for caption in ruleset.captions:
+        raise CredentError("QUESTION and ADVICE do not apply to probabilities", caption.place)
     if not ruleset.priors:
         hint = "a hypothesis stands on a line of its own: Joko is angry {prior 0.2}"
         raise CredentError("no statement has a prior, so there is no hypothesis", first, hint)

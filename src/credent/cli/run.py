@@ -12,8 +12,8 @@ import credent
 from credent.cli import options, terminal
 from credent.cli.steps import CollectedTrace, PrintedTrace, spell_bindings
 from credent.cli.terminal import Exit, exit_if, print_json, print_lines, section
+from credent.compiler.captions import advice_for
 from credent.compiler.program import compiled
-from credent.compiler.wordings import advice_for
 from credent.model.expressions import spell_value
 from credent.model.rules import Call, Ruleset
 from credent.model.statements import spell_token

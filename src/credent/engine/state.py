@@ -93,7 +93,9 @@ class State:
     def checkpoint(self, audit: Any) -> None:
         """The new session is on the disk before the old one ends."""
         self._refuse_in_action("checkpoint")
-        session, audit = self.session, self.audit if audit is None else audit
+        session, earlier = self.session, self.recorder
+        if audit is None:
+            audit = earlier.same_trail() if earlier and earlier.log else self.audit
         if audit is not None:
             recorder = Recorder(audit, None, session.program.ruleset, self.options, self.context)
             without = sorted(rules_of(self.engine).keys() - self.rulebook.python.keys())

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from credent.compiler.captions import questions_of
 from credent.compiler.inputs import Given
 from credent.compiler.ir import atoms
 from credent.compiler.program import compiled
 from credent.compiler.told import own_changes
-from credent.compiler.wordings import questions_of
 from credent.consultation import Result
 from credent.engine.knowledge_engine import KnowledgeEngine, session_of
 from credent.errors import CredentError

@@ -16,6 +16,7 @@ from attrs import evolve
 from credent.errors import CredentError, Place
 from credent.files import CSV_SUFFIXES, FilePath
 from credent.knowledge_tables.assembly import ListedWeights, TableRule, link, weigh
+from credent.knowledge_tables.captions import read_captions
 from credent.knowledge_tables.columns import Column
 from credent.knowledge_tables.glossary import Glossary, read_glossary
 from credent.knowledge_tables.headings import Topic
@@ -38,7 +39,6 @@ from credent.knowledge_tables.unused import (
     unread_parts,
 )
 from credent.knowledge_tables.weights import Rating, WeightReader, average, read_terms, read_trust
-from credent.knowledge_tables.wordings import read_wordings
 from credent.language.reader import unused_name
 from credent.language.writing import spell_ruleset
 from credent.model.conditions import Condition, patterns_in, with_leaves
@@ -265,7 +265,7 @@ def _as_ruleset(
         for cf in list(filter(None, average(rule.ratings, trust, measures == "apart"))) or [0.0]:
             inferences.append(Inference(name, premise, conclusion, cf, place=rule.place))
     aliases = tuple(glossary.aliases(sentences, used, concluded))
-    questions, advice = read_wordings(
+    questions, advice = read_captions(
         tables, glossary, sentences, asked=used - concluded, concluded=concluded
     )
     return Ruleset(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 
 from credent.errors import CredentError, Place
+from credent.language.captions import take_captions
 from credent.language.declarations import Declared, take_declarations
 from credent.language.entries import RuleEntry, read_entries
 from credent.language.facts import FactReader
@@ -13,7 +14,6 @@ from credent.language.lines import split_lines
 from credent.language.rules import RuleReader
 from credent.language.settings import Settings
 from credent.language.strict import check_comment, check_input_types
-from credent.language.wordings import take_wordings
 from credent.model.probabilities import Conditional
 from credent.model.rules import Action, Assignment, Inference, Ruleset
 
@@ -41,7 +41,7 @@ def parse_text(
     lines = split_lines(text, name)
     settings = Settings(terms or {}, sources or {}, measures, is_strict=not recorded)
     settings.take_from(lines, name)
-    questions, advice = take_wordings([] if first_language else lines, name)
+    questions, advice = take_captions([] if first_language else lines, name)
     inputs, own, doubtful = take_declarations([] if first_language else lines, name)
     settings.declared = None if first_language else own | (declared or Declared())
     for number, line in enumerate(lines, 1) if "#" in text and not recorded else ():

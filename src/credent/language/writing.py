@@ -14,6 +14,7 @@ from attrs import evolve
 
 from credent.errors import CredentError, Place, assert_never
 from credent.files import is_table_name
+from credent.language.captions import spell_captions
 from credent.language.declarations import Declared
 from credent.language.expression_lexer import is_expression
 from credent.language.lexer import ACTIONS
@@ -22,7 +23,6 @@ from credent.language.reader import unused_name
 from credent.language.rules import AnyRule, default_name
 from credent.language.settings import SETTING
 from credent.language.strict import check_beside_data, is_refused
-from credent.language.wordings import spell_wordings
 from credent.model.conditions import (
     And,
     Computed,
@@ -98,8 +98,8 @@ def spell_ruleset(ruleset: Ruleset) -> str:
         [*map(_spell_prior, ruleset.priors)],
         [_line_of(fact, ruleset) for fact in ruleset.facts],
     )
-    inputs, wordings = [*map(spell_input, ruleset.inputs)], [*spell_wordings(ruleset)]
-    sections = (list(_settings(ruleset)), inputs, priors, rules, wordings, facts)
+    inputs, captions = [*map(spell_input, ruleset.inputs)], [*spell_captions(ruleset)]
+    sections = (list(_settings(ruleset)), inputs, priors, rules, captions, facts)
     return "\n".join("\n".join(lines) + "\n" for lines in sections if lines)
 
 

@@ -142,7 +142,7 @@ class Told(NamedTuple):
     place: Place | None = None
 
 
-class Wording(NamedTuple):
+class Caption(NamedTuple):
     """The text of a QUESTION or an ADVICE."""
 
     #: A sentence or the name of an input, as it was written.
@@ -181,8 +181,8 @@ class Ruleset:
     labels: tuple[str, ...] = field(default=(), eq=False, repr=False)
     #: The file and the part of it, for each part of a table from which nothing was taken.
     unread: tuple[tuple[Place, str], ...] = field(default=(), eq=False, repr=False)
-    questions: tuple[Wording, ...] = ()
-    advice: tuple[Wording, ...] = ()
+    questions: tuple[Caption, ...] = ()
+    advice: tuple[Caption, ...] = ()
     #: What other layers have worked out from this ruleset, so that they do so once.
     derived: dict[Any, Any] = field(factory=dict, init=False, eq=False, repr=False)
 
@@ -196,7 +196,7 @@ class Ruleset:
         return bool(self.inputs or self.assignments)
 
     @property
-    def wordings(self) -> tuple[Wording, ...]:
+    def captions(self) -> tuple[Caption, ...]:
         return (*self.questions, *self.advice)
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -55,6 +56,8 @@ class Recorder:
         #: The session ends before its result is given, so its records can be written together.
         self.is_one_case = False
         self.log: SessionLog | None = None
+        #: The working directory in which a path in `audit` was opened.
+        self._folder = ""
         self._to_host = None if listener is None else _Outbox(listener)
         self._to_trail: _Outbox | None = None
         #: How many `whole` blocks are open, and whether a change in them has been recorded.
@@ -78,7 +81,7 @@ class Recorder:
             except Exception as error:
                 self._last_failure = error  # There is no session to note it in.
                 raise
-            self._to_trail = _Outbox(self.log)
+            self._note_opened(self.log)
 
     def begin_at(self, snapshot: Snapshot, earlier: Recorder | None, without: list[str]) -> None:
         """Begin with a checkpoint.
@@ -89,7 +92,22 @@ class Recorder:
 
         given = self.audit, self._ruleset, self.options, self._context
         self.log = begin_at_checkpoint(*given, snapshot, earlier.log if earlier else None, without)
-        self._to_trail = _Outbox(self.log)
+        self._note_opened(self.log)
+
+    def same_trail(self) -> Any:
+        """`audit`, with paths that lead to the same files if the program has changed directory."""
+
+        def anchored(audit: Any) -> Any:
+            is_path = isinstance(audit, (str, os.PathLike))
+            return os.path.join(self._folder, audit) if is_path else audit
+
+        if not self._folder or self._folder == _working_directory():
+            return self.audit
+        return (
+            [*map(anchored, self.audit)]
+            if isinstance(self.audit, (list, tuple))
+            else anchored(self.audit)
+        )
 
     def take_listener(self, earlier: Recorder | None) -> None:
         """With the events that it is still owed."""
@@ -181,6 +199,10 @@ class Recorder:
             self.audit = self.log = None
             settle()
 
+    def _note_opened(self, log: SessionLog) -> None:
+        self._to_trail = _Outbox(log)
+        self._folder = "" if self.is_one_case else _working_directory()
+
     def _owe(self, events: Iterable[Event], *outboxes: _Outbox | None) -> None:
         """Queue the events and try to deliver them. The change is made even if that fails."""
         for outbox in filter(None, outboxes):
@@ -195,3 +217,11 @@ class Recorder:
         for outbox in (self._to_trail, self._to_host):
             if outbox is not None:
                 outbox.deliver()
+
+
+def _working_directory() -> str:
+    """Empty if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""

@@ -10,8 +10,9 @@ from credent.compiler.program import Program
 from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange, changes_for, own_changes
 from credent.errors import CredentError, InvalidInput
-from credent.events import REPLACED, InputsSet, RulesChanged
+from credent.events import REPLACED, AgendaState, InputsSet, RulesChanged
 from credent.model.rules import Told
+from credent.model.statements import Statement
 from credent.runtime.actions import functions_of
 from credent.runtime.agenda.carrying import agenda_state, restore_agenda
 from credent.runtime.agenda.matcher import Matcher
@@ -33,8 +34,8 @@ class RuleChange:
         self._session, self._program, self._kept = session, program, kept
         self.is_replacement = kept is not None
         self._threshold = threshold_in_force(session.options.threshold, program.ruleset.threshold)
-        told = (FactChange(*self._moved(t, key), cf, by) for t, key, cf, by in _in_order(session))
-        self._told = [*told]
+        self._before = _in_order(session)
+        self._told = [FactChange(*self._moved(t, key), cf, by) for t, key, cf, by in self._before]
         self._lifetimes = self._all_moved(session.beliefs.lifetimes)
         # A list was read by the fields that it had then. If those change, it must be read again.
         old, new = session.program.inputs, program.inputs
@@ -43,6 +44,13 @@ class RuleChange:
         #: What is told, withdrawn and given together with the new rules.
         self._changes: list[FactChange] = []
         self._given: Given = {}
+
+    def respellings(self) -> list[tuple[Statement, Statement, FactChange]]:
+        """Each told fact that the new rules spell otherwise, or that such a one now equals."""
+        old, new = self._session.program.vocabulary.statement, self._program.vocabulary.statement
+        pairs = [(old(*b.location), new(*a.location), a) for b, a in zip(self._before, self._told)]
+        targets = {after for before, after, _ in pairs if before != after}
+        return [each for each in pairs if each[1] in targets]
 
     def add_facts(self, facts: Sequence[Told]) -> None:
         """Those that stand beside added rules."""
@@ -62,22 +70,34 @@ class RuleChange:
         hosts = {word for word in map(_word, self._told) if lifetimes.get(word) is not OWN}
         gone = (word for word, each in lifetimes.items() if each is OWN and word not in new)
         self._changes = [FactChange(table, key, None, source) for table, key, source in gone]
-        self._changes += (c for w, c in new.items() if w not in hosts and c.cf != old.get(w))
         self._replace_inputs()
+        # A `one of` that the host gave speaks for all its sentences.
+        given = (n for n, v in self._held.items() if v != session.program.inputs.own.get(n))
+        choices = self._program.tables.choices
+        hosts.update((*at, None) for name in given for at in choices.get(name, {}).values())
+        self._changes += (c for w, c in new.items() if w not in hosts and c.cf != old.get(w))
 
     def try_out(self) -> None:
         """Refuse rules that would fail on the facts that stand, or that lack a function."""
-        session, trial = self._session, Beliefs(self._program, self._threshold, None)
-        for action in self._program.ruleset.actions:
-            if action.name not in (self._kept or {}).values():
-                functions_of(session, action)
+        session, kept = self._session, set((self._kept or {}).values())
+        added = [action for action in self._program.ruleset.actions if action.name not in kept]
+        for action in added:
+            functions_of(session, action)
+        self._refuse_merging()
+        trial = Session(self._program, session.options)
+        trial.beliefs.give(self._held | self._given)
         plain = (c for t in session.program.crisp_tables for c in session.beliefs.all_told(t))
         for table, key, cf, _ in plain:
-            trial.tell(*self._moved(table, key), cf)
-        for change in (*self._told, *self._changes):
-            trial.tell(*change)
-        trial.give(self._held | self._given)
+            trial.beliefs.tell(*self._moved(table, key), cf)
+        trial.apply([*self._told, *self._changes])
         trial.settle()
+        if added and trial.belief_sync is not None:
+            trial.belief_sync.sync()
+            trial.memory.matcher.drain()
+            for error in trial.memory.matcher.errors:
+                # What a TEST raises is for the program that wrote it, when it runs.
+                if isinstance(error, CredentError):
+                    raise error
 
     def make(self, listed: Sequence[AgendaEntry] = ()) -> None:
         """`listed` matches have left the agenda and still wait, and go with the old rules."""
@@ -88,6 +108,8 @@ class RuleChange:
         admissions = memory.readmit(session.memory.admitted)
         authors = self._all_moved(session.authors)
         agenda = agenda_state(session.memory.matcher, session.belief_sync, listed)
+        if self.is_replacement:
+            agenda = self._respelled(agenda)
         count = len(self._changes) + bool(self._given)
         session.beliefs.record([RulesChanged(program.ruleset, self._kept, count)])
         session.go_on_with(program, beliefs, memory)
@@ -105,6 +127,27 @@ class RuleChange:
             session.apply(self._changes, cause, lifetime=OWN, lapse=lapse)
             beliefs.give(self._given)
 
+    def _refuse_merging(self) -> None:
+        firsts: dict[Word, Statement] = {}
+        for before, _, change in self.respellings():
+            if (first := firsts.setdefault(_word(change), before)) != before:
+                cause = f'under the new rules, "{first}" and "{before}" would be one fact'
+                raise CredentError(cause, hint="forget one of them first")
+
+    def _respelled(self, agenda: AgendaState) -> AgendaState:
+        """What has fired for `ann` has fired for `Ann`, if the new rules spell her so."""
+        pairs = (zip(before.values, after.values) for before, after, _ in self.respellings())
+        words = {old: new for each in pairs for old, new in each if old != new}
+        old, new = self._session.program.vocabulary, self._program.vocabulary
+
+        def respelled(belief: Any) -> Any:
+            if isinstance(belief, Statement):
+                return belief if belief.kind else new.statement(*self._moved(*old.locate(belief)))
+            return tuple(words.get(value, value) for value in belief)
+
+        seen = [each._replace(belief=respelled(each.belief)) for each in agenda.seen]
+        return agenda._replace(seen=seen, told=[*map(respelled, agenda.told)])
+
     def _replace_inputs(self) -> None:
         earlier, program, held = self._session.program, self._program, self._held
         old, new = (each.inputs.own for each in (earlier, program))
@@ -120,6 +163,12 @@ class RuleChange:
                 raise CredentError(
                     f"{name} was given as private, and would now be shown", hint=hint
                 )
+        for name in again:
+            defaults = {each.name: each.default for each in earlier.inputs.layout_of(name)[1:]}
+            for each in program.inputs.layout_of(name):
+                if defaults.get(each.name) not in (None, each.default):
+                    cause = f"{name} holds the old default of {each.name}, which has changed"
+                    raise CredentError(cause, hint=hint)
         try:
             self._given |= program.inputs.read(again)
         except InvalidInput as error:

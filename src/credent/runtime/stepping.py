@@ -106,8 +106,14 @@ class Stepper:
         if (now := self._session.clock.now) is not None:
             self._session.advance(now)
 
-    def change_rules(self, program: Program, kept: Mapping[str, str] | None) -> None:
-        RuleChange(self._session, program, kept).make()
+    def change_rules(
+        self, program: Program, kept: Mapping[str, str] | None
+    ) -> list[tuple[Statement, Statement, FactChange]]:
+        """Gives the told facts that are now spelled otherwise, each before and after."""
+        change = RuleChange(self._session, program, kept)
+        respellings = change.respellings()
+        change.make()
+        return respellings
 
     def number_from(self, id: int) -> None:
         """The next fact gets this id."""

@@ -132,7 +132,7 @@ def _read_again(text: str, ruleset: Ruleset) -> tuple[Ruleset | None, bool]:
     def rules_in(part: Ruleset) -> set[str]:
         return {repr(as_data(with_arithmetic(rule, Comparison))) for rule in part.rules}
 
-    first = None if ruleset.has_data or ruleset.wordings else read()
+    first = None if ruleset.has_data or ruleset.captions else read()
     if first and (first.rules == ruleset.rules or rules_in(first) <= rules_in(ruleset)):
         return first, True
     second = read(language=2)

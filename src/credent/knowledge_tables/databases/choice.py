@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from credent.errors import CredentError, Place
-from credent.knowledge_tables.databases.joins import Joins
+from credent.knowledge_tables.captions import is_advice
+from credent.knowledge_tables.databases.joins import JoinedTables
 from credent.knowledge_tables.databases.names import kind_of, topics_of
 from credent.knowledge_tables.databases.privacy import private_among
 from credent.knowledge_tables.databases.scales import as_scale
@@ -13,7 +14,6 @@ from credent.knowledge_tables.headings import Topic
 from credent.knowledge_tables.mapping import KINDS, Content, Table
 from credent.knowledge_tables.options import TableOptions, option
 from credent.knowledge_tables.selection import table_keys
-from credent.knowledge_tables.wordings import is_advice
 from credent.tabular.cells import key_of
 from credent.tabular.databases.stored import StoredTable
 from credent.tabular.grid import Grid
@@ -33,7 +33,7 @@ def choose_tables(
     scales = {each.name: found for each in stored if (found := as_scale(each))}
     public = [each for each in stored if each.name not in private and each.name not in scales]
     grids = [grid for grid in _grids(public) if grid.rows]
-    tables = _choose(Joins(grids, options), named)
+    tables = _choose(JoinedTables(grids, options), named)
     if not tables:
         hint = f"{PRIVATE_TABLES} are passed over, unless {option('rule_table')} names one"
         raise CredentError(
@@ -59,7 +59,7 @@ def _grids(tables: Sequence[StoredTable]) -> Iterator[Grid]:
                 raise
 
 
-def _choose(joins: Joins, named: set[str]) -> list[Table]:
+def _choose(joins: JoinedTables, named: set[str]) -> list[Table]:
     tables = joins.tables(joins.references)
     if not any(each.content is Content.RULES for each in tables):
         joins.name_other_sides()
@@ -113,7 +113,7 @@ def _could_take_part(table: Table) -> bool:
     return bool(table.sides) or _could_link(table)
 
 
-def _rules(tables: Sequence[Table], joins: Joins) -> set[str]:
+def _rules(tables: Sequence[Table], joins: JoinedTables) -> set[str]:
     """Of rivals for the same lists, the one with weights, and then the one named for rules."""
     found = [each for each in tables if each.content is Content.RULES]
     by_lists: dict[frozenset[str], list[Table]] = {}
@@ -131,7 +131,7 @@ def _rules(tables: Sequence[Table], joins: Joins) -> set[str]:
     return chosen
 
 
-def _gives_words(table: Table, joins: Joins, lists: Collection[str]) -> bool:
+def _gives_words(table: Table, joins: JoinedTables, lists: Collection[str]) -> bool:
     """Whether it holds questions or advice for the rows of one of these lists."""
     titles = (table.grid.label, *table.grid.headings)
     linked = [each.target.name for each in joins.links(table.grid.name)]

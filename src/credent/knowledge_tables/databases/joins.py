@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from credent.knowledge_tables.captions import is_advice
 from credent.knowledge_tables.databases.names import kind_of, topics_of
 from credent.knowledge_tables.databases.privacy import is_authorship
 from credent.knowledge_tables.databases.references import Keys, Reference, references_of
 from credent.knowledge_tables.headings import Topic, read_heading, words_of
 from credent.knowledge_tables.mapping import Gloss, Table
 from credent.knowledge_tables.options import TableOptions
-from credent.knowledge_tables.wordings import is_advice
 from credent.tabular.cells import DENIALS, key_of
 from credent.tabular.grid import Grid, Row
 
@@ -31,7 +31,7 @@ class ReferredList(NamedTuple):
     code: int
 
 
-class Joins:
+class JoinedTables:
     def __init__(self, grids: Sequence[Grid], options: TableOptions) -> None:
         self._options, self._whole = options, {grid.name: grid for grid in grids}
         self._keys = {grid.name: Keys(_without_deleted(grid)) for grid in grids}

@@ -169,7 +169,11 @@ class RecordChecker:
                 self._tell(statement, None, source)
         self.trusted.clear()
         given = self._stepper.given()
-        self._stepper.change_rules(program, kept)
+        respellings = self._stepper.change_rules(program, kept)
+        for before, _, change in respellings:
+            self._totals.tell(before, change.source, None)
+        for _, after, change in respellings:
+            self._totals.tell(after, change.source, change.cf)
         if self._is_masked:
             # The new rules may mask more, which changes how an input is declared here.
             top = self.session.program.inputs.top

@@ -65,7 +65,7 @@ class BeliefSync:
         vocabulary, by_id = self._beliefs.program.vocabulary, dict[int, Rows]()
         for statement, cf, ids in seen:
             if not isinstance(statement, Statement):
-                pattern = next(iter(ids)).pattern
+                pattern, *_ = (alpha.pattern for alpha in ids)
                 statement = Statement(tuple(statement), pattern.kind, pattern.fields)
             table, key = vocabulary.locate(statement)
             if table not in self._beliefs.program.matched_tables:

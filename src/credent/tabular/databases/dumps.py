@@ -39,10 +39,11 @@ _COUNTS = re.compile(r"(?i)\b(?:AUTO_?INCREMENT|(?:BIG|SMALL)?SERIAL|IDENTITY|IN
 _COPY_ESCAPE = re.compile(r"\\(.)")
 _COPY_ESCAPES = dict(zip("bfnrtv", "\b\f\n\r\t\v"))
 _TEXTS = {TokenType.STRING, TokenType.NATIONAL_STRING, TokenType.BYTE_STRING, TokenType.NUMBER}
+_LITERALS = (exp.Literal, exp.National, exp.ByteString, exp.RawString, exp.BitString, exp.Boolean)
 _EXPORT = "export the database as it now stands, with mysqldump or pg_dump"
 
 
-class _Column(NamedTuple):
+class _DumpColumn(NamedTuple):
     name: str
     default: str = ""
     #: Whether the database numbers the rows that leave it out.
@@ -50,7 +51,7 @@ class _Column(NamedTuple):
 
 
 @define
-class _Table:
+class _DumpTable:
     label: str
     database: str
     created: DumpStatement | None = None
@@ -74,9 +75,9 @@ def read_dump(path: str, encoding: str | None) -> list[StoredTable]:
     return stored
 
 
-def _tables(statements: Iterator[DumpStatement]) -> list[_Table]:
+def _tables(statements: Iterator[DumpStatement]) -> list[_DumpTable]:
     """Those that have rows at the end, each with the statements that gave them."""
-    tables: dict[str, _Table] = {}
+    tables: dict[str, _DumpTable] = {}
     in_use = ""
     for whole in statements:
         if not (opening := _OPENING.match(whole.text)):
@@ -88,7 +89,7 @@ def _tables(statements: Iterator[DumpStatement]) -> list[_Table]:
             in_use = label
             continue
         statement, database = whole._replace(text=whole.text[opening.end() :]), schema or in_use
-        table = tables.setdefault(label.casefold(), _Table(label, database))
+        table = tables.setdefault(label.casefold(), _DumpTable(label, database))
         if table.inserts and database and table.database not in ("", database):
             cause = f"two databases of this dump have a table {label}"
             table.fault = CredentError(cause, whole.place, "export one of them")
@@ -110,7 +111,7 @@ class _TableReader:
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
 
-    def columns(self, table: _Table) -> list[_Column]:
+    def columns(self, table: _DumpTable) -> list[_DumpColumn]:
         """As it was created or, in a dump of data alone, as its first rows name them."""
         text = (statement := table.created or table.inserts[0]).text
         try:
@@ -122,7 +123,7 @@ class _TableReader:
             table.fault = error
             return []
 
-    def rows(self, table: _Table, columns: Sequence[_Column]) -> Iterator[list[str]]:
+    def rows(self, table: _DumpTable, columns: Sequence[_DumpColumn]) -> Iterator[list[str]]:
         if table.fault:
             raise table.fault
         names, last = [column.name.casefold() for column in columns], 0
@@ -144,7 +145,7 @@ class _TableReader:
                     last = max(last, int(row[at])) if re.fullmatch(r"\d{1,20}", row[at]) else last
                 yield row
 
-    def _column(self, tokens: Sequence[Token], statement: DumpStatement) -> _Column:
+    def _column(self, tokens: Sequence[Token], statement: DumpStatement) -> _DumpColumn:
         words = [token for token in tokens[1:] if token.token_type is not TokenType.STRING]
         counts = _COUNTS.search(" ".join(token.text for token in words)) is not None
         kinds = [token.token_type for token in tokens]
@@ -155,7 +156,7 @@ class _TableReader:
             or default.lower() in ("true", "false")
             or default[0] == "-"
         )
-        return _Column(tokens[0].text, default if is_constant else "", counts)
+        return _DumpColumn(tokens[0].text, default if is_constant else "", counts)
 
     def _inserted(self, statement: DumpStatement) -> tuple[list[str], Iterator[list[str | None]]]:
         """The columns that a statement names, and its rows. None stands for DEFAULT."""
@@ -231,24 +232,16 @@ def _list_at(
 
 def _constant(node: object) -> str | None:
     """None if it would have to be worked out. Bytes, and the time of loading, are left empty."""
-    match node:
-        case exp.Literal() | exp.National() | exp.ByteString() | exp.RawString() | exp.Boolean():
-            return str(node.this)
-        case exp.Cast() | exp.Paren():
-            return _constant(node.this)
-        case exp.Introducer():
-            return _constant(node.expression)
-        case exp.Neg() if node.this.is_number:
-            return f"-{node.this.this}"
-        case exp.Array() if all(isinstance(each, exp.Literal) for each in node.expressions):
-            return json.dumps([each.this for each in node.expressions], ensure_ascii=False)
-        case exp.BitString():
-            return str(node.this)
-        case exp.Null() | exp.HexString():
-            return ""
-        case exp.Func() if not any(node.iter_expressions()):
-            return ""
-    return None
+    if isinstance(node, (exp.Cast, exp.Paren, exp.Introducer)):
+        return _constant(node.expression if isinstance(node, exp.Introducer) else node.this)
+    if isinstance(node, _LITERALS):
+        return str(node.this)
+    if isinstance(node, exp.Neg) and node.this.is_number:
+        return f"-{node.this.this}"
+    if isinstance(node, exp.Array) and all(isinstance(e, exp.Literal) for e in node.expressions):
+        return json.dumps([each.this for each in node.expressions], ensure_ascii=False)
+    takes_nothing = isinstance(node, exp.Func) and not any(node.iter_expressions())
+    return "" if takes_nothing or isinstance(node, (exp.Null, exp.HexString)) else None
 
 
 def _copied(data: str) -> Iterator[list[str | None]]:

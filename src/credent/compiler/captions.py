@@ -9,7 +9,7 @@ from typing import Any
 from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED
 from credent.errors import CredentError
-from credent.model.rules import Wording, outcomes_of
+from credent.model.rules import Caption, outcomes_of
 from credent.model.statements import Statement, Variable, fold, tokenize
 from credent.model.unify import unify
 from credent.values.regexes import regex
@@ -17,13 +17,13 @@ from credent.values.regexes import regex
 _VARIABLE = regex(r"\?(\w+)")
 
 
-class Wordings:
+class Captions:
     """Words for one statement are preferred to those for a sentence with variables."""
 
-    def __init__(self, program: Program, wordings: Iterable[Wording]) -> None:
+    def __init__(self, program: Program, captions: Iterable[Caption]) -> None:
         self._exact: dict[str, list[str]] = {}
         self._open: list[tuple[tuple[Any, ...], str]] = []
-        for subject, text, _ in wordings:
+        for subject, text, _ in captions:
             if Variable in map(type, tokens := tokenize(subject)):
                 self._open.append((tuple(map(fold, tokens)), text))
             else:
@@ -45,7 +45,7 @@ class Wordings:
         return texts
 
 
-def questions_of(program: Program) -> Wordings:
+def questions_of(program: Program) -> Captions:
     return _kept(program, "questions")
 
 
@@ -54,43 +54,43 @@ def advice_for(program: Program, conclusion: str, cf: float) -> str | None:
     return _kept(program, "advice").get(conclusion) if cf > 0 and program.ruleset.advice else None
 
 
-def check_wordings(program: Program) -> None:
+def check_captions(program: Program) -> None:
     """Refuses words that would never be shown, and two questions for one thing."""
-    rules, asked = program.ruleset, dict[object, Wording]()
-    for wording in rules.questions:
-        first = asked.setdefault(_checked(program, wording), wording)
-        if first.text != wording.text:
-            cause = f'"{wording.subject}" has another question at {first.place}'
-            raise CredentError(cause, wording.place, "keep one")
+    rules, asked = program.ruleset, dict[object, Caption]()
+    for caption in rules.questions:
+        first = asked.setdefault(_checked(program, caption), caption)
+        if first.text != caption.text:
+            cause = f'"{caption.subject}" has another question at {first.place}'
+            raise CredentError(cause, caption.place, "keep one")
     outcomes = (each for rule in rules.rules if rules.advice for each in outcomes_of(rule))
     concluded = {program.vocabulary.schema_of(each).number for each in outcomes}
-    for wording in rules.advice:
-        _checked(program, wording)
-        if concluded.isdisjoint(_tables(program, wording.subject)):
-            cause = f'advice stands under a conclusion, and no rule concludes "{wording.subject}"'
-            raise CredentError(cause, wording.place)
+    for caption in rules.advice:
+        _checked(program, caption)
+        if concluded.isdisjoint(_tables(program, caption.subject)):
+            cause = f'advice stands under a conclusion, and no rule concludes "{caption.subject}"'
+            raise CredentError(cause, caption.place)
 
 
-def _kept(program: Program, kind: str) -> Wordings:
-    derived, key = program.ruleset.derived, (Wordings, kind)
+def _kept(program: Program, kind: str) -> Captions:
+    derived, key = program.ruleset.derived, (Captions, kind)
     if key not in derived:
-        derived[key] = Wordings(program, getattr(program.ruleset, kind))
+        derived[key] = Captions(program, getattr(program.ruleset, kind))
     return derived[key]  # type: ignore[no-any-return]
 
 
-def _checked(program: Program, wording: Wording) -> object:
+def _checked(program: Program, caption: Caption) -> object:
     """What the words are for, however it was spelled."""
     try:
-        if wording.subject in program.decisions:
+        if caption.subject in program.decisions:
             hint = 'give its rules a {reason "..."}'
-            raise CredentError(f"{wording.subject} is a LET, which takes no such words", hint=hint)
-        if Variable not in map(type, tokens := tokenize(wording.subject)):
-            return _spelled(program, wording.subject)
-        if not any(_tables(program, wording.subject)):
+            raise CredentError(f"{caption.subject} is a LET, which takes no such words", hint=hint)
+        if Variable not in map(type, tokens := tokenize(caption.subject)):
+            return _spelled(program, caption.subject)
+        if not any(_tables(program, caption.subject)):
             raise program.vocabulary.stray(Statement(tokens))
         return tuple(None if isinstance(each, Variable) else fold(each) for each in tokens)
     except CredentError as error:
-        raise error.at(wording.place) from None
+        raise error.at(caption.place) from None
 
 
 def _spelled(program: Program, subject: str) -> str:

@@ -13,7 +13,7 @@ from credent.knowledge_tables.mapping import Content, Side, Table
 from credent.knowledge_tables.premises import collected
 from credent.language.writing import spell_condition
 from credent.model.patterns import Pattern
-from credent.model.rules import Wording
+from credent.model.rules import Caption
 from credent.tabular.cells import is_number
 from credent.tabular.markup import plain_text
 
@@ -31,17 +31,17 @@ def is_advice(title: str) -> bool:
     return bool(words_of(title) & _ADVICE_WORDS)
 
 
-def read_wordings(
+def read_captions(
     tables: Sequence[Table],
     glossary: Glossary,
     sentences: Mapping[Pattern, Pattern],
     *,
     asked: Collection[Pattern],
     concluded: Collection[Pattern],
-) -> tuple[tuple[Wording, ...], tuple[Wording, ...]]:
+) -> tuple[tuple[Caption, ...], tuple[Caption, ...]]:
     """The questions and the advice. A symptom keeps the first question that it gets."""
-    questions: dict[object, Wording] = {}
-    advice: dict[object, Wording] = {}
+    questions: dict[object, Caption] = {}
+    advice: dict[object, Caption] = {}
     for table in (each for each in tables if each.content in _WORDED):
         for side in table.sides:
             is_disease = side.kind is Topic.DISEASE
@@ -51,7 +51,7 @@ def read_wordings(
                     if statement in wanted:
                         subject = spell_condition(sentences[statement])
                         key = (statement, text) if is_disease else statement
-                        found.setdefault(key, Wording(subject, text, table.grid.place(row)))
+                        found.setdefault(key, Caption(subject, text, table.grid.place(row)))
                         table.taken.update((side.key, column))
     order = {
         spell_condition(sentences[each]): at
