@@ -48,6 +48,7 @@ from credent.model.rules import Ruleset as Ruleset
 from credent.values.terms import term_for as term_for
 
 if TYPE_CHECKING:
+    from credent import web as web
     from credent.authoring.cases import load_cases as load_cases
     from credent.authoring.cases import parse_cases as parse_cases
     from credent.authoring.cases import run_cases as run_cases
@@ -120,7 +121,7 @@ _importing = RLock()
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _LAZY and name not in ("engine", "events"):
+        if name not in _LAZY and name not in ("engine", "events", "web"):
             raise AttributeError(f"module 'credent' has no attribute {name!r}")
         with _importing:
             module = import_module(f"credent.{_LAZY.get(name, name)}")

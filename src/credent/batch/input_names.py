@@ -56,6 +56,21 @@ class InputNames:
         ]
 
 
+def refuse_slips(record: dict[str, Any], schema: InputSchema) -> None:
+    """A misspelt key would be passed over like any other, and its input get the default."""
+    if len(schema.required) == len(schema.top):
+        return
+    fields = dict(record)
+    for _ in range(max((name.count(".") for name in schema.top), default=0)):
+        for path in [path for path, value in fields.items() if isinstance(value, dict)]:
+            fields |= {f"{path}.{key}": value for key, value in fields.pop(path).items()}
+    others = [path for path in fields if path not in schema.top]
+    for name, each in schema.top.items():
+        if name not in fields and not each.is_required and (slip := slip_for(name, others)):
+            hint = f'did you mean "{name}"? If not, give that too, even as null'
+            raise InvalidInput(f'no input is named "{slip}"', hint=hint)
+
+
 def slip_for(name: str, keys: Iterable[str]) -> str | None:
     """The key that was probably meant to give this name: `claim_amount`, `amount` or `amuont`."""
     ends = [_WORD.findall(name_key(each)) for each in (name, name.rpartition(".")[2])]

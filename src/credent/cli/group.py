@@ -18,7 +18,7 @@ from credent.values.near_misses import did_you_mean
 
 #: Each is a module of this package that defines `command`, in the order that --help lists them.
 COMMANDS = (
-    *("run", "explain", "ask"),
+    *("run", "explain", "ask", "serve"),
     *("check", "test", "graph", "audit"),
     *("bayes", "learn", "score", "convert", "examples"),
 )

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import click
 
 import credent
-from credent.compiler.inputs import Given, InputSchema
+from credent.compiler.inputs import Given
 from credent.compiler.program import compiled
 from credent.errors import CredentError, Place
 from credent.files import (
@@ -189,7 +189,7 @@ def load_inputs(inputs: Inputs, *, beside_csv: bool = False) -> tuple[Ruleset, l
     # A spreadsheet saves CSV in the system's code page, which says nothing about the rules.
     has_own = inputs.rules_encoding or beside_csv or any(map(is_csv, files))
     try:
-        ruleset = _load_rules(inputs, more, inputs.rules_encoding if has_own else inputs.encoding)
+        ruleset = load_rules(inputs, more, inputs.rules_encoding if has_own else inputs.encoding)
     except WrongEncoding as error:
         option = "--rules-encoding" if has_own else "--encoding"
         hint = error.hint and error.hint.replace("--encoding", option)
@@ -218,7 +218,9 @@ def load_data(
             hint = "for a list of records, use `credent score`"
             raise CredentError('the data is one object, such as {"age": 18}', hint=hint)
         record = _without(record, assigned) | assigned
-        _refuse_slips(record, schema)
+        from credent.batch.input_names import refuse_slips
+
+        refuse_slips(record, schema)
         if whole:
             # Whether a fact tells a choice is seen when the case is run.
             schema.read_case(record, earlier, lambda _: bool(facts or ruleset.facts))
@@ -235,21 +237,6 @@ def read_assigned(pairs: Sequence[str], ruleset: Ruleset, option: str = "--set")
                 raise CredentError("it has no value", hint=f"write {option} NAME=VALUE")
             given |= compiled(ruleset).inputs.read_typed({name.strip(): text})
     return given
-
-
-def _refuse_slips(record: dict[str, Any], schema: InputSchema) -> None:
-    """A misspelt key would be passed over like any other, and its input get the default."""
-    from credent.batch.input_names import slip_for
-
-    fields = dict(record)
-    for _ in range(max((name.count(".") for name in schema.top), default=0)):
-        for path in [path for path, value in fields.items() if isinstance(value, dict)]:
-            fields |= {f"{path}.{key}": value for key, value in fields.pop(path).items()}
-    others = [path for path in fields if path not in schema.top]
-    for name, each in schema.top.items():
-        if name not in fields and not each.is_required and (slip := slip_for(name, others)):
-            hint = f'did you mean "{name}"? If not, give that too, even as null'
-            raise CredentError(f'no input is named "{slip}"', hint=hint)
 
 
 def _without(record: dict[str, Any], names: Given) -> dict[str, Any]:
@@ -284,7 +271,7 @@ def is_csv(path: str) -> bool:
     return is_table(path) and not is_workbook(path)
 
 
-def _load_rules(inputs: Inputs, more: Sequence[str], encoding: str | None) -> Ruleset:
+def load_rules(inputs: Inputs, more: Sequence[str], encoding: str | None) -> Ruleset:
     if inputs.rules != STANDARD_INPUT:
         return credent.load(inputs.rules, *more, encoding=encoding, **inputs.table_options)
     if more:

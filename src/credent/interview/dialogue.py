@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-from credent.compiler.captions import questions_of
 from credent.compiler.inputs import Given
 from credent.compiler.ir import atoms
 from credent.compiler.program import compiled
@@ -22,8 +21,8 @@ from credent.explanation.subjects import worded
 from credent.interview.answers import read_answer, without_values
 from credent.interview.backward_chaining import BackwardChainer, Subgoal
 from credent.interview.goals import read_targets
-from credent.interview.input_answers import fields_of, read_input
-from credent.interview.questions import Question
+from credent.interview.input_answers import read_input
+from credent.interview.questions import Question, question_for
 from credent.interview.state import Answer, InterviewState
 from credent.model.rules import Ruleset
 from credent.model.statements import Statement, Variable, tokenize
@@ -73,6 +72,8 @@ class Interview(AbstractContextManager["Interview"]):
         #: What identifies this interview in a trail.
         self.context = {**(context or {}), "interview": about}
         self._is_closed = False
+        #: The id of its session in the trail, once it is closed.
+        self.session_id: str | None = None
         #: The trail records an engine's session: an answer is told, and an undo retracts it.
         self._audited = None if audit is None else _audited_engine(scenario, audit, self.context)
 
@@ -198,6 +199,9 @@ class Interview(AbstractContextManager["Interview"]):
                 if waiting != self._state.open_outputs.keys():
                     session_of(engine).leave_open(frozenset(self._state.open_outputs))
                 engine.run()
+                if recorder := session_of(engine).recorder:
+                    recorder.begin()
+                    self.session_id = recorder.log.id if recorder.log else None
 
     def __exit__(self, *exception: object) -> None:
         self.close()
@@ -258,15 +262,9 @@ class Interview(AbstractContextManager["Interview"]):
             for goal, path, is_exhausted in self._descend(target, met):
                 if not self._chainer.of(goal).askable:
                     continue
-                text = questions_of(self._program).get(str(goal))
-                if isinstance(goal, ValueGoal):
-                    schema = self._program.inputs
-                    wanted = schema.top[goal.name], fields_of(schema, goal.name)
-                    is_private = self._program.formulas.is_private(goal.name)
-                    return Question(goal, (target, tuple(path)), text, *wanted, is_private)
                 # The rules that work out a quantity go first, since they may settle the target.
-                if is_exhausted or not self._rules.is_quantity(goal):
-                    return Question(goal, (target, tuple(path)), text)
+                if isinstance(goal, ValueGoal) or is_exhausted or not self._rules.is_quantity(goal):
+                    return question_for(goal, self._program, (target, tuple(path)))
         return None
 
     def _descend(

@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
+from credent.compiler.captions import questions_of
+from credent.compiler.program import Program
 from credent.explanation.goals import AnyGoal, Goal, as_written
 from credent.interview.answers import variables_of
 from credent.interview.backward_chaining import Subgoal
+from credent.interview.input_answers import fields_of
 from credent.language.writing import spell_rule
 from credent.model.inputs import Input
 from credent.model.rules import ModelRule
@@ -63,3 +66,13 @@ class Question:
 
     def __repr__(self) -> str:
         return f"Question({self.statement!r})"
+
+
+def question_for(
+    goal: AnyGoal, program: Program, path: tuple[AnyGoal, Sequence[Subgoal]]
+) -> Question:
+    text = questions_of(program).get(str(goal))
+    if isinstance(goal, Goal):
+        return Question(goal, path, text)
+    wanted, fields = program.inputs.top[goal.name], fields_of(program.inputs, goal.name)
+    return Question(goal, path, text, wanted, fields, program.formulas.is_private(goal.name))

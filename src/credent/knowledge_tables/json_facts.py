@@ -38,9 +38,24 @@ def read_json_facts(
             hint = "give a record with --data, or with data= in Python"
             raise CredentError(f'"{key}" is data, and facts were expected', place, hint)
     try:
-        facts = [_told(fields, terms, place) for fields in _facts(document)]
+        return _all_told(document, terms, place)
     except CredentError as error:
         raise error.at(place) from None
+
+
+def facts_in(parsed: dict[str, Any] | list[Any], terms: Mapping[str, float]) -> list[Told]:
+    """As `read_json_facts`, for JSON that has been parsed already."""
+
+    def members(value: Any) -> Any:
+        return _Object(value.items()) if isinstance(value, dict) else value
+
+    if isinstance(parsed, list):
+        return _all_told([*map(members, parsed)], terms, Place("facts"))
+    return _all_told(_Object((key, members(v)) for key, v in parsed.items()), terms, Place("facts"))
+
+
+def _all_told(document: Any, terms: Mapping[str, float], place: Place) -> list[Told]:
+    facts = (_told(fields, terms, place) for fields in _facts(document))
     return [fact for fact in facts if fact is not None]
 
 

@@ -109,9 +109,13 @@ ModelRule = Inference | Assignment | Action
 
 
 def patterns_of(rule: ModelRule) -> list[Pattern]:
+    return patterns_read_by(rule) + outcomes_of(rule)
+
+
+def patterns_read_by(rule: ModelRule) -> list[Pattern]:
     if isinstance(rule, Assignment):
         return patterns_in(rule.premise) + [each.pattern for each in aggregates_in(rule.expression)]
-    return patterns_in(rule.premise) + outcomes_of(rule)
+    return patterns_in(rule.premise)
 
 
 def expressions_of(rule: ModelRule) -> list[Expression]:

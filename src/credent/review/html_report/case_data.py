@@ -7,12 +7,13 @@ from typing import Any
 
 from credent.explanation import tree
 from credent.explanation.proofs import Step, ValueStep
+from credent.pages.proof_nodes import ProofNodes, short, statement_node
 from credent.review.cases.recorded import RecordedCase
 from credent.review.cases.timeline import CertaintyStep, StatementHistory
 from credent.review.entries import Entry, pairs, spell_value
 from credent.trail.chain import Record
 from credent.trail.values import encode
-from credent.values.terms import figure, ranked, term_for, with_figures
+from credent.values.terms import ranked, with_figures
 
 #: How many conclusions a case has on the page, where it comes without its proofs.
 _MOST_IN_BRIEF = 5
@@ -41,7 +42,7 @@ def brief_case_data(case: RecordedCase) -> Record:
     ]
     figures = {} if case.is_bayesian else ranked(case.conclusions)
     best = {**dict([case.leading] if figures and case.leading else ()), **figures}
-    nodes += [_node(text, [], cf) for text, cf in islice(best.items(), _MOST_IN_BRIEF)]
+    nodes += [statement_node(text, [], cf) for text, cf in islice(best.items(), _MOST_IN_BRIEF)]
     numbers, outputs = [*range(len(nodes))], len(case.outputs)
     parts = {"outputs": numbers[:outputs], "verdicts": numbers[outputs:], "nodes": nodes}
     return _without_empty_parts(_outline(case, None), isBrief=True, **parts)
@@ -51,38 +52,23 @@ def _without_empty_parts(outline: Record, **parts: Any) -> Record:
     return {name: part for name, part in (outline | parts).items() if part}
 
 
-def _node(statement: str, rows: list[Any], cf: float) -> list[Any]:
-    return [statement, rows, _short(cf), term_for(cf)]
-
-
-class _Nodes:
-    """The statements and LETs that have proofs, numbered as they are met."""
+class _Nodes(ProofNodes):
+    """With the history of each statement. A `Step` stands for one that has none."""
 
     def __init__(self, case: RecordedCase) -> None:
         self._timeline, self._proofs = case.account.timeline, case.account.proofs
+        super().__init__(*(self._proofs or ({}, {})))
         self._histories = [*self._timeline.histories.values()]
         self._by_text = {each.text: each for each in self._histories}
-        #: Text is the name of a LET, and a `Step` a statement that has no history.
-        self._met: list[StatementHistory | Step | str] = []
-        self._numbers: dict[object, int] = {}
 
     def number(self, node: StatementHistory | Step | ValueStep | str) -> int:
-        if isinstance(node, Step):
-            node = self._by_text.get(node.statement, node)
-        elif isinstance(node, ValueStep):
-            node = node.output
-        if (key := node if isinstance(node, str) else id(node)) not in self._numbers:
-            self._numbers[key] = len(self._met)
-            self._met.append(node)
-        return self._numbers[key]
-
-    def listed(self) -> list[Any]:
-        """Each may lead to more, which join the list."""
-        return [*map(self._as_data, self._met)]
+        return super().number(
+            self._by_text.get(node.statement, node) if isinstance(node, Step) else node
+        )
 
     def _as_data(self, node: StatementHistory | Step | str) -> list[Any]:
         if isinstance(node, Step):
-            return _node(node.statement, self._explained(node), node.cf)
+            return super()._as_data(node)
         return self._output(node) if isinstance(node, str) else self._statement(node)
 
     def _statement(self, history: StatementHistory) -> list[Any]:
@@ -90,9 +76,9 @@ class _Nodes:
             rows = self._explained(self._proofs.steps[history.text])
         else:
             rows = [self._as_recorded(step) for step in history.steps if step.stands]
-        steps = [(s.line, s.what, _short(s.change), _short(s.after)) for s in history.steps]
+        steps = [(s.line, s.what, short(s.change), short(s.after)) for s in history.steps]
         chart = [steps] if history.concluded else []
-        return _node(history.text, rows, history.cf) + chart
+        return statement_node(history.text, rows, history.cf) + chart
 
     def _output(self, name: str) -> list[Any]:
         _, value, rule = self._timeline.outputs[name]
@@ -102,13 +88,6 @@ class _Nodes:
             read = self._timeline.behind(name)
             rows = [self._reading(f"given by {rule}", rule, read)] if rule else []
         return [f"{name} = {spell_value(value)}", rows, None, rule or "no rule"]
-
-    def _explained(self, step: Step | ValueStep) -> list[Any]:
-        assert self._proofs is not None
-        return [
-            (text, [*map(self.number, below)], rule if is_evidence else False)
-            for text, rule, is_evidence, below in tree.rows(step, *self._proofs)
-        ]
 
     def _as_recorded(self, step: CertaintyStep) -> tuple[Any, ...]:
         text = f"{tree.short_figure(step.change, '+')}  {step.what}"
@@ -137,14 +116,10 @@ def _outline(case: RecordedCase, note: str | None) -> Record:
     return {
         "about": [*filter(None, about)],
         "rules": case.digest,
-        "posteriors": [(text, _short(p)) for text, p in posteriors.items()],
-        "asserted": [(text, cf and _short(cf)) for text, cf in case.asserted.items()],
+        "posteriors": [(text, short(p)) for text, p in posteriors.items()],
+        "asserted": [(text, cf and short(cf)) for text, cf in case.asserted.items()],
     }
 
 
 def _trimmed(line: int, text: str, consequences: list[str]) -> tuple[Any, ...]:
     return (line, text, consequences) if consequences else (line, text)
-
-
-def _short(cf: float) -> float:
-    return float(figure(cf))

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 import os
 from contextlib import suppress
-from importlib.resources import files
 from typing import Any, cast
 
 from attrs import field, frozen
@@ -16,6 +13,7 @@ from credent.files import FilePath
 from credent.language.writing import spell_input, spell_rule, spell_rules
 from credent.model.rules import Ruleset
 from credent.output import written_whole
+from credent.pages import as_script, render_page
 from credent.review.cases import tables
 from credent.review.cases.recorded import RecordedCase
 from credent.review.cases.selection import CaseFilters, CaseList
@@ -24,7 +22,7 @@ from credent.review.html_report.case_data import brief_case_data, case_data
 from credent.review.reader import Progress, TrailReader, refuse_to_overwrite
 from credent.review.session_index import not_one_session
 from credent.review.verification import Verification, read_head, verification_of
-from credent.trail.chain import BAD_RECORD, Record, TrailKey, render
+from credent.trail.chain import BAD_RECORD, Record, TrailKey
 from credent.trail.rulesets import read_text
 
 #: The totals are of all cases, but no more than these are listed.
@@ -39,7 +37,7 @@ _CASES_A_PART = 100
 #: How many values of an output, and how many rules, get a bar; how many statements get a chart.
 _MOST_BARS, _MOST_CHARTS = 12, 6
 
-_SCRIPTS = "elements.js", "proofs.js", "search.js", "case.js", "overview.js", "main.js"
+_SCRIPTS = "search.js", "case.js", "overview.js", "main.js"
 
 
 @frozen
@@ -102,7 +100,7 @@ class _PageContent:
             key = case.session + ("" if case.row is None else f"-{case.row}")
             self._rows.append((key, case.name, case.last_line, tables.cells_of(case)))
             has_room = self._size < MOST_DETAIL
-            self.details.append(_as_script((case_data if has_room else brief_case_data)(case)))
+            self.details.append(as_script((case_data if has_room else brief_case_data)(case)))
             self.whole, self._size = self.whole + has_room, self._size + len(self.details[-1])
 
     def as_data(self, totals: Summary, broken_from: int | None) -> Record:
@@ -169,11 +167,6 @@ def _cell(value: Any) -> Any:
     return value if is_exact or value is None else tables.cell_text(value)
 
 
-def _as_script(data: Record) -> str:
-    """JSON that cannot end its element, or open a comment in it."""
-    return render(data).decode().replace("<", "\\u003c")
-
-
 def _spelled(ruleset: Ruleset, content: Record) -> str:
     """The recorded text, followed by any inputs and rules that are not in it."""
     stated = read_text(content, ruleset.name)
@@ -186,24 +179,17 @@ def _spelled(ruleset: Ruleset, content: Record) -> str:
 def _render(
     cases: CaseList, verification: Verification, totals: Summary, content: _PageContent
 ) -> str:
-    from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
-
-    def part(name: str) -> str:
-        return files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-    def allowed(source: str) -> Markup:
-        digest = hashlib.sha256(source.encode()).digest()
-        return Markup(f"sha256-{base64.b64encode(digest).decode()}")
 
     reader, fault, details = cases.reader, verification.fault, content.details
     # Where the expected head is missing, the whole chain may have been rewritten.
     broken_from = 0 if fault != reader.fault else fault.place.line if fault else None
     data = content.as_data(totals, None if verification.lacks_key else broken_from)
     parts = (details[at : at + _CASES_A_PART] for at in range(0, len(details), _CASES_A_PART))
-    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    style, script = part("report.css"), "\n".join(map(part, _SCRIPTS))
-    return jinja.from_string(part("report.html")).render(
+    return render_page(
+        __package__,
+        "report",
+        _SCRIPTS,
         name=os.path.basename(reader.path),
         verification=verification,
         lacks_head=broken_from == 0,
@@ -211,10 +197,6 @@ def _render(
         totals=totals,
         listed=len(details),
         whole=content.whole,
-        data=Markup(_as_script(data)),
+        data=Markup(as_script(data)),
         parts=(Markup(",".join(each)) for each in parts),
-        style=Markup(style),
-        style_hash=allowed(style),
-        script=Markup(script),
-        script_hash=allowed(script),
     )

@@ -7,6 +7,11 @@ const SHORT_PAGE = 10;
 /** Paper cannot be unfolded, so for print every list is whole and every fold is open. */
 let onPaper = false;
 
+/** The page's own phrases in another language, by their English. */
+let translations = {};
+const say = (english, ...values) => (Object.hasOwn(translations, english) ? translations[english] : english)
+  .replace(/\{(\d)\}/g, (hole, at) => values[at] ?? hole);
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   for (const child of children.flat()) if (child) node.append(child);
@@ -22,14 +27,15 @@ const RIGHT_TO_LEFT_RUN = new RegExp(
   `([${RIGHT_TO_LEFT}]+(?:[ \\d.,+\\-\\u200c\\u200d]+[${RIGHT_TO_LEFT}]+)*)`);
 const SIGNED_NUMBER = /([-+]\d[\d.]*)/;
 const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const visible = (words) =>
+  `${words}`.replace(UNSEEN, (each) => `\\u${each.charCodeAt().toString(16).padStart(4, 0)}`);
 
 /** Arabic and Hebrew run from the right, and must not reorder the signs and figures beside them. */
 function text(words) {
   const odd = (parts, build) => parts.map((part, at) => (at % 2 ? build(part) : part));
   const figures = (run) => odd(run.split(SIGNED_NUMBER), (each) => html("bdi", { dir: "ltr" }, each));
-  const shown = `${words}`.replace(UNSEEN, (each) => `\\u${each.charCodeAt().toString(16).padStart(4, 0)}`);
   return html("bdi", { dir: "ltr" },
-    odd(shown.split(RIGHT_TO_LEFT_RUN), (run) => html("bdi", { dir: "rtl" }, figures(run))));
+    odd(visible(words).split(RIGHT_TO_LEFT_RUN), (run) => html("bdi", { dir: "rtl" }, figures(run))));
 }
 
 const aside = (words) => html("span", { class: "aside" }, text(words));
@@ -52,12 +58,12 @@ function paged(list, items, build, size = PAGE, frame = list) {
     const nodes = items.slice(shown, (shown += onPaper ? Infinity : size)).map(build);
     fill(list, {}, nodes);
     more.hidden = shown >= items.length;
-    more.textContent = `Show more (${count(items.length - shown)} not shown)`;
+    more.textContent = say("Show more ({0} not shown)", count(items.length - shown));
     return nodes[0];
   };
   const more = button({ class: "more" }, () => {
     const first = showMore();
-    (first.querySelector("summary, a") ?? fill(first, { tabindex: -1 }, [])).focus();
+    (first.querySelector("summary, a, input") ?? fill(first, { tabindex: -1 }, [])).focus();
   });
   showMore();
   return html("div", {}, frame, !more.hidden && more);

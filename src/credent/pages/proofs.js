@@ -29,13 +29,13 @@ class Proofs {
   verdict(number, isGround) {
     const { words, cf, note } = readNode(this.nodes[number]);
     const figure = cf !== null && [certaintyBar(cf), html("span", { class: `figure ${side(cf)}` }, `${cf}`)];
-    return unfolding(cf === null ? "verdict output" : "verdict", [text(words), aside(note), figure], () => {
+    return unfolding(cf === null ? "verdict output" : "verdict", [text(words), aside(say(note)), figure], () => {
       const node = readNode(this.nodes[number]);
       if (this.isBrief) return html("p", { class: "aside" }, "The page has no room for this proof.");
       const isPrinted = onPaper && isGround && this.printed.has(number);
       this.printed.add(number);
       const whole = isPrinted ? html("div", { class: "aside" }, "Its proof stands above.")
-        : html("div", {}, html("h4", {}, "Proof"), this.rows(node, 1));
+        : html("div", {}, html("h4", {}, say("Proof")), this.rows(node, 1));
       for (const later of this.postponed) {
         const rest = readNode(this.nodes[later]);
         whole.append(html("h4", {}, text(rest.words)), this.rows(rest, 1));
@@ -47,12 +47,12 @@ class Proofs {
   }
 
   rows({ rows }, depth) {
-    if (!rows.length) return html("p", { class: "aside" }, "No evidence stands.");
+    if (!rows.length) return html("p", { class: "aside" }, say("No evidence stands."));
     return paged(html("ul", { class: depth > INDENTED_DEPTH ? "proof deep" : "proof" }), rows, (row) => {
       const [, amount, rest] = row.line.match(/^([-+]\d\S*)? *(.*)$/s);
       const wording = row.rule && Object.hasOwn(this.wordings, row.rule) && this.wordings[row.rule];
       return html("li", row.isEvidence ? {} : { class: "aside" },
-        amount && [html("strong", { class: side(+amount) }, amount), " "], text(rest),
+        amount && [html("strong", { class: side(+amount) }, amount), " "], text(rest.replace(/^told$|(?<=\d, )told(?=\))/g, () => say("told"))),
         wording && html("code", { class: "wording" }, text(wording)),
         row.below.length && paged(html("div"), row.below, (number) => this.premise(number, depth + 1)));
     });
@@ -66,7 +66,7 @@ class Proofs {
       this.printed.add(number);
       if (isNew && depth > PRINTED_DEPTH) this.postponed.push(number);
       if (!isNew || depth > PRINTED_DEPTH) {
-        return html("p", { class: "premise" }, says, " ", aside("has its proof elsewhere in this case"));
+        return html("p", { class: "premise" }, says, " ", aside(say("has its proof elsewhere in this case")));
       }
     }
     return unfolding("premise", says, () => this.rows(node, depth));
