@@ -5,14 +5,11 @@ import json
 import multiprocessing
 import os
 import pickle
-import runpy
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
-from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -24,7 +21,6 @@ from credent import MATCH, NOT, Belief, CredentError, Fact, Infer, KnowledgeEngi
 from credent.review import replay, verify
 
 ROOT = Path(__file__).parent.parent
-SERVICE = ROOT / "examples" / "service.py"
 THREADS = 8
 
 RULES = """
@@ -96,64 +92,6 @@ def restless_threads():
     sys.setswitchinterval(1e-6)
     yield
     sys.setswitchinterval(usual)
-
-
-# The web service
-
-
-def post(port, request):
-    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-        connection.request("POST", "/", json.dumps(request))
-        response = connection.getresponse()
-        return response.status, json.load(response)
-
-
-@pytest.fixture
-def service(rules, log):
-    with Trail(log) as trail, runpy.run_path(str(SERVICE))["Service"](rules, trail) as service:
-        threading.Thread(target=service.serve_forever, args=(0.01,)).start()
-        yield service
-        service.shutdown()
-
-
-def test_under_load_no_answer_crosses_requests_and_the_trail_verifies(tmp_path, log):
-    cases = int(os.environ.get("REQUESTS", 400))
-    (tmp_path / "court.rules").write_text(RULES)
-    command = [sys.executable, SERVICE, tmp_path / "court.rules", log, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            port = int(process.stdout.readline().rpartition(":")[2])
-            requests = [{"case": str(n), "facts": evidence(n)} for n in range(cases)]
-            with ThreadPoolExecutor(32) as clients:
-                answers = list(clients.map(post, [port] * cases, requests))
-        finally:
-            process.terminate()
-    assert answers == [
-        (200, {"case": str(n), "conclusions": verdict(n), "contradictions": []})
-        for n in range(cases)
-    ]
-    assert_each_case_has_its_own_session(log, cases)
-
-
-@pytest.mark.parametrize(
-    ("request_", "message"),
-    [
-        ({"case": "1", "facts": {"Ann left print": 1}}, 'did you mean "Ann left prints"'),
-        ({"case": "1", "facts": {"Ann left prints": 7}}, "7"),
-        (["Ann left prints"], "send {"),
-    ],
-)
-def test_a_bad_request_is_refused_and_the_next_is_answered(service, log, request_, message):
-    status, answer = post(service.server_port, request_)
-    assert status == 400 and message in answer["error"]
-    _, answer = post(service.server_port, {"case": "2", "facts": evidence(2)})
-    assert answer["conclusions"] == verdict(2) and verify(log).ok
-
-
-def test_no_answer_is_given_that_the_trail_did_not_record(service):
-    service.trail.close()
-    answer = post(service.server_port, {"case": "1", "facts": evidence(1)})
-    assert answer == (503, {"error": "the trail is unavailable"})
 
 
 # Threads

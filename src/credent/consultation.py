@@ -141,8 +141,8 @@ class Result(Mapping[str, float]):
 
     @cached_property
     def _ranked(self) -> dict[str, float]:
-        statement = self._program.vocabulary.statement
-        return ranked({str(statement(*at)): cf for at, cf in self._conclusions()})
+        text = self._program.vocabulary.text
+        return ranked({text(*at): cf for at, cf in self._conclusions()})
 
     def _conclusions(self) -> Iterator[tuple[Location, float]]:
         return self.session.beliefs.conclusions()

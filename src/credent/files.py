@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, BinaryIO
 
 from credent.errors import CredentError, Place
@@ -70,12 +71,17 @@ def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
+@cache
+def _decoder(as_object: Callable[[list[tuple[str, Any]]], Any]) -> json.JSONDecoder:
+    return json.JSONDecoder(object_pairs_hook=as_object)
+
+
 def parse_json(
     text: str, name: str, as_object: Callable[[list[tuple[str, Any]]], Any] = _members
 ) -> Any:
     """`as_object` gets all the members of each object, so a key that is given twice is not lost."""
     try:
-        return json.loads(text, object_pairs_hook=as_object)
+        return _decoder(as_object).decode(text)
     except json.JSONDecodeError as error:
         cause = f"this is not JSON: {error.msg}, at column {error.colno}"
         raise CredentError(cause, Place(name, error.lineno)) from None

@@ -30,7 +30,17 @@ def outcome_as_data(
     data = {"conclusions": listed, "contradictions": contradictions_as_data(result)}
     if not rules.has_data:
         return data
-    return data | {"outputs": outputs, "reasons": {name: result.reasons(name) for name in outputs}}
+    # Reasons take a session, which a case that ran as one line has not had yet.
+    if _has_reasons not in rules.derived:
+        rules.derived[_has_reasons] = _has_reasons(rules)
+    reasons = {
+        name: result.reasons(name) if rules.derived[_has_reasons] else [] for name in outputs
+    }
+    return data | {"outputs": outputs, "reasons": reasons}
+
+
+def _has_reasons(rules: Ruleset) -> bool:
+    return any(getattr(each, "reason", None) for each in rules.rules)
 
 
 def contradictions_as_data(result: Result) -> list[dict[str, Any]]:

@@ -86,6 +86,7 @@ class Vocabulary:
         self.split = self.splitter.split
         self.propositions = self.splitter.propositions
         self.proposition_texts = {table: text for text, (table, _, _) in self.propositions.items()}
+        self._texts: dict[int, str] = {}
         self._aliases: dict[tuple[Any, ...], dict[Location, str]] = {}
         for text, sentence in ruleset.aliases:
             meanings = self._aliases.setdefault(tuple(map(fold, tokenize(text))), {})
@@ -122,6 +123,14 @@ class Vocabulary:
 
     def statement(self, table: int, key: Any) -> Statement:
         return self.schemas[table].statement(key)
+
+    def text(self, table: int, key: Any) -> str:
+        """As results spell a statement. One that is the same in every case is spelled once."""
+        if key != ():
+            return str(self.statement(table, key))
+        if table not in self._texts:
+            self._texts[table] = str(self.statement(table, key))
+        return self._texts[table]
 
     def respells_any(self, words: Iterable[str]) -> bool:
         """False if each of these is read as it is typed, in whatever place it stands."""

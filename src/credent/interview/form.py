@@ -29,7 +29,9 @@ class Form:
         listed = (Goal.of(each, {}, vocabulary) for _, each in rules.aliases)
         # A table's own list of symptoms has the order that its users know.
         goals = dict.fromkeys([*(each for each in listed if each in read), *read])
-        state = InterviewState(Scenario.opening(blank, [], {})._replace(acts=False), goals)
+        state = InterviewState(
+            Scenario.opening(blank, [], program.inputs.own)._replace(acts=False), goals
+        )
         inputs = (ValueGoal(name) for name in program.inputs.top if state.is_unasked(name))
         asked: list[AnyGoal] = [*inputs, *filter(state.lacks, goals)]
         #: By the sentence, or the name of the input.

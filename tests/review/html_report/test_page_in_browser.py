@@ -1,28 +1,16 @@
 import json
 import re
-import shutil
 
 import pytest
+from browsers import browser, expect  # noqa: F401
 from trails import RULESETS, THEFT, consult, route_claims, run_ruleset
 
 import credent
 from credent.review import report
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="install chromium to test the report")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM)
-
 
 @pytest.fixture
-def opened(browser, log):
+def opened(browser, log):  # noqa: F811
     """Opens the trail's report. It must raise no error, and ask for nothing but itself."""
     page, mishaps, output = browser.new_page(), [], log.with_suffix(".html")
     page.on("pageerror", lambda error: mishaps.append(error))

@@ -240,6 +240,14 @@ def _constant(node: object) -> str | None:
         return f"-{node.this.this}"
     if isinstance(node, exp.Array) and all(isinstance(e, exp.Literal) for e in node.expressions):
         return json.dumps([each.this for each in node.expressions], ensure_ascii=False)
+    # SQLite writes a line break as replace('a\nb', '\n', char(10)).
+    if isinstance(node, exp.Chr):
+        return {"10": "\n", "13": "\r"}.get(",".join(each.name for each in node.expressions))
+    if isinstance(node, exp.Replace):
+        text, old, new = (
+            _constant(node.args.get(k)) for k in ("this", "expression", "replacement")
+        )
+        return text.replace(old, new) if text and old and new in ("\n", "\r") else None
     takes_nothing = isinstance(node, exp.Func) and not any(node.iter_expressions())
     return "" if takes_nothing or isinstance(node, (exp.Null, exp.HexString)) else None
 
