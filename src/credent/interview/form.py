@@ -17,7 +17,7 @@ from credent.model.rules import Ruleset, patterns_read_by
 from credent.runtime import Options, Session
 
 
-class Form:
+class Questionnaire:
     def __init__(self, rules: Ruleset) -> None:
         self._program = program = compiled(rules)
         blank, vocabulary = Session(program, Options(strict=False)), program.vocabulary

@@ -11,7 +11,7 @@ from itertools import chain, compress, count, islice, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from credent.errors import CredentError, Place
+from credent.errors import CredentError, Place, missing_extra
 from credent.model.statements import as_token, tidy
 from credent.tabular.delimited import CsvStart, read_csv_start
 from credent.tabular.files import is_workbook, read_grid
@@ -166,13 +166,11 @@ def _columns(grid: Grid, coded: Iterable[tuple[list[str], Sequence[int]]]) -> li
 
 def _from_frame(table: Any) -> CodedTable:
     try:
-        import narwhals
+        with missing_extra("frames", "learning from a data frame"):
+            import narwhals
 
-        frame = narwhals.from_native(table, eager_only=True)
-        columns = [_from_series(frame.get_column(name)) for name in frame.columns]
-    except ImportError:
-        hint = 'pip install "credent[frames]", or give the path of a CSV file'
-        raise CredentError("learning from a data frame needs an extra", hint=hint) from None
+            frame = narwhals.from_native(table, eager_only=True)
+            columns = [_from_series(frame.get_column(name)) for name in frame.columns]
     except (TypeError, ValueError) as error:
         cause = f"cannot learn from this {type(table).__name__}: {str(error).splitlines()[0]}"
         hint = "give a path, or a pandas, Polars or PyArrow frame of numbers and text"

@@ -13,7 +13,7 @@ from credent.web.messages import refusal
 _HOW = "if that name is yours, allow it with --allow-host (hosts=)"
 
 
-class Guard:
+class OriginGuard:
     def __init__(self, app: ASGIApp, hosts: Iterable[str]) -> None:
         self._app = app
         self._hosts = {_name_of(each) for each in ([hosts] if isinstance(hosts, str) else hosts)}

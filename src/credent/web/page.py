@@ -10,7 +10,7 @@ from typing import Any
 from markupsafe import Markup
 
 from credent.errors import CredentError
-from credent.interview.form import Form
+from credent.interview.form import Questionnaire
 from credent.interview.questions import Question
 from credent.model.inputs import Input
 from credent.model.rules import Ruleset
@@ -32,7 +32,7 @@ def words_in(language: str) -> dict[str, str]:
     return languages[language]
 
 
-def page_for(rules: Ruleset, form: Form, language: str) -> str:
+def page_for(rules: Ruleset, form: Questionnaire, language: str) -> str:
     words = words_in(language)
     data = {
         "words": words,

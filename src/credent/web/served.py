@@ -16,7 +16,7 @@ from typing import NamedTuple
 from credent.compiler.program import compiled
 from credent.errors import CredentError, Place
 from credent.files import SQLITE_SUFFIXES, FilePath, is_table_name, suffix_of
-from credent.interview.form import Form
+from credent.interview.form import Questionnaire
 from credent.loading import load
 from credent.model.rules import Call, Ruleset
 from credent.web.page import page_for, words_in
@@ -42,8 +42,8 @@ class Edition:
         self._folders = re.compile("|".join(re.escape(f) + r"[/\\]" for f in folders) or r"(?!)")
 
     @cached_property
-    def form(self) -> Form:
-        return Form(self.rules)
+    def form(self) -> Questionnaire:
+        return Questionnaire(self.rules)
 
     @cached_property
     def page(self) -> str:

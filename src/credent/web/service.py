@@ -23,7 +23,7 @@ from credent.outcome import result_as_data
 from credent.runtime import Options
 from credent.trail import Trail
 from credent.web import openapi
-from credent.web.guard import Guard
+from credent.web.guard import OriginGuard
 from credent.web.messages import HEADERS, answer, body_of, members_of, refusal
 from credent.web.served import Edition, ServedRules, log
 from credent.web.visits import WrongEntries, answer_form, answer_interview
@@ -60,7 +60,7 @@ class Service:
         ]
         return Starlette(
             routes=routes,
-            middleware=[Middleware(Guard, hosts=hosts)],
+            middleware=[Middleware(OriginGuard, hosts=hosts)],
             exception_handlers={HTTPException: _refused, ClientDisconnect: _gone, 500: _failed},
             lifespan=self._lifespan,
         )
