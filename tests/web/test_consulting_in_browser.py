@@ -179,3 +179,12 @@ def test_a_filter_in_indonesian_keeps_the_ticks_that_it_hides(visit):
     page.get_by_role("combobox").select_option(label="mungkin")
     press(page, "Lihat hasil")
     expect(verdicts(page)).to_have_text(["layukemungkinan besar0.6"])
+
+
+def test_a_date_that_is_half_typed_is_not_taken_for_none(visit):
+    page = visit("INPUT born: date {optional}\nLET is_known = known(born)")
+    page.get_by_label("born").press_sequentially("03")
+    for _ in range(2):
+        press(page, "Show the result")
+        expect(page.get_by_role("alert")).to_have_text("Check this entry.")
+        expect(page.get_by_label("born")).to_be_focused()

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,7 @@ def test_facts_come_in_each_form_that_a_json_file_takes(facts):
         (b'{"facts": {"the stem is soft": 7}}', 422, "between -1 and 1"),
         (b'{"facts": {"the stem is soft": NaN}}', 422, "between -1 and 1"),
         (b'{"facts": {"\\ud800": 1}}', 422, "no rule mentions"),
+        (b'{"facts": {"the stem is soft": 1, "THE stem is soft": -1}}', 422, "keep one"),
         (b'{"facts": [[1, 2]]}', 422, "needs a statement"),
         (b'{"data": {"age": 1}}', 422, "no INPUT"),
         (b" " * (2**20 + 1), 413, "at most 1,048,576 bytes"),
@@ -224,7 +226,7 @@ def test_the_form_asks_for_what_no_rule_or_line_gives():
     """)
     data = client(rules).get("/").text.partition('id="data">')[2].partition("</script>")[0]
     asked = {each["subject"] for each in json.loads(data)["fields"]}
-    assert asked == {"plan", "it rains", "?x slipped", "the gate is open"}
+    assert asked == {"plan", "it rains", "?x slipped", "the gate is open", "it is closed"}
 
 
 def test_each_phrase_of_the_page_has_its_indonesian():
@@ -236,3 +238,52 @@ def test_each_phrase_of_the_page_has_its_indonesian():
     assert len(phrases) > 25 and phrases <= words.keys()
     with pytest.raises(CredentError, match="there are en, id"):
         credent.web.app(PLANTS, language="xx")
+
+
+def on_the_page(text, path="form", **request):
+    """What the result shows: each heading, with its advice or its reasons."""
+    reply = client(credent.parse(text)).post(f"/page/{path}", json=request).json()
+    if "outcome" not in reply:
+        return reply
+    outcome = reply["outcome"]
+    return {outcome["nodes"][n][0]: more for n, more in outcome["outputs"] + outcome["conclusions"]}
+
+
+def test_the_page_shows_advised_and_asserted_statements_in_both_kinds_of_consultation():
+    text = """
+        IF fever THEN dehydrated
+        IF dehydrated AND rash THEN dengue
+        IF fever THEN ASSERT see a doctor
+        ADVICE dehydrated = "Drink."
+    """
+    shown = {"dehydrated": "Drink.", "see a doctor": None}
+    assert on_the_page(text, entries={"fever": "yes", "rash": "no"}) == shown
+    assert on_the_page(text, "interview", answers=[["fever", "yes"], ["rash", "no"]]) == shown
+
+
+def test_whoever_enters_a_private_value_sees_the_output():
+    text = "INPUT salary: number {private}\nLET loan = salary * 3"
+    assert on_the_page(text, entries={"salary": "100"}) == {"loan = 300": []}
+
+
+def test_an_item_that_is_left_at_its_defaults_counts():
+    text = "INPUT xs: list\nINPUT xs.a: number {default 1}\nLET n = sum(xs.a)"
+    assert on_the_page(text, entries={"xs": [{"a": ""}, {"a": "5"}]}) == {"n = 6": []}
+
+
+def test_two_fields_cannot_give_one_statement_two_answers():
+    text = "IF ?who is here THEN a\nIF Bo is here THEN b"
+    reply = on_the_page(text, entries={"?who is here": "Bo=no", "Bo is here": "yes"})
+    assert reply["entries"] == {"Bo is here": '"Bo is here" has another answer too'}
+
+
+def test_a_worker_that_gets_no_request_still_loads_changed_rules(tmp_path, caplog):
+    (path := tmp_path / "r.rules").write_text("IF a THEN b {cf 0.5}")
+    with caplog.at_level(logging.INFO), client(path, watch=True) as service:
+        path.write_text("IF a THEN b {cf 0.25}")
+        for _ in range(600):
+            if "loaded the changed rules" not in caplog.text:
+                time.sleep(0.05)
+        path.write_text("IF a THEN")
+        [b] = service.post("/consult", json={"facts": {"a": 1}}).json()["conclusions"]
+    assert b["cf"] == 0.25

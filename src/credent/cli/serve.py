@@ -19,7 +19,12 @@ from credent.errors import CredentError, Place, missing_extra
 _SETTINGS = "CREDENT_SERVE"
 
 #: The trail is the log of requests.
-UVICORN: dict[str, Any] = {"log_level": "warning", "access_log": False, "server_header": False}
+UVICORN: dict[str, Any] = {
+    "log_level": "warning",
+    "access_log": False,
+    "server_header": False,
+    "timeout_graceful_shutdown": 5,
+}
 
 
 @click.command("serve", short_help="Serve the rules as a web page and as POST /consult.")

@@ -30,7 +30,7 @@ class Questionnaire:
         # A table's own list of symptoms has the order that its users know.
         goals = dict.fromkeys([*(each for each in listed if each in read), *read])
         state = InterviewState(
-            Scenario.opening(blank, [], program.inputs.own)._replace(acts=False), goals
+            Scenario.opening(blank, [], program.inputs.own)._replace(acts=False), ()
         )
         inputs = (ValueGoal(name) for name in program.inputs.top if state.is_unasked(name))
         asked: list[AnyGoal] = [*inputs, *filter(state.lacks, goals)]

@@ -58,9 +58,7 @@ function inputField(field, entries, problem) {
       prose("legend", {}, field.label), notes, itemFields(field, (entries[field.subject] ??= [])));
   }
   const entry = fill(control(field, (entries[field.subject] ??= "")), { ...described, "aria-required": !!field.isRequired }, []);
-  // A date that is half typed has no value, and must not pass for one that was left out.
-  const keep = () => (entries[field.subject] = entry.validity.badInput ? "?" : entry.value);
-  for (const event of ["input", "keyup"]) on(entry, event, keep);
+  on(entry, "input", () => (entries[field.subject] = entry.value));
   return html("div", { class: "field" }, prose("label", { for: id }, field.label), entry, notes);
 }
 

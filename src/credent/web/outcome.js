@@ -7,7 +7,7 @@ function entryText(field, entry) {
 }
 
 /** `entered` has each field with its entry. */
-function outcomeParts({ outputs, conclusions, contradictions, nodes, session }, entered) {
+function outcomeParts({ outputs, conclusions, contradictions, nodes, unlisted, session }, entered) {
   const proofs = new Proofs({ nodes }, {});
   const output = ([number, reasons]) => html("li", {}, proofs.verdict(number),
     reasons.length > 0 && html("ul", { class: "reasons" }, reasons.map((each) => prose("li", {}, each))));
@@ -20,6 +20,7 @@ function outcomeParts({ outputs, conclusions, contradictions, nodes, session }, 
     outputs.length + conclusions.length === 0 && html("p", { class: "nothing" }, say("Nothing follows from these answers.")),
     html("ul", { class: "results" }, outputs.map(output)),
     paged(html("ol", { class: "results" }), conclusions, conclusion, SHORT_PAGE),
+    unlisted > 0 && html("p", { class: "aside" }, say("{0} more are less certain.", count(unlisted))),
     conclusions.length > 0 && scale(say(CERTAINTY_SCALE)),
     given.length > 0 && [html("h3", {}, say("Your answers")), html("ul", { class: "plain" },
       given.map(([label, said]) => html("li", {}, text(label), " – ", html("strong", {}, text(said)))))],

@@ -9,13 +9,15 @@ from typing import Any
 
 from markupsafe import Markup
 
+from credent.compiler.captions import questions_of
+from credent.compiler.program import Program, compiled
 from credent.errors import CredentError
 from credent.interview.form import Questionnaire
 from credent.interview.questions import Question
 from credent.model.inputs import Input
 from credent.model.rules import Ruleset
 from credent.pages import as_script, asset, render_page
-from credent.values.kinds import as_text
+from credent.values.kinds import TEXT, as_text
 from credent.values.terms import TERMS, term_for
 
 
@@ -38,7 +40,7 @@ def page_for(rules: Ruleset, form: Questionnaire, language: str) -> str:
         "words": words,
         "terms": sorted(_scale(rules).items(), key=lambda each: -each[1]),
         "canInterview": bool(form.goals),
-        "fields": [*map(field_for, form.questions.values())],
+        "fields": [field_for(each, compiled(rules)) for each in form.questions.values()],
     }
     return render_page(
         __package__,
@@ -64,22 +66,24 @@ def title_of(rules: Ruleset) -> str:
     return "Credent" if name == "<rules>" else name.replace("_", " ")
 
 
-def field_for(question: Question) -> dict[str, Any]:
+def field_for(question: Question, program: Program) -> dict[str, Any]:
     if question.input is None:
         kind = "values" if question.variables else "sign"
         label = question.text or question.statement
         return {"subject": question.statement, "label": label, "kind": kind}
-    return _input_field(question.input, question.text) | {
-        "items": [_input_field(each, None) for each in question.fields]
-    }
+    name, text_for = question.input.name, questions_of(program).get
+    items = [_input_field(each, text_for(f"{name}.{each.name}")) for each in question.fields]
+    return _input_field(question.input, question.text) | {"items": items}
 
 
 def _input_field(wanted: Input, text: str | None) -> dict[str, Any]:
     limits = {"low": wanted.low, "high": wanted.high, "default": wanted.default}
+    # A browser's own field for a time has no zone.
+    is_zoned = any(getattr(each, "tzinfo", None) for each in limits.values())
     return {
         "subject": wanted.name,
         "label": text or wanted.name.replace("_", " ").replace(".", " "),
-        "kind": wanted.kind,
+        "kind": TEXT if is_zoned else wanted.kind,
         "isList": wanted.is_list,
         "isRequired": wanted.is_required,
         "choices": [*map(as_text, wanted.choices)],

@@ -25,6 +25,8 @@ log = logging.getLogger("credent.web")
 
 #: An editor may empty a file and then fill it, so a change counts once it has stood for so long.
 _SETTLE_SECONDS = 0.05
+#: A file that is still being written is left alone for so long.
+_BUSY_SECONDS = 1.0
 
 
 class RuleFiles(NamedTuple):
@@ -70,27 +72,46 @@ class ServedRules:
         if watch and not isinstance(rules, RuleFiles):
             raise CredentError("only files can be watched", hint="give the path of the rules")
         self._files = rules if watch and isinstance(rules, RuleFiles) else None
-        self._seen = self._stamps()
+        self._seen, self._not_before = self._stamps(), 0.0
         self.edition = self._edition(rules.load() if isinstance(rules, RuleFiles) else rules)
 
+    @property
+    def is_watched(self) -> bool:
+        return self._files is not None
+
     def has_changed(self) -> bool:
-        return self._files is not None and self._stamps() != self._seen
+        is_due = self._files is not None and time.monotonic() >= self._not_before
+        return is_due and self._stamps() != self._seen
 
     def reload(self) -> None:
         """It blocks. If the new rules are faulty, the old ones stay."""
-        assert self._files is not None
         with self._lock:
-            while (stamps := self._stamps()) != self._seen:
-                time.sleep(_SETTLE_SECONDS)
-                try:
-                    edition = self._edition(self._files.load())
-                except CredentError as error:
-                    edition = self.edition
-                    log.error("the changed rules are faulty, and the old ones stay: %s", error)
-                if self._stamps() == stamps:
-                    if edition is not self.edition:
-                        log.info("loaded the changed rules of %s", edition.rules.name)
-                    self.edition, self._seen = edition, stamps
+            if self._files is None or not self.has_changed():
+                return
+            time.sleep(_SETTLE_SECONDS)
+            stamps = self._stamps()
+            time.sleep(_SETTLE_SECONDS)
+            loaded = self._loaded(self._files)
+            if self._stamps() != stamps:
+                self._not_before = time.monotonic() + _BUSY_SECONDS
+                # SQLite shows only what is committed. Any other file is half written.
+                if not SQLITE_SUFFIXES.issuperset(map(suffix_of, self._files.paths)):
+                    return
+            if isinstance(loaded, CredentError):
+                log.error("the changed rules are faulty, and the old ones stay: %s", loaded)
+            elif loaded.rules != self.edition.rules:
+                log.info("loaded the changed rules of %s", loaded.rules.name)
+                self.edition = loaded
+            self._seen = stamps
+
+    def _loaded(self, files: RuleFiles) -> Edition | CredentError:
+        try:
+            for path in files.paths:
+                if os.path.isfile(path) and not os.path.getsize(path):
+                    raise CredentError("it is empty", Place(os.fspath(path)))
+            return self._edition(files.load())
+        except CredentError as error:
+            return error
 
     def _edition(self, rules: Ruleset) -> Edition:
         edition = Edition(rules, self._language)

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mappin
 from contextlib import asynccontextmanager
 from typing import Any
 
+import anyio
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -16,6 +17,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from credent.batch.input_names import refuse_slips
+from credent.compiler.vocabulary import Vocabulary
 from credent.consultation import consult
 from credent.errors import CredentError
 from credent.knowledge_tables.json_facts import facts_in
@@ -30,6 +32,7 @@ from credent.web.visits import WrongEntries, answer_form, answer_interview
 
 #: A case of fewer bytes takes less time than handing it to a thread would.
 _QUICK_BYTES = 8192
+_WATCH_SECONDS = 0.2
 
 _CASE = {"facts": (dict, list), "data": (dict,), "context": (dict,)}
 _PAGE_HEADERS = {**HEADERS, "content-security-policy": "frame-ancestors 'self'"}
@@ -102,9 +105,19 @@ class Service:
                 422, edition.public(error.cause), error.hint and edition.public(error.hint)
             )
 
+    async def _watch(self) -> None:
+        """A worker that gets no request must not miss a change, or it would keep other rules."""
+        while True:
+            await anyio.sleep(_WATCH_SECONDS)
+            await self._edition()
+
     @asynccontextmanager
     async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
-        yield
+        async with anyio.create_task_group() as tasks:
+            if self._served.is_watched:
+                tasks.start_soon(self._watch)
+            yield
+            tasks.cancel_scope.cancel()
         for trail in self._trails:
             trail.sync()
 
@@ -112,12 +125,20 @@ class Service:
 def _consult(edition: Edition, body: bytes, options: Mapping[str, Any]) -> object:
     case, rules = members_of(body, _CASE), edition.rules
     facts, data = case.get("facts", {}), case.get("data")
-    if type(facts) is list or not {float, int}.issuperset(map(type, facts.values())):
+    if type(facts) is list or not _are_plain(facts, edition.program.vocabulary):
         facts = facts_in(facts, edition.program.terms)
     if data:
         refuse_slips(data, edition.program.inputs)
     result = consult(rules, facts, data=data, context=case.get("context"), **options)
     return result_as_data(rules, result) | {"session_id": result.session_id}
+
+
+def _are_plain(facts: dict[str, Any], vocabulary: Vocabulary) -> bool:
+    """Whether each is a number, and no two sentences are one statement."""
+    if not {float, int}.issuperset(map(type, facts.values())):
+        return False
+    is_exact = facts.keys() <= vocabulary.propositions.keys()
+    return is_exact or len({vocabulary.read(each)[:2] for each in facts}) == len(facts)
 
 
 def _opened(audit: Any) -> Any:

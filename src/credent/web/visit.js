@@ -46,19 +46,28 @@ async function send(path, request) {
   if (asking !== currentView()) return null;
   if (status === 200) return reply;
   draw(reply.entries);
-  if (!reply.entries) {
-    const alert = screenView.querySelector("[role=alert]");
-    alert.textContent = status === 409 ? say("The rules have changed. Reload this page.") : reply.error;
-    alert.focus();
+  if (!screenView.querySelector("[aria-invalid=true]")) {
+    const causes = Object.values(reply.entries ?? [reply.error]).join(" ");
+    complain(status === 409 ? say("The rules have changed. Reload this page.") : causes).focus();
   }
   return null;
+}
+
+function complain(words) {
+  const alert = screenView.querySelector("[role=alert]");
+  alert.textContent = words;
+  return alert;
 }
 
 function sending(action, parts, ...buttons) {
   const form = html("form", { novalidate: "" }, parts, html("p", { class: "problem", role: "alert", tabindex: -1 }), buttons);
   return on(form, "submit", (event) => {
     event.preventDefault();
-    action();
+    // A date that is half typed has no value, and must not pass for one that was left out.
+    const halfTyped = [...form.querySelectorAll("input")].find((each) => each.validity.badInput);
+    if (!halfTyped) return action();
+    complain(say("Check this entry."));
+    fill(halfTyped, { "aria-invalid": true }, []).focus();
   });
 }
 
@@ -102,8 +111,7 @@ function questionView(field, entered) {
   return (problems) => sending(next, [
     html("p", { class: "aside" }, say("Question {0}", entered.length + 1)),
     field.kind === "sign"
-      ? [prose("h2", { tabindex: -1 }, field.label), html("div", { class: "terms" }, choices.map(termButton)),
-        prose("p", { class: "problem" }, problemOf(problems, field) || "")]
+      ? [prose("h2", { tabindex: -1 }, field.label), html("div", { class: "terms" }, choices.map(termButton))]
       : [fill(inputField(field, own, problemOf(problems, field)), { "data-asked": "" }, []), html("button", { class: "main" }, say("Next"))],
     field.why.length > 0 && html("details", { class: "why" }, html("summary", {}, say("Why do you ask?")), html("ul", {}, field.why.map(link))),
   ].flat(), html("div", { class: "buttons" },

@@ -15,12 +15,19 @@ from credent.explanation.proving import steps_behind
 from credent.interview.dialogue import Interview
 from credent.interview.questions import Question
 from credent.language.writing import spell_rule
+from credent.model.expressions import spell_value
+from credent.model.rules import Assert
+from credent.model.statements import Variable
 from credent.pages.proof_nodes import ProofNodes
+from credent.values.terms import ranked
 from credent.web.messages import members_of
 from credent.web.page import field_for
 from credent.web.served import Edition
 
 MAX_ANSWERS = 1000
+
+#: The page gets only so many, the most certain first, since each comes with its proof.
+MOST_CONCLUSIONS = 100
 
 _CHANGED = "the rules have changed since this page was opened"
 
@@ -42,14 +49,16 @@ def answer_form(edition: Edition, body: bytes, options: Mapping[str, Any]) -> ob
         try:
             if subject in entries:
                 read = form.read(question, _meant(question, entries[subject]))
-                (data if question.input else facts).update(read)
+                for statement, value in read.items():
+                    if (data if question.input else facts).setdefault(statement, value) != value:
+                        raise CredentError(f'"{statement}" has another answer too')
         except CredentError as error:
             wrong[subject] = error.cause
     if wrong:
         raise WrongEntries(wrong)
     result = consult(edition.rules, facts, data=data or None, **options)
-    final = {text: cf for text, cf in result.items() if form.is_goal(text) or result.advice(text)}
-    return _outcome(edition, result, final or result, result.outputs, result.session_id)
+    goals = {text: cf for text, cf in result.items() if form.is_goal(text)}
+    return _outcome(edition, result, goals or result, result.outputs, result.session_id)
 
 
 def answer_interview(edition: Edition, body: bytes, options: Mapping[str, Any]) -> object:
@@ -77,7 +86,7 @@ def answer_interview(edition: Edition, body: bytes, options: Mapping[str, Any]) 
     interview = answered(None)
     if (question := interview.question) and not members.get("stop"):
         why = [(each.needed, each.goal, spell_rule(each.rule)) for each in question.why()]
-        return {"question": field_for(question) | {"why": why}}
+        return {"question": field_for(question, edition.program) | {"why": why}}
     recorded = None if options["audit"] is None else answered(options["audit"]).session_id
     return _outcome(edition, interview.result, interview.conclusions, interview.outputs, recorded)
 
@@ -89,7 +98,9 @@ def _meant(question: Question, entry: Any) -> Any:
         items = [
             {f.name: _typed(f.typed, item.get(f.name)) for f in question.fields} for item in entry
         ]
-        filled = [item for item in items if any(value is not None for value in item.values())]
+        # An empty item was added by mistake, unless its fields may all be left empty.
+        may_be_empty = not any(each.is_required for each in question.fields)
+        filled = [e for e in items if may_be_empty or any(v is not None for v in e.values())]
         return filled or ([] if wanted.is_required else None)
     if type(entry) is not str:
         raise HTTPException(400, "an entry is text")
@@ -111,7 +122,10 @@ def _outcome(
     outputs: Mapping[str, Any],
     session_id: str | None,
 ) -> object:
-    shown = {text: cf for text, cf in conclusions.items() if cf}
+    advised = {text: cf for text, cf in result.items() if advice_for(edition.program, text, cf)}
+    standing = ranked({**conclusions, **advised, **_asserted(edition, result)})
+    concluded = [(text, cf) for text, cf in standing.items() if cf]
+    shown = dict(concluded[:MOST_CONCLUSIONS])
     places = [result.session.locate(text) for text in shown]
     steps, values = steps_behind(result.session, [*outputs, *places])
     steps = {text: _for_visitors(step) for text, step in steps.items()}
@@ -125,7 +139,22 @@ def _outcome(
         "contradictions": [str(each.statement) for each in result.contradictions],
         "session": session_id,
     }
-    return {"outcome": outcome | {"nodes": proofs.listed()}}
+    nodes = proofs.listed()
+    # A proof hides a private value, but whoever entered it may see the output.
+    for name, value in outputs.items():
+        nodes[proofs.number(name)][0] = f"{name} = {spell_value(value)}"
+    return {"outcome": outcome | {"nodes": nodes, "unlisted": len(concluded) - len(shown)}}
+
+
+def _asserted(edition: Edition, result: Result) -> dict[str, float]:
+    """What action rules have told, as it stands in the end."""
+    vocabulary, found = edition.program.vocabulary, {}
+    for rule, bindings in result.actions:
+        values = {Variable(name): value for name, value in bindings.items()}
+        for effect in (each for each in rule.effects if isinstance(each, Assert)):
+            text = vocabulary.text(*vocabulary.location_of(effect.pattern, values))
+            found[text] = result[text]
+    return found
 
 
 def _for_visitors(step: Step) -> Step:
