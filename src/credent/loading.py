@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 from typing import Any
 
@@ -79,7 +79,11 @@ def parse_beside(added: Sequence[Ruleset | str], rules: Ruleset) -> list[Ruleset
     """Texts that are to join a ruleset. Those that use its names are checked only with it."""
     names = (declared_in(e, "<rules>") if isinstance(e, str) else Declared.of(e) for e in added)
     declared = reduce(or_, names, Declared.of(rules))
-    read = partial(parse_text, declared=declared) if declared else parse
+
+    def read(text: str) -> Ruleset:
+        part = parse_text(text, declared=declared)
+        return part if declared or part.captions else _checked(part)
+
     return [read(each) if isinstance(each, str) else each for each in added]
 
 

@@ -194,6 +194,8 @@ def test_questions_and_advice_in_tables_of_their_own(dump):
         ("checks", "umur int"),
         ("details", "konsultasi_id int"),
         ("entries", "cf_user float"),
+        ("analyses", "name text"),
+        ("diagnoses", "owner_name text"),
     ],
 )
 def test_past_results_are_never_taken_for_rules(dump, table, columns):
@@ -205,6 +207,92 @@ def test_past_results_are_never_taken_for_rules(dump, table, columns):
     assert brief(dump(f"{text}{RULES}INSERT INTO rules VALUES (1, 2, 2, 1)")) == [
         "spots -> blight 1"
     ]
+
+
+def table(name, columns, *rows):
+    values = ", ".join(f"({row})" for row in rows)
+    return f"INSERT INTO {name} ({columns}) VALUES {values};\n"
+
+
+WEIGHTED = table("rules", "symptom_id, disease_id, cf", "1, 1, 0.5")
+
+
+@pytest.mark.parametrize(
+    "cases",
+    [
+        table("results", "patient_name, verdict, cf", "'x', 'SECRET maybe', 0.5", "'y', 'no', 0"),
+        table("diagnoses", "disease_id, advice", "1, 'SECRET'"),
+        table("trials", "symptom, disease, cf", "'wilt', 'SECRET', 0.9"),
+    ],
+)
+def test_cases_give_no_terms_advice_or_further_rules(dump, cases):
+    assert "SECRET" not in dump(LISTS + WEIGHTED + cases).text.upper()
+
+
+@pytest.mark.parametrize(
+    ("column", "off", "on"),
+    [("is_active", "'f'", "'t'"), ("aktif", 0, 1), ("is_deleted", "0x01", "0x00")],
+)
+def test_what_is_switched_off_is_left_out(dump, column, off, on):
+    rows = f"1, 1, 0.5, {on}", f"2, 1, 0.5, {off}", f"1, 2, 0.5, {on}"
+    rules = dump(
+        table("symptoms", "id, name", "1, 'wilt'", "2, 'spots'")
+        + table("diseases", f"id, name, {column}", f"1, 'rot', {on}", f"2, 'blight', {off}")
+        + table("rules", f"symptom_id, disease_id, cf, {column}", *rows)
+    )
+    assert brief(rules) == ["wilt -> rot 0.5"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        (
+            LISTS
+            + table("levels", "id, label, value", "1, 'Sure', 1", "2, 'Maybe', 0.4")
+            + table("rules", "symptom_id, disease_id, level_id", "1, 1, 2"),
+            ["wilt -> rot 0.4"],
+        ),
+        (
+            LISTS + table("rules", "symptom_id, disease_id, cf", "'1,2', 1, 0.5", "2, 2, 1"),
+            ["wilt AND spots -> rot 0.5", "spots -> blight 1"],
+        ),
+        (
+            LISTS
+            + table("rules", "id, disease_id, cf, deleted_at", "7, 1, 0.5, NULL", "8, 2, 1, '2025'")
+            + table("rule_symptom", "id, rule_id, symptom_id", "1, 7, 1", "2, 7, 2", "3, 8, 1"),
+            ["wilt AND spots -> rot 0.5"],
+        ),
+        (
+            LISTS
+            + table("pests", "id, name", "1, 'mites'")
+            + table(
+                "rules", "symptom_id, disease_id, pest_id, cf", "1, 1, NULL, 1", "2, NULL, 1, 1"
+            ),
+            ["wilt -> rot 1", "spots -> mites 1"],
+        ),
+        (
+            table("diseases", "id, name", "1, 'rot'", "2, 'blight'")
+            + table(
+                "symptoms", "symptom_id, symptom, disease_id, cf", "1, 'a', 1, 1", "2, 'a', 2, 1"
+            ),
+            ["a -> rot 1", "a -> blight 1"],
+        ),
+        (
+            table("consult_symptom", "id, name", "1, 'wilt'")
+            + table("consult_disease", "id, name", "1, 'rot'")
+            + table("consult_rule", "symptom_id, disease_id, cf", "1, 1, 0.5"),
+            ["wilt -> rot 0.5"],
+        ),
+        (
+            table("tgejala", "idg, nama", "'G1', 'wilt'")
+            + table("penyakit_solusi", "kd_penyakit, nama_penyakit", "'P1', 'rot'")
+            + table("pg", "idpg, g, kd_penyakit, cf, mb, md", "1, 'G1', 'P1', 0.5, 0, 0"),
+            ["wilt -> rot 0.5"],
+        ),
+    ],
+)
+def test_schemas_as_projects_have_them(dump, text, rules):
+    assert brief(dump(text, measures="difference")) == rules
 
 
 def test_rival_tables_of_rules_are_refused_until_one_is_named(dump):
@@ -230,6 +318,10 @@ def test_rival_tables_of_rules_are_refused_until_one_is_named(dump):
             "INSERT INTO rules VALUES (1, 1, 1, 1);\nUPDATE rules SET cf = 0",
             "db.sql:8: .* is ever run",
         ),
+        ("INSERT INTO rules VALUES (1, 1, 1, 1); DELETE FROM rules LIMIT 1", "is ever run"),
+        ("INSERT INTO rules VALUES (1, 1, 1, 1); ALTER TABLE rules CHANGE cf md int", "ever run"),
+        ("REPLACE INTO rules VALUES (1, 1, 1, 1), (1, 1, 1, 0.5)", "have one id"),
+        ("INSERT INTO rules VALUES (1, 1, 1, 1), (2, '1-2', 1, 1)", 'the symptom "1-2"'),
         ("COPY rules (id) FROM stdin;\nSECRET\n", "have no end"),
         ("INSERT INTO rules VALUES (1, 1, 1, 7)", r'db.sql\[rules\]:1: column D \("cf"\)'),
         ("INSERT INTO a.t VALUES (1); INSERT INTO b.symptoms VALUES (3, 'x');", "no table in it"),
@@ -306,6 +398,22 @@ def test_json_in_the_shapes_that_programs_keep(tmp_path, document):
     assert brief(credent.load(tmp_path / "kb.json")) == ["wilt -> rot 0.5", "spots -> rot 1"]
 
 
+def test_nested_weights_may_all_be_whole_numbers_or_be_measures(tmp_path):
+    diseases = [
+        {"name": "rot", "symptoms": {"wilt": {"mb": 0.8, "md": 0.2}}},
+        {"name": "blight", "symptoms": {"spots": {"mb": 1, "md": 0}}},
+    ]
+    (tmp_path / "diseases.json").write_text(json.dumps(diseases))
+    assert brief(credent.load(tmp_path, measures="difference")) == [
+        "wilt -> rot 0.6",
+        "spots -> blight 1",
+    ]
+    (tmp_path / "diseases.json").write_text(
+        '[{"name": "rot", "symptoms": [{"name": "a", "cf": 1}]}]'
+    )
+    assert brief(credent.load(tmp_path)) == ["a -> rot 1"]
+
+
 def test_a_folder_of_json_files_is_one_database(tmp_path):
     (tmp_path / "symptoms.json").write_text(json.dumps(SYMPTOMS))
     (tmp_path / "rules.json").write_text('[{"if": ["G1", "G2"], "then": "rot", "cf": 0.5}]')
@@ -336,6 +444,7 @@ def test_advice_in_a_table_of_rules_is_read_only_if_it_goes_with_the_conclusion(
         ("<p>One&nbsp;two</p><ul><li><p>a</p></li></ul>", "One two\n- a"),
         ("&lt;p&gt;One&lt;br&gt;two&lt;/p&gt;", "One\ntwo"),
         ("<style>p {}</style><script>alert(1)</script>Hi <img src=x onerror=y>there", "Hi there"),
+        ("if <five kg.<br>Not more", "if <five kg.\nNot more"),
         ("<p>Use &lt;b&gt;</p><![if x", "Use <b>\n<![if x"),
     ],
 )

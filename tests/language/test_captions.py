@@ -128,3 +128,11 @@ def test_ask_resumes_only_the_case_with_the_same_context(tmp_path, log):
         return run(tmp_path, PLANTS, "ask", *more, answers="yes\n").stdout
 
     assert ["Resuming" in ask(case) for case in "ABA"] == [False, False, True]
+
+
+def test_they_may_be_added_to_a_running_engine():
+    engine = credent.KnowledgeEngine(credent.parse("IF a THEN b"))
+    engine.reset()
+    engine.add_rules('ADVICE b = "Rest."')
+    engine.tell("a")
+    assert engine.certainty("b") == 1

@@ -61,7 +61,7 @@ _WORDS = {
     Topic.VALUE: "value score rating probability nilai skor probabilitas",
     Topic.RULE: "rule aturan kaidah relasi relation pengetahuan knowledge",
     Topic.EXPERT: "expert rater doctor source pakar ahli dokter sumber",
-    Topic.TERM: "term scale uncertain istilah skala interpretasi",
+    Topic.TERM: "term scale uncertain istilah frasa skala interpretasi",
     Topic.ANSWER: "answer response user cfu jawaban pengguna",
     Topic.FACT: "fact statement sentence fakta pernyataan",
     Topic.CASE: "case patient history kasus pasien riwayat konsultasi",

@@ -19,7 +19,7 @@ from credent.model.patterns import Pattern
 from credent.tabular.cells import DENIALS, TICKS, key_of
 from credent.tabular.grid import Row
 
-_INACTIVE = frozenset({"inactive", "disabled", "nonaktif", "tidak aktif"})
+INACTIVE = frozenset({"inactive", "disabled", "nonaktif", "tidak aktif"})
 _ACTIVE = frozenset({*TICKS, "1", "active", "enabled", "aktif"})
 _EMPTY_COLLECTIONS = frozenset({"[]", "{}", "()", "set()", "frozenset()"})
 _THEN = re.compile(r"\A(?:THEN|MAKA)\s+")
@@ -170,7 +170,7 @@ def is_understood(switch: Column) -> bool:
 def _is_off(switch: Column, cell: str) -> bool:
     """A status of 0 may mean anything, but 0 under `active` does not."""
     is_no = cell.casefold() in {*DENIALS, "0"} and key_of(switch.title) != "status"
-    return is_no or cell.casefold() in _INACTIVE
+    return is_no or cell.casefold() in INACTIVE
 
 
 def columns_read(table: Table, weights: WeightReader) -> set[Column]:

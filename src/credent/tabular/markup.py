@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 
 _BLOCKS = "p div br li ul ol tr table h1 h2 h3 h4 h5 h6 blockquote pre hr"
 _TAG = re.compile(r"</[a-zA-Z][\w:]*>|<(?:br|p|li|img|hr|script)\b[^<>]*>", re.IGNORECASE)
+_NO_TAG = re.compile(r"<(?=!\[|(?!!--)[^<>]*(?:<|\Z))")
 
 
 def plain_text(cell: str) -> str:
@@ -17,7 +18,7 @@ def plain_text(cell: str) -> str:
         cell = unescape(cell) if re.search(r"&#?\w+;", cell) else cell
     if _TAG.search(cell):
         reader = _TextReader()
-        reader.feed(cell.replace("<![", "&lt;!["))
+        reader.feed(_NO_TAG.sub("&lt;", cell))
         reader.close()
         cell = "".join(reader.parts)
     lines = (" ".join(line.split()) for line in cell.splitlines())

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from credent.errors import CredentError, Place
 from credent.knowledge_tables.captions import is_advice
 from credent.knowledge_tables.databases.joins import JoinedTables
-from credent.knowledge_tables.databases.names import kind_of, topics_of
+from credent.knowledge_tables.databases.names import kind_of, stem_of, topics_of, without_app_name
 from credent.knowledge_tables.databases.privacy import private_among
 from credent.knowledge_tables.databases.scales import as_scale
 from credent.knowledge_tables.headings import Topic
@@ -29,11 +29,18 @@ def choose_tables(
     """The tables to read, and the places of the others. A private one is not even named."""
     keys = table_keys(options.rule_table or "", {key_of(each.label) for each in stored})
     named = {each.name for each in stored if key_of(each.label) in keys}
+    bare = without_app_name([each.label for each in stored])
+    stored = [
+        each._replace(label=bare[each.label], prefix=each.label.removesuffix(bare[each.label]))
+        if each.label in bare and each.name not in named
+        else each
+        for each in stored
+    ]
     private = private_among(stored) - named
     scales = {each.name: found for each in stored if (found := as_scale(each))}
     public = [each for each in stored if each.name not in private and each.name not in scales]
     grids = [grid for grid in _grids(public) if grid.rows]
-    tables = _choose(JoinedTables(grids, options), named)
+    tables = _choose(JoinedTables(grids, [*scales.values()], options), named)
     if not tables:
         hint = f"{PRIVATE_TABLES} are passed over, unless {option('rule_table')} names one"
         raise CredentError(
@@ -41,8 +48,9 @@ def choose_tables(
             Place(stored[0].file),
             hint,
         )
-    # Two scales belong to two forms, and may give one word two values.
-    tables += [Table(grid, options, gloss) for grid, gloss in scales.values()][:1]
+    # Two scales may give one word two values, and the expert's is not the one to answer in.
+    answers = sorted(scales.values(), key=lambda each: Topic.EXPERT in topics_of(each.grid.label))
+    tables += [Table(each.grid, options, each.gloss) for each in answers[:1]]
     used = {table.grid.name for table in tables}
     unread = [(Place(each.name), "") for each in stored if each.name not in used | private]
     files = dict.fromkeys(each.file for each in stored if each.name in private - used)
@@ -70,7 +78,7 @@ def _choose(joins: JoinedTables, named: set[str]) -> list[Table]:
         return [*filter(_could_take_part, tables)] if any(map(_could_link, tables)) else []
 
     def referred(names: Collection[str]) -> set[str]:
-        return {each.target.name for name in names for each in joins.references[name]}
+        return {each.target.name for name in names for each in joins.references.get(name, ())}
 
     others = {each.grid.name: each for each in tables if each.grid.name not in joins.lists}
     # Rules without weights may have those, or their other side, in a table under their codes.
@@ -114,16 +122,25 @@ def _could_take_part(table: Table) -> bool:
 
 
 def _rules(tables: Sequence[Table], joins: JoinedTables) -> set[str]:
-    """Of rivals for the same lists, the one with weights, and then the one named for rules."""
+    """Tables that conclude from different lists all count. Of any others, one is preferred."""
     found = [each for each in tables if each.content is Content.RULES]
-    by_lists: dict[frozenset[str], list[Table]] = {}
-    for table in [each for each in found if each.has_weights] or found:
-        lists = frozenset(each.target.name for each in joins.links(table.grid.name))
-        by_lists.setdefault(lists, []).append(table)
+    found = [each for each in found if not _could_be_cases(each)] or found
+    found = [each for each in found if each.has_weights] or found
+    links = {each: joins.links(each.grid.name) for each in found}
+    by_list: dict[str | None, list[Table]] = {}
+    for table in found:
+        ends = (
+            e.target.name for e in links[table] if joins.lists[e.target.name].kind is Topic.DISEASE
+        )
+        by_list.setdefault(next(ends, None), []).append(table)
+    unlinked = by_list.pop(None, []) if len(by_list) > 1 else []
     chosen = set[str]()
-    for lists, rivals in by_lists.items():
+    for rivals in ([*own, *unlinked] for own in by_list.values()):
         rivals = [each for each in rivals if Topic.RULE in topics_of(each.grid.label)] or rivals
-        if lists and len(rivals) > 1:
+        are_named = Topic.RULE in topics_of(rivals[0].grid.label)
+        # Rules in two tiers may stand in two tables, which then refer to other lists or to none.
+        sides = [frozenset(e.target.name for e in links[each]) for each in rivals if links[each]]
+        if len(rivals) > 1 and (not are_named or len(set(sides)) < len(sides)):
             labels = " and ".join(each.grid.label for each in rivals)
             hint = f"name the one to read, or all, with {option('rule_table')}"
             raise rivals[0].error(f"{labels} could each hold the rules", hint)
@@ -131,11 +148,15 @@ def _rules(tables: Sequence[Table], joins: JoinedTables) -> set[str]:
     return chosen
 
 
+def _could_be_cases(table: Table) -> bool:
+    is_named_so = all("diagnos" in word for word in stem_of(table.grid.label))
+    return is_named_so and "diagnos" in table.grid.label.casefold() and not table.having(Topic.MB)
+
+
 def _gives_words(table: Table, joins: JoinedTables, lists: Collection[str]) -> bool:
     """Whether it holds questions or advice for the rows of one of these lists."""
     titles = (table.grid.label, *table.grid.headings)
     linked = [each.target.name for each in joins.links(table.grid.name)]
     is_worded = any(map(is_advice, titles)) or kind_of(table.grid.label) is Topic.QUESTION
-    has_names = table.having(Topic.NAME) and not is_advice(table.grid.label)
-    is_plain = len(table.sides) == 1 and not (table.has_weights or has_names)
+    is_plain = len(table.sides) == 1 and not (table.has_weights or _could_be_cases(table))
     return is_worded and is_plain and any(name in lists for name in linked)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from credent.knowledge_tables.databases.names import is_key, stem_of
 from credent.knowledge_tables.headings import words_of
 from credent.tabular.cells import is_code, is_number, key_of
 from credent.tabular.grid import Grid
+
+KEY_BREAK = re.compile(r"\s*[,;]\s*")
 
 
 class Reference(NamedTuple):
@@ -40,6 +43,8 @@ class Keys:
         return max(set(worded) - set(self.own), key=lengths.__getitem__, default=0)
 
     def _is_own_key(self, at: int, heading: str) -> bool:
+        if at == 0 and heading.casefold().startswith(("id", "kd", "kode")):
+            return True
         return is_key(heading) and (stem_of(heading) <= self.stem or at == 0)
 
 
@@ -49,15 +54,22 @@ def references_of(own: Keys, tables: Sequence[Keys]) -> Iterator[Reference]:
         stem = stem_of(heading)
         if not stem or stem == own.stem:
             continue
-        values, ranked = _values(own.grid, column), []
-        are_codes = column not in own.columns and all(is_code(v) and not _is_id(v) for v in values)
+        # A cell may list several keys.
+        listed = (
+            key for cell in _values(own.grid, column) for key in (cell, *KEY_BREAK.split(cell))
+        )
+        values, ranked = {each for each in listed if not KEY_BREAK.search(each)}, []
+        are_codes = column not in own.columns and any(is_code(v) and not _is_id(v) for v in values)
         for target in (each for each in tables if each is not own):
             for key, keys in target.columns.items():
                 theirs = target.grid.headings[key]
-                is_same = key_of(theirs) == key_of(heading) and column not in own.columns
+                is_same = theirs.casefold() == heading.casefold() and column not in own.columns
                 is_part = is_key(heading) and stem < target.stem and stem_of(theirs) <= stem
                 is_meant = (
-                    stem == target.stem or is_part or is_same or (are_codes and values <= keys)
+                    stem == target.stem
+                    or is_part
+                    or is_same
+                    or (are_codes and 5 * len(values & keys) >= 4 * len(values))
                 )
                 if is_meant and (found := len(values & keys)):
                     # Ids are small numbers, so many lists hold them all.

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from credent.errors import CredentError
 from credent.knowledge_tables.databases.names import is_key, kind_of
-from credent.knowledge_tables.databases.privacy import has_secrets
+from credent.knowledge_tables.databases.privacy import could_be_scale
 from credent.knowledge_tables.headings import Topic, words_of
 from credent.knowledge_tables.mapping import Gloss
 from credent.tabular.cells import is_in_range, is_number, key_of
@@ -21,10 +22,21 @@ _DEGREES = words_of(
 )
 
 
-def as_scale(table: StoredTable) -> tuple[Grid, Gloss] | None:
+class AnswerScale(NamedTuple):
+    grid: Grid
+    words: int
+    numbers: int
+
+    @property
+    def gloss(self) -> Gloss:
+        others = dict.fromkeys(range(len(self.grid.headings)))
+        return Gloss(Topic.TERM.value, {**others, self.words: "term", self.numbers: "cf"})
+
+
+def as_scale(table: StoredTable) -> AnswerScale | None:
     """A few rows, each with other words of degree and with a certainty."""
     is_about_statements = any(kind_of(each) for each in table.headings if is_key(each))
-    if len(table.headings) > _MOST_COLUMNS or is_about_statements or has_secrets(table):
+    if len(table.headings) > _MOST_COLUMNS or is_about_statements or not could_be_scale(table):
         return None
     with suppress(CredentError):
         grid = table.grid(most=_MOST_TERMS + 1)
@@ -32,9 +44,7 @@ def as_scale(table: StoredTable) -> tuple[Grid, Gloss] | None:
         words = [at for at, cells in columns.items() if _are_terms(cells)]
         numbers = [at for at, cells in columns.items() if _are_certainties(cells)]
         if words and len(numbers) == 1 and 1 < len(grid.rows) <= _MOST_TERMS:
-            return grid, Gloss(
-                Topic.TERM.value, {**dict.fromkeys(columns), words[0]: "term", numbers[0]: "cf"}
-            )
+            return AnswerScale(grid, words[0], numbers[0])
     return None
 
 

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from credent.errors import CredentError, Place
 from credent.files import parse_json, read_text
+from credent.tabular.cells import is_number
 from credent.tabular.databases.stored import StoredTable
 
 #: How far down tables are looked for, and fields are taken apart.
 _DEEPEST = 4
+_KEY = re.compile(r"(?i)(?:\b|_)(?:id|no|code|kode)(?:\b|_)")
 
 Record = dict[str, Any]
 
@@ -72,29 +75,37 @@ def _rows(record: Record) -> list[Record]:
     """A record that holds weights, such as a disease with its symptoms, has a row for each."""
     flat = dict(_fields(record, "", _DEEPEST))
     for name, value in flat.items():
-        parts: list[Record] = []
-        listed = name
-        if _are_weights(value):
-            # The same names may stand in a list beside their weights.
-            same = (
-                key for key, each in flat.items() if isinstance(each, list) and each == [*value]
-            )
-            listed = next(same, name)
-            parts = [{listed: key, "cf": cf} for key, cf in value.items()]
-        elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
-            parts = [dict(_fields(each, f"{name} ", _DEEPEST)) for each in value]
-        if any(isinstance(cell, float) for part in parts for cell in part.values()) or _are_weights(
-            value
-        ):
+        # The same names may stand in a list beside their weights.
+        names = [*value] if isinstance(value, dict) else None
+        listed = next((key for key, each in flat.items() if names and each == names), name)
+        if parts := _weighted_parts(listed, value):
             rest = {key: each for key, each in flat.items() if key not in (name, listed)}
             clashes = {key: f"{name} {key}" for key in rest.keys() & parts[0].keys()}
             return [rest | {clashes.get(k, k): v for k, v in part.items()} for part in parts]
     return [flat]
 
 
+def _weighted_parts(name: str, value: Any) -> list[Record]:
+    if _has_weights_by_name(value):
+        each_one = ((key, w if isinstance(w, dict) else {"cf": w}) for key, w in value.items())
+        return [{name: key, **weights} for key, weights in each_one]
+    if not (isinstance(value, list) and all(isinstance(each, dict) for each in value)):
+        return []
+    parts = [dict(_fields(each, f"{name} ", _DEEPEST)) for each in value]
+    cells = (cell for part in parts for key, cell in part.items() if not _KEY.search(key))
+    return parts if any(is_number(str(cell)) for cell in cells) else []
+
+
+def _has_weights_by_name(value: Any) -> bool:
+    """As `{"G1": 0.8}` and `{"G1": {"mb": 0.8, "md": 0.1}}` have."""
+    inner = value.values() if isinstance(value, dict) else ()
+    is_range = _are_weights(value) and value.keys() <= {"min", "max"}
+    return not is_range and (_are_weights(value) or (bool(inner) and all(map(_are_weights, inner))))
+
+
 def _fields(record: Record, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
-        if isinstance(value, dict) and depth and not _are_weights(value):
+        if isinstance(value, dict) and depth and not _has_weights_by_name(value):
             yield from _fields(value, f"{prefix}{name} ", depth - 1)
         else:
             yield prefix + name, value

@@ -29,11 +29,14 @@ _OPENING = re.compile(
     r"(?:(?P<use>USE)|(?P<create>CREATE\s+(?:UNLOGGED\s+)?TABLE(?:\s+IF\s+NOT\s+EXISTS)?)"
     r"|(?P<insert>(?:INSERT|REPLACE)(?:\s+(?:IGNORE|DELAYED|LOW_PRIORITY|OR\s+\w+|INTO))*|COPY)"
     r"|(?P<clear>DROP\s+TABLE(?:\s+IF\s+EXISTS)?|TRUNCATE(?:\s+TABLE)?|DELETE\s+FROM)"
-    rf"|(?P<update>UPDATE))\b\s*(?:(?P<schema>{_NAME})\.)?(?P<table>{_NAME})\s*",
+    rf"|(?P<update>UPDATE)|(?P<alter>ALTER\s+TABLE(?:\s+ONLY)?))\b\s*(?:(?P<schema>{_NAME})\.)?(?P<table>{_NAME})\s*",
     re.IGNORECASE,
 )
 _CONSTRAINT = re.compile(
     r"(?i)(?:PRIMARY|FOREIGN|UNIQUE|CONSTRAINT|CHECK|KEY|INDEX|FULLTEXT|SPATIAL|EXCLUDE)\b"
+)
+_NEW_COLUMNS = re.compile(
+    rf"(?i)(?:CHANGE|RENAME|DROP\s+COLUMN|ADD\s+(?!\s|{_CONSTRAINT.pattern[4:]}))"
 )
 _COUNTS = re.compile(r"(?i)\b(?:AUTO_?INCREMENT|(?:BIG|SMALL)?SERIAL|IDENTITY|INTEGER PRIMARY)\b")
 _COPY_ESCAPE = re.compile(r"\\(.)")
@@ -97,10 +100,10 @@ def _tables(statements: Iterator[DumpStatement]) -> list[_DumpTable]:
             table.inserts.append(statement)
         elif opening["create"]:
             table.created, table.database = statement, database
-        elif opening["clear"] and not re.search(r"(?i)\bWHERE\b", statement.text):
+        elif opening["clear"] and not re.search(r"(?i)\b(?:WHERE|LIMIT)\b", statement.text):
             table.inserts.clear()
-        elif table.inserts:
-            cause = f"this statement changes the rows of {label}, and no statement is ever run"
+        elif table.inserts and (not opening["alter"] or _NEW_COLUMNS.match(statement.text)):
+            cause = f"this statement changes {label}, and no statement is ever run"
             table.fault = CredentError(cause, whole.place, _EXPORT)
     return [table for table in tables.values() if table.inserts]
 
@@ -127,6 +130,7 @@ class _TableReader:
         if table.fault:
             raise table.fault
         names, last = [column.name.casefold() for column in columns], 0
+        ids = set()
         for statement in table.inserts:
             listed, rows = self._inserted(statement)
             if not (names and set(listed) <= set(names)):
@@ -143,6 +147,11 @@ class _TableReader:
                 for at in (at for at, column in enumerate(columns) if column.counts):
                     row[at] = row[at] or str(last + 1)
                     last = max(last, int(row[at])) if re.fullmatch(r"\d{1,20}", row[at]) else last
+                if names[0] == "id" or columns[0].counts:
+                    if row[0] in ids and row[0]:
+                        cause = f"two rows of {table.label} have one id"
+                        raise CredentError(cause, statement.place, _EXPORT)
+                    ids.add(row[0])
                 yield row
 
     def _column(self, tokens: Sequence[Token], statement: DumpStatement) -> _DumpColumn:
@@ -248,6 +257,8 @@ def _constant(node: object) -> str | None:
             _constant(node.args.get(k)) for k in ("this", "expression", "replacement")
         )
         return text.replace(old, new) if text and old and new in ("\n", "\r") else None
+    if isinstance(node, exp.HexString) and len(node.this) <= 2:
+        return str(node.this)
     takes_nothing = isinstance(node, exp.Func) and not any(node.iter_expressions())
     return "" if takes_nothing or isinstance(node, (exp.Null, exp.HexString)) else None
 
@@ -257,7 +268,8 @@ def _copied(data: str) -> Iterator[list[str | None]]:
         return _COPY_ESCAPE.sub(lambda found: _COPY_ESCAPES.get(found[1], found[1]), cell)
 
     for line in data.split("\n")[:-1]:
-        yield ["" if cell == r"\N" else unescaped(cell) for cell in line.rstrip("\r").split("\t")]
+        cells = line.rstrip("\r ").split("\t")
+        yield ["" if cell == r"\N" else unescaped(cell) for cell in cells]
 
 
 def _unreadable(statement: DumpStatement) -> CredentError:

@@ -12,7 +12,7 @@ from credent.errors import CredentError, Place
 _POSTGRES = re.compile(
     r"(?im)^(?:-- PostgreSQL|SET standard_conforming_strings|COPY .* FROM stdin|PRAGMA "
     r"|(?:CREATE TABLE|INSERT INTO) (?:IF NOT EXISTS )?(?:public\.|\"))"
-    r"|^\s*\w+ (?:(?:BIG)?SERIAL|UUID|INTEGER PRIMARY KEY AUTOINCREMENT)\b"
+    r"|^[ \t]*\w+ (?:(?:BIG)?SERIAL|UUID|INTEGER PRIMARY KEY AUTOINCREMENT)\b"
 )
 _MYSQL = re.compile(r"(?im)^(?:/\*!\d{5} |\) *ENGINE ?=)")
 
@@ -32,7 +32,7 @@ _BETWEEN = re.compile(
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
 _COPY = re.compile(r"COPY\s.*\sFROM\s+stdin\b", re.DOTALL | re.IGNORECASE)
-_END_OF_COPY = re.compile(r"^\\\.\r?$", re.MULTILINE)
+_END_OF_COPY = re.compile(r"^\\\.[ \t\r]*$", re.MULTILINE)
 
 
 class DumpStatement(NamedTuple):

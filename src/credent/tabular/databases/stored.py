@@ -15,10 +15,12 @@ class StoredTable(NamedTuple):
     headings: Sequence[str]
     #: Each row as text, with "" for NULL.
     rows: Callable[[], Iterable[Sequence[str]]]
+    #: What stands before the label in the database's own name for it.
+    prefix: str = ""
 
     @property
     def name(self) -> str:
-        return f"{self.file}[{self.label}]"
+        return f"{self.file}[{self.prefix}{self.label}]"
 
     def grid(self, most: int | None = None) -> Grid:
         """Its rows are counted from 1, and its header has no number."""
