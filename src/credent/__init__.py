@@ -59,10 +59,12 @@ if TYPE_CHECKING:
     from credent.consultation import Result as Result
     from credent.consultation import consult as consult
     from credent.engine import KnowledgeEngine
+    from credent.evaluation import evaluate as evaluate
     from credent.explanation.proving import explain as explain
     from credent.explanation.scenarios import what_if as what_if
     from credent.explanation.sensitivity import influence as influence
     from credent.explanation.sensitivity import reach as reach
+    from credent.fitting import fit as fit
     from credent.interview.dialogue import Interview as Interview
     from credent.learning import learn as learn
     from credent.loading import load as load
@@ -112,6 +114,8 @@ _LAZY = {
     "posterior": "bayes",
     "resume": "review",
     "score": "batch",
+    "evaluate": "evaluation",
+    "fit": "fitting",
 }
 
 #: Threads that enter one package by different modules can deadlock in Python's own locks.

@@ -13,7 +13,8 @@ __all__ = ["score"]
 
 Frame = TypeVar("Frame")
 
-_LIBRARIES = {"frames": ("numpy", "pyarrow", "narwhals"), "dask": ("distributed",)}
+_FRAMES = ("numpy", "pyarrow", "narwhals")
+_LIBRARIES = {"frames": _FRAMES, "dask": ("distributed",), "fit": (*_FRAMES, "scipy")}
 
 
 def score(
@@ -39,10 +40,9 @@ def score(
     """
     require("frames", "credent.score")
     from credent.batch.frames import score_frame
-    from credent.batch.scores import ScoreOptions
+    from credent.batch.scores import ScoreOptions, as_headings
 
-    named = (ids,) if isinstance(ids, str) or not isinstance(ids, Iterable) else tuple(ids)
-    settings = ScoreOptions(threshold, strict, top, named, contradictions, functions)
+    settings = ScoreOptions(threshold, strict, top, as_headings(ids), contradictions, functions)
     return score_frame(rules, frame, settings.checked(), audit)  # type: ignore[no-any-return]
 
 

@@ -18,13 +18,14 @@ from credent.batch.grounding import (
 from credent.batch.heading_typos import names_the_case
 from credent.batch.headings import AmbiguousColumn, Columns, sentence_column
 from credent.batch.input_columns import InputColumns
-from credent.batch.outcomes import RowFacts, RowOutcome, outcome_of
+from credent.batch.outcomes import RowFacts, RowOutcome, outcome_of, session_for
 from credent.batch.output_columns import KindsMet, OutputColumns
 from credent.batch.scores import Contents, ScoreOptions, Scores
 from credent.batch.value_columns import ValueColumn, ValueReader
 from credent.compiler.program import Program, compiled
 from credent.compiler.schemas import UNMENTIONED, Location
 from credent.compiler.told import own_changes
+from credent.consultation import Result
 from credent.errors import CredentError
 from credent.model.conditions import comparisons_in
 from credent.model.expressions import constants_in
@@ -75,11 +76,11 @@ class CertaintyScorer:
             column: ValueReader(column, program.vocabulary, spelled, settings.strict)
             for column in columns.values
         }
-        self._locations, self._computes = possible_conclusions(
+        self.locations, self._computes, self.bindings = possible_conclusions(
             program, told, self._readers, contents
         )
         self.outputs = OutputColumns(program, {})
-        self.conclusions = [self._text(location) for location in self._locations]
+        self.conclusions = [self._text(location) for location in self.locations]
         doubtful: list[ValueColumn | AmbiguousColumn] = [*columns.values, *columns.ambiguous]
         self.inputs = {*rest, *program.inputs.top} - columns.others.keys() or {
             each.heading
@@ -98,7 +99,7 @@ class CertaintyScorer:
     def survey(self, batches: Iterable[CaseBatch]) -> Survey:
         """Scores rows beforehand, without any CALL, only if the rules leave a column open."""
         found: set[Location] = set()
-        known, options = set(self._locations), self._options._replace(functions=no_calls())
+        known, options = set(self.locations), self._options._replace(functions=no_calls())
         for batch in batches if self._computes or self.outputs.needs_rows else ():
             for outcome in self._outcomes(batch, options):
                 self.outputs.note(outcome.outputs)
@@ -110,7 +111,7 @@ class CertaintyScorer:
         return Survey(sorted(statements, key=str), self.outputs.met)
 
     def adopt(self, survey: Survey) -> None:
-        self._locations += map(self._program.vocabulary.locate, survey.conclusions)
+        self.locations += map(self._program.vocabulary.locate, survey.conclusions)
         self.conclusions += map(str, survey.conclusions)
         self.outputs = OutputColumns(self._program, survey.kinds)
 
@@ -140,8 +141,13 @@ class CertaintyScorer:
                 **(next(outcomes).as_recorded() if self._program.ruleset.has_data else {}),
             }
 
+    def results(self, batch: CaseBatch) -> Iterator[Result]:
+        """Each row as `consult` gives it, to be explained."""
+        for facts, record in zip(self._cases(batch), self.input_columns.records(batch)):
+            yield Result(session_for(self._program, facts, record, self._options))
+
     def _in_vectors(self, batch: CaseBatch, told: ToldColumns, scores: Scores) -> None:
-        rows = {location: row for row, location in enumerate(self._locations)}
+        rows = {location: row for row, location in enumerate(self.locations)}
         found = Vectors(self._program, rows, scores.values, scores.evidence)
         found.settle(told, self._options.threshold)
         rest, outputs = np.flatnonzero(found.beyond), list[dict[str, Any]]()
@@ -176,10 +182,10 @@ class CertaintyScorer:
         self, batch: CaseBatch, scores: Scores, columns: Iterable[int]
     ) -> list[dict[str, Any]]:
         """Fill in these columns of the scores, one for each case, and give the outputs of each."""
-        row_of = {location: row for row, location in enumerate(self._locations)}
+        row_of = {location: row for row, location in enumerate(self.locations)}
         outputs: list[dict[str, Any]] = []
         for column, outcome in zip(columns, self._outcomes(batch, self._options)):
-            scores.values[:, column] = [*map(outcome.certainty, self._locations)]
+            scores.values[:, column] = [*map(outcome.certainty, self.locations)]
             for location, _ in outcome.conclusions:
                 if location not in row_of:
                     cause = f'"{self._text(location)}" cannot be given a column'

@@ -42,6 +42,14 @@ def score_frame(ruleset: Ruleset, frame: Any, settings: ScoreOptions, audit: Any
     return _scored(scoring, frame, _FRAME, audit, partial(warnings.warn, stacklevel=4))
 
 
+def as_batch(ruleset: Ruleset, frame: Any) -> tuple[list[str], CaseBatch]:
+    """The headings of a frame, and all its rows in memory."""
+    frame = frame.to_native() if isinstance(frame, (nw.DataFrame, nw.LazyFrame)) else frame
+    frame = frame.compute() if is_dask_dataframe(frame) else frame  # type: ignore[no-untyped-call]
+    frame = _with_indexed_inputs(ruleset, frame) if is_pandas_dataframe(frame) else frame
+    return _headings(frame), _whole(frame, _FRAME)
+
+
 def _with_indexed_inputs(ruleset: Ruleset, frame: Any) -> Any:
     """An input that was made the index is read as a column."""
     if not isinstance(ruleset, Ruleset) or not ruleset.inputs:

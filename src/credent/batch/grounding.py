@@ -5,9 +5,9 @@ They are the columns of the scores, which a header and a lazy frame need before 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from credent.batch.scores import Contents
 from credent.batch.value_columns import ValueColumn, ValueReader
@@ -19,7 +19,7 @@ from credent.errors import CredentError, assert_never
 from credent.model.patterns import Pattern
 from credent.model.rules import Assert, Assignment, Inference
 from credent.model.statements import Statement, Variable
-from credent.model.unify import filled, unify
+from credent.model.unify import Bindings, filled, unify
 
 #: The most statements that one rule may conclude, and the most matches to try for one sentence.
 MAX_CONCLUSIONS = 20_000
@@ -35,16 +35,22 @@ _Binding = frozenset[tuple[Variable, Any]]
 _COMPUTED = ValueColumn("", ())
 
 
+class Possibilities(NamedTuple):
+    #: In the order of the rules.
+    conclusions: list[Location]
+    #: Whether there may be more, which hold computed values.
+    is_open: bool
+    #: The values that a rule's variables may take, but for cells and what is computed.
+    bindings: Callable[[Inference], Iterable[Bindings]]
+
+
 def possible_conclusions(
     program: Program,
     told: Iterable[Location],
     readers: Mapping[ValueColumn, ValueReader],
     contents: Contents,
-) -> tuple[list[Location], bool]:
-    """In the order of the rules, and whether there may be more, which hold computed values.
-
-    A column is read only if a conclusion may repeat its cells.
-    """
+) -> Possibilities:
+    """A column is read only if a conclusion may repeat its cells."""
     vocabulary = program.vocabulary
     known = [vocabulary.statement(*location).values for location in told]
     unread = {column for column in readers if column.is_open}
@@ -52,15 +58,17 @@ def possible_conclusions(
     known += [s for s in vocabulary.mentions if any(s[: len(each)] == each for each in spelled)]
     while True:
         cells = [(*column.before, column, *column.after) for column in unread]
-        found = _Grounding(program, known + cells).conclusions()
+        grounding = _Grounding(program, known + cells)
+        found = grounding.conclusions()
         wanted = {token for tokens in found for token in tokens if isinstance(token, ValueColumn)}
         if wanted <= {_COMPUTED}:
             whole = (Statement(tokens) for tokens in found if _COMPUTED not in tokens)
-            return list(dict.fromkeys(map(vocabulary.locate, whole))), bool(wanted)
+            locations = list(dict.fromkeys(map(vocabulary.locate, whole)))
+            return Possibilities(locations, bool(wanted), grounding.bindings)
         unread -= wanted
         for column in wanted - {_COMPUTED}:
-            locations = readers[column].possible(contents(column.heading))
-            known += [vocabulary.statement(*location).values for location in locations]
+            possible = readers[column].possible(contents(column.heading))
+            known += [vocabulary.statement(*location).values for location in possible]
 
 
 class _Grounding:
@@ -88,6 +96,11 @@ class _Grounding:
             left = [(rule, concluded) for rule, concluded in left if rule[0]]
         ordered = (sorted(each, key=str) if len(each) > 1 else each for each in found)
         return list(dict.fromkeys(chain.from_iterable(ordered)))
+
+    def bindings(self, rule: Inference) -> list[Bindings]:
+        found = self._bind(premise_of(rule), {frozenset()})
+        spelled = {frozenset(p for p in b if not isinstance(p[1], ValueColumn)) for b in found}
+        return [dict(each) for each in sorted(spelled, key=lambda each: sorted(map(str, each)))]
 
     def _rules(self) -> Iterator[tuple[ir.Node | None, Pattern, int]]:
         """The premise, if the conclusion has variables; the conclusion; and its table."""

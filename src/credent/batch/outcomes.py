@@ -47,14 +47,18 @@ class RowOutcome(NamedTuple):
 def outcome_of(program: Program, facts: RowFacts, record: Given, options: Options) -> RowOutcome:
     if outcome := _in_one_line(program, facts, record, options):
         return outcome
-    changes = [FactChange(*location, cf) for location, cf in facts]
     try:
-        found = Inspector(run_case(Session(program, options), changes, data=record or None))
+        found = Inspector(session_for(program, facts, record, options))
     except InvalidInput as error:
         raise error if facts or record else with_way_out(error, _IF_EMPTY) from None
     contradicted = sorted(str(each.statement) for each in found.contradictions())
     values = found.outputs(), found.given(), found.named()
     return RowOutcome(found.certainty, found.conclusions(), contradicted, *values, found.winner)
+
+
+def session_for(program: Program, facts: RowFacts, record: Given, options: Options) -> Session:
+    changes = [FactChange(*location, cf) for location, cf in facts]
+    return run_case(Session(program, options), changes, data=record or None)
 
 
 def _in_one_line(

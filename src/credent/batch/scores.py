@@ -38,7 +38,12 @@ class ScoreOptions(NamedTuple):
         if self.top is not None and not (isinstance(self.top, Integral) and self.top >= 1):
             raise CredentError(f"top= takes a whole number from 1 up, not {self.top!r}")
         threshold = self.options.checked().threshold
-        return self._replace(threshold=threshold, ids=tuple(map(str, self.ids)))
+        return self._replace(threshold=threshold)
+
+
+def as_headings(ids: Any) -> tuple[str, ...]:
+    named = (ids,) if isinstance(ids, str) or not isinstance(ids, Iterable) else ids
+    return tuple(map(str, named))
 
 
 class Scores(NamedTuple):

@@ -20,7 +20,7 @@ from credent.values.near_misses import did_you_mean
 COMMANDS = (
     *("run", "explain", "ask", "serve"),
     *("check", "test", "graph", "audit"),
-    *("bayes", "learn", "score", "convert", "examples"),
+    *("bayes", "learn", "score", "evaluate", "fit", "convert", "examples"),
 )
 
 

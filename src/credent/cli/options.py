@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -123,6 +124,9 @@ threshold_option = click.option(
 strict_option = click.option(
     "--strict/--no-strict", default=True, help="Refuse facts that no rule mentions, or let them in."
 )
+sheet_option = click.option(
+    "--sheet", metavar="NAME", help="The sheet of CASES, if it has several."
+)
 audit_option = click.option("--audit", metavar="LOG", help="Append every step to this trail.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
@@ -196,6 +200,12 @@ def load_inputs(inputs: Inputs, *, beside_csv: bool = False) -> tuple[Ruleset, l
         raise CredentError(error.cause, error.place, hint) from None
     facts = [fact for path in files for fact in _load_facts(path, ruleset, inputs.encoding)]
     return ruleset, facts + [read_fact(fact, ruleset) for fact in inputs.told]
+
+
+def files_read(inputs: Inputs, cases: str) -> list[str]:
+    """Those that a command's output must not replace. Rules and cases may be folders."""
+    inside = [*Path(inputs.rules).glob("*"), *Path(cases).rglob("*")]
+    return [inputs.rules, cases, *map(str, inside)]
 
 
 def load_data(

@@ -37,5 +37,5 @@ def write_rules(text: str, output: str | None, inputs: Iterable[str]) -> None:
         # A rule file is UTF-8, whatever the encoding of the console that it is redirected from.
         click.echo(printed if sys.stdout.isatty() else printed.encode(), nl=False)
         return
-    with written_whole(output, inputs) as scratch, open(scratch, "w", encoding="utf-8") as file:
-        file.write(text)
+    with written_whole(output, inputs) as scratch, open(scratch, "wb") as file:
+        file.write(text.encode())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import click
@@ -41,7 +40,7 @@ from credent.errors import CredentError
 @click.option(
     "--contradictions", is_flag=True, help="Add a column that names what is contradicted."
 )
-@click.option("--sheet", metavar="NAME", help="The sheet of CASES, if it has several.")
+@options.sheet_option
 @options.encoding_option
 @options.threshold_option
 @options.strict_option
@@ -78,14 +77,13 @@ def command(
     from credent.tabular.arrow.case_files import is_text, open_cases
 
     ruleset, _ = options.load_inputs(inputs, beside_csv=is_text(cases))
-    read = [inputs.rules, *Path(inputs.rules).glob("*"), cases, *Path(cases).rglob("*"), audit]
     with _unwinding_if_terminated(), progress_bar("Scoring") as progress:
         count, contradictions = score_file(
             ruleset,
             open_cases(cases, inputs.encoding, sheet),
             output,
             ScoreOptions(**settings),
-            inputs=[path for path in read if path],
+            inputs=[*options.files_read(inputs, cases), *filter(None, [audit])],
             audit=audit,
             scheduler=scheduler,
             progress=progress,

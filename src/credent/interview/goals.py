@@ -19,7 +19,7 @@ def read_targets(session: Session, sentence: str | None) -> list[AnyGoal]:
     """The goals of a LET, or of a sentence that may have variables. Else all that is final."""
     program = session.program
     if sentence is None:
-        return _final_goals(program)
+        return final_goals(program)
     if not isinstance(sentence, str):
         raise CredentError(f"a goal is a sentence, not {sentence!r}")
     if is_output(session, sentence):
@@ -39,7 +39,7 @@ def read_targets(session: Session, sentence: str | None) -> list[AnyGoal]:
     return list(goals)
 
 
-def _final_goals(program: Program) -> list[AnyGoal]:
+def final_goals(program: Program) -> list[AnyGoal]:
     """The LETs, and the conclusions that no rule of another stage reads.
 
     They are in the order of the file, but a LET that others read waits until those need it.

@@ -29,7 +29,7 @@ _OPENING = regex(
 )
 _LABEL_ALONE = regex(r"(?P<numbered>(?ai:r|rule)[\s:]*\d[\w.]*):?|(?P<named>[^:;{}]+):")
 _DEFAULT = regex(rf"(?:(?P<named>[^:;{{}}=]+):\s*)?(?={LET.replace('?P<output>', '?:')})")
-_THEN = regex(f"(?=[tT]){keyword('(?ai:then)')}")
+THEN = regex(f"(?=[tT]){keyword('(?ai:then)')}")
 _GOES_ON = regex(rf"{keyword('(?ai:and|or|then)')}|[{{;]|{PARENTHESES}")
 _UNFINISHED = regex(rf"(?:;|{keyword('(?ai:then|and|or)|ASSERT|RETRACT|CALL')}:?)$")
 _ACTION = regex(keyword("|".join(ACTIONS)))
@@ -49,7 +49,7 @@ class RuleEntry:
 
     def add(self, line: Span) -> None:
         self.lines.append(line)
-        self.has_then = self.has_then or _THEN.search(line.bare) is not None
+        self.has_then = self.has_then or THEN.search(line.bare) is not None
 
     def goes_on_with(self, line: Span) -> bool:
         return bool(
@@ -125,7 +125,7 @@ def _close_parentheses(
 def _open_rule(line: Span, indent: int, lines: list[str], number: int) -> RuleEntry | None:
     if opening := _OPENING.match(line.bare):
         rest = line.cut(opening.end())
-        has_then = _THEN.search(rest.bare) is not None
+        has_then = THEN.search(rest.bare) is not None
         return RuleEntry(_label(line, opening), [rest], line.place, indent, has_then)
     if (label := _LABEL_ALONE.fullmatch(line.bare)) and _if_follows(line.place, lines, number):
         return RuleEntry(_label(line, label), [], line.place, indent)

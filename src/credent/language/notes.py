@@ -44,7 +44,7 @@ def _read_note(note: Span, settings: Settings) -> Note:
         return {"cf": float(usual["fraction"]) or 0.0}
     values: Note = {}
     try:
-        for key, text in _items(note.cut(1, -1), settings):
+        for key, text, _ in items_in(note, settings):
             value = _KEYS[key](text, settings)
             key = CF_VARIABLE if isinstance(value, Variable) else key
             if key in values:
@@ -88,23 +88,24 @@ def certainties(note: Note, settings: Settings) -> tuple[float, ...]:
     return (mb - md if convention == "difference" else from_measures(mb, md),)
 
 
-def _items(inside: Span, settings: Settings) -> Iterator[tuple[str, str]]:
-    """Each key with the text of its value. A value alone is a certainty."""
-    for found in _ITEM.finditer(inside.bare):
-        item = inside.cut(*found.span())
+def items_in(note: Span, settings: Settings) -> Iterator[tuple[str, str, int]]:
+    """Each key, the text of its value, and where that ends. A value alone is a certainty."""
+    for found in _ITEM.finditer(note.bare, 1, len(note.bare) - 1):
+        item = note.cut(*found.span())
+        end = note.text.index(item.text, found.start()) + len(item.text)
         key = _KEY.match(item.bare)
         if key is None or fold_term(item.text) in settings.scale:
             if item.text:
-                yield "cf", item.text
-        elif key[1].lower() in _KEYS:
-            if not (value := item.cut(key.end()).text):
-                raise CredentError(f"{key[1]} needs a value")
-            yield key[1].lower(), value
+                yield "cf", item.text, end
+        elif (name := key[1].lower()) in _KEYS:
+            if bool(value := item.cut(key.end()).text) == (name == "fixed"):
+                raise CredentError(f"{key[1]} {'takes no' if value else 'needs a'} value")
+            yield name, value, end
         elif any(character.isdigit() for character in item.text):
             hint = did_you_mean(key[1], _KEYS) or f"braces may hold {', '.join(_KEYS)}"
             raise CredentError(f'"{key[1]}" means nothing in braces', hint=hint)
         else:
-            yield "cf", item.text
+            yield "cf", item.text, end
 
 
 def _read_cf(text: str, settings: Settings) -> float | Variable:
@@ -154,6 +155,7 @@ _KEYS: dict[str, Callable[[str, Settings], Any]] = {
     "reason": lambda text, settings: read_name(text),
     "salience": _read_salience,
     "threshold": lambda text, settings: read_threshold(text),
+    "fixed": lambda text, settings: True,
 }
 
 _WHERE_IT_GOES = {
@@ -161,6 +163,7 @@ _WHERE_IT_GOES = {
     CF_VARIABLE: "only a sentence in a premise can name its certainty",
     "prior": "a prior follows a hypothesis on a line of its own: Joko is angry {prior 0.2}",
     "probability": "a probability follows a conclusion, and a hypothesis has a prior: {prior 0.2}",
+    "fixed": "it belongs to a whole rule: put it beside the cf of its conclusion",
     "reason": "a reason follows a conclusion or a LET",
     "salience": "it belongs to a whole rule: put it just before THEN",
     "threshold": "it belongs to a whole rule: put it just before THEN",

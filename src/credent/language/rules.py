@@ -43,7 +43,7 @@ from credent.values.regexes import regex
 AnyRule = Inference | Conditional | Assignment | Action
 
 #: What holds for a whole rule, whether it is noted before THEN or after any of the outcomes.
-_OPTIONS = ("salience", "threshold")
+_OPTIONS = ("salience", "threshold", "fixed")
 _OF_A_CONCLUSION = (*EVIDENCE, "probability", "reason", *_OPTIONS)
 
 _CF_IN_PARENTHESES = regex(PARENTHESES)
@@ -88,6 +88,8 @@ class RuleReader:
             raise entry.lines[0].error(f"a rule with a probability takes no {min(self._options)}")
         if self._options and entry.is_default:
             raise entry.lines[0].error(f"a default takes no {min(self._options)}: it comes last")
+        if self._options.pop("fixed", False):
+            rules = [evolve(r, fixed=True) if isinstance(r, Inference) else r for r in rules]
         return [evolve(rule, **self._options) for rule in rules] if self._options else rules
 
     def _parse(self, entry: RuleEntry) -> Any:

@@ -274,13 +274,13 @@ def _spell_named(name: str, parts: Sequence[AnyRule]) -> str:
     options = ""
     if not isinstance(rule, Conditional):
         options = _note(threshold=rule.threshold, salience=rule.salience or None)
-    outcomes = "; ".join(outcome for part in parts for outcome in _outcomes(part))
+    outcomes = "; ".join(outcome for part in parts for outcome in spell_outcomes(part))
     if isinstance(rule, Assignment) and rule.is_default:
         return outcomes if name == default_name(rule.output) else f"{_name(name)}: {outcomes}"
     return f"{_name(name)}: IF {spell_condition(rule.premise)}{options} THEN {outcomes}"
 
 
-def _outcomes(rule: AnyRule) -> Iterable[str]:
+def spell_outcomes(rule: AnyRule) -> Iterable[str]:
     if isinstance(rule, Action):
         return map(_effect, rule.effects)
     if isinstance(rule, Conditional):
@@ -288,7 +288,8 @@ def _outcomes(rule: AnyRule) -> Iterable[str]:
     reason = rule.reason and Quoted(rule.reason)
     if isinstance(rule, Assignment):
         return [f"LET {rule.output} = {spell_formula(rule.expression)}{_note(reason=reason)}"]
-    return [_pattern(rule.conclusion) + _note(cf=rule.cf, source=rule.source, reason=reason)]
+    note = _note(cf=rule.cf, source=rule.source, reason=reason)
+    return [_pattern(rule.conclusion) + note + " {fixed}" * rule.fixed]
 
 
 def _effect(effect: Effect) -> str:

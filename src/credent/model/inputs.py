@@ -34,7 +34,7 @@ DEEPEST_NAME = 32
 #: A name: parts that start with a letter, joined by dots.
 NAME = r"[^\W\d_]\w*(?:\.[^\W\d_]\w*)*"
 
-_TYPED_TRUTHS = {**TRUTHS, "y": True, "n": False, "1": True, "0": False, "ya": True, "tidak": False}
+TYPED_TRUTHS = {**TRUTHS, "y": True, "n": False, "1": True, "0": False, "ya": True, "tidak": False}
 _WANTED = {
     NUMBER: "a number",
     TEXT: "text",
@@ -154,7 +154,7 @@ class Input:
         if not word or self.kind == TEXT:
             return text if word else None
         if self.kind == YES_NO:
-            return _TYPED_TRUTHS.get(word.lower(), text)
+            return TYPED_TRUTHS.get(word.lower(), text)
         if self.kind == ONE_OF:
             meant = (fold(as_token(word)), read_literal(word))
             return next((each for each in self.choices if fold(each) in meant), text)

@@ -30,6 +30,8 @@ class Inference:
     threshold: float | None = None
     place: Place | None = None
     reason: str | None = None
+    #: `fit` leaves its cf alone. It makes no difference to a run, so a trail does not store it.
+    fixed: bool = field(default=False, eq=False)
 
 
 @frozen

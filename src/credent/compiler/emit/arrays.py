@@ -50,18 +50,20 @@ class ArrayDialect(Dialect):
     def __init__(self, line: StraightLine, convention: Convention, told: Collection[int]) -> None:
         super().__init__(line, convention)
         self._told, self._gates = told, set[str]()
-        self._places = {rule: at for at, rule in enumerate(line.rules)}
+        self.places_of_rules = {rule: at for at, rule in enumerate(line.rules)}
         self.source.given(gate=_gate, all_of=_all_of, any_of=_any_of, doubt=_doubt)
         self.source.given(believe=_believe, disbelieve=_disbelieve, oppose=_oppose)
         self.source.given(merge=_merge if convention is TEXTBOOK else _merge_apart)
 
     def fire(self, run: str, first: bool, rule: PlannedInference, least: str) -> None:
-        size = "-" * (rule.factor < 0) + f"cfs[{self._places[rule]}]"
         if ir.computed(rule.premise):
             doubt = f"tables.doubt({self.source.constant('rule', rule)})"
         else:
-            doubt = f"doubt({self.strength(rule.premise, rule, least)}, {size})"
+            doubt = f"doubt({self.strength(rule.premise, rule, least)}, {self.size(rule)})"
         self.source.line(f"{run} = {doubt}" if first else f"{run} *= {doubt}")
+
+    def size(self, rule: PlannedInference) -> str:
+        return "-" * (rule.factor < 0) + f"cfs[{self.places_of_rules[rule]}]"
 
     def conclude(self, table: int, runs: Sequence[Run], is_joined: bool) -> None:
         told = table in self._told

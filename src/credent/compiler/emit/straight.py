@@ -61,8 +61,11 @@ class Dialect(ABC):
                 is_joined = isinstance(earlier, Joins) and earlier.target == step
                 self.conclude(step, line.runs[step], is_joined)
             earlier = step
-        source.line("return")
+        self.finish()
         return source.function()
+
+    def finish(self) -> None:
+        self.source.line("return")
 
     def strength(self, node: ir.Node, rule: PlannedInference, least: str) -> str:
         match node:

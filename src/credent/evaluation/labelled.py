@@ -1,0 +1,97 @@
+"""A table of cases in memory, with the right answer for each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from credent.batch.frames import as_batch
+from credent.batch.scores import ScoreOptions, as_headings
+from credent.batch.scoring import Scoring
+from credent.errors import CredentError
+from credent.evaluation.targets import Target, target_for
+from credent.model.rules import Ruleset
+from credent.tabular.arrow.batches import CaseBatch, TableOrigin
+from credent.tabular.arrow.case_files import CaseFile, RowChoice, open_cases
+from credent.tabular.cells import key_of
+from credent.tabular.grid import find_column
+
+Positions = NDArray[np.intp]
+
+
+class Labelled(NamedTuple):
+    #: The rows that have a label.
+    batch: CaseBatch
+    target: Target
+    #: For each of them, the position of its label among the target's classes.
+    labels: Positions
+    #: How many rows have none.
+    unlabelled: int
+    #: A way to score these rows by any rules that read the same columns.
+    scoring: Callable[[Ruleset], Scoring]
+
+
+def read_labelled(
+    rules: Ruleset,
+    cases: Any,
+    label: str,
+    goal: str | None,
+    cutoff: float | None,
+    options: Mapping[str, Any],
+    encoding: str | None,
+    sheet: str | None,
+) -> Labelled:
+    if not isinstance(rules, Ruleset):
+        hint = "credent.load(path) and credent.parse(text) give one"
+        raise CredentError(f"a ruleset is needed, not {type(rules).__name__}", hint=hint)
+    chosen = {**options, "ids": as_headings(options["ids"])}
+    settings = ScoreOptions(**chosen, skip_calls=True).checked()
+    if isinstance(cases, (str, os.PathLike)):
+        file = open_cases(os.fspath(cases), encoding, sheet)
+        headings, origin, contents = file.schema.names, file.origin, cache(file.contents)
+        rows: Callable[[RowChoice], list[CaseBatch]] = cache(lambda choice: [_whole(file, choice)])
+    else:
+        headings, frame = as_batch(rules, cases)
+        origin, contents, rows = frame.origin, cache(frame.distinct), lambda _: [frame]
+    label = _heading(str(label), headings, origin)
+    # The rules must not see the answer, even under the heading of one of their own sentences.
+    unread = {label, *settings.ids, *(rule.output for rule in rules.assignments)}
+    read = [heading for heading in headings if heading not in unread]
+    for heading in settings.ids:
+        find_column(heading, headings, origin.place())
+    settings = settings._replace(ids=())
+    scoring = Scoring(rules, read, origin, settings, contents, rows)
+    [batch] = rows(scoring.row_choice._replace(keep_empty=False))
+    target = target_for(rules, scoring, goal, cutoff)
+    labels = batch.answers(label, target.read_label).numbers(float, -1).astype(np.intp)
+    if not len(kept := np.flatnonzero(labels >= 0)):
+        raise origin.error(None, label, CredentError("no case has a label"))
+    unlabelled = len(batch) - len(kept)
+    batch = batch.take(kept) if unlabelled else batch
+
+    def scoring_by(other: Ruleset) -> Scoring:
+        if other is rules:
+            return scoring
+        return Scoring(other, read, origin, settings, contents, lambda _: [batch])
+
+    return Labelled(batch, target, target.narrowed(labels[kept]), unlabelled, scoring_by)
+
+
+def _heading(label: str, headings: Sequence[str], origin: TableOrigin) -> str:
+    return headings[
+        find_column(label, headings, origin.place(), str if label in headings else key_of)
+    ]
+
+
+def _whole(file: CaseFile, choice: RowChoice) -> CaseBatch:
+    batches = [batch for batch, _ in file.batches(choice)]
+    if not batches:
+        raise CredentError("there is no case in it", file.origin.place())
+    table = pa.concat_tables([each.frame for each in batches], promote_options="permissive")
+    return CaseBatch(table, file.origin, np.concatenate([each.numbers for each in batches]))

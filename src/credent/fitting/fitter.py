@@ -1,0 +1,194 @@
+"""A fit from end to end: the folds, the figures before and after, and the text of the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from credent.errors import CredentError, Place
+from credent.evaluation.figures import summed_up
+from credent.evaluation.labelled import Labelled, Positions
+from credent.evaluation.page import Evaluated
+from credent.evaluation.trials import Progress, Trial
+from credent.fitting.network import SentenceNetwork
+from credent.fitting.objective import Objective, Sample, certainty_of, weight_of
+from credent.fitting.search import CfSearch
+from credent.language.combining import with_text
+from credent.language.renumbering import renumbered
+from credent.loading import parse
+from credent.model.rules import Ruleset
+from credent.runtime.vectors import Floats
+
+FOLDS = 5
+FEWEST_CASES = 2 * FOLDS
+
+#: The most cases in a sample, and the most numbers.
+_SAMPLE_CASES, _SAMPLE_NUMBERS = 4096, 2**21
+#: A gain in accuracy and AUC together that is smaller than this is no help.
+_LEAST_HELP = 0.005
+
+
+class CfChange(NamedTuple):
+    rule: str
+    conclusion: str
+    before: float
+    after: float
+
+
+@frozen
+class Fitted:
+    rules: Ruleset = field(repr=False)
+    changes: tuple[CfChange, ...]
+    #: The expert's rules, on all the cases.
+    before: Evaluated
+    #: Each case was answered by rules that were fitted without it.
+    after: Evaluated
+    #: The rules that the cases would turn to the other sign.
+    contradicted: tuple[str, ...]
+    helped: bool
+    #: What else the user should know, in sentences.
+    notes: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return self.rules.text
+
+    def as_data(self) -> dict[str, Any]:
+        """Lists, dictionaries, text and numbers, ready for `json.dumps`."""
+        return {
+            "text": self.text,
+            "changes": [each._asdict() for each in self.changes],
+            "before": self.before.as_data(),
+            "after": self.after.as_data(),
+            "contradicted": self.contradicted,
+            "helped": self.helped,
+            "notes": self.notes,
+        }
+
+
+def fitted(rules: Ruleset, labelled: Labelled, progress: Progress) -> Fitted:
+    _check_cases(labelled)
+    bar = _Stages(progress, FOLDS + 3)
+    trial = Trial(rules, labelled, progress=bar.next())
+    network = SentenceNetwork(rules, labelled, bar.next())
+    folds = _folds(labelled.labels)
+    samples = [_samples(network, labelled, cases) for cases in folds]
+    _check_network(rules, network, trial, labelled, samples, folds)
+    search, found, trials = CfSearch(network, labelled.target, bar.tick), [], []
+    for fold, cases in enumerate(folds):
+        bar.next()
+        found.append(
+            search.best([s for at, each in enumerate(samples) if at != fold for s in each])
+        )
+        own = _with_sizes(rules, network, search.sizes(found[-1]))
+        trials.append(Trial(own, labelled, np.sort(cases)))
+    bar.next()
+    every = [sample for each in samples for sample in each]
+    best = search.best(every, np.mean(found, axis=0))
+    new = _with_sizes(rules, network, search.sizes(best))
+    text = renumbered(rules, [rule.cf for rule in new.inferences])
+    new = parse(with_text(new).text if text is None else text, rules.name)
+    changes = tuple(
+        CfChange(old.name, str(old.conclusion), old.cf, cf)
+        for old, cf in zip(rules.inferences, (round(rule.cf, 8) for rule in new.inferences))
+        if abs(cf - old.cf) > 1e-6
+    )
+    against = (rules.inferences[network.free[at]].name for at in search.contradicted(best, every))
+    before, after = summed_up(rules, labelled, [trial]), summed_up(new, labelled, trials)
+    helped = _merit(after) > _merit(before) + _LEAST_HELP
+    result = Fitted(new, changes, before, after, tuple(dict.fromkeys(against)), helped, ())
+    boundary = certainty_of(weight_of(labelled.target.cutoff) + best[-1])
+    return evolve(result, notes=(*_notes(result, labelled, float(boundary), text is None),))
+
+
+def _check_cases(labelled: Labelled) -> None:
+    labels, target, place = labelled.labels, labelled.target, Place(labelled.batch.origin.name)
+    if not target.statements:
+        cause = f"{target.goal} is a LET, which has a value and no certainty to fit"
+        raise CredentError(cause, hint="make the statement that it rests on the goal")
+    if len(labels) < FEWEST_CASES:
+        cause = f"too few rows to fit: {len(labels)} have a label, and it takes {FEWEST_CASES}"
+        raise CredentError(cause, place)
+    if (labels == labels[0]).all():
+        cause = f'there is only one class: every label is "{target.classes[labels[0]]}"'
+        raise CredentError(cause, place, "fitting needs cases of two classes or more")
+
+
+def _folds(labels: Positions) -> list[Positions]:
+    """The cases of each class go to the folds in turn. Any part of a fold is a fair sample."""
+    shuffled = np.random.RandomState(0).permutation(len(labels))
+    in_turn = np.argsort(labels[shuffled], kind="stable")
+    return [shuffled[np.sort(in_turn[fold::FOLDS])] for fold in range(FOLDS)]
+
+
+def _samples(network: SentenceNetwork, labelled: Labelled, cases: Positions) -> list[Sample]:
+    size = max(min(_SAMPLE_CASES, _SAMPLE_NUMBERS // len(network.told)), 256)
+    parts = np.array_split(cases, -(-len(cases) // size))
+    return [Sample(network.told.take(each, axis=1), labelled.labels[each]) for each in parts]
+
+
+def _check_network(
+    rules: Ruleset,
+    network: SentenceNetwork,
+    trial: Trial,
+    labelled: Labelled,
+    samples: Sequence[Sequence[Sample]],
+    folds: Sequence[Positions],
+) -> None:
+    """With the expert's cfs, the network must give what `score` gave."""
+    objective = Objective(network, labelled.target.sign, 0.0)
+    for own, cases in zip(samples, folds):
+        found = np.hstack(objective.of_cases(objective.prior, own).certainties)
+        for goal, at in np.argwhere(np.abs(found - trial.certainties[:, cases]) > 1e-6)[:1]:
+            cause = (
+                f'the rules for "{labelled.target.statements[goal]}" cannot be fitted on this row:'
+                " one fires more than once, for values that no heading names"
+            )
+            raise CredentError(cause, labelled.batch.place(cases[at]))
+
+
+def _with_sizes(rules: Ruleset, network: SentenceNetwork, sizes: Floats) -> Ruleset:
+    inferences = list(rules.inferences)
+    for at, size in zip(network.free, sizes.tolist()):
+        inferences[at] = evolve(inferences[at], cf=size if inferences[at].cf > 0 else -size)
+    return evolve(rules, inferences=tuple(inferences))
+
+
+def _merit(found: Evaluated) -> float:
+    return found.accuracy + (found.auc or 0.0)
+
+
+def _notes(fit: Fitted, labelled: Labelled, boundary: float, is_respelled: bool) -> Iterator[str]:
+    if not fit.helped:
+        yield "Fitting does not help: on cases that it has not seen, the rules do no better."
+    if fit.after.accuracy <= fit.after.baseline:
+        yield f'The fitted rules are no more accurate than always saying "{fit.after.commonest}".'
+    for name in fit.contradicted:
+        yield f"The cases contradict {name}: they would turn its sign, which fitting never does."
+    if abs(boundary - labelled.target.cutoff) > 0.1:
+        yield f"Yes is likelier than no above a certainty of {boundary:.2f}: try that cutoff."
+    if is_respelled:
+        yield "The numbers could not be changed in place, so the rules are written out anew."
+
+
+class _Stages:
+    """Progress through stages of about the same length. A search cannot know its own."""
+
+    def __init__(self, progress: Progress, stages: int) -> None:
+        self._progress, self._stages = progress, stages
+        self._stage, self._done = -1, 0.0
+
+    def next(self) -> Progress:
+        self._stage, self._done = self._stage + 1, 0.0
+        return self._show
+
+    def tick(self) -> None:
+        self._show(self._done + (1.0 - self._done) / 50)
+
+    def _show(self, fraction: float) -> None:
+        self._done = fraction
+        if self._progress:
+            self._progress((self._stage + fraction) / self._stages)
