@@ -74,20 +74,17 @@ def fitted(rules: Ruleset, labelled: Labelled, progress: Progress) -> Fitted:
     bar = _Stages(progress, FOLDS + 3)
     trial = Trial(rules, labelled, progress=bar.next())
     network = SentenceNetwork(rules, labelled, bar.next())
-    folds = _folds(labelled.labels)
-    samples = [_samples(network, labelled, cases) for cases in folds]
-    _check_network(rules, network, trial, labelled, samples, folds)
+    shuffled, folds = _folds(labelled.labels)
+    every = _samples(network, labelled, shuffled)
+    _check_network(network, labelled, every, trial.certainties[:, shuffled], shuffled)
     search, found, trials = CfSearch(network, labelled.target, bar.tick), [], []
-    for fold, cases in enumerate(folds):
+    for fold in range(FOLDS):
         bar.next()
-        found.append(
-            search.best([s for at, each in enumerate(samples) if at != fold for s in each])
-        )
+        found.append(search.best(_samples(network, labelled, shuffled[folds != fold])))
         own = _with_sizes(rules, network, search.sizes(found[-1]))
-        trials.append(Trial(own, labelled, np.sort(cases)))
+        trials.append(Trial(own, labelled, np.sort(shuffled[folds == fold])))
     bar.next()
-    every = [sample for each in samples for sample in each]
-    best = search.best(every, np.mean(found, axis=0))
+    best = search.refined(found, every)
     new = _with_sizes(rules, network, search.sizes(best))
     text = renumbered(rules, [rule.cf for rule in new.inferences])
     new = parse(with_text(new).text if text is None else text, rules.name)
@@ -117,11 +114,11 @@ def _check_cases(labelled: Labelled) -> None:
         raise CredentError(cause, place, "fitting needs cases of two classes or more")
 
 
-def _folds(labels: Positions) -> list[Positions]:
-    """The cases of each class go to the folds in turn. Any part of a fold is a fair sample."""
-    shuffled = np.random.RandomState(0).permutation(len(labels))
-    in_turn = np.argsort(labels[shuffled], kind="stable")
-    return [shuffled[np.sort(in_turn[fold::FOLDS])] for fold in range(FOLDS)]
+def _folds(labels: Positions) -> tuple[Positions, Positions]:
+    """The cases in a random order, and the fold of each. A class goes to the folds in turn."""
+    shuffled, folds = np.random.RandomState(0).permutation(len(labels)), np.empty_like(labels)
+    folds[np.argsort(labels[shuffled], kind="stable")] = np.arange(len(labels)) % FOLDS
+    return shuffled, folds
 
 
 def _samples(network: SentenceNetwork, labelled: Labelled, cases: Positions) -> list[Sample]:
@@ -131,23 +128,21 @@ def _samples(network: SentenceNetwork, labelled: Labelled, cases: Positions) -> 
 
 
 def _check_network(
-    rules: Ruleset,
     network: SentenceNetwork,
-    trial: Trial,
     labelled: Labelled,
-    samples: Sequence[Sequence[Sample]],
-    folds: Sequence[Positions],
+    samples: Sequence[Sample],
+    scored: Floats,
+    cases: Positions,
 ) -> None:
     """With the expert's cfs, the network must give what `score` gave."""
     objective = Objective(network, labelled.target.sign, 0.0)
-    for own, cases in zip(samples, folds):
-        found = np.hstack(objective.of_cases(objective.prior, own).certainties)
-        for goal, at in np.argwhere(np.abs(found - trial.certainties[:, cases]) > 1e-6)[:1]:
-            cause = (
-                f'the rules for "{labelled.target.statements[goal]}" cannot be fitted on this row:'
-                " one fires more than once, for values that no heading names"
-            )
-            raise CredentError(cause, labelled.batch.place(cases[at]))
+    found = np.hstack(objective.of_cases(objective.prior, samples).certainties)
+    for goal, at in np.argwhere(np.abs(found - scored) > 1e-6)[:1]:
+        cause = (
+            f'the rules for "{labelled.target.statements[goal]}" cannot be fitted on this row:'
+            " one fires more than once, for values that no heading names"
+        )
+        raise CredentError(cause, labelled.batch.place(cases[at]))
 
 
 def _with_sizes(rules: Ruleset, network: SentenceNetwork, sizes: Floats) -> Ruleset:

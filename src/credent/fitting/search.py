@@ -19,7 +19,7 @@ PLACES = 2
 _LEAST = 10.0**-PLACES
 
 #: The rounds in which thresholds are ramps, before those in which they are exact.
-_SOFTNESS = (0.5, 0.15)
+_SOFTNESS = (1.0, 0.4, 0.15, 0.05)
 #: A search ends when five steps have gained less than this, or than this share of the loss.
 _LEAST_GAIN, _LEAST_SHARE = 0.01, 1e-3
 _MOST_STEPS = 100
@@ -35,12 +35,17 @@ class CfSearch:
         ends = np.minimum(network.sizes, _LEAST), np.maximum(network.sizes, 1.0 - _LEAST)
         self._low, self._high = map(weight_of, ends)
 
-    def best(self, samples: Sequence[Sample], start: Floats | None = None) -> Floats:
+    def best(self, samples: Sequence[Sample]) -> Floats:
         """The parameters. Between yes and no, the shift is used only if it does better."""
-        found = [self._from(start, samples, shifts=False)]
-        if isinstance(self._target, YesOrNo):
-            found.append(self._from(start, samples, shifts=True))
-        return max(found, key=lambda each: self._merit(each, samples)) if found[1:] else found[0]
+        if not isinstance(self._target, YesOrNo):
+            return self._from_prior(samples, shifts=False)
+        found = (self._from_prior(samples, shifts) for shifts in (False, True))
+        return max(found, key=lambda each: self._merit(each, samples))
+
+    def refined(self, found: Sequence[Floats], samples: Sequence[Sample]) -> Floats:
+        """From the best of what was found on parts of these samples."""
+        start = max(found, key=lambda each: self._merit(each, samples))
+        return self._minimum(start, samples, shifts=bool(start[-1]))
 
     def sizes(self, parameters: Floats) -> Floats:
         """Those that would be written. One that has hardly moved keeps the expert's own digits."""
@@ -55,18 +60,15 @@ class CfSearch:
         is_below = parameters[:-2] * curvature - slope < -_CONTRADICTING * np.sqrt(curvature)
         return np.flatnonzero(is_below).tolist()
 
-    def _from(self, start: Floats | None, samples: Sequence[Sample], shifts: bool) -> Floats:
+    def _from_prior(self, samples: Sequence[Sample], shifts: bool) -> Floats:
         """Most of the way is gone on a few of the samples, where a step costs little."""
-        found = (self._objective.prior if start is None else start).copy()
-        found[-1] *= shifts
-        few = samples[: max(len(samples) // 8, 1)]
-        if start is None:
-            found = self._minimum(found, few, shifts, moves_rules=False)
+        objective, few = self._objective, samples[: max(len(samples) // 8, 1)]
+        found = [self._minimum(objective.prior, few, shifts, moves_rules=False)]
         for softness in _SOFTNESS if self._network.has_thresholds else ():
-            found = self._minimum(found, few, shifts, softness)
-        if start is None and len(few) < len(samples):
-            found = self._minimum(found, few, shifts)
-        return self._minimum(found, samples, shifts)
+            found.append(self._minimum(found[-1], few, shifts, softness))
+        start = min(found, key=lambda each: objective.at(each, few).loss)
+        start = self._minimum(start, few, shifts)
+        return start if len(few) == len(samples) else self._minimum(start, samples, shifts)
 
     def _minimum(
         self,
