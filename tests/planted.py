@@ -16,7 +16,10 @@ class Planted:
         self.signs = [f"sign {n}" for n in range(signs)]
         self.goals = [f"disease {n}" for n in range(classes)]
         width = max(rules // 10, 3)
-        layers = [self.signs, *([f"{word} {n}" for n in range(width)] for word in ("finding", "syndrome"))]
+        layers = [
+            self.signs,
+            *([f"{word} {n}" for n in range(width)] for word in ("finding", "syndrome")),
+        ]
         self.head = f"THRESHOLD {threshold}\n" if threshold else ""
         self.shapes, self.cfs = [], []
         for below, above in zip(layers, [*layers[1:], self.goals]):
@@ -30,7 +33,8 @@ class Planted:
 
     def premise(self, sentences):
         first, second = (
-            "NOT " * (self.random.random() < 0.4) + each for each in self.random.sample(sentences, 2)
+            "NOT " * (self.random.random() < 0.4) + each
+            for each in self.random.sample(sentences, 2)
         )
         return self.random.choice([first, first, f"{first} AND {second}", f"{first} OR {second}"])
 

@@ -26,7 +26,7 @@ FOLDS = 5
 FEWEST_CASES = 2 * FOLDS
 
 #: The most cases in a sample, and the most numbers.
-_SAMPLE_CASES, _SAMPLE_NUMBERS = 4096, 2**21
+_SAMPLE_CASES, _SAMPLE_NUMBERS = 8192, 2**22
 #: A gain in accuracy and AUC together that is smaller than this is no help.
 _LEAST_HELP = 0.005
 

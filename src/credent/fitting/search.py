@@ -22,7 +22,8 @@ _LEAST = 10.0**-PLACES
 _SOFTNESS = (1.0, 0.4, 0.15, 0.05)
 #: A search ends when five steps have gained less than this, or than this share of the loss.
 _LEAST_GAIN, _LEAST_SHARE = 0.01, 1e-3
-_MOST_STEPS = 100
+#: It also ends when it has visited this many cases, within these bounds on its passes over them.
+_CASES_VISITED, _FEWEST_PASSES, _MOST_PASSES = 1_000_000, 20, 120
 #: By how many standard errors the cases must want a weight below 0.
 _CONTRADICTING = 2.0
 
@@ -36,16 +37,22 @@ class CfSearch:
         self._low, self._high = map(weight_of, ends)
 
     def best(self, samples: Sequence[Sample]) -> Floats:
-        """The parameters. Between yes and no, the shift is used only if it does better."""
-        if not isinstance(self._target, YesOrNo):
-            return self._from_prior(samples, shifts=False)
-        found = (self._from_prior(samples, shifts) for shifts in (False, True))
-        return max(found, key=lambda each: self._merit(each, samples))
+        """The parameters. Most of the way is gone on the first sample, where a step costs little."""
+        first, shifts = samples[:1], isinstance(self._target, YesOrNo)
+        found = [self._minimum(self._objective.prior, first, shifts, moves_rules=False)]
+        for softness in _SOFTNESS if self._network.has_thresholds else ():
+            found.append(self._minimum(found[-1], first, shifts, softness, effort=0.3))
+        best = self._minimum(self._least_bad(found, first), first, shifts)
+        if shifts:
+            # The shift is used only if it does better, since the cutoff does not move with it.
+            tied = self._minimum(np.append(best[:-1], 0.0), first, shifts=False)
+            best = max(tied, best, key=lambda each: self._merit(each, first))
+        return self._on_all(best, samples, effort=1.0) if samples[1:] else best
 
     def refined(self, found: Sequence[Floats], samples: Sequence[Sample]) -> Floats:
         """From the best of what was found on parts of these samples."""
         start = max(found, key=lambda each: self._merit(each, samples))
-        return self._minimum(start, samples, shifts=bool(start[-1]))
+        return self._on_all(start, samples, effort=3.0)
 
     def sizes(self, parameters: Floats) -> Floats:
         """Those that would be written. One that has hardly moved keeps the expert's own digits."""
@@ -58,17 +65,21 @@ class CfSearch:
         slope = self._objective.of_cases(parameters, samples).gradient[:-2]
         curvature = self._objective.of_cases(parameters, samples, squared=True).gradient[:-2]
         is_below = parameters[:-2] * curvature - slope < -_CONTRADICTING * np.sqrt(curvature)
-        return np.flatnonzero(is_below).tolist()
+        has_fallen = parameters[:-2] < self._objective.prior[:-2]
+        return np.flatnonzero(is_below & has_fallen).tolist()
 
-    def _from_prior(self, samples: Sequence[Sample], shifts: bool) -> Floats:
-        """Most of the way is gone on a few of the samples, where a step costs little."""
-        objective, few = self._objective, samples[: max(len(samples) // 8, 1)]
-        found = [self._minimum(objective.prior, few, shifts, moves_rules=False)]
-        for softness in _SOFTNESS if self._network.has_thresholds else ():
-            found.append(self._minimum(found[-1], few, shifts, softness))
-        start = min(found, key=lambda each: objective.at(each, few).loss)
-        start = self._minimum(start, few, shifts)
-        return start if len(few) == len(samples) else self._minimum(start, samples, shifts)
+    def _on_all(self, start: Floats, samples: Sequence[Sample], effort: float) -> Floats:
+        """Among many cases, some lie at a threshold, and would end an exact search at once."""
+        shifts = bool(start[-1])
+        if self._network.has_thresholds:
+            softer = self._minimum(start, samples, shifts, _SOFTNESS[-1], effort=effort / 2)
+            start = self._least_bad([start, softer], samples)
+            if samples[1:]:
+                return start
+        return self._minimum(start, samples, shifts, effort=effort)
+
+    def _least_bad(self, found: Sequence[Floats], samples: Sequence[Sample]) -> Floats:
+        return min(found, key=lambda each: self._objective.at(each, samples).loss)
 
     def _minimum(
         self,
@@ -77,8 +88,11 @@ class CfSearch:
         shifts: bool,
         softness: float = 0.0,
         moves_rules: bool = True,
+        effort: float = 1.0,
     ) -> Floats:
         objective, losses = self._objective, []
+        cases = sum(len(each.labels) for each in samples)
+        passes = min(effort * max(_CASES_VISITED / cases, _FEWEST_PASSES), _MOST_PASSES)
         # In units of its own standard error, each parameter is about as hard to find as another.
         curvature = objective.of_cases(start, samples, softness, squared=True).gradient
         unit = (curvature + objective.spread**-2) ** -0.5
@@ -102,7 +116,7 @@ class CfSearch:
             method="L-BFGS-B",
             bounds=Bounds(low / unit, high / unit),
             callback=stop_if_level,
-            options={"maxiter": _MOST_STEPS, "maxcor": 30, "maxls": 8},
+            options={"maxfun": int(passes), "maxcor": 30, "maxls": 8},
         )
         return found.x * unit  # type: ignore[no-any-return]
 
