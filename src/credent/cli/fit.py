@@ -46,7 +46,10 @@ def command(
 def _report(fit: Fitted) -> list[str]:
     changes = [(rule, said, f"{old:g}", f"{new:g}") for rule, said, old, new in fit.changes]
     sides = {"before": fit.before, "after, cross-validated": fit.after}
-    rows = [(name, each.accuracy, f"{each.auc:.3f}") for name, each in sides.items()]
+    rows = [
+        (name, each.accuracy, "-" if each.auc is None else f"{each.auc:.3f}")
+        for name, each in sides.items()
+    ]
     rows.append(("the commonest class", fit.before.baseline, ""))
     return [
         *table_lines("Changes", ["rule", "concludes", "before", "after"], changes),

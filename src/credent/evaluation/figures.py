@@ -37,7 +37,9 @@ def summed_up(rules: Ruleset, labelled: Labelled, trials: Sequence[Trial]) -> Ev
         for each in (labels, answers, labels[labels == answers])
     )
     met = [at for at in range(len(names)) if labelled_as[at] or said[at]]
-    auc = mean_auc(certainties, labels)
+    # Certainties of different rulesets are on different scales, so each trial is ranked alone.
+    areas = [a for each in trials if (a := mean_auc(each.certainties, each.labels)) is not None]
+    auc = sum(areas) / len(areas) if areas else None
     has_curve = isinstance(target, YesOrNo) and auc is not None
     return Evaluated(
         name=rules.name,

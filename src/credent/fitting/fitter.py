@@ -95,7 +95,8 @@ def fitted(rules: Ruleset, labelled: Labelled, progress: Progress) -> Fitted:
     )
     against = (rules.inferences[network.free[at]].name for at in search.contradicted(best, every))
     before, after = summed_up(rules, labelled, [trial]), summed_up(new, labelled, trials)
-    helped = _merit(after) > _merit(before) + _LEAST_HELP
+    ranking = 0.0 if after.auc is None or before.auc is None else after.auc - before.auc
+    helped = after.accuracy - before.accuracy + ranking > _LEAST_HELP
     result = Fitted(new, changes, before, after, tuple(dict.fromkeys(against)), helped, ())
     boundary = certainty_of(weight_of(labelled.target.cutoff) + best[-1])
     return evolve(result, notes=(*_notes(result, labelled, float(boundary), text is None),))
@@ -150,10 +151,6 @@ def _with_sizes(rules: Ruleset, network: SentenceNetwork, sizes: Floats) -> Rule
     for at, size in zip(network.free, sizes.tolist()):
         inferences[at] = evolve(inferences[at], cf=size if inferences[at].cf > 0 else -size)
     return evolve(rules, inferences=tuple(inferences))
-
-
-def _merit(found: Evaluated) -> float:
-    return found.accuracy + (found.auc or 0.0)
 
 
 def _notes(fit: Fitted, labelled: Labelled, boundary: float, is_respelled: bool) -> Iterator[str]:

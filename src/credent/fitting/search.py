@@ -23,7 +23,7 @@ _SOFTNESS = (1.0, 0.4, 0.15, 0.05)
 #: A search ends when five steps have gained less than this, or than this share of the loss.
 _LEAST_GAIN, _LEAST_SHARE = 0.01, 1e-3
 #: It also ends when it has visited this many cases, within these bounds on its passes over them.
-_CASES_VISITED, _FEWEST_PASSES, _MOST_PASSES = 1_000_000, 20, 120
+_CASES_VISITED, _FEWEST_PASSES, _MOST_PASSES = 1_000_000, 20, 250
 #: By how many standard errors the cases must want a weight below 0.
 _CONTRADICTING = 2.0
 
@@ -37,21 +37,22 @@ class CfSearch:
         self._low, self._high = map(weight_of, ends)
 
     def best(self, samples: Sequence[Sample]) -> Floats:
-        """The parameters. Most of the way is gone on the first sample, where a step costs little."""
+        """The parameters. Most of the way is gone on the first sample, where steps are cheap."""
         first, shifts = samples[:1], isinstance(self._target, YesOrNo)
         found = [self._minimum(self._objective.prior, first, shifts, moves_rules=False)]
         for softness in _SOFTNESS if self._network.has_thresholds else ():
             found.append(self._minimum(found[-1], first, shifts, softness, effort=0.3))
         best = self._minimum(self._least_bad(found, first), first, shifts)
         if shifts:
-            # The shift is used only if it does better, since the cutoff does not move with it.
+            # The cutoff does not move with the shift, so answers may be better without it.
             tied = self._minimum(np.append(best[:-1], 0.0), first, shifts=False)
-            best = max(tied, best, key=lambda each: self._merit(each, first))
+            accuracy, auc = self._merits(tied, first) - self._merits(best, first)
+            best = tied if accuracy > max(-auc, 0.0) else best
         return self._on_all(best, samples, effort=1.0) if samples[1:] else best
 
     def refined(self, found: Sequence[Floats], samples: Sequence[Sample]) -> Floats:
         """From the best of what was found on parts of these samples."""
-        start = max(found, key=lambda each: self._merit(each, samples))
+        start = max(found, key=lambda each: self._merits(each, samples).sum())
         return self._on_all(start, samples, effort=3.0)
 
     def sizes(self, parameters: Floats) -> Floats:
@@ -92,7 +93,7 @@ class CfSearch:
     ) -> Floats:
         objective, losses = self._objective, []
         cases = sum(len(each.labels) for each in samples)
-        passes = min(effort * max(_CASES_VISITED / cases, _FEWEST_PASSES), _MOST_PASSES)
+        passes = effort * min(max(_CASES_VISITED / cases, _FEWEST_PASSES), _MOST_PASSES)
         # In units of its own standard error, each parameter is about as hard to find as another.
         curvature = objective.of_cases(start, samples, softness, squared=True).gradient
         unit = (curvature + objective.spread**-2) ** -0.5
@@ -120,9 +121,10 @@ class CfSearch:
         )
         return found.x * unit  # type: ignore[no-any-return]
 
-    def _merit(self, parameters: Floats, samples: Sequence[Sample]) -> float:
+    def _merits(self, parameters: Floats, samples: Sequence[Sample]) -> Floats:
+        """The accuracy and the AUC of the cfs that would be written."""
         written = np.append(weight_of(self.sizes(parameters)), parameters[-2:])
         certainties = np.hstack(self._objective.of_cases(written, samples).certainties)
         labels = np.concatenate([each.labels for each in samples])
         accuracy = float(np.mean(self._target.answers(certainties, {}) == labels))
-        return accuracy + (mean_auc(certainties, labels) or 0.0)
+        return np.array([accuracy, mean_auc(certainties, labels) or 0.0])

@@ -30,7 +30,7 @@ _IN_OUTCOMES = regex(
     rf"|(?P<NOTE>{BRACES}|{PARENTHESES})|[{{}};])"
 )
 _IN_CALL = regex(rf"(?P<NOTE>{BRACES})|[{{}};]")
-_LET = regex(rf"\s*{LET}[^;{{]*")
+LET_OUTCOME = regex(rf"\s*{LET}[^;{{]*")
 _PREFIX = regex(rf"([\s(]*)({keyword('(?ai:not)|UNKNOWN|EXISTS|FORALL')})")
 _SENTENCE_ALONE = regex(r"(?!(?ai:not)|UNKNOWN|EXISTS|FORALL)[\w?][^()]*")
 _MARKS = {";": "SEMICOLON", "{": "BRACE", "}": "BRACE"}
@@ -47,7 +47,7 @@ def lex_rule(lines: list[Span], declared: Declared | None) -> list[Lexeme]:
     """Without `declared`, the text is in the first language, which has no LET and no calls."""
     lexemes: list[Lexeme] = []
     has_data = bool(declared)
-    separators = _IN_OUTCOMES if has_data and _LET.match(lines[0].bare) else _IN_PREMISE
+    separators = _IN_OUTCOMES if has_data and LET_OUTCOME.match(lines[0].bare) else _IN_PREMISE
     for line in lines:
         text, bare, place = line
         done, premise, is_bare = 0, bare, text == bare
@@ -56,7 +56,7 @@ def lex_rule(lines: list[Span], declared: Declared | None) -> list[Lexeme]:
         while True:
             if separators is _IN_PREMISE:
                 found = separators.search(premise, done)
-            elif has_data and (let := _LET.match(bare, done)):
+            elif has_data and (let := LET_OUTCOME.match(bare, done)):
                 lexemes.append(Lexeme("LET", line.cut(*let.span())))
                 done = let.end()
                 continue

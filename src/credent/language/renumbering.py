@@ -11,6 +11,7 @@ from attrs import evolve
 
 from credent.errors import Place
 from credent.language.entries import THEN
+from credent.language.lexer import LET_OUTCOME
 from credent.language.lines import Span, read_line
 from credent.language.notes import BRACES, EVIDENCE, PARENTHESES, items_in, read_notes
 from credent.language.reader import parse_text
@@ -82,7 +83,9 @@ class _NoteEditor:
             start = self._starts[at] + self._lines[at].index(line.text)
             then = None if is_past_then else THEN.search(line.bare)
             if is_past_then := is_past_then or bool(then):
-                for run in _NOTES.finditer(line.bare, then.end() if then else 0):
+                # The parentheses of `LET y = ln(0.5)` hold no certainty.
+                bare = LET_OUTCOME.sub(lambda let: "_" * len(let[0]), line.bare)
+                for run in _NOTES.finditer(bare, then.end() if then else 0):
                     notes = _NOTE.finditer(line.bare, *run.span())
                     yield [(start + each.start(), line.cut(*each.span())) for each in notes]
 

@@ -1,7 +1,7 @@
 """Runs compiled rules. This module is the one door through which the tools reach it.
 
 A `Session` is told facts and is run. An `Inspector` answers questions about one, a `Stepper` takes
-one through a trail, and an `Interpreter` weighs a premise. `vectors` scores with NumPy.
+one through a trail, and an `Interpreter` weighs a premise. `vectors` and `gradients` need NumPy.
 """
 
 from credent.compiler.told import FactChange
