@@ -5,12 +5,12 @@ from __future__ import annotations
 from html import escape
 
 from credent.evaluation import report
-from credent.evaluation.results import Findings
+from credent.evaluation.results import Figures
 from credent.language.writing import short_name
 from credent.pages import render_page
 
 
-class Evaluated(Findings):
+class Evaluated(Figures):
     """What `evaluate` gives."""
 
     def as_html(self) -> str:

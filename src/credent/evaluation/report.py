@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from credent.evaluation.results import Findings, MissedCase
+from credent.evaluation.results import Figures, MissedCase
 
 #: With more classes than these, a matrix cannot be read.
 _MOST_CLASSES = 12
@@ -23,7 +23,7 @@ class ReportTable(NamedTuple):
     is_matrix: bool = False
 
 
-def headline(found: Findings) -> list[str]:
+def headline(found: Figures) -> list[str]:
     cases = f"{found.cases:,} {'case' if found.cases == 1 else 'cases'}"
     always = f'always saying "{found.commonest}" gives {found.baseline:.1%}'
     lines = [f"Accuracy {found.accuracy:.1%} on {cases}, where {always}."]
@@ -34,7 +34,7 @@ def headline(found: Findings) -> list[str]:
     return lines
 
 
-def tables(found: Findings) -> Iterator[ReportTable]:
+def tables(found: Figures) -> Iterator[ReportTable]:
     classes, confusion = [*found.recall], found.confusion
     if len(classes) <= _MOST_CLASSES:
         matrix: list[list[ReportCell]] = [

@@ -35,7 +35,7 @@ class MissedCase(NamedTuple):
 
 
 @frozen(repr=False)
-class Findings:
+class Figures:
     """How a ruleset did on labelled cases. A class is a label, or an answer of the rules."""
 
     #: The ruleset's name.
