@@ -62,6 +62,8 @@ SIGNATURES = {
     "run_cases": "rules cases * threshold",
     "graph": "subject goal",
     "score": "rules frame * threshold top ids contradictions strict audit functions",
+    "evaluate": "rules cases * label goal cutoff",
+    "fit": "rules cases * label goal cutoff",
     "posterior": "rules observations * audit context",
     "learn": "table target * method smoothing bins folds ignore categories encoding sheet",
     "measure_of_belief": "prior posterior",
@@ -142,6 +144,8 @@ COMMANDS = {
     " --encoding --json",
     "score": f"{RULES} -o --output --top --id --contradictions --sheet --strict --no-strict"
     " --skip-calls --audit --scheduler",
+    "evaluate": f"{RULES} --label --goal --cutoff -o --output --json",
+    "fit": f"{RULES} --label --goal --cutoff -o --output --json",
     "convert": f"{TABLES} -o --output",
     "examples": "",
 }
@@ -154,6 +158,13 @@ def lacking(owner, names):
 def test_a_star_import_brings_expertas_names_with_belief_and_infer():
     assert sorted(credent.__all__) == sorted(STARRED.split())
     assert lacking(credent, STARRED) == []
+
+
+def test_dir_lists_the_public_names_and_no_others():
+    shown = {name.partition(".")[0] for name in SIGNATURES} | {*NAMES["credent"].split()}
+    assert shown | {*STARRED.split(), "CredentError"} <= set(dir(credent))
+    assert lacking(credent, " ".join(dir(credent))) == []
+    assert {"Any", "import_module", "model", "utils"}.isdisjoint(dir(credent))
 
 
 @pytest.mark.parametrize("owner", NAMES)

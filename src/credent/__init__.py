@@ -48,6 +48,9 @@ from credent.model.rules import Ruleset as Ruleset
 from credent.values.terms import term_for as term_for
 
 if TYPE_CHECKING:
+    from credent import engine as engine
+    from credent import events as events
+    from credent import review as review
     from credent import web as web
     from credent.authoring.cases import load_cases as load_cases
     from credent.authoring.cases import parse_cases as parse_cases
@@ -118,6 +121,12 @@ _LAZY = {
     "fit": "fitting",
 }
 
+_MODULES = ("engine", "events", "review", "web")
+_UNSTARRED = (
+    "COUNT", "MAX", "MEAN", "MIN", "SUM", "UNKNOWN", "CredentError", "Ruleset", "term_for",
+    "__version__",
+)  # fmt: skip
+
 #: Threads that enter one package by different modules can deadlock in Python's own locks.
 _importing = RLock()
 
@@ -125,7 +134,7 @@ _importing = RLock()
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _LAZY and name not in ("engine", "events", "web"):
+        if name not in _LAZY and name not in _MODULES:
             raise AttributeError(f"module 'credent' has no attribute {name!r}")
         with _importing:
             module = import_module(f"credent.{_LAZY.get(name, name)}")
@@ -133,7 +142,8 @@ if not TYPE_CHECKING:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY})
+    """The public names, without the modules and helpers that this one has imported."""
+    return sorted({*__all__, *_LAZY, *_MODULES, *_UNSTARRED})
 
 
 globals().update(counterparts({name: globals()[name] for name in __all__ if name not in _LAZY}))

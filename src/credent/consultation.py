@@ -30,6 +30,7 @@ from credent.values.terms import ranked, term_for
 
 if TYPE_CHECKING:
     from credent.runtime.recorded_line import RecordedLine
+    from credent.trail import Audit
 
 #: How many conclusions a notebook shows.
 _SHOWN = 100
@@ -219,7 +220,7 @@ def consult(
     data: Any = None,
     threshold: float | None = None,
     strict: bool = True,
-    audit: Any = None,
+    audit: Audit = None,
     functions: Mapping[str, Callable[..., object]] | None = None,
     context: Mapping[str, Any] | None = None,
     listener: Listener | None = None,

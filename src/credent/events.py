@@ -6,6 +6,7 @@ A `fact` is a `Statement` where it is a belief, and an Experta `Fact` where it i
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
 from credent.model.rules import Action, Assignment, Inference, Ruleset
@@ -22,7 +23,7 @@ class FactAsserted(NamedTuple):
     #: The name of the action rule that did it, unless the host did.
     action: str | None = None
     #: The time at which it is to be withdrawn.
-    expires: Any = None
+    expires: float | datetime | None = None
     #: It stands beside the rules. This is said only at a change of rules and at a checkpoint.
     own: bool = False
 
@@ -42,7 +43,7 @@ EXPIRED, REPLACED = "expired", "rules replaced"
 class TimeAdvanced(NamedTuple):
     """The facts that expire by then follow, in the same batch."""
 
-    now: Any
+    now: float | datetime
 
 
 class InputsSet(NamedTuple):

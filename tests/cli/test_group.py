@@ -38,7 +38,7 @@ def test_ctrl_c_ends_a_command_without_a_traceback(monkeypatch):
 def test_a_run_imports_no_library_that_it_does_not_use():
     program = (
         "import sys; from credent.cli import main; main(['run', '-'], standalone_mode=False);"
-        "print({'numpy', 'rich', 'structlog', 'jinja2', 'python_calamine'} & set(sys.modules))"
+        "print({'numpy', 'scipy', 'structlog', 'jinja2', 'python_calamine'} & set(sys.modules))"
     )
     done = subprocess.run(
         [sys.executable, "-c", program], input=b"IF a THEN b\na", capture_output=True, check=True

@@ -1,10 +1,11 @@
 """Text, colour and bars on a terminal."""
 
+import re
 import sys
 
 import pytest
 
-from credent.cli.terminal import pad, paint, safe, signed_bar
+from credent.cli.terminal import pad, paint, progress_bar, safe, signed_bar
 
 
 def test_what_could_steer_a_terminal_is_shown_as_an_escape():
@@ -34,3 +35,15 @@ def test_colour_is_for_terminals_that_want_it(monkeypatch, capsys, terminal, no_
     monkeypatch.setenv("NO_COLOR", no_color)
     monkeypatch.setenv("TERM", "xterm")
     assert ("\x1b[" in paint("guilty", "green")) == coloured
+
+
+def test_a_progress_bar_shows_only_at_a_terminal_and_once_it_is_called(capsys, monkeypatch):
+    with progress_bar("Scoring") as advance:
+        assert advance is None
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with progress_bar("Scoring"):
+        pass
+    assert capsys.readouterr().err == ""
+    with progress_bar("Scoring") as advance:
+        advance(0.25)
+    assert re.search(r"Scoring .* 25%.* 100%", capsys.readouterr().err, re.DOTALL)

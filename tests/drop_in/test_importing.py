@@ -144,12 +144,52 @@ def test_a_plain_folder_called_experta_is_not_taken_for_it(tmp_path):
     assert python(f"import sys; sys.path.insert(0, {str(tmp_path)!r})", PROGRAM).stdout == "2\n"
 
 
-def test_mypy_sees_a_misspelt_function(tmp_path):
+TYPED_PROGRAM = """\
+import credent, structlog
+from credent import Fact, KnowledgeEngine, Rule
+
+class Light(KnowledgeEngine):
+    @Rule(Fact(colour="red"))
+    def stop(self) -> None:
+        self.declare(Fact(stopped=len(self.facts)))
+        self.halt()
+
+engine = Light(audit=[credent.Trail("trail.jsonl"), structlog.stdlib.get_logger()])
+engine.tell("it rains", 0.5)
+credent.review.verify("trail.jsonl")
+credent.conslut
+engine.tel("it rains")
+credent.consult(credent.parse(""), audit=True)
+"""
+
+
+def test_mypy_sees_the_slips_in_a_program_and_nothing_else(tmp_path):
     pytest.importorskip("mypy")
-    (tmp_path / "app.py").write_text("import credent\ncredent.consult\ncredent.conslut\n")
+    (tmp_path / "app.py").write_text(TYPED_PROGRAM)
     command = [sys.executable, "-m", "mypy", "app.py"]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert said.startswith('app.py:3: error: Module has no attribute "conslut"')
+    errors = [line.split(":")[1] for line in said.splitlines() if ": error:" in line]
+    assert errors == ["13", "14", "15"]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    def is_large(n: Absent) -> Absent:  # noqa: F821
+        return n > 1
+
+    class Counter(credent.KnowledgeEngine):
+        @credent.DefFacts()
+        def start(self, n: Absent):  # noqa: F821
+            yield credent.Fact(n=n)
+
+        @credent.Rule(credent.Fact(n=credent.MATCH.n), credent.TEST(is_large))
+        def count(self, n: Absent) -> Absent:  # noqa: F821
+            self.seen = n
+
+    engine = Counter()
+    engine.reset(n=2)
+    engine.run()
+    assert engine.seen == 2
 
 
 def test_the_modules_below_matchers_are_expertas_own():

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from credent.errors import missing_extra
 from credent.model.rules import Ruleset
+
+if TYPE_CHECKING:
+    from credent.trail import Audit
 
 __all__ = ["score"]
 
@@ -26,7 +29,7 @@ def score(
     ids: str | Iterable[str] = (),
     contradictions: bool = False,
     strict: bool = True,
-    audit: Any = None,
+    audit: Audit = None,
     functions: Mapping[str, Callable[..., object]] | None = None,
 ) -> Frame:
     """What `consult` concludes for each row, as a frame of the same kind.

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from math import fsum
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from credent.bayes.evidence import Observation
 from credent.bayes.hypotheses import BayesModel, ExpertClaim, bayes_model
@@ -16,6 +16,9 @@ from credent.errors import CredentError, Place, UnknownStatement
 from credent.model.rules import Ruleset
 from credent.values.near_misses import did_you_mean
 from credent.values.terms import fold_term, ranked
+
+if TYPE_CHECKING:
+    from credent.trail import Audit
 
 #: How far a claim may lie from Bayes' rule and still agree: experts give two decimal places.
 CLAIM_TOLERANCE = 0.01
@@ -99,7 +102,7 @@ def posterior(
     rules: Ruleset,
     observations: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
     *,
-    audit: Any = None,
+    audit: Audit = None,
     context: Mapping[str, Any] | None = None,
 ) -> Posteriors:
     """The probability of each hypothesis, given sentences that are so (True) or not (False)."""

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from enum import IntEnum
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from typing import Any
 from unicodedata import combining, east_asian_width
@@ -40,6 +40,7 @@ _UNSAFE = regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _LINES_AT_ONCE = 2000
 _LONGEST_ERROR = 2000
+_STEPS = 1000
 
 #: A longer statement does not widen its column. Only its own row is out of line.
 _WIDEST_COLUMN = 60
@@ -144,20 +145,17 @@ def _shortened(line: str) -> str:
 def progress_bar(label: str, wanted: bool = True) -> Iterator[Callable[[float], None] | None]:
     """A function that takes the fraction done, or None if standard error is not a terminal.
 
-    The bar appears with the first call, so a short job neither shows it nor imports Rich.
+    The bar appears with the first call, so a short job shows none.
     """
 
     @cache
     def started() -> Any:
-        from rich.console import Console
-        from rich.progress import Progress
-
-        progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-        task = progress.add_task(label, total=1.0)
-        return partial(shown.enter_context(progress).update, task)
+        return shown.enter_context(click.progressbar(length=_STEPS, label=label, file=sys.stderr))
 
     def advance(fraction: float) -> None:
-        started()(completed=fraction)
+        started().update(round(fraction * _STEPS) - started().pos)
 
     with ExitStack() as shown:
         yield advance if wanted and sys.stderr.isatty() else None
+        if started.cache_info().currsize:
+            advance(1.0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, count, product
 from math import prod
@@ -32,6 +31,7 @@ from credent.model.patterns import Pattern
 from credent.model.rules import Assignment, ModelRule, patterns_of
 from credent.model.statements import Variable
 from credent.model.unify import filled
+from credent.values.signatures import signature_of
 
 #: The most branches that ORs may multiply out to, where they must be multiplied out.
 MAX_BRANCHES = 4096
@@ -228,7 +228,7 @@ class _Scope:
     def _arguments(self, function: Callable[..., object]) -> dict[str, Variable | None]:
         named = {v.name: new for v, new in self.so_far.items() if not v.anonymous}
         arguments: dict[str, Variable | None] = {}
-        for name, parameter in inspect.signature(function).parameters.items():
+        for name, parameter in signature_of(function).parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 arguments.update(named)
             elif parameter.kind is not parameter.VAR_POSITIONAL and (

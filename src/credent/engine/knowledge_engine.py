@@ -6,12 +6,11 @@ Programs put attributes of their own on an engine, under any name. So it keeps a
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
 from math import inf
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from credent.engine.rulebook import Rulebook, as_rulesets, original, rules_of
 from credent.engine.state import EngineMatcher, FactsSlot, MatcherSlot, OutputsSlot, State
@@ -35,10 +34,15 @@ from credent.runtime.options import FIRING_LIMIT, Options
 from credent.runtime.queries import find, reasons
 from credent.runtime.session import Session
 from credent.runtime.telling import Facts
+from credent.values.signatures import names_taken
+
+if TYPE_CHECKING:
+    from credent.trail import Audit
 
 Engine = TypeVar("Engine", bound="KnowledgeEngine")
 
 _UNSAID: Any = object()
+_names_taken = lru_cache(maxsize=256)(names_taken)
 
 
 class KnowledgeEngine(BaseEngine):
@@ -46,7 +50,8 @@ class KnowledgeEngine(BaseEngine):
 
     __matcher__ = EngineMatcher
 
-    facts, matcher, outputs = FactsSlot(), MatcherSlot(), OutputsSlot()
+    facts, outputs = FactsSlot(), OutputsSlot()
+    matcher: Any = MatcherSlot()
 
     def __init__(
         self,
@@ -54,7 +59,7 @@ class KnowledgeEngine(BaseEngine):
         *,
         threshold: float | None = None,
         strict: bool = True,
-        audit: Any = None,
+        audit: Audit = None,
         functions: Mapping[str, Callable[..., object]] | None = None,
         context: Mapping[str, Any] | None = None,
         listener: Listener | None = None,
@@ -83,7 +88,7 @@ class KnowledgeEngine(BaseEngine):
         cf: float | str = _UNSAID,
         *,
         source: Any = None,
-        expires: Any = _UNSAID,
+        expires: float | datetime | None = _UNSAID,
         **parameters: Any,
     ) -> None:
         """Tell a sentence or a `Belief` with its certainty, or a mapping of many.
@@ -165,7 +170,7 @@ class KnowledgeEngine(BaseEngine):
 
         self._credent.replace_rules(parse(rules) if isinstance(rules, str) else rules)
 
-    def checkpoint(self, audit: Any = None) -> None:
+    def checkpoint(self, audit: Audit = None) -> None:
         """End the session, and begin one that can be resumed alone: in `audit`, if it is given."""
         self._credent.checkpoint(audit)
 
@@ -312,16 +317,8 @@ def _bound(method: Any, engine: KnowledgeEngine) -> Any:
 
 
 def _accepted(deffacts: Any, arguments: dict[str, Any]) -> dict[str, Any]:
-    names = _parameters(deffacts._wrapped) if arguments else None
+    names = _names_taken(deffacts._wrapped) if arguments else None
     return arguments if names is None else {n: v for n, v in arguments.items() if n in names}
-
-
-@lru_cache(maxsize=256)
-def _parameters(function: Callable[..., object]) -> frozenset[str] | None:
-    """None for a function that takes any."""
-    parameters = inspect.signature(function).parameters
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-    return None if takes_any else frozenset(parameters)
 
 
 def _is_subclass(candidate: Any, base: type) -> bool:

@@ -224,8 +224,8 @@ class FactsSlot:
 class OutputsSlot:
     """`engine.outputs`: the value of each LET now. An engine's own attribute hides it."""
 
-    def __get__(self, engine: Any, owner: type | None = None) -> Any:
-        return self if engine is None else engine._credent.session.beliefs.outputs()
+    def __get__(self, engine: Any, owner: type | None = None) -> dict[str, Any]:
+        return self if engine is None else engine._credent.session.beliefs.outputs()  # type: ignore[return-value]
 
 
 class MatcherSlot:

@@ -1,10 +1,24 @@
 """The parts of Experta that the rest of Credent derives from, recognises or logs to."""
 
 import logging
+from typing import TYPE_CHECKING, Any
 
 from credent.experta_compat.stock import experta
 
-BaseEngine, BaseMatcher = experta.KnowledgeEngine, experta.abstract.Matcher
+if TYPE_CHECKING:
+    # Experta has no types, and under an unknown base any misspelt method would pass.
+    class BaseEngine:
+        __matcher__: Any
+        __strategy__: Any
+        running: bool
+        strategy: Any
+
+        def halt(self) -> None: ...
+
+else:
+    BaseEngine = experta.KnowledgeEngine
+
+BaseMatcher = experta.abstract.Matcher
 BaseFact, BaseFactList = experta.Fact, experta.factlist.FactList
 BaseRule, BaseDefFacts = experta.Rule, experta.DefFacts
 BaseAgenda, BaseActivation = experta.agenda.Agenda, experta.activation.Activation

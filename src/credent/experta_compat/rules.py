@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
+from functools import update_wrapper
 from itertools import compress, count, repeat
 from typing import Any
 
 from credent.errors import Place
 from credent.experta_compat.stock import experta
+from credent.values.signatures import names_taken
 from credent.values.terms import read_certainty, read_threshold
 
 _serial = count()
@@ -16,11 +18,21 @@ _serial = count()
 class Rule(experta.Rule):
     """Experta's decorator, with a `threshold` that the beliefs in its premise must exceed."""
 
+    _wrapped: Any
+
     def __new__(cls, *conditions: Any, salience: int = 0, threshold: float | None = None) -> Rule:
         rule: Rule = super().__new__(cls, *conditions, salience=salience)
         rule.threshold = None if threshold is None else read_threshold(threshold)
         rule._serial = next(_serial)
         return rule
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if self._wrapped is not None or not arguments:
+            return super().__call__(*arguments, **named)
+        # Experta would evaluate the method's annotations, which fails from Python 3.14.
+        self._wrapped = method = arguments[0]
+        self._wrapped_args = set(names_taken(method) or ())
+        return update_wrapper(self, method)
 
     def new_conditions(self, *conditions: Any) -> Any:
         return rebound(self, None, conditions)

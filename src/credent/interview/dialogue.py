@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from credent.compiler.inputs import Given
 from credent.compiler.ir import atoms
@@ -29,6 +29,9 @@ from credent.model.statements import Statement, Variable, tokenize
 from credent.runtime import FactChange, Facts, Inspector, Options, Session, no_calls
 from credent.values.terms import ranked, read_certainty
 
+if TYPE_CHECKING:
+    from credent.trail import Audit
+
 #: Recorded in the trail. Increase it when the same answers can lead to other questions.
 FORMAT = 2
 
@@ -48,7 +51,7 @@ class Interview(AbstractContextManager["Interview"]):
         goal: str | None = None,
         threshold: float | None = None,
         strict: bool = True,
-        audit: Any = None,
+        audit: Audit = None,
         context: Mapping[str, Any] | None = None,
     ) -> None:
         blank = Session(compiled(rules), Options(threshold, strict).checked())

@@ -12,7 +12,7 @@ from itertools import count
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
-from credent.errors import CredentError
+from credent.errors import CredentError, missing_extra
 
 #: In CSV, an apostrophe keeps such text from being taken for a formula, unless it is a number.
 FORMULA = r"^([=+@\t\r-])"
@@ -39,8 +39,9 @@ def sheet_writer(
     file: BinaryIO, name: str, headings: Sequence[str], dated: Iterable[int]
 ) -> Iterator[Callable[[Iterable[Any]], None]]:
     """A function that writes a row to a workbook of one sheet. The `dated` columns are wide."""
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
+    with missing_extra("xlsx", "writing a workbook"):
+        from xlsxwriter import Workbook
+        from xlsxwriter.exceptions import FileCreateError
 
     _check_fits(len(headings), _SHEET_COLUMNS, "columns")
     with TemporaryDirectory() as folder:

@@ -6,9 +6,10 @@ import os
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, Protocol
 
 from credent.errors import CredentError
+from credent.files import FilePath
 from credent.trail.chain import Record, header
 from credent.trail.writer import Chunks, HostLog, Trail
 
@@ -23,6 +24,16 @@ def destination(audit: Any, **options: Any) -> Trail | HostLog:
     if hasattr(audit, "bind") and hasattr(audit, "info"):
         return HostLog(audit)
     raise CredentError(f"audit takes a path, a Trail, a structlog logger or a list, not {audit!r}")
+
+
+class StructuredLogger(Protocol):
+    def info(self, *arguments: Any, **fields: Any) -> object: ...
+
+
+_Destination = FilePath | Trail | StructuredLogger
+
+#: What `audit=` takes.
+Audit = _Destination | Sequence[_Destination] | None
 
 
 def first_file(audit: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from credent.errors import missing_extra
 from credent.files import FilePath
@@ -15,13 +15,16 @@ with missing_extra("web", "serving rules"):
 from credent.web.served import RuleFiles, ServedRules
 from credent.web.service import Service
 
+if TYPE_CHECKING:
+    from credent.trail import Audit
+
 __all__ = ["app"]
 
 
 def app(
     rules: Ruleset | FilePath | RuleFiles,
     *,
-    audit: Any = None,
+    audit: Audit = None,
     functions: Mapping[str, Callable[..., object]] | None = None,
     threshold: float | None = None,
     language: str = "en",

@@ -24,6 +24,7 @@ from credent.compiler.schemas import Location, SentenceSchema
 from credent.consultation import Result
 from credent.errors import CredentError, Place, UnknownStatement, assert_never
 from credent.events import Event, Firing, ValueDecided
+from credent.experta_compat.facts import Belief
 from credent.explanation.goals import Goal
 from credent.explanation.scenarios import Scenario
 from credent.explanation.subjects import Subject, session_in
@@ -105,7 +106,7 @@ class RuleGraph:
         return self.svg()
 
 
-def graph(subject: Ruleset | Subject, goal: Any = None) -> RuleGraph:
+def graph(subject: Ruleset | Subject, goal: str | Belief | None = None) -> RuleGraph:
     """The network of a ruleset or, with its certainties, that of a result or an engine.
 
     With a goal, it holds only what affects that statement, or the LET of that name.

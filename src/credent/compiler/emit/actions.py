@@ -6,7 +6,6 @@ sorts as the agenda does.
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterator, Sequence, Set
 from contextlib import ExitStack
 from enum import Enum, auto
@@ -22,6 +21,7 @@ from credent.compiler.source import Function, Source, Template, generator, key_o
 from credent.errors import InvalidRule, assert_never
 from credent.model.rules import Method
 from credent.model.statements import Variable
+from credent.values.signatures import signature_of
 
 
 class IndexOf(NamedTuple):
@@ -170,7 +170,7 @@ def holds(branch: PlannedBranch, with_guards: bool) -> Template:
 def caller(branch: PlannedBranch, method: Method) -> Function:
     source = Source("call", "engine, values")
     function = method.rule._wrapped  # type: ignore[attr-defined]
-    parameters = list(inspect.signature(function).parameters.values())
+    parameters = list(signature_of(function).parameters.values())
     places = {v.name: at for at, v in enumerate(branch.variables) if not v.anonymous}
     places = {name: at for name, at in places.items() if not name.startswith("__")}
     if not any(each.kind is each.VAR_KEYWORD for each in parameters):

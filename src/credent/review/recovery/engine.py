@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -31,6 +30,7 @@ from credent.trail.codec import as_data
 from credent.trail.concealment import Concealment, is_within
 from credent.trail.rulesets import own_facts, with_arithmetic
 from credent.trail.values import decode
+from credent.values.signatures import signature_of
 
 
 def resume(
@@ -182,7 +182,7 @@ def _new_engine(make: Callable[..., KnowledgeEngine] | None) -> KnowledgeEngine:
     if make is None:
         return KnowledgeEngine()
     try:
-        inspect.signature(make).bind()
+        signature_of(make).bind()
     except TypeError as error:
         hint = "give a function that makes one: engine_class=lambda: Court(...)"
         raise CredentError(f"engine_class cannot be called alone: {error}", hint=hint) from None
