@@ -13,9 +13,16 @@ import pytest
 import credent
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", *MANUAL]
 BLOCK = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+# Windows has a bash.exe that only starts WSL, where this environment's programs are not.
+BASH = None if sys.platform == "win32" else shutil.which("bash")
+
+
+def name_of(page):
+    return "index" if page == ROOT / "docs" / "README.md" else page.stem
 
 
 def run_console(block):
@@ -24,7 +31,7 @@ def run_console(block):
     for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         command, expected = re.split(r"(?<!\\)\n", example, maxsplit=1)
         done = subprocess.run(
-            ["bash", "-c", f"exec 2>&1; {command}"],
+            [BASH, "-c", f"exec 2>&1; {command}"],
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -43,7 +50,20 @@ def run_doctest(block, namespace, name):
     namespace.update(test.globs)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def links_on(page):
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page))
+
+
+def anchors_on(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch):
     for folder in ("rulesets", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -54,6 +74,9 @@ def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch):
             Path(title[1]).parent.mkdir(exist_ok=True)
             Path(title[1]).write_text(block, encoding="utf-8")
         if language == "console":
+            if not BASH:
+                # The blocks below this one may read the files that it writes.
+                pytest.skip("the console blocks need bash")
             run_console(block)
         elif language == "pycon":
             run_doctest(block, namespace, page.name)
@@ -63,8 +86,14 @@ def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch):
             credent.parse(block)
 
 
-@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *PAGES[1:]], ids=lambda page: page.stem)
-def test_the_links_on_a_page_lead_to_files(page):
-    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *MANUAL], ids=name_of)
+def test_the_links_on_a_page_lead_to_files_and_headings(page):
+    for path, anchor in links_on(page):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors_on(target), f"{path}#{anchor}"
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    assert {page.name for page in MANUAL} - {path for path, _ in links_on(index)} == {index.name}
