@@ -75,3 +75,8 @@ def add_note(error: BaseException, note: str) -> None:
 def assert_never(unknown: NoReturn) -> NoReturn:
     """Ends a `match`, so that mypy reports any kind of node that it lacks."""
     raise TypeError(f"{type(unknown).__name__} is not handled here")
+
+
+def shortened(text: str, longest: int = 60) -> str:
+    """A value as a message or a proof quotes it."""
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."

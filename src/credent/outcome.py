@@ -31,11 +31,8 @@ def outcome_as_data(
     if not rules.has_data:
         return data
     # Reasons take a session, which a case that ran as one line has not had yet.
-    if _has_reasons not in rules.derived:
-        rules.derived[_has_reasons] = _has_reasons(rules)
-    reasons = {
-        name: result.reasons(name) if rules.derived[_has_reasons] else [] for name in outputs
-    }
+    has_reasons = rules.kept(_has_reasons, _has_reasons, rules)
+    reasons = {name: result.reasons(name) if has_reasons else [] for name in outputs}
     return data | {"outputs": outputs, "reasons": reasons}
 
 

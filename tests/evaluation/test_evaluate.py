@@ -116,6 +116,32 @@ def test_the_rules_never_see_the_label():
     assert credent.evaluate(GARDEN, frame, label=goal, goal=goal).accuracy == 0.8
 
 
+def test_a_column_that_is_headed_by_an_answer_is_not_read():
+    frame = POTS.assign(**{"the plant has thirst": POTS.truth == "thirst"})
+    found = credent.evaluate(GARDEN, frame, label="truth")
+    assert (found.accuracy, found.withheld) == (0.4, ("the plant has thirst",))
+
+
+def test_a_step_does_not_compete_for_a_variable():
+    rules = credent.parse("IF hot THEN he has fever {0.9}\nIF he has fever THEN he has flu {0.8}")
+    frame = pd.DataFrame({"hot": [1, 0], "y": ["flu", "(nothing)"]})
+    assert credent.evaluate(rules, frame, label="y", goal="he has ?what").accuracy == 1
+
+
+def test_a_label_may_be_a_field_and_a_truth_value(tmp_path):
+    rules = credent.parse("IF sun THEN play is yes {0.9}\nIF NOT sun THEN play is no {0.9}")
+    rows = [{"sun": sun, "then": {"played": True}} for sun in (1, 1, -1)]
+    (path := tmp_path / "days.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    found = credent.evaluate(rules, path, label="then.played", goal="play is ?x")
+    assert found.confusion == {"yes": {"no": 1, "yes": 2}}
+
+
+def test_a_private_output_cannot_be_the_goal():
+    rules = credent.parse("INPUT pay: number {private}\nLET tax = pay / 10")
+    with pytest.raises(credent.CredentError, match="private input"):
+        credent.evaluate(rules, pd.DataFrame({"pay": [10], "y": [1]}), label="y")
+
+
 FEES = credent.parse("""
 INPUT total: number
 Big: IF total > 100 THEN LET route = "review"

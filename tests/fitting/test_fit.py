@@ -110,9 +110,38 @@ def test_rules_of_one_sign_are_fitted_to_rank_and_a_cutoff_is_suggested():
     text, frame = RULES.replace("-0.5", "0.5"), cases().assign(y=lambda frame: frame.a > 0.7)
     found = fit(text, frame)
     assert found.before.auc < 0.8 < 0.99 < found.after.auc
-    [cutoff] = (float(n.split("of ")[1].split(":")[0]) for n in found.notes if "cutoff" in n)
+    [cutoff] = (float(n.split("of ")[1].split(",")[0]) for n in found.notes if "cutoff" in n)
     assert credent.evaluate(found.rules, frame, label="y", goal="g", cutoff=cutoff).accuracy > 0.95
     assert fit(text, frame, cutoff=0.4).after.accuracy > 0.95
+
+
+def ticks(count=400):
+    return pd.DataFrame(np.random.RandomState(0).randint(0, 2, (count, 2)), columns=[*"ab"])
+
+
+def test_no_rule_of_a_perfect_fit_is_contradicted():
+    frame = ticks().assign(y=lambda frame: frame.a > frame.b)
+    found = fit("IF a THEN m {0.9}\nIF m THEN g {0.5}\nIF b THEN g {-0.3}", frame)
+    assert (found.after.accuracy, found.contradicted) == (1, ())
+
+
+def test_rules_that_make_a_rare_class_likelier_are_kept():
+    frame = ticks(3000).assign(c=1)
+    chance = 0.01 + 0.08 * frame.a + 0.1 * frame.b
+    frame["y"] = np.random.RandomState(1).rand(len(frame)) < chance
+    found = fit(RULES, frame)
+    assert (found.contradicted, found.after.auc > found.before.auc - 0.01) == ((), True)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fit_that_can_change_no_answer_and_no_rank_does_not_help(seed):
+    found = fit("IF a THEN g {0.5}", cases(40, seed=seed))
+    assert (found.helped, found.after.auc) == (False, found.before.auc)
+
+
+def test_the_rules_that_decide_on_a_fitted_certainty_are_named():
+    found = fit(RULES + 'Alarm: IF g {threshold 0.5} THEN LET route = "check"')
+    assert any(note.endswith("decide otherwise: Alarm.") for note in found.notes)
 
 
 def test_a_denied_goal_is_fitted_as_its_opposite():

@@ -25,6 +25,7 @@ def network_of(rules, frame, goal, label="yes"):
 
 def check_gradient(rules, frame, goal):
     """The loss is a random sum of the goal's certainties. Gives the gradient."""
+    frame = frame.drop(columns=goal, errors="ignore")
     network, _ = network_of(rules, frame, goal)
     weights, seen = np.random.RandomState(0).normal(size=len(frame)), []
 

@@ -450,3 +450,38 @@ def test_advice_in_a_table_of_rules_is_read_only_if_it_goes_with_the_conclusion(
 )
 def test_html_is_reduced_to_text(cell, text):
     assert plain_text(cell) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PRAGMA foreign_keys=OFF;\nCREATE TABLE rules (`symptom` TEXT, [disease] TEXT,"
+        ' cf REAL DEFAULT (0.5), note TEXT DEFAULT "");\n'
+        "INSERT INTO rules (symptom, disease, note) VALUES ('wilt', 'rot', unistr('a\\u000ab'));",
+        "CREATE TABLE public.rules (key text, symptom text, disease text, cf real DEFAULT .5,"
+        " made date);\nINSERT INTO public.rules VALUES ('', 'wilt', 'rot', DEFAULT, now());",
+        "CREATE TABLE rules (symptom text, disease text, cf float, is_active bit(1) DEFAULT b'0');"
+        + table("rules", "symptom, disease, cf", "'spots', 'rot', 0.1")
+        + "INSERT INTO rules VALUES ('wilt', 'rot', 0.5, b'1'), ('x', 'rot', 0.2, _binary '\\0');",
+        table("rules", "symptom, disease, cf", "'spots', 'rot', 0.1")
+        + "TRUNCATE users, rules;"
+        + table("rules", "symptom, disease, cf", "'wilt', 'rot', 0.5"),
+    ],
+)
+def test_names_defaults_and_flags_as_each_database_writes_them(dump, text):
+    assert brief(dump(text)) == ["wilt -> rot 0.5"]
+
+
+def test_a_function_that_gives_a_number_is_refused(dump):
+    with pytest.raises(credent.CredentError, match="not a plain number"):
+        dump(table("rules", "symptom, disease, cf", "'wilt', 'rot', pi()"))
+
+
+def test_a_database_in_use_is_read_as_committed_through_a_link(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "real.db")) as database:
+        database.executescript(
+            "PRAGMA journal_mode=WAL; CREATE TABLE rules (symptom, disease, cf);"
+            "INSERT INTO rules VALUES ('wilt', 'rot', 0.5);"
+        )
+        (tmp_path / "link.db").symlink_to(tmp_path / "real.db")
+        assert brief(credent.load(tmp_path / "link.db")) == ["wilt -> rot 0.5"]

@@ -1,6 +1,7 @@
 """Records, and the inputs that are read from them."""
 
 import copy
+import dataclasses
 import pickle
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -300,3 +301,13 @@ def test_a_file_of_facts_may_give_inputs():
             credent.consult(rules, parse_facts(f"{text}\n{line}", rules))
     with pytest.raises(CredentError, match=r"(?s)<facts>:1: .*claim\.amount"):
         credent.consult(rules, parse_facts(text.replace("amount", "amont"), rules))
+
+
+def test_an_object_whose_field_is_spelled_otherwise_does_not_get_the_default():
+    rules = credent.parse("INPUT credit_score: number {default 700}\nLET score = credit_score")
+    Applicant = dataclasses.make_dataclass("Applicant", ["creditScore", ("keys", int, 0)])
+    for _ in range(12):
+        with pytest.raises(credent.CredentError, match='spelled "creditScore"'):
+            credent.consult(rules, data=Applicant(300))
+    Applicant.credit_score = property(lambda self: self.creditScore)
+    assert credent.consult(rules, data=Applicant(300)).outputs == {"score": 300}

@@ -235,18 +235,19 @@ class CertaintyScorer:
 
 def _spelled_values(program: Program, told: Iterable[Location]) -> set[Any]:
     """The tokens that rules, facts and headings put where some sentence has a variable."""
-    derived = program.ruleset.derived
-    if _spelled_values not in derived:
-        vocabulary, rules = program.vocabulary, program.ruleset.rules
-        mentioned = (vocabulary.locate(Statement(sentence)) for sentence in vocabulary.mentions)
-        tests = (each for rule in rules for each in comparisons_in(rule.premise))
-        computed = (each for rule in rules for each in expressions_of(rule))
-        equal = (each for each in tests if each.operator == "==")
-        sides = (side for each in (*equal, *computed) for side in constants_in(each))
-        # If a rule tests for "NA", then "NA" is a value and not a blank cell.
-        blanks = {side for side in sides if isinstance(side, str) and is_blank(side)}
-        derived[_spelled_values] = _tokens_in(mentioned) | blanks
-    return _tokens_in(told).union(derived[_spelled_values])
+    return _tokens_in(told) | program.ruleset.kept(_spelled_values, _spelled_in_rules, program)
+
+
+def _spelled_in_rules(program: Program) -> set[Any]:
+    vocabulary, rules = program.vocabulary, program.ruleset.rules
+    mentioned = (vocabulary.locate(Statement(sentence)) for sentence in vocabulary.mentions)
+    tests = (each for rule in rules for each in comparisons_in(rule.premise))
+    computed = (each for rule in rules for each in expressions_of(rule))
+    equal = (each for each in tests if each.operator == "==")
+    sides = (side for each in (*equal, *computed) for side in constants_in(each))
+    # If a rule tests for "NA", then "NA" is a value and not a blank cell.
+    blanks = {side for side in sides if isinstance(side, str) and is_blank(side)}
+    return _tokens_in(mentioned) | blanks
 
 
 def _tokens_in(locations: Iterable[Location]) -> set[Any]:

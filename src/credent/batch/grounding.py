@@ -82,8 +82,7 @@ class _Grounding:
             self._note(table, tokens)
 
     def conclusions(self) -> list[_Terms]:
-        derived = self._program.ruleset.derived
-        rules = derived.get(_Grounding) or derived.setdefault(_Grounding, [*self._rules()])
+        rules = self._program.ruleset.kept(_Grounding, lambda: [*self._rules()])
         found: list[set[_Terms]] = [set() for _ in rules]
         left, before = list(zip(rules, found)), None
         while before != (count := sum(map(len, found))):

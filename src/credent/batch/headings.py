@@ -67,9 +67,7 @@ class Columns:
         self, program: Program, headings: Sequence[str], origin: TableOrigin, strict: bool
     ) -> None:
         self._program, self._vocabulary = program, program.vocabulary
-        self._sentences: _Sentences = program.ruleset.derived.setdefault(
-            _Sentences, _Sentences(program)
-        )
+        self._sentences = program.ruleset.kept(_Sentences, _Sentences, program)
         self._told: dict[Location, SentenceColumn] = {}
         filled: dict[ValueColumn, ValueColumn] = {}
         #: The headings that no rule reads, each with a similar sentence if there is one.

@@ -220,10 +220,7 @@ def bayes_model(ruleset: Ruleset) -> BayesModel:
     if not isinstance(ruleset, Ruleset):
         hint = "credent.load(path), credent.parse(text) and credent.learn(...).rules give one"
         raise CredentError(f"a ruleset is needed, not {type(ruleset).__name__}", hint=hint)
-    model: BayesModel | None = ruleset.derived.get(BayesModel)
-    if model is None:
-        model = ruleset.derived.setdefault(BayesModel, BayesModel(ruleset))
-    return model
+    return ruleset.kept(BayesModel, BayesModel, ruleset)
 
 
 def _check_kind(ruleset: Ruleset) -> None:

@@ -26,6 +26,7 @@ from credent.cli.terminal import (
     paint,
     print_json,
     print_lines,
+    print_utf8,
     progress_bar,
     safe,
 )
@@ -143,7 +144,7 @@ def show(log: str, as_json: bool, **wanted: Any) -> None:
     with progress_bar("Reading", wanted=not is_mixed) as progress:
         story = review.show(log, progress=progress, **wanted)
         if as_json:
-            print_lines(as_line(entry) for entry in story if "hash" in entry.record)
+            print_utf8(as_line(entry) for entry in story if "hash" in entry.record)
         elif story.cases is None:
             print_lines(story_lines(story))
         else:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
 
 import click
 
-from credent.cli.terminal import safe
+from credent.cli.terminal import print_utf8, safe
 from credent.errors import CredentError, Place
 from credent.files import is_table_name
 from credent.output import written_whole
@@ -33,9 +32,6 @@ output_option = click.option(
 def write_rules(text: str, output: str | None, inputs: Iterable[str]) -> None:
     """To a file, whole or not at all, or else to standard output."""
     if output is None:
-        printed = "".join(f"{safe(line)}\n" for line in text.splitlines())
-        # A rule file is UTF-8, whatever the encoding of the console that it is redirected from.
-        click.echo(printed if sys.stdout.isatty() else printed.encode(), nl=False)
-        return
+        return print_utf8(map(safe, text.splitlines()))
     with written_whole(output, inputs) as scratch, open(scratch, "wb") as file:
         file.write(text.encode())

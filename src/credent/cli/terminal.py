@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
@@ -119,6 +120,13 @@ def print_lines(lines: Iterable[str]) -> None:
     remaining = iter(lines)
     while batch := list(islice(remaining, _LINES_AT_ONCE)):
         click.echo("\n".join(batch))
+
+
+def print_utf8(lines: Iterable[str]) -> None:
+    """For a file or a program, whatever the encoding of the console that it is redirected from."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    print_lines(lines)
 
 
 def print_json(data: object) -> None:

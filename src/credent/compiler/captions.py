@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +10,7 @@ from credent.compiler.program import Program
 from credent.compiler.schemas import UNMENTIONED
 from credent.errors import CredentError
 from credent.model.rules import Caption, outcomes_of
-from credent.model.statements import Statement, Variable, fold, tokenize
+from credent.model.statements import Statement, Variable, fold, may_agree, tokenize
 from credent.model.unify import unify
 from credent.values.regexes import regex
 
@@ -72,10 +72,7 @@ def check_captions(program: Program) -> None:
 
 
 def _kept(program: Program, kind: str) -> Captions:
-    derived, key = program.ruleset.derived, (Captions, kind)
-    if key not in derived:
-        derived[key] = Captions(program, getattr(program.ruleset, kind))
-    return derived[key]  # type: ignore[no-any-return]
+    return program.ruleset.kept((Captions, kind), Captions, program, getattr(program.ruleset, kind))
 
 
 def _checked(program: Program, caption: Caption) -> object:
@@ -112,13 +109,7 @@ def _tables(program: Program, subject: str) -> Iterator[int]:
     if Variable not in map(type, tokens):
         yield vocabulary.read(subject)[0]
     else:
-        yield from (n for n, each in vocabulary.sentences.items() if _agree(tokens, each.words))
-
-
-def _agree(first: Sequence[Any], second: Sequence[Any]) -> bool:
-    return len(first) == len(second) and all(
-        Variable in map(type, pair) or fold(pair[0]) == fold(pair[1]) for pair in zip(first, second)
-    )
+        yield from (n for n, each in vocabulary.sentences.items() if may_agree(tokens, each.words))
 
 
 def _filled(text: str, values: Any) -> str:

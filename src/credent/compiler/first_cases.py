@@ -14,6 +14,7 @@ from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.rule_plans import PlannedDecision, PlannedInference
 from credent.compiler.source import Function
 from credent.compiler.straight_lines import StraightLine
+from credent.errors import assert_never
 from credent.values.merging import Convention
 from credent.values.thresholds import least_for
 
@@ -89,24 +90,32 @@ class _Walk:
 
     def _strength(self, node: ir.Node, rule: PlannedInference, least: float) -> float:
         """Exact if it exceeds `least`. What may fail is worked out only where the code does so."""
-        if isinstance(node, ir.Atom):
-            return self._certainties[self._slots[rule.reads[node]]] * node.sign
-        if isinstance(node, (ir.AllOf, ir.AnyOf)):
-            is_and = isinstance(node, ir.AllOf)
-            best: float = 1.0 if is_and else -1.0
-            for part in sorted(node.parts, key=ir.can_raise) if rule.needs_values else node.parts:
-                strength = self._strength(part, rule, least)
-                if strength < best if is_and else strength > best:
-                    best = strength
-                if best <= least if is_and else best >= 1.0:
-                    break
-            return best
-        if isinstance(node, ir.Graded):
-            try:
-                strength = rule.formulas.strength(node.expression).function(self._named)
-            except Unworkable as failure:
-                raise failure.in_rule(rule.rule) from None
-            return float(-strength if node.negated else strength)
-        slot = self._slots[rule.reads[ir.atoms(node)[0]]]
-        is_known = bool(self._certainties[slot] or self._evidence[slot])
-        return 1.0 if is_known == isinstance(node, ir.HasEvidence) else -1.0
+        match node:
+            case ir.Atom():
+                return self._certainties[self._slots[rule.reads[node]]] * node.sign
+            case ir.AllOf() | ir.AnyOf():
+                is_and = isinstance(node, ir.AllOf)
+                best: float = 1.0 if is_and else -1.0
+                for part in (
+                    sorted(node.parts, key=ir.can_raise) if rule.needs_values else node.parts
+                ):
+                    strength = self._strength(part, rule, least)
+                    if strength < best if is_and else strength > best:
+                        best = strength
+                    if best <= least if is_and else best >= 1.0:
+                        break
+                return best
+            case ir.Graded():
+                try:
+                    strength = rule.formulas.strength(node.expression).function(self._named)
+                except Unworkable as failure:
+                    raise failure.in_rule(rule.rule) from None
+                return float(-strength if node.negated else strength)
+            case ir.NoEvidence() | ir.HasEvidence():
+                slot = self._slots[rule.reads[ir.atoms(node)[0]]]
+                is_known = bool(self._certainties[slot] or self._evidence[slot])
+                return 1.0 if is_known == isinstance(node, ir.HasEvidence) else -1.0
+            case ir.Guard() | ir.Bind() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
+                raise AssertionError("a rule with this condition has variables")
+            case _:
+                assert_never(node)

@@ -142,7 +142,7 @@ class InputSchema:
         return given
 
     def read_typed(self, texts: Mapping[str, str]) -> Given:
-        """InputSchema by their whole names, as a person types them. Text may stand in quotes."""
+        """Inputs by their whole names, as a person types them. Text may stand in quotes."""
         record, problems = {}, _Problems()
         for name, text in texts.items():
             if name not in self.top:
@@ -292,7 +292,20 @@ def tree_of(paths: Iterable[str]) -> dict[str, Any]:
 
 def respelled_in(record: Any, wanted: tuple[str, ...]) -> list[tuple[str, str]]:
     """Each key such as `creditScore`, with the absent `credit_score` that would get its default."""
-    return _respelled(tuple(record.keys()), wanted) if _has_keys(record) else []
+    if _has_keys(record):
+        return _respelled(tuple(record.keys()), wanted)
+    found = _respelled(_fields(record.__class__), wanted)
+    return found and [(key, meant) for key, meant in found if not hasattr(record, meant)]
+
+
+@lru_cache(maxsize=256)
+def _fields(kind: type) -> tuple[str, ...]:
+    """Those of a dataclass, a named tuple, or an attrs or pydantic class."""
+    listed = (
+        getattr(kind, each, ())
+        for each in ("model_fields", "__dataclass_fields__", "__match_args__")
+    )
+    return tuple(next(filter(None, listed), ()))
 
 
 @lru_cache(maxsize=256)
@@ -338,7 +351,7 @@ def fields_read(expression: Expression, items: Mapping[str, str]) -> Iterator[tu
 
 def _has_keys(record: Any) -> bool:
     """A mapping, or a row of a frame or of a database."""
-    return type(record) is dict or hasattr(type(record), "keys")
+    return type(record) is dict or callable(getattr(type(record), "keys", None))
 
 
 def is_record(value: Any) -> bool:

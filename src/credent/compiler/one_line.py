@@ -50,16 +50,17 @@ class OneLine:
 
 def one_line(program: Program) -> OneLine | None:
     """None for the rules of Python classes, and for a `one of` whose sentences have a variable."""
-    derived = program.ruleset.derived
-    if OneLine not in derived:
-        vocabulary = program.vocabulary
-        is_possible = (
-            len(program.derivations) <= MAX_STRAIGHT_RULES
-            and all(each.is_hidden for each in vocabulary.classes.values())
-            and program.tables.chosen.keys() <= vocabulary.proposition_texts.keys()
-        )
-        derived.setdefault(OneLine, OneLine(program) if is_possible else None)
-    return derived[OneLine]  # type: ignore[no-any-return]
+    return program.ruleset.kept(OneLine, _if_possible, program)
+
+
+def _if_possible(program: Program) -> OneLine | None:
+    vocabulary = program.vocabulary
+    is_possible = (
+        len(program.derivations) <= MAX_STRAIGHT_RULES
+        and all(each.is_hidden for each in vocabulary.classes.values())
+        and program.tables.chosen.keys() <= vocabulary.proposition_texts.keys()
+    )
+    return OneLine(program) if is_possible else None
 
 
 def _inert_tables(program: Program) -> set[int]:

@@ -11,8 +11,8 @@ from credent.errors import CredentError
 from credent.model.statements import (
     Variable,
     as_token,
-    fold,
     is_literal,
+    may_agree,
     spell,
     tokenize,
     without_not,
@@ -23,11 +23,11 @@ class OpenSentence:
     def __init__(self, text: str, schemas: Collection[SentenceSchema]) -> None:
         self.tokens, self.sign = tokenize(text), 1.0
         #: Those of the statements that it may stand for.
-        self.schemas = [each for each in schemas if _may_fit(self.tokens, each)]
+        self.schemas = [each for each in schemas if may_agree(self.tokens, each.words)]
         turned = None if is_literal(text) else without_not(self.tokens)
         if turned and not any(without_not(each.words) for each in self.schemas):
             self.tokens, self.sign = turned, -1.0
-            self.schemas = [each for each in schemas if _may_fit(turned, each)]
+            self.schemas = [each for each in schemas if may_agree(turned, each.words)]
         self.names = {token.name for token in self.tokens if isinstance(token, Variable)}
         #: The one table that takes it whatever its values, if there is such a table.
         self._table: int | None = None
@@ -49,7 +49,7 @@ class OpenSentence:
         """Each table that may hold what it stands for, with its terms as that table spells them."""
         tokens = with_values(self.tokens, parameters)
         for schema in self.schemas:
-            if _may_fit(tokens, schema):
+            if may_agree(tokens, schema.words):
                 pairs = zip(schema.as_spelled(tokens), schema.words)
                 own = (t if Variable in (type(t), type(word)) else word for t, word in pairs)
                 yield schema.number, tuple(own)
@@ -88,10 +88,3 @@ def _token(name: str, value: Any) -> Any:
     except TypeError:
         pass
     raise CredentError(f"{value!r} cannot stand for ?{name}", hint="give a word or a number")
-
-
-def _may_fit(tokens: Tokens, schema: SentenceSchema) -> bool:
-    return len(tokens) == len(schema.words) and all(
-        isinstance(token, Variable) or isinstance(word, Variable) or fold(token) == fold(word)
-        for token, word in zip(tokens, schema.words)
-    )

@@ -71,10 +71,10 @@ def changes_for(
 
 def own_changes(program: Program, strict: bool) -> list[FactChange]:
     """For the facts in the rule files. A later one wins: their text may be spelled from several."""
-    cache, key = program.ruleset.derived, (own_changes, strict)
-    if key not in cache:
-        cache[key] = changes_for(program, program.ruleset.facts, strict, by_file=False)
-    return cache[key]  # type: ignore[no-any-return]
+    rules = program.ruleset
+    return rules.kept(
+        (own_changes, strict), lambda: changes_for(program, rules.facts, strict, by_file=False)
+    )
 
 
 def check_spelling(program: Program) -> None:

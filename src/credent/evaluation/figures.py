@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 
 from credent.evaluation.labelled import Labelled
 from credent.evaluation.page import Evaluated
@@ -14,7 +15,7 @@ from credent.evaluation.results import HitRate, MissedCase, RuleHitRate
 from credent.evaluation.targets import Target, YesOrNo
 from credent.evaluation.trials import Trial
 from credent.language.writing import spell_outcomes
-from credent.model.rules import Ruleset
+from credent.model.rules import Assignment, Inference, Ruleset
 from credent.runtime.vectors import Floats
 from credent.values.terms import RANKED_PLACES, TERMS, term_for
 
@@ -37,15 +38,14 @@ def summed_up(rules: Ruleset, labelled: Labelled, trials: Sequence[Trial]) -> Ev
         for each in (labels, answers, labels[labels == answers])
     )
     met = [at for at in range(len(names)) if labelled_as[at] or said[at]]
-    # Certainties of different rulesets are on different scales, so each trial is ranked alone.
-    areas = [a for each in trials if (a := mean_auc(each.certainties, each.labels)) is not None]
-    auc = sum(areas) / len(areas) if areas else None
+    auc = mean_auc(certainties, labels)
     has_curve = isinstance(target, YesOrNo) and auc is not None
     return Evaluated(
         name=rules.name,
         goal=target.goal,
         cases=len(labels),
         unlabelled=labelled.unlabelled,
+        withheld=labelled.withheld,
         accuracy=sum(hits) / len(labels),
         baseline=max(labelled_as) / len(labels),
         commonest=names[labelled_as.index(max(labelled_as))],
@@ -108,8 +108,11 @@ def _terms(target: Target, certainties: Floats, labels: Any, answers: Any) -> di
 def _rules(rules: Ruleset, trials: Sequence[Trial]) -> Iterator[RuleHitRate]:
     fired = sum((each.fired for each in trials), Counter[int]())
     right = sum((each.right for each in trials), Counter[int]())
-    for at, rule in enumerate(rules.rules[: len(rules.rules) - len(rules.actions)]):
-        yield RuleHitRate(rule.name, "; ".join(spell_outcomes(rule)), fired[at], right[at])
+    listed: Sequence[Inference | Assignment] = (*rules.inferences, *rules.assignments)
+    for at, rule in enumerate(listed):
+        yield RuleHitRate(
+            rule.name, "; ".join(spell_outcomes(evolve(rule, reason=None))), fired[at], right[at]
+        )
 
 
 def _worst_misses(labelled: Labelled, trials: Sequence[Trial]) -> Iterator[MissedCase]:

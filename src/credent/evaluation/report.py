@@ -31,6 +31,8 @@ def headline(found: Figures) -> list[str]:
         lines.append(f"AUC {found.auc:.3f}")
     if found.unlabelled:
         lines.append(f"Rows that have no label, and are left out: {found.unlabelled:,}")
+    if found.withheld:
+        lines.append(f"Not read, as they would give the answer away: {', '.join(found.withheld)}")
     return lines
 
 

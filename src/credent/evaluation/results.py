@@ -44,6 +44,8 @@ class Figures:
     cases: int
     #: The rows that have no label, and are left out.
     unlabelled: int
+    #: The columns that are headed by one of the answers, which the rules were not shown.
+    withheld: tuple[str, ...]
     accuracy: float
     #: The accuracy of always saying the commonest class.
     baseline: float

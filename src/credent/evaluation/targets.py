@@ -90,27 +90,31 @@ class Leader(Target):
         self._readings = [(key, _grouped(pairs, key)) for pairs, key in ways]
 
     def read_label(self, cell: str) -> int:
-        found = next(filter(None, (by.get(key(cell)) for key, by in self._readings)), set())
+        if cell.lower() == NOTHING:
+            return 0
+        spellings = cell, as_text(TYPED_TRUTHS.get(cell.lower(), cell))
+        meanings = (by.get(key(each)) for each in spellings for key, by in self._readings)
+        found = next(filter(None, meanings), set())
         if len(found) == 1:
             return min(found)
         if found:
             meant = " or ".join(f'"{self.statements[at - 1]}"' for at in sorted(found)[:_LISTED])
             raise CredentError(f'the label "{cell}" could name {meant}', hint="write it in full")
         error = _no_such(cell, "conclusion", self.classes[1:])
-        if cell.lower() in TYPED_TRUTHS:
+        if cell.lower() in TYPED_TRUTHS and self.goal is None:
             error = CredentError(error.cause, hint="for labels of yes and no, name the goal")
         raise error
 
     def narrowed(self, labels: Any) -> Any:
         """A step on the way to other conclusions does not compete, unless a label names it."""
-        if self.goal is not None or self._rules.is_bayesian:
+        if self._rules.is_bayesian:
             return labels
         program = compiled(self._rules)
         final = {goal.table for goal in final_goals(program) if isinstance(goal, Goal)}
         tables = (program.vocabulary.read(text)[0] for text in self.statements)
         kept = np.union1d(labels, [0, *(at for at, t in enumerate(tables, 1) if t in final)])
         self.classes = [self.classes[at] for at in kept]
-        self.statements = self.classes[1:]
+        self.statements = [self.statements[at - 1] for at in kept[1:]]
         return np.searchsorted(kept, labels)
 
 
@@ -126,6 +130,8 @@ class OutputValue(Target):
             self._number(value)
 
     def read_label(self, cell: str) -> int:
+        if cell.lower() == NOTHING:
+            return 0
         value = TYPED_TRUTHS.get(cell.lower(), cell) if self._is_truth else cell
         if self._is_closed and _value_key(as_text(value)) not in self._numbers:
             raise _no_such(cell, f"value of {self.goal}", self.classes[1:])
@@ -159,6 +165,9 @@ def target_for(rules: Ruleset, scoring: Scoring, goal: str | None, cutoff: objec
     if goal in outputs:
         if cutoff is not None:
             raise CredentError(f"{goal} has a value and no certainty, so a cutoff has no use")
+        if compiled(rules).formulas.is_private(goal):
+            cause = f"{goal} is worked out from a private input, and the figures would show it"
+            raise CredentError(cause, hint="make the goal a LET that only tests that input")
         if pa.types.is_nested(outputs[goal].type):
             raise CredentError(f"{goal} is a list or a record, which no label can name")
         return OutputValue(goal, rules)

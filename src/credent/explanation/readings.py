@@ -12,6 +12,7 @@ from credent.compiler import ir
 from credent.compiler.formulas.failures import Unusable, Unworkable
 from credent.compiler.rule_plans import PlannedRule
 from credent.compiler.schemas import Location
+from credent.errors import shortened
 from credent.explanation.proofs import Evaluation, ValueRead
 from credent.model.expressions import (
     Aggregate,
@@ -45,7 +46,7 @@ def value_read(name: str, value: Any, is_private: bool = False) -> ValueRead:
         return ValueRead(name, None, f"a list of {len(value):,}")
     text = spell_value(value)
     value = tuple(shown(value)) if isinstance(value, list) else shown(value)
-    return ValueRead(name, value, text if len(text) <= _LONGEST else f"{text[: _LONGEST - 3]}...")
+    return ValueRead(name, value, shortened(text))
 
 
 def totals_of(rule: PlannedRule) -> dict[Expression, ir.Bind]:

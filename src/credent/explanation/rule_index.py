@@ -34,9 +34,7 @@ class RuleIndex:
 
     @classmethod
     def of(cls, program: Program) -> RuleIndex:
-        derived = program.ruleset.derived
-        rules: RuleIndex = derived.get(cls) or derived.setdefault(cls, cls(program))
-        return rules
+        return program.ruleset.kept(cls, cls, program)
 
     def concluding(self, goal: Goal) -> list[tuple[Derivation, Bindings]]:
         """The inference rules, in their order of firing, and the values that the goal gives."""

@@ -9,18 +9,20 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from credent.errors import CredentError, Place
-from credent.evaluation.figures import summed_up
+from credent.evaluation.figures import mean_auc, summed_up
 from credent.evaluation.labelled import Labelled, Positions
 from credent.evaluation.page import Evaluated
+from credent.evaluation.targets import YesOrNo
 from credent.evaluation.trials import Progress, Trial
 from credent.fitting.network import SentenceNetwork
-from credent.fitting.objective import Objective, Sample, certainty_of, weight_of
+from credent.fitting.objective import Objective, Sample
 from credent.fitting.search import CfSearch
 from credent.language.combining import with_text
 from credent.language.renumbering import renumbered
 from credent.loading import parse
 from credent.model.rules import Ruleset
 from credent.runtime.vectors import Floats
+from credent.values.thresholds import TOLERANCE
 
 FOLDS = 5
 FEWEST_CASES = 2 * FOLDS
@@ -29,6 +31,8 @@ FEWEST_CASES = 2 * FOLDS
 _SAMPLE_CASES, _SAMPLE_NUMBERS = 8192, 2**22
 #: A gain in accuracy and AUC together that is smaller than this is no help.
 _LEAST_HELP = 0.005
+#: The gain in accuracy for which another cutoff is suggested.
+_WORTH_A_CUTOFF = 0.03
 
 
 class CfChange(NamedTuple):
@@ -95,11 +99,20 @@ def fitted(rules: Ruleset, labelled: Labelled, progress: Progress) -> Fitted:
     )
     against = (rules.inferences[network.free[at]].name for at in search.contradicted(best, every))
     before, after = summed_up(rules, labelled, [trial]), summed_up(new, labelled, trials)
-    ranking = 0.0 if after.auc is None or before.auc is None else after.auc - before.auc
-    helped = after.accuracy - before.accuracy + ranking > _LEAST_HELP
+    accuracies, areas = _gains(trial, trials)
+    if before.auc is not None and not np.isnan(areas).all():
+        # Each fold's certainties have a scale of their own, so they cannot be ranked together.
+        after = evolve(after, auc=float(np.clip(before.auc + np.nanmean(areas), 0.0, 1.0)))
+    gains = accuracies + np.nan_to_num(areas)
+    helped = bool(gains.mean() > _LEAST_HELP and any(map(_is_beyond_chance, (gains, accuracies))))
     result = Fitted(new, changes, before, after, tuple(dict.fromkeys(against)), helped, ())
-    boundary = certainty_of(weight_of(labelled.target.cutoff) + best[-1])
-    return evolve(result, notes=(*_notes(result, labelled, float(boundary), text is None),))
+    notes = [*_findings(result, network.scope.affected)]
+    if isinstance(labelled.target, YesOrNo):
+        [certainties] = search.certainties(best, every)
+        notes += _better_cutoff(certainties, labelled.labels[shuffled], labelled.target.cutoff)
+    if text is None:
+        notes.append("The numbers could not be changed in place, so the rules are written anew.")
+    return evolve(result, notes=tuple(notes))
 
 
 def _check_cases(labelled: Labelled) -> None:
@@ -153,17 +166,40 @@ def _with_sizes(rules: Ruleset, network: SentenceNetwork, sizes: Floats) -> Rule
     return evolve(rules, inferences=tuple(inferences))
 
 
-def _notes(fit: Fitted, labelled: Labelled, boundary: float, is_respelled: bool) -> Iterator[str]:
+def _gains(before: Trial, folds: Sequence[Trial]) -> Floats:
+    """In each fold, what the accuracy has gained, and what the AUC has, or NaN if it has none."""
+
+    def merits(trial: Trial, cases: Any) -> Floats:
+        labels = trial.labels[cases]
+        auc = mean_auc(trial.certainties[:, cases], labels)
+        return np.array([np.mean(trial.answers[cases] == labels), auc], float)
+
+    return np.array([merits(each, slice(None)) - merits(before, each.cases) for each in folds]).T
+
+
+def _is_beyond_chance(gains: Floats) -> bool:
+    return bool(gains.mean() > 2 * gains.std(ddof=1) / len(gains) ** 0.5)
+
+
+def _findings(fit: Fitted, affected: Sequence[str]) -> Iterator[str]:
     if not fit.helped:
-        yield "Fitting does not help: on cases that it has not seen, the rules do no better."
+        yield "Fitting does not help on cases that it has not seen, or no more than chance might."
     if fit.after.accuracy <= fit.after.baseline:
         yield f'The fitted rules are no more accurate than always saying "{fit.after.commonest}".'
     for name in fit.contradicted:
         yield f"The cases contradict {name}: they would turn its sign, which fitting never does."
-    if abs(boundary - labelled.target.cutoff) > 0.1:
-        yield f"Yes is likelier than no above a certainty of {boundary:.2f}: try that cutoff."
-    if is_respelled:
-        yield "The numbers could not be changed in place, so the rules are written out anew."
+    if affected and fit.changes:
+        names = ", ".join(dict.fromkeys(affected))
+        yield f"Other rules read what has moved, and may now decide otherwise: {names}."
+
+
+def _better_cutoff(certainties: Floats, labels: Positions, own: float) -> Iterator[str]:
+    def accuracy(cutoff: float) -> float:
+        return float(np.mean((certainties > cutoff + TOLERANCE) == labels))
+
+    best = max(sorted(np.arange(-99, 100) / 100, key=lambda each: abs(each - own)), key=accuracy)
+    if accuracy(best) > max(accuracy(own), labels.mean(), 1.0 - labels.mean()) + _WORTH_A_CUTOFF:
+        yield f"With a cutoff of {best:g}, {accuracy(best):.1%} of these cases would be right."
 
 
 class _Stages:

@@ -54,7 +54,7 @@ class SentenceNetwork:
         self._threshold = threshold_in_force(scoring.settings.threshold, rules.threshold)
         locations = dict(zip(scorer.conclusions, scorer.locations))
         goals = [locations[each] for each in statements]
-        self._scope = scope = FittingScope(program, (table for table, _ in goals))
+        self.scope = scope = FittingScope(program, (table for table, _ in goals))
         self._moving = {at: None for at in scorer.locations if at[0] in scope.moving}
         self._witnesses, self._sentences = Witnesses(rules), dict[Hashable, Pattern]()
         self._told: dict[Hashable, int] = {}
@@ -143,7 +143,7 @@ class SentenceNetwork:
     def _moves(self, condition: Condition) -> bool:
         return any(
             self._located(each) in self._moving
-            or (each.variables and self._located(each)[0] in self._scope.moving)
+            or (each.variables and self._located(each)[0] in self.scope.moving)
             for each in patterns_in(condition)
         )
 
@@ -158,7 +158,7 @@ class SentenceNetwork:
         self, labelled: Labelled, statements: Sequence[Location], progress: Progress
     ) -> tuple[Floats, list[Inference]]:
         """The told sentences, and rules that bring in what the cases tell of the statements."""
-        rules, scope = self._program.ruleset, self._scope
+        rules, scope = self._program.ruleset, self.scope
         muted = [
             evolve(r, cf=0.0) if scope.result_of(r) in scope.moving else r for r in rules.inferences
         ]

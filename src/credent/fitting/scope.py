@@ -39,14 +39,20 @@ class FittingScope:
             defaultdict[Derived, set[Derived]](set),
             defaultdict[Derived, set[Derived]](set),
         )
-        for rule in ruleset.rules:
-            assert isinstance(rule, (Inference, Assignment))
+        rules: list[Inference | Assignment] = [*ruleset.inferences, *ruleset.assignments]
+        for rule in rules:
             for read in self._reads(rule):
                 above[read].add(self.result_of(rule))
                 below[self.result_of(rule)].add(read)
         free = (self.result_of(rule) for rule in ruleset.inferences if is_free(rule))
         #: What a fitted cf can change, on the way to a goal.
         self.moving = _reached(free, above) & _reached(goals, below)
+        #: The rules beyond the goals that read any of that.
+        self.affected = [
+            rule.name
+            for rule in rules
+            if self.result_of(rule) not in self.moving and self.moving & self._reads(rule)
+        ]
         for let in (each for each in ruleset.assignments if each.output in self.moving):
             if not self.moving.isdisjoint(self._reads(let)):
                 raise blocked_by(let)

@@ -46,8 +46,10 @@ class CfSearch:
         if shifts:
             # The cutoff does not move with the shift, so answers may be better without it.
             tied = self._minimum(np.append(best[:-1], 0.0), first, shifts=False)
-            accuracy, auc = self._merits(tied, first) - self._merits(best, first)
-            best = tied if accuracy > max(-auc, 0.0) else best
+            own, share = self._merits(tied, first), first[0].labels.mean()
+            accuracy, auc = own - self._merits(best, first)
+            is_better = accuracy > max(-auc, 0.0) and own[0] > max(share, 1.0 - share)
+            best = tied if is_better else best
         return self._on_all(best, samples, effort=1.0) if samples[1:] else best
 
     def refined(self, found: Sequence[Floats], samples: Sequence[Sample]) -> Floats:
@@ -63,11 +65,23 @@ class CfSearch:
 
     def contradicted(self, parameters: Floats, samples: Sequence[Sample]) -> list[int]:
         """The rules whose weight a step of Newton's, without the prior, would take well below 0."""
-        slope = self._objective.of_cases(parameters, samples).gradient[:-2]
-        curvature = self._objective.of_cases(parameters, samples, squared=True).gradient[:-2]
-        is_below = parameters[:-2] * curvature - slope < -_CONTRADICTING * np.sqrt(curvature)
-        has_fallen = parameters[:-2] < self._objective.prior[:-2]
+        objective, samples = self._objective, samples[:2]
+        # Without the shift, a rule may be pushed down only because one class is rare.
+        parameters = self._minimum(parameters, samples, isinstance(self._target, YesOrNo))
+        weights, slope = parameters[:-2], objective.of_cases(parameters, samples).gradient[:-2]
+        curvature = self._curvature(parameters, samples)[:-2]
+        is_below = weights * curvature - slope < -_CONTRADICTING * np.sqrt(curvature)
+        has_fallen = weights <= np.maximum(objective.prior[:-2] / 2, self._low)
         return np.flatnonzero(is_below & has_fallen).tolist()
+
+    def certainties(self, parameters: Floats, samples: Sequence[Sample]) -> Floats:
+        """Those of the goals, under the cfs that would be written."""
+        written = np.append(weight_of(self.sizes(parameters)), parameters[-2:])
+        return np.hstack(self._objective.of_cases(written, samples).certainties)
+
+    def _curvature(self, at: Floats, samples: Sequence[Sample], softness: float = 0.0) -> Floats:
+        of_cases = self._objective.of_cases(at, samples, softness, squared=True).gradient
+        return of_cases + np.square(1.0 / self._objective.spread)  # type: ignore[no-any-return]
 
     def _on_all(self, start: Floats, samples: Sequence[Sample], effort: float) -> Floats:
         """Among many cases, some lie at a threshold, and would end an exact search at once."""
@@ -95,8 +109,7 @@ class CfSearch:
         cases = sum(len(each.labels) for each in samples)
         passes = effort * min(max(_CASES_VISITED / cases, _FEWEST_PASSES), _MOST_PASSES)
         # In units of its own standard error, each parameter is about as hard to find as another.
-        curvature = objective.of_cases(start, samples, softness, squared=True).gradient
-        unit = (curvature + objective.spread**-2) ** -0.5
+        unit = self._curvature(start, samples, softness) ** -0.5
         low, high = (self._low, self._high) if moves_rules else (start[:-2], start[:-2])
         low, high = np.append(low, [-8.0, -30.0 * shifts]), np.append(high, [8.0, 30.0 * shifts])
 
@@ -123,8 +136,7 @@ class CfSearch:
 
     def _merits(self, parameters: Floats, samples: Sequence[Sample]) -> Floats:
         """The accuracy and the AUC of the cfs that would be written."""
-        written = np.append(weight_of(self.sizes(parameters)), parameters[-2:])
-        certainties = np.hstack(self._objective.of_cases(written, samples).certainties)
+        certainties = self.certainties(parameters, samples)
         labels = np.concatenate([each.labels for each in samples])
         accuracy = float(np.mean(self._target.answers(certainties, {}) == labels))
         return np.array([accuracy, mean_auc(certainties, labels) or 0.0])

@@ -10,8 +10,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from os import PathLike
-from pathlib import Path
 
+from credent.files import suffix_of
 from credent.model.rules import Told
 from credent.values.terms import TERMS
 
@@ -30,5 +30,5 @@ def read_facts(
     from credent.knowledge_tables.facts import read_table_facts
     from credent.knowledge_tables.json_facts import read_json_facts
 
-    read = read_json_facts if Path(path).suffix.lower() == ".json" else read_table_facts
+    read = read_json_facts if suffix_of(path) == ".json" else read_table_facts
     return read(path, {**TERMS, **terms}, encoding, inputs)

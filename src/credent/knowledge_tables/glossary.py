@@ -14,10 +14,9 @@ from credent.knowledge_tables.headings import Topic, words_of
 from credent.knowledge_tables.mapping import KINDS, Content, Side, Table
 from credent.model.patterns import Pattern
 from credent.model.statements import Quoted, Variable, fold, spell, tokenize, trim
-from credent.tabular.cells import is_code, is_number, key_of
+from credent.tabular.cells import is_code, is_formula_error, is_number, key_of
 from credent.values.near_misses import did_you_mean, nearest
 
-_SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 #: A code and a name in one cell: `blight (P1)`, `P1 (blight)`, `[P1] blight` or `P1 - blight`.
 _BETWEEN_CODE_AND_NAME = re.compile(r"[()\[\]:]| [-–] ")
 _BETWEEN_CODES = re.compile(r"(?:[\s,;&\[\]'\"]|(?<![Ee])\+)+")
@@ -172,7 +171,7 @@ class Glossary:
 
     def _add(self, item: Listed) -> Pattern:
         for text in filter(None, (item.code, item.name)):
-            if _SPREADSHEET_ERROR.fullmatch(text):
+            if is_formula_error(text):
                 raise CredentError(f"{text} is a spreadsheet's error, and no code or name")
             tokenize(text)  # Refuses a name without a word while its cell is known.
         statement = Pattern((len(self._items),))

@@ -19,6 +19,8 @@ from credent.model.patterns import Pattern
 from credent.tabular.cells import DENIALS, TICKS, key_of
 from credent.tabular.grid import Row
 
+#: What says no in a column such as `active`, as people type it and as databases store it.
+OFF = frozenset({"0", "00", "\0", "f", *DENIALS})
 INACTIVE = frozenset({"inactive", "disabled", "nonaktif", "tidak aktif"})
 _ACTIVE = frozenset({*TICKS, "1", "active", "enabled", "aktif"})
 _EMPTY_COLLECTIONS = frozenset({"[]", "{}", "()", "set()", "frozenset()"})
@@ -169,7 +171,7 @@ def is_understood(switch: Column) -> bool:
 
 def _is_off(switch: Column, cell: str) -> bool:
     """A status of 0 may mean anything, but 0 under `active` does not."""
-    is_no = cell.casefold() in {*DENIALS, "0"} and key_of(switch.title) != "status"
+    is_no = cell.casefold() in OFF and key_of(switch.title) != "status"
     return is_no or cell.casefold() in INACTIVE
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from credent.errors import CredentError, Place
+from credent.errors import CredentError, Place, shortened
 from credent.model.patterns import Pattern
 from credent.model.statements import QUOTED, as_token, fold, read_word, spell_token, tidy, unquote
 from credent.values.arithmetic import LARGEST
@@ -44,7 +44,6 @@ _WANTED = {
     ANY: "a number, text, a truth value, a date or a time",
 }
 _QUOTED = regex(QUOTED)
-_SHOWN = 60
 
 
 class Misfit(CredentError):
@@ -263,7 +262,7 @@ def _described(value: Any) -> str:
     if not isinstance(value, str) and as_number(_from_numpy(value)) is None:
         return f"a value of the type {type(value).__name__}"
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
-    return text if len(text) <= _SHOWN else f"{text[: _SHOWN - 3]}..."
+    return shortened(text)
 
 
 def not_a_choice(word: Any, name: str, choices: Collection[Any]) -> CredentError:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from attrs import evolve, field, fields, frozen
 
@@ -15,6 +15,8 @@ from credent.model.patterns import Pattern
 
 if TYPE_CHECKING:
     from credent.model.probabilities import Attribute, Conditional, Prior
+
+_Kept = TypeVar("_Kept")
 
 
 @frozen
@@ -209,6 +211,12 @@ class Ruleset:
     def is_bayesian(self) -> bool:
         """Whether it holds probabilities, and not certainties."""
         return bool(self.priors or self.conditionals or self.attributes)
+
+    def kept(self, key: Hashable, make: Callable[..., _Kept], *arguments: Any) -> _Kept:
+        """What `make` gave for this key, the first time. Threads that race get the same one."""
+        if key not in self.derived:
+            self.derived.setdefault(key, make(*arguments))
+        return self.derived[key]  # type: ignore[no-any-return]
 
     def with_rules(self, rules: Iterable[ModelRule]) -> Ruleset:
         """The same settings and facts, with these rules instead of its own."""

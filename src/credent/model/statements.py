@@ -94,6 +94,13 @@ def tidy(text: str) -> str:
     return normalize("NFC", _NO_BREAK_SPACE.sub(" ", _INVISIBLE.sub("", text)))
 
 
+def may_agree(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    """Whether two sentences have the same words, in any case, where neither has a variable."""
+    return len(first) == len(second) and all(
+        Variable in map(type, pair) or fold(pair[0]) == fold(pair[1]) for pair in zip(first, second)
+    )
+
+
 def trim(sentence: str) -> str:
     """A sentence without the space around it and the comma or full stop that ends it."""
     return sentence.strip().rstrip(FULL_STOPS).rstrip()

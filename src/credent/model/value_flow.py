@@ -44,9 +44,7 @@ class Places:
 
     @classmethod
     def of(cls, ruleset: Ruleset) -> Places:
-        if cls not in ruleset.derived:
-            ruleset.derived[cls] = cls(ruleset)
-        return ruleset.derived[cls]  # type: ignore[no-any-return]
+        return ruleset.kept(cls, cls, ruleset)
 
     @property
     def names(self) -> set[str]:

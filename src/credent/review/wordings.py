@@ -15,11 +15,12 @@ from credent.trail.chain import BAD_RECORD, Record
 
 def premises_in_words(ruleset: Ruleset) -> dict[str, str]:
     """By name, for each rule that does more than join sentences with AND."""
-    if premises_in_words not in ruleset.derived:
-        others = (rule for rule in ruleset.rules if not _only_joins(rule.premise))
-        worded = {rule.name: f"IF {spell_condition(rule.premise)}" for rule in others}
-        ruleset.derived[premises_in_words] = worded
-    return ruleset.derived[premises_in_words]  # type: ignore[no-any-return]
+    return ruleset.kept(premises_in_words, _worded, ruleset)
+
+
+def _worded(ruleset: Ruleset) -> dict[str, str]:
+    others = (rule for rule in ruleset.rules if not _only_joins(rule.premise))
+    return {rule.name: f"IF {spell_condition(rule.premise)}" for rule in others}
 
 
 def _only_joins(condition: Condition) -> bool:

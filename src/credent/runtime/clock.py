@@ -10,7 +10,7 @@ from math import inf
 from typing import Any
 
 from credent.errors import CredentError
-from credent.runtime.beliefs.told import OWN, Word
+from credent.runtime.beliefs.told import OWN, ToldKey
 from credent.values.dates import as_time
 from credent.values.numbers import as_number
 
@@ -27,7 +27,7 @@ class Clock:
         self.now: Any = None
         #: What kind of time it has met. Two kinds cannot be compared.
         self._kind: str | None = None
-        self._queue: list[tuple[Any, int, Word]] = []
+        self._queue: list[tuple[Any, int, ToldKey]] = []
         self._serials = count()
 
     def read(self, given: Any, name: str) -> Any:
@@ -58,22 +58,22 @@ class Clock:
     def has_passed(self, deadline: Any) -> bool:
         return self.now is not None and deadline <= self.now
 
-    def schedule(self, word: Word, deadline: Any, lifetimes: Mapping[Word, Any]) -> None:
+    def schedule(self, word: ToldKey, deadline: Any, lifetimes: Mapping[ToldKey, Any]) -> None:
         self._kind = self._kind or _kind_of(deadline)
         heappush(self._queue, (deadline, next(self._serials), word))
         if len(self._queue) > 2 * len(lifetimes) + _SLACK:
             self.reschedule(lifetimes)
 
-    def reschedule(self, lifetimes: Mapping[Word, Any]) -> None:
+    def reschedule(self, lifetimes: Mapping[ToldKey, Any]) -> None:
         deadlines = ((word, each) for word, each in lifetimes.items() if each is not OWN)
         self._queue = [(each, next(self._serials), word) for word, each in deadlines]
         heapify(self._queue)
         if self._queue:
             self._kind = _kind_of(self._queue[0][0])
 
-    def take_due(self, lifetimes: Mapping[Word, Any], now: Any) -> dict[Word, None]:
+    def take_due(self, lifetimes: Mapping[ToldKey, Any], now: Any) -> dict[ToldKey, None]:
         """The earliest first. If they are not withdrawn after all, call `reschedule`."""
-        due: dict[Word, None] = {}
+        due: dict[ToldKey, None] = {}
         queue = self._queue
         while queue and queue[0][0] <= now:
             deadline, _, word = heappop(queue)

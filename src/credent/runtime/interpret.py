@@ -80,12 +80,8 @@ class Interpreter:
     def fail(self, guard: ir.Guard, bindings: Bindings) -> None:
         """Hears of a guard that raised, which then counts as false."""
 
-    def grade(self, node: ir.Graded, bindings: Bindings) -> Search[Standing]:
-        """The bounds of an expression as a condition, before any NOT. Override this or `graded`."""
-        yield from ()
-        return self.graded(node, bindings)
-
     def graded(self, node: ir.Graded, bindings: Bindings) -> Standing:
+        """The bounds of an expression as a condition, before any NOT."""
         return Standing()
 
     def computed(self, bind: ir.Bind, bindings: Bindings) -> Any:
@@ -111,7 +107,7 @@ class Interpreter:
             case ir.Graded() if not bindings.keys() >= set(node.variables):
                 return Strength(node, bindings, *_truth(None))
             case ir.Graded():
-                low, high, _, subject = yield from self.grade(node, bindings)
+                low, high, _, subject = self.graded(node, bindings)
                 bounds = (-high, -low) if node.negated else (low, high)
                 return Strength(node, bindings, *bounds, (), subject)
             case ir.Bind():

@@ -19,7 +19,7 @@ from credent.runtime.agenda.matcher import Matcher
 from credent.runtime.agenda.order import AgendaEntry
 from credent.runtime.agenda.working_memory import WorkingMemory
 from credent.runtime.beliefs.store import Beliefs
-from credent.runtime.beliefs.told import OWN, Word
+from credent.runtime.beliefs.told import OWN, ToldKey
 from credent.runtime.session import Session
 from credent.values.thresholds import threshold_in_force
 
@@ -128,7 +128,7 @@ class RuleChange:
             beliefs.give(self._given)
 
     def _refuse_merging(self) -> None:
-        firsts: dict[Word, Statement] = {}
+        firsts: dict[ToldKey, Statement] = {}
         for before, _, change in self.respellings():
             if (first := firsts.setdefault(_word(change), before)) != before:
                 cause = f'under the new rules, "{first}" and "{before}" would be one fact'
@@ -181,7 +181,7 @@ class RuleChange:
         is_unquoted = vocabulary.locate(statement, typed=True) == (table, key)
         return self._program.vocabulary.locate(statement, typed=is_unquoted)
 
-    def _all_moved(self, words: Mapping[Word, Any]) -> dict[Word, Any]:
+    def _all_moved(self, words: Mapping[ToldKey, Any]) -> dict[ToldKey, Any]:
         return {(*self._moved(table, key), by): each for (table, key, by), each in words.items()}
 
 
@@ -195,7 +195,7 @@ def _in_order(session: Session) -> list[FactChange]:
     return [change if change.table in sentences else next(in_order) for change in told]
 
 
-def _word(change: FactChange) -> Word:
+def _word(change: FactChange) -> ToldKey:
     return change.table, change.key, change.source
 
 

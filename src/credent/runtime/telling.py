@@ -31,7 +31,7 @@ from credent.experta_compat.facts import Belief
 from credent.model.inputs import Input
 from credent.model.rules import Told
 from credent.runtime.beliefs.store import Beliefs
-from credent.runtime.beliefs.told import OWN, Word
+from credent.runtime.beliefs.told import OWN, ToldKey
 from credent.runtime.clock import Clock
 from credent.runtime.options import Options
 from credent.runtime.own_texts import OwnTexts
@@ -81,8 +81,8 @@ class Telling:
         #: The name of the action rule that is firing.
         self.acting: str | None = None
         #: The action, if it was one, that last changed what a source told of a statement.
-        self.authors: dict[Word, str] = {}
-        self._retracted: deque[Word] = deque()
+        self.authors: dict[ToldKey, str] = {}
+        self._retracted: deque[ToldKey] = deque()
 
     def observe(self, observer: Callable[[int, Any, bool], None], tables: Iterable[int]) -> None:
         self.observers.append(observer)
@@ -211,7 +211,7 @@ class Telling:
         clock.set(now)
 
     def retell(
-        self, told: Sequence[FactChange], lifetimes: dict[Word, Any], authors: dict[Word, str]
+        self, told: Sequence[FactChange], lifetimes: dict[ToldKey, Any], authors: dict[ToldKey, str]
     ) -> None:
         """Fill new beliefs with what stood in others. Nothing is recorded."""
         acting, self.acting = self.acting, None
@@ -314,7 +314,7 @@ class Telling:
         events: list[Event] = []
         schemas, told_by = self.program.vocabulary.schemas, self.beliefs.told_by
         any_told = self.beliefs.holds_any()
-        in_batch: dict[Word, float | None] = {}
+        in_batch: dict[ToldKey, float | None] = {}
         for table, key, cf, source in changes:
             telling = table, key, source
             old = in_batch.get(telling, told_by(table, key, source) if any_told else None)
@@ -326,7 +326,7 @@ class Telling:
                 events.append(_new(FactAsserted, (statement, cf, source, old, *rest)))
         return events
 
-    def _credit(self, action: str, told: Word, cf: float | None) -> None:
+    def _credit(self, action: str, told: ToldKey, cf: float | None) -> None:
         self.authors[told] = action
         if cf is None:
             self._retracted.append(told)

@@ -73,13 +73,12 @@ class Vectors:
             for at in (each for each in {*answers.values} if each and each[0] in whole.slots):
                 is_given = answers.numbers(lambda each, at=at: each == at)  # type: ignore[misc]
                 in_slots[at[0]] = np.where(is_given, 1.0, in_slots.get(at[0], np.nan))
-        cache, key = (
-            program.ruleset.derived,
-            (ArrayDialect, frozenset(whole.line.runs) & {*in_slots}),
+        also_told = frozenset(whole.line.runs) & {*in_slots}
+        settle = program.ruleset.kept(
+            (ArrayDialect, also_told),
+            lambda: ArrayDialect(whole.line, program.convention, also_told).function(),
         )
-        if key not in cache:
-            cache[key] = ArrayDialect(whole.line, program.convention, key[1]).function()
-        settle, least = cache[key], least_for(threshold, program.ruleset.threshold)
+        least = least_for(threshold, program.ruleset.threshold)
         step = max(min(_CHUNK, _CHUNK_NUMBERS // settle.__code__.co_nlocals), 64)
         for start in range(0, len(self.beyond), step):
             chunk = slice(start, start + step)

@@ -27,7 +27,7 @@ _NOTES = re.compile(
 
 
 def is_workbook(path: FilePath) -> bool:
-    return Path(path).suffix.lower() in WORKBOOK_SUFFIXES
+    return suffix_of(path) in WORKBOOK_SUFFIXES
 
 
 def is_table(path: FilePath) -> bool:

@@ -57,9 +57,7 @@ class Concealment:
 
     @classmethod
     def of(cls, ruleset: Ruleset) -> Concealment:
-        if cls not in ruleset.derived:
-            ruleset.derived[cls] = cls(ruleset)
-        return ruleset.derived[cls]  # type: ignore[no-any-return]
+        return ruleset.kept(cls, cls, ruleset)
 
     @cached_property
     def tests(self) -> list[tuple[int, Callable[..., float]]]:

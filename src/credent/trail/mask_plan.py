@@ -52,11 +52,10 @@ class MaskPlan:
     @classmethod
     def of(cls, ruleset: Ruleset, mask: Pseudonyms) -> MaskPlan:
         """It holds values in the clear, and so lasts no longer than the trail."""
-        if cls not in ruleset.derived:
-            ruleset.derived[cls] = WeakKeyDictionary()
-        if (plan := ruleset.derived[cls].get(mask)) is None:
-            plan = ruleset.derived[cls][mask] = cls(ruleset, mask, ())
-        return plan  # type: ignore[no-any-return]
+        plans: WeakKeyDictionary[Pseudonyms, MaskPlan] = ruleset.kept(cls, WeakKeyDictionary)
+        if (plan := plans.get(mask)) is None:
+            plan = plans[mask] = cls(ruleset, mask, ())
+        return plan
 
     def of_sentence(self, terms: Sequence[Any]) -> tuple[Owners, list[bool] | None]:
         """The sentences that these terms fit, and whether each term stands in a masked place.

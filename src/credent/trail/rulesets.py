@@ -34,21 +34,22 @@ class Description(NamedTuple):
 
 
 def describe(ruleset: Ruleset) -> Description:
-    known: Description | None = ruleset.derived.get(Description)
-    if known is None:
-        text = _without_private_values(ruleset)
-        content: Record = {"text": text} if text else {}
-        data, (stated, is_first_language) = as_data(ruleset), _read_again(text, ruleset)
-        if not is_first_language:
-            content["language"] = 2
-        if stated is None or data != as_data(stated):
-            content["rules"] = data
-        if stated is not None and (places := _places_elsewhere(ruleset, stated)):
-            content["places"] = places
-        compares = any(comparisons_in(rule.premise) for rule in ruleset.rules)
-        marks = {"arithmetic": 2} if compares else {}
-        known = ruleset.derived[Description] = Description(digest_of(content), content, marks)
-    return known
+    return ruleset.kept(Description, _described, ruleset)
+
+
+def _described(ruleset: Ruleset) -> Description:
+    text = _without_private_values(ruleset)
+    content: Record = {"text": text} if text else {}
+    data, (stated, is_first_language) = as_data(ruleset), _read_again(text, ruleset)
+    if not is_first_language:
+        content["language"] = 2
+    if stated is None or data != as_data(stated):
+        content["rules"] = data
+    if stated is not None and (places := _places_elsewhere(ruleset, stated)):
+        content["places"] = places
+    compares = any(comparisons_in(rule.premise) for rule in ruleset.rules)
+    marks = {"arithmetic": 2} if compares else {}
+    return Description(digest_of(content), content, marks)
 
 
 def naming_rules(ruleset: Ruleset, is_held: Callable[[str], bool]) -> Record:
@@ -65,7 +66,7 @@ def digest_of(content: Record) -> str:
     return hashlib.sha256(text + b"".join(render(content[part]) for part in parts)).hexdigest()
 
 
-def read_text(content: Record, name: str) -> Ruleset:
+def stated_rules(content: Record, name: str) -> Ruleset:
     """Recorded text, in the language that it was written in."""
     is_first = "language" not in content
     return parse_text(content.get("text", ""), name, recorded=True, first_language=is_first)
@@ -125,7 +126,7 @@ def _read_again(text: str, ruleset: Ruleset) -> tuple[Ruleset | None, bool]:
 
     def read(**language: int) -> Ruleset | None:
         try:
-            return read_text({"text": text, **language}, ruleset.name) if text else None
+            return stated_rules({"text": text, **language}, ruleset.name) if text else None
         except CredentError:
             return None
 

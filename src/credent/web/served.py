@@ -139,6 +139,6 @@ def _stamp(path: FilePath) -> object:
             tables = (e for e in os.scandir(path) if e.is_file() and is_table_name(e.name))
             return {each.name: _stamp(each.path) for each in tables}
         # SQLite may keep its latest rows in a file beside the database.
-        beside = suffix_of(path) in SQLITE_SUFFIXES and _stamp(f"{os.fspath(path)}-wal")
+        beside = suffix_of(path) in SQLITE_SUFFIXES and _stamp(f"{os.path.realpath(path)}-wal")
         return status.st_mtime_ns, status.st_size, status.st_ino, beside
     return None

@@ -28,7 +28,7 @@ from credent.experta_compat.facts import Belief
 from credent.explanation.goals import Goal
 from credent.explanation.scenarios import Scenario
 from credent.explanation.subjects import Subject, session_in
-from credent.files import FilePath
+from credent.files import FilePath, suffix_of
 from credent.language.writing import spell_condition, spell_rule
 from credent.model.conditions import expressions_in, patterns_in
 from credent.model.expressions import aggregates_in, names_in
@@ -94,7 +94,7 @@ class RuleGraph:
 
         None of `inputs` is ever overwritten.
         """
-        format = format or FORMATS.get(os.path.splitext(path)[1].lower())
+        format = format or FORMATS.get(suffix_of(path))
         if format is None:
             hint = "end it with .svg, .dot or .mmd; a browser or rsvg-convert makes a PNG of an SVG"
             raise CredentError("the name says no format of a graph", Place(os.fspath(path)), hint)

@@ -68,13 +68,12 @@ def evaluator(rule: PlannedInference) -> Function:
     return source.function()
 
 
-def deriver(rule: PlannedInference, seed: ir.Atom | None, fanout: Fanout) -> Function:
+def deriver(rule: PlannedInference, seed: ir.Atom, fanout: Fanout) -> Function:
     """For a conjunction: `derive(new_keys, ...)` gives the firings for new statements of `seed`.
 
     They come as bindings, contributions and the keys of their conclusions, side by side.
     Nothing can be lost or be there already, so it joins and weighs in one pass.
     """
-    assert seed is not None
     source = Source("derive", "new_keys, tables, least, fail, most")
     writer = _InferenceWriter(rule, source)
     flat = not rule.direct and len(rule.variables) > 1

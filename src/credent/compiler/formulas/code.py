@@ -89,7 +89,7 @@ class Code(NamedTuple):
 
 
 class ExpressionWriter:
-    """InputSchema and LETs are read from the dictionary `named`, and variables from locals."""
+    """Inputs and LETs are read from the dictionary `named`, and variables from locals."""
 
     def __init__(
         self,

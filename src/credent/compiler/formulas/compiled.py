@@ -12,7 +12,7 @@ from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.formulas.types import Type
 from credent.compiler.inputs import InputSchema
 from credent.compiler.source import Function, Source
-from credent.errors import CredentError
+from credent.errors import CredentError, shortened
 from credent.model.expressions import (
     Expression,
     Name,
@@ -29,8 +29,6 @@ Named = Mapping[str, Any]
 
 #: Python's parser takes 200 levels of brackets.
 _DEEPEST = 150
-
-_SHOWN = 60
 
 
 class Formula:
@@ -120,4 +118,4 @@ class Formulas:
 
 def _brief(value: Any) -> str:
     text = spell_constant(shown(value))
-    return text if len(text) <= _SHOWN else f"{text[: _SHOWN - 3]}..."
+    return shortened(text)

@@ -6,13 +6,12 @@ import re
 
 from attrs import evolve
 
-from credent.knowledge_tables.rows import INACTIVE
-from credent.tabular.cells import DENIALS
+from credent.knowledge_tables.rows import INACTIVE, OFF
 from credent.tabular.grid import Grid
 
 _DELETED = re.compile(r"(?i)(?:is_?)?deleted(?:_?at)?")
 _ACTIVE = re.compile(r"(?i)(?:is_?)?(?:active|aktif|enabled)")
-_FALSE = frozenset({"0", "00", "\0", "f", "0000-00-00 00:00:00", *DENIALS})
+_FALSE = OFF | {"0000-00-00 00:00:00"}
 
 
 def is_switch(heading: str) -> bool:

@@ -11,7 +11,7 @@ from credent.errors import CredentError
 from credent.model.conditions import patterns_in
 from credent.model.patterns import Pattern
 from credent.model.rules import Ruleset, outcomes_of, patterns_of
-from credent.model.statements import Statement, Variable, fold, tokenize
+from credent.model.statements import Statement, Variable, fold, may_agree, tokenize
 from credent.review.playback.unmasking import spellings_of
 from credent.trail.pseudonyms import Pseudonyms, is_pseudonym
 
@@ -64,7 +64,7 @@ class RuleSentences:
 
     @classmethod
     def of(cls, ruleset: Ruleset) -> RuleSentences:
-        return ruleset.derived.get(cls) or ruleset.derived.setdefault(cls, cls(ruleset))  # type: ignore[no-any-return]
+        return ruleset.kept(cls, cls, ruleset)
 
     @cached_property
     def mentioned(self) -> list[Pattern]:
@@ -100,7 +100,7 @@ class RuleSentences:
         """As the first rule that could conclude or assert it has it, with its variables."""
         name, tokens = statement.partition("(")[0], tokens_of(statement)
         for pattern in self._outcomes:
-            if pattern.kind.__name__ == name if pattern.kind else _fills(pattern.terms, tokens):
+            if pattern.kind.__name__ == name if pattern.kind else may_agree(pattern.terms, tokens):
                 return str(pattern)
         return f"{name}(...)" if name.isidentifier() and name != statement else "other statements"
 
@@ -113,10 +113,3 @@ def is_read_by_rules(program: Program, statement: Statement) -> bool:
 
 def _distinct(patterns: Iterable[Pattern]) -> list[Pattern]:
     return [*{str(each): each for each in patterns}.values()]
-
-
-def _fills(terms: Sequence[Any], tokens: Sequence[Any]) -> bool:
-    return len(terms) == len(tokens) and all(
-        isinstance(term, Variable) or fold(term) == fold(token)
-        for term, token in zip(terms, tokens)
-    )

@@ -8,12 +8,11 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from itertools import chain, islice
 from math import isfinite
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 from credent.errors import CredentError, Place
-from credent.files import FilePath
+from credent.files import FilePath, suffix_of
 from credent.model.expressions import spell_value
 from credent.output import written_whole
 from credent.review.cases.recorded import RecordedCase
@@ -108,7 +107,7 @@ def table_of(cases: Iterable[RecordedCase]) -> Iterator[CaseTable]:
 
 def save(cases: Iterable[RecordedCase], path: FilePath, trail: FilePath) -> int:
     """Write them as CSV or a workbook, and give their number."""
-    if (suffix := Path(path).suffix.lower()) not in _SEPARATORS:
+    if (suffix := suffix_of(path)) not in _SEPARATORS:
         cause, hint = "cases cannot be written to a file of this kind", "end it in .csv or .xlsx"
         raise CredentError(cause, Place(str(path)), hint)
     refuse_to_overwrite(path)

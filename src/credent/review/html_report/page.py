@@ -23,7 +23,7 @@ from credent.review.reader import Progress, TrailReader, refuse_to_overwrite
 from credent.review.session_index import not_one_session
 from credent.review.verification import Verification, read_head, verification_of
 from credent.trail.chain import BAD_RECORD, Record, TrailKey
-from credent.trail.rulesets import read_text
+from credent.trail.rulesets import stated_rules
 
 #: The totals are of all cases, but no more than these are listed.
 MOST_CASES = 100_000
@@ -169,7 +169,7 @@ def _cell(value: Any) -> Any:
 
 def _spelled(ruleset: Ruleset, content: Record) -> str:
     """The recorded text, followed by any inputs and rules that are not in it."""
-    stated = read_text(content, ruleset.name)
+    stated = stated_rules(content, ruleset.name)
     names = {rule.name for rule in stated.rules}
     inputs = [] if stated.inputs else map(spell_input, ruleset.inputs)
     others = (spell_rule(rule) for rule in ruleset.rules if rule.name not in names)

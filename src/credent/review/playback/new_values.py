@@ -150,16 +150,12 @@ def _with_hidden(ruleset: Ruleset, hidden: frozenset[str]) -> Ruleset:
     declared = compiled(ruleset).inputs.declared
     if not hidden and not any(each.private for each in declared.values()):
         return ruleset
-    if (key := (_with_hidden, hidden)) not in ruleset.derived:
-        inputs = tuple(evolve(each, private=name in hidden) for name, each in declared.items())
-        ruleset.derived[key] = evolve(ruleset, inputs=inputs)
-    return ruleset.derived[key]  # type: ignore[no-any-return]
+    inputs = (evolve(each, private=name in hidden) for name, each in declared.items())
+    return ruleset.kept((_with_hidden, hidden), lambda: evolve(ruleset, inputs=tuple(inputs)))
 
 
 def _runnable(ruleset: Ruleset) -> Ruleset:
-    if _runnable not in ruleset.derived:
-        ruleset.derived[_runnable] = without_hidden_values(ruleset)
-    return ruleset.derived[_runnable]  # type: ignore[no-any-return]
+    return ruleset.kept(_runnable, without_hidden_values, ruleset)
 
 
 def _unknown(condition: Expression) -> Undecidable:

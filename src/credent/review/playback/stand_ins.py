@@ -29,7 +29,7 @@ from credent.trail import values
 from credent.trail.chain import Record
 from credent.trail.codec import as_data, from_data
 from credent.trail.concealment import Concealment
-from credent.trail.rulesets import digest_of, read_text, with_arithmetic
+from credent.trail.rulesets import digest_of, stated_rules, with_arithmetic
 from credent.values.numbers import plain_number
 
 OWN_CLASSES = {values.class_name(kind): kind for kind in (Fact, InitialFact, Belief)}
@@ -120,7 +120,7 @@ def recorded_ruleset(record: Record, naming: Record, facts: FactDecoder) -> Rule
 
 
 def text_ruleset(record: Record) -> Ruleset:
-    stated = read_text(record, str(record["name"]))
+    stated = stated_rules(record, str(record["name"]))
     places = {name: Place(*place) for name, place in record.get("places", {}).items()}
     return stated.with_rules(
         attrs.evolve(rule, place=places.get(rule.name, rule.place)) for rule in stated.rules

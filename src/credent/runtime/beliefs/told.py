@@ -10,7 +10,7 @@ from credent.compiler.schemas import Location
 from credent.compiler.told import FactChange
 
 #: One source's word on one statement: the table, the key and the source.
-Word = tuple[int, Any, str | None]
+ToldKey = tuple[int, Any, str | None]
 
 #: Certainties by source, table and key.
 BySource = dict[str | None, Certainties]
@@ -33,7 +33,7 @@ class ToldCertainties:
         #: The named sources that now tell of each statement.
         self._sources: dict[Location, dict[str, None]] = {}
         #: A deadline, or `OWN`, for some of the words. It goes when its word is replaced.
-        self.lifetimes: dict[Word, Any] = {}
+        self.lifetimes: dict[ToldKey, Any] = {}
 
     def tell(self, table: int, key: Any, cf: float | None, source: str | None = None) -> None:
         """Replace what the source told, or with None withdraw it."""

@@ -162,7 +162,7 @@ class CaseBatch:
 
         For a column of values, `notation` looks at these cells first.
         """
-        encoded = pc.dictionary_encode(as_text(self.column(heading)), null_encoding="encode")
+        encoded = pc.dictionary_encode(text_column(self.column(heading)), null_encoding="encode")
         codes = encoded.indices.to_numpy()
         cells = [cell.strip() if cell else "" for cell in encoded.dictionary.to_pylist()]
 
@@ -196,25 +196,25 @@ class CaseBatch:
         return Quoted if first and isinstance(first[0], str) else str
 
     def distinct(self, heading: str) -> list[Cell]:
-        cells = filter(None, as_text(self.column(heading)).unique().to_pylist())
+        cells = filter(None, text_column(self.column(heading)).unique().to_pylist())
         return list(map(self.typing(heading), filter(None, map(str.strip, cells))))
 
     def first_among(self, heading: str, texts: Collection[str]) -> int | None:
         """The first case whose cell, in lower case, is one of these."""
-        cells = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(self.column(heading))))
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(text_column(self.column(heading))))
         case = pc.index(pc.is_in(cells, pa.array(texts, cells.type)), True).as_py()
         return None if case < 0 else case
 
     def holds(self, heading: str, pattern: str) -> bool:
         """Whether some cell is all of this regular expression, in any letter case."""
-        cells = pc.utf8_trim_whitespace(as_text(self.column(heading)))
+        cells = pc.utf8_trim_whitespace(text_column(self.column(heading)))
         found = pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True)
         return bool(pc.any(found).as_py())
 
     def first_cells(self) -> list[str]:
         top = self._wrapped.head(_GLANCE)
         flat = (each for each in top.iter_columns() if not each.dtype.is_nested())
-        texts = (as_text(each) for each in flat if not each.dtype.is_numeric())
+        texts = (text_column(each) for each in flat if not each.dtype.is_numeric())
         return [cell for each in texts for cell in each.drop_null().unique().to_pylist()]
 
     @contextmanager
@@ -248,7 +248,7 @@ def _is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, (pa.ListType, pa.LargeListType, pa.FixedSizeListType))
 
 
-def as_text(cells: Any) -> pa.Array:
+def text_column(cells: Any) -> pa.Array:
     """A column of any kind, as a CSV file would hold it."""
     whole = pa.chunked_array([cells]) if isinstance(cells, pa.Array) else cells
     column = nw.from_native(whole, series_only=True)
@@ -277,7 +277,7 @@ def _as_numbers(column: nw.Series[Any]) -> NDArray[np.float64] | None:
         if kind.is_float() or kind.is_integer():
             exact = column if kind == nw.Float64 else column.cast(nw.Float64)
             return np.asarray(exact.to_numpy(), np.float64)
-        text = as_text(column)
+        text = text_column(column)
         # A cast is slow to fail, and the top of a column of words shows that it will.
         text[:8].cast(pa.float64())
         return text.cast(pa.float64()).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]

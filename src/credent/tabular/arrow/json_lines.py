@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from credent.errors import CredentError, Place
-from credent.files import FENCE
+from credent.files import FENCE, suffix_of
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.tabular.arrow.json_cells import read_json
 from credent.tabular.delimited import lines_of, opened_text
@@ -39,7 +39,7 @@ _EXACT = 2**53
 
 
 def is_json_lines(path: str) -> bool:
-    return Path(path).suffix.lower() in {*JSON_LINES_SUFFIXES, ".json"}
+    return suffix_of(path) in {*JSON_LINES_SUFFIXES, ".json"}
 
 
 class JsonLinesTable:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from credent.errors import CredentError, Place
-from credent.files import reading
+from credent.files import reading, suffix_of
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 
 PARQUET_SUFFIXES = frozenset({".parquet", ".pq"})
@@ -25,7 +25,7 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def is_parquet(path: str) -> bool:
-    return Path(path).suffix.lower() in PARQUET_SUFFIXES or os.path.isdir(path)
+    return suffix_of(path) in PARQUET_SUFFIXES or os.path.isdir(path)
 
 
 def range_indexes(schema: pa.Schema, rows: int) -> dict[str, range]:

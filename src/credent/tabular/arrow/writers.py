@@ -9,7 +9,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -19,7 +18,8 @@ from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 
 from credent.errors import CredentError, Place
-from credent.tabular.arrow.batches import as_text
+from credent.files import suffix_of
+from credent.tabular.arrow.batches import text_column
 from credent.tabular.arrow.json_cells import spell_json, unquoted
 from credent.tabular.arrow.json_lines import JSON_LINES_SUFFIXES
 from credent.tabular.arrow.parquet import PARQUET_SUFFIXES
@@ -68,7 +68,7 @@ def writer_for(path: str) -> OpenWriter:
         **dict.fromkeys(PARQUET_SUFFIXES, _parquet),
         **dict.fromkeys(JSON_LINES_SUFFIXES, _json_lines),
     }
-    if writer := writers.get(Path(path).suffix.lower()):
+    if writer := writers.get(suffix_of(path)):
         return writer
     hint = "end its name in .csv, .tsv, .xlsx, .parquet or .jsonl"
     raise CredentError("scores cannot be written to a file of this kind", Place(path), hint)
@@ -125,7 +125,7 @@ def _as_csv(table: pa.Table, separator: str) -> pa.Buffer:
 
     if table.num_columns == 1 and table[0].null_count:
         # An empty line would be no row to whoever reads the file.
-        table = pa.table([as_text(table[0]).fill_null("")], table.column_names)
+        table = pa.table([text_column(table[0]).fill_null("")], table.column_names)
         return spelled("needed")
     # PyArrow quotes all text or none, and refuses to quote none if any text needs quotes.
     with suppress(pa.ArrowInvalid):
@@ -145,7 +145,7 @@ def _output_for_csv(column: pa.ChunkedArray) -> Any:
 
 def _for_csv(column: pa.ChunkedArray) -> Any:
     is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-    return column if is_numeric else _escaped(as_text(column))
+    return column if is_numeric else _escaped(text_column(column))
 
 
 def _rounded(column: pa.ChunkedArray) -> pa.Array:
@@ -179,13 +179,15 @@ def _workbook(file: BinaryIO, layout: ScoreLayout) -> Iterator[Write]:
 
 
 def _for_sheet(column: pa.Array) -> list[Any]:
-    cells: list[Any] = (as_text(column) if pa.types.is_nested(column.type) else column).to_pylist()
+    cells: list[Any] = (
+        text_column(column) if pa.types.is_nested(column.type) else column
+    ).to_pylist()
     return [c and as_cell(c) for c in cells] if pa.types.is_temporal(column.type) else cells
 
 
 def _id_for_sheet(column: pa.Array) -> list[Any]:
     """An id is a number only if it would still read the same, so `007` stays text."""
-    cells = as_text(column).to_pylist()
+    cells = text_column(column).to_pylist()
     if pa.types.is_floating(column.type):
         return [c if c is None or c[-1].isalpha() else float(c) for c in cells]
     return [float(c) if c and _NUMBER.fullmatch(c) else c for c in cells]

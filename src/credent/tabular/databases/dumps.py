@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -35,6 +36,11 @@ _OPENING = re.compile(
 _CONSTRAINT = re.compile(
     r"(?i)(?:PRIMARY|FOREIGN|UNIQUE|CONSTRAINT|CHECK|KEY|INDEX|FULLTEXT|SPATIAL|EXCLUDE)\b"
 )
+#: Only MySQL reserves these. Elsewhere they may name a column.
+_INDEX = re.compile(r"(?i)(?:KEY|INDEX|FULLTEXT|SPATIAL)\b")
+#: A function that stamps a row with the time of loading, or with a random id.
+_STAMP = re.compile(r"(?i)\w*(?:now|date|time|uuid)\w*(?:\(\d*\))?$")
+_CODE_POINT = re.compile(r"\\(?:u?([0-9a-fA-F]{4})|\\)")
 _NEW_COLUMNS = re.compile(
     rf"(?i)(?:CHANGE|RENAME|DROP\s+COLUMN|ADD\s+(?!\s|{_CONSTRAINT.pattern[4:]}))"
 )
@@ -43,6 +49,7 @@ _COPY_ESCAPE = re.compile(r"\\(.)")
 _COPY_ESCAPES = dict(zip("bfnrtv", "\b\f\n\r\t\v"))
 _TEXTS = {TokenType.STRING, TokenType.NATIONAL_STRING, TokenType.BYTE_STRING, TokenType.NUMBER}
 _LITERALS = (exp.Literal, exp.National, exp.ByteString, exp.RawString, exp.BitString, exp.Boolean)
+_LONGEST_DEFAULT = 5
 _EXPORT = "export the database as it now stands, with mysqldump or pg_dump"
 
 
@@ -65,7 +72,7 @@ class _DumpTable:
 def read_dump(path: str, encoding: str | None) -> list[StoredTable]:
     text = read_text(path, encoding)
     dialect = dialect_of(text)
-    reader = _TableReader(Dialect.get_or_raise(dialect))
+    reader = _TableReader(dialect)
     stored = []
     for table in _tables(statements_in(text, path, dialect)):
         columns = reader.columns(table)
@@ -101,7 +108,9 @@ def _tables(statements: Iterator[DumpStatement]) -> list[_DumpTable]:
         elif opening["create"]:
             table.created, table.database = statement, database
         elif opening["clear"] and not re.search(r"(?i)\b(?:WHERE|LIMIT)\b", statement.text):
-            table.inserts.clear()
+            others = re.findall(rf",\s*(?:{_NAME}\.)?({_NAME})", statement.text)
+            for each in (label, *(name.strip("`\"'[]") for name in others)):
+                tables.setdefault(each.casefold(), _DumpTable(each, database)).inserts.clear()
         elif table.inserts and (not opening["alter"] or _NEW_COLUMNS.match(statement.text)):
             cause = f"this statement changes {label}, and no statement is ever run"
             table.fault = CredentError(cause, whole.place, _EXPORT)
@@ -111,8 +120,8 @@ def _tables(statements: Iterator[DumpStatement]) -> list[_DumpTable]:
 class _TableReader:
     """Each statement comes without its opening, and so starts after the table's name."""
 
-    def __init__(self, dialect: Dialect) -> None:
-        self._dialect = dialect
+    def __init__(self, dialect: str) -> None:
+        self._dialect, self._is_mysql = Dialect.get_or_raise(dialect), dialect == "mysql"
 
     def columns(self, table: _DumpTable) -> list[_DumpColumn]:
         """As it was created or, in a dump of data alone, as its first rows name them."""
@@ -120,7 +129,7 @@ class _TableReader:
         try:
             tokens = self._tokens(statement)
             listed, _ = _list_at(tokens, 0, statement) if text.startswith("(") else ([], 0)
-            own = [each for each in listed if not _CONSTRAINT.match(text, each[0].start)]
+            own = [each for each in listed if not self._is_constraint(text, each[0].start)]
             return [self._column(each, statement) for each in own]
         except CredentError as error:
             table.fault = error
@@ -159,13 +168,20 @@ class _TableReader:
         counts = _COUNTS.search(" ".join(token.text for token in words)) is not None
         kinds = [token.token_type for token in tokens]
         after = tokens[kinds.index(TokenType.DEFAULT) + 1 :] if TokenType.DEFAULT in kinds else []
-        default = "".join(t.text for t in after[: 2 if after and after[0].text == "-" else 1])
-        is_constant = after and (
-            after[0].token_type in _TEXTS
-            or default.lower() in ("true", "false")
-            or default[0] == "-"
-        )
-        return _DumpColumn(tokens[0].text, default if is_constant else "", counts)
+        return _DumpColumn(tokens[0].text, self._default(after, statement), counts)
+
+    def _is_constraint(self, text: str, at: int) -> bool:
+        return bool(_CONSTRAINT.match(text, at) and (self._is_mysql or not _INDEX.match(text, at)))
+
+    def _default(self, tokens: Sequence[Token], statement: DumpStatement) -> str:
+        """The shortest constant that these start with. Empty if it would have to be worked out."""
+        if tokens and tokens[0].token_type is TokenType.IDENTIFIER:
+            # SQLite takes text in double quotes.
+            return tokens[0].text
+        for end in range(1, min(len(tokens), _LONGEST_DEFAULT) + 1):
+            with suppress(CredentError):
+                return self._value([*tokens[:end]], statement) or ""
+        return ""
 
     def _inserted(self, statement: DumpStatement) -> tuple[list[str], Iterator[list[str | None]]]:
         """The columns that a statement names, and its rows. None stands for DEFAULT."""
@@ -259,8 +275,12 @@ def _constant(node: object) -> str | None:
         return text.replace(old, new) if text and old and new in ("\n", "\r") else None
     if isinstance(node, exp.HexString) and len(node.this) <= 2:
         return str(node.this)
-    takes_nothing = isinstance(node, exp.Func) and not any(node.iter_expressions())
-    return "" if takes_nothing or isinstance(node, (exp.Null, exp.HexString)) else None
+    # From version 3.50 it writes unistr('a\u000ab').
+    if isinstance(node, exp.Anonymous) and node.name.lower() == "unistr" and node.expressions:
+        text = _constant(node.expressions[0])
+        return text and _CODE_POINT.sub(lambda m: chr(int(m[1], 16)) if m[1] else "\\", text)
+    is_stamp = isinstance(node, exp.Func) and _STAMP.match(node.sql())
+    return "" if is_stamp or isinstance(node, (exp.Null, exp.HexString)) else None
 
 
 def _copied(data: str) -> Iterator[list[str | None]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -40,8 +41,11 @@ def _quoted(name: str) -> str:
 
 def _query(path: str, query: str) -> Iterator[Any]:
     # Even a reader leaves files beside a database in WAL mode, unless it is called immutable.
-    is_in_use = any(os.path.exists(path + suffix) for suffix in ("-wal", "-journal"))
-    uri = f"{Path(path).resolve().as_uri()}?mode=ro&immutable={int(not is_in_use)}"
+    real = Path(path).resolve()
+    is_in_use = any(os.path.exists(f"{real}{suffix}") for suffix in ("-wal", "-journal"))
+    # SQLite takes a Windows share only as part of the path, after an empty host.
+    address = re.sub("^file://(?!/)", "file:////", real.as_uri())
+    uri = f"{address}?mode=ro&immutable={int(not is_in_use)}"
     try:
         with closing(sqlite3.connect(uri, uri=True)) as connection:
             connection.text_factory = bytes.decode

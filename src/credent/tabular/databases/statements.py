@@ -10,10 +10,11 @@ from credent.errors import CredentError, Place
 
 # Each is looked for only where a program writes it, since a row may hold the same words.
 _POSTGRES = re.compile(
-    r"(?im)^(?:-- PostgreSQL|SET standard_conforming_strings|COPY .* FROM stdin|PRAGMA "
+    r"(?im)^(?:-- PostgreSQL|SET standard_conforming_strings|COPY .* FROM stdin"
     r"|(?:CREATE TABLE|INSERT INTO) (?:IF NOT EXISTS )?(?:public\.|\"))"
-    r"|^[ \t]*\w+ (?:(?:BIG)?SERIAL|UUID|INTEGER PRIMARY KEY AUTOINCREMENT)\b"
+    r"|^[ \t]*\w+ (?:(?:BIG)?SERIAL|UUID)\b"
 )
+_SQLITE = re.compile(r"(?im)^PRAGMA |^[ \t]*\S+ INTEGER (?:NOT NULL )?PRIMARY KEY AUTOINCREMENT\b")
 _MYSQL = re.compile(r"(?im)^(?:/\*!\d{5} |\) *ENGINE ?=)")
 
 _ESCAPED = r"'[^'\\]*(?:\\.[^'\\]*)*'"
@@ -21,6 +22,7 @@ _REMARK = r"--[^\n]*|/\*.*?\*/"
 _PARTS = {
     "mysql": rf"""{_ESCAPED}|"[^"\\]*(?:\\.[^"\\]*)*"|`[^`]*`|{_REMARK}|#[^\n]*""",
     "postgres": rf"""\b[Ee]{_ESCAPED}|'[^']*'|"[^"]*"|`[^`]*`|{_REMARK}|(\$\w*\$).*?\1""",
+    "sqlite": rf"""'[^']*'|"[^"]*"|`[^`]*`|{_REMARK}""",
 }
 _MARKS = {
     dialect: re.compile(rf"""{parts}|(?P<end>;)|(?P<open>['"`]|/\*|\$\w*\$)""", re.DOTALL)
@@ -43,8 +45,9 @@ class DumpStatement(NamedTuple):
 
 
 def dialect_of(text: str) -> str:
-    """The two differ in what a backslash means. SQLite writes text as PostgreSQL does."""
-    return "postgres" if _POSTGRES.search(text) and not _MYSQL.search(text) else "mysql"
+    """They differ in what a backslash means, and in the quotes around a name."""
+    marks = {"mysql": _MYSQL, "sqlite": _SQLITE, "postgres": _POSTGRES}
+    return next((dialect for dialect, mark in marks.items() if mark.search(text)), "mysql")
 
 
 def statements_in(text: str, file: str, dialect: str) -> Iterator[DumpStatement]:
