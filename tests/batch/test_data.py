@@ -319,7 +319,7 @@ def test_rows_that_are_scored_to_find_the_columns_make_no_call():
 
 
 def test_too_many_computed_conclusions_are_refused(monkeypatch):
-    monkeypatch.setattr(certainties, "MAX_CONCLUSIONS", 2)
+    monkeypatch.setattr(certainties, "_MAX_COMPUTED", 2)
     rules = "INPUT a: number\nIF ?b = a + 1 THEN next is ?b"
     assert "too many different statements" in refusal(rules, {"a": [1, 2, 3]})
 

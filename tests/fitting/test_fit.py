@@ -173,6 +173,7 @@ def test_progress_only_rises():
     ("text", "frame", "how", "cause"),
     [
         (RULES, cases().assign(y="yes"), {}, 'only one class: every label is "yes"'),
+        pytest.param(RULES * 1667, None, {}, "5,001 rules to fit", id="too many"),
         (RULES, cases(9), {}, "too few rows to fit: 9"),
         (RULES + "IF g THEN CALL ring()", None, {}, "R4 is an action rule"),
         (RULES + "IF ?x is near ?y AND ?y is near ?z THEN ?x is near ?z", None, {}, "recursion"),

@@ -485,3 +485,17 @@ def test_a_database_in_use_is_read_as_committed_through_a_link(tmp_path):
         )
         (tmp_path / "link.db").symlink_to(tmp_path / "real.db")
         assert brief(credent.load(tmp_path / "link.db")) == ["wilt -> rot 0.5"]
+
+
+def test_weights_in_json_may_be_text_and_a_missing_one_drops_nothing_in_silence(tmp_path):
+    def load(weights):
+        diseases = [
+            {"name": "rot", "symptoms": weights},
+            {"name": "rust", "symptoms": {"wilt": 0.2}},
+        ]
+        (tmp_path / "db.json").write_text(json.dumps({"diseases": diseases}))
+        return credent.load(tmp_path / "db.json")
+
+    assert brief(load({"wilt": "0,5"})) == ["wilt -> rot 0.5", "wilt -> rust 0.2"]
+    with pytest.raises(credent.CredentError, match="no weight"):
+        load({"wilt": None, "spots": 0.8})

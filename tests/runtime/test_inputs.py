@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
+from types import SimpleNamespace
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -311,3 +312,28 @@ def test_an_object_whose_field_is_spelled_otherwise_does_not_get_the_default():
             credent.consult(rules, data=Applicant(300))
     Applicant.credit_score = property(lambda self: self.creditScore)
     assert credent.consult(rules, data=Applicant(300)).outputs == {"score": 300}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "if(x < 5, 1 / x, x) + m",
+        "if(x < 5 and 1 / x > 0, 1, 2) + m",
+        "(x < 5 and 1 / x > 0) = (m > 0)",
+    ],
+)
+def test_a_failure_beside_a_missing_input_is_the_same_with_and_without_a_session(value):
+    rules = credent.parse(f"INPUT x: number\nINPUT m: number {{optional}}\nLET o = {value}")
+
+    def outcome(**how):
+        try:
+            return credent.consult(rules, data={"x": 0}, **how).outputs
+        except credent.CredentError as error:
+            return error.cause
+
+    assert [outcome() for _ in range(12)] == [outcome(listener=SimpleNamespace(record=len))] * 12
+
+
+def test_a_name_cannot_be_a_keyword_in_capitals():
+    with pytest.raises(credent.CredentError, match="a word of the language"):
+        credent.parse("INPUT UNKNOWN: number")

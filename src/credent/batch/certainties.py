@@ -11,7 +11,6 @@ import numpy as np
 
 from credent.batch.grounding import (
     FEWER_CONCLUSIONS,
-    MAX_CONCLUSIONS,
     check_count,
     possible_conclusions,
 )
@@ -40,6 +39,9 @@ from credent.runtime.vectors import BOTH_CERTAIN, SUPPORTED, Coded, Floats, Told
 from credent.tabular.arrow.batches import CaseBatch, TableOrigin
 from credent.values.cells import is_blank
 from credent.values.kinds import shown
+
+#: Nearly each row may add one, so the scores would grow with the square of the rows.
+_MAX_COMPUTED = 5_000
 
 
 class Survey(NamedTuple):
@@ -104,7 +106,7 @@ class CertaintyScorer:
             for outcome in self._outcomes(batch, options):
                 self.outputs.note(outcome.outputs)
                 found.update(at for at, _ in outcome.conclusions if at not in known)
-                check_count(len(found), MAX_CONCLUSIONS)
+                check_count(len(found), _MAX_COMPUTED)
             if not (self._computes or self.outputs.needs_rows):
                 break
         statements = (self._program.vocabulary.statement(*at) for at in found)

@@ -162,4 +162,4 @@ def _unify(terms: _Terms, tokens: _Terms, binding: _Binding) -> _Binding | None:
 def check_count(count: int, limit: int) -> None:
     if count > limit:
         cause = "the rules could conclude too many different statements to give each a column"
-        raise CredentError(cause, hint=FEWER_CONCLUSIONS)
+        raise CredentError(f"{cause}: the limit is {limit:,}", hint=FEWER_CONCLUSIONS)

@@ -57,6 +57,9 @@ class Commands(click.Group):
         except CredentError as error:
             print_error(error)
             ctx.exit(Exit.BAD_INPUT)
+        except MemoryError:
+            print_error(CredentError("there is not enough memory for this input"))
+            ctx.exit(Exit.BAD_INPUT)
         except KeyboardInterrupt:
             click.echo(err=True)
             ctx.exit(Exit.INTERRUPTED)

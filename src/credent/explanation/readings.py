@@ -46,7 +46,7 @@ def value_read(name: str, value: Any, is_private: bool = False) -> ValueRead:
         return ValueRead(name, None, f"a list of {len(value):,}")
     text = spell_value(value)
     value = tuple(shown(value)) if isinstance(value, list) else shown(value)
-    return ValueRead(name, value, shortened(text))
+    return ValueRead(name, value, shortened(text, _LONGEST))
 
 
 def totals_of(rule: PlannedRule) -> dict[Expression, ir.Bind]:

@@ -21,7 +21,7 @@ from credent.errors import CredentError, Place
 from credent.evaluation.labelled import Labelled
 from credent.evaluation.trials import Progress, in_parts
 from credent.evaluation.witnesses import Witnesses
-from credent.fitting.scope import FittingScope, blocked_by, is_free
+from credent.fitting.scope import FittingScope, blocked_by, check_count, is_free
 from credent.model.conditions import (
     And,
     Computed,
@@ -69,6 +69,7 @@ class SentenceNetwork:
                 self.free += [at] * is_free(rule)
                 copies = self._copies(rule, scorer.bindings(rule))
                 own += [(each, rule.cf * weight, place) for each in copies]
+        check_count(len(own), rules)
         if not any(place >= 0 for _, _, place in own):
             cause = "no rule that leads to the goal has a cf that may be changed"
             hint = "a rule that is {fixed}, or has a cf of 1 or -1, is left alone"

@@ -10,6 +10,9 @@ from credent.errors import CredentError, Place
 from credent.model.expressions import names_in
 from credent.model.rules import Assignment, Inference, Ruleset, expressions_of, patterns_read_by
 
+#: Their code is one function, which takes much memory to compile.
+MAX_RULES = 5_000
+
 #: A table by its number, or a LET by its name.
 Derived = int | str
 
@@ -19,6 +22,7 @@ def check_kind(rules: Ruleset) -> None:
         cause = "these rules hold probabilities, and only certainties can be fitted"
         raise CredentError(cause, Place(rules.name), "`credent learn` counts probabilities")
     program = compiled(rules)
+    check_count(len(rules.inferences), rules)
     for action in rules.actions:
         cause = f"{action.name} is an action rule, and rules with actions cannot be fitted"
         hint = "keep the actions in a file of their own, and load that beside the fitted rules"
@@ -26,6 +30,12 @@ def check_kind(rules: Ruleset) -> None:
     for rule in (stage.rules[0].rule for stage in program.stages if stage.recursive):
         cause = f"{rule.name} rests on its own conclusion, and a recursion cannot be fitted"
         raise CredentError(cause, rule.place)
+
+
+def check_count(count: int, rules: Ruleset) -> None:
+    if count > MAX_RULES:
+        cause = f"there are {count:,} rules to fit, and the limit is {MAX_RULES:,}"
+        raise CredentError(cause, Place(rules.name))
 
 
 def is_free(rule: Inference) -> bool:

@@ -112,7 +112,7 @@ def check_name(name: str, place: Place | None) -> None:
     if not _NAME.fullmatch(name):
         hint = "each part of a name starts with a letter, and dots join the parts: claim.amount"
         raise CredentError(f'"{name}" cannot be a name', place, hint)
-    if name.lower() in RESERVED:
+    if name.lower() in RESERVED or name in ("UNKNOWN", "EXISTS", "FORALL", "ELSE"):
         raise CredentError(f'"{name}" is a word of the language, and cannot be a name', place)
     if name.count(".") >= DEEPEST_NAME:
         raise CredentError(f"the name has more parts than the limit of {DEEPEST_NAME}", place)

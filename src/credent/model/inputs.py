@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Collection, Mapping
 from datetime import date, datetime, time
 from enum import Enum
+from math import inf
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -144,8 +145,8 @@ class Input:
             return value
         if self.private:
             return Misfit(wanted)
-        huge = isinstance(value, int) and abs(value) >= LARGEST
-        given = "a number past the limit" if huge else _described(value)
+        huge = isinstance(value, (int, float)) and LARGEST <= abs(value) < inf
+        given = "a number past the limit of 1e308" if huge else _described(value)
         return Misfit(f"{wanted}; got {given}", hint=hint)
 
     def typed_item(self, text: str) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from attrs import evolve, field, fields, frozen
@@ -212,7 +212,7 @@ class Ruleset:
         """Whether it holds probabilities, and not certainties."""
         return bool(self.priors or self.conditionals or self.attributes)
 
-    def kept(self, key: Hashable, make: Callable[..., _Kept], *arguments: Any) -> _Kept:
+    def kept(self, key: object, make: Callable[..., _Kept], *arguments: Any) -> _Kept:
         """What `make` gave for this key, the first time. Threads that race get the same one."""
         if key not in self.derived:
             self.derived.setdefault(key, make(*arguments))

@@ -9,8 +9,7 @@ import numpy as np
 from credent.compiler.emit.arrays import Floats
 from credent.compiler.emit.backward import BackwardDialect
 from credent.compiler.one_line import one_line
-from credent.compiler.program import MAX_STRAIGHT_RULES, Program
-from credent.errors import CredentError
+from credent.compiler.program import Program
 from credent.model.patterns import Pattern
 from credent.values.thresholds import least_for
 
@@ -20,8 +19,8 @@ Loss = Callable[[Floats], Floats]
 
 class Gradients:
     def __init__(self, program: Program, told: Sequence[Pattern], goals: Sequence[Pattern]) -> None:
-        if (whole := one_line(program)) is None:
-            raise CredentError(f"more than {MAX_STRAIGHT_RULES:,} rules cannot be fitted at once")
+        whole = one_line(program)
+        assert whole is not None
         self._line, self._least = whole.line, least_for(program.ruleset.threshold)
         self._run = BackwardDialect(whole.line, program.convention).function()
         self._told, self._goals = (

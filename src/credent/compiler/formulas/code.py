@@ -279,14 +279,15 @@ class ExpressionWriter:
         rest = f"None if {' or '.join(unsure)} else {not decisive}" if unsure else not decisive
         kind = Type(YES_NO, is_private=any(part.type.is_private for part in parts))
         code = Code(f"({decisive} if {' or '.join(decided)} else {rest})", kind)
-        return self._kept(code) if unsure else code
+        return self._kept(code)
 
     def _conditional(self, call: Apply) -> Code:
         test, (one, other) = self.truth(call.arguments[0]), map(self.code, call.arguments[1:])
         kind = self._common([one.type, other.type], call)
         kind = kind._replace(is_private=kind.is_private or test.type.is_private)
         code = Code(f"(({one.whole}) if {test.text} else {other.whole})", kind, test.checks)
-        return self._kept(code) if one.checks or other.checks else code
+        # Even without checks, which a line leaves out, so that it fails where a session does.
+        return self._kept(code)
 
     def _membership(self, call: Apply) -> Code:
         wanted, *options = map(self.code, call.arguments)

@@ -20,7 +20,7 @@ from credent.tabular.delimited import lines_of, opened_text
 JSON_LINES_SUFFIXES = frozenset({".jsonl", ".ndjson"})
 
 #: The most different keys at the top of a file's objects.
-MAX_KEYS = 20_000
+MAX_KEYS = 5_000
 
 _BLOCK_CHARACTERS = 2**21
 _ONE_ON_EACH_LINE = 'write one object on each line, such as {"age": 18}'

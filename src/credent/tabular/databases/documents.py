@@ -13,6 +13,7 @@ from credent.errors import CredentError, Place
 from credent.files import parse_json, read_text
 from credent.tabular.cells import is_number
 from credent.tabular.databases.stored import StoredTable
+from credent.values.cells import is_blank
 
 #: How far down tables are looked for, and fields are taken apart.
 _DEEPEST = 4
@@ -112,8 +113,10 @@ def _fields(record: Record, prefix: str, depth: int) -> Iterator[tuple[str, Any]
 
 
 def _are_weights(value: Any) -> bool:
-    numbers = value.values() if isinstance(value, dict) else ()
-    return bool(numbers) and all(type(each) in (int, float) for each in numbers)
+    """Numbers, perhaps as text, among which some may be missing."""
+    cells = [_text(each) for each in value.values()] if isinstance(value, dict) else []
+    given = [cell for cell in cells if not is_blank(cell)]
+    return bool(given) and all(map(is_number, given))
 
 
 def _cells(rows: list[Record], headings: list[str]) -> Iterator[list[str]]:
