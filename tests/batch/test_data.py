@@ -393,3 +393,12 @@ def test_masked_inputs_stay_out_of_the_trail(tmp_path):
     with credent.Trail(tmp_path / "trail.jsonl", mask="name") as trail:
         rules = 'INPUT name: text\nLET loud = name + "!"'
         assert "Zebedee" not in str(audited(rules, {"Name": ["Zebedee"]}, trail, ids="Name"))
+
+
+def test_a_condition_that_fails_only_where_it_is_not_reached_stops_no_row():
+    rules = credent.parse("INPUT x: number\nIF x != 0 AND 1 / x > 0.3 THEN small {cf 0.5}")
+    assert credent.score(rules, pandas.DataFrame({"x": [0, 2, 4]}))["small"].tolist() == [0, 0.5, 0]
+    with pytest.raises(credent.CredentError, match=r"row 1: .*division by zero"):
+        credent.score(
+            credent.parse(rules.text.replace("x != 0 AND", "")), pandas.DataFrame({"x": [1, 0]})
+        )

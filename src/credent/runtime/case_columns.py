@@ -18,9 +18,11 @@ from numpy.typing import NDArray
 from credent.compiler import ir
 from credent.compiler.decisions import Decision
 from credent.compiler.emit.arrays import Floats
+from credent.compiler.formulas.failures import Unworkable
 from credent.compiler.one_line import OneLine
 from credent.compiler.rule_plans import PlannedInference, PlannedRule
 from credent.compiler.straight_lines import BeyondTheLine, Joins, Trigger, leave_the_line
+from credent.model.expressions import Expression, names_in
 from credent.runtime.beliefs.case_tables import NEEDS_A_SESSION, NOTHING, CaseTables, Filled, Found
 from credent.values.thresholds import least_for
 
@@ -89,6 +91,8 @@ class CaseColumns:
         self.asserted: list[tuple[int, Any, float]] = []
         #: The cases that must be worked out again, each on its own.
         self.beyond = np.zeros(cases, bool)
+        #: By some names: each distinct set of their values.
+        self._named: dict[frozenset[str], Coded] = {}
         #: How often a step may yet run before a case at a time would have been quicker.
         self._budget = 1000 + cases * (8 + len(whole.line.rules) // 10)
 
@@ -99,10 +103,26 @@ class CaseColumns:
             sides[rule.factor < 0].extend(1.0 - each for each in self._contributions(rule))
         return sides
 
-    def doubt(self, rule: PlannedInference) -> Floats:
-        """For a rule without variables, which fires once at most."""
-        found = self._contributions(rule)
-        return 1.0 - found[0] if found else np.ones(self._cases)
+    def graded(self, condition: Expression) -> Floats:
+        """Its strength. A case in which it fails is run alone, where it may never be reached."""
+        formulas = self._whole.program.formulas
+        names = frozenset(map(formulas.inputs.root_of, names_in(condition)))
+        if names not in self._named:
+            columns = {name: self.columns[name] for name in names}
+            examples, codes = combinations(columns.values(), self._cases)
+            rows = zip(examples, *(each.of(examples) for each in columns.values()))
+            self._named[names] = Coded([dict(zip(columns, row)) for _, *row in rows], codes)
+        strength, (records, codes) = formulas.strength(condition).function, self._named[names]
+        found = []
+        for named in records:
+            try:
+                found.append(strength(named))
+            except (Unworkable, *NEEDS_A_SESSION):
+                found.append(np.nan)
+        strengths = np.array(found, np.float64).take(codes)
+        self.beyond |= (has_failed := np.isnan(strengths))
+        strengths[has_failed] = 0.0
+        return strengths
 
     def join(self, step: Joins) -> None:
         target, whole = step.target, self._whole

@@ -56,11 +56,11 @@ class ArrayDialect(Dialect):
         self.source.given(merge=_merge if convention is TEXTBOOK else _merge_apart)
 
     def fire(self, run: str, first: bool, rule: PlannedInference, least: str) -> None:
-        if ir.computed(rule.premise):
-            doubt = f"tables.doubt({self.source.constant('rule', rule)})"
-        else:
-            doubt = f"doubt({self.strength(rule.premise, rule, least)}, {self.size(rule)})"
+        doubt = f"doubt({self.strength(rule.premise, rule, least)}, {self.size(rule)})"
         self.source.line(f"{run} = {doubt}" if first else f"{run} *= {doubt}")
+
+    def graded(self, node: ir.Graded, rule: PlannedInference) -> str:
+        return f"tables.graded({self.source.constant('test', node.expression, node.expression)})"
 
     def size(self, rule: PlannedInference) -> str:
         return "-" * (rule.factor < 0) + f"cfs[{self.places_of_rules[rule]}]"

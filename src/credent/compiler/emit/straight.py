@@ -77,21 +77,18 @@ class Dialect(ABC):
                 return self.leaf(
                     self.has_evidence(table, given, type(node) is ir.NoEvidence), least
                 )
+            case ir.Graded():
+                return self.leaf("-" * node.negated + self.graded(node, rule), least)
             case ir.AllOf() | ir.AnyOf():
                 parts = [self.strength(part, rule, least) for part in node.parts]
                 return self.fold(parts, weakest=isinstance(node, ir.AllOf))
-            case (
-                ir.Guard()
-                | ir.Graded()
-                | ir.Bind()
-                | ir.Some()
-                | ir.BestOf()
-                | ir.NoneOf()
-                | ir.Every()
-            ):
+            case ir.Guard() | ir.Bind() | ir.Some() | ir.BestOf() | ir.NoneOf() | ir.Every():
                 raise AssertionError("a rule with this condition is not made of sentences alone")
             case _:
                 assert_never(node)
+
+    def graded(self, node: ir.Graded, rule: PlannedInference) -> str:
+        raise AssertionError("this dialect weighs a rule with a computed condition as a whole")
 
     def are_safely_opposed(self, runs: Sequence[Run]) -> bool:
         """Whether there is one run for and one against, which the textbook's formula can merge."""

@@ -67,7 +67,8 @@ class _Nodes(ProofNodes):
         )
 
     def _as_data(self, node: StatementHistory | Step | str) -> list[Any]:
-        if isinstance(node, Step):
+        # A trail may break off between a conclusion and the outputs that it rests on.
+        if isinstance(node, Step) or (isinstance(node, str) and node not in self._timeline.outputs):
             return super()._as_data(node)
         return self._output(node) if isinstance(node, str) else self._statement(node)
 
