@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from credent.errors import assert_never
 from credent.model.conditions import Predicate
@@ -128,11 +128,11 @@ class NoneOf(Quantifier):
     """Experta's NOT: +1 if no match passes the threshold, else -1."""
 
 
-@frozen(eq=False, kw_only=True)
+@frozen(eq=False)
 class Every(Quantifier):
     """FORALL: the worst `must` among the matches that pass the threshold."""
 
-    must: Node
+    must: Node = field(kw_only=True)
 
 
 @frozen(eq=False)
