@@ -18,6 +18,7 @@ from trails import records_in
 
 import credent
 from credent import MATCH, NOT, Belief, CredentError, Fact, Infer, KnowledgeEngine, Rule, Trail
+from credent.model.unify import OverlapIndex
 from credent.review import replay, verify
 
 ROOT = Path(__file__).parent.parent
@@ -162,6 +163,21 @@ class TestManyThreadsMayBeTheFirstToUse:
     def test_a_path_to_a_trail(self, rules, log):
         at_once(lambda n: decide(rules, n, log))
         assert_each_case_has_its_own_session(log, THREADS)
+
+
+def test_an_index_of_patterns_is_never_seen_half_built():
+    """A second reader comes in while the first is building it, as another thread may."""
+    index, waiting, seen = OverlapIndex(), [], []
+
+    class Interrupting(dict):
+        def __getitem__(self, field):
+            if waiting:
+                seen.extend(index.find(None, waiting.pop()))
+            return super().__getitem__(field)
+
+    index.add(None, Interrupting({0: "a"}), "first")
+    waiting.append({0: "a"})
+    assert list(index.find(None, {0: "a"})) == seen == ["first"]
 
 
 def test_many_threads_may_be_the_first_to_use_the_package(log):

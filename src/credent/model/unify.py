@@ -54,9 +54,11 @@ class OverlapIndex(Generic[Item]):
         for fixed, tables in self._tables.get(kind, {}).items():
             shared = tuple([field for field in fixed if field in literals])
             if shared not in tables:
-                tables[shared] = {}
+                table: dict[Any, Any] = {}
                 for theirs, item in tables[()][()]:
-                    tables[shared].setdefault(_pick(theirs, shared), []).append((theirs, item))
+                    table.setdefault(_pick(theirs, shared), []).append((theirs, item))
+                # Only when it is whole, since threads share the indexes of a ruleset.
+                tables[shared] = table
             if bucket := tables[shared].get(_pick(literals, shared)):
                 yield bucket
 
