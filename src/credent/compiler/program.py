@@ -271,6 +271,9 @@ def compiled(ruleset: Ruleset) -> Program:
     except KeyError:
         return ruleset.derived.setdefault(Program, Program(ruleset))  # type: ignore[no-any-return]
     except AttributeError:
-        hint = "credent.load(path) and credent.parse(text) give one"
-        cause = f"a ruleset is needed, not {type(ruleset).__name__}"
-        raise CredentError(cause, hint=hint) from None
+        raise not_a_ruleset(ruleset) from None
+
+
+def not_a_ruleset(given: object) -> CredentError:
+    hint = "credent.load(path) and credent.parse(text) give one"
+    return CredentError(f"a ruleset is needed, not {type(given).__name__}", hint=hint)

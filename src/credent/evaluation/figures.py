@@ -70,6 +70,11 @@ def mean_auc(certainties: Floats, labels: Any) -> float | None:
     return sum(areas) / len(areas) if areas else None
 
 
+def merits(certainties: Floats, answers: Any, labels: Any) -> Floats:
+    """The accuracy, and the AUC or NaN if there is none."""
+    return np.array([np.mean(answers == labels), mean_auc(certainties, labels)], float)
+
+
 def _roc(certainties: Floats, is_yes: Any) -> tuple[Floats, Floats]:
     steps, at = np.unique(-certainties.round(RANKED_PLACES), return_inverse=True)
     false, true = (

@@ -15,7 +15,7 @@ from credent.batch.frames import as_batch
 from credent.batch.headings import sentence_column
 from credent.batch.scores import ScoreOptions, as_headings
 from credent.batch.scoring import Scoring
-from credent.compiler.program import compiled
+from credent.compiler.program import compiled, not_a_ruleset
 from credent.errors import CredentError
 from credent.evaluation.targets import Target, target_for
 from credent.model.rules import Ruleset
@@ -52,8 +52,7 @@ def read_labelled(
     sheet: str | None,
 ) -> Labelled:
     if not isinstance(rules, Ruleset):
-        hint = "credent.load(path) and credent.parse(text) give one"
-        raise CredentError(f"a ruleset is needed, not {type(rules).__name__}", hint=hint)
+        raise not_a_ruleset(rules)
     chosen = {**options, "ids": as_headings(options["ids"])}
     settings = ScoreOptions(**chosen, skip_calls=True).checked()
     if isinstance(cases, (str, os.PathLike)):

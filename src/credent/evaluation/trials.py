@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ class Trial:
         #: Each row of the scores that shows a rule, with that rule and the class that it concludes.
         self._shown: list[tuple[int, int, int | None]] = []
         self._lets: set[str] = set()
-        scoring = labelled.scoring(rules) if rules.is_bayesian else self._with_witnesses()
+        scoring = self._scoring if rules.is_bayesian else self._with_witnesses()
         rows = {text: row for row, text in enumerate(scoring.scorer.conclusions)}
         batch = labelled.batch if cases is None else labelled.batch.take(cases)
         for part, scores in in_parts(scoring, batch, progress):
@@ -53,13 +54,18 @@ class Trial:
 
     def proofs(self, at: int) -> tuple[Proof, ...]:
         """For the case at this position: of its answer, and of the one that was right."""
-        target, scorer = self._labelled.target, self._labelled.scoring(self._rules).scorer
+        target, scorer = self._labelled.target, self._scoring.scorer
         if not isinstance(scorer, CertaintyScorer):
             return ()
         [result] = scorer.results(self._labelled.batch.take(self.cases[at : at + 1]))
         classes = filter(None, (self.answers[at], self.labels[at])) if target.statements else ()
         goals = [target.statements[each - 1] for each in classes] or [target.goal]
         return tuple(explain(result, goal) for goal in goals)
+
+    @cached_property
+    def _scoring(self) -> Scoring:
+        """Building it may score every row, to find the columns."""
+        return self._labelled.scoring(self._rules)
 
     def _with_witnesses(self) -> Scoring:
         rules, witnesses = self._rules, Witnesses(self._rules)

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from credent.errors import CredentError, Place
-from credent.evaluation.figures import mean_auc, summed_up
+from credent.evaluation.figures import merits, summed_up
 from credent.evaluation.labelled import Labelled, Positions
 from credent.evaluation.page import Evaluated
 from credent.evaluation.targets import YesOrNo
@@ -168,13 +168,12 @@ def _with_sizes(rules: Ruleset, network: SentenceNetwork, sizes: Floats) -> Rule
 
 def _gains(before: Trial, folds: Sequence[Trial]) -> Floats:
     """In each fold, what the accuracy has gained, and what the AUC has, or NaN if it has none."""
-
-    def merits(trial: Trial, cases: Any) -> Floats:
-        labels = trial.labels[cases]
-        auc = mean_auc(trial.certainties[:, cases], labels)
-        return np.array([np.mean(trial.answers[cases] == labels), auc], float)
-
-    return np.array([merits(each, slice(None)) - merits(before, each.cases) for each in folds]).T
+    gains = [
+        merits(fold.certainties, fold.answers, fold.labels)
+        - merits(before.certainties[:, fold.cases], before.answers[fold.cases], fold.labels)
+        for fold in folds
+    ]
+    return np.array(gains).T
 
 
 def _is_beyond_chance(gains: Floats) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from credent.evaluation.figures import mean_auc
+from credent.evaluation.figures import merits
 from credent.evaluation.targets import Target, YesOrNo
 from credent.fitting.network import SentenceNetwork
 from credent.fitting.objective import Objective, Sample, certainty_of, weight_of
@@ -138,5 +138,4 @@ class CfSearch:
         """The accuracy and the AUC of the cfs that would be written."""
         certainties = self.certainties(parameters, samples)
         labels = np.concatenate([each.labels for each in samples])
-        accuracy = float(np.mean(self._target.answers(certainties, {}) == labels))
-        return np.array([accuracy, mean_auc(certainties, labels) or 0.0])
+        return np.nan_to_num(merits(certainties, self._target.answers(certainties, {}), labels))

@@ -1,4 +1,4 @@
-"""What the report and the consultation page share: styles, scripts and the drawing of proofs."""
+"""What the pages share: a frame, styles, scripts and the drawing of proofs."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def asset(package: str, name: str) -> str:
 def render_page(package: str, name: str, scripts: Sequence[str], /, **values: Any) -> str:
     """The template `name`.html, with `name`.css and these scripts after the shared ones.
 
-    It gets the `style`, the `script`, and the `policy` that lets nothing else run.
+    It extends `frame`, which has the `style` and a `policy` that lets only the `script` run.
     """
     from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
@@ -30,8 +30,9 @@ def render_page(package: str, name: str, scripts: Sequence[str], /, **values: An
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     )
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    frame = jinja.from_string(asset(__name__, "frame.html"))
     parts = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
-    return jinja.from_string(asset(package, f"{name}.html")).render(values | parts)
+    return jinja.from_string(asset(package, f"{name}.html")).render(values | parts, frame=frame)
 
 
 def as_script(data: Record) -> str:

@@ -94,8 +94,11 @@ class ArrayDialect(Dialect):
         name = self.source.name("g", (strength, least))
         if name not in self._gates:
             self._gates.add(name)
-            self.source.line(f"{name} = gate({strength}, {least})")
+            self.source.line(f"{name} = {self.gated(strength, least)}")
         return name
+
+    def gated(self, strength: str, least: str) -> str:
+        return f"gate({strength}, {least})"
 
     def has_evidence(self, table: int, from_rules: str, negated: bool) -> str:
         return f"1.0 * {'~' * negated}((s{table} != 0.0) | ({from_rules} != 0))"

@@ -33,18 +33,17 @@ class BackwardDialect(ArrayDialect):
     def __init__(self, line: StraightLine, convention: Convention) -> None:
         super().__init__(line, convention, ())
         self._concluded = {f"{sign}s{table}" for table in line.runs for sign in ("", "-")}
-        self._passed: set[str] = set()
         self.source.given(soft_gate=_soft_gate, steepness=_steepness)
         self.source.given(sides=_sides if convention is TEXTBOOK else _sides_apart)
 
     def leaf(self, strength: str, least: str) -> str:
-        if strength not in self._concluded:
-            return strength if strength.startswith("s") else super().leaf(strength, least)
-        name = self.source.name("g", (strength, least))
-        if name not in self._passed:
-            self._passed.add(name)
-            self.source.line(f"{name} = soft_gate({strength}, {least}, softness)")
-        return name
+        is_input = strength.startswith("s") and strength not in self._concluded
+        return strength if is_input else super().leaf(strength, least)
+
+    def gated(self, strength: str, least: str) -> str:
+        if strength in self._concluded:
+            return f"soft_gate({strength}, {least}, softness)"
+        return super().gated(strength, least)
 
     def finish(self) -> None:
         source, slots = self.source, self.line.slots
